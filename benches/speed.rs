@@ -1,0 +1,132 @@
+//! Times the search beside the `pathfinding` crate's A* on the public maps, and prints Markdown.
+//! Arguments other than `--bench` choose maps by name.
+
+#[path = "../tests/reference/mod.rs"]
+mod reference;
+
+use std::f64::consts::SQRT_2;
+use std::hint::black_box;
+use std::path::Path;
+use std::time::Instant;
+
+use astar_planner::internal::{Query, read_queries, textbook_planner};
+use astar_planner::{Costmap, Params, Planner, Request};
+use reference::{Cell, Grid, facing_x, load_main_map, public_maps, reference_params};
+
+const MAPS: [&str; 4] = ["depot", "warehouse", "100by100_20", "willow_full"];
+/// Each pass answers all of a map's queries in turn, so no query finds its own data in the cache.
+const PASSES: usize = 5;
+
+/// Milliseconds for each query.
+type Times = Vec<f64>;
+
+fn main() {
+    let Some(folder) = public_maps() else { return };
+    let chosen: Vec<String> = std::env::args().skip(1).filter(|arg| !arg.starts_with('-')).collect();
+    let maps: Vec<&str> =
+        MAPS.into_iter().filter(|map| chosen.is_empty() || chosen.iter().any(|c| c == map)).collect();
+    for (title, radius) in [("Default inflation", 0.55), ("2 m inflation radius", 2.0)] {
+        let params = with(&reference_params(), "inflation_radius", radius);
+        let columns: Vec<_> =
+            maps.iter().map(|map| measure(&folder.join("ros").join(map), &params, radius < 1.0)).collect();
+        print_table(title, &maps, &columns);
+    }
+}
+
+/// The first row is the one that the others are compared with.
+fn measure(folder: &Path, params: &Params, in_full: bool) -> Vec<(&'static str, Times)> {
+    let costmap = Costmap::new(&load_main_map(folder), params);
+    let queries = read_queries(&folder.join("queries.csv")).unwrap();
+    let octile = with(params, "heuristic", "octile");
+    let time = |planner: &mut Planner, params: &Params| time_ours(planner, &costmap, params, &queries);
+
+    let mut rows = Vec::new();
+    let mut planner = Planner::default();
+    if in_full {
+        rows.push(("`pathfinding` crate, octile", time_pathfinding(&Grid::new(&costmap, params), &queries)));
+    }
+    rows.push(("no pruning, jumps or landmarks", time(&mut textbook_planner(), params).0));
+    rows.push(("`landmarks:=0`", time(&mut planner, params).0));
+    if in_full {
+        rows.push(("`landmarks:=0`, octile", time(&mut planner, &octile).0));
+    }
+    let began = Instant::now();
+    planner.prepare(&costmap, params);
+    eprintln!("{}: landmarks built in {:.2?}", folder.file_name().unwrap().display(), began.elapsed());
+    if in_full {
+        rows.push(("landmarks, octile", time(&mut planner, &octile).0));
+    }
+    let (search, total) = time(&mut planner, params);
+    rows.extend([("default", search), ("default, with smoothing", total)]);
+    rows
+}
+
+/// The times of the search, and of the whole plan: each query's median over the passes.
+fn time_ours(planner: &mut Planner, costmap: &Costmap, params: &Params, queries: &[Query]) -> (Times, Times) {
+    let mut efforts = vec![Vec::new(); queries.len()];
+    for _ in 0..PASSES {
+        for (query, efforts) in queries.iter().zip(&mut efforts) {
+            black_box(
+                planner.plan(costmap, params, &Request::new(facing_x(query.start), query.goal)).unwrap(),
+            );
+            efforts.push(planner.effort());
+        }
+    }
+    let medians = |part: fn(&astar_planner::Effort) -> std::time::Duration| {
+        let median = |efforts: &Vec<_>| {
+            quantile(&efforts.iter().map(|e| part(e).as_secs_f64() * 1e3).collect::<Times>(), 0.5)
+        };
+        efforts.iter().map(median).collect()
+    };
+    (medians(|effort| effort.search_time), medians(|effort| effort.total_time))
+}
+
+fn time_pathfinding(grid: &Grid, queries: &[Query]) -> Times {
+    const SCALE: f64 = 65536.0;
+    let time = |query: &Query| {
+        let (start, goal) = (grid.cell(query.start), grid.cell(query.goal));
+        let steps = |&cell: &Cell| grid.steps(cell).map(|(next, cost)| (next, (cost * SCALE + 0.5) as u64));
+        let octile = |&(x, y): &Cell| {
+            let (dx, dy) = (u64::from(x.abs_diff(goal.0)), u64::from(y.abs_diff(goal.1)));
+            dx.max(dy) * SCALE as u64 + dx.min(dy) * ((SQRT_2 - 1.0) * SCALE + 0.5) as u64
+        };
+        let began = Instant::now();
+        black_box(pathfinding::prelude::astar(&start, steps, octile, |&cell| cell == goal).unwrap());
+        began.elapsed().as_secs_f64() * 1e3
+    };
+    queries.iter().map(time).collect()
+}
+
+fn print_table(title: &str, maps: &[&str], columns: &[Vec<(&str, Times)>]) {
+    println!("\n{title}: milliseconds a plan, as mean / median / p99\n");
+    println!("| | {} | speed-up |\n|{}", maps.join(" | "), " --- |".repeat(maps.len() + 2));
+    for (row, (name, _)) in columns[0].iter().enumerate() {
+        let cell =
+            |times: &Times| [mean(times), quantile(times, 0.5), quantile(times, 0.99)].map(short).join(" / ");
+        let cells: Vec<String> = columns.iter().map(|column| cell(&column[row].1)).collect();
+        let ratios: Vec<f64> =
+            columns.iter().map(|column| (mean(&column[0].1) / mean(&column[row].1)).ln()).collect();
+        println!("| {name} | {} | {:.1} |", cells.join(" | "), mean(&ratios).exp());
+    }
+}
+
+fn with(params: &Params, name: &str, value: impl Into<astar_planner::Value>) -> Params {
+    let mut params = params.clone();
+    params.set(name, value).unwrap();
+    params
+}
+
+fn mean(values: &[f64]) -> f64 {
+    values.iter().sum::<f64>() / values.len() as f64
+}
+
+fn quantile(values: &[f64], share: f64) -> f64 {
+    let mut sorted = values.to_vec();
+    sorted.sort_by(f64::total_cmp);
+    sorted[((sorted.len() - 1) as f64 * share).round() as usize]
+}
+
+/// Two significant digits or more.
+fn short(value: f64) -> String {
+    format!("{value:.*}", (1.0 - value.log10().floor()).clamp(0.0, 4.0) as usize)
+}

@@ -1,0 +1,74 @@
+# shellcheck shell=bash
+# Shared by the scripts: where things are, and the environment that has ROS 2 in it.
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+deps=$root/.deps
+
+say() { echo "==> $*" >&2; }
+die() { echo "error: $*" >&2; exit 1; }
+
+prepend() {
+  case ":${!1:-}:" in
+    *":$2:"*) ;;
+    *) export "$1=$2${!1:+:${!1}}" ;;
+  esac
+}
+
+# True unless the caller has sourced a ROS 2 of their own.
+on_wheels() {
+  [[ -z ${AMENT_PREFIX_PATH:-} || :$AMENT_PREFIX_PATH: == *":$deps/ros:"* ]]
+}
+
+use_prefix() {
+  prepend AMENT_PREFIX_PATH "$1"
+  prepend CMAKE_PREFIX_PATH "$1"
+  prepend LD_LIBRARY_PATH "$1/lib"
+  prepend PATH "$1/bin"
+  local folder
+  for folder in "$1"/lib/python3*/site-packages; do
+    [[ ! -d $folder ]] || prepend PYTHONPATH "$folder"
+  done
+}
+
+use_wheels() {
+  # The second variable stops the wheels from restarting every Python to set the library path.
+  export ROS_DISTRO=jazzy _ROS_WHEELS_BOOTSTRAP_COMPLETE=1
+  local folder
+  for folder in "$deps"/ros/lib/python3*/site-packages/ros_*.libs; do
+    prepend LD_LIBRARY_PATH "$folder"
+  done
+  use_prefix "$deps/ros"
+}
+
+# Building and running share one environment, because r2r is rebuilt whenever it changes.
+use_ros() {
+  if on_wheels; then
+    use_wheels
+    use_prefix "$deps/interfaces"
+  fi
+  use_prefix "$deps/install"
+  [[ ! -d $HOME/.cargo/bin ]] || prepend PATH "$HOME/.cargo/bin"
+}
+
+# Generates, into prefix $2, the interfaces that the wheels lack, with nav2_msgs in shape $1.
+build_interfaces() {
+  rm -rf "$2" "$2.work"
+  python3 "$root/scripts/fallback/interfaces.py" "$1" "$2.work/src"
+  colcon --log-base "$2.work/log" build --base-paths "$2.work/src" --build-base "$2.work/build" \
+    --install-base "$2" --merge-install --cmake-args -Wno-dev -DBUILD_TESTING=OFF >&2
+  rm -rf "$2.work"
+}
+
+# Runs a command whose ROS and Gazebo traffic cannot leave this machine or meet another run's.
+isolated() {
+  export ROS_AUTOMATIC_DISCOVERY_RANGE=LOCALHOST ROS_DOMAIN_ID=$((20 + $$ % 80))
+  export GZ_IP=127.0.0.1 GZ_PARTITION=astar_planner_$$
+  [[ ${ROS_DISTRO:-} != humble ]] || export ROS_LOCALHOST_ONLY=1
+  local unshare=(unshare --net)
+  [[ $EUID == 0 ]] || unshare+=(--map-root-user)
+  if "${unshare[@]}" ip link set lo up 2>/dev/null; then
+    "${unshare[@]}" sh -c 'ip link set lo up && exec "$@"' sh "$@"
+  else
+    "$@"
+  fi
+}

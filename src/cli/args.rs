@@ -1,0 +1,79 @@
+//! The command line's grammar.
+
+use std::path::PathBuf;
+
+use clap::{Args, Parser, Subcommand};
+
+use crate::grid::Point;
+
+/// Plans optimal paths on a map file, with no ROS.
+#[derive(Parser)]
+#[command(name = "astar-planner", version)]
+#[command(after_help = "Exit status: 0 success, 1 no path or not the known optimum, 2 bad input.")]
+pub(super) struct Cli {
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Subcommand)]
+pub(super) enum Command {
+    /// Plan one path
+    Plan {
+        #[command(flatten)]
+        common: Common,
+        /// Metres and radians in the map's frame
+        #[arg(long, value_name = "X,Y[,YAW]", value_parser = place, allow_hyphen_values = true)]
+        start: Place,
+        /// Without a yaw, the path arrives with any heading
+        #[arg(long, value_name = "X,Y[,YAW]", value_parser = place, allow_hyphen_values = true)]
+        goal: Place,
+        /// Draw the map, its inflation, the searched area and the path
+        #[arg(long, value_name = "FILE")]
+        png: Option<PathBuf>,
+    },
+    /// Answer a file of queries, and check them against any known optimal costs
+    Batch {
+        #[command(flatten)]
+        common: Common,
+        #[arg(help = "A CSV with start_x,start_y,goal_x,goal_y[,optimal_cost], or a Moving AI .scen")]
+        queries: PathBuf,
+    },
+    /// Write the cost bytes as a grey image
+    Costmap {
+        #[command(flatten)]
+        common: Common,
+        /// A .pgm or .png
+        #[arg(long, value_name = "FILE")]
+        out: PathBuf,
+    },
+}
+
+#[derive(Args)]
+pub(super) struct Common {
+    #[arg(help = "A map_server YAML file, or a Moving AI .map")]
+    pub map: PathBuf,
+    /// A ROS parameter file
+    #[arg(long, value_name = "FILE")]
+    pub params_file: Vec<PathBuf>,
+    /// Set one parameter, over any file
+    #[arg(short, long, value_name = "NAME:=VALUE")]
+    pub param: Vec<String>,
+    /// Print one JSON object a line
+    #[arg(long)]
+    pub json: bool,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Place {
+    pub point: Point,
+    pub yaw: Option<f64>,
+}
+
+fn place(text: &str) -> Result<Place, &'static str> {
+    let numbers = text.split(',').map(|part| part.trim().parse().ok().filter(|v: &f64| v.is_finite()));
+    match numbers.collect::<Option<Vec<f64>>>().as_deref() {
+        Some(&[x, y]) => Ok(Place { point: Point::new(x, y), yaw: None }),
+        Some(&[x, y, yaw]) => Ok(Place { point: Point::new(x, y), yaw: Some(yaw) }),
+        _ => Err("expected two or three finite numbers, such as 1.5,-2 or 1.5,-2,3.14"),
+    }
+}

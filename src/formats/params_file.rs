@@ -1,0 +1,87 @@
+//! ROS parameter files. They are read here and not through r2r, which drops nested and wildcard
+//! sections without a word.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use serde_yaml::Value as Yaml;
+
+use super::{expand_home, one_line, read_yaml, yaml_flag, yaml_number};
+use crate::params::{Rule, Spec, Value};
+
+/// The parameters under one `ros__parameters` key.
+pub(super) struct Section {
+    /// The parts of the node's full name, which may be `*` or `**`.
+    pub node: Vec<String>,
+    /// Nested keys are joined with dots, as in ROS.
+    pub values: BTreeMap<String, Yaml>,
+}
+
+pub(super) fn read(file: &Path) -> Result<Vec<Section>, String> {
+    let mut sections = Vec::new();
+    collect_sections(&read_yaml(&expand_home(file))?, &[], &mut sections);
+    if sections.is_empty() {
+        return Err("it has no section of the form `/**:`, then `ros__parameters:`, then the parameters".into());
+    }
+    Ok(sections)
+}
+
+fn entries(yaml: &Yaml) -> impl Iterator<Item = (String, &Yaml)> {
+    let name = |key: &Yaml| key.as_str().map_or_else(|| one_line(key), String::from);
+    yaml.as_mapping().into_iter().flatten().map(move |(key, value)| (name(key), value))
+}
+
+fn collect_sections(yaml: &Yaml, node: &[String], sections: &mut Vec<Section>) {
+    for (key, value) in entries(yaml) {
+        if key == "ros__parameters" {
+            let mut values = BTreeMap::new();
+            flatten(value, "", &mut values);
+            sections.push(Section { node: node.to_vec(), values });
+        } else {
+            collect_sections(value, &[node, &name_parts(&key)].concat(), sections);
+        }
+    }
+}
+
+fn flatten(yaml: &Yaml, prefix: &str, values: &mut BTreeMap<String, Yaml>) {
+    for (key, value) in entries(yaml) {
+        if value.is_mapping() {
+            flatten(value, &format!("{prefix}{key}."), values);
+        } else {
+            values.insert(format!("{prefix}{key}"), value.clone());
+        }
+    }
+}
+
+pub(super) fn name_parts(name: &str) -> Vec<String> {
+    name.split('/').filter(|part| !part.is_empty()).map(String::from).collect()
+}
+
+/// Whether a section's name, with its wildcards, stands for a node's full name.
+pub(super) fn names(pattern: &[String], node: &[String]) -> bool {
+    // `matched[i]` says whether the pattern so far stands for the first `i` parts.
+    let mut matched: Vec<bool> = (0..=node.len()).map(|i| i == 0).collect();
+    for part in pattern {
+        let next = |i: usize| match part.as_str() {
+            "**" => matched[..=i].contains(&true),
+            part => i > 0 && matched[i - 1] && (part == "*" || part == node[i - 1]),
+        };
+        matched = (0..=node.len()).map(next).collect();
+    }
+    matched[node.len()]
+}
+
+/// Reads YAML as the type that the parameter has, where it can be that.
+pub(super) fn to_value(spec: &Spec, yaml: &Yaml) -> Value {
+    let text = |yaml: &Yaml| yaml.as_str().map_or_else(|| one_line(yaml), String::from);
+    match (spec.rule, yaml.as_sequence()) {
+        (Rule::Flag, _) => yaml_flag(yaml).map(Value::Bool),
+        (Rule::Between(..) | Rule::Whole(..) | Rule::Either(..), _) => {
+            yaml.as_i64().map(Value::Integer).or(yaml_number(yaml).map(Value::Float))
+        }
+        (Rule::Polygon, Some(_)) => None,
+        (_, Some(items)) => Some(Value::List(items.iter().map(text).collect())),
+        _ => None,
+    }
+    .unwrap_or_else(|| Value::Text(if yaml.is_null() { String::new() } else { text(yaml) }))
+}

@@ -1,0 +1,98 @@
+//! Lists of starts and goals.
+
+use std::path::Path;
+
+use super::{FileError, has_extension, moving_ai, read_text};
+use crate::grid::Point;
+
+const MAX_BYTES: u64 = 64 << 20;
+const COORDINATES: [&str; 4] = ["start_x", "start_y", "goal_x", "goal_y"];
+const OPTIMUM: &str = "optimal_cost";
+
+/// One row of a query file.
+#[derive(Clone, Copy, Debug)]
+pub struct Query {
+    /// Where from.
+    pub start: Point,
+    /// Where to.
+    pub goal: Point,
+    pub(crate) optimum: Option<Optimum>,
+    pub(crate) line: usize,
+}
+
+/// A known optimal cost, as exact as it was printed.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Optimum {
+    pub cost: f64,
+    last_digit: f64,
+}
+
+impl Optimum {
+    pub(super) fn parse(text: &str) -> Option<Self> {
+        let (digits, exponent) = text.split_once(['e', 'E']).unwrap_or((text, "0"));
+        let decimals = digits.split_once('.').map_or(0, |(_, decimals)| decimals.len());
+        let last_digit = 10f64.powf(exponent.parse::<f64>().ok()? - decimals as f64);
+        Some(Self { cost: finite(text)?, last_digit })
+    }
+
+    pub fn matches(self, cost: f64) -> bool {
+        (cost - self.cost).abs() <= 1e-4 * self.cost + self.last_digit / 2.0
+    }
+}
+
+/// Reads a CSV file, or a Moving AI `.scen`.
+///
+/// # Errors
+/// If the file is missing, malformed, empty or over 64 MiB.
+pub fn read_queries(file: &Path) -> Result<Vec<Query>, FileError> {
+    let parse = if has_extension(file, &["scen"]) { moving_ai::parse_scenarios } else { parse_csv };
+    match read_text(file, MAX_BYTES).and_then(|text| parse(&text)) {
+        Ok(queries) if queries.is_empty() => Err(FileError::new(file, "there are no queries in it")),
+        queries => queries.map_err(|cause| FileError::new(file, cause)),
+    }
+}
+
+fn parse_csv(text: &str) -> Result<Vec<Query>, String> {
+    // The header is the first row that names the columns, and so it also tells the separator.
+    for separator in *b",;\t|" {
+        let mut format = csv::ReaderBuilder::new();
+        format.delimiter(separator).has_headers(false).flexible(true).trim(csv::Trim::All);
+        let mut rows = format.from_reader(text.as_bytes()).into_records().flatten();
+        if let Some(header) = rows.by_ref().map(|row| column_names(&row)).find(|names| is_header(names)) {
+            if let Some(twice) = COORDINATES.iter().chain([&OPTIMUM]).find(|&name| header.iter().filter(|n| n == name).count() > 1) {
+                return Err(format!("the header has two columns named {twice}"));
+            }
+            let is_query = |row: &csv::StringRecord| !row.as_slice().is_empty() && !row[0].starts_with('#');
+            return rows.filter(is_query).map(|row| parse_row(&row, &header, separator != b',')).collect();
+        }
+    }
+    Err(format!("no header row names the columns {}", COORDINATES.join(", ")))
+}
+
+fn column_names(row: &csv::StringRecord) -> Vec<String> {
+    row.iter().map(|name| name.trim_matches('"').to_lowercase().replace([' ', '-', '\u{a0}'], "_")).collect()
+}
+
+fn is_header(names: &[String]) -> bool {
+    COORDINATES.iter().all(|wanted| names.iter().any(|name| name == wanted))
+}
+
+fn parse_row(row: &csv::StringRecord, header: &[String], decimal_comma: bool) -> Result<Query, String> {
+    let line = row.position().map_or(0, |position| position.line() as usize);
+    if row.iter().skip(header.len()).any(|extra| !extra.is_empty()) {
+        return Err(format!("line {line}: there are more values than columns; write decimals with a point"));
+    }
+    let text = |name: &str| header.iter().position(|n| n == name).and_then(|column| row.get(column)).unwrap_or("");
+    let plain = |name: &str| {
+        let number = text(name).trim_matches('"').replace('\u{2212}', "-");
+        if decimal_comma { number.replace(',', ".") } else { number }
+    };
+    let refuse = |name: &str| format!("line {line}: {name} must be a number such as 1.25, not {:?}", text(name));
+    let [start_x, start_y, goal_x, goal_y] = COORDINATES.map(|name| finite(&plain(name)).ok_or_else(|| refuse(name)));
+    let optimum = (!text(OPTIMUM).is_empty()).then(|| Optimum::parse(&plain(OPTIMUM)).ok_or_else(|| refuse(OPTIMUM)));
+    Ok(Query { start: Point::new(start_x?, start_y?), goal: Point::new(goal_x?, goal_y?), optimum: optimum.transpose()?, line })
+}
+
+fn finite(text: &str) -> Option<f64> {
+    text.parse().ok().filter(|number: &f64| number.is_finite())
+}

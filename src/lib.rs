@@ -1,0 +1,48 @@
+//! An optimal A* planner on occupancy grids. The library has no ROS in it.
+//!
+//! ```
+//! use astar_planner::{Costmap, Geometry, OccupancyMap, Params, Planner, Point, Pose, Request};
+//!
+//! // A room of 5 × 5 m with one post in the middle.
+//! let mut cells = vec![0; 100 * 100];
+//! cells[50 * 100 + 50] = 100;
+//! let map = OccupancyMap::new(Geometry::new(100, 100, 0.05, Pose::default())?, cells)?;
+//!
+//! let mut params = Params::default();
+//! params.set("robot_radius", 0.3)?;
+//! let costmap = Costmap::new(&map, &params);
+//!
+//! let request = Request::new(Pose::new(0.5, 2.5, 0.0), Point::new(4.5, 2.5));
+//! let plan = Planner::default().plan(&costmap, &params, &request)?;
+//! assert!(plan.length > 4.05, "the path bends round the post");
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod cli;
+mod costmap;
+mod formats;
+mod grid;
+mod params;
+mod path;
+mod planner;
+#[cfg(feature = "ros")]
+mod ros;
+mod search;
+
+pub use costmap::Costmap;
+pub use formats::{FileError, MapFile};
+pub use grid::{Geometry, MapError, OccupancyMap, Point, Pose};
+pub use params::{ParamError, Params, Value};
+pub use planner::{Effort, Plan, PlanError, Planner, Request};
+
+/// For this package's own programs and benchmarks. It may change in any release.
+#[doc(hidden)]
+pub mod internal {
+    pub use crate::cli::main as command_line;
+    pub use crate::costmap::{LiveCostmap, Scan};
+    pub use crate::formats::{Query, read_queries};
+    pub use crate::path::blocked_poses;
+    pub use crate::planner::{Route, plan_through, textbook_planner};
+    #[cfg(feature = "ros")]
+    pub use crate::ros::{demo_robot, path_follower, planner_node};
+}

@@ -1,0 +1,185 @@
+//! Parameter values, and the rules that they must meet.
+
+use std::fmt;
+
+use super::Footprint;
+
+/// A parameter's value.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Value {
+    /// True or false.
+    Bool(bool),
+    /// A whole number.
+    Integer(i64),
+    /// A real number.
+    Float(f64),
+    /// A string.
+    Text(String),
+    /// A list of strings.
+    List(Vec<String>),
+}
+
+macro_rules! value_from {
+    ($($type:ty => $variant:ident),*) => {$(
+        impl From<$type> for Value {
+            fn from(value: $type) -> Self {
+                Self::$variant(value.into())
+            }
+        }
+    )*};
+}
+value_from!(bool => Bool, i32 => Integer, f64 => Float, &str => Text, Vec<String> => List);
+
+impl fmt::Display for Value {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Bool(value) => write!(f, "{value}"),
+            Self::Integer(value) => write!(f, "{value}"),
+            Self::Float(value) => write!(f, "{value:?}"),
+            Self::Text(value) => write!(f, "{value:?}"),
+            Self::List(value) => write!(f, "{value:?}"),
+        }
+    }
+}
+
+/// What a parameter accepts.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Rule {
+    Flag,
+    Between(f64, f64),
+    Whole(i64, i64),
+    Either(i64, i64),
+    Heuristic,
+    Polygon,
+    Text,
+    Name,
+    Names,
+}
+
+impl Rule {
+    /// Checks the range. The field's own type checks the rest.
+    pub(super) fn allows(self, value: &Value) -> bool {
+        let number = f64::from_value(value).unwrap_or(f64::NAN);
+        match (self, value) {
+            (Self::Between(min, max), _) => (min..=max).contains(&number),
+            (Self::Whole(min, max), _) => (min as f64..=max as f64).contains(&number),
+            (Self::Either(a, b), _) => [a as f64, b as f64].contains(&number),
+            (Self::Name, Value::Text(text)) if text.trim_matches('/').is_empty() => false,
+            // ROS strings end at a NUL.
+            (_, Value::Text(text)) => !text.contains('\0'),
+            (_, Value::List(texts)) => !texts.iter().any(|text| text.contains('\0')),
+            _ => true,
+        }
+    }
+}
+
+impl fmt::Display for Rule {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Flag => write!(f, "true or false"),
+            Self::Between(min, max) => write!(f, "a number from {min} to {max}"),
+            Self::Whole(min, max) => write!(f, "a whole number from {min} to {max}"),
+            Self::Either(a, b) => write!(f, "{a} or {b}"),
+            Self::Heuristic => write!(f, "euclidean, octile or manhattan"),
+            Self::Polygon => write!(f, "\"[]\", or three or more points \"[[x, y], ...]\" within 10 m"),
+            Self::Text => write!(f, "a string"),
+            Self::Name => write!(f, "a name"),
+            Self::Names => write!(f, "a list of names"),
+        }
+    }
+}
+
+/// A type that a field of `Params` can have.
+pub(super) trait Field: Sized {
+    fn from_value(value: &Value) -> Option<Self>;
+    fn to_value(&self) -> Value;
+}
+
+impl Field for bool {
+    fn from_value(value: &Value) -> Option<Self> {
+        if let Value::Bool(value) = value { Some(*value) } else { None }
+    }
+
+    fn to_value(&self) -> Value {
+        Value::Bool(*self)
+    }
+}
+
+impl Field for f64 {
+    fn from_value(value: &Value) -> Option<Self> {
+        match *value {
+            Value::Float(value) => Some(value),
+            Value::Integer(value) => Some(value as f64),
+            _ => None,
+        }
+    }
+
+    fn to_value(&self) -> Value {
+        Value::Float(*self)
+    }
+}
+
+impl Field for usize {
+    fn from_value(value: &Value) -> Option<Self> {
+        f64::from_value(value).filter(|number| number.fract() == 0.0).map(|number| number as usize)
+    }
+
+    fn to_value(&self) -> Value {
+        Value::Integer(*self as i64)
+    }
+}
+
+impl Field for String {
+    fn from_value(value: &Value) -> Option<Self> {
+        if let Value::Text(text) = value { Some(text.clone()) } else { None }
+    }
+
+    fn to_value(&self) -> Value {
+        Value::Text(self.clone())
+    }
+}
+
+impl Field for Vec<String> {
+    fn from_value(value: &Value) -> Option<Self> {
+        // ROS cannot express an empty list, so `[""]` and `""` stand for it.
+        let names = match value {
+            Value::List(names) => names.as_slice(),
+            Value::Text(names) => std::slice::from_ref(names),
+            _ => return None,
+        };
+        Some(names.iter().flat_map(|names| names.split_whitespace()).map(String::from).collect())
+    }
+
+    fn to_value(&self) -> Value {
+        Value::List(self.clone())
+    }
+}
+
+impl Field for Footprint {
+    fn from_value(value: &Value) -> Option<Self> {
+        Self::parse(&String::from_value(value)?)
+    }
+
+    fn to_value(&self) -> Value {
+        Value::Text(self.to_string())
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Heuristic {
+    Euclidean,
+    Octile,
+    Manhattan,
+}
+
+impl Field for Heuristic {
+    fn from_value(value: &Value) -> Option<Self> {
+        let name = Value::Text(String::from_value(value)?.to_lowercase());
+        [Self::Euclidean, Self::Octile, Self::Manhattan].into_iter().find(|kind| kind.to_value() == name)
+    }
+
+    fn to_value(&self) -> Value {
+        Value::Text(format!("{self:?}").to_lowercase())
+    }
+}

@@ -1,0 +1,81 @@
+//! Rounds corners with cubic curves.
+
+use nalgebra::Vector2;
+
+use super::{Terrain, bend, bends};
+use crate::grid::GridPoint;
+
+/// What to round, and how. The first pass takes wide curves that cost next to nothing. The later
+/// ones pay more for the corners that are still too sharp to drive.
+struct Pass {
+    above_degrees: f64,
+    /// How many points to each side a curve may replace, in order of preference.
+    spans: &'static [usize],
+    /// The most that a curve may add to the cost, in cells.
+    max_extra: f64,
+}
+
+const PASSES: [Pass; 3] = [
+    Pass { above_degrees: 8.0, spans: &[10, 6, 4], max_extra: 0.1 },
+    Pass { above_degrees: 16.0, spans: &[5, 7, 4, 3, 2], max_extra: 0.5 },
+    Pass { above_degrees: 17.0, spans: &[6, 4, 8, 3, 2, 1], max_extra: 2.0 },
+];
+
+/// Moves points of a path, whose points are about a cell apart, while it costs at most `max_cost`.
+/// A corner where no curve fits stays as it is.
+pub(super) fn round(terrain: &Terrain, path: &mut [GridPoint], max_cost: f64) {
+    let mut budget = max_cost - terrain.path_cost(path);
+    let mut curve = Vec::new();
+    for pass in &PASSES {
+        let limit = 1.0 - pass.above_degrees.to_radians().cos();
+        for corner in 1..path.len().saturating_sub(1) {
+            if bend([path[corner - 1], path[corner], path[corner + 1]]) <= limit {
+                continue;
+            }
+            for &span in pass.spans {
+                // One fixed point on each side gives the tangent, and is where the curve may kink.
+                let (first, last) = (corner.saturating_sub(span), (corner + span).min(path.len() - 1));
+                let around = first.saturating_sub(1)..=(last + 1).min(path.len() - 1);
+                curve.clear();
+                curve.extend(&path[*around.start()..first]);
+                curve.extend(hermite(end_at(path, first, false), end_at(path, last, true), last - first));
+                curve.extend(&path[last + 1..=*around.end()]);
+                let old = &mut path[around];
+                if sharpest(&curve) >= sharpest(old) {
+                    continue;
+                }
+                let extra = terrain.path_cost(&curve) - terrain.path_cost(old);
+                if extra <= pass.max_extra.min(budget) {
+                    budget -= extra;
+                    old.copy_from_slice(&curve);
+                    break;
+                }
+            }
+        }
+    }
+}
+
+pub(super) fn sharpest(path: &[GridPoint]) -> f64 {
+    bends(path).fold(0.0, f64::max)
+}
+
+/// A point and the unit heading there.
+pub(super) type End = (GridPoint, Vector2<f64>);
+
+/// Takes the heading from the segment after the point or the one before it, where there is one.
+pub(super) fn end_at(path: &[GridPoint], index: usize, after: bool) -> End {
+    let from = if after { index.min(path.len() - 2) } else { index.saturating_sub(1) };
+    (path[index], (path[from + 1] - path[from]).try_normalize(0.0).unwrap_or_default())
+}
+
+/// `segments + 1` points on the cubic between two ends. It is close to a circular arc where one fits.
+pub(super) fn hermite((from, leaving): End, (to, arriving): End, segments: usize) -> impl Iterator<Item = GridPoint> {
+    let half_turn_cosine = f64::midpoint(1.0, leaving.dot(&arriving)).max(0.0).sqrt();
+    let speed = (to - from).norm() / f64::midpoint(1.0, half_turn_cosine);
+    let curve = (0..segments).map(move |i| {
+        let t = i as f64 / segments as f64;
+        let u = 1.0 - t;
+        from + (to - from) * (t * t * (3.0 - 2.0 * t)) + (leaving * u - arriving * t) * (speed * t * u)
+    });
+    curve.chain([to])
+}

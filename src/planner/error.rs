@@ -1,0 +1,131 @@
+//! Why there is no plan, in words that an operator can act on.
+
+use super::Request;
+use crate::costmap::{Costmap, LETHAL, UNKNOWN};
+use crate::grid::Point;
+use crate::params::Params;
+use crate::search::{Failure, Stop, Trapped};
+
+/// The cause of a failed plan. Each text gives the place and what to try.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[non_exhaustive]
+pub enum PlanError {
+    /// The start is off the map, or not a number.
+    #[error("{0}")]
+    StartOutsideMap(String),
+    /// The goal is off the map, or not a number.
+    #[error("{0}")]
+    GoalOutsideMap(String),
+    /// The start is blocked, and has no way out within `max_escape_distance`.
+    #[error("{0}")]
+    StartOccupied(String),
+    /// The goal and all cells within `tolerance` of it are blocked.
+    #[error("{0}")]
+    GoalOccupied(String),
+    /// Nothing connects the start to the goal or a cell within `tolerance` of it.
+    #[error("{0}")]
+    NoValidPath(String),
+    /// `max_planning_time` ran out.
+    #[error("{0}")]
+    Timeout(String),
+    /// The request's cancel flag was set.
+    #[error("the request was cancelled")]
+    Cancelled,
+}
+
+impl PlanError {
+    /// The cause as one word, such as `no_valid_path`.
+    pub fn status(&self) -> &'static str {
+        match self {
+            Self::StartOutsideMap(_) => "start_outside_map",
+            Self::GoalOutsideMap(_) => "goal_outside_map",
+            Self::StartOccupied(_) => "start_occupied",
+            Self::GoalOccupied(_) => "goal_occupied",
+            Self::NoValidPath(_) => "no_valid_path",
+            Self::Timeout(_) => "timeout",
+            Self::Cancelled => "cancelled",
+        }
+    }
+}
+
+/// Words the search's failures for one request.
+pub(super) struct Explain<'a> {
+    pub costmap: &'a Costmap,
+    pub params: &'a Params,
+    pub request: &'a Request<'a>,
+}
+
+impl Explain<'_> {
+    pub fn start_outside(&self) -> PlanError {
+        let outside = self.outside(self.request.start.position());
+        PlanError::StartOutsideMap(format!("the start {outside}; check the robot's localisation"))
+    }
+
+    pub fn goal_outside(&self) -> PlanError {
+        PlanError::GoalOutsideMap(format!("the goal {}; choose a goal on the map", self.outside(self.request.goal)))
+    }
+
+    pub fn trapped(&self, why: Trapped) -> PlanError {
+        let start = self.request.start.position();
+        PlanError::StartOccupied(match why {
+            Trapped::Stopped(stop) => return self.stopped(stop),
+            Trapped::NoNearerSide => format!(
+                "the start {start} is in the middle of an obstacle, with no nearer side to leave by; \
+                 check the robot's localisation"
+            ),
+            Trapped::TooDeep => format!(
+                "the start {start} is {}, with no way out within max_escape_distance ({} m); check the \
+                 robot's localisation, move the robot or raise that distance",
+                self.blockage(start),
+                self.params.max_escape_distance,
+            ),
+        })
+    }
+
+    pub fn failure(&self, why: Failure) -> PlanError {
+        let (start, goal) = (self.request.start.position(), self.request.goal);
+        let enclosed = match why {
+            Failure::Stopped(stop) => return self.stopped(stop),
+            Failure::GoalBlocked => {
+                return PlanError::GoalOccupied(format!(
+                    "the goal {goal} is {}, with no free cell within tolerance ({} m); move the goal or \
+                     raise tolerance",
+                    self.blockage(goal),
+                    self.params.tolerance,
+                ));
+            }
+            Failure::StartEnclosed => "nothing that the start can reach is near the goal",
+            Failure::GoalEnclosed => "the goal is in an area that is closed off",
+        };
+        PlanError::NoValidPath(format!(
+            "there is no path from {start} to {goal}: {enclosed}; look in the costmap for a closed door, \
+             {}or a gap narrower than the robot ({:.2} m)",
+            if self.params.allow_unknown { "" } else { "unknown space (allow_unknown is false) " },
+            2.0 * self.params.inscribed_radius(),
+        ))
+    }
+
+    fn stopped(&self, stop: Stop) -> PlanError {
+        match stop {
+            Stop::Cancelled => PlanError::Cancelled,
+            Stop::Timeout => PlanError::Timeout(format!(
+                "the search for {} did not finish within max_planning_time ({} s); raise it, or use a coarser map",
+                self.request.goal, self.params.max_planning_time,
+            )),
+        }
+    }
+
+    fn outside(&self, point: Point) -> String {
+        let geometry = self.costmap.geometry();
+        let (origin, corner) = (geometry.origin().position(), geometry.far_corner());
+        format!("{point} is outside the map, whose opposite corners are {origin} and {corner}")
+    }
+
+    fn blockage(&self, point: Point) -> String {
+        match self.costmap.geometry().cell_at(point).map(|cell| self.costmap.cost(cell)) {
+            Some(LETHAL) => "inside an obstacle".into(),
+            Some(UNKNOWN) => "in unknown space while allow_unknown is false".into(),
+            _ => format!("within the robot's radius ({:.2} m) of an obstacle", self.params.inscribed_radius()),
+        }
+    }
+}

@@ -1,0 +1,74 @@
+//! A finished path.
+
+use std::fmt;
+
+use super::Request;
+use crate::costmap::{Costmap, MAX_GRADED};
+use crate::grid::{Cell, Geometry, GridPoint, Point, Pose};
+use crate::params::Params;
+use crate::search::Metric;
+
+/// A path from the start to the goal. It displays as one sentence for a log.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Plan {
+    /// About a cell apart, each facing the next. Never empty.
+    pub poses: Vec<Pose>,
+    /// The cost of the cell path, before smoothing, in metres of free space.
+    pub grid_cost: f64,
+    /// Metres along `poses`.
+    pub length: f64,
+    /// How far from the goal the path ends, in metres: 0 unless it is blocked or unreachable.
+    pub goal_offset: f64,
+    /// How many of the first poses lie in blocked cells, on the robot's way out of them.
+    pub escape_len: usize,
+}
+
+impl Plan {
+    /// The ends are given in the map's frame too, so that they come out to the last bit.
+    pub(super) fn along(geometry: &Geometry, points: &[GridPoint], end: Point, params: &Params, request: &Request) -> Self {
+        let mut poses: Vec<Pose> =
+            points.iter().map(|&point| geometry.world_point(point)).map(|at| Pose::new(at.x, at.y, 0.0)).collect();
+        let last = poses.len() - 1;
+        poses[0] = request.start;
+        (poses[last].x, poses[last].y) = (end.x, end.y);
+
+        let (mut length, mut yaw) = (0.0, if request.start.yaw.is_finite() { request.start.yaw } else { 0.0 });
+        for i in 0..last {
+            let (here, next) = (poses[i].position(), poses[i + 1].position());
+            length += here.distance(next);
+            yaw = (next.y - here.y).atan2(next.x - here.x);
+            poses[i].yaw = yaw;
+        }
+        poses[last].yaw = request.heading.filter(|_| !params.use_final_approach_orientation).unwrap_or(yaw);
+        Self { poses, grid_cost: 0.0, length, goal_offset: end.distance(request.goal), escape_len: 0 }
+    }
+
+    pub(crate) fn end(&self) -> Pose {
+        self.poses[self.poses.len() - 1]
+    }
+
+    pub(crate) fn grid_points(&self, geometry: &Geometry) -> Vec<GridPoint> {
+        self.poses.iter().map(|pose| geometry.grid_point(pose.position())).collect()
+    }
+}
+
+/// The blocked cells of an escape are priced as the dearest passable ones.
+pub(super) fn grid_cost(costmap: &Costmap, metric: Metric, cells: &[Cell]) -> f64 {
+    let price = |cell| metric.price(costmap.cost(cell).min(MAX_GRADED));
+    let step = |w: &[Cell]| (w[0].squared_distance(w[1]) as f64).sqrt() * f64::midpoint(price(w[0]), price(w[1]));
+    cells.windows(2).map(step).fold(0.0, |sum, step| sum + step) * costmap.geometry().resolution()
+}
+
+impl fmt::Display for Plan {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "found a path of {:.2} m to {}", self.length, self.end().position())?;
+        if self.goal_offset > 0.0 {
+            write!(f, ", which is {:.2} m from the goal because that is blocked or unreachable", self.goal_offset)?;
+        }
+        if self.escape_len > 0 {
+            write!(f, "; it first leads the robot out of blocked cells")?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,118 @@
+//! Ways out for a robot that stands on a blocked cell.
+
+use std::cmp::Reverse;
+use std::collections::{BinaryHeap, HashMap, HashSet};
+
+use super::graph::{DIAGONAL, Graph, STEPS, STRAIGHT};
+use super::{Limits, Stop};
+use crate::costmap::{Costmap, INSCRIBED, LETHAL, UNKNOWN};
+use crate::grid::{Cell, Rect, walk};
+use crate::params::Params;
+
+/// Why there is no way out.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Trapped {
+    TooDeep,
+    /// In the middle of a wall, a guess could put the robot in the wrong room.
+    NoNearerSide,
+    Stopped(Stop),
+}
+
+/// The shortest way from `start` to each separate stretch of passable cells nearby, shortest first.
+/// Each way ends on its only passable cell, and no step of it moves closer to an obstacle.
+pub(crate) fn escapes(graph: &Graph, start: Cell, params: &Params, limits: Limits) -> Result<Vec<Vec<Cell>>, Trapped> {
+    if graph.is_passable(start) {
+        return Ok(vec![vec![start]]);
+    }
+    let costmap = graph.costmap;
+    let resolution = costmap.geometry().resolution();
+    let max_cells = params.max_escape_distance / resolution + 1e-6;
+    let mut lead = out_of_wall(costmap, start, max_cells)?;
+    let edge = lead.pop().unwrap_or(start);
+
+    let reach = (max_cells + params.inscribed_radius() / resolution).ceil() as usize + 2;
+    let obstacles = obstacle_outline(costmap, start, reach);
+    let clearance = |cell: Cell| obstacles.iter().map(|obstacle| obstacle.squared_distance(cell)).min();
+    let from_unknown = costmap.cost(edge) == UNKNOWN;
+    let may_enter = |cell: Cell| graph.is_passable(cell) || costmap.cost(cell) == INSCRIBED
+        || from_unknown && costmap.cost(cell) == UNKNOWN;
+
+    // Dijkstra by length, through the blocked cells only.
+    let scaled = |cells: f64| (cells * f64::from(STRAIGHT)) as u64;
+    let mut open = BinaryHeap::from([Reverse((scaled((edge.centre() - start.centre()).norm()), edge, edge))]);
+    let mut parents = HashMap::new();
+    let mut exits = Vec::new();
+    while let Some(Reverse((length, cell, parent))) = open.pop() {
+        limits.check().map_err(Trapped::Stopped)?;
+        if length > scaled(max_cells) || parents.contains_key(&cell) {
+            continue;
+        }
+        parents.insert(cell, parent);
+        if graph.is_passable(cell) {
+            exits.push(cell);
+            continue;
+        }
+        let here = clearance(cell);
+        for (dx, dy) in STEPS {
+            let next = cell.shifted(dx, dy);
+            let cuts_wall = [cell.shifted(dx, 0), cell.shifted(0, dy)].iter().any(|&c| costmap.cost(c) == LETHAL);
+            if may_enter(next) && !cuts_wall && !parents.contains_key(&next) && clearance(next) >= here {
+                let step = if dx * dy == 0 { STRAIGHT } else { DIAGONAL };
+                open.push(Reverse((length + u64::from(step), next, cell)));
+            }
+        }
+    }
+
+    let way_to = |exit: Cell| {
+        let back: Vec<Cell> = std::iter::successors(Some(exit), |cell| (*cell != edge).then(|| parents[cell])).collect();
+        lead.iter().chain(back.iter().rev()).copied().collect()
+    };
+    let ways: Vec<_> = first_of_each_stretch(graph, &exits).into_iter().map(way_to).collect();
+    if ways.is_empty() { Err(Trapped::TooDeep) } else { Ok(ways) }
+}
+
+/// The straight way from `start` to the nearest cell that is not lethal.
+fn out_of_wall(costmap: &Costmap, start: Cell, max_cells: f64) -> Result<Vec<Cell>, Trapped> {
+    if costmap.cost(start) != LETHAL {
+        return Ok(vec![start]);
+    }
+    let window = Rect::of(start).grown(max_cells as usize, costmap.geometry().bounds());
+    let outside = || window.cells().filter(|&cell| costmap.cost(cell) != LETHAL);
+    let nearest = outside().min_by_key(|cell| cell.squared_distance(start)).ok_or(Trapped::TooDeep)?;
+    let sides: Vec<_> = (outside().filter(|cell| cell.squared_distance(start) == nearest.squared_distance(start)))
+        .map(|cell| cell.centre() - start.centre())
+        .collect();
+    if sides.iter().any(|a| sides.iter().any(|b| a.dot(b) < 0.0)) {
+        return Err(Trapped::NoNearerSide);
+    }
+    let mut way = Vec::new();
+    walk(start.centre(), nearest.centre(), |cell, length| {
+        way.extend((length > 0.0).then_some(cell));
+        length == 0.0 || costmap.cost(cell) == LETHAL
+    });
+    Ok(way)
+}
+
+/// The lethal cells near `centre` that have a neighbour which is not.
+fn obstacle_outline(costmap: &Costmap, centre: Cell, reach: usize) -> Vec<Cell> {
+    let lethal = |cell: Cell| costmap.cost(cell) == LETHAL;
+    (Rect::of(centre).grown(reach, costmap.geometry().bounds()).cells())
+        .filter(|&cell| lethal(cell) && !STEPS.iter().all(|&(dx, dy)| lethal(cell.shifted(dx, dy))))
+        .collect()
+}
+
+/// Exits that are a legal step apart lead to the same places, so the first stands for them all.
+fn first_of_each_stretch(graph: &Graph, exits: &[Cell]) -> Vec<Cell> {
+    let mut unclaimed: HashSet<Cell> = exits.iter().copied().collect();
+    let mut firsts = exits.to_vec();
+    firsts.retain(|first| {
+        let is_new = unclaimed.remove(first);
+        let mut stretch = Vec::from_iter(is_new.then_some(*first));
+        while let Some(cell) = stretch.pop() {
+            let moves = graph.legal_moves(graph.costmap.index(cell));
+            stretch.extend(moves.map(|d| cell.shifted(STEPS[d].0, STEPS[d].1)).filter(|next| unclaimed.remove(next)));
+        }
+        is_new
+    });
+    firsts
+}

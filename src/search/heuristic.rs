@@ -1,0 +1,29 @@
+//! Estimates of the cost to the goal.
+
+use super::graph::{DIAGONAL, STRAIGHT};
+use super::landmarks::Landmarks;
+use crate::grid::Cell;
+use crate::params::Heuristic;
+
+/// The chosen distance on free cells, raised to the landmark bound wherever that is larger.
+pub(super) struct Estimate<'a> {
+    pub kind: Heuristic,
+    pub goal: Cell,
+    /// The tables, and the goal's row of them.
+    pub landmarks: Option<(&'a Landmarks, &'a [u16])>,
+}
+
+impl Estimate<'_> {
+    #[inline]
+    pub fn from(&self, node: usize, cell: Cell) -> u64 {
+        let (dx, dy) = (i64::from((cell.x - self.goal.x).abs()), i64::from((cell.y - self.goal.y).abs()));
+        let (straight, diagonal) = (i64::from(STRAIGHT), i64::from(DIAGONAL));
+        let distance = match self.kind {
+            Heuristic::Euclidean => (((dx * dx + dy * dy) as f64).sqrt() * f64::from(STRAIGHT)) as i64,
+            Heuristic::Octile => dx.max(dy) * straight + dx.min(dy) * (diagonal - straight),
+            Heuristic::Manhattan => (dx + dy) * straight,
+        };
+        let bound = self.landmarks.map_or(0, |(tables, goal)| tables.bound(node, goal));
+        bound.max(distance as u64)
+    }
+}

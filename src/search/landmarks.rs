@@ -1,0 +1,159 @@
+//! Lower bounds from exact distances to a few far-flung cells (Goldberg and Harrelson's ALT).
+//!
+//! Why it is exact: steps cost the same both ways, so for any landmark L the cost from a to b is at
+//! least |d(L, a) − d(L, b)|. The tables round distances down to a quantum, so the bound gives one
+//! quantum back. Higher costs only lengthen paths, so it holds on any costmap above the same floor.
+
+use super::graph::{Graph, Metric};
+use super::nodes::Nodes;
+use super::open_list::OpenList;
+use super::{Limits, pruning};
+use crate::costmap::Floor;
+use crate::params::Params;
+
+/// A search of a smaller region is over in microseconds anyway.
+const MIN_REGION: usize = 32;
+
+pub(crate) struct Landmarks {
+    /// A row for each node and a lane for each landmark, so that a bound reads one cache line.
+    distances: Vec<u16>,
+    /// Where the first row starts, which aligns the rows with cache lines.
+    first: usize,
+    lanes: usize,
+    quantum: u64,
+    floor: Floor,
+    metric: Metric,
+}
+
+impl Landmarks {
+    /// How many landmarks the parameters and their memory budget allow on this graph.
+    fn count(graph: &Graph, params: &Params) -> usize {
+        let affordable = (params.landmark_memory_mb << 20) / (graph.costs.len() * size_of::<u16>());
+        affordable.checked_ilog2().map_or(0, |bits| params.landmarks.min(1 << bits))
+    }
+
+    /// `graph` must hold the floor's own costs, with no scan marks.
+    /// Returns nothing if no landmarks are allowed, or the limits stop the work.
+    pub fn build(graph: &Graph, params: &Params, limits: Limits) -> Option<Self> {
+        let count = Some(Self::count(graph, params)).filter(|&count| count > 0)?;
+        let mut dijkstra = Dijkstra { graph, limits, nodes: Nodes::default(), open: OpenList::default() };
+        let regions = dijkstra.regions()?;
+        let diameter = regions.iter().map(|region| 2 * region.radius).max()?;
+
+        let lanes = count.next_power_of_two();
+        let distances = vec![0; graph.costs.len() * lanes + 32];
+        let first = distances.as_ptr().align_offset(64).min(32);
+        let quantum = diameter / u64::from(u16::MAX) + 1;
+        let mut tables = Self { distances, first, lanes, quantum, floor: graph.costmap.floor(), metric: graph.metric };
+
+        // No path joins two regions, so each can have its own landmark in every lane.
+        for Region { nodes, mut landmark, .. } in regions {
+            let mut to_nearest = vec![u16::MAX; nodes.len()];
+            for lane in 0..count {
+                dijkstra.nodes.reset(graph.costs.len());
+                dijkstra.run(landmark, |_, _| {})?;
+                let mut farthest = 0;
+                for (&node, to_nearest) in nodes.iter().zip(&mut to_nearest) {
+                    let node = node as usize;
+                    let distance = (dijkstra.nodes.get(node)?.0 / quantum) as u16;
+                    tables.distances[first + node * lanes + lane] = distance;
+                    *to_nearest = distance.min(*to_nearest);
+                    if *to_nearest > farthest {
+                        (farthest, landmark) = (*to_nearest, node);
+                    }
+                }
+            }
+        }
+        Some(tables)
+    }
+
+    /// Whether the bounds hold on this graph.
+    pub fn fit(&self, graph: &Graph) -> bool {
+        self.floor == graph.costmap.floor() && self.metric == graph.metric
+    }
+
+    #[inline]
+    pub(super) fn row(&self, node: usize) -> &[u16] {
+        &self.distances[self.first + node * self.lanes..][..self.lanes]
+    }
+
+    /// No path from `node` to the node of the row `goal` costs less.
+    #[inline]
+    pub(super) fn bound(&self, node: usize, goal: &[u16]) -> u64 {
+        let row = self.row(node);
+        // A fixed length lets the compiler use vectors.
+        let gap = match self.lanes {
+            32 => widest_gap(&row[..32], &goal[..32]),
+            16 => widest_gap(&row[..16], &goal[..16]),
+            8 => widest_gap(&row[..8], &goal[..8]),
+            _ => widest_gap(row, goal),
+        };
+        u64::from(gap.saturating_sub(1)) * self.quantum
+    }
+}
+
+#[inline]
+fn widest_gap(a: &[u16], b: &[u16]) -> u16 {
+    a.iter().zip(b).fold(0, |widest, (a, b)| widest.max(a.saturating_sub(*b) | b.saturating_sub(*a)))
+}
+
+/// A connected part of the graph.
+struct Region {
+    nodes: Vec<u32>,
+    /// The node farthest from the one where the region was found, and how far that is.
+    landmark: usize,
+    radius: u64,
+}
+
+struct Dijkstra<'a> {
+    graph: &'a Graph<'a>,
+    limits: Limits<'a>,
+    nodes: Nodes,
+    open: OpenList,
+}
+
+impl Dijkstra<'_> {
+    fn regions(&mut self) -> Option<Vec<Region>> {
+        let mut regions = Vec::new();
+        self.nodes.reset(self.graph.costs.len());
+        for seed in 0..self.graph.costs.len() {
+            if self.graph.passable(seed) && self.nodes.get(seed).is_none() {
+                let mut region = Region { nodes: Vec::new(), landmark: seed, radius: 0 };
+                self.run(seed, |node, cost| {
+                    region.nodes.push(node as u32);
+                    (region.radius, region.landmark) = (region.radius, region.landmark).max((cost, node));
+                })?;
+                region.nodes.sort_unstable();
+                region.nodes.dedup();
+                regions.extend((region.nodes.len() >= MIN_REGION).then_some(region));
+            }
+        }
+        Some(regions)
+    }
+
+    /// Gives every node that `source` reaches its cost. `settle` may hear of a node more than once.
+    fn run(&mut self, source: usize, mut settle: impl FnMut(usize, u64)) -> Option<()> {
+        let graph = self.graph;
+        self.nodes.improve(source, 0, 0);
+        self.open.reset(0);
+        self.open.push(0, source);
+        let mut expansions = 0u32;
+        while let Some(node) = self.open.pop() {
+            let Some((cost, arrival)) = self.nodes.close(node) else { continue };
+            if expansions.is_multiple_of(4096) {
+                self.limits.check().ok()?;
+            }
+            expansions += 1;
+            settle(node, cost);
+            let pruned = graph.metric.diagonals && node != source;
+            for direction in if pruned { pruning::useful_moves(graph, node, arrival) } else { graph.legal_moves(node) } {
+                let next = graph.towards(node, direction, 1);
+                let next_cost = cost + u64::from(graph.step_cost(node, direction));
+                if self.nodes.improve(next, next_cost, direction) {
+                    self.open.push(next_cost, next);
+                }
+            }
+        }
+        Some(())
+    }
+}

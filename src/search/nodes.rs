@@ -1,0 +1,59 @@
+//! What a search knows about each cell, in one word, reused without clearing.
+//!
+//! From the top a word holds the search's number, the cost from the start inverted, a closed flag
+//! and the direction of arrival. A greater word is a better one: cheaper, or from a later search.
+
+use super::graph::Direction;
+
+/// The longest path on the largest map at the highest price costs under 2^49.
+const COST_BITS: u32 = 50;
+const LOW_BITS: u32 = 4;
+const MAX_COST: u64 = (1 << COST_BITS) - 1;
+const NEXT_SEARCH: u64 = 1 << (COST_BITS + LOW_BITS);
+const CLOSED: u64 = 8;
+const ARRIVAL: u64 = 7;
+
+#[derive(Default)]
+pub(super) struct Nodes {
+    words: Vec<u64>,
+    stamp: u64,
+}
+
+impl Nodes {
+    pub fn reset(&mut self, nodes: usize) {
+        self.stamp = self.stamp.wrapping_add(NEXT_SEARCH);
+        if self.stamp == 0 || self.words.len() != nodes {
+            // Zeroed memory costs nothing until a search touches it.
+            self.words = vec![0; nodes];
+            self.stamp = NEXT_SEARCH;
+        }
+    }
+
+    /// Records the arrival, and opens the node again, if `cost` is the best so far.
+    #[inline]
+    pub fn improve(&mut self, node: usize, cost: u64, arrival: Direction) -> bool {
+        let word = self.stamp | (MAX_COST - cost) << LOW_BITS;
+        let better = word > self.words[node];
+        if better {
+            self.words[node] = word | arrival as u64;
+        }
+        better
+    }
+
+    /// Closes a node, and returns its cost and arrival unless it was closed already.
+    #[inline]
+    pub fn close(&mut self, node: usize) -> Option<(u64, Direction)> {
+        let word = self.words[node];
+        self.words[node] = word | CLOSED;
+        (word & CLOSED == 0).then(|| unpack(word))
+    }
+
+    /// The cost and arrival, if this search has reached the node.
+    pub fn get(&self, node: usize) -> Option<(u64, Direction)> {
+        self.words.get(node).filter(|&&word| word >= self.stamp).map(|&word| unpack(word))
+    }
+}
+
+fn unpack(word: u64) -> (u64, Direction) {
+    (!word >> LOW_BITS & MAX_COST, (word & ARRIVAL) as usize)
+}

@@ -1,0 +1,48 @@
+//! Drops the moves that a node's parent can match without it, as in jump point search for
+//! weighted grids (Carlson et al., 2023).
+//!
+//! Node x was entered from p. Its move to n is dropped if another way from p to n is cheaper, or
+//! costs the same and ends in a straight step where the move is diagonal.
+//!
+//! Why it is exact: among the neighbours from which n is reached optimally, take x to be a straight
+//! one if there is any. Whichever optimal parent x has, no way to n is cheaper, and an equal way
+//! that ends straight would contradict the choice of x. So that move survives, and by induction
+//! every node gets its optimal cost.
+
+use super::graph::{BLOCKED, Direction, Graph, Moves};
+
+/// The moves worth making from a node, with 8 neighbours.
+#[inline]
+pub(super) fn useful_moves(graph: &Graph, node: usize, arrival: Direction) -> Moves {
+    let [straight, diagonal] = &graph.halves;
+    // The cost byte of the neighbour that is `turn` eighths to the left of dead ahead.
+    let at = |turn: usize| usize::from(graph.costs[graph.towards(node, arrival + turn, 1)]);
+    let open = |cost: usize| straight[cost] < BLOCKED;
+    let (here, ahead, parent) = (usize::from(graph.costs[node]), at(0), at(4));
+
+    // The three moves that turn back are always dropped. `&` keeps the tests free of branches.
+    let turns = if arrival.is_multiple_of(2) {
+        let arrived = straight[parent] + straight[here];
+        let side = |[slant, square, behind]: [usize; 3]| {
+            let (slant_cost, square_cost) = (at(slant), at(square));
+            let bypass = diagonal[parent] + diagonal[square_cost] + (straight[at(behind)] & BLOCKED);
+            let keep_square = arrived + straight[here] + straight[square_cost] <= bypass;
+            let keep_slant = arrived + diagonal[here] + diagonal[slant_cost]
+                < bypass + straight[square_cost] + straight[slant_cost];
+            u8::from(open(square_cost) & keep_square) << square
+                | u8::from(open(square_cost) & open(ahead) & open(slant_cost) & keep_slant) << slant
+        };
+        u8::from(open(ahead)) | side([1, 2, 3]) | side([7, 6, 5])
+    } else {
+        let arrived = diagonal[parent] + diagonal[here];
+        let side = |[slant, square, behind]: [usize; 3]| {
+            let (slant_cost, square_cost) = (at(slant), at(square));
+            let keep_square = arrived + diagonal[here] + diagonal[square_cost]
+                < straight[parent] + 2 * straight[at(behind)] + straight[square_cost];
+            u8::from(open(slant_cost)) << slant
+                | u8::from(open(slant_cost) & open(square_cost) & keep_square) << square
+        };
+        u8::from(open(ahead) & open(at(1)) & open(at(7))) | side([1, 2, 3]) | side([7, 6, 5])
+    };
+    Moves(turns.rotate_left(arrival as u32))
+}

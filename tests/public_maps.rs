@@ -1,0 +1,80 @@
+//! Optimality and smoothness on the public maps in `ASTAR_PLANNER_MAPS`.
+
+mod reference;
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use astar_planner::internal::read_queries;
+use astar_planner::{Costmap, Planner, Request};
+use reference::{Grid, facing_x, load_main_map, main_map, public_maps, reference_params, sharpest_turn};
+
+fn entries(folder: &Path, keep: impl Fn(&PathBuf) -> bool) -> Vec<PathBuf> {
+    let entries: Vec<_> =
+        std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()).filter(keep).collect();
+    assert!(!entries.is_empty(), "{} has no maps", folder.display());
+    entries
+}
+
+fn ros_folders(maps: &Path) -> Vec<PathBuf> {
+    entries(&maps.join("ros"), |folder| folder.join("queries.csv").exists())
+}
+
+fn assert_batch_is_optimal(maps: &Path, map: &Path, queries: &Path) {
+    let count = read_queries(queries).unwrap().len();
+    for landmarks in [&["-p", "landmarks:=0"][..], &[]] {
+        let mut batch = Command::new(env!("CARGO_BIN_EXE_astar-planner"));
+        batch
+            .arg("batch")
+            .args([map, queries])
+            .arg("--params-file")
+            .arg(maps.join("reference.yaml"))
+            .args(landmarks);
+        let output = batch.output().unwrap();
+        let summary = String::from_utf8_lossy(&output.stderr);
+        assert!(output.status.success(), "{}: {summary}", map.display());
+        assert!(summary.contains(&format!("{count} at the known optimum")), "{summary}");
+    }
+}
+
+#[test]
+fn batch_matches_the_optimal_costs_of_the_ros_maps() {
+    let Some(maps) = public_maps() else { return };
+    for folder in ros_folders(&maps) {
+        assert_batch_is_optimal(&maps, &main_map(&folder), &folder.join("queries.csv"));
+    }
+}
+
+#[test]
+fn batch_matches_the_published_lengths_of_moving_ai() {
+    let Some(maps) = public_maps() else { return };
+    for scenarios in entries(&maps.join("movingai"), |file| file.extension().is_some_and(|e| e == "scen")) {
+        assert_batch_is_optimal(&maps, &scenarios.with_extension(""), &scenarios);
+    }
+}
+
+#[test]
+fn smoothed_paths_are_free_cheap_and_gentle() {
+    let Some(maps) = public_maps() else { return };
+    let (params, mut planner) = (reference_params(), Planner::default());
+    let (mut ratios, mut gentle) = (Vec::new(), 0);
+    for folder in ros_folders(&maps) {
+        let costmap = Costmap::new(&load_main_map(&folder), &params);
+        let grid = Grid::new(&costmap, &params);
+        for query in read_queries(&folder.join("queries.csv")).unwrap() {
+            let plan =
+                planner.plan(&costmap, &params, &Request::new(facing_x(query.start), query.goal)).unwrap();
+            let cost =
+                grid.path_cost(&plan.poses).unwrap_or_else(|| panic!("{query:?} touches a blocked cell"));
+            ratios.push(cost / plan.grid_cost);
+            gentle += usize::from(sharpest_turn(&plan.poses) <= 20.0);
+        }
+    }
+    let (worst, mean) =
+        (ratios.iter().copied().fold(0.0, f64::max), ratios.iter().sum::<f64>() / ratios.len() as f64);
+    println!(
+        "{} paths: cost ratio {mean:.4} on average, {worst:.4} at worst; {gentle} turn at most 20°",
+        ratios.len()
+    );
+    assert!(worst <= 1.005 && mean <= 0.985 && gentle * 10 >= ratios.len() * 9);
+}
