@@ -48,6 +48,8 @@ use_ros() {
   fi
   use_prefix "$deps/install"
   [[ ! -d $HOME/.cargo/bin ]] || prepend PATH "$HOME/.cargo/bin"
+  # Ubuntu keeps a versioned Rust out of the way, and its default one is too old.
+  [[ ! -d /usr/lib/rust-1.91/bin ]] || prepend PATH /usr/lib/rust-1.91/bin
 }
 
 # Generates, into prefix $2, the interfaces that the wheels lack, with nav2_msgs in shape $1.
@@ -59,11 +61,17 @@ build_interfaces() {
   rm -rf "$2.work"
 }
 
-# Runs a command whose ROS and Gazebo traffic cannot leave this machine or meet another run's.
-isolated() {
+# Keeps ROS and Gazebo discovery on this machine, and apart from anything else that runs on it.
+private_domain() {
   export ROS_AUTOMATIC_DISCOVERY_RANGE=LOCALHOST ROS_DOMAIN_ID=$((20 + $$ % 80))
   export GZ_IP=127.0.0.1 GZ_PARTITION=astar_planner_$$
+  unset ROS_STATIC_PEERS ROS_DISCOVERY_SERVER
   [[ ${ROS_DISTRO:-} != humble ]] || export ROS_LOCALHOST_ONLY=1
+}
+
+# Runs a command in a private domain and, where the kernel allows it, with no network but loopback.
+isolated() {
+  private_domain
   local unshare=(unshare --net)
   [[ $EUID == 0 ]] || unshare+=(--map-root-user)
   if "${unshare[@]}" ip link set lo up 2>/dev/null; then

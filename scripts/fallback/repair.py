@@ -34,7 +34,9 @@ def correct_include_folders() -> None:
     for file in PREFIX.glob("share/*/cmake/*.cmake"):
         text = file.read_text()
         text = re.sub(r'/opt/python/[^";]*/numpy/_?core/include', numpy.get_include(), text)
-        text = re.sub(r'/opt/python/[^";]*/include/python[\d.]+', sysconfig.get_path("include"), text)
+        text = re.sub(
+            r'/opt/python/[^";]*/include/python[\d.]+', sysconfig.get_path("include"), text
+        )
         file.write_text(text)
 
 
@@ -42,3 +44,5 @@ if __name__ == "__main__":
     link_the_only_rmw()
     drop_python_from_c_libraries()
     correct_include_folders()
+    # colcon warns about a prefix without one.
+    (PREFIX / "local_setup.sh").touch()

@@ -1,2 +1,5 @@
-//! x
-fn main() {}
+//! The planner as a ROS 2 node.
+
+fn main() -> std::process::ExitCode {
+    astar_planner::internal::planner_node()
+}

@@ -16,7 +16,8 @@ use crate::formats::{Level, Picture, Settings, read_queries, save_costs};
 use crate::{Costmap, Effort, FileError, MapFile, Params, Plan, PlanError, Planner, Pose, Request};
 
 /// A Moving AI map is for a point robot, whatever a parameter file says.
-const POINT_ROBOT: [&str; 4] = ["robot_radius:=0", "footprint:=[]", "footprint_padding:=0", "inflation_radius:=0"];
+const POINT_ROBOT: [&str; 4] =
+    ["robot_radius:=0", "footprint:=[]", "footprint_padding:=0", "inflation_radius:=0"];
 
 #[derive(Debug, thiserror::Error)]
 enum Error {
@@ -58,7 +59,8 @@ fn load(common: &Common) -> Result<Loaded, Error> {
     let began = Instant::now();
     let file = MapFile::load(&common.map)?;
     let params = load_params(common, file.is_moving_ai)?;
-    let keepout = (!params.keepout_file.is_empty()).then(|| MapFile::load(&params.keepout_file)).transpose()?;
+    let keepout =
+        (!params.keepout_file.is_empty()).then(|| MapFile::load(&params.keepout_file)).transpose()?;
     let load_time = began.elapsed();
     let costmap = match keepout {
         Some(keepout) => Costmap::with_keepout(&file.map, &keepout.map, &params),
@@ -75,7 +77,9 @@ fn load_params(common: &Common, point_robot: bool) -> Result<Params, Error> {
     let mut settings = Settings::for_node(None, "astar_planner");
     common.params_file.iter().for_each(|file| settings.add_file(file));
     let implied = POINT_ROBOT.into_iter().filter(|_| point_robot);
-    implied.chain(common.param.iter().map(String::as_str)).for_each(|assignment| settings.add_assignment(assignment));
+    implied
+        .chain(common.param.iter().map(String::as_str))
+        .for_each(|assignment| settings.add_assignment(assignment));
     let (params, notes) = settings.finish();
     for (level, note) in notes {
         match level {
@@ -124,14 +128,18 @@ fn batch(common: &Common, file: &Path) -> Result<bool, Error> {
             Some(optimum) => {
                 differing += 1;
                 let (line, found, known) = (query.line, plan.grid_cost, optimum.cost);
-                progress.suspend(|| eprintln!("line {line}: the cost is {found:.6}, but the known optimum is {known}"));
+                progress.suspend(|| {
+                    eprintln!("line {line}: the cost is {found:.6}, but the known optimum is {known}")
+                });
             }
             None => {}
         }
     }
     progress.finish_and_clear();
     let (total, mean) = (queries.len(), milliseconds(time) / queries.len() as f64);
-    eprintln!("{solved} of {total} solved, {optimal} at the known optimum, {differing} not; {mean:.3} ms a plan");
+    eprintln!(
+        "{solved} of {total} solved, {optimal} at the known optimum, {differing} not; {mean:.3} ms a plan"
+    );
     Ok(solved == total && differing == 0)
 }
 
@@ -143,7 +151,11 @@ fn costmap(common: &Common, out: &Path) -> Result<bool, Error> {
     if common.json {
         writeln!(io::stdout(), "{}", json!({"load_ms": load_ms, "inflate_ms": inflate_ms}))?;
     } else {
-        writeln!(io::stdout(), "wrote {width} x {height} costs to {}, inflated in {inflate_ms:.1} ms", out.display())?;
+        writeln!(
+            io::stdout(),
+            "wrote {width} x {height} costs to {}, inflated in {inflate_ms:.1} ms",
+            out.display()
+        )?;
     }
     Ok(true)
 }
@@ -166,7 +178,9 @@ fn print_outcome(outcome: &Result<Plan, PlanError>, effort: Effort, as_json: boo
             });
             object.to_string()
         }
-        Ok(plan) => format!("ok: {plan} (cost {:.6}, {} poses, {total_ms:.2} ms)", plan.grid_cost, plan.poses.len()),
+        Ok(plan) => {
+            format!("ok: {plan} (cost {:.6}, {} poses, {total_ms:.2} ms)", plan.grid_cost, plan.poses.len())
+        }
         Err(error) => format!("{}: {error}", error.status()),
     };
     writeln!(io::stdout(), "{line}")

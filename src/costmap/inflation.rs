@@ -32,8 +32,10 @@ impl Inflation {
         let graded_reach = (params.inflation_radius / resolution).ceil();
         let reach = graded_reach.max((inscribed_radius / resolution).ceil()) as usize;
         let decay = params.cost_scaling_factor;
-        let mut inflation = Self { reach, resolution, inscribed_radius, graded_reach, decay, table: Vec::new() };
-        inflation.table = (0..=(reach.min(NARROW) + 1).pow(2)).map(|squared| inflation.cost(squared)).collect();
+        let mut inflation =
+            Self { reach, resolution, inscribed_radius, graded_reach, decay, table: Vec::new() };
+        inflation.table =
+            (0..=(reach.min(NARROW) + 1).pow(2)).map(|squared| inflation.cost(squared)).collect();
         inflation
     }
 

@@ -100,14 +100,19 @@ impl LiveCostmap {
     ///
     /// # Errors
     /// If the rectangle is not inside the map, or `data` has another size.
-    pub fn patch(&mut self, [x, y]: [i32; 2], [width, height]: [u32; 2], data: &[i8]) -> Result<(), MapError> {
+    pub fn patch(
+        &mut self,
+        [x, y]: [i32; 2],
+        [width, height]: [u32; 2],
+        data: &[i8],
+    ) -> Result<(), MapError> {
         let bounds = self.layers.geometry().bounds();
         let (x0, y0) = (x.max(0) as usize, y.max(0) as usize);
         let area = Rect { x0, y0, x1: x0 + width as usize, y1: y0 + height as usize };
         if x < 0 || y < 0 || area.union(bounds) != bounds {
             return Err(MapError::PatchOutside(bounds.x1, bounds.y1));
         }
-        let cells = width as usize * height as usize;
+        let cells = area.len();
         if data.len() != cells {
             return Err(MapError::DataLength(data.len(), cells));
         }
@@ -159,7 +164,9 @@ impl LiveCostmap {
         let usable = |buffer: &Buffer| buffer.stale.is_empty() || Arc::strong_count(&buffer.costmap) == 1;
         let mut buffer = match (self.buffers.iter().rposition(usable), self.buffers.last()) {
             (Some(index), _) => self.buffers.remove(index),
-            (None, Some(newest)) => Buffer { costmap: Arc::clone(&newest.costmap), stale: newest.stale.clone() },
+            (None, Some(newest)) => {
+                Buffer { costmap: Arc::clone(&newest.costmap), stale: newest.stale.clone() }
+            }
             (None, None) => {
                 let costmap = Costmap::from_layers(&self.layers, &self.world.params, self.world.floor);
                 Buffer { costmap: Arc::new(costmap), stale: Vec::new() }

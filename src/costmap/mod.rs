@@ -12,9 +12,9 @@ use clear_space::ClearSpace;
 use inflation::Inflation;
 use layers::Layers;
 pub use live::LiveCostmap;
-pub use obstacles::Scan;
 #[cfg(feature = "ros")]
 pub(crate) use obstacles::SENSOR_SILENCE;
+pub use obstacles::Scan;
 
 use crate::grid::{Cell, Geometry, OccupancyMap, Rect};
 use crate::params::Params;

@@ -133,7 +133,8 @@ impl Obstacles {
         let lifetime = if params.obstacle_lifetime > 0.0 { params.obstacle_lifetime } else { f64::INFINITY };
         let stale = self.marks.extract_if(|cell, mark| {
             let expired = mark.sensor == fresh.sensor && fresh.seen_at - mark.seen_at > lifetime;
-            expired || mark.scan_number != fresh.scan_number && under_robot(geometry.world_point(cell.centre()))
+            expired
+                || mark.scan_number != fresh.scan_number && under_robot(geometry.world_point(cell.centre()))
         });
         changes.extend(stale.map(|(cell, _)| (cell, false)));
         changes

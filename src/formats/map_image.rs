@@ -35,19 +35,28 @@ impl Shading {
             _ if p <= self.free_thresh => 0,
             _ if p >= self.occupied_thresh => 100,
             Mode::Trinary => -1,
-            Mode::Scale => (100.0 * (p - self.free_thresh) / (self.occupied_thresh - self.free_thresh)).round() as i8,
+            Mode::Scale => {
+                (100.0 * (p - self.free_thresh) / (self.occupied_thresh - self.free_thresh)).round() as i8
+            }
         }
     }
 }
 
 /// Returns the map, and whether the usual grey of unknown space was read as free.
-pub(super) fn read(file: &Path, resolution: f32, origin: Pose, shading: Shading) -> Result<(OccupancyMap, bool), String> {
+pub(super) fn read(
+    file: &Path,
+    resolution: f32,
+    origin: Pose,
+    shading: Shading,
+) -> Result<(OccupancyMap, bool), String> {
     let in_image = |cause: &dyn std::error::Error| format!("image {}: {cause}", file.display());
-    let mut reader = ImageReader::open(file).and_then(ImageReader::with_guessed_format).map_err(|e| in_image(&e))?;
+    let mut reader =
+        ImageReader::open(file).and_then(ImageReader::with_guessed_format).map_err(|e| in_image(&e))?;
     reader.no_limits();
     let decoder = reader.into_decoder().map_err(|e| in_image(&e))?;
     let (width, height) = decoder.dimensions();
-    let geometry = Geometry::new(width as usize, height as usize, resolution, origin).map_err(|e| e.to_string())?;
+    let geometry =
+        Geometry::new(width as usize, height as usize, resolution, origin).map_err(|e| e.to_string())?;
     let image = DynamicImage::from_decoder(decoder).map_err(|e| in_image(&e))?;
 
     let (channels, pixels) = if image.color().has_alpha() && shading.mode != Mode::Raw {
@@ -64,7 +73,7 @@ pub(super) fn read(file: &Path, resolution: f32, origin: Pose, shading: Shading)
             _ => occupancy[usize::from(pixel[0])],
         }));
     }
-    let lost_unknown =
-        occupancy[usize::from(UNKNOWN_GREY)] == 0 && pixels.iter().step_by(channels).any(|&grey| grey == UNKNOWN_GREY);
+    let lost_unknown = occupancy[usize::from(UNKNOWN_GREY)] == 0
+        && pixels.iter().step_by(channels).any(|&grey| grey == UNKNOWN_GREY);
     Ok((OccupancyMap::new(geometry, data).map_err(|e| e.to_string())?, lost_unknown))
 }

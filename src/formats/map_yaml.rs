@@ -23,7 +23,11 @@ pub(super) fn read(file: &Path) -> Result<MapFile, String> {
         })?,
         occupied_thresh: field(&yaml, "occupied_thresh", "a number from 0 to 1", share)?,
         free_thresh: field(&yaml, "free_thresh", "a number from 0 to 1", share)?,
-        mode: if yaml["mode"].is_null() { Mode::Trinary } else { field(&yaml, "mode", "trinary, scale or raw", mode)? },
+        mode: if yaml["mode"].is_null() {
+            Mode::Trinary
+        } else {
+            field(&yaml, "mode", "trinary, scale or raw", mode)?
+        },
     };
     if shading.free_thresh > shading.occupied_thresh && shading.mode != Mode::Raw {
         return Err("free_thresh is above occupied_thresh; are they swapped?".into());
@@ -39,7 +43,12 @@ pub(super) fn read(file: &Path) -> Result<MapFile, String> {
     Ok(MapFile { map, warnings: Vec::from_iter(lost_unknown.then_some(warning)), is_moving_ai: false })
 }
 
-fn field<'a, T>(yaml: &'a Yaml, key: &str, expected: &str, parse: impl Fn(&'a Yaml) -> Option<T>) -> Result<T, String> {
+fn field<'a, T>(
+    yaml: &'a Yaml,
+    key: &str,
+    expected: &str,
+    parse: impl Fn(&'a Yaml) -> Option<T>,
+) -> Result<T, String> {
     let value = yaml.get(key).ok_or_else(|| format!("{key} is missing; it must be {expected}"))?;
     parse(value).ok_or_else(|| format!("{key} must be {expected}, not {}", one_line(value)))
 }

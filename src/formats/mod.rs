@@ -13,9 +13,9 @@ use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-pub(crate) use picture::{Picture, save_costs};
 #[cfg(feature = "ros")]
 pub(crate) use picture::{OBSTACLE, TRAIL};
+pub(crate) use picture::{Picture, save_costs};
 pub use queries::{Query, read_queries};
 pub(crate) use settings::{Level, Settings};
 
@@ -93,13 +93,16 @@ fn read_text(file: &Path, max_bytes: u64) -> Result<String, String> {
     }
     // A pipe has no size to ask for.
     let mut text = String::new();
-    open_text(file).and_then(|file| file.take(max_bytes + 1).read_to_string(&mut text)).map_err(|e| e.to_string())?;
+    open_text(file)
+        .and_then(|file| file.take(max_bytes + 1).read_to_string(&mut text))
+        .map_err(|e| e.to_string())?;
     if text.len() as u64 > max_bytes { Err(too_large()) } else { Ok(text) }
 }
 
 fn read_yaml(file: &Path) -> Result<serde_yaml::Value, String> {
     let text = read_text(file, MAX_YAML_BYTES)?;
-    let mut yaml: serde_yaml::Value = serde_yaml::from_str(&text).map_err(|e| format!("not valid YAML: {e}"))?;
+    let mut yaml: serde_yaml::Value =
+        serde_yaml::from_str(&text).map_err(|e| format!("not valid YAML: {e}"))?;
     yaml.apply_merge().map_err(|e| e.to_string())?;
     if yaml.is_mapping() { Ok(yaml) } else { Err("expected YAML lines of the form `key: value`".into()) }
 }

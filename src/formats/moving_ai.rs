@@ -3,8 +3,8 @@
 use std::io::{BufRead, BufReader, Read};
 use std::path::Path;
 
-use super::{MapFile, open_text};
 use super::queries::{Optimum, Query};
+use super::{MapFile, open_text};
 use crate::grid::{Geometry, OccupancyMap, Point, Pose};
 
 const MAX_HEADER_BYTES: u64 = 4096;
@@ -32,7 +32,8 @@ pub(super) fn read_map(file: &Path) -> Result<MapFile, String> {
         }
     }
     let rows = data.len() / width;
-    let map = OccupancyMap::new(geometry, data).map_err(|_| format!("the map has {rows} rows, but height is {height}"))?;
+    let map = OccupancyMap::new(geometry, data)
+        .map_err(|_| format!("the map has {rows} rows, but height is {height}"))?;
     Ok(MapFile { map, warnings: Vec::new(), is_moving_ai: true })
 }
 
@@ -47,12 +48,14 @@ fn read_header(header: impl BufRead) -> Result<Geometry, String> {
             _ => {}
         }
     }
-    let (width, height) = width.zip(height).ok_or("the header needs the lines `height N`, `width N` and `map`")?;
+    let (width, height) =
+        width.zip(height).ok_or("the header needs the lines `height N`, `width N` and `map`")?;
     Geometry::new(width, height, 1.0, Pose::default()).map_err(|e| e.to_string())
 }
 
 pub(super) fn parse_scenarios(text: &str) -> Result<Vec<Query>, String> {
-    let is_scenario = |line: &str| !line.trim().is_empty() && !line.trim().to_lowercase().starts_with("version");
+    let is_scenario =
+        |line: &str| !line.trim().is_empty() && !line.trim().to_lowercase().starts_with("version");
     let lines = text.lines().zip(1..).filter(|(line, _)| is_scenario(line));
     lines
         .map(|(text, line)| {

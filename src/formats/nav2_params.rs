@@ -71,7 +71,12 @@ pub(super) fn read(file: &Path, namespace: Option<&[String]>) -> Result<Import, 
 
 impl Import {
     /// Takes parameters that have the same name on both sides.
-    fn copy<T: Into<Yaml>>(&mut self, node: &mut Node, prefix: &str, defaults: impl IntoIterator<Item = (&'static str, T)>) {
+    fn copy<T: Into<Yaml>>(
+        &mut self,
+        node: &mut Node,
+        prefix: &str,
+        defaults: impl IntoIterator<Item = (&'static str, T)>,
+    ) {
         for (name, default) in defaults {
             self.values.insert(name, node.take(&format!("{prefix}{name}"), default));
         }
@@ -87,7 +92,11 @@ impl Import {
         match class(&plugin) {
             "NavfnPlanner" => self.copy(server, &prefix, [("tolerance", 0.5)]),
             "SmacPlanner2D" => {
-                self.copy(server, &prefix, [("tolerance", 0.125), ("cost_travel_multiplier", 1.0), ("max_planning_time", 2.0)]);
+                self.copy(
+                    server,
+                    &prefix,
+                    [("tolerance", 0.125), ("cost_travel_multiplier", 1.0), ("max_planning_time", 2.0)],
+                );
             }
             "ThetaStarPlanner" => {
                 self.values.insert("connectivity", server.take(&format!("{id}.how_many_corners"), 8));
@@ -107,8 +116,16 @@ impl Import {
     }
 
     fn costmap(&mut self, costmap: &mut Node) {
-        self.copy(costmap, "", [("global_frame", "map"), ("robot_base_frame", "base_link"), ("footprint", "[]")]);
-        self.copy(costmap, "", [("robot_radius", 0.1), ("footprint_padding", 0.01), ("transform_tolerance", 0.3)]);
+        self.copy(
+            costmap,
+            "",
+            [("global_frame", "map"), ("robot_base_frame", "base_link"), ("footprint", "[]")],
+        );
+        self.copy(
+            costmap,
+            "",
+            [("robot_radius", 0.1), ("footprint_padding", 0.01), ("transform_tolerance", 0.3)],
+        );
         self.copy(costmap, "", [("lethal_cost_threshold", 100)]);
         self.copy(costmap, "", [("track_unknown_space", false)]);
         let rate = yaml_number(&costmap.take("publish_frequency", 1.0)).unwrap_or(1.0);
@@ -153,7 +170,8 @@ impl Import {
         }
         self.values.insert("scan_topics", scan_topics.into());
         if costmap.flag("rolling_window", false) || !has_map {
-            self.warnings.push("this planner needs a map and covers just that, with no rolling window".into());
+            self.warnings
+                .push("this planner needs a map and covers just that, with no rolling window".into());
         }
     }
 
@@ -170,7 +188,8 @@ impl Import {
             }
             // One set of limits serves every sensor: the first source's.
             if topics.is_empty() {
-                let ranges = [("obstacle_min_range", 0.0), ("obstacle_max_range", 2.5), ("raytrace_max_range", 3.0)];
+                let ranges =
+                    [("obstacle_min_range", 0.0), ("obstacle_max_range", 2.5), ("raytrace_max_range", 3.0)];
                 self.copy(costmap, &key(""), ranges);
                 self.copy(costmap, &key(""), [("min_obstacle_height", 0.0), ("max_obstacle_height", 2.0)]);
             }

@@ -21,7 +21,9 @@ pub(super) fn read(file: &Path) -> Result<Vec<Section>, String> {
     let mut sections = Vec::new();
     collect_sections(&read_yaml(&expand_home(file))?, &[], &mut sections);
     if sections.is_empty() {
-        return Err("it has no section of the form `/**:`, then `ros__parameters:`, then the parameters".into());
+        return Err(
+            "it has no section of the form `/**:`, then `ros__parameters:`, then the parameters".into()
+        );
     }
     Ok(sections)
 }

@@ -24,7 +24,8 @@ const TARGET_SIDE: usize = 1200;
 /// Writes the cost bytes as a grey PGM or PNG.
 pub(crate) fn save_costs(costmap: &Costmap, top_down: bool, file: &Path) -> Result<(), FileError> {
     let rows: Vec<&[u8]> = if top_down { costmap.rows().collect() } else { costmap.rows().rev().collect() };
-    let image = GrayImage::from_raw(rows[0].len() as u32, rows.len() as u32, rows.concat()).unwrap_or_default();
+    let image =
+        GrayImage::from_raw(rows[0].len() as u32, rows.len() as u32, rows.concat()).unwrap_or_default();
     if has_extension(file, &["pgm"]) {
         let mut bytes = Vec::new();
         let encoder = PnmEncoder::new(&mut bytes).with_subtype(PnmSubtype::Graymap(SampleEncoding::Binary));
@@ -48,15 +49,20 @@ impl Picture {
     pub fn of(costmap: &Costmap) -> Self {
         let geometry = *costmap.geometry();
         let scale = (TARGET_SIDE / geometry.width().max(geometry.height())).max(1) as u32;
-        let image = RgbImage::from_fn(geometry.width() as u32 * scale, geometry.height() as u32 * scale, |x, y| {
-            match costmap.cost(Cell::new((x / scale) as i32, (y / scale) as i32)) {
-                FREE => Rgb([255, 255, 255]),
-                INSCRIBED => Rgb([240, 170, 120]),
-                LETHAL => Rgb([40, 44, 52]),
-                UNKNOWN => Rgb([205, 208, 214]),
-                graded => mix(Rgb([255, 250, 240]), Rgb([250, 205, 150]), f64::from(graded) / f64::from(MAX_GRADED)),
-            }
-        });
+        let image =
+            RgbImage::from_fn(geometry.width() as u32 * scale, geometry.height() as u32 * scale, |x, y| {
+                match costmap.cost(Cell::new((x / scale) as i32, (y / scale) as i32)) {
+                    FREE => Rgb([255, 255, 255]),
+                    INSCRIBED => Rgb([240, 170, 120]),
+                    LETHAL => Rgb([40, 44, 52]),
+                    UNKNOWN => Rgb([205, 208, 214]),
+                    graded => mix(
+                        Rgb([255, 250, 240]),
+                        Rgb([250, 205, 150]),
+                        f64::from(graded) / f64::from(MAX_GRADED),
+                    ),
+                }
+            });
         Self { image, geometry, scale }
     }
 

@@ -59,7 +59,11 @@ fn parse_csv(text: &str) -> Result<Vec<Query>, String> {
         format.delimiter(separator).has_headers(false).flexible(true).trim(csv::Trim::All);
         let mut rows = format.from_reader(text.as_bytes()).into_records().flatten();
         if let Some(header) = rows.by_ref().map(|row| column_names(&row)).find(|names| is_header(names)) {
-            if let Some(twice) = COORDINATES.iter().chain([&OPTIMUM]).find(|&name| header.iter().filter(|n| n == name).count() > 1) {
+            if let Some(twice) = COORDINATES
+                .iter()
+                .chain([&OPTIMUM])
+                .find(|&name| header.iter().filter(|n| n == name).count() > 1)
+            {
                 return Err(format!("the header has two columns named {twice}"));
             }
             let is_query = |row: &csv::StringRecord| !row.as_slice().is_empty() && !row[0].starts_with('#');
@@ -82,15 +86,24 @@ fn parse_row(row: &csv::StringRecord, header: &[String], decimal_comma: bool) ->
     if row.iter().skip(header.len()).any(|extra| !extra.is_empty()) {
         return Err(format!("line {line}: there are more values than columns; write decimals with a point"));
     }
-    let text = |name: &str| header.iter().position(|n| n == name).and_then(|column| row.get(column)).unwrap_or("");
+    let text =
+        |name: &str| header.iter().position(|n| n == name).and_then(|column| row.get(column)).unwrap_or("");
     let plain = |name: &str| {
         let number = text(name).trim_matches('"').replace('\u{2212}', "-");
         if decimal_comma { number.replace(',', ".") } else { number }
     };
-    let refuse = |name: &str| format!("line {line}: {name} must be a number such as 1.25, not {:?}", text(name));
-    let [start_x, start_y, goal_x, goal_y] = COORDINATES.map(|name| finite(&plain(name)).ok_or_else(|| refuse(name)));
-    let optimum = (!text(OPTIMUM).is_empty()).then(|| Optimum::parse(&plain(OPTIMUM)).ok_or_else(|| refuse(OPTIMUM)));
-    Ok(Query { start: Point::new(start_x?, start_y?), goal: Point::new(goal_x?, goal_y?), optimum: optimum.transpose()?, line })
+    let refuse =
+        |name: &str| format!("line {line}: {name} must be a number such as 1.25, not {:?}", text(name));
+    let [start_x, start_y, goal_x, goal_y] =
+        COORDINATES.map(|name| finite(&plain(name)).ok_or_else(|| refuse(name)));
+    let optimum =
+        (!text(OPTIMUM).is_empty()).then(|| Optimum::parse(&plain(OPTIMUM)).ok_or_else(|| refuse(OPTIMUM)));
+    Ok(Query {
+        start: Point::new(start_x?, start_y?),
+        goal: Point::new(goal_x?, goal_y?),
+        optimum: optimum.transpose()?,
+        line,
+    })
 }
 
 fn finite(text: &str) -> Option<f64> {

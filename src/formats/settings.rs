@@ -38,7 +38,8 @@ impl Settings {
             Ok(sections) => sections,
             Err(cause) => return self.notes.push((Level::Error, format!("{source}: {cause}"))),
         };
-        let (ours, others): (Vec<_>, Vec<_>) = sections.into_iter().partition(|section| self.is_named(&section.node));
+        let (ours, others): (Vec<_>, Vec<_>) =
+            sections.into_iter().partition(|section| self.is_named(&section.node));
         if ours.is_empty() {
             let found: Vec<String> = others.iter().map(|section| section.node.join("/")).collect();
             let hint = if found.iter().any(|name| name.ends_with("planner_server")) {
@@ -46,7 +47,8 @@ impl Settings {
             } else {
                 "name the section `/**`"
             };
-            let cause = format!("no section is for the node {}, only for {}; {hint}", self.node, found.join(", "));
+            let cause =
+                format!("no section is for the node {}, only for {}; {hint}", self.node, found.join(", "));
             self.notes.push((Level::Error, format!("{source}: {cause}")));
         }
         for (name, yaml) in ours.iter().flat_map(|section| &section.values) {
@@ -62,7 +64,8 @@ impl Settings {
         let (node, name) = name.rsplit_once(':').unwrap_or(("**", name));
         let is_plain_text = Spec::named(name).is_ok_and(|spec| matches!(spec.rule, Rule::Text | Rule::Name))
             && !text.starts_with(['"', '\'']);
-        let yaml = serde_yaml::from_str(text).ok().filter(|_| !is_plain_text).unwrap_or_else(|| Yaml::from(text));
+        let yaml =
+            serde_yaml::from_str(text).ok().filter(|_| !is_plain_text).unwrap_or_else(|| Yaml::from(text));
         if self.is_named(&name_parts(node)) {
             self.add("-p", name.trim(), &yaml, Level::Error);
         }
@@ -85,7 +88,8 @@ impl Settings {
         let own: Vec<&str> = self.given.iter().map(|spec| spec.name).collect();
         // A radius of our own would count for nothing beside Nav2's footprint.
         let is_set = |name: &str| own.contains(&name) || name == "footprint" && own.contains(&"robot_radius");
-        let (overruled, taken): (Vec<_>, Vec<_>) = import.values.into_iter().partition(|(name, _)| is_set(name));
+        let (overruled, taken): (Vec<_>, Vec<_>) =
+            import.values.into_iter().partition(|(name, _)| is_set(name));
         for (name, yaml) in &taken {
             self.add(file, name, yaml, Level::Error);
         }
@@ -98,7 +102,9 @@ impl Settings {
         for (title, names) in lists.into_iter().filter(|(_, names)| !names.is_empty()) {
             self.notes.push((Level::Info, format!("{file}: {title}: {}", names.join(", "))));
         }
-        self.notes.extend(import.warnings.into_iter().map(|warning| (Level::Warning, format!("{file}: {warning}"))));
+        self.notes.extend(
+            import.warnings.into_iter().map(|warning| (Level::Warning, format!("{file}: {warning}"))),
+        );
     }
 
     fn add(&mut self, source: &str, name: &str, yaml: &Yaml, if_unknown: Level) {

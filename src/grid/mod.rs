@@ -28,16 +28,17 @@ impl Point {
     pub(crate) fn distance(self, other: Self) -> f64 {
         nalgebra::Vector2::new(self.x - other.x, self.y - other.y).norm()
     }
+
+    /// The index of the first of the nearest points, and its distance.
+    pub(crate) fn nearest_of(self, points: impl Iterator<Item = Self>) -> Option<(usize, f64)> {
+        points.map(|point| self.distance(point)).enumerate().min_by(|a, b| a.1.total_cmp(&b.1))
+    }
 }
 
 impl fmt::Display for Point {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { x, y } = self;
-        if x.abs().max(y.abs()) < 1e9 {
-            write!(f, "({x:.3}, {y:.3})")
-        } else {
-            write!(f, "({x:e}, {y:e})")
-        }
+        if x.abs().max(y.abs()) < 1e9 { write!(f, "({x:.3}, {y:.3})") } else { write!(f, "({x:e}, {y:e})") }
     }
 }
 
@@ -120,6 +121,14 @@ impl Rect {
 
     pub fn width(self) -> usize {
         self.x1 - self.x0
+    }
+
+    pub fn height(self) -> usize {
+        self.y1 - self.y0
+    }
+
+    pub fn len(self) -> usize {
+        self.width() * self.height()
     }
 
     pub fn grown(self, margin: usize, within: Self) -> Self {

@@ -23,7 +23,8 @@ pub(crate) fn walk(from: GridPoint, to: GridPoint, mut visit: impl FnMut(Cell, f
         }
         walked = leaves_at;
         let (cross_x, cross_y) = (next_x <= leaves_at + CORNER, next_y <= leaves_at + CORNER);
-        if cross_x && cross_y && !(visit(cell.shifted(x.step, 0), 0.0) && visit(cell.shifted(0, y.step), 0.0)) {
+        if cross_x && cross_y && !(visit(cell.shifted(x.step, 0), 0.0) && visit(cell.shifted(0, y.step), 0.0))
+        {
             return false;
         }
         if cross_x {

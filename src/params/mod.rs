@@ -5,8 +5,8 @@ mod value;
 
 pub(crate) use footprint::Footprint;
 use value::Field;
-pub(crate) use value::{Heuristic, Rule};
 pub use value::Value;
+pub(crate) use value::{Heuristic, Rule};
 
 /// One row of the table.
 pub(crate) struct Spec {

@@ -69,7 +69,11 @@ pub(super) fn end_at(path: &[GridPoint], index: usize, after: bool) -> End {
 }
 
 /// `segments + 1` points on the cubic between two ends. It is close to a circular arc where one fits.
-pub(super) fn hermite((from, leaving): End, (to, arriving): End, segments: usize) -> impl Iterator<Item = GridPoint> {
+pub(super) fn hermite(
+    (from, leaving): End,
+    (to, arriving): End,
+    segments: usize,
+) -> impl Iterator<Item = GridPoint> {
     let half_turn_cosine = f64::midpoint(1.0, leaving.dot(&arriving)).max(0.0).sqrt();
     let speed = (to - from).norm() / f64::midpoint(1.0, half_turn_cosine);
     let curve = (0..segments).map(move |i| {

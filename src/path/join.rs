@@ -27,7 +27,12 @@ pub(crate) fn join(terrain: &Terrain, legs: &[Vec<GridPoint>]) -> Vec<GridPoint>
 }
 
 /// Replaces at most `room` points before and after the waypoint, and returns its new index.
-fn round_through(terrain: &Terrain, path: &mut Vec<GridPoint>, waypoint: usize, room: (usize, usize)) -> usize {
+fn round_through(
+    terrain: &Terrain,
+    path: &mut Vec<GridPoint>,
+    waypoint: usize,
+    room: (usize, usize),
+) -> usize {
     // Sideways is the only way through a waypoint at which the path turns back.
     let (into, out) = (end_at(path, waypoint, false).1, end_at(path, waypoint, true).1);
     let left = Vector2::new(-into.y, into.x);
@@ -44,9 +49,12 @@ fn round_through(terrain: &Terrain, path: &mut Vec<GridPoint>, waypoint: usize, 
             resample::samples(&dense).into_iter().map(|(_, point)| point).collect::<Vec<_>>()
         });
         let curve = [&before, &after[1..]].concat();
-        let in_place = [&path[first.saturating_sub(1)..first], &curve, &path[last + 1..path.len().min(last + 2)]];
+        let in_place =
+            [&path[first.saturating_sub(1)..first], &curve, &path[last + 1..path.len().min(last + 2)]];
         let bend = sharpest(&in_place.concat());
-        if bend < least_bend && terrain.path_cost(&curve) / terrain.path_cost(&path[first..=last]) <= MAX_COST_RATIO {
+        if bend < least_bend
+            && terrain.path_cost(&curve) / terrain.path_cost(&path[first..=last]) <= MAX_COST_RATIO
+        {
             least_bend = bend;
             best = Some((first..=last, curve, first + before.len() - 1));
         }

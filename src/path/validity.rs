@@ -24,7 +24,9 @@ fn escape_len(terrain: &Terrain, path: &[GridPoint], max_cells: f64) -> usize {
     let Some(exit) = path.iter().position(|&point| terrain.is_free(point, point)) else { return 0 };
     let escape = &path[..=exit];
     // The limit runs between cell centres, and the robot may stand off its own.
-    if !escape.iter().all(|&point| costmap.geometry().covers(point)) || super::length(escape) > max_cells + 1.0 {
+    if !escape.iter().all(|&point| costmap.geometry().covers(point))
+        || super::length(escape) > max_cells + 1.0
+    {
         return 0;
     }
     let mut in_wall = costmap.cost(Cell::containing(path[0])) == LETHAL;

@@ -62,7 +62,10 @@ impl Explain<'_> {
     }
 
     pub fn goal_outside(&self) -> PlanError {
-        PlanError::GoalOutsideMap(format!("the goal {}; choose a goal on the map", self.outside(self.request.goal)))
+        PlanError::GoalOutsideMap(format!(
+            "the goal {}; choose a goal on the map",
+            self.outside(self.request.goal)
+        ))
     }
 
     pub fn trapped(&self, why: Trapped) -> PlanError {
@@ -125,7 +128,9 @@ impl Explain<'_> {
         match self.costmap.geometry().cell_at(point).map(|cell| self.costmap.cost(cell)) {
             Some(LETHAL) => "inside an obstacle".into(),
             Some(UNKNOWN) => "in unknown space while allow_unknown is false".into(),
-            _ => format!("within the robot's radius ({:.2} m) of an obstacle", self.params.inscribed_radius()),
+            _ => {
+                format!("within the robot's radius ({:.2} m) of an obstacle", self.params.inscribed_radius())
+            }
         }
     }
 }

@@ -46,6 +46,11 @@ impl<'a> Request<'a> {
     pub fn cancel_on(self, flag: &'a AtomicBool) -> Self {
         Self { cancel: Some(flag), ..self }
     }
+
+    #[cfg(nav2)]
+    pub(crate) fn goal(&self) -> Point {
+        self.goal
+    }
 }
 
 /// What a plan took, whether it succeeded or not.
@@ -85,7 +90,9 @@ impl Planner {
     /// times faster. Plans on any other costmap or with other step costs ignore them.
     pub fn prepare(&mut self, costmap: &Costmap, params: &Params) {
         let graph = Graph::new(costmap, Metric::new(params));
-        self.use_landmarks(Landmarks::build(&graph, params, Limits::default()).map(Arc::new));
+        self.use_landmarks(
+            Landmarks::build(&graph, Landmarks::count(costmap, params), Limits::default()).map(Arc::new),
+        );
     }
 
     /// Finds the cheapest path on the grid, and smooths it.
@@ -95,7 +102,8 @@ impl Planner {
     pub fn plan(&mut self, costmap: &Costmap, params: &Params, request: &Request) -> Result<Plan, PlanError> {
         let began = Instant::now();
         let limits = Limits {
-            deadline: (params.max_planning_time > 0.0).then(|| began + Duration::from_secs_f64(params.max_planning_time)),
+            deadline: (params.max_planning_time > 0.0)
+                .then(|| began + Duration::from_secs_f64(params.max_planning_time)),
             cancel: request.cancel,
         };
         self.search.expansions = 0;

@@ -26,14 +26,24 @@ pub struct Plan {
 
 impl Plan {
     /// The ends are given in the map's frame too, so that they come out to the last bit.
-    pub(super) fn along(geometry: &Geometry, points: &[GridPoint], end: Point, params: &Params, request: &Request) -> Self {
-        let mut poses: Vec<Pose> =
-            points.iter().map(|&point| geometry.world_point(point)).map(|at| Pose::new(at.x, at.y, 0.0)).collect();
+    pub(super) fn along(
+        geometry: &Geometry,
+        points: &[GridPoint],
+        end: Point,
+        params: &Params,
+        request: &Request,
+    ) -> Self {
+        let mut poses: Vec<Pose> = points
+            .iter()
+            .map(|&point| geometry.world_point(point))
+            .map(|at| Pose::new(at.x, at.y, 0.0))
+            .collect();
         let last = poses.len() - 1;
         poses[0] = request.start;
         (poses[last].x, poses[last].y) = (end.x, end.y);
 
-        let (mut length, mut yaw) = (0.0, if request.start.yaw.is_finite() { request.start.yaw } else { 0.0 });
+        let (mut length, mut yaw) =
+            (0.0, if request.start.yaw.is_finite() { request.start.yaw } else { 0.0 });
         for i in 0..last {
             let (here, next) = (poses[i].position(), poses[i + 1].position());
             length += here.distance(next);
@@ -48,6 +58,11 @@ impl Plan {
         self.poses[self.poses.len() - 1]
     }
 
+    /// The index of the pose nearest a point, and its distance.
+    pub(crate) fn nearest_pose(&self, point: Point) -> (usize, f64) {
+        point.nearest_of(self.poses.iter().map(|pose| pose.position())).unwrap_or_default()
+    }
+
     pub(crate) fn grid_points(&self, geometry: &Geometry) -> Vec<GridPoint> {
         self.poses.iter().map(|pose| geometry.grid_point(pose.position())).collect()
     }
@@ -56,7 +71,8 @@ impl Plan {
 /// The blocked cells of an escape are priced as the dearest passable ones.
 pub(super) fn grid_cost(costmap: &Costmap, metric: Metric, cells: &[Cell]) -> f64 {
     let price = |cell| metric.price(costmap.cost(cell).min(MAX_GRADED));
-    let step = |w: &[Cell]| (w[0].squared_distance(w[1]) as f64).sqrt() * f64::midpoint(price(w[0]), price(w[1]));
+    let step =
+        |w: &[Cell]| (w[0].squared_distance(w[1]) as f64).sqrt() * f64::midpoint(price(w[0]), price(w[1]));
     cells.windows(2).map(step).fold(0.0, |sum, step| sum + step) * costmap.geometry().resolution()
 }
 
@@ -64,7 +80,11 @@ impl fmt::Display for Plan {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "found a path of {:.2} m to {}", self.length, self.end().position())?;
         if self.goal_offset > 0.0 {
-            write!(f, ", which is {:.2} m from the goal because that is blocked or unreachable", self.goal_offset)?;
+            write!(
+                f,
+                ", which is {:.2} m from the goal because that is blocked or unreachable",
+                self.goal_offset
+            )?;
         }
         if self.escape_len > 0 {
             write!(f, "; it first leads the robot out of blocked cells")?;

@@ -58,15 +58,13 @@ impl Route {
 /// The free path from the robot onto `plan` and along it, if the robot is near enough to have one.
 fn rejoin(terrain: &Terrain, plan: &Plan, robot: Pose, params: &Params) -> Option<Vec<GridPoint>> {
     let geometry = terrain.costmap.geometry();
-    let robot = geometry.grid_point(robot.position());
-    let points = &plan.grid_points(geometry)[plan.escape_len..];
-    let distances = points.iter().map(|point| (point - robot).norm()).enumerate();
-    let (nearest, deviation) = distances.min_by(|a, b| a.1.total_cmp(&b.1))?;
-    if deviation * geometry.resolution() > params.max_path_deviation || points.last() == Some(&robot) {
+    let (nearest, deviation) = plan.nearest_pose(robot.position());
+    let (robot, points) = (geometry.grid_point(robot.position()), plan.grid_points(geometry));
+    if deviation > params.max_path_deviation || points.last() == Some(&robot) {
         return None;
     }
     // Merging well ahead keeps the angle shallow.
-    let ahead = (nearest + 1 + (4.0 * deviation) as usize).min(points.len() - 1);
+    let ahead = (nearest + 1 + (4.0 * deviation / geometry.resolution()) as usize).min(points.len() - 1);
     let merge = (nearest..=ahead).rev().find(|&i| terrain.is_free(robot, points[i]))?;
     let mut rest = [&[robot], &points[merge..]].concat();
     rest.dedup();

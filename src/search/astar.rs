@@ -41,7 +41,8 @@ impl Search {
         let costmap = graph.costmap;
         let (start_node, goal_node) = (costmap.index(start), costmap.index(goal));
         let landmarks = self.landmarks.as_deref().filter(|tables| tables.fit(graph));
-        let estimate = Estimate { kind, goal, landmarks: landmarks.map(|tables| (tables, tables.row(goal_node))) };
+        let estimate =
+            Estimate { kind, goal, landmarks: landmarks.map(|tables| (tables, tables.row(goal_node))) };
         let jumping = graph.metric.diagonals && !self.textbook;
 
         self.nodes.reset(graph.costs.len());
@@ -73,15 +74,21 @@ impl Search {
             }
 
             let pruned = jumping && node != start_node;
-            let moves = if pruned { pruning::useful_moves(graph, node, arrival) } else { graph.legal_moves(node) };
+            let moves =
+                if pruned { pruning::useful_moves(graph, node, arrival) } else { graph.legal_moves(node) };
             for direction in moves {
                 let (dx, dy) = STEPS[direction];
-                let extra = if jumping { jumps::extra_steps(costmap, cell.shifted(dx, dy), direction, goal) } else { 0 };
+                let extra = if jumping {
+                    jumps::extra_steps(costmap, cell.shifted(dx, dy), direction, goal)
+                } else {
+                    0
+                };
                 let next = graph.towards(node, direction, 1 + extra);
                 let next_cost = cost + u64::from(graph.step_cost(node, direction) + extra * STRAIGHT);
                 if self.nodes.improve(next, next_cost, direction) {
                     let cells = 1 + extra as i32;
-                    self.open.push(next_cost + estimate.from(next, cell.shifted(dx * cells, dy * cells)), next);
+                    self.open
+                        .push(next_cost + estimate.from(next, cell.shifted(dx * cells, dy * cells)), next);
                 }
             }
         }

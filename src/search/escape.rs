@@ -20,7 +20,12 @@ pub(crate) enum Trapped {
 
 /// The shortest way from `start` to each separate stretch of passable cells nearby, shortest first.
 /// Each way ends on its only passable cell, and no step of it moves closer to an obstacle.
-pub(crate) fn escapes(graph: &Graph, start: Cell, params: &Params, limits: Limits) -> Result<Vec<Vec<Cell>>, Trapped> {
+pub(crate) fn escapes(
+    graph: &Graph,
+    start: Cell,
+    params: &Params,
+    limits: Limits,
+) -> Result<Vec<Vec<Cell>>, Trapped> {
     if graph.is_passable(start) {
         return Ok(vec![vec![start]]);
     }
@@ -34,8 +39,11 @@ pub(crate) fn escapes(graph: &Graph, start: Cell, params: &Params, limits: Limit
     let obstacles = obstacle_outline(costmap, start, reach);
     let clearance = |cell: Cell| obstacles.iter().map(|obstacle| obstacle.squared_distance(cell)).min();
     let from_unknown = costmap.cost(edge) == UNKNOWN;
-    let may_enter = |cell: Cell| graph.is_passable(cell) || costmap.cost(cell) == INSCRIBED
-        || from_unknown && costmap.cost(cell) == UNKNOWN;
+    let may_enter = |cell: Cell| {
+        graph.is_passable(cell)
+            || costmap.cost(cell) == INSCRIBED
+            || from_unknown && costmap.cost(cell) == UNKNOWN
+    };
 
     // Dijkstra by length, through the blocked cells only.
     let scaled = |cells: f64| (cells * f64::from(STRAIGHT)) as u64;
@@ -55,7 +63,8 @@ pub(crate) fn escapes(graph: &Graph, start: Cell, params: &Params, limits: Limit
         let here = clearance(cell);
         for (dx, dy) in STEPS {
             let next = cell.shifted(dx, dy);
-            let cuts_wall = [cell.shifted(dx, 0), cell.shifted(0, dy)].iter().any(|&c| costmap.cost(c) == LETHAL);
+            let cuts_wall =
+                [cell.shifted(dx, 0), cell.shifted(0, dy)].iter().any(|&c| costmap.cost(c) == LETHAL);
             if may_enter(next) && !cuts_wall && !parents.contains_key(&next) && clearance(next) >= here {
                 let step = if dx * dy == 0 { STRAIGHT } else { DIAGONAL };
                 open.push(Reverse((length + u64::from(step), next, cell)));
@@ -64,7 +73,8 @@ pub(crate) fn escapes(graph: &Graph, start: Cell, params: &Params, limits: Limit
     }
 
     let way_to = |exit: Cell| {
-        let back: Vec<Cell> = std::iter::successors(Some(exit), |cell| (*cell != edge).then(|| parents[cell])).collect();
+        let back: Vec<Cell> =
+            std::iter::successors(Some(exit), |cell| (*cell != edge).then(|| parents[cell])).collect();
         lead.iter().chain(back.iter().rev()).copied().collect()
     };
     let ways: Vec<_> = first_of_each_stretch(graph, &exits).into_iter().map(way_to).collect();
@@ -79,9 +89,10 @@ fn out_of_wall(costmap: &Costmap, start: Cell, max_cells: f64) -> Result<Vec<Cel
     let window = Rect::of(start).grown(max_cells as usize, costmap.geometry().bounds());
     let outside = || window.cells().filter(|&cell| costmap.cost(cell) != LETHAL);
     let nearest = outside().min_by_key(|cell| cell.squared_distance(start)).ok_or(Trapped::TooDeep)?;
-    let sides: Vec<_> = (outside().filter(|cell| cell.squared_distance(start) == nearest.squared_distance(start)))
-        .map(|cell| cell.centre() - start.centre())
-        .collect();
+    let sides: Vec<_> = (outside()
+        .filter(|cell| cell.squared_distance(start) == nearest.squared_distance(start)))
+    .map(|cell| cell.centre() - start.centre())
+    .collect();
     if sides.iter().any(|a| sides.iter().any(|b| a.dot(b) < 0.0)) {
         return Err(Trapped::NoNearerSide);
     }
@@ -110,7 +121,9 @@ fn first_of_each_stretch(graph: &Graph, exits: &[Cell]) -> Vec<Cell> {
         let mut stretch = Vec::from_iter(is_new.then_some(*first));
         while let Some(cell) = stretch.pop() {
             let moves = graph.legal_moves(graph.costmap.index(cell));
-            stretch.extend(moves.map(|d| cell.shifted(STEPS[d].0, STEPS[d].1)).filter(|next| unclaimed.remove(next)));
+            stretch.extend(
+                moves.map(|d| cell.shifted(STEPS[d].0, STEPS[d].1)).filter(|next| unclaimed.remove(next)),
+            );
         }
         is_new
     });

@@ -13,10 +13,10 @@ pub(super) const BLOCKED: u32 = 1 << 28;
 
 /// An eighth of a turn anticlockwise from +x, so that odd directions are diagonal.
 pub(super) type Direction = usize;
-pub(super) const STEPS: [(i32, i32); 8] = [(1, 0), (1, 1), (0, 1), (-1, 1), (-1, 0), (-1, -1), (0, -1), (1, -1)];
+pub(super) const STEPS: [(i32, i32); 8] =
+    [(1, 0), (1, 1), (0, 1), (-1, 1), (-1, 0), (-1, -1), (0, -1), (1, -1)];
 
 /// A set of directions, one bit each.
-#[derive(Clone, Copy)]
 pub(super) struct Moves(pub u8);
 
 impl Iterator for Moves {
@@ -66,7 +66,9 @@ pub(crate) struct Graph<'a> {
 impl<'a> Graph<'a> {
     pub fn new(costmap: &'a Costmap, metric: Metric) -> Self {
         let halves = [STRAIGHT, DIAGONAL].map(|length| {
-            std::array::from_fn(|cost| ((f64::from(length / 2) * metric.price(cost as u8) + 0.5) as u32).min(BLOCKED))
+            std::array::from_fn(|cost| {
+                ((f64::from(length / 2) * metric.price(cost as u8) + 0.5) as u32).min(BLOCKED)
+            })
         });
         let offsets = STEPS.map(|(dx, dy)| dy as isize * costmap.stride() as isize + dx as isize);
         Self { costmap, metric, costs: costmap.padded(), offsets, halves }
@@ -87,7 +89,8 @@ impl<'a> Graph<'a> {
 
     pub(super) fn step_cost(&self, node: usize, direction: Direction) -> u32 {
         let halves = &self.halves[direction % 2];
-        halves[usize::from(self.costs[node])] + halves[usize::from(self.costs[self.towards(node, direction, 1)])]
+        halves[usize::from(self.costs[node])]
+            + halves[usize::from(self.costs[self.towards(node, direction, 1)])]
     }
 
     /// A diagonal step needs both cells beside it, so that nothing slips between corners.

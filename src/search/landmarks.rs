@@ -8,7 +8,7 @@ use super::graph::{Graph, Metric};
 use super::nodes::Nodes;
 use super::open_list::OpenList;
 use super::{Limits, pruning};
-use crate::costmap::Floor;
+use crate::costmap::{Costmap, Floor};
 use crate::params::Params;
 
 /// A search of a smaller region is over in microseconds anyway.
@@ -26,16 +26,18 @@ pub(crate) struct Landmarks {
 }
 
 impl Landmarks {
-    /// How many landmarks the parameters and their memory budget allow on this graph.
-    fn count(graph: &Graph, params: &Params) -> usize {
-        let affordable = (params.landmark_memory_mb << 20) / (graph.costs.len() * size_of::<u16>());
+    /// How many landmarks the parameters and their memory budget allow on this costmap.
+    pub fn count(costmap: &Costmap, params: &Params) -> usize {
+        let affordable = (params.landmark_memory_mb << 20) / (costmap.padded().len() * size_of::<u16>());
         affordable.checked_ilog2().map_or(0, |bits| params.landmarks.min(1 << bits))
     }
 
     /// `graph` must hold the floor's own costs, with no scan marks.
-    /// Returns nothing if no landmarks are allowed, or the limits stop the work.
-    pub fn build(graph: &Graph, params: &Params, limits: Limits) -> Option<Self> {
-        let count = Some(Self::count(graph, params)).filter(|&count| count > 0)?;
+    /// Returns nothing if `count` is 0, or the limits stop the work.
+    pub fn build(graph: &Graph, count: usize, limits: Limits) -> Option<Self> {
+        if count == 0 {
+            return None;
+        }
         let mut dijkstra = Dijkstra { graph, limits, nodes: Nodes::default(), open: OpenList::default() };
         let regions = dijkstra.regions()?;
         let diameter = regions.iter().map(|region| 2 * region.radius).max()?;
@@ -44,7 +46,8 @@ impl Landmarks {
         let distances = vec![0; graph.costs.len() * lanes + 32];
         let first = distances.as_ptr().align_offset(64).min(32);
         let quantum = diameter / u64::from(u16::MAX) + 1;
-        let mut tables = Self { distances, first, lanes, quantum, floor: graph.costmap.floor(), metric: graph.metric };
+        let mut tables =
+            Self { distances, first, lanes, quantum, floor: graph.costmap.floor(), metric: graph.metric };
 
         // No path joins two regions, so each can have its own landmark in every lane.
         for Region { nodes, mut landmark, .. } in regions {
@@ -146,7 +149,9 @@ impl Dijkstra<'_> {
             expansions += 1;
             settle(node, cost);
             let pruned = graph.metric.diagonals && node != source;
-            for direction in if pruned { pruning::useful_moves(graph, node, arrival) } else { graph.legal_moves(node) } {
+            for direction in
+                if pruned { pruning::useful_moves(graph, node, arrival) } else { graph.legal_moves(node) }
+            {
                 let next = graph.towards(node, direction, 1);
                 let next_cost = cost + u64::from(graph.step_cost(node, direction));
                 if self.nodes.improve(next, next_cost, direction) {

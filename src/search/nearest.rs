@@ -25,7 +25,9 @@ impl Search {
                 };
                 if !ruled_out {
                     match self.astar(graph, (start, cell), params.heuristic, limits) {
-                        Err(enclosed @ (Failure::StartEnclosed | Failure::GoalEnclosed)) => failure = enclosed,
+                        Err(enclosed @ (Failure::StartEnclosed | Failure::GoalEnclosed)) => {
+                            failure = enclosed
+                        }
                         outcome => return outcome,
                     }
                 }

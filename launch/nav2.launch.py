@@ -1,0 +1,75 @@
+"""Nav2's navigation_launch.py, with the same arguments, and astar_planner as its planner_server.
+
+The installed launch file is loaded and one node in it is swapped, so the rest of the stack is
+always that of the user's own Nav2 release.
+"""
+
+from pathlib import Path
+
+from ament_index_python.packages import get_package_share_directory
+from launch import LaunchContext, LaunchDescription, LaunchDescriptionEntity
+from launch.actions import (
+    DeclareLaunchArgument,
+    GroupAction,
+    OpaqueFunction,
+    SetLaunchConfiguration,
+)
+from launch.conditions import IfCondition
+from launch.launch_description_sources import get_launch_description_from_python_launch_file
+from launch.substitutions import LaunchConfiguration
+from launch_ros.actions import Node
+
+
+def planner_server(context: LaunchContext) -> list[Node]:
+    def text(name: str) -> str:
+        return str(LaunchConfiguration(name).perform(context))
+
+    def flag(name: str) -> bool:
+        return bool(IfCondition(LaunchConfiguration(name)).evaluate(context))
+
+    own_file = text("planner_params_file")
+    settings = {
+        "managed": True,
+        "nav2_params_file": text("params_file"),
+        "use_sim_time": flag("use_sim_time"),
+    }
+    node = Node(
+        package="astar_planner",
+        executable="planner_node",
+        name="planner_server",
+        parameters=[own_file, settings] if own_file else [settings],
+        arguments=["--ros-args", "--log-level", text("log_level")],
+        remappings=[("/tf", "tf"), ("/tf_static", "tf_static")],
+        respawn=flag("use_respawn"),
+        respawn_delay=2.0,
+        output="screen",
+    )
+    return [node]
+
+
+def swap(entity: LaunchDescriptionEntity, swapped: list[Node]) -> LaunchDescriptionEntity:
+    if isinstance(entity, Node) and entity.node_package == "nav2_planner":
+        swapped.append(entity)
+        return OpaqueFunction(function=planner_server)
+    if isinstance(entity, GroupAction):
+        # A group's sub-entities already begin and end its scope.
+        members = [swap(member, swapped) for member in entity.get_sub_entities()]
+        return GroupAction(members, scoped=False, condition=entity.condition)
+    return entity
+
+
+def generate_launch_description() -> LaunchDescription:
+    stock = Path(get_package_share_directory("nav2_bringup")) / "launch/navigation_launch.py"
+    swapped: list[Node] = []
+    entities = get_launch_description_from_python_launch_file(str(stock)).entities
+    entities = [swap(entity, swapped) for entity in entities]
+    if not swapped:
+        raise RuntimeError(f"{stock} starts no nav2_planner node that could be replaced")
+    own_file = DeclareLaunchArgument(
+        "planner_params_file",
+        default_value="",
+        description="A file of astar_planner's own parameters, which win over params_file.",
+    )
+    # A Rust executable cannot be loaded into a component container.
+    separately = SetLaunchConfiguration("use_composition", "False")
+    return LaunchDescription([own_file, GroupAction([separately, *entities])])

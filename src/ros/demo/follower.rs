@@ -1,0 +1,69 @@
+//! `path_follower`: pure pursuit from `plan` to `cmd_vel`, for a differential drive.
+
+use std::process::ExitCode;
+use std::time::Duration;
+
+use nalgebra::Point2;
+use r2r::geometry_msgs::msg::Twist;
+use r2r::nav_msgs::msg::Path;
+use tokio::sync::watch;
+
+use crate::ros::Fatal;
+use crate::ros::process::{self, Process};
+use crate::ros::wiring::reliable;
+use crate::{Point, Pose};
+
+const SPEED: f64 = 0.6;
+const TURN_RATE: f64 = 1.5;
+const LOOKAHEAD: f64 = 0.3;
+const ARRIVED_WITHIN: f64 = 0.05;
+/// With the path more than this many radians to one side, the robot turns on the spot.
+const TURN_FIRST: f64 = 0.6;
+
+/// Runs the follower until SIGINT or SIGTERM.
+pub fn path_follower() -> ExitCode {
+    process::run("path_follower", run)
+}
+
+async fn run(process: Process) -> Result<(), Fatal> {
+    let Process { mut wiring, frames, params, mut shutdown, .. } = process;
+    let (sender, path) = watch::channel(Vec::new());
+    wiring.subscribe("plan", reliable(1), move |plan: Path| {
+        sender.send_replace(
+            plan.poses.iter().map(|p| Point::new(p.pose.position.x, p.pose.position.y)).collect(),
+        );
+    })?;
+    let cmd_vel = wiring.advertise("cmd_vel", reliable(1))?;
+    let _spinning = wiring.spin();
+
+    // Steering on each new pose keeps pace with a simulation that runs faster than real time.
+    let steer = async {
+        loop {
+            let _ = tokio::time::timeout(Duration::from_millis(100), frames.changed.notified()).await;
+            let command = frames.robot(&params).ok().and_then(|robot| command(robot, &path.borrow()));
+            cmd_vel.send(&command.unwrap_or_default());
+        }
+    };
+    tokio::select! {
+        () = shutdown.requested() => {}
+        () = steer => {}
+    }
+    cmd_vel.send(&Twist::default());
+    Ok(())
+}
+
+/// Nothing, which is a stop, if the path is empty or the robot is at its end.
+fn command(robot: Pose, path: &[Point]) -> Option<Twist> {
+    let here = robot.position();
+    let ahead = &path[here.nearest_of(path.iter().copied())?.0..];
+    let aim = ahead.iter().find(|point| point.distance(here) >= LOOKAHEAD).or(ahead.last())?;
+    let aim = robot.isometry().inverse_transform_point(&Point2::new(aim.x, aim.y));
+    let (distance, bearing) = (aim.coords.norm(), aim.y.atan2(aim.x));
+    if distance <= ARRIVED_WITHIN {
+        return None;
+    }
+    let mut twist = Twist::default();
+    twist.linear.x = SPEED * (distance / LOOKAHEAD).min(1.0) * (1.0 - bearing.abs() / TURN_FIRST).max(0.0);
+    twist.angular.z = (4.0 * bearing).clamp(-TURN_RATE, TURN_RATE);
+    Some(twist)
+}

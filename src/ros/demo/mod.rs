@@ -1,0 +1,7 @@
+//! A controller and a robot to try the planner with. Neither is meant for real hardware.
+
+mod follower;
+mod robot;
+
+pub use follower::path_follower;
+pub use robot::demo_robot;

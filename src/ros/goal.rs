@@ -1,0 +1,277 @@
+//! The active goal: planned, watched and planned again until it is reached, replaced or cancelled.
+
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
+
+use r2r::geometry_msgs::msg::{PoseStamped, PoseWithCovarianceStamped};
+use r2r::std_srvs::srv::Trigger;
+use tokio::sync::watch;
+
+use super::diagnostics::Report;
+use super::frames::{FrameError, Target};
+use super::node::{Node, Worker};
+use super::wiring::{Wiring, reliable};
+use super::{Fatal, lock};
+use crate::formats::Level;
+use crate::path::blocked_poses;
+use crate::planner::Route;
+use crate::{Costmap, Params, Plan, PlanError, Point, Pose, Request};
+
+/// How often the robot's pose is looked at.
+const TICK: Duration = Duration::from_millis(50);
+const REPLAN_PERIOD: Duration = Duration::from_secs(1);
+/// After a failure, how soon a changed costmap is tried.
+const RETRY_PERIOD: Duration = Duration::from_millis(200);
+
+/// A goal, or the order to have none.
+#[derive(Default)]
+struct Order {
+    goal: Option<PoseStamped>,
+    /// Also stops the goal's search.
+    over: AtomicBool,
+}
+
+pub struct Goals {
+    node: Arc<Node>,
+    orders: watch::Receiver<Arc<Order>>,
+    worker: Worker,
+    /// Whether the controller holds a path of ours that it has not finished.
+    driving: bool,
+}
+
+impl Goals {
+    pub fn listen(wiring: &mut Wiring, node: &Arc<Node>) -> Result<Self, Fatal> {
+        let (sender, orders) = watch::channel(Arc::new(Order { goal: None, over: true.into() }));
+        let canceller = sender.clone();
+        wiring.subscribe("goal_pose", reliable(10), move |goal| {
+            sender
+                .send_replace(Arc::new(Order { goal: Some(goal), ..Order::default() }))
+                .over
+                .store(true, Relaxed);
+        })?;
+        wiring.serve::<Trigger::Service>("cancel_goal", move |_| {
+            let success = canceller.send_if_modified(|order| {
+                let was_active = !order.over.swap(true, Relaxed);
+                *order = Arc::new(Order { goal: None, over: true.into() });
+                was_active
+            });
+            let message = if success { "the goal is cancelled" } else { "there is no active goal" };
+            Trigger::Response { success, message: message.into() }
+        })?;
+        let (frames, log) = (node.frames.clone(), node.log.clone());
+        wiring.subscribe(
+            "initialpose",
+            reliable(10),
+            move |message: PoseWithCovarianceStamped| match frames.locate(&message.header, &message.pose.pose)
+            {
+                Ok(start) if (start.point.x + start.point.y).is_finite() => {
+                    frames.set_initial_pose(start.pose())
+                }
+                Ok(_) => log.refuse("initialpose", "pose.position is not finite"),
+                Err(cause) => log.refuse("initialpose", cause),
+            },
+        )?;
+        node.diagnostics.record("goal", Report::new(Level::Info, "idle", "there is no goal"));
+        Ok(Self { node: node.clone(), orders, worker: Worker::default(), driving: false })
+    }
+
+    /// Carries out each order until the next one comes.
+    pub async fn pursue(&mut self) {
+        let mut orders = self.orders.clone();
+        let mut next = orders.changed().await;
+        while next.is_ok() {
+            let order = orders.borrow_and_update().clone();
+            let carry_out = async {
+                if let Some(goal) = &order.goal {
+                    Pursuit::new(self, &order, goal).run().await;
+                    order.over.store(true, Relaxed);
+                } else {
+                    self.stop_robot();
+                    self.node
+                        .diagnostics
+                        .announce("goal", Report::new(Level::Info, "cancelled", "cancelled"));
+                }
+                std::future::pending().await
+            };
+            next = tokio::select! {
+                biased;
+                changed = orders.changed() => changed,
+                never = carry_out => never,
+            };
+        }
+    }
+
+    pub fn shut_down(&self) {
+        if !self.orders.borrow().over.swap(true, Relaxed) {
+            self.node.plan.send(&self.node.path_message(&[]));
+        }
+    }
+
+    fn stop_robot(&mut self) {
+        self.node.plan.send(&self.node.path_message(&[]));
+        self.driving = false;
+    }
+}
+
+/// What the controller was last told about this goal.
+enum Sent {
+    Nothing,
+    Path(Plan),
+    Stop,
+}
+
+/// The last search for this goal.
+struct Attempt {
+    at: Instant,
+    params: Arc<Params>,
+}
+
+struct Pursuit<'a> {
+    goals: &'a mut Goals,
+    order: &'a Arc<Order>,
+    goal: &'a PoseStamped,
+    began: Instant,
+    /// The goal is transformed once, so that it stays put when its frame drifts.
+    target: Option<Target>,
+    route: Arc<Mutex<Route>>,
+    sent: Sent,
+    attempt: Option<Attempt>,
+    reported: bool,
+}
+
+impl<'a> Pursuit<'a> {
+    fn new(goals: &'a mut Goals, order: &'a Arc<Order>, goal: &'a PoseStamped) -> Self {
+        let (began, route) = (Instant::now(), Arc::default());
+        Self {
+            goals,
+            order,
+            goal,
+            began,
+            target: None,
+            route,
+            sent: Sent::Nothing,
+            attempt: None,
+            reported: false,
+        }
+    }
+
+    async fn run(mut self) {
+        let node = self.goals.node.clone();
+        let mut costmaps = node.costmap.subscribe();
+        let mut costs_changed = false;
+        loop {
+            let params = node.params();
+            if self.target.is_none() {
+                match node.frames.locate(&self.goal.header, &self.goal.pose) {
+                    Ok(target) => self.target = Some(target),
+                    Err(malformed @ FrameError::Malformed(_)) => {
+                        return self.fail(Report::new(
+                            Level::Error,
+                            "bad_goal",
+                            format!("goal_pose: {malformed}"),
+                        ));
+                    }
+                    Err(missing) => self.wait("waiting_for_transform", &missing, &params),
+                }
+            }
+            match (self.target, node.costmap(), node.frames.robot(&params)) {
+                (None, ..) => {}
+                (_, None, _) => self.wait("waiting_for_map", &node.waiting_for_map(), &params),
+                (.., Err(stale @ FrameError::Stale { .. })) => {
+                    self.fail(Report::new(Level::Error, "stale_pose", stale))
+                }
+                (.., Err(missing)) => self.wait("waiting_for_transform", &missing, &params),
+                (.., Ok(robot)) if self.has_arrived(robot, &params) => {
+                    self.goals.driving = false;
+                    return self.report(Report::new(Level::Info, "reached", "reached"));
+                }
+                (Some(target), Some(costmap), Ok(robot)) => {
+                    if self.is_due(robot, costs_changed.then_some(&costmap), &params) {
+                        drop(costmap);
+                        costmaps.mark_unchanged();
+                        self.replan(robot, target, params).await;
+                        costs_changed = false;
+                    }
+                    // A failure is tried again a little later, so it must remember the change.
+                    costs_changed &= matches!(self.sent, Sent::Stop);
+                }
+            }
+            costs_changed |= tokio::time::timeout(TICK, costmaps.changed()).await.is_ok();
+        }
+    }
+
+    fn has_arrived(&self, robot: Pose, params: &Params) -> bool {
+        let Sent::Path(plan) = &self.sent else { return false };
+        // The end may be near and yet behind a wall.
+        let ahead = &plan.poses[plan.nearest_pose(robot.position()).0..];
+        let is_near = |pose: &Pose, share: f64| {
+            pose.position().distance(robot.position()) <= share * params.xy_goal_tolerance
+        };
+        is_near(&plan.end(), 1.0) && ahead.iter().all(|pose| is_near(pose, 1.5))
+    }
+
+    fn is_due(&self, robot: Pose, new_costs: Option<&Costmap>, params: &Arc<Params>) -> bool {
+        let Some(attempt) = &self.attempt else { return true };
+        let waited = attempt.at.elapsed();
+        if waited >= REPLAN_PERIOD || !Arc::ptr_eq(&attempt.params, params) {
+            return true;
+        }
+        let Sent::Path(plan) = &self.sent else { return new_costs.is_some() && waited >= RETRY_PERIOD };
+        let (nearest, deviation) = plan.nearest_pose(robot.position());
+        let is_blocked = |costmap| {
+            let points: Vec<Point> = plan.poses.iter().map(|pose| pose.position()).collect();
+            blocked_poses(costmap, params, &points).last().is_some_and(|&blocked| blocked >= nearest)
+        };
+        deviation > params.max_path_deviation || new_costs.is_some_and(is_blocked)
+    }
+
+    async fn replan(&mut self, robot: Pose, target: Target, params: Arc<Params>) {
+        if self.attempt.as_ref().is_some_and(|last| last.params != params) {
+            self.route = Arc::default();
+        }
+        self.attempt = Some(Attempt { at: Instant::now(), params });
+        let (order, route) = (self.order.clone(), self.route.clone());
+        let search = self.goals.worker.run(&self.goals.node, move |planner, costmap, params| {
+            let request = Request::new(robot, target.point).heading(target.yaw).cancel_on(&order.over);
+            (lock(&route).replan(planner, costmap, params, &request), planner.effort())
+        });
+        match search.await {
+            None | Some((Err(PlanError::Cancelled), _)) => {}
+            Some((Err(error), effort)) => self.fail(Report::of_plan(Err(&error), effort)),
+            Some((Ok(plan), effort)) => {
+                self.goals.node.plan.send(&self.goals.node.path_message(&plan.poses));
+                self.goals.driving = true;
+                self.report(Report::of_plan(Ok(&plan), effort));
+                self.sent = Sent::Path(plan);
+            }
+        }
+    }
+
+    /// Gives an input `transform_tolerance` to come. After that the robot must not drive on, and
+    /// a goal in a frame that a working TF does not know has failed.
+    fn wait(&mut self, status: &'static str, cause: &dyn std::fmt::Display, params: &Params) {
+        self.attempt = None;
+        if self.began.elapsed().as_secs_f64() >= params.transform_tolerance {
+            let report = Report::new(Level::Warning, status, format!("the goal is kept, but {cause}"));
+            let unknown_frame = self.target.is_none() && self.goals.node.frames.robot(params).is_ok();
+            if self.goals.driving || unknown_frame { self.fail(report) } else { self.report(report) }
+        }
+    }
+
+    fn fail(&mut self, report: Report) {
+        if !matches!(std::mem::replace(&mut self.sent, Sent::Stop), Sent::Stop) {
+            self.goals.stop_robot();
+        }
+        self.report(report);
+    }
+
+    /// Logs the first word on each goal, and after that only changes.
+    fn report(&mut self, report: Report) {
+        if std::mem::replace(&mut self.reported, true) {
+            self.goals.node.diagnostics.report("goal", report);
+        } else {
+            self.goals.node.diagnostics.announce("goal", report);
+        }
+    }
+}

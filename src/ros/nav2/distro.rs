@@ -1,0 +1,172 @@
+//! All that differs between the `nav2_msgs` of Humble, Jazzy and Lyrical. build.rs picks the shape.
+
+use std::time::Duration;
+
+use r2r::WrappedActionTypeSupport;
+use r2r::nav_msgs::msg::Path;
+use r2r::nav2_msgs::action::{ComputePathThroughPoses, ComputePathToPose};
+use r2r::nav2_msgs::srv::IsPathValid;
+use r2r::std_msgs::msg::Header;
+
+use super::actions::{Failure, Query};
+use crate::costmap::Costmap;
+use crate::grid::{Point, Rect};
+use crate::ros::wiring::Wiring;
+use crate::ros::{Fatal, convert};
+
+pub trait PathAction: WrappedActionTypeSupport<Goal: Send, Result: Send> {
+    fn query(goal: Self::Goal) -> Query;
+    fn result(path: Path, time: Duration, failure: Option<Failure>) -> Self::Result;
+}
+
+impl PathAction for ComputePathToPose::Action {
+    fn query(goal: Self::Goal) -> Query {
+        #[cfg(nav2 = "lyrical")]
+        let goals = [goal.viapoints, vec![goal.goal]].concat();
+        #[cfg(not(nav2 = "lyrical"))]
+        let goals = vec![goal.goal];
+        Query { start: goal.use_start.then_some(goal.start), goals, planner_id: goal.planner_id }
+    }
+
+    fn result(path: Path, time: Duration, failure: Option<Failure>) -> Self::Result {
+        #[cfg_attr(nav2 = "humble", expect(unused_variables))]
+        let (error_code, error_msg) = error_fields(200, failure);
+        Self::Result {
+            path,
+            planning_time: duration(time),
+            #[cfg(not(nav2 = "humble"))]
+            error_code,
+            #[cfg(not(nav2 = "humble"))]
+            error_msg,
+        }
+    }
+}
+
+impl PathAction for ComputePathThroughPoses::Action {
+    fn query(goal: Self::Goal) -> Query {
+        #[cfg(nav2 = "lyrical")]
+        let goals = goal.goals.goals;
+        #[cfg(not(nav2 = "lyrical"))]
+        let goals = goal.goals;
+        Query { start: goal.use_start.then_some(goal.start), goals, planner_id: goal.planner_id }
+    }
+
+    fn result(path: Path, time: Duration, failure: Option<Failure>) -> Self::Result {
+        #[cfg_attr(nav2 = "humble", expect(unused_variables))]
+        let (error_code, error_msg) = error_fields(300, failure);
+        Self::Result {
+            path,
+            planning_time: duration(time),
+            #[cfg(not(nav2 = "humble"))]
+            error_code,
+            #[cfg(not(nav2 = "humble"))]
+            error_msg,
+            #[cfg(nav2 = "lyrical")]
+            last_reached_index: -1,
+        }
+    }
+}
+
+fn error_fields(first_code: u16, failure: Option<Failure>) -> (u16, String) {
+    failure.map(|(code, message)| (first_code + code as u16, convert::ros_text(&message))).unwrap_or_default()
+}
+
+fn duration(time: Duration) -> r2r::builtin_interfaces::msg::Duration {
+    r2r::builtin_interfaces::msg::Duration { sec: time.as_secs() as i32, nanosec: time.subsec_nanos() }
+}
+
+/// How far ahead of the robot `is_path_valid` is to look, in metres.
+#[cfg_attr(not(nav2 = "lyrical"), expect(unused_variables))]
+pub fn lookahead(request: &IsPathValid::Request) -> f64 {
+    #[cfg(nav2 = "lyrical")]
+    if request.max_lookahead_distance > 0.0 {
+        return request.max_lookahead_distance;
+    }
+    f64::INFINITY
+}
+
+/// `blocked` is nothing if the path could not be checked.
+pub fn validity(blocked: Option<Vec<i32>>) -> IsPathValid::Response {
+    IsPathValid::Response {
+        #[cfg(nav2 = "lyrical")]
+        success: blocked.is_some(),
+        is_valid: blocked.as_ref().is_some_and(Vec::is_empty),
+        invalid_pose_indices: blocked.unwrap_or_default(),
+    }
+}
+
+/// The response of a clear service.
+macro_rules! cleared {
+    ($service:ident, $success:expr) => {{
+        #[cfg_attr(not(nav2 = "lyrical"), expect(unused_variables))]
+        let success: bool = $success;
+        r2r::nav2_msgs::srv::$service::Response {
+            #[cfg(nav2 = "lyrical")]
+            success,
+            #[cfg(not(nav2 = "lyrical"))]
+            response: r2r::std_msgs::msg::Empty::default(),
+        }
+    }};
+}
+pub(super) use cleared;
+
+/// `clear` gets the centre, if it could be placed, and the side of the square.
+#[cfg(not(nav2 = "humble"))]
+pub fn serve_clear_around_pose(
+    wiring: &mut Wiring,
+    frames: std::sync::Arc<crate::ros::frames::Frames>,
+    clear: impl Fn(Option<Point>, f64) -> bool + Send + 'static,
+) -> Result<(), Fatal> {
+    let name = "global_costmap/clear_around_pose_global_costmap";
+    wiring.serve::<r2r::nav2_msgs::srv::ClearCostmapAroundPose::Service>(name, move |request| {
+        let centre = frames.locate(&request.pose.header, &request.pose.pose).ok().map(|target| target.point);
+        cleared!(ClearCostmapAroundPose, clear(centre, request.reset_distance))
+    })
+}
+
+#[cfg(nav2 = "humble")]
+#[expect(clippy::unnecessary_wraps)]
+pub fn serve_clear_around_pose<F>(
+    _: &mut Wiring,
+    _: F,
+    _: impl Fn(Option<Point>, f64) -> bool,
+) -> Result<(), Fatal> {
+    Ok(())
+}
+
+/// Patches of the raw costmap. Humble has no such topic, so there it never has a listener.
+pub struct RawPatches(
+    #[cfg(not(nav2 = "humble"))] crate::ros::wiring::Outlet<r2r::nav2_msgs::msg::CostmapUpdate>,
+);
+
+#[cfg(not(nav2 = "humble"))]
+impl RawPatches {
+    pub fn new(wiring: &mut Wiring) -> Result<Self, Fatal> {
+        Ok(Self(wiring.advertise("global_costmap/costmap_raw_updates", crate::ros::wiring::latched(1))?))
+    }
+
+    pub fn listeners(&self) -> usize {
+        self.0.listeners()
+    }
+
+    pub fn send(&self, header: Header, costmap: &Costmap, area: Rect) {
+        let (x, y, size_x, size_y) =
+            (area.x0 as u32, area.y0 as u32, area.width() as u32, area.height() as u32);
+        let data = costmap.rows_in(area).collect::<Vec<_>>().concat();
+        self.0.send(&r2r::nav2_msgs::msg::CostmapUpdate { header, x, y, size_x, size_y, data });
+    }
+}
+
+#[cfg(nav2 = "humble")]
+#[expect(clippy::unnecessary_wraps, clippy::unused_self)]
+impl RawPatches {
+    pub fn new(_: &mut Wiring) -> Result<Self, Fatal> {
+        Ok(Self())
+    }
+
+    pub fn listeners(&self) -> usize {
+        0
+    }
+
+    pub fn send(&self, _: Header, _: &Costmap, _: Rect) {}
+}

@@ -1,0 +1,164 @@
+//! Topics and services as callbacks, and the thread that spins them.
+//!
+//! r2r queues about ten items for each entity and drops the newest after that. Handlers run on the
+//! spinning thread, straight after each take, so those queues never fill. They must be quick.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex};
+use std::thread::JoinHandle;
+use std::time::Duration;
+
+use futures::{FutureExt, Stream, StreamExt};
+use r2r::{QosProfile, ServiceRequest, WrappedServiceTypeSupport, WrappedTypesupport};
+
+use super::{Fatal, lock};
+
+pub fn reliable(depth: usize) -> QosProfile {
+    QosProfile::default().keep_last(depth)
+}
+
+pub fn latched(depth: usize) -> QosProfile {
+    reliable(depth).transient_local()
+}
+
+pub struct Wiring {
+    node: r2r::Node,
+    pumps: Vec<Box<dyn FnMut() + Send>>,
+}
+
+impl Wiring {
+    pub fn new(node: r2r::Node) -> Self {
+        Self { node, pumps: Vec::new() }
+    }
+
+    pub fn node(&self) -> &r2r::Node {
+        &self.node
+    }
+
+    pub fn clock(&mut self, use_sim_time: bool) -> r2r::Result<Clock> {
+        if use_sim_time {
+            self.node.get_time_source().enable_sim_time(&mut self.node)?;
+        }
+        Ok(Clock(self.node.get_ros_clock()))
+    }
+
+    pub fn advertise<T: WrappedTypesupport + 'static>(
+        &mut self,
+        topic: &str,
+        qos: QosProfile,
+    ) -> Result<Outlet<T>, Fatal> {
+        Ok(Outlet(Mutex::new(self.node.create_publisher(topic, qos).map_err(|e| refused(topic, &e))?)))
+    }
+
+    pub fn subscribe<T: WrappedTypesupport + Send + 'static>(
+        &mut self,
+        topic: &str,
+        qos: QosProfile,
+        handler: impl FnMut(T) + Send + 'static,
+    ) -> Result<(), Fatal> {
+        let messages = self.node.subscribe(topic, qos).map_err(|e| refused(topic, &e))?;
+        self.pumps.push(pump(messages, handler));
+        Ok(())
+    }
+
+    /// A service whose handler may keep the request and `reply` later.
+    pub fn serve_later<S: WrappedServiceTypeSupport + 'static>(
+        &mut self,
+        name: &str,
+        handler: impl FnMut(ServiceRequest<S>) + Send + 'static,
+    ) -> Result<(), Fatal> {
+        let requests = self.node.create_service::<S>(name, reliable(256)).map_err(|e| refused(name, &e))?;
+        self.pumps.push(pump(requests, handler));
+        Ok(())
+    }
+
+    pub fn serve<S: WrappedServiceTypeSupport + 'static>(
+        &mut self,
+        name: &str,
+        mut handler: impl FnMut(&S::Request) -> S::Response + Send + 'static,
+    ) -> Result<(), Fatal> {
+        self.serve_later::<S>(name, move |request| {
+            let response = handler(&request.message);
+            reply(request, response);
+        })
+    }
+
+    /// Spins until the result is dropped.
+    pub fn spin(mut self) -> Spinning {
+        let stop = Arc::new(AtomicBool::new(false));
+        let (stopped, runtime) = (stop.clone(), tokio::runtime::Handle::current());
+        let thread = std::thread::spawn(move || {
+            let _may_spawn_tasks = runtime.enter();
+            while !stopped.load(Ordering::Relaxed) {
+                self.node.spin_once(Duration::from_millis(100));
+                self.pumps.iter_mut().for_each(|pump| pump());
+            }
+            // r2r cannot wait for acknowledgements, so the last messages get a moment to leave.
+            std::thread::sleep(Duration::from_millis(100));
+        });
+        Spinning { stop, thread: Some(thread) }
+    }
+}
+
+fn pump<T>(
+    mut items: impl Stream<Item = T> + Unpin + Send + 'static,
+    mut handler: impl FnMut(T) + Send + 'static,
+) -> Box<dyn FnMut() + Send> {
+    Box::new(move || {
+        while let Some(Some(item)) = items.next().now_or_never() {
+            handler(item);
+        }
+    })
+}
+
+fn refused(name: &str, error: &r2r::Error) -> String {
+    format!("ROS refused the name {name:?}: {error}")
+}
+
+/// A reply fails only when its client has gone, and then there is no one to tell.
+pub fn reply<S: WrappedServiceTypeSupport + 'static>(request: ServiceRequest<S>, response: S::Response) {
+    let _ = request.respond(response);
+}
+
+pub struct Spinning {
+    stop: Arc<AtomicBool>,
+    thread: Option<JoinHandle<()>>,
+}
+
+impl Drop for Spinning {
+    fn drop(&mut self) {
+        self.stop.store(true, Ordering::Relaxed);
+        self.thread.take().map(JoinHandle::join);
+    }
+}
+
+/// A publisher that threads can share.
+pub struct Outlet<T: WrappedTypesupport>(Mutex<r2r::Publisher<T>>);
+
+impl<T: WrappedTypesupport + 'static> Outlet<T> {
+    pub fn send(&self, message: &T) {
+        match lock(&self.0).publish(message) {
+            // The node is shutting down.
+            Ok(()) | Err(r2r::Error::RCL_RET_PUBLISHER_INVALID) => {}
+            Err(error) => eprintln!("could not publish a {}: {error}", std::any::type_name::<T>()),
+        }
+    }
+
+    pub fn listeners(&self) -> usize {
+        lock(&self.0).get_inter_process_subscription_count().unwrap_or(0)
+    }
+}
+
+/// ROS time, which is sim time under `use_sim_time`.
+#[derive(Clone)]
+pub struct Clock(Arc<Mutex<r2r::Clock>>);
+
+impl Clock {
+    pub fn now(&self) -> Duration {
+        lock(&self.0).get_now().unwrap_or_default()
+    }
+
+    pub fn stamp(&self) -> r2r::builtin_interfaces::msg::Time {
+        r2r::Clock::to_builtin_time(&self.now())
+    }
+}

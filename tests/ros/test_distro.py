@@ -1,0 +1,28 @@
+"""What must work with any distro's nav2_msgs, or with none. See scripts/test-distros."""
+
+import pytest
+from harness import length, pose, room
+
+
+def test_it_plans_from_topics(client):
+    assert length(client.start().with_world(room()).plan_to(5, 1)) == pytest.approx(4)
+
+
+def test_it_answers_both_actions_and_the_services(client):
+    pytest.importorskip("nav2_msgs")
+    from nav2_client import Action, ComputePathThroughPoses
+    from nav2_msgs.srv import ClearEntireCostmap, IsPathValid
+
+    client.start().with_world(room())
+    path = Action(client).ask(goal=pose(5, 1)).result.path
+    assert length(path) == pytest.approx(4)
+    assert Action(client).ask(goal=pose(9, 1)).status == 6
+
+    goals = ComputePathThroughPoses.Goal().goals
+    getattr(goals, "goals", goals).extend([pose(3, 1), pose(5, 1)])
+    through = Action(client, ComputePathThroughPoses).ask(goals=goals).result.path
+    assert length(through) == pytest.approx(4)
+
+    assert client.call(IsPathValid, "is_path_valid", path=path).is_valid
+    cleared = client.call(ClearEntireCostmap, "global_costmap/clear_entirely_global_costmap")
+    assert getattr(cleared, "success", True)

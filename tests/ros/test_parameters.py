@@ -1,0 +1,85 @@
+"""Parameter files and services."""
+
+import math
+import re
+import subprocess
+
+import yaml
+from harness import LATCHED, ROOT, program, room
+from rcl_interfaces.msg import Log, ParameterEvent
+from rcl_interfaces.srv import DescribeParameters, ListParameters, SetParametersAtomically
+from rclpy.parameter import Parameter, parameter_value_to_python
+from rclpy.qos import QoSProfile
+
+
+def test_a_change_takes_effect_on_the_active_goal(client):
+    events = client.collect(ParameterEvent, "/parameter_events")
+    assert client.start().with_world(room((3, 3.2, 0, 3))).plan_to(5, 1).poses
+    assert client.set("robot_radius", 1).successful
+    client.next_path(lambda p: not len(p))
+    assert client.get("robot_radius").double_value == 1.0
+    client.wait(lambda: any(p.name == "robot_radius" for e in events for p in e.changed_parameters))
+
+
+def test_a_bad_value_is_refused_with_the_range_and_the_old_one_stays(client):
+    rosout = client.collect(Log, "/rosout", QoSProfile(depth=100, durability=LATCHED.durability))
+    client.start()
+    for value in (2333.0, -1.0, math.nan, "wide", True, [1.0]):
+        result = client.set("inflation_radius", value)
+        assert not result.successful and "from 0 to 20" in result.reason
+    assert client.get("inflation_radius").double_value == 0.55
+    assert "only when the node starts" in client.set("global_frame", "odom").reason
+    assert '"tolerance"' in client.set("tolerence", 0.1).reason
+    client.wait(lambda: any("not 2333" in line.msg for line in rosout))
+
+    both = [Parameter("smooth", value=False), Parameter("connectivity", value=6)]
+    both = [parameter.to_parameter_msg() for parameter in both]
+    name = "astar_planner/set_parameters_atomically"
+    assert "4 or 8" in client.call(SetParametersAtomically, name, parameters=both).result.reason
+    assert client.get("smooth").bool_value
+
+
+def test_a_file_may_have_nested_sections_whole_numbers_and_mistakes(client, tmp_path):
+    file = tmp_path / "params.yaml"
+    own = {"robot_radius": 1, "inflation_radios": 0.7, "tolerance": -1.0, "heuristic": "manhattan"}
+    sections = {
+        client.namespace[1:]: {"astar_planner": {"ros__parameters": own}},
+        "/**/astar_planner": {"ros__parameters": {"smooth": False}},
+        "other_node": {"ros__parameters": {"robot_radius": 2.0}},
+    }
+    file.write_text(yaml.dump(sections), encoding="utf-8-sig", newline="\r\n")
+    client.start("--params-file", file)
+    assert client.get("robot_radius").double_value == 1.0
+    assert not client.get("smooth").bool_value
+    assert re.search('inflation_radios.*"inflation_radius"', client.planner.log())
+    assert "overestimates" in client.planner.log()
+    assert "params.yaml: tolerance must be" in client.wait_for_status("parameters", "refused")
+
+
+def test_bad_ros_arguments_get_a_message_and_no_panic():
+    command = [program("planner_node"), "--ros-args", "--params-file", "missing.yaml"]
+    outcome = subprocess.run(command, capture_output=True, text=True, timeout=30)
+    assert outcome.returncode == 2
+    assert "missing.yaml" in outcome.stderr and "panicked" not in outcome.stderr
+
+
+def test_the_example_file_and_the_docs_match_the_node(client):
+    client.start()
+    names = client.call(ListParameters, "astar_planner/list_parameters").result.names
+    defaults = {name: parameter_value_to_python(client.get(name)) for name in names}
+    example = yaml.safe_load((ROOT / "config/planner.yaml").read_text())
+    assert example["/**"]["ros__parameters"] == defaults
+
+    docs = (ROOT / "docs/parameters.md").read_text()
+    rows = {
+        row[0]: row[1:]
+        for row in re.findall(r"^\| `(\w+)` \| `(.*?)` \| (.*?) \| (.*) \|$", docs, re.M)
+    }
+    assert {name: yaml.safe_load(row[0]) for name, row in rows.items()} == defaults
+    for d in client.call(
+        DescribeParameters, "astar_planner/describe_parameters", names=names
+    ).descriptors:
+        _, allowed, meaning = rows[d.name]
+        assert (meaning, allowed == "fixed") == (d.description, d.read_only)
+        for limits in [*d.floating_point_range, *d.integer_range]:
+            assert allowed == f"{limits.from_value:g} to {limits.to_value:g}"
