@@ -11,7 +11,7 @@ use std::time::Instant;
 
 use astar_planner::internal::{Query, read_queries, textbook_planner};
 use astar_planner::{Costmap, Params, Planner, Request};
-use reference::{Cell, Grid, facing_x, load_main_map, public_maps, reference_params};
+use reference::{Cell, Grid, facing_x, load_main_map, public_maps, reference_params, with};
 
 const MAPS: [&str; 4] = ["depot", "warehouse", "100by100_20", "willow_full"];
 /// Each pass answers all of a map's queries in turn, so no query finds its own data in the cache.
@@ -108,12 +108,6 @@ fn print_table(title: &str, maps: &[&str], columns: &[Vec<(&str, Times)>]) {
             columns.iter().map(|column| (mean(&column[0].1) / mean(&column[row].1)).ln()).collect();
         println!("| {name} | {} | {:.1} |", cells.join(" | "), mean(&ratios).exp());
     }
-}
-
-fn with(params: &Params, name: &str, value: impl Into<astar_planner::Value>) -> Params {
-    let mut params = params.clone();
-    params.set(name, value).unwrap();
-    params
 }
 
 fn mean(values: &[f64]) -> f64 {

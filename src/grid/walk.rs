@@ -2,8 +2,9 @@
 
 use super::{Cell, GridPoint};
 
-/// A segment that passes this near a corner, in cells, touches all four cells there.
-const CORNER: f64 = 1e-7;
+/// A segment that passes this near a corner, or runs this near an edge, touches all the cells
+/// there. Rounding then cannot move a free segment into a blocked cell.
+const TOUCH: f64 = 1e-7;
 
 /// Calls `visit` on each cell that the segment touches, in order, with the length inside it.
 /// Stops and returns false as soon as `visit` does.
@@ -14,6 +15,13 @@ pub(crate) fn walk(from: GridPoint, to: GridPoint, mut visit: impl FnMut(Cell, f
     let mut x = Crossings::new(from.x, to.x, cell.x, length);
     let mut y = Crossings::new(from.y, to.y, cell.y, length);
     let mut walked = 0.0;
+    let edge = (edge_under(from.x, to.x), edge_under(from.y, to.y));
+    let along_edge = edge != (None, None) && cell != last;
+    let mut visit = |cell: Cell, length: f64| {
+        let across = |edge: Option<i32>, index: i32| edge.map_or(index, |edge| 2 * edge - 1 - index);
+        visit(cell, length)
+            && (!along_edge || visit(Cell::new(across(edge.0, cell.x), across(edge.1, cell.y)), 0.0))
+    };
     while cell != last {
         let next_x = if cell.x == last.x { f64::INFINITY } else { x.next };
         let next_y = if cell.y == last.y { f64::INFINITY } else { y.next };
@@ -22,7 +30,7 @@ pub(crate) fn walk(from: GridPoint, to: GridPoint, mut visit: impl FnMut(Cell, f
             return false;
         }
         walked = leaves_at;
-        let (cross_x, cross_y) = (next_x <= leaves_at + CORNER, next_y <= leaves_at + CORNER);
+        let (cross_x, cross_y) = (next_x <= leaves_at + TOUCH, next_y <= leaves_at + TOUCH);
         if cross_x && cross_y && !(visit(cell.shifted(x.step, 0), 0.0) && visit(cell.shifted(0, y.step), 0.0))
         {
             return false;
@@ -37,6 +45,13 @@ pub(crate) fn walk(from: GridPoint, to: GridPoint, mut visit: impl FnMut(Cell, f
         }
     }
     visit(last, length - walked)
+}
+
+/// The grid line of one axis that both ends lie on. The map's own first edge has one side only.
+fn edge_under(from: f64, to: f64) -> Option<i32> {
+    let line = (from + 0.5) as i32;
+    (line > 0 && (from - f64::from(line)).abs() < TOUCH && (to - f64::from(line)).abs() < TOUCH)
+        .then_some(line)
 }
 
 /// How far along the segment it crosses the grid lines of one axis.

@@ -16,6 +16,12 @@ pub fn params(values: &[(&str, Value)]) -> Params {
     params
 }
 
+pub fn with(params: &Params, name: &str, value: impl Into<Value>) -> Params {
+    let mut params = params.clone();
+    params.set(name, value).unwrap();
+    params
+}
+
 pub fn number(params: &Params, name: &str) -> f64 {
     match params.get(name) {
         Some(Value::Float(value)) => value,
@@ -113,6 +119,11 @@ impl Grid {
     pub fn cost(&self, (x, y): Cell) -> Option<u8> {
         let inside = (x as usize) < self.geometry.width() && (y as usize) < self.geometry.height();
         inside.then(|| self.costs[y as usize * self.geometry.width() + x as usize])
+    }
+
+    pub fn cells(&self, keep: impl Fn(Cell) -> bool) -> Vec<Cell> {
+        let width = self.geometry.width() as i32;
+        (0..self.costs.len() as i32).map(|i| (i % width, i / width)).filter(|&cell| keep(cell)).collect()
     }
 
     pub fn price(&self, cell: Cell) -> Option<f64> {

@@ -83,7 +83,7 @@ def test_validity_covers_segments_from_the_robot_on(client):
     assert check((1, 1), (2, 3.6), (5, 3.6)) == (True, [])
     assert check((1, 1), (2, 1), (5, 1), (5, 2)) == (False, [2])
     assert check((1, 1), (3.1, 1), (5, 1), (7, 1)) == (False, [1, 3])
-    assert check((5, 1), (1, 1), (1, 3)) == (True, [])
+    assert check((5, 1), (2, 1), (1, 1), (1, 3)) == (True, [])
     assert check() == (False, [])
     client.robot = (2.9, 1)
     client.wait(lambda: check((2.9, 1), (2.7, 1), (1, 1), (5, 1)) == (False, [3]))

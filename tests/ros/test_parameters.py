@@ -16,7 +16,7 @@ def test_a_change_takes_effect_on_the_active_goal(client):
     events = client.collect(ParameterEvent, "/parameter_events")
     assert client.start().with_world(room((3, 3.2, 0, 3))).plan_to(5, 1).poses
     assert client.set("robot_radius", 1).successful
-    client.next_path(lambda p: not len(p))
+    client.wait(lambda: not client.paths[-1].poses)
     assert client.get("robot_radius").double_value == 1.0
     client.wait(lambda: any(p.name == "robot_radius" for e in events for p in e.changed_parameters))
 

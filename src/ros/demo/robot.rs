@@ -24,8 +24,8 @@ use crate::{Costmap, MapFile, OccupancyMap, Params, Point, Pose};
 
 const START: Pose = Pose::new(0.8, 0.8, 0.0);
 const GOAL: Pose = Pose::new(11.2, 7.2, 0.0);
-/// Two opposite corners. It stands between the lowest aisle and the doorway.
-const PALLET: [Point; 2] = [Point::new(6.9, 2.3), Point::new(7.7, 3.1)];
+/// Two opposite corners. It blocks the aisle that the first path takes.
+const PALLET: [Point; 2] = [Point::new(2.6, 2.5), Point::new(3.4, 3.4)];
 const STEP: Duration = Duration::from_millis(20);
 const PATIENCE: Duration = Duration::from_secs(180);
 const BEAMS: u32 = 360;

@@ -1,0 +1,229 @@
+//! `astar-planner`, and the files that it reads, as people really save them.
+
+use std::path::PathBuf;
+use std::process::Command;
+
+use astar_planner::MapFile;
+use image::{DynamicImage, GrayImage};
+use serde_json::Value as Json;
+
+const YAML: &str = "image: map.pgm\nresolution: 0.05\norigin: [-1.0, -1.0, 0.0]\nnegate: 0\n\
+                    occupied_thresh: 0.65\nfree_thresh: 0.196\n";
+const PLAN: &str = "plan map.yaml --start -0.5,-0.5 --goal 1.5,-0.5,1";
+
+/// A wall that rises from the bottom, and unknown space in the top left corner.
+fn pixels() -> GrayImage {
+    GrayImage::from_fn(60, 40, |x, y| match (x, y) {
+        (30, 20..) => [0].into(),
+        (..5, ..5) => [205].into(),
+        _ => [254].into(),
+    })
+}
+
+/// A folder with the clean map in it.
+struct Folder(tempfile::TempDir);
+
+struct Outcome {
+    code: i32,
+    objects: Vec<Json>,
+    stderr: String,
+}
+
+impl Folder {
+    fn new() -> Self {
+        let folder = Self(tempfile::tempdir().unwrap());
+        folder.write("map.yaml", YAML);
+        folder.write("map.pgm", [b"P5\n60 40\n255\n", pixels().as_raw().as_slice()].concat());
+        folder
+    }
+
+    fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    fn write(&self, name: &str, content: impl AsRef<[u8]>) {
+        std::fs::write(self.path(name), content).unwrap();
+    }
+
+    fn load(&self, yaml: &str) -> MapFile {
+        self.write("other.yaml", yaml);
+        MapFile::load(self.path("other.yaml")).unwrap()
+    }
+
+    fn run(&self, arguments: &str) -> Outcome {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_astar-planner"));
+        let output = command.current_dir(&self.0).args(arguments.split(' ')).arg("--json").output().unwrap();
+        let lines = String::from_utf8(output.stdout).unwrap();
+        Outcome {
+            code: output.status.code().unwrap(),
+            objects: lines.lines().map(|line| serde_json::from_str(line).unwrap()).collect(),
+            stderr: String::from_utf8(output.stderr).unwrap(),
+        }
+    }
+
+    fn costs(&self, arguments: &str) -> Vec<f64> {
+        let outcome = self.run(arguments);
+        assert_eq!(outcome.code, 0, "{}", outcome.stderr);
+        outcome.objects.iter().map(|object| object["grid_cost"].as_f64().unwrap()).collect()
+    }
+
+    fn assert_refused(&self, arguments: &str, words: &[&str]) {
+        let Outcome { code, stderr, .. } = self.run(arguments);
+        assert!(code == 2 && words.iter().all(|word| stderr.contains(word)), "{words:?}: {code}, {stderr}");
+    }
+}
+
+#[test]
+fn plan_prints_the_path_or_the_cause_and_draws_it() {
+    let folder = Folder::new();
+    let found = &folder.run(&format!("{PLAN} --png plan.png")).objects[0];
+    let fields: Vec<&String> = found.as_object().unwrap().keys().collect();
+    assert_eq!(
+        fields,
+        ["status", "message", "grid_cost", "length", "poses", "expansions", "search_ms", "total_ms"]
+    );
+    assert_eq!(found["poses"].as_array().unwrap().last().unwrap(), &serde_json::json!([1.5, -0.5, 1.0]));
+    let picture = image::open(folder.path("plan.png")).unwrap().into_rgb8();
+    assert_eq!(picture[(200, 600)].0, [20, 150, 80], "the start is green");
+
+    let failed = folder.run("plan map.yaml --start -0.5,-0.5 --goal 9,9");
+    assert_eq!((failed.code, failed.objects[0]["status"].as_str()), (1, Some("goal_outside_map")));
+}
+
+#[test]
+fn costmap_writes_the_bytes_the_same_way_up() {
+    let folder = Folder::new();
+    for name in ["costs.pgm", "costs.png"] {
+        assert!(folder.run(&format!("costmap map.yaml --out {name}")).objects[0]["inflate_ms"].is_f64());
+        let costs = image::open(folder.path(name)).unwrap().into_luma8();
+        assert_eq!([(0, 0), (30, 39), (31, 39), (59, 0)].map(|at| costs[at].0[0]), [255, 254, 253, 0]);
+    }
+}
+
+#[test]
+fn map_yaml_as_people_save_it_gives_the_same_map() {
+    let folder = Folder::new();
+    std::fs::copy(folder.path("map.pgm"), folder.path("étage 1.pgm")).unwrap();
+    for yaml in [
+        format!("\u{feff}{}", YAML.replace('\n', "\r\n")),
+        YAML.replace("negate: 0", "negate: false").replace("0.05", "5e-2"),
+        YAML.replace("[-1.0, -1.0, 0.0]", "\n  - -1\n  - -1\n  - 0") + "mode: Trinary\nauthor: me\n",
+        YAML.replace("map.pgm", "étage 1.pgm"),
+    ] {
+        assert_eq!(folder.load(&yaml).map, folder.load(YAML).map, "{yaml}");
+    }
+}
+
+#[test]
+fn every_kind_of_image_gives_the_same_map() {
+    let (folder, image) = (Folder::new(), DynamicImage::from(pixels()));
+    let numbers: Vec<String> = pixels().iter().map(u8::to_string).collect();
+    folder
+        .write("ascii.pgm", format!("P2\n# CREATOR: an editor\n60 40\n# more\n255\n{}\n", numbers.join(" ")));
+    let doubled = pixels().iter().flat_map(|&grey| [grey; 2]).collect();
+    folder.write("deep.pgm", [b"P5 60 40 65535\n".to_vec(), doubled].concat());
+    image.to_rgb8().save(folder.path("rgb.png")).unwrap();
+    image.to_rgba8().save(folder.path("rgba.png")).unwrap();
+    image.to_rgb8().save(folder.path("rgb.bmp")).unwrap();
+    let mut encoder = png::Encoder::new(std::fs::File::create(folder.path("palette.png")).unwrap(), 60, 40);
+    encoder.set_color(png::ColorType::Indexed);
+    encoder.set_palette((0..=255).rev().flat_map(|grey| [grey; 3]).collect::<Vec<u8>>());
+    let indices: Vec<u8> = pixels().iter().map(|grey| 255 - grey).collect();
+    encoder.write_header().unwrap().write_image_data(&indices).unwrap();
+
+    for name in ["ascii.pgm", "deep.pgm", "rgb.png", "rgba.png", "rgb.bmp", "palette.png"] {
+        assert_eq!(folder.load(&YAML.replace("map.pgm", name)).map, folder.load(YAML).map, "{name}");
+    }
+}
+
+#[test]
+fn greys_are_read_as_map_server_reads_them() {
+    let folder = Folder::new();
+    folder.write("map.pgm", "P2 5 1 255 0 50 128 205 255\n");
+    assert_eq!(folder.load(YAML).map.data(), [100, 100, -1, -1, 0]);
+    assert_eq!(folder.load(&YAML.replace("negate: 0", "negate: 1")).map.data(), [0, -1, -1, 100, 100]);
+    assert_eq!(folder.load(&format!("{YAML}mode: scale")).map.data(), [100, 100, 67, 0, 0]);
+    assert_eq!(folder.load(&format!("{YAML}mode: raw")).map.data(), [0, 50, -1, -1, -1]);
+    let lenient = folder.load(&YAML.replace("0.196", "0.25"));
+    assert!(lenient.map.data()[3] == 0 && lenient.warnings[0].contains("unknown space has become free"));
+    assert!(folder.load(YAML).warnings.is_empty());
+}
+
+#[test]
+fn a_bad_map_is_refused_with_the_file_the_field_and_the_cause() {
+    let folder = Folder::new();
+    folder.write("huge.pgm", "P5 20000 20000 255\n");
+    folder.write("cut.pgm", "P5 60 40 255\nabc");
+    for (good, bad, cause) in [
+        ("0.05", "0", "resolution is 0"),
+        ("0.05", "fine", "resolution must be a number"),
+        (", 0.0]", "]", "origin must be three numbers"),
+        ("negate", "negative", "negate is missing"),
+        ("0.196", "0.9", "free_thresh is above"),
+        ("map.pgm", "gone.pgm", "gone.pgm"),
+        ("map.pgm", "cut.pgm", "cut.pgm"),
+        ("map.pgm", "huge.pgm", "20000 x 20000"),
+        ("[", "[[", "not valid YAML"),
+    ] {
+        folder.write("map.yaml", YAML.replace(good, bad));
+        folder.assert_refused(PLAN, &["map.yaml", cause]);
+    }
+}
+
+#[test]
+fn flags_win_over_parameter_files_and_mistakes_are_named() {
+    let folder = Folder::new();
+    let file = "\u{feff}/**:\r\n  ros__parameters:\r\n    cost_travel_multiplier: 1\r\n    tolerence: 1\r\n";
+    folder.write("params.yaml", file);
+    let with = |more: &str| folder.costs(&format!("{PLAN} {more}"));
+    assert_eq!(with("--params-file params.yaml"), with("-p cost_travel_multiplier:=1.0"));
+    assert_ne!(with("--params-file params.yaml"), folder.costs(PLAN));
+    assert_eq!(with("-p cost_travel_multiplier:=2 --params-file params.yaml"), folder.costs(PLAN));
+    assert!(folder.run(&format!("{PLAN} --params-file params.yaml")).stderr.contains("\"tolerance\""));
+    for value in ["2333", "-1", ".nan"] {
+        folder.assert_refused(&format!("{PLAN} -p inflation_radius:={value}"), &["from 0 to 20"]);
+    }
+}
+
+#[test]
+fn a_nav2_file_gives_its_settings_under_our_own() {
+    let folder = Folder::new();
+    let file = include_str!("data/nav2_params.yaml");
+    let namespaced = format!("robot_1:\n  {}", file.replace('\n', "\n  "));
+    for file in [file, &namespaced] {
+        folder.write("nav2.yaml", file);
+        let notes = folder.run(&format!("{PLAN} -p nav2_params_file:=nav2.yaml -p tolerance:=0.1")).stderr;
+        for note in ["robot_radius=0.3", "own: tolerance", "no counterpart here", "WILL PLAN BLIND"] {
+            assert!(notes.contains(note), "{note}: {notes}");
+        }
+    }
+}
+
+#[test]
+fn query_files_as_people_save_them_give_the_same_answers() {
+    let folder = Folder::new();
+    let answers = |csv: &str| {
+        folder.write("queries.csv", csv);
+        folder.costs("batch map.yaml queries.csv")
+    };
+    let clean = answers("start_x,start_y,goal_x,goal_y\n-0.5,-0.5,1.5,-0.5\n0,0.5,1,0.5\n");
+    assert_eq!(clean[..1], folder.costs(PLAN));
+    for csv in [
+        "\u{feff}Start_X;START_Y;Goal X;goal_y\r\n\r\n-0,5;-0,5;1,5;-0,5\r\n;;;\r\n0;0,5;1;0,5",
+        "Monday's runs\nname, goal_x, goal_y, start_x, start_y\na, 1.5, -0.5, -0.5, -0.5\nb, 1, .5, 0, 5e-1\n",
+    ] {
+        assert_eq!(answers(csv), clean, "{csv}");
+    }
+    folder.write("queries.csv", "start_x,start_y,goal_x,goal_y\n0,0,1,1\n0,0,east,1\n");
+    folder.assert_refused("batch map.yaml queries.csv", &["queries.csv", "line 3", "goal_x", "east"]);
+}
+
+#[test]
+fn batch_fails_on_a_cost_that_is_not_the_known_optimum() {
+    let folder = Folder::new();
+    folder.write("tiny.map", "type octile\nheight 3\nwidth 4\nmap\n....\n.@..\n....\n");
+    for (length, code) in [("4.41421356", 0), ("4.41", 0), ("4.410", 1), ("3.82842712", 1)] {
+        folder.write("tiny.scen", format!("version 1\n0\ttiny.map\t4\t3\t0\t0\t3\t2\t{length}\n"));
+        assert_eq!(folder.run("batch tiny.map tiny.scen").code, code, "{length}");
+    }
+}

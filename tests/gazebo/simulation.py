@@ -1,0 +1,144 @@
+"""The warehouse in real Gazebo, with robots that are judged by sim time and their true pose."""
+
+import math
+import os
+import sys
+from pathlib import Path
+
+import gazebo
+import yaml
+from ament_index_python.packages import get_packages_with_prefixes
+from harness import ROOT, Client, Process, pose
+
+SIM = ROOT / "config/sim"
+WORLD = "/world/warehouse"
+# Sim seconds to a wall second, at most.
+SPEED = float(os.environ.get("SIM_SPEED", 3))
+
+
+class Simulation:
+    def __init__(self, folder):
+        self.folder, self.robots, self.time, self.paused = folder, [], 0.0, False
+        self.transport = gazebo.Transport()
+        self.transport.subscribe(f"{WORLD}/stats", "gz.msgs.WorldStatistics", self._note_stats)
+        rate = SPEED / 0.005
+        self.server = Process(
+            gazebo.command(
+                "sim", "-s", "-r", "--headless-rendering", "-z", rate, SIM / "warehouse.sdf"
+            )
+        )
+
+    def close(self):
+        for robot in self.robots:
+            robot.close()
+        self.transport.close()
+        self.server.stop()
+
+    def robot(self, name="robot", at=None, follower=True):
+        """The world's own robot, or with `at` a new one."""
+        self.robots.append(robot := Robot(self, name))
+        robot.wait(lambda: self.time > 0, timeout=120)
+        if at:
+            self.spawn(name, (SIM / "robot.sdf").read_text(), *at)
+        robot.bring_up(follower)
+        return robot
+
+    def spawn(self, name, sdf, x, y, yaw=0.0):
+        place = {
+            "position": {"x": x, "y": y},
+            "orientation": {"z": math.sin(yaw / 2), "w": math.cos(yaw / 2)},
+        }
+        self.transport.request(
+            f"{WORLD}/create", gazebo.message("EntityFactory", sdf=sdf, name=name, pose=place)
+        )
+
+    def spawn_box(self, x, y, width, depth):
+        shape = f"<pose>0 0 0.4 0 0 0</pose><geometry><box><size>{width} {depth} 0.8</size></box></geometry>"
+        link = f"<link name='box'><collision name='c'>{shape}</collision><visual name='v'>{shape}</visual></link>"
+        self.spawn(
+            "box",
+            f"<sdf version='1.9'><model name='box'><static>true</static>{link}</model></sdf>",
+            x,
+            y,
+        )
+
+    def remove(self, name):
+        self.transport.request(f"{WORLD}/remove", gazebo.message("Entity", name=name, type="MODEL"))
+
+    def control(self, **fields):
+        self.transport.request(f"{WORLD}/control", gazebo.message("WorldControl", **fields))
+
+    def _note_stats(self, stats):
+        self.time, self.paused = stats.sim_time.sec + stats.sim_time.nsec / 1e9, stats.paused
+
+
+class Robot(Client):
+    """A model with a bridge, a planner and a follower, in a namespace of their own."""
+
+    def __init__(self, simulation, model):
+        super().__init__()
+        self.simulation, self.model, self.trail, self.contacts = simulation, model, [], 0
+
+    def bring_up(self, follower):
+        transport, model = self.simulation.transport, f"/model/{self.model}"
+        transport.subscribe(f"{model}/pose", "gz.msgs.Pose_V", self._note_pose)
+        bumper = f"{WORLD}{model}/link/base_link/sensor/bumper/contact"
+        transport.subscribe(bumper, "gz.msgs.Contacts", self._note_contacts)
+        self._start_bridge()
+        if follower:
+            self.run("path_follower", use_sim_time=True)
+        self.start("--params-file", SIM / "planner.yaml", map_file=SIM / "warehouse.yaml")
+        self.wait(
+            lambda: self.trail and self.reports.get("sensor scan", {}).get("status") == "ok", 120
+        )
+
+    def _start_bridge(self):
+        file = SIM / "bridge.yaml"
+        if self.model != "robot":
+            entries = yaml.safe_load(
+                file.read_text().replace("/model/robot/", f"/model/{self.model}/")
+            )
+            file = self.simulation.folder / f"{self.model}.yaml"
+            # A second source of /clock would make time step back and forth.
+            file.write_text(
+                yaml.dump([entry for entry in entries if entry["ros_topic_name"] != "/clock"])
+            )
+        if prefix := get_packages_with_prefixes().get("ros_gz_bridge"):
+            bridge = [
+                f"{prefix}/lib/ros_gz_bridge/parameter_bridge",
+                "--ros-args",
+                "-p",
+                f"config_file:={file}",
+            ]
+        else:
+            bridge = [sys.executable, Path(__file__).with_name("relay.py"), file, "--ros-args"]
+        self.processes.append(Process([*bridge, "-r", f"__ns:={self.namespace}"]))
+
+    def _note_pose(self, poses):
+        self.trail.append((poses.pose[0].position.x, poses.pose[0].position.y))
+
+    def _note_contacts(self, contacts):
+        self.contacts += len(contacts.contact)
+
+    def logs(self):
+        return f"{super().logs()}\n{self.simulation.server.log()[-2000:]}\nat {self.trail[-1:]}"
+
+    def happens(self, condition, sim_seconds):
+        """Whether the condition holds within that much sim time."""
+        end = self.simulation.time + sim_seconds
+        self.wait(lambda: condition() or self.simulation.time > end, timeout=30 + 5 * sim_seconds)
+        return bool(condition())
+
+    def is_still(self):
+        """For the last second, at 25 poses a second."""
+        return len(self.trail) > 25 and math.dist(self.trail[-1], self.trail[-25]) < 0.005
+
+    def head_for(self, goal):
+        self.publish("goal_pose", pose(*goal))
+
+    def arrives(self, goal):
+        return self.happens(lambda: math.dist(self.trail[-1], goal) <= 0.25 and self.is_still(), 90)
+
+    def drives_to(self, goal):
+        self.head_for(goal)
+        return self.arrives(goal)

@@ -1,0 +1,264 @@
+//! The planner against brute force and Dijkstra, on seeded random maps with every option.
+
+mod reference;
+
+use std::sync::Arc;
+
+use astar_planner::internal::{LiveCostmap, Scan, blocked_poses, plan_through, textbook_planner};
+use astar_planner::{Costmap, Geometry, OccupancyMap, Params, PlanError, Planner, Pose, Request};
+use proptest::collection::vec;
+use proptest::prelude::*;
+use proptest::sample::{Index, select};
+use proptest::test_runner::RngSeed;
+use reference::{Cell, Grid, brute_force_costs, distance, facing_x, params, with};
+
+/// Walls, probable walls, unknown areas and noise, on maps that may span several 64-cell tiles.
+fn maps(max_side: usize) -> impl Strategy<Value = OccupancyMap> {
+    let boxes =
+        vec((any::<[Index; 2]>(), 1..30usize, 1..30usize, select(&[100i8, 100, 65, 64, -1, 0])), 0..12);
+    let origin = (-50.0..50.0, -50.0..50.0, -3.2..3.2).prop_map(|(x, y, yaw)| Pose::new(x, y, yaw));
+    let noise = prop_oneof![vec(any::<Index>(), 0..10), vec(any::<Index>(), 0..300)];
+    (1..max_side, 1..max_side, boxes, noise, origin).prop_map(|(width, height, boxes, noise, origin)| {
+        let mut data = vec![0; width * height];
+        for ([x, y], across, up, value) in boxes {
+            let (x, y) = (x.index(width), y.index(height));
+            for row in data.chunks_mut(width).skip(y).take(up) {
+                row[x..width.min(x + across)].fill(value);
+            }
+        }
+        for spot in noise {
+            *spot.get_mut(&mut data) = 100;
+        }
+        OccupancyMap::new(Geometry::new(width, height, 0.05, origin).unwrap(), data).unwrap()
+    })
+}
+
+/// Every option that keeps the search optimal.
+fn options() -> impl Strategy<Value = Params> {
+    let search =
+        select(&[(8, "euclidean"), (8, "octile"), (8, "euclidean"), (4, "manhattan"), (4, "octile")]);
+    let inflation = (select(&[0.0, 0.0, 0.06, 0.12]), select(&[0.0, 0.1, 0.3, 2.0]), 0.0..10.0);
+    let multiplier = prop_oneof![select(&[0.0, 2.0, 100.0]), 0.0..10.0];
+    (search, inflation, multiplier, any::<bool>(), 0..=32).prop_map(
+        |((connectivity, heuristic), (robot, radius, decay), multiplier, allow_unknown, landmarks)| {
+            params(&[
+                ("connectivity", connectivity.into()),
+                ("heuristic", heuristic.into()),
+                ("robot_radius", robot.into()),
+                ("footprint_padding", 0.into()),
+                ("inflation_radius", radius.into()),
+                ("cost_scaling_factor", f64::into(decay)),
+                ("cost_travel_multiplier", multiplier.into()),
+                ("allow_unknown", allow_unknown.into()),
+                ("landmarks", i32::into(landmarks)),
+                ("tolerance", 0.into()),
+                ("max_planning_time", 0.into()),
+            ])
+        },
+    )
+}
+
+/// A rectangle of the map to overwrite with one value, or a scan from one of its cells.
+#[derive(Clone, Debug)]
+enum Change {
+    Patch([Index; 4], i8),
+    Scan([Index; 2], Vec<f32>),
+}
+
+fn changes() -> impl Strategy<Value = Vec<Change>> {
+    let patch =
+        (any::<[Index; 4]>(), select(&[0i8, 100, -1])).prop_map(|(at, value)| Change::Patch(at, value));
+    let ranges = vec(prop_oneof![0.1f32..1.5, Just(f32::INFINITY)], 12);
+    let scan = (any::<[Index; 2]>(), ranges).prop_map(|(at, ranges)| Change::Scan(at, ranges));
+    vec(prop_oneof![1 => patch, 2 => scan], 1..8)
+}
+
+/// Makes the change in the live costmap, and a patch in `data` too.
+fn apply(change: &Change, live: &mut LiveCostmap, grid: &Grid, data: &mut [i8]) {
+    let (width, height) = (grid.geometry.width(), grid.geometry.height());
+    match change {
+        Change::Patch([x, y, across, up], value) => {
+            let (x, y) = (x.index(width), y.index(height));
+            let (across, up) = (1 + across.index(width - x), 1 + up.index(height - y));
+            live.patch([x as i32, y as i32], [across as u32, up as u32], &vec![*value; across * up]).unwrap();
+            data.chunks_mut(width).skip(y).take(up).for_each(|row| row[x..x + across].fill(*value));
+        }
+        Change::Scan([x, y], ranges) => {
+            let at = grid.centre((x.index(width) as i32, y.index(height) as i32));
+            live.add_scan(&Scan {
+                map_from_sensor: nalgebra::Isometry3::translation(at.x, at.y, 0.2),
+                robot: facing_x(at),
+                angle_increment: 0.5,
+                range_max: 5.0,
+                ranges: ranges.clone(),
+                ..Scan::default()
+            });
+        }
+    }
+}
+
+/// Compares plans from one cell to several with Dijkstra, whose reach is also a flood fill.
+fn assert_optimal(planner: &mut Planner, costmap: &Costmap, params: &Params, picks: &[Index]) {
+    let grid = Grid::new(costmap, params);
+    let free = grid.cells(|cell| grid.price(cell).is_some());
+    if free.is_empty() {
+        return;
+    }
+    let start = *picks[0].get(&free);
+    let optima = grid.dijkstra(start);
+    for goal in picks.iter().map(|pick| *pick.get(&free)) {
+        let request = Request::new(facing_x(grid.centre(start)), grid.centre(goal));
+        match (planner.plan(costmap, params, &request), optima.get(&goal)) {
+            (Ok(plan), Some(optimum)) => {
+                assert!(
+                    (plan.grid_cost - optimum).abs() <= 1e-4 * optimum,
+                    "{} for {optimum}",
+                    plan.grid_cost
+                )
+            }
+            (Err(PlanError::NoValidPath(_)), None) => {}
+            other => panic!("from {start:?} to {goal:?}: {other:?}"),
+        }
+    }
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig {
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    })]
+
+    #[test]
+    fn inflation_equals_brute_force(
+        map in maps(90),
+        robot in 0.0..0.5,
+        radius in prop_oneof![0.0..1.0, 6.2..6.5, 0.0..20.0],
+        decay in 0.0..10.0,
+        threshold in select(&[64, 65, 100]),
+    ) {
+        let params = params(&[
+            ("robot_radius", f64::into(robot)),
+            ("inflation_radius", f64::into(radius)),
+            ("cost_scaling_factor", f64::into(decay)),
+            ("lethal_cost_threshold", threshold.into()),
+        ]);
+        prop_assert!(Costmap::new(&map, &params).rows().flatten().eq(&brute_force_costs(&map, &params)));
+    }
+
+    #[test]
+    fn astar_equals_dijkstra_with_each_technique_on_and_off(
+        map in maps(140), params in options(), picks in any::<[Index; 8]>(),
+    ) {
+        let costmap = Costmap::new(&map, &params);
+        for mut planner in [textbook_planner(), Planner::default()] {
+            assert_optimal(&mut planner, &costmap, &params, &picks);
+            planner.prepare(&costmap, &params);
+            assert_optimal(&mut planner, &costmap, &params, &picks);
+        }
+    }
+
+    #[test]
+    fn plans_stay_optimal_when_costs_change_after_the_tables_were_built(
+        map in maps(80), params in options(), others in options(), changes in changes(),
+        picks in any::<[Index; 4]>(),
+    ) {
+        let mut live = LiveCostmap::new(Arc::new(map.clone()), None, Arc::new(params.clone()));
+        let (mut planner, grid) = (Planner::default(), Grid::new(&live.snapshot(), &params));
+        planner.prepare(&live.snapshot(), &params);
+        for change in &changes {
+            apply(change, &mut live, &grid, &mut map.data().to_vec());
+            assert_optimal(&mut planner, &live.snapshot(), &params, &picks);
+        }
+        assert_optimal(&mut planner, &live.snapshot(), &others, &picks);
+        live.set_params(Arc::new(others.clone()));
+        assert_optimal(&mut planner, &live.snapshot(), &others, &picks);
+    }
+
+    #[test]
+    fn partial_inflation_equals_full_and_old_snapshots_stay(
+        map in maps(140), params in options(), changes in changes(), hold in any::<[bool; 8]>(),
+    ) {
+        let mut live = LiveCostmap::new(Arc::new(map.clone()), None, Arc::new(params.clone()));
+        let grid = Grid::new(&live.snapshot(), &params);
+        let (mut data, mut held) = (map.data().to_vec(), Vec::new());
+        let in_full = |data: Vec<i8>| Costmap::new(&OccupancyMap::new(grid.geometry, data).unwrap(), &params);
+        for (change, hold) in changes.iter().zip(hold) {
+            apply(change, &mut live, &grid, &mut data);
+            let snapshot = live.snapshot();
+            let marked = data.iter().zip(snapshot.rows().flatten());
+            let full = in_full(marked.map(|(&value, &cost)| if cost == 254 { 100 } else { value }).collect());
+            prop_assert!(snapshot.rows().eq(full.rows()));
+            held.extend(hold.then_some((snapshot, full)));
+        }
+        live.clear_marks(|_| true);
+        prop_assert!(live.snapshot().rows().eq(in_full(data).rows()));
+        prop_assert!(held.iter().all(|(snapshot, full)| snapshot.rows().eq(full.rows())));
+    }
+
+    #[test]
+    fn smoothed_paths_are_free_no_dearer_and_end_exactly(
+        map in maps(140), params in options(), ends in vec((any::<Index>(), 0.01..0.99, 0.01..0.99), 6),
+    ) {
+        let costmap = Costmap::new(&map, &params);
+        let (grid, mut planner) = (Grid::new(&costmap, &params), Planner::default());
+        let free = grid.cells(|cell| grid.price(cell).is_some());
+        let points: Vec<_> = (ends.iter().filter(|_| !free.is_empty()))
+            .map(|(pick, dx, dy)| grid.world(f64::from(pick.get(&free).0) + dx, f64::from(pick.get(&free).1) + dy))
+            .collect();
+        for ends in points.windows(3) {
+            let request = Request::new(facing_x(ends[0]), ends[2]);
+            let Ok(cells) = planner.plan(&costmap, &with(&params, "smooth", false), &request) else { continue };
+            let poses = planner.plan(&costmap, &params, &request).unwrap().poses;
+            prop_assert_eq!((poses[0].position(), poses[poses.len() - 1].position()), (ends[0], ends[2]));
+            prop_assert!(grid.path_cost(&poses).unwrap() <= 1.005 * grid.path_cost(&cells.poses).unwrap());
+            prop_assert!(poses.windows(2).all(|w| distance(w[0].position(), w[1].position()) < 0.1));
+            if let Ok(through) = plan_through(&mut planner, &costmap, &params, &request, &ends[1..2]) {
+                prop_assert!(grid.path_cost(&through.poses).is_some());
+                prop_assert!(through.poses.iter().any(|pose| distance(pose.position(), ends[1]) < 1e-9));
+            }
+        }
+    }
+
+    #[test]
+    fn a_path_ends_at_the_nearest_reachable_cell_within_the_tolerance(
+        map in maps(100), params in options(), tolerance in 0.0..2.0, picks in any::<[Index; 8]>(),
+    ) {
+        let params = with(&params, "tolerance", tolerance);
+        let costmap = Costmap::new(&map, &params);
+        let (grid, mut planner) = (Grid::new(&costmap, &params), Planner::default());
+        planner.prepare(&costmap, &params);
+        let free = grid.cells(|cell| grid.price(cell).is_some());
+        prop_assume!(!free.is_empty());
+        let start = *picks[0].get(&free);
+        let reachable = grid.dijkstra(start);
+        for goal in picks.map(|pick| grid.centre(*pick.get(&grid.cells(|_| true)))) {
+            let nearest = reachable.keys().map(|&cell| distance(grid.centre(cell), goal)).fold(9e9, f64::min);
+            match planner.plan(&costmap, &params, &Request::new(facing_x(grid.centre(start)), goal)) {
+                Ok(plan) => prop_assert!((plan.goal_offset - nearest).abs() < 1e-9 && nearest <= tolerance),
+                Err(error) => prop_assert!(nearest > tolerance, "{error}"),
+            }
+        }
+    }
+
+    #[test]
+    fn an_escape_never_nears_an_obstacle_and_the_rest_of_its_path_is_free(
+        map in maps(70), params in options(), picks in any::<[Index; 8]>(),
+    ) {
+        let params = with(&params, "robot_radius", 0.17);
+        let costmap = Costmap::new(&map, &params);
+        let (grid, mut planner) = (Grid::new(&costmap, &params), Planner::default());
+        let [lethal, band] = [254, 253].map(|cost| grid.cells(|cell| grid.cost(cell) == Some(cost)));
+        let free = grid.cells(|cell| grid.price(cell).is_some());
+        let clearance = |(x, y): Cell| lethal.iter().map(|(a, b)| (x - a).pow(2) + (y - b).pow(2)).min();
+        for pick in picks.iter().filter(|_| !band.is_empty() && !free.is_empty()) {
+            let request = Request::new(facing_x(grid.centre(*pick.get(&band))), grid.centre(*picks[0].get(&free)));
+            let Ok(plan) = planner.plan(&costmap, &params, &request) else { continue };
+            let cells: Vec<Cell> = plan.poses.iter().map(|pose| grid.cell(pose.position())).collect();
+            prop_assert!(cells[..=plan.escape_len].is_sorted_by_key(|&cell| clearance(cell)));
+            prop_assert!(grid.path_cost(&plan.poses[plan.escape_len..]).is_some());
+            let points: Vec<_> = plan.poses.iter().map(|pose| pose.position()).collect();
+            prop_assert!(blocked_poses(&costmap, &params, &points).is_empty());
+        }
+    }
+}
