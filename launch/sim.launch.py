@@ -5,7 +5,12 @@ from pathlib import Path
 
 from ament_index_python.packages import get_package_share_directory
 from launch import Action, LaunchContext, LaunchDescription
-from launch.actions import DeclareLaunchArgument, IncludeLaunchDescription, OpaqueFunction
+from launch.actions import (
+    AppendEnvironmentVariable,
+    DeclareLaunchArgument,
+    IncludeLaunchDescription,
+    OpaqueFunction,
+)
 from launch.conditions import IfCondition
 from launch.launch_description_sources import PythonLaunchDescriptionSource
 from launch.substitutions import LaunchConfiguration
@@ -25,6 +30,7 @@ def simulation(context: LaunchContext) -> list[Action]:
     options = ["-r", "-s", "--headless-rendering"] if headless else ["-r"]
     gz_args = shlex.join([*options, str(SIM / "warehouse.sdf")])
     return [
+        AppendEnvironmentVariable("GZ_SIM_RESOURCE_PATH", str(SIM)),
         include("ros_gz_sim", "gz_sim.launch.py", gz_args=gz_args, on_exit_shutdown="true"),
         Node(
             package="ros_gz_bridge",

@@ -139,7 +139,7 @@ fn the_robot_fits_a_gap_of_nine_cells_but_not_of_eight() {
 fn clearance_at_a_corner_grows_with_the_multiplier() {
     let map = map_of(100, 100, |x, y| x < 60 && y > 40 || x == 99 || y == 0);
     for smooth in [false, true] {
-        let clearances = [0.0, 2.0, 10.0].map(|multiplier: f64| {
+        let clearances = [0.0, 0.9, 10.0].map(|multiplier: f64| {
             let params = params(&[
                 ("smooth", smooth.into()),
                 ("inflation_radius", 1.into()),

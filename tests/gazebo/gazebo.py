@@ -41,7 +41,7 @@ def message_types():
     return message_factory.GetMessages(files.file)
 
 
-def message(name, **fields):
+def message(name, /, **fields):
     return message_types()[f"gz.msgs.{name}"](**fields)
 
 

@@ -12,6 +12,7 @@ from harness import ROOT, Client, Process, pose
 
 SIM = ROOT / "config/sim"
 WORLD = "/world/warehouse"
+SOLID = ("collision", "visual")
 # Sim seconds to a wall second, at most.
 SPEED = float(os.environ.get("SIM_SPEED", 3))
 
@@ -21,6 +22,7 @@ class Simulation:
         self.folder, self.robots, self.time, self.paused = folder, [], 0.0, False
         self.transport = gazebo.Transport()
         self.transport.subscribe(f"{WORLD}/stats", "gz.msgs.WorldStatistics", self._note_stats)
+        os.environ["GZ_SIM_RESOURCE_PATH"] = str(SIM)
         rate = SPEED / 0.005
         self.server = Process(
             gazebo.command(
@@ -37,7 +39,8 @@ class Simulation:
     def robot(self, name="robot", at=None, follower=True):
         """The world's own robot, or with `at` a new one."""
         self.robots.append(robot := Robot(self, name))
-        robot.wait(lambda: self.time > 0, timeout=120)
+        robot.wait(lambda: self.time > 0 or self.server.popen.poll() is not None, timeout=120)
+        assert self.time > 0, self.server.log()
         if at:
             self.spawn(name, (SIM / "robot.sdf").read_text(), *at)
         robot.bring_up(follower)
@@ -53,14 +56,13 @@ class Simulation:
         )
 
     def spawn_box(self, x, y, width, depth):
-        shape = f"<pose>0 0 0.4 0 0 0</pose><geometry><box><size>{width} {depth} 0.8</size></box></geometry>"
-        link = f"<link name='box'><collision name='c'>{shape}</collision><visual name='v'>{shape}</visual></link>"
-        self.spawn(
-            "box",
-            f"<sdf version='1.9'><model name='box'><static>true</static>{link}</model></sdf>",
-            x,
-            y,
-        )
+        size = f"<geometry><box><size>{width} {depth} 0.8</size></box></geometry>"
+        parts = [f"<{t} name='box'><pose>0 0 0.4 0 0 0</pose>{size}</{t}>" for t in SOLID]
+        self.spawn_static("box", "".join(parts), x, y)
+
+    def spawn_static(self, name, link, x, y):
+        model = f"<model name='m'><static>true</static><link name='link'>{link}</link></model>"
+        self.spawn(name, f"<sdf version='1.9'>{model}</sdf>", x, y)
 
     def remove(self, name):
         self.transport.request(f"{WORLD}/remove", gazebo.message("Entity", name=name, type="MODEL"))

@@ -122,7 +122,7 @@ class Client:
         return self.reports[part]["message"]
 
     def wait_for_reports(self, count):
-        """Lets the node go on for some of its own rounds, to show that something does not happen."""
+        """Lets the node go on for some rounds, to show that something does not happen."""
         heard = self.collect(DiagnosticArray, "diagnostics")
         self.wait(lambda: len(heard) > count)
 
@@ -282,7 +282,7 @@ def is_free(path, blocked, origin=(0.0, 0.0, 0.0)):
 
 
 def slow_map():
-    """A winding corridor of dense costs, 4000 × 4000 cells, which takes a long search to get through."""
+    """A winding corridor over 4000 × 4000 cells, which takes a long search to get through."""
     cells = np.zeros((4000, 4000), np.int8)
     cells[30::60, :-30] = 100
     cells[60::60, 30:] = 100

@@ -104,8 +104,7 @@ def test_soak(client):
     # Memory swings with the map's size, so peaks are compared, after a warm-up.
     settled = memory[min(240, len(memory) // 3) :]
     early, late = max(settled[: len(settled) // 2]), max(settled[len(settled) // 2 :])
-    print(
-        f"\n{SECONDS:.0f} s: {tally}, {len(history)} maps; peak {early:.1f} MiB, then {late:.1f} MiB"
-    )
+    print(f"\n{SECONDS:.0f} s: {tally}, {len(history)} maps")
+    print(f"peak memory {early:.1f} MiB, then {late:.1f} MiB")
     assert tally["paths"] > tally["goals"] / 2
     assert late < early * 1.15
