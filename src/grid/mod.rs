@@ -8,7 +8,7 @@ use std::fmt;
 
 pub use geometry::{Geometry, MapError};
 pub use occupancy::OccupancyMap;
-pub(crate) use walk::walk;
+pub(crate) use walk::{TOUCH, walk};
 
 /// A position in the map's frame.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]

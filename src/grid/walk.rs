@@ -4,24 +4,29 @@ use super::{Cell, GridPoint};
 
 /// A segment that passes this near a corner, or runs this near an edge, touches all the cells
 /// there. Rounding then cannot move a free segment into a blocked cell.
-const TOUCH: f64 = 1e-7;
+pub(crate) const TOUCH: f64 = 1e-7;
 
 /// Calls `visit` on each cell that the segment touches, in order, with the length inside it.
 /// Stops and returns false as soon as `visit` does.
 #[inline]
 pub(crate) fn walk(from: GridPoint, to: GridPoint, mut visit: impl FnMut(Cell, f64) -> bool) -> bool {
+    let (edge_x, edge_y) = (edge_under(from.x, to.x), edge_under(from.y, to.y));
+    if edge_x.or(edge_y).is_none() || Cell::containing(from) == Cell::containing(to) {
+        return cross(from, to, visit);
+    }
+    let opposite = |edge: Option<i32>, index: i32| edge.map_or(index, |edge| 2 * edge - 1 - index);
+    cross(from, to, |cell, length| {
+        visit(cell, length) && visit(Cell::new(opposite(edge_x, cell.x), opposite(edge_y, cell.y)), 0.0)
+    })
+}
+
+#[inline]
+fn cross(from: GridPoint, to: GridPoint, mut visit: impl FnMut(Cell, f64) -> bool) -> bool {
     let (mut cell, last) = (Cell::containing(from), Cell::containing(to));
     let length = (to - from).norm();
     let mut x = Crossings::new(from.x, to.x, cell.x, length);
     let mut y = Crossings::new(from.y, to.y, cell.y, length);
     let mut walked = 0.0;
-    let edge = (edge_under(from.x, to.x), edge_under(from.y, to.y));
-    let along_edge = edge != (None, None) && cell != last;
-    let mut visit = |cell: Cell, length: f64| {
-        let across = |edge: Option<i32>, index: i32| edge.map_or(index, |edge| 2 * edge - 1 - index);
-        visit(cell, length)
-            && (!along_edge || visit(Cell::new(across(edge.0, cell.x), across(edge.1, cell.y)), 0.0))
-    };
     while cell != last {
         let next_x = if cell.x == last.x { f64::INFINITY } else { x.next };
         let next_y = if cell.y == last.y { f64::INFINITY } else { y.next };

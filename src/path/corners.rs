@@ -21,10 +21,9 @@ const PASSES: [Pass; 3] = [
     Pass { above_degrees: 17.0, spans: &[6, 4, 8, 3, 2, 1], max_extra: 2.0 },
 ];
 
-/// Moves points of a path, whose points are about a cell apart, while it costs at most `max_cost`.
+/// Moves points of a path, whose points are about a cell apart, and adds at most `budget` to its cost.
 /// A corner where no curve fits stays as it is.
-pub(super) fn round(terrain: &Terrain, path: &mut [GridPoint], max_cost: f64) {
-    let mut budget = max_cost - terrain.path_cost(path);
+pub(super) fn round(terrain: &Terrain, path: &mut [GridPoint], mut budget: f64) {
     let mut curve = Vec::new();
     for pass in &PASSES {
         let limit = 1.0 - pass.above_degrees.to_radians().cos();

@@ -21,19 +21,20 @@ const MAX_COST_RATIO: f64 = 1.004;
 /// Straightens a collision-free path, rounds its corners and spaces its points about a cell apart.
 /// The ends stay, and no segment touches a blocked cell.
 pub(crate) fn smooth(terrain: &Terrain, path: &[GridPoint]) -> Vec<GridPoint> {
-    let original_cost = terrain.path_cost(path);
-    let straight = straighten::straighten(terrain, path);
-    let mut rounded = resample::subdivide(&straight);
-    corners::round(terrain, &mut rounded, original_cost * ROUNDING_ALLOWANCE);
-    let even = resample::evenly(terrain, &rounded);
-    if terrain.path_cost(&even) <= original_cost * MAX_COST_RATIO { even } else { rounded }
+    let running = terrain.running_cost(path);
+    refine(terrain, &straighten::straighten(terrain, path, &running), running[path.len() - 1])
 }
 
 /// Rounds and spaces a path that was smooth until a piece was put in front of it.
 pub(crate) fn touch_up(terrain: &Terrain, path: &[GridPoint]) -> Vec<GridPoint> {
+    refine(terrain, path, terrain.path_cost(path))
+}
+
+fn refine(terrain: &Terrain, path: &[GridPoint], original_cost: f64) -> Vec<GridPoint> {
     let mut rounded = resample::subdivide(path);
-    corners::round(terrain, &mut rounded, terrain.path_cost(path) * ROUNDING_ALLOWANCE);
-    resample::evenly(terrain, &rounded)
+    corners::round(terrain, &mut rounded, original_cost * ROUNDING_ALLOWANCE - terrain.path_cost(path));
+    let (even, cost) = resample::evenly(terrain, &rounded);
+    if cost <= original_cost * MAX_COST_RATIO { even } else { rounded }
 }
 
 /// The change of heading at `b`, as one minus its cosine: 0 straight on, 2 straight back.

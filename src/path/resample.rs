@@ -15,26 +15,30 @@ pub(super) fn subdivide(path: &[GridPoint]) -> Vec<GridPoint> {
 }
 
 /// Spaces points evenly along the whole path. Where that would cut a corner into a blocked cell,
-/// the corner is kept and each side is spaced by itself.
-pub(super) fn evenly(terrain: &Terrain, path: &[GridPoint]) -> Vec<GridPoint> {
-    let mut points = vec![path[0]];
+/// the corner is kept and each side is spaced by itself. Returns the points and their path's cost.
+pub(super) fn evenly(terrain: &Terrain, path: &[GridPoint]) -> (Vec<GridPoint>, f64) {
+    let (mut points, mut total) = (vec![path[0]], 0.0);
     let mut pending = vec![path];
     while let Some(stretch) = pending.pop() {
         let samples = samples(stretch);
         let bend_at = |&i: &usize| bend([stretch[i - 1], stretch[i], stretch[i + 1]]);
-        let mut kept: Vec<usize> = (samples.windows(2))
-            .filter(|w| !terrain.is_free(w[0].1, w[1].1))
-            .filter_map(|w| (w[0].0 + 1..=w[1].0).max_by(|a, b| bend_at(a).total_cmp(&bend_at(b))))
-            .collect();
-        if kept.is_empty() {
+        let (mut kept, mut cost) = (vec![0], 0.0);
+        for w in samples.windows(2) {
+            let piece = terrain.line_cost(w[0].1, w[1].1);
+            cost += piece;
+            if piece == f64::INFINITY {
+                kept.extend((w[0].0 + 1..=w[1].0).max_by(|a, b| bend_at(a).total_cmp(&bend_at(b))));
+            }
+        }
+        if kept.len() == 1 {
             points.extend(samples[1..].iter().map(|&(_, point)| point));
+            total += cost;
         } else {
-            kept.insert(0, 0);
             kept.push(stretch.len() - 1);
             pending.extend(kept.windows(2).rev().map(|w| &stretch[w[0]..=w[1]]));
         }
     }
-    points
+    (points, total)
 }
 
 /// Evenly spaced points from end to end, each with the index of the segment that it lies on.

@@ -6,20 +6,19 @@ use crate::grid::GridPoint;
 /// Savings that differ by less than this are equal.
 const ROUNDING: f64 = 1e-6;
 
-/// Returns the corners of a path that costs no more.
-pub(super) fn straighten(terrain: &Terrain, path: &[GridPoint]) -> Vec<GridPoint> {
+/// Returns the corners of a path that costs no more. `running` is the cost up to each point.
+pub(super) fn straighten(terrain: &Terrain, path: &[GridPoint], running: &[f64]) -> Vec<GridPoint> {
     // One pass overshoots each corner that it goes round; a pass from the other end takes that back.
-    let mut back = resample::subdivide(&pull(terrain, path));
+    let mut back = resample::subdivide(&pull(terrain, path, running));
     back.reverse();
-    let mut corners = pull(terrain, &back);
+    let mut corners = pull(terrain, &back, &terrain.running_cost(&back));
     corners.reverse();
     corners
 }
 
 /// From each corner, draws the line that saves most. The longest line that saves anything would
 /// spend what it gained in the open on grazing the next obstacle.
-fn pull(terrain: &Terrain, path: &[GridPoint]) -> Vec<GridPoint> {
-    let running = terrain.running_cost(path);
+fn pull(terrain: &Terrain, path: &[GridPoint], running: &[f64]) -> Vec<GridPoint> {
     let last = path.len() - 1;
     let mut corners = vec![path[0]];
     let mut from = 0;

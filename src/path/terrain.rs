@@ -1,7 +1,7 @@
 //! The search's cost, as an integral along any line.
 
 use crate::costmap::Costmap;
-use crate::grid::{GridPoint, walk};
+use crate::grid::{GridPoint, TOUCH, walk};
 use crate::search::Metric;
 
 /// Costs are in cells of length, and infinite for whatever touches a blocked cell or leaves the map.
@@ -17,15 +17,33 @@ impl<'a> Terrain<'a> {
 
     pub fn line_cost(&self, from: GridPoint, to: GridPoint) -> f64 {
         let geometry = self.costmap.geometry();
+        if !(geometry.covers(from) && geometry.covers(to)) {
+            return f64::INFINITY;
+        }
+        if let Some(price) = self.even_price(from, to) {
+            return price * (to - from).norm();
+        }
         let mut cost = 0.0;
-        let free = geometry.covers(from)
-            && geometry.covers(to)
-            && walk(from, to, |cell, length| {
-                let price = self.prices[usize::from(self.costmap.cost(cell))];
-                cost += price * length;
-                price < f64::INFINITY
-            });
+        let free = walk(from, to, |cell, length| {
+            let price = self.prices[usize::from(self.costmap.cost(cell))];
+            cost += price * length;
+            price < f64::INFINITY
+        });
         if free { cost } else { f64::INFINITY }
+    }
+
+    /// Most segments stay within 2 × 2 cells of one price, and need no walk.
+    fn even_price(&self, from: GridPoint, to: GridPoint) -> Option<f64> {
+        let padded_span = |a: f64, b: f64| {
+            let (low, high) = if a < b { (a, b) } else { (b, a) };
+            [low + (1.0 - TOUCH), high + (1.0 + TOUCH)].map(|index| index as i32 as usize)
+        };
+        let ([left, right], [bottom, top]) = (padded_span(from.x, to.x), padded_span(from.y, to.y));
+        let at = |x: usize, y: usize| self.costmap.padded()[y * self.costmap.stride() + x];
+        let cost = at(left, bottom);
+        let is_even = (right - left).max(top - bottom) <= 1
+            && [at(right, bottom), at(left, top), at(right, top)] == [cost; 3];
+        Some(self.prices[usize::from(cost)]).filter(|price| is_even && *price < f64::INFINITY)
     }
 
     pub fn is_free(&self, from: GridPoint, to: GridPoint) -> bool {

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::flood::Flood;
-use super::graph::{Graph, STEPS, STRAIGHT};
+use super::graph::{Direction, Graph, STEPS, STRAIGHT};
 use super::heuristic::Estimate;
 use super::nodes::Nodes;
 use super::open_list::OpenList;
@@ -86,13 +86,25 @@ impl Search {
                 let next = graph.towards(node, direction, 1 + extra);
                 let next_cost = cost + u64::from(graph.step_cost(node, direction) + extra * STRAIGHT);
                 if self.nodes.improve(next, next_cost, direction) {
-                    let cells = 1 + extra as i32;
-                    self.open
-                        .push(next_cost + estimate.from(next, cell.shifted(dx * cells, dy * cells)), next);
+                    self.prefetch_beyond(graph, landmarks, next, direction);
+                    let next_cell = cell.shifted(dx * (1 + extra as i32), dy * (1 + extra as i32));
+                    self.open.push(next_cost + estimate.from(next, next_cell), next);
                 }
             }
         }
         self.trace_back(graph, start_node, goal_node).ok_or(Failure::StartEnclosed)
+    }
+
+    /// The search mostly waits for memory, so this asks early for what expanding `node` will read.
+    #[inline]
+    fn prefetch_beyond(&self, graph: &Graph, landmarks: Option<&Landmarks>, node: usize, arrival: Direction) {
+        for turn in [0, 1, 7] {
+            let ahead = graph.towards(node, arrival + turn, 1);
+            self.nodes.prefetch(ahead);
+            if let Some(tables) = landmarks {
+                tables.prefetch(ahead);
+            }
+        }
     }
 
     /// Walks back along each arrival, over any jumped cells, to a node that accounts for the cost.

@@ -10,11 +10,12 @@ pub(super) struct Estimate<'a> {
     pub kind: Heuristic,
     pub goal: Cell,
     /// The tables, and the goal's row of them.
-    pub landmarks: Option<(&'a Landmarks, &'a [u16])>,
+    pub landmarks: Option<(&'a Landmarks, &'a [i32])>,
 }
 
 impl Estimate<'_> {
-    #[inline]
+    #[expect(clippy::inline_always, reason = "the search is a tenth slower without it")]
+    #[inline(always)]
     pub fn from(&self, node: usize, cell: Cell) -> u64 {
         let (dx, dy) = (i64::from((cell.x - self.goal.x).abs()), i64::from((cell.y - self.goal.y).abs()));
         let (straight, diagonal) = (i64::from(STRAIGHT), i64::from(DIAGONAL));
@@ -23,7 +24,9 @@ impl Estimate<'_> {
             Heuristic::Octile => dx.max(dy) * straight + dx.min(dy) * (diagonal - straight),
             Heuristic::Manhattan => (dx + dy) * straight,
         };
-        let bound = self.landmarks.map_or(0, |(tables, goal)| tables.bound(node, goal));
-        bound.max(distance as u64)
+        match self.landmarks {
+            Some((tables, goal)) => tables.bound(node, goal).max(distance as u64),
+            None => distance as u64,
+        }
     }
 }

@@ -1,8 +1,15 @@
 //! Lower bounds from exact distances to a few far-flung cells (Goldberg and Harrelson's ALT).
 //!
 //! Why it is exact: steps cost the same both ways, so for any landmark L the cost from a to b is at
-//! least |d(L, a) − d(L, b)|. The tables round distances down to a quantum, so the bound gives one
-//! quantum back. Higher costs only lengthen paths, so it holds on any costmap above the same floor.
+//! least |d(L, a) − d(L, b)|. Higher costs only lengthen paths, so that holds on any costmap above
+//! the same floor.
+//!
+//! The tables take 32 bits a distance. Rounding to 16 makes the bound inconsistent, and on dense
+//! costs A* then expands more nodes than it does with no tables. Only where paths cost more than
+//! about 40,000 free steps are distances rounded down, and the bound gives that rounding back.
+
+use multiversion::multiversion;
+use prefetch_index::prefetch_index;
 
 use super::graph::{Graph, Metric};
 use super::nodes::Nodes;
@@ -13,10 +20,11 @@ use crate::params::Params;
 
 /// A search of a smaller region is over in microseconds anyway.
 const MIN_REGION: usize = 32;
+const LANES_IN_CACHE_LINE: usize = 16;
 
 pub(crate) struct Landmarks {
-    /// A row for each node and a lane for each landmark, so that a bound reads one cache line.
-    distances: Vec<u16>,
+    /// A row for each node and a lane for each landmark, so that a bound reads one place.
+    distances: Vec<i32>,
     /// Where the first row starts, which aligns the rows with cache lines.
     first: usize,
     lanes: usize,
@@ -28,7 +36,7 @@ pub(crate) struct Landmarks {
 impl Landmarks {
     /// How many landmarks the parameters and their memory budget allow on this costmap.
     pub fn count(costmap: &Costmap, params: &Params) -> usize {
-        let affordable = (params.landmark_memory_mb << 20) / (costmap.padded().len() * size_of::<u16>());
+        let affordable = (params.landmark_memory_mb << 20) / (costmap.padded().len() * size_of::<i32>());
         affordable.checked_ilog2().map_or(0, |bits| params.landmarks.min(1 << bits))
     }
 
@@ -43,26 +51,26 @@ impl Landmarks {
         let diameter = regions.iter().map(|region| 2 * region.radius).max()?;
 
         let lanes = count.next_power_of_two();
-        let distances = vec![0; graph.costs.len() * lanes + 32];
-        let first = distances.as_ptr().align_offset(64).min(32);
-        let quantum = diameter / u64::from(u16::MAX) + 1;
+        let distances = vec![0; graph.costs.len() * lanes + LANES_IN_CACHE_LINE];
+        let first = distances.as_ptr().align_offset(64).min(LANES_IN_CACHE_LINE);
+        let quantum = diameter / i32::MAX as u64 + 1;
         let mut tables =
             Self { distances, first, lanes, quantum, floor: graph.costmap.floor(), metric: graph.metric };
 
         // No path joins two regions, so each can have its own landmark in every lane.
         for Region { nodes, mut landmark, .. } in regions {
-            let mut to_nearest = vec![u16::MAX; nodes.len()];
+            let mut remoteness = vec![Remoteness::UNBOUNDED; nodes.len()];
             for lane in 0..count {
                 dijkstra.nodes.reset(graph.costs.len());
                 dijkstra.run(landmark, |_, _| {})?;
-                let mut farthest = 0;
-                for (&node, to_nearest) in nodes.iter().zip(&mut to_nearest) {
+                let mut best = 0.0;
+                for (&node, remoteness) in nodes.iter().zip(&mut remoteness) {
                     let node = node as usize;
-                    let distance = (dijkstra.nodes.get(node)?.0 / quantum) as u16;
+                    let distance = (dijkstra.nodes.get(node)?.0 / quantum) as i32;
                     tables.distances[first + node * lanes + lane] = distance;
-                    *to_nearest = distance.min(*to_nearest);
-                    if *to_nearest > farthest {
-                        (farthest, landmark) = (*to_nearest, node);
+                    let score = remoteness.add(distance as f32);
+                    if score > best {
+                        (best, landmark) = (score, node);
                     }
                 }
             }
@@ -76,28 +84,51 @@ impl Landmarks {
     }
 
     #[inline]
-    pub(super) fn row(&self, node: usize) -> &[u16] {
+    pub(super) fn row(&self, node: usize) -> &[i32] {
         &self.distances[self.first + node * self.lanes..][..self.lanes]
+    }
+
+    #[inline]
+    pub(super) fn prefetch(&self, node: usize) {
+        prefetch_index(&self.distances, self.first + node * self.lanes);
+        prefetch_index(&self.distances, self.first + (node + 1) * self.lanes - 1);
     }
 
     /// No path from `node` to the node of the row `goal` costs less.
     #[inline]
-    pub(super) fn bound(&self, node: usize, goal: &[u16]) -> u64 {
-        let row = self.row(node);
-        // A fixed length lets the compiler use vectors.
-        let gap = match self.lanes {
-            32 => widest_gap(&row[..32], &goal[..32]),
-            16 => widest_gap(&row[..16], &goal[..16]),
-            8 => widest_gap(&row[..8], &goal[..8]),
-            _ => widest_gap(row, goal),
-        };
-        u64::from(gap.saturating_sub(1)) * self.quantum
+    pub(super) fn bound(&self, node: usize, goal: &[i32]) -> u64 {
+        (widest_gap(self.row(node), goal) as u64 * self.quantum).saturating_sub(self.quantum - 1)
     }
 }
 
-#[inline]
-fn widest_gap(a: &[u16], b: &[u16]) -> u16 {
-    a.iter().zip(b).fold(0, |widest, (a, b)| widest.max(a.saturating_sub(*b) | b.saturating_sub(*a)))
+#[multiversion(targets("x86_64+avx2"))]
+fn widest_gap(a: &[i32], b: &[i32]) -> i32 {
+    let gap = |a: &[i32], b: &[i32]| a.iter().zip(b).fold(0, |widest, (a, b)| widest.max((a - b).abs()));
+    // A fixed length lets the compiler use vectors with no loop.
+    match a.len() {
+        32 => gap(&a[..32], &b[..32]),
+        16 => gap(&a[..16], &b[..16]),
+        8 => gap(&a[..8], &b[..8]),
+        _ => gap(a, b),
+    }
+}
+
+/// How far a node is from the landmarks so far.
+#[derive(Clone, Copy)]
+struct Remoteness {
+    nearest: f32,
+    sum: f32,
+}
+
+impl Remoteness {
+    const UNBOUNDED: Self = Self { nearest: f32::INFINITY, sum: 0.0 };
+
+    /// Scores the node as the next landmark. A bound is tight only where the landmark lies beyond
+    /// the goal or the start, so the sum, which is largest at the rim, weighs most.
+    fn add(&mut self, distance: f32) -> f64 {
+        *self = Self { nearest: self.nearest.min(distance), sum: self.sum + distance };
+        f64::from(self.nearest) * f64::from(self.sum).powi(4)
+    }
 }
 
 /// A connected part of the graph.

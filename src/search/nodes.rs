@@ -29,6 +29,11 @@ impl Nodes {
         }
     }
 
+    #[inline]
+    pub fn prefetch(&self, node: usize) {
+        prefetch_index::prefetch_index(&self.words, node);
+    }
+
     /// Records the arrival, and opens the node again, if `cost` is the best so far.
     #[inline]
     pub fn improve(&mut self, node: usize, cost: u64, arrival: Direction) -> bool {

@@ -3,9 +3,11 @@
 //! Nodes come out only roughly in order. That is exact because A* opens a node again when it finds
 //! a cheaper way to it, and stops only when `floor` proves that nothing better is left.
 
-/// A bucket is 2^11 wide, about a fourteenth of a free step.
-const WIDTH_BITS: u32 = 11;
-const BUCKETS: usize = 4096;
+/// A bucket is a 433rd of a free step wide. Where costs are dense and the estimate is close, wider
+/// ones have A* open the same nodes again and again.
+const WIDTH_BITS: u32 = 6;
+/// Enough for the longest jump.
+const BUCKETS: usize = 1 << 16;
 const NONE: u32 = u32::MAX;
 
 #[derive(Clone, Copy)]
@@ -15,7 +17,9 @@ struct Entry {
 }
 
 pub(super) struct OpenList {
-    heads: Box<[u32; BUCKETS]>,
+    /// The newest entry of each bucket that has its bit in `filled`.
+    heads: Vec<u32>,
+    filled: Box<[u64; BUCKETS / 64]>,
     /// The links of every bucket's list, and of the list of spare entries.
     entries: Vec<Entry>,
     spare: u32,
@@ -25,16 +29,15 @@ pub(super) struct OpenList {
 
 impl Default for OpenList {
     fn default() -> Self {
-        Self { heads: Box::new([NONE; BUCKETS]), entries: Vec::new(), spare: NONE, current: 0, len: 0 }
+        let (heads, filled) = (vec![0; BUCKETS], Box::new([0; BUCKETS / 64]));
+        Self { heads, filled, entries: Vec::new(), spare: NONE, current: 0, len: 0 }
     }
 }
 
 impl OpenList {
     /// Empties the list, for keys from about `lowest` up.
     pub fn reset(&mut self, lowest: u64) {
-        if self.len > 0 {
-            self.heads.fill(NONE);
-        }
+        self.filled.fill(0);
         self.entries.clear();
         (self.spare, self.current, self.len) = (NONE, lowest >> WIDTH_BITS, 0);
     }
@@ -43,8 +46,11 @@ impl OpenList {
     #[inline]
     pub fn push(&mut self, key: u64, node: usize) {
         let ahead = (key >> WIDTH_BITS).saturating_sub(self.current).min(BUCKETS as u64 - 1);
-        let head = &mut self.heads[(self.current + ahead) as usize % BUCKETS];
-        let entry = Entry { node: node as u32, next: *head };
+        let bucket = (self.current + ahead) as usize % BUCKETS;
+        let (head, filled, bit) =
+            (&mut self.heads[bucket], &mut self.filled[bucket / 64], 1 << (bucket % 64));
+        let entry = Entry { node: node as u32, next: if *filled & bit == 0 { NONE } else { *head } };
+        *filled |= bit;
         if let Some(slot) = self.entries.get_mut(self.spare as usize) {
             *head = std::mem::replace(&mut self.spare, slot.next);
             *slot = entry;
@@ -58,11 +64,10 @@ impl OpenList {
     #[inline]
     pub fn pop(&mut self) -> Option<usize> {
         self.len = self.len.checked_sub(1)?;
-        while self.heads[self.current as usize % BUCKETS] == NONE {
-            self.current += 1;
-        }
-        let head = &mut self.heads[self.current as usize % BUCKETS];
+        let bucket = self.advance();
+        let head = &mut self.heads[bucket];
         let slot = &mut self.entries[*head as usize];
+        self.filled[bucket / 64] ^= u64::from(slot.next == NONE) << (bucket % 64);
         let freed = std::mem::replace(head, slot.next);
         slot.next = std::mem::replace(&mut self.spare, freed);
         Some(slot.node as usize)
@@ -71,5 +76,19 @@ impl OpenList {
     /// The lower edge of the bucket that the last node came from.
     pub fn floor(&self) -> u64 {
         self.current << WIDTH_BITS
+    }
+
+    /// Moves on to the first bucket that is not empty, 64 at a time.
+    #[inline]
+    fn advance(&mut self) -> usize {
+        loop {
+            match self.filled[self.current as usize % BUCKETS / 64] >> (self.current % 64) {
+                0 => self.current = (self.current | 63) + 1,
+                bits => {
+                    self.current += u64::from(bits.trailing_zeros());
+                    return self.current as usize % BUCKETS;
+                }
+            }
+        }
     }
 }

@@ -11,8 +11,12 @@
 
 use super::graph::{BLOCKED, Direction, Graph, Moves};
 
+/// The turns of 45°, 90° and 135°, to the left and to the right.
+const SIDES: [[usize; 3]; 2] = [[1, 2, 3], [7, 6, 5]];
+
 /// The moves worth making from a node, with 8 neighbours.
-#[inline]
+#[expect(clippy::inline_always, reason = "this is most of the search's inner loop")]
+#[inline(always)]
 pub(super) fn useful_moves(graph: &Graph, node: usize, arrival: Direction) -> Moves {
     let [straight, diagonal] = &graph.halves;
     // The cost byte of the neighbour that is `turn` eighths to the left of dead ahead.
@@ -21,28 +25,29 @@ pub(super) fn useful_moves(graph: &Graph, node: usize, arrival: Direction) -> Mo
     let (here, ahead, parent) = (usize::from(graph.costs[node]), at(0), at(4));
 
     // The three moves that turn back are always dropped. `&` keeps the tests free of branches.
-    let turns = if arrival.is_multiple_of(2) {
+    let mut turns;
+    if arrival.is_multiple_of(2) {
         let arrived = straight[parent] + straight[here];
-        let side = |[slant, square, behind]: [usize; 3]| {
+        turns = u8::from(open(ahead));
+        for [slant, square, behind] in SIDES {
             let (slant_cost, square_cost) = (at(slant), at(square));
             let bypass = diagonal[parent] + diagonal[square_cost] + (straight[at(behind)] & BLOCKED);
             let keep_square = arrived + straight[here] + straight[square_cost] <= bypass;
             let keep_slant = arrived + diagonal[here] + diagonal[slant_cost]
                 < bypass + straight[square_cost] + straight[slant_cost];
-            u8::from(open(square_cost) & keep_square) << square
-                | u8::from(open(square_cost) & open(ahead) & open(slant_cost) & keep_slant) << slant
-        };
-        u8::from(open(ahead)) | side([1, 2, 3]) | side([7, 6, 5])
+            turns |= u8::from(open(square_cost) & keep_square) << square;
+            turns |= u8::from(open(square_cost) & open(ahead) & open(slant_cost) & keep_slant) << slant;
+        }
     } else {
         let arrived = diagonal[parent] + diagonal[here];
-        let side = |[slant, square, behind]: [usize; 3]| {
+        turns = u8::from(open(ahead) & open(at(1)) & open(at(7)));
+        for [slant, square, behind] in SIDES {
             let (slant_cost, square_cost) = (at(slant), at(square));
             let keep_square = arrived + diagonal[here] + diagonal[square_cost]
                 < straight[parent] + 2 * straight[at(behind)] + straight[square_cost];
-            u8::from(open(slant_cost)) << slant
-                | u8::from(open(slant_cost) & open(square_cost) & keep_square) << square
-        };
-        u8::from(open(ahead) & open(at(1)) & open(at(7))) | side([1, 2, 3]) | side([7, 6, 5])
-    };
+            turns |= u8::from(open(slant_cost)) << slant;
+            turns |= u8::from(open(slant_cost) & open(square_cost) & keep_square) << square;
+        }
+    }
     Moves(turns.rotate_left(arrival as u32))
 }
