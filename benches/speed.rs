@@ -11,7 +11,7 @@ use std::time::Instant;
 
 use astar_planner::internal::{Query, read_queries, textbook_planner};
 use astar_planner::{Costmap, Params, Planner, Request};
-use reference::{Cell, Grid, facing_x, load_main_map, public_maps, reference_params, with};
+use reference::{Cell, Grid, facing_x, load_main_map, public_maps, quantile, reference_params, with};
 
 const MAPS: [&str; 4] = ["depot", "warehouse", "100by100_20", "willow_full"];
 /// Each pass answers all of a map's queries in turn, so no query finds its own data in the cache.
@@ -112,12 +112,6 @@ fn print_table(title: &str, maps: &[&str], columns: &[Vec<(&str, Times)>]) {
 
 fn mean(values: &[f64]) -> f64 {
     values.iter().sum::<f64>() / values.len() as f64
-}
-
-fn quantile(values: &[f64], share: f64) -> f64 {
-    let mut sorted = values.to_vec();
-    sorted.sort_by(f64::total_cmp);
-    sorted[((sorted.len() - 1) as f64 * share).round() as usize]
 }
 
 /// Two significant digits or more.

@@ -1,5 +1,7 @@
 //! A bitmap of the *clear* cells, whose whole 3 × 3 block has zero cost. The search jumps over them.
 
+use wide::u8x16;
+
 use crate::grid::{Cell, Geometry, Rect};
 
 const SIDE: usize = 64;
@@ -36,8 +38,9 @@ impl ClearSpace {
         for tile_y in area.y0 / SIDE..area.y1.div_ceil(SIDE) {
             for tile_x in area.x0 / SIDE..area.x1.div_ceil(SIDE) {
                 let mut free = [0; SIDE + 2];
-                for (word, row) in free.iter_mut().zip(padded[tile_y * SIDE * stride..].chunks(stride)) {
-                    *word = free_in_threes(&row[tile_x * SIDE..]);
+                let rows = padded[tile_y * SIDE * stride + tile_x * SIDE..].chunks(stride);
+                for (word, row) in free.iter_mut().zip(rows) {
+                    *word = free_in_threes(row);
                 }
                 let rows = std::array::from_fn(|y| free[y] & free[y + 1] & free[y + 2]);
                 self.tiles[tile_y * self.tiles_across + tile_x] = [rows, transposed(rows)];
@@ -46,21 +49,15 @@ impl ClearSpace {
     }
 }
 
-/// Bit `i` says whether `costs[i..i + 3]` are all zero.
+/// Bit `i` says whether `costs[i..i + 3]` are all zero. Bits past the row's lethal end do not matter.
 fn free_in_threes(costs: &[u8]) -> u64 {
-    const LOW: u64 = u64::from_le_bytes([0x7f; 8]);
-    let mut window = [u8::MAX; SIDE + 2];
-    match costs.first_chunk() {
-        Some(whole) => window = *whole,
-        None => window[..costs.len()].copy_from_slice(costs),
-    }
-    let any: [u8; SIDE] = std::array::from_fn(|i| window[i] | window[i + 1] | window[i + 2]);
-    any.as_chunks().0.iter().enumerate().fold(0, |word, (i, &eight)| {
-        // Sets the top bit of each zero byte, then gathers those bits with one multiplication.
-        let bytes = u64::from_le_bytes(eight);
-        let zero = !(((bytes & LOW) + LOW) | bytes | LOW);
-        word | (zero >> 7).wrapping_mul(0x0102_0408_1020_4080) >> 56 << (8 * i)
-    })
+    let free = if let Some(window) = costs.first_chunk::<{ SIDE + 16 }>() {
+        let zeros = |&sixteen| u128::from(u8x16::new(sixteen).simd_eq(u8x16::ZERO).to_bitmask());
+        window.as_chunks().0.iter().rfold(0, |free, sixteen| free << 16 | zeros(sixteen))
+    } else {
+        costs.iter().rfold(0, |free, &cost| free << 1 | u128::from(cost == 0))
+    };
+    (free & free >> 1 & free >> 2) as u64
 }
 
 /// Transposes a bit matrix by swapping ever smaller blocks across its diagonal.

@@ -3,17 +3,21 @@
 //! Two sweeps give each cell the distance `v` to the nearest obstacle in its column. The squared
 //! distance to the nearest obstacle anywhere is then the least `v² + dx²` along its row. An
 //! obstacle beyond the radius adds no cost, so both steps may stop there.
+//!
+//! The loops over a row are plain Rust that the compiler turns into vector code on any processor.
+//! Each is a function of its own, because it may then assume that its slices do not overlap.
 
 use multiversion::multiversion;
 
-use super::layers::{Layers, OBSTACLE, UNSEEN};
+use super::overlay::{Overlay, is_wall};
 use super::{FREE, INSCRIBED, LETHAL, MAX_GRADED, UNKNOWN};
-use crate::grid::{Geometry, Rect};
+use crate::grid::{Geometry, OccupancyMap, Rect};
 use crate::params::Params;
 
 /// Up to this reach `v² + dx²` fits in 16 bits, and trying every `dx` on vectors is quickest.
 const NARROW: usize = 126;
 const LANES: usize = 32;
+type Table = [u8; (NARROW + 2).pow(2)];
 
 pub(super) struct Inflation {
     /// No cell farther than this from an obstacle has a cost.
@@ -22,8 +26,10 @@ pub(super) struct Inflation {
     inscribed_radius: f64,
     graded_reach: f64,
     decay: f64,
+    threshold: u8,
+    keeps_unknown: bool,
     /// The cost by squared distance, as far as a narrow row needs it.
-    table: Vec<u8>,
+    table: Box<Table>,
 }
 
 impl Inflation {
@@ -31,11 +37,19 @@ impl Inflation {
         let (resolution, inscribed_radius) = (geometry.resolution(), params.inscribed_radius());
         let graded_reach = (params.inflation_radius / resolution).ceil();
         let reach = graded_reach.max((inscribed_radius / resolution).ceil()) as usize;
-        let decay = params.cost_scaling_factor;
-        let mut inflation =
-            Self { reach, resolution, inscribed_radius, graded_reach, decay, table: Vec::new() };
-        inflation.table =
-            (0..=(reach.min(NARROW) + 1).pow(2)).map(|squared| inflation.cost(squared)).collect();
+        let mut inflation = Self {
+            reach,
+            resolution,
+            inscribed_radius,
+            graded_reach,
+            decay: params.cost_scaling_factor,
+            threshold: params.lethal_cost_threshold as u8,
+            keeps_unknown: params.track_unknown_space,
+            table: Box::new([FREE; _]),
+        };
+        for squared in 0..=reach.min(NARROW).pow(2) {
+            inflation.table[squared] = inflation.cost(squared);
+        }
         inflation
     }
 
@@ -54,37 +68,42 @@ impl Inflation {
     }
 
     /// Writes the costs of `area` into `costs`, where cell (x, y) is at `y * stride + x`.
-    pub fn apply(&self, layers: &Layers, area: Rect, costs: &mut [u8], stride: usize) {
+    pub fn apply(&self, map: &OccupancyMap, overlay: &Overlay, area: Rect, costs: &mut [u8], stride: usize) {
+        let (reach, far) = (self.reach, self.reach as i16 + 1);
         // Bands keep the column distances in the cache, and their margins stay a fixed share.
-        let rows = (4 * self.reach).max(64);
-        let mut from_below = Vec::new();
+        let rows = (4 * reach).max(64).min(area.height());
+        let width = area.grown(reach, map.geometry().bounds()).width();
+        let (mut distances, mut from_below) = (vec![far; width], vec![far; width * rows]);
+        let mut squares = vec![far.saturating_mul(far); area.width() + 2 * (reach + LANES)];
+
         for y0 in (area.y0..area.y1).step_by(rows) {
             let band = Rect { y0, y1: area.y1.min(y0 + rows), ..area };
-            inflate_band(self, layers, band, &mut from_below, costs, stride);
-        }
-    }
+            let sources = band.grown(reach, map.geometry().bounds());
+            let sweep = |distances: &mut [i16], y| {
+                advance(distances, map.row(y, sources), overlay.row(y, sources), self.threshold, far)
+            };
+            distances.fill(far);
+            (sources.y0..band.y0).for_each(|y| sweep(&mut distances, y));
+            for (y, columns) in (band.y0..band.y1).zip(from_below.chunks_mut(width)) {
+                sweep(&mut distances, y);
+                columns.copy_from_slice(&distances);
+            }
 
-    /// `squares` holds `v²` from `reach` cells before the row to `reach + LANES` cells after it.
-    #[expect(clippy::inline_always, reason = "to be compiled with the caller's instruction set")]
-    #[inline(always)]
-    fn narrow_row(&self, squares: &[i16], row: &mut [u8]) {
-        let out_of_reach = (self.reach * self.reach) as i16;
-        for (chunk, costs) in row.chunks_mut(LANES).enumerate() {
-            let window = &squares[chunk * LANES..][..LANES + 2 * self.reach];
-            if window.iter().fold(i16::MAX, |least, &square| least.min(square)) > out_of_reach {
-                costs.fill(FREE);
-                continue;
-            }
-            let mut nearest = [i16::MAX; LANES];
-            for dx in 0..=self.reach {
-                let left = &window[self.reach - dx..][..LANES];
-                let right = &window[self.reach + dx..][..LANES];
-                for lane in 0..LANES {
-                    nearest[lane] = nearest[lane].min(left[lane].min(right[lane]) + (dx * dx) as i16);
+            distances.fill(far);
+            (band.y1..sources.y1).rev().for_each(|y| sweep(&mut distances, y));
+            for (y, columns) in (band.y0..band.y1).zip(from_below.chunks_mut(width)).rev() {
+                sweep(&mut distances, y);
+                let (row, offset) = (&mut costs[y * stride..][area.x0..area.x1], area.x0 - sources.x0);
+                if reach <= NARROW {
+                    square_the_lesser(columns, &distances, &mut squares[reach - offset..]);
+                    narrow_row(&squares, reach, &self.table, row);
+                } else {
+                    columns.iter_mut().zip(&distances).for_each(|(below, above)| *below = *above.min(below));
+                    self.wide_row(columns, offset, row);
                 }
-            }
-            for (cost, squared) in costs.iter_mut().zip(nearest) {
-                *cost = self.table[squared as usize];
+                if self.keeps_unknown {
+                    keep_unknown(row, map.row(y, area));
+                }
             }
         }
     }
@@ -111,60 +130,52 @@ impl Inflation {
     }
 }
 
+/// Moves a sweep on by one row.
 #[multiversion(targets("x86_64+avx2"))]
-fn inflate_band(
-    inflation: &Inflation,
-    layers: &Layers,
-    band: Rect,
-    from_below: &mut Vec<i16>,
-    costs: &mut [u8],
-    stride: usize,
-) {
-    let reach = inflation.reach;
-    let far = reach as i16 + 1;
-    let sources = band.grown(reach, layers.geometry().bounds());
-    let (width, offset) = (sources.width(), band.x0 - sources.x0);
-
-    let mut distances = vec![far; width];
-    from_below.clear();
-    for y in sources.y0..band.y1 {
-        advance(&mut distances, layers.row(y, sources), far);
-        if y >= band.y0 {
-            from_below.extend_from_slice(&distances);
-        }
+fn advance(distances: &mut [i16], occupancy: &[i8], overlay: &[u8], threshold: u8, far: i16) {
+    for (distance, &occupancy) in distances.iter_mut().zip(occupancy) {
+        *distance = if is_wall(occupancy, threshold) { 0 } else { (*distance + 1).min(far) };
     }
+    for (distance, &bits) in distances.iter_mut().zip(overlay) {
+        *distance = if bits == 0 { *distance } else { 0 };
+    }
+}
 
-    distances.fill(far);
-    let mut squares = vec![far.saturating_mul(far); band.width() + 2 * reach + LANES];
-    for y in (band.y0..sources.y1).rev() {
-        advance(&mut distances, layers.row(y, sources), far);
-        if y >= band.y1 {
+#[multiversion(targets("x86_64+avx2"))]
+fn square_the_lesser(below: &[i16], above: &[i16], squares: &mut [i16]) {
+    for ((square, &below), &above) in squares.iter_mut().zip(below).zip(above) {
+        *square = below.min(above).pow(2);
+    }
+}
+
+/// `squares` holds `v²` from `reach` cells before the row to `reach + 2 * LANES` cells after it.
+#[multiversion(targets("x86_64+avx512bw+avx512vl", "x86_64+avx2"))]
+fn narrow_row(squares: &[i16], reach: usize, table: &Table, row: &mut [u8]) {
+    let least = |a: [i16; LANES], b: &[i16; LANES]| std::array::from_fn(|lane| a[lane].min(b[lane]));
+    row.fill(FREE);
+    for (chunk, costs) in row.chunks_mut(LANES).enumerate() {
+        let window = &squares[chunk * LANES..][..(LANES + 2 * reach).next_multiple_of(LANES)];
+        let lowest = window.as_chunks().0.iter().fold([i16::MAX; LANES], least);
+        if lowest.iter().fold(i16::MAX, |a, &b| a.min(b)) as usize > reach * reach {
             continue;
         }
-        let columns = &mut from_below[(y - band.y0) * width..][..width];
-        for (column, &from_above) in columns.iter_mut().zip(&distances) {
-            *column = from_above.min(*column);
-        }
-        let row = &mut costs[y * stride..][band.x0..band.x1];
-        if reach <= NARROW {
-            for (square, &column) in squares[reach - offset..].iter_mut().zip(&*columns) {
-                *square = column * column;
+        let mut nearest = [i16::MAX; LANES];
+        let (left, right) = (&window[..reach + LANES], &window[reach..][..reach + LANES]);
+        for dx in 0..reach + 1 {
+            let (left, right) = (&left[reach - dx..][..LANES], &right[dx..][..LANES]);
+            for lane in 0..LANES {
+                nearest[lane] = nearest[lane].min(left[lane].min(right[lane]) + (dx * dx) as i16);
             }
-            inflation.narrow_row(&squares, row);
-        } else {
-            inflation.wide_row(columns, offset, row);
         }
-        for (cost, &bits) in row.iter_mut().zip(layers.row(y, band)) {
-            *cost = if bits & UNSEEN != 0 && *cost < INSCRIBED { UNKNOWN } else { *cost };
+        for lane in 0..LANES.min(costs.len()) {
+            costs[lane] = table[nearest[lane] as usize % table.len()];
         }
     }
 }
 
-/// Moves a sweep on by one row.
-#[expect(clippy::inline_always, reason = "to be compiled with the caller's instruction set")]
-#[inline(always)]
-fn advance(distances: &mut [i16], row: &[u8], far: i16) {
-    for (distance, &bits) in distances.iter_mut().zip(row) {
-        *distance = if bits & OBSTACLE == 0 { (*distance + 1).min(far) } else { 0 };
+#[multiversion(targets("x86_64+avx2"))]
+fn keep_unknown(costs: &mut [u8], occupancy: &[i8]) {
+    for (cost, &occupancy) in costs.iter_mut().zip(occupancy) {
+        *cost = if (occupancy == -1) & (*cost < INSCRIBED) { UNKNOWN } else { *cost };
     }
 }

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use super::layers::{KEEPOUT, Layers, MARK, WALL};
 use super::obstacles::{Obstacles, Scan};
+use super::overlay::{MARK, Overlay, is_wall};
 use super::{Costmap, Floor, Inflation};
 use crate::grid::{Cell, MapError, OccupancyMap, Point, Rect};
 use crate::params::Params;
@@ -23,13 +23,13 @@ pub struct StaticWorld {
 }
 
 impl StaticWorld {
-    fn layers(&self) -> Layers {
-        Layers::new(&self.map, self.keepout.as_deref(), &self.params)
+    fn overlay(&self) -> Overlay {
+        Overlay::new(self.map.geometry(), self.keepout.as_deref(), &self.params)
     }
 
     /// The costs that no snapshot of this world falls below.
     pub fn floor_costs(&self) -> Costmap {
-        Costmap::from_layers(&self.layers(), &self.params, self.floor)
+        Costmap::inflated(&self.map, &self.overlay(), &self.params, self.floor)
     }
 }
 
@@ -43,7 +43,7 @@ struct Buffer {
 pub struct LiveCostmap {
     world: StaticWorld,
     obstacles: Obstacles,
-    layers: Layers,
+    overlay: Overlay,
     inflation: Inflation,
     /// The newest is last.
     buffers: Vec<Buffer>,
@@ -57,11 +57,11 @@ impl LiveCostmap {
     }
 
     fn build(world: StaticWorld, obstacles: Obstacles) -> Self {
-        let mut layers = world.layers();
-        obstacles.cells().for_each(|cell| layers.set(cell, MARK, true));
-        let inflation = Inflation::new(&world.params, layers.geometry());
-        let changed = Some(layers.geometry().bounds());
-        Self { world, obstacles, layers, inflation, buffers: Vec::new(), changed }
+        let mut overlay = world.overlay();
+        obstacles.cells().for_each(|cell| overlay.set(cell, MARK, true));
+        let inflation = Inflation::new(&world.params, world.map.geometry());
+        let changed = Some(world.map.geometry().bounds());
+        Self { world, obstacles, overlay, inflation, buffers: Vec::new(), changed }
     }
 
     fn rebuild(&mut self) {
@@ -106,7 +106,7 @@ impl LiveCostmap {
         [width, height]: [u32; 2],
         data: &[i8],
     ) -> Result<(), MapError> {
-        let bounds = self.layers.geometry().bounds();
+        let bounds = self.world.map.geometry().bounds();
         let (x0, y0) = (x.max(0) as usize, y.max(0) as usize);
         let area = Rect { x0, y0, x1: x0 + width as usize, y1: y0 + height as usize };
         if x < 0 || y < 0 || area.union(bounds) != bounds {
@@ -118,7 +118,6 @@ impl LiveCostmap {
         }
         if !(area.y0..area.y1).flat_map(|y| self.world.map.row(y, area)).eq(data) {
             Arc::make_mut(&mut self.world.map).overwrite(area, data);
-            self.layers.reread(&self.world.map, area, &self.world.params);
             self.world.floor = Floor::fresh();
             self.touch(area);
         }
@@ -127,22 +126,23 @@ impl LiveCostmap {
 
     /// Marks the scan's hits, clears the marks under its beams, and expires its sensor's old ones.
     pub fn add_scan(&mut self, scan: &Scan) {
-        let is_marked = |cell| self.layers.has(cell, MARK);
-        let changes = self.obstacles.observe(scan, self.layers.geometry(), &self.world.params, is_marked);
+        let is_marked = |cell| self.overlay.has(cell, MARK);
+        let changes = self.obstacles.observe(scan, self.world.map.geometry(), &self.world.params, is_marked);
         self.apply(changes);
     }
 
     /// Removes the marks at the chosen places.
     pub fn clear_marks(&mut self, chosen: impl Fn(Point) -> bool) {
-        let geometry = self.layers.geometry();
+        let geometry = self.world.map.geometry();
         let changes = self.obstacles.remove_where(|cell| chosen(geometry.world_point(cell.centre())));
         self.apply(changes);
     }
 
     fn apply(&mut self, changes: Vec<(Cell, bool)>) {
         for (cell, marked) in changes {
-            self.layers.set(cell, MARK, marked);
-            if !self.layers.has(cell, WALL | KEEPOUT) {
+            self.overlay.set(cell, MARK, marked);
+            let occupancy = self.world.map.data()[self.world.map.geometry().offset(cell)];
+            if !is_wall(occupancy, self.world.params.lethal_cost_threshold as u8) {
                 self.touch(Rect::of(cell));
             }
         }
@@ -150,7 +150,7 @@ impl LiveCostmap {
 
     /// Notes that the obstacles in `area` have changed.
     fn touch(&mut self, area: Rect) {
-        let area = area.grown(self.inflation.reach, self.layers.geometry().bounds());
+        let area = area.grown(self.inflation.reach, self.world.map.geometry().bounds());
         self.changed = Some(self.changed.map_or(area, |changed| changed.union(area)));
         for Buffer { stale, .. } in &mut self.buffers {
             let full = stale.len() >= MAX_AREAS;
@@ -168,14 +168,15 @@ impl LiveCostmap {
                 Buffer { costmap: Arc::clone(&newest.costmap), stale: newest.stale.clone() }
             }
             (None, None) => {
-                let costmap = Costmap::from_layers(&self.layers, &self.world.params, self.world.floor);
+                let costmap =
+                    Costmap::inflated(&self.world.map, &self.overlay, &self.world.params, self.world.floor);
                 Buffer { costmap: Arc::new(costmap), stale: Vec::new() }
             }
         };
         for area in buffer.stale.drain(..) {
             // Copies the array only if every buffer was in use.
             let costmap = Arc::make_mut(&mut buffer.costmap);
-            costmap.refresh(&self.layers, &self.inflation, area);
+            costmap.refresh(&self.world.map, &self.overlay, &self.inflation, area);
             costmap.floor = self.world.floor;
         }
         let snapshot = Arc::clone(&buffer.costmap);

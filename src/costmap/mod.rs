@@ -2,19 +2,19 @@
 
 mod clear_space;
 mod inflation;
-mod layers;
 mod live;
 mod obstacles;
+mod overlay;
 
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use clear_space::ClearSpace;
 use inflation::Inflation;
-use layers::Layers;
 pub use live::LiveCostmap;
 #[cfg(feature = "ros")]
 pub(crate) use obstacles::SENSOR_SILENCE;
 pub use obstacles::Scan;
+use overlay::Overlay;
 
 use crate::grid::{Cell, Geometry, OccupancyMap, Rect};
 use crate::params::Params;
@@ -51,12 +51,12 @@ impl Floor {
 impl Costmap {
     /// Inflates the obstacles of `map`, in time linear in its cells.
     pub fn new(map: &OccupancyMap, params: &Params) -> Self {
-        Self::from_layers(&Layers::new(map, None, params), params, Floor::fresh())
+        Self::inflated(map, &Overlay::new(map.geometry(), None, params), params, Floor::fresh())
     }
 
     /// The same, with the obstacles of `keepout` added. It may have a geometry of its own.
     pub fn with_keepout(map: &OccupancyMap, keepout: &OccupancyMap, params: &Params) -> Self {
-        Self::from_layers(&Layers::new(map, Some(keepout), params), params, Floor::fresh())
+        Self::inflated(map, &Overlay::new(map.geometry(), Some(keepout), params), params, Floor::fresh())
     }
 
     /// The map's size and place.
@@ -69,22 +69,22 @@ impl Costmap {
         self.rows_in(self.geometry.bounds())
     }
 
-    fn from_layers(layers: &Layers, params: &Params, floor: Floor) -> Self {
-        let geometry = *layers.geometry();
+    fn inflated(map: &OccupancyMap, overlay: &Overlay, params: &Params, floor: Floor) -> Self {
+        let geometry = *map.geometry();
         let mut costmap = Self {
             geometry,
             padded: vec![LETHAL; (geometry.width() + 2) * (geometry.height() + 2)],
             clear_space: ClearSpace::new(&geometry),
             floor,
         };
-        costmap.refresh(layers, &Inflation::new(params, &geometry), geometry.bounds());
+        costmap.refresh(map, overlay, &Inflation::new(params, &geometry), geometry.bounds());
         costmap
     }
 
     /// Computes the costs in `area` anew.
-    fn refresh(&mut self, layers: &Layers, inflation: &Inflation, area: Rect) {
+    fn refresh(&mut self, map: &OccupancyMap, overlay: &Overlay, inflation: &Inflation, area: Rect) {
         let (stride, first_cell) = (self.stride(), self.index(Cell::new(0, 0)));
-        inflation.apply(layers, area, &mut self.padded[first_cell..], stride);
+        inflation.apply(map, overlay, area, &mut self.padded[first_cell..], stride);
         self.clear_space.refresh(&self.padded, stride, area.grown(1, self.geometry.bounds()));
     }
 

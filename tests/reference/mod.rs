@@ -216,3 +216,9 @@ pub fn sharpest_turn(poses: &[Pose]) -> f64 {
     let turn = |w: &[Pose]| (heading(w[1], w[2]) - heading(w[0], w[1])).cos().acos().to_degrees();
     poses.windows(3).map(turn).fold(0.0, f64::max)
 }
+
+pub fn quantile(values: &[f64], share: f64) -> f64 {
+    let mut sorted = values.to_vec();
+    sorted.sort_by(f64::total_cmp);
+    sorted[((sorted.len() - 1) as f64 * share).round() as usize]
+}
