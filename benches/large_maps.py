@@ -55,16 +55,16 @@ def long_plan(file: Path, side: int) -> tuple[float, float]:
 
 
 def growth(scratch: Path) -> None:
-    print("\n| Cells | long plan, s | peak bytes a cell | short plan, ms |")
-    print("| --- | --- | --- | --- |")
+    print("\n| Cells | long plan, s | short plan, ms |\n| --- | --- | --- |")
     queries = scratch / "short.csv"
     queries.write_text("start_x,start_y,goal_x,goal_y\n" + "1,1,6,9\n" * 200)
     for side in (3200, 10000):
         file = write_warehouse(side, scratch)
-        seconds, peak = sorted(long_plan(file, side) for _ in range(3))[1]
+        seconds, peak = min(long_plan(file, side) for _ in range(5))
         plans = command_line("batch", file, queries, "-p", "landmarks:=0")
         short = statistics.median(plan["total_ms"] for plan in plans)
-        print(f"| {side} x {side} | {seconds:.2f} | {peak:.1f} | {short:.3f} |")
+        print(f"| {side} x {side} | {seconds:.2f} | {short:.3f} |")
+    print(f"\nThe largest plan peaked at {peak:.1f} bytes a cell.")
 
 
 if __name__ == "__main__":

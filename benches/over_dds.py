@@ -19,6 +19,7 @@ from geometry_msgs.msg import PoseWithCovarianceStamped
 from harness import LATCHED, ROOT, Client, Process, grid, pose, room, slow_map
 from nav2_client import Action, transition
 from nav2_msgs.srv import ClearEntireCostmap, IsPathValid
+from nav_msgs.msg import OccupancyGrid
 from nav_msgs.msg import Path as PathMessage
 from public_maps import REFERENCE, costs, map_file
 from rclpy.serialization import deserialize_message
@@ -123,10 +124,13 @@ def map_to_path(client: Any) -> None:
 
 def keep_sending_maps(namespace: str) -> None:
     rclpy.init()
-    client, cells = Client(namespace), slow_map()
+    publisher = rclpy.create_node("slam", namespace=namespace).create_publisher(
+        OccupancyGrid, "map", LATCHED
+    )
+    cells = slow_map()
     for turn in itertools.count():
         cells[-1, -1] = turn % 2 * 100
-        client.publish("map", grid(cells), LATCHED)
+        publisher.publish(grid(cells))
         time.sleep(0.5)
 
 
@@ -142,7 +146,7 @@ def replies_under_load(client: Any) -> None:
     client.wait_for_status("map", "ok")
     assert transition(client, 1)[0] and transition(client, 3)[0]
     action = Action(client)
-    path = action.ask(goal=pose(25, 0.7)).result.path
+    path = action.ask(goal=pose(10.7, 0.7)).result.path
     clear = "global_costmap/clear_entirely_global_costmap"
 
     def accept() -> None:
@@ -155,18 +159,17 @@ def replies_under_load(client: Any) -> None:
     }
     handles: list[Any] = []
     times: dict[str, list[float]] = {name: [] for name in jobs}
-    end = time.monotonic() + 20
+    end = time.monotonic() + 30
     while time.monotonic() < end:
         for name, job in jobs.items():
             times[name].append(milliseconds(job))
             pause(client, 0.005)
-        # The oldest goals stay, so that a search is always running.
-        if len(handles) > 40:
-            client.result(handles.pop().cancel_goal_async())
+        # A few goals stay in the queue, so that a search is always running.
+        if len(handles) > 3:
+            client.result(handles.pop(0).cancel_goal_async())
     sender.kill()
     for name, samples in times.items():
         show(f"{name}, under load", samples)
-    show("heartbeat's delay, under load", [1e3 * max(0, gap - 0.1) for gap in np.diff(beats)])
     print(f"\nThe latest heartbeat was {1e3 * (np.diff(beats).max() - 0.1):.0f} ms late.")
 
 

@@ -41,7 +41,7 @@ impl Shutdown {
 pub fn run(default_name: &str, program: impl AsyncFnOnce(Process) -> Result<(), Fatal>) -> ExitCode {
     let run = || {
         let runtime =
-            tokio::runtime::Builder::new_current_thread().enable_all().max_blocking_threads(4).build()?;
+            tokio::runtime::Builder::new_current_thread().enable_all().max_blocking_threads(8).build()?;
         let outcome = runtime.block_on(async { program(start(default_name)?).await });
         runtime.shutdown_background();
         outcome

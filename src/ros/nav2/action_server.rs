@@ -69,7 +69,7 @@ struct Running<A: Action> {
 struct Finished<A: Action> {
     info: GoalInfo,
     state: State,
-    result: A::Result,
+    result: Arc<A::Result>,
     at: Instant,
 }
 
@@ -88,7 +88,7 @@ pub fn serve<A>(
     executor: Arc<impl Executor<A>>,
 ) -> Result<(), Fatal>
 where
-    A: Action<Goal: Send, Result: Send> + 'static,
+    A: Action<Goal: Send, Result: Send + Sync> + 'static,
 {
     // Clients wait for the feedback topic, although these actions have none to give.
     wiring.advertise::<A::FeedbackMessage>(&format!("{name}/_action/feedback"), reliable(10))?;
@@ -135,7 +135,7 @@ where
     Ok(())
 }
 
-impl<A: Action + 'static> Server<A> {
+impl<A: Action<Result: Send + Sync> + 'static> Server<A> {
     fn accept(&mut self, info: &GoalInfo) -> Option<Arc<Cancel>> {
         if self.running.len() >= MAX_RUNNING || self.states().any(|(known, _)| known.goal_id == info.goal_id)
         {
@@ -168,8 +168,9 @@ impl<A: Action + 'static> Server<A> {
             Ok(result) => (State::Succeeded, result),
             Err(result) => (State::Aborted, result),
         };
+        let result = Arc::new(result);
         for request in goal.waiting {
-            reply(request, A::make_result_response_msg(state as i8, result.clone()));
+            Self::send_result(request, state, result.clone());
         }
         self.finished.push(Finished { info: goal.info, state, result, at: Instant::now() });
         self.finished.drain(..self.finished.len().saturating_sub(MAX_RESULTS));
@@ -183,8 +184,15 @@ impl<A: Action + 'static> Server<A> {
         }
         let goal = self.finished.iter().find(|goal| goal.info.goal_id == id);
         let (state, result) =
-            goal.map_or((State::Unknown, A::Result::default()), |goal| (goal.state, goal.result.clone()));
-        reply(request, A::make_result_response_msg(state as i8, result));
+            goal.map_or((State::Unknown, Arc::default()), |goal| (goal.state, goal.result.clone()));
+        Self::send_result(request, state, result);
+    }
+
+    /// A result may be large, and no other reply should wait while it is packed.
+    fn send_result(request: ServiceRequest<A::GetResult>, state: State, result: Arc<A::Result>) {
+        tokio::task::spawn_blocking(move || {
+            reply(request, A::make_result_response_msg(state as i8, Arc::unwrap_or_clone(result)))
+        });
     }
 
     /// Cancels the goal with the id, and all accepted by the stamp. With neither, it cancels all.

@@ -89,13 +89,7 @@ impl<A: PathAction> Executor<A> for Actions {
         };
         let time = self.node.clock.now().saturating_sub(began);
         match outcome {
-            Ok(plan) => {
-                let path = self.node.path_message(&plan.poses);
-                if self.node.params().managed && self.node.plan.listeners() > 0 {
-                    self.node.plan.send(&path);
-                }
-                Ok(A::result(path, time, None))
-            }
+            Ok(path) => Ok(A::result(path, time, None)),
             Err(failure) => Err(A::result(
                 Path { header: self.node.frames.header(), poses: Vec::new() },
                 time,
@@ -107,7 +101,7 @@ impl<A: PathAction> Executor<A> for Actions {
 
 impl Actions {
     /// Checks come in Nav2's order, so that a request with two faults gets the same code.
-    async fn answer(&self, query: Query, cancel: Arc<Cancel>) -> Result<Plan, Failure> {
+    async fn answer(&self, query: Query, cancel: Arc<Cancel>) -> Result<Path, Failure> {
         let (node, params) = (&self.node, self.node.params());
         let no_map = || self.refuse(Code::Timeout, "waiting_for_map", &node.waiting_for_map());
         let mut costmaps = node.costmap.subscribe();
@@ -168,13 +162,25 @@ impl Actions {
         });
         let (outcome, report) = search.await.ok_or_else(no_map)?;
         node.diagnostics.report("actions", report);
-        outcome
+        let (plan, node) = (outcome?, node.clone());
+        tokio::task::spawn_blocking(move || announce(&node, &plan))
+            .await
+            .map_err(|_| (Code::Unknown, "shutting down".into()))
     }
 
     fn refuse(&self, code: Code, status: &'static str, message: &str) -> Failure {
         self.node.diagnostics.announce("actions", Report::new(Level::Error, status, message));
         (code, format!("{status}: {message}"))
     }
+}
+
+/// A long path takes a while to pack, so this runs off the thread that sends heartbeats.
+fn announce(node: &Node, plan: &Plan) -> Path {
+    let path = node.path_message(&plan.poses);
+    if node.params().managed && node.plan.listeners() > 0 {
+        node.plan.send(&path);
+    }
+    path
 }
 
 fn locate(frames: &Frames, query: &Query, params: &Params) -> Result<(Pose, Vec<Target>), FrameError> {

@@ -14,7 +14,7 @@ use crate::grid::{Point, Rect};
 use crate::ros::wiring::Wiring;
 use crate::ros::{Fatal, convert};
 
-pub trait PathAction: WrappedActionTypeSupport<Goal: Send, Result: Send> {
+pub trait PathAction: WrappedActionTypeSupport<Goal: Send, Result: Send + Sync> {
     fn query(goal: Self::Goal) -> Query;
     fn result(path: Path, time: Duration, failure: Option<Failure>) -> Self::Result;
 }
