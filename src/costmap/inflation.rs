@@ -161,6 +161,7 @@ fn narrow_row(squares: &[i16], reach: usize, table: &Table, row: &mut [u8]) {
         }
         let mut nearest = [i16::MAX; LANES];
         let (left, right) = (&window[..reach + LANES], &window[reach..][..reach + LANES]);
+        #[expect(clippy::range_plus_one, reason = "an inclusive range costs a test in every round")]
         for dx in 0..reach + 1 {
             let (left, right) = (&left[reach - dx..][..LANES], &right[dx..][..LANES]);
             for lane in 0..LANES {
@@ -176,6 +177,6 @@ fn narrow_row(squares: &[i16], reach: usize, table: &Table, row: &mut [u8]) {
 #[multiversion(targets("x86_64+avx2"))]
 fn keep_unknown(costs: &mut [u8], occupancy: &[i8]) {
     for (cost, &occupancy) in costs.iter_mut().zip(occupancy) {
-        *cost = if (occupancy == -1) & (*cost < INSCRIBED) { UNKNOWN } else { *cost };
+        *cost = if occupancy == -1 && *cost < INSCRIBED { UNKNOWN } else { *cost };
     }
 }

@@ -9,7 +9,7 @@ pub(super) const MARK: u8 = 2;
 /// Reads occupancy as an unsigned byte, as Nav2 does, so that values out of range are walls.
 #[inline]
 pub(super) fn is_wall(occupancy: i8, threshold: u8) -> bool {
-    (occupancy as u8 >= threshold) & (occupancy != -1)
+    (threshold..u8::MAX).contains(&(occupancy as u8))
 }
 
 /// A bit for each source of obstacles other than the map.
