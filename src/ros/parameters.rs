@@ -23,6 +23,7 @@ const BOOL: u8 = 1;
 const INTEGER: u8 = 2;
 const DOUBLE: u8 = 3;
 const STRING: u8 = 4;
+const BOOL_ARRAY: u8 = 6;
 const STRING_ARRAY: u8 = 9;
 
 /// Changes parameters, one request at a time.
@@ -190,6 +191,8 @@ fn from_message(value: &ParameterValue) -> Option<Value> {
         DOUBLE => Value::Float(value.double_value),
         STRING => Value::Text(value.string_value.clone()),
         STRING_ARRAY => Value::List(value.string_array_value.clone()),
+        // The `ros2` tool sends the text "[]" as an empty array of this type.
+        BOOL_ARRAY if value.bool_array_value.is_empty() => Value::Text(String::new()),
         _ => return None,
     })
 }

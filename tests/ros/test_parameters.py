@@ -7,8 +7,9 @@ import subprocess
 import yaml
 from harness import LATCHED, ROOT, program, room
 from rcl_interfaces.msg import Log, ParameterEvent
+from rcl_interfaces.msg import Parameter as ParameterMessage
 from rcl_interfaces.srv import DescribeParameters, ListParameters, SetParametersAtomically
-from rclpy.parameter import Parameter, parameter_value_to_python
+from rclpy.parameter import Parameter, get_parameter_value, parameter_value_to_python
 from rclpy.qos import QoSProfile
 
 
@@ -37,6 +38,17 @@ def test_a_bad_value_is_refused_with_the_range_and_the_old_one_stays(client):
     name = "astar_planner/set_parameters_atomically"
     assert "4 or 8" in client.call(SetParametersAtomically, name, parameters=both).result.reason
     assert client.get("smooth").bool_value
+
+
+def test_the_ros2_tools_empty_list_clears_the_footprint(client):
+    assert (
+        client.start(footprint="'[[1, 1], [-1, 1], [0, -1]]'").get("footprint").string_value != "[]"
+    )
+    empty = [ParameterMessage(name="footprint", value=get_parameter_value("[]"))]
+    client.call(
+        SetParametersAtomically, "astar_planner/set_parameters_atomically", parameters=empty
+    )
+    assert client.get("footprint").string_value == "[]"
 
 
 def test_a_file_may_have_nested_sections_whole_numbers_and_mistakes(client, tmp_path):

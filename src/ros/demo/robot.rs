@@ -86,10 +86,10 @@ async fn run(process: Process, args: &Args) -> Result<(), Fatal> {
         }
         trail.push(robot);
         let to_go = robot.position().distance(GOAL.position());
-        if tick % 100 == 0 && first_plan.borrow().is_empty() {
+        if tick % 100 == 50 && first_plan.borrow().is_empty() {
             println!("Sending the goal {}", GOAL.position());
             goal.send(&PoseStamped { header, pose: pose_message(GOAL) });
-        } else if tick % 100 == 0 {
+        } else if tick % 100 == 50 {
             println!("The robot is at {}, {to_go:4.1} m from the goal", robot.position());
         }
         if to_go < 0.1 {
