@@ -146,7 +146,8 @@ def replies_under_load(client: Any) -> None:
     client.wait_for_status("map", "ok")
     assert transition(client, 1)[0] and transition(client, 3)[0]
     action = Action(client)
-    path = action.ask(goal=pose(10.7, 0.7)).result.path
+    # Nav2's tree checks a path within 4 m of its goal.
+    path = action.ask(goal=pose(4.7, 0.7)).result.path
     clear = "global_costmap/clear_entirely_global_costmap"
 
     def accept() -> None:
@@ -184,9 +185,10 @@ def memory_and_idle_time(client: Any) -> None:
         assert action.ask(goal=pose(2 + number % 100 / 100, 2)).result.path.poses
         memory.append(client.planner.megabytes())
     print(f"Memory: {memory[999]:.1f} MiB after 1,000 goals, {memory[-1]:.1f} MiB after 10,000.")
-    before = cpu_seconds()
-    pause(client, 20)
-    print(f"Idle, with TF at 20 Hz: {(cpu_seconds() - before) / 20:.2%} of a core.")
+    for title, robot in [("with TF at 20 Hz", client.robot), ("with no input", None)]:
+        client.robot, before = robot, cpu_seconds()
+        pause(client, 20)
+        print(f"Idle, {title}: {(cpu_seconds() - before) / 20:.2%} of a core.")
 
 
 if __name__ == "__main__":

@@ -40,8 +40,8 @@ impl Shutdown {
 
 pub fn run(default_name: &str, program: impl AsyncFnOnce(Process) -> Result<(), Fatal>) -> ExitCode {
     let run = || {
-        let runtime =
-            tokio::runtime::Builder::new_current_thread().enable_all().max_blocking_threads(8).build()?;
+        let mut builder = tokio::runtime::Builder::new_current_thread();
+        let runtime = builder.enable_all().max_blocking_threads(8).on_thread_start(give_way).build()?;
         let outcome = runtime.block_on(async { program(start(default_name)?).await });
         runtime.shutdown_background();
         outcome
@@ -49,6 +49,11 @@ pub fn run(default_name: &str, program: impl AsyncFnOnce(Process) -> Result<(), 
     run()
         .inspect_err(|error| eprintln!("{default_name}: {error}"))
         .map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
+}
+
+/// Lowers this thread's priority, so that on a busy machine replies and heartbeats go first.
+pub fn give_way() {
+    let _ = rustix::process::nice(5);
 }
 
 fn start(default_name: &str) -> Result<Process, Fatal> {

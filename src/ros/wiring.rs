@@ -90,7 +90,8 @@ impl Wiring {
         let thread = std::thread::spawn(move || {
             let _may_spawn_tasks = runtime.enter();
             while !stopped.load(Ordering::Relaxed) {
-                self.node.spin_once(Duration::from_millis(100));
+                // The timeout only bounds the wait for shutdown, and each round costs an idle node.
+                self.node.spin_once(Duration::from_millis(500));
                 self.pumps.iter_mut().for_each(|pump| pump());
             }
             // r2r cannot wait for acknowledgements, so the last messages get a moment to leave.

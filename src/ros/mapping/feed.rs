@@ -40,6 +40,10 @@ impl Feed {
         self.unsent = Some(self.unsent.map_or(area, |unsent| unsent.union(area)));
     }
 
+    pub fn is_behind(&self) -> bool {
+        self.served > 0 && self.unsent.is_some()
+    }
+
     pub fn publish_if_due(&mut self, node: &Node, costmap: &Costmap) {
         let (listeners, rate) = (self.topics.listeners(), node.params().publish_frequency);
         self.served = self.served.min(listeners);

@@ -110,9 +110,12 @@ struct Keeper {
 
 impl Keeper {
     fn run(mut self) {
+        super::process::give_way();
         let node = self.node.clone();
         loop {
-            let updates = node.mailbox.take(Duration::from_millis(100));
+            // With nothing to send, waking is only to notice new listeners and finished tables.
+            let patience = if self.feeds.iter().any(Feed::is_behind) { 50 } else { 500 };
+            let updates = node.mailbox.take(Duration::from_millis(patience));
             let (began, old_map) = (Instant::now(), self.map.as_ref().map(Arc::downgrade));
             let promised = updates.iter().filter(|update| update.is_promised()).count();
             for update in updates {

@@ -26,7 +26,7 @@ pub fn serve(wiring: &mut Wiring, node: &Arc<Node>, parameters: Arc<Setter>) -> 
     let node = node.clone();
     tokio::spawn(async move {
         loop {
-            tokio::time::sleep(Duration::from_millis(200)).await;
+            tokio::time::sleep(Duration::from_millis(500)).await;
             let params = node.params();
             if outlet.listeners() > 0
                 && let Ok(robot) = node.frames.robot(&params)
