@@ -164,6 +164,7 @@ fn a_bad_map_is_refused_with_the_file_the_field_and_the_cause() {
         ("map.pgm", "cut.pgm", "cut.pgm"),
         ("map.pgm", "huge.pgm", "20000 x 20000"),
         ("[", "[[", "not valid YAML"),
+        ("negate", "\tnegate", "\\tnegate"),
     ] {
         folder.write("map.yaml", YAML.replace(good, bad));
         folder.assert_refused(PLAN, &["map.yaml", cause]);
@@ -210,12 +211,12 @@ fn query_files_as_people_save_them_give_the_same_answers() {
     assert_eq!(clean[..1], folder.costs(PLAN));
     for csv in [
         "\u{feff}Start_X;START_Y;Goal X;goal_y\r\n\r\n-0,5;-0,5;1,5;-0,5\r\n;;;\r\n0;0,5;1;0,5",
-        "Monday's runs\nname, goal_x, goal_y, start_x, start_y\na, 1.5, -0.5, -0.5, -0.5\nb, 1, .5, 0, 5e-1\n",
+        "Monday's runs\nname, goal_x, goal_y, start_x, start_y\na, 1.5, -0.5, -0.5, -0.5\n# next, a short one\nb, 1, .5, 0, 5e-1\n",
     ] {
         assert_eq!(answers(csv), clean, "{csv}");
     }
-    folder.write("queries.csv", "start_x,start_y,goal_x,goal_y\n0,0,1,1\n0,0,east,1\n");
-    folder.assert_refused("batch map.yaml queries.csv", &["queries.csv", "line 3", "goal_x", "east"]);
+    folder.write("queries.csv", "start_x,start_y,goal_x,goal_y\n0,0,1,1\n#REF!,0,1,1\n");
+    folder.assert_refused("batch map.yaml queries.csv", &["queries.csv", "line 3", "start_x", "#REF!"]);
 }
 
 #[test]

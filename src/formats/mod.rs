@@ -101,8 +101,12 @@ fn read_text(file: &Path, max_bytes: u64) -> Result<String, String> {
 
 fn read_yaml(file: &Path) -> Result<serde_yaml::Value, String> {
     let text = read_text(file, MAX_YAML_BYTES)?;
-    let mut yaml: serde_yaml::Value =
-        serde_yaml::from_str(&text).map_err(|e| format!("not valid YAML: {e}"))?;
+    let mut yaml: serde_yaml::Value = serde_yaml::from_str(&text).map_err(|error| {
+        // Quoting the line shows a tab or an odd space in it.
+        let line = error.location().and_then(|at| text.lines().nth(at.line().saturating_sub(1)));
+        let line: String = line.unwrap_or_default().chars().take(80).collect();
+        format!("not valid YAML: {error}; the line is {line:?}")
+    })?;
     yaml.apply_merge().map_err(|e| e.to_string())?;
     if yaml.is_mapping() { Ok(yaml) } else { Err("expected YAML lines of the form `key: value`".into()) }
 }

@@ -66,7 +66,9 @@ fn parse_csv(text: &str) -> Result<Vec<Query>, String> {
             {
                 return Err(format!("the header has two columns named {twice}"));
             }
-            let is_query = |row: &csv::StringRecord| !row.as_slice().is_empty() && !row[0].starts_with('#');
+            // A spreadsheet's "#REF!" is no comment.
+            let is_query =
+                |row: &csv::StringRecord| !row.as_slice().is_empty() && row[0].split(' ').next() != Some("#");
             return rows.filter(is_query).map(|row| parse_row(&row, &header, separator != b',')).collect();
         }
     }
