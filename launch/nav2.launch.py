@@ -18,6 +18,7 @@ from launch.conditions import IfCondition
 from launch.launch_description_sources import get_launch_description_from_python_launch_file
 from launch.substitutions import LaunchConfiguration
 from launch_ros.actions import Node
+from launch_ros.parameter_descriptions import ParameterFile
 
 
 def planner_server(context: LaunchContext) -> list[Node]:
@@ -28,9 +29,14 @@ def planner_server(context: LaunchContext) -> list[Node]:
         return bool(IfCondition(LaunchConfiguration(name)).evaluate(context))
 
     own_file = text("planner_params_file")
+    if own_file and not Path(own_file).is_file():
+        raise FileNotFoundError(f"planner_params_file: there is no file {own_file}")
+    # As in Nav2, the file may hold substitutions. Its expanded copy lasts as long as this object.
+    nav2_file = ParameterFile(text("params_file"), allow_substs=True)
+    context.extend_globals({f"nav2_params_file_{id(nav2_file)}": nav2_file})
     settings = {
         "managed": True,
-        "nav2_params_file": text("params_file"),
+        "nav2_params_file": str(nav2_file.evaluate(context)),
         "use_sim_time": flag("use_sim_time"),
     }
     node = Node(

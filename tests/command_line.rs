@@ -98,6 +98,7 @@ fn costmap_writes_the_bytes_the_same_way_up() {
         let costs = image::open(folder.path(name)).unwrap().into_luma8();
         assert_eq!([(0, 0), (30, 39), (31, 39), (59, 0)].map(|at| costs[at].0[0]), [255, 254, 253, 0]);
     }
+    folder.assert_refused("costmap map.yaml --out ./map.pgm", &["the map's own image"]);
 }
 
 #[test]
@@ -187,11 +188,24 @@ fn flags_win_over_parameter_files_and_mistakes_are_named() {
 }
 
 #[test]
+fn a_parameter_file_that_could_be_misread_is_not() {
+    let (folder, command) = (Folder::new(), format!("{PLAN} --params-file params.yaml"));
+    let section = |name: &str| format!("{name}:\n  ros__parameters:\n    tolerance: 1\n");
+    folder.write("params.yaml", section("/**") + "  robot_radius: 0.9\n");
+    folder.assert_refused(&command, &["robot_radius must be indented"]);
+    folder.write("params.yaml", section("/r1/astar_planner") + &section("/r2/astar_planner"));
+    folder.assert_refused(&command, &["r1/astar_planner and r2/astar_planner"]);
+    folder.write("params.yaml", section("/**") + &section("astar_planer"));
+    assert!(folder.run(&command).stderr.contains("astar_planer is left out"));
+}
+
+#[test]
 fn a_nav2_file_gives_its_settings_under_our_own() {
     let folder = Folder::new();
     let file = include_str!("data/nav2_params.yaml");
     let namespaced = format!("robot_1:\n  {}", file.replace('\n', "\n  "));
-    for file in [file, &namespaced] {
+    let repeated = format!("{file}\namcl:\n  ros__parameters:\n    alpha1: 0.1\n    alpha1: 0.2\n");
+    for file in [file, &namespaced, &repeated] {
         folder.write("nav2.yaml", file);
         let notes = folder.run(&format!("{PLAN} -p nav2_params_file:=nav2.yaml -p tolerance:=0.1")).stderr;
         for note in ["robot_radius=0.3", "own: tolerance", "no counterpart here", "WILL PLAN BLIND"] {

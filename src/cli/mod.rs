@@ -55,10 +55,17 @@ struct Loaded {
     inflate_time: Duration,
 }
 
-fn load(common: &Common) -> Result<Loaded, Error> {
+/// `out` is the file that the command will write.
+fn load(common: &Common, out: Option<&Path>) -> Result<Loaded, Error> {
     let began = Instant::now();
     let file = MapFile::load(&common.map)?;
-    let params = load_params(common, file.is_moving_ai)?;
+    if let (Some(image), Some(out)) = (&file.image, out)
+        && image.canonicalize().ok() == out.canonicalize().ok()
+    {
+        return Err(FileError::new(out, "this is the map's own image; choose another name").into());
+    }
+    let is_moving_ai = file.image.is_none();
+    let params = load_params(common, is_moving_ai)?;
     let keepout =
         (!params.keepout_file.is_empty()).then(|| MapFile::load(&params.keepout_file)).transpose()?;
     let load_time = began.elapsed();
@@ -70,7 +77,7 @@ fn load(common: &Common) -> Result<Loaded, Error> {
     for warning in &file.warnings {
         eprintln!("warning: {warning}");
     }
-    Ok(Loaded { params, costmap, top_down: file.is_moving_ai, load_time, inflate_time })
+    Ok(Loaded { params, costmap, top_down: is_moving_ai, load_time, inflate_time })
 }
 
 fn load_params(common: &Common, point_robot: bool) -> Result<Params, Error> {
@@ -92,7 +99,7 @@ fn load_params(common: &Common, point_robot: bool) -> Result<Params, Error> {
 }
 
 fn plan(common: &Common, start: Place, goal: Place, png: Option<&Path>) -> Result<bool, Error> {
-    let Loaded { params, costmap, top_down, .. } = load(common)?;
+    let Loaded { params, costmap, top_down, .. } = load(common, png)?;
     let from = Pose::new(start.point.x, start.point.y, start.yaw.unwrap_or(0.0));
     let mut planner = Planner::default();
     let outcome = planner.plan(&costmap, &params, &Request::new(from, goal.point).heading(goal.yaw));
@@ -109,7 +116,7 @@ fn plan(common: &Common, start: Place, goal: Place, png: Option<&Path>) -> Resul
 
 fn batch(common: &Common, file: &Path) -> Result<bool, Error> {
     let queries = read_queries(file)?;
-    let Loaded { params, costmap, .. } = load(common)?;
+    let Loaded { params, costmap, .. } = load(common, None)?;
     let progress = ProgressBar::new(queries.len() as u64);
     progress.tick();
     let mut planner = Planner::default();
@@ -137,14 +144,17 @@ fn batch(common: &Common, file: &Path) -> Result<bool, Error> {
     }
     progress.finish_and_clear();
     let (total, mean) = (queries.len(), milliseconds(time) / queries.len() as f64);
-    eprintln!(
-        "{solved} of {total} solved, {optimal} at the known optimum, {differing} not; {mean:.3} ms a plan"
-    );
+    let checked = if queries.iter().any(|query| query.optimum.is_some()) {
+        format!("{optimal} at the known optimum, {differing} not")
+    } else {
+        "no optimal_cost to check".into()
+    };
+    eprintln!("{solved} of {total} solved, {checked}; {mean:.3} ms a plan");
     Ok(solved == total && differing == 0)
 }
 
 fn costmap(common: &Common, out: &Path) -> Result<bool, Error> {
-    let loaded = load(common)?;
+    let loaded = load(common, Some(out))?;
     save_costs(&loaded.costmap, loaded.top_down, out)?;
     let (width, height) = (loaded.costmap.geometry().width(), loaded.costmap.geometry().height());
     let (load_ms, inflate_ms) = (milliseconds(loaded.load_time), milliseconds(loaded.inflate_time));

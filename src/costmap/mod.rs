@@ -11,9 +11,9 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use clear_space::ClearSpace;
 use inflation::Inflation;
 pub use live::LiveCostmap;
-#[cfg(feature = "ros")]
-pub(crate) use obstacles::SENSOR_SILENCE;
 pub use obstacles::Scan;
+#[cfg(feature = "ros")]
+pub(crate) use obstacles::{SENSOR_SILENCE, obstacle_heights};
 use overlay::Overlay;
 
 use crate::grid::{Cell, Geometry, OccupancyMap, Rect};

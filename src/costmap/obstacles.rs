@@ -4,13 +4,16 @@ use std::collections::HashMap;
 
 use nalgebra::{Isometry3, Point2, Point3};
 
-use crate::grid::{Cell, Geometry, Point, Pose, walk};
+use crate::grid::{Cell, Geometry, Point, Pose, Rect, walk};
 use crate::params::Params;
 
 /// A sensor that sends nothing for this many seconds has fallen silent.
 pub(crate) const SENSOR_SILENCE: f64 = 2.0;
-/// Keeps the hits of a level sensor that sits exactly at a height limit.
-const HEIGHT_SLACK: f64 = 1e-3;
+
+/// The slack keeps the hits of a level sensor that sits exactly at a limit.
+pub(crate) fn obstacle_heights(params: &Params) -> std::ops::RangeInclusive<f64> {
+    params.min_obstacle_height - 1e-3..=params.max_obstacle_height + 1e-3
+}
 
 /// One sweep of a laser, with the poses at its time.
 #[derive(Clone, Debug, Default)]
@@ -59,6 +62,7 @@ struct Mark {
 #[derive(Default)]
 struct Sensor {
     last_scan: f64,
+    last_number: u64,
     /// Stands still while the sensor is silent, so that its marks do not expire unseen.
     alive_for: f64,
 }
@@ -90,11 +94,12 @@ impl Obstacles {
         if (0.0..=SENSOR_SILENCE).contains(&gap) {
             sensor.alive_for += gap;
         }
+        sensor.last_number = self.scans;
         let fresh = Mark { sensor: scan.sensor, seen_at: sensor.alive_for, scan_number: self.scans };
 
         let robot_from_map = scan.robot.isometry().inverse();
         let under_robot = |p: Point| params.robot_covers(robot_from_map * Point2::new(p.x, p.y));
-        let heights = params.min_obstacle_height - HEIGHT_SLACK..=params.max_obstacle_height + HEIGHT_SLACK;
+        let heights = obstacle_heights(params);
         let mut changes = Vec::new();
 
         // Marking comes first, so that no beam clears the hit of the beam beside it.
@@ -111,32 +116,46 @@ impl Obstacles {
             }
         }
 
-        let on_grid = |in_sensor: Point3<f64>| {
-            let point = scan.map_from_sensor * in_sensor;
-            geometry.grid_point(Point::new(point.x, point.y))
+        // What a live sensor sees now stays, even if another looks over it.
+        let in_sight = |mark: &Mark| {
+            let sensor = &self.sensors[&mark.sensor];
+            mark.scan_number == sensor.last_number && scan.time - sensor.last_scan <= SENSOR_SILENCE
         };
-        let eye = on_grid(Point3::origin());
+        let mut clear = |cell: Cell| {
+            if geometry.contains(cell)
+                && is_marked(cell)
+                && self.marks.get(&cell).is_some_and(|m| !in_sight(m))
+            {
+                self.marks.remove(&cell);
+                changes.push((cell, false));
+            }
+            true
+        };
+        let eye = scan.map_from_sensor * Point3::origin();
         for (direction, range) in scan.beams() {
-            let end = on_grid(direction * range.min(scan.range_max).min(params.raytrace_max_range));
-            walk(eye, end, |cell, _| {
-                if geometry.contains(cell)
-                    && is_marked(cell)
-                    && self.marks.get(&cell).is_some_and(|mark| mark.scan_number != fresh.scan_number)
-                {
-                    self.marks.remove(&cell);
-                    changes.push((cell, false));
+            let end =
+                scan.map_from_sensor * (direction * range.min(scan.range_max).min(params.raytrace_max_range));
+            if heights.contains(&eye.z) || heights.contains(&end.z) {
+                let [from, to] = [eye, end].map(|point| geometry.grid_point(Point::new(point.x, point.y)));
+                walk(from, to, |cell, _| clear(cell));
+            }
+        }
+        if let Some(centre) = geometry.cell_at(scan.robot.position()) {
+            let reach = (params.circumscribed_radius() / geometry.resolution()).ceil() as usize;
+            for cell in Rect::of(centre).grown(reach, geometry.bounds()).cells() {
+                if is_marked(cell) && under_robot(geometry.world_point(cell.centre())) {
+                    clear(cell);
                 }
-                true
-            });
+            }
         }
 
-        let lifetime = if params.obstacle_lifetime > 0.0 { params.obstacle_lifetime } else { f64::INFINITY };
-        let stale = self.marks.extract_if(|cell, mark| {
-            let expired = mark.sensor == fresh.sensor && fresh.seen_at - mark.seen_at > lifetime;
-            expired
-                || mark.scan_number != fresh.scan_number && under_robot(geometry.world_point(cell.centre()))
-        });
-        changes.extend(stale.map(|(cell, _)| (cell, false)));
+        // This looks at every mark, but their lifetime also bounds how many there are.
+        if params.obstacle_lifetime > 0.0 {
+            let expired = self.marks.extract_if(|_, mark| {
+                mark.sensor == fresh.sensor && fresh.seen_at - mark.seen_at > params.obstacle_lifetime
+            });
+            changes.extend(expired.map(|(cell, _)| (cell, false)));
+        }
         changes
     }
 

@@ -57,7 +57,8 @@ pub(super) fn read(
     let (width, height) = decoder.dimensions();
     let geometry =
         Geometry::new(width as usize, height as usize, resolution, origin).map_err(|e| e.to_string())?;
-    let image = DynamicImage::from_decoder(decoder).map_err(|e| in_image(&e))?;
+    let image = DynamicImage::from_decoder(decoder)
+        .map_err(|e| format!("{}; it is cut short or damaged", in_image(&e)))?;
 
     let (channels, pixels) = if image.color().has_alpha() && shading.mode != Mode::Raw {
         (2, image.into_luma_alpha8().into_raw())

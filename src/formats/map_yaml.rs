@@ -35,12 +35,18 @@ pub(super) fn read(file: &Path) -> Result<MapFile, String> {
 
     let image = file.parent().unwrap_or(file).join(expand_home(Path::new(image)));
     let (map, lost_unknown) = map_image::read(&image, resolution as f32, origin, shading)?;
-    let warning = format!(
-        "{}: free_thresh {} reads grey 205 as free, so unknown space has become free; 0.196 keeps it unknown",
-        file.display(),
-        shading.free_thresh,
-    );
-    Ok(MapFile { map, warnings: Vec::from_iter(lost_unknown.then_some(warning)), is_moving_ai: false })
+    let mut warnings = Vec::new();
+    if lost_unknown {
+        warnings.push(format!(
+            "{}: free_thresh {} reads grey 205 as free, so unknown space has become free; 0.196 keeps it unknown",
+            file.display(),
+            shading.free_thresh,
+        ));
+    }
+    if shading.mode == Mode::Raw && map.data().iter().all(|&occupancy| occupancy <= 0) {
+        warnings.push(format!("{}: mode raw reads black as free, and finds no obstacle", file.display()));
+    }
+    Ok(MapFile { map, warnings, image: Some(image) })
 }
 
 fn field<'a, T>(

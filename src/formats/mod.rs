@@ -47,8 +47,8 @@ pub struct MapFile {
     pub map: OccupancyMap,
     /// What is allowed but probably not meant.
     pub warnings: Vec<String>,
-    /// Such a map counts rows from the top, and is meant for a point robot.
-    pub(crate) is_moving_ai: bool,
+    /// A Moving AI map has none. It counts rows from the top, and is meant for a point robot.
+    pub(crate) image: Option<PathBuf>,
 }
 
 impl MapFile {
@@ -100,8 +100,20 @@ fn read_text(file: &Path, max_bytes: u64) -> Result<String, String> {
 }
 
 fn read_yaml(file: &Path) -> Result<serde_yaml::Value, String> {
-    let text = read_text(file, MAX_YAML_BYTES)?;
-    let mut yaml: serde_yaml::Value = serde_yaml::from_str(&text).map_err(|error| {
+    parse_yaml(file, |text| serde_yaml::from_str(text))
+}
+
+/// Nav2's launch files read with `PyYAML`, in which a key's last value wins, as it does in JSON.
+fn read_yaml_with_repeated_keys(file: &Path) -> Result<serde_yaml::Value, String> {
+    parse_yaml(file, |text| serde_yaml::to_value(serde_yaml::from_str::<serde_json::Value>(text)?))
+}
+
+fn parse_yaml(
+    file: &Path,
+    parse: fn(&str) -> Result<serde_yaml::Value, serde_yaml::Error>,
+) -> Result<serde_yaml::Value, String> {
+    let text = read_text(&expand_home(file), MAX_YAML_BYTES)?;
+    let mut yaml = parse(&text).map_err(|error| {
         // Quoting the line shows a tab or an odd space in it.
         let line = error.location().and_then(|at| text.lines().nth(at.line().saturating_sub(1)));
         let line: String = line.unwrap_or_default().chars().take(80).collect();

@@ -34,7 +34,7 @@ pub(super) fn read_map(file: &Path) -> Result<MapFile, String> {
     let rows = data.len() / width;
     let map = OccupancyMap::new(geometry, data)
         .map_err(|_| format!("the map has {rows} rows, but height is {height}"))?;
-    Ok(MapFile { map, warnings: Vec::new(), is_moving_ai: true })
+    Ok(MapFile { map, warnings: Vec::new(), image: None })
 }
 
 fn read_header(header: impl BufRead) -> Result<Geometry, String> {

@@ -7,7 +7,7 @@ use std::path::Path;
 use serde_yaml::Value as Yaml;
 
 use super::params_file::{self, Section, name_parts, names};
-use super::{yaml_flag, yaml_number};
+use super::{read_yaml_with_repeated_keys, yaml_flag, yaml_number};
 
 #[derive(Default)]
 pub(super) struct Import {
@@ -53,7 +53,7 @@ impl Node {
 }
 
 pub(super) fn read(file: &Path, namespace: Option<&[String]>) -> Result<Import, String> {
-    let sections = params_file::read(file)?;
+    let sections = params_file::sections(&read_yaml_with_repeated_keys(file)?)?;
     let node_names = ["planner_server", "global_costmap/global_costmap"];
     let nodes = node_names.map(|name| Node::find(&sections, namespace, name));
     if nodes.iter().all(Option::is_none) {
@@ -85,6 +85,8 @@ impl Import {
     fn planner_server(&mut self, server: &mut Node) {
         self.copy(server, "", [("action_server_result_timeout", 10.0), ("bond_heartbeat_period", 0.1)]);
         self.values.extend(server.0.remove("use_sim_time").map(|value| ("use_sim_time", value)));
+        // Nav2 plans from a pose of any age, and its trees do not recover from a TF error.
+        self.values.insert("max_pose_age", 0.0.into());
         let ids = server.list("planner_plugins", "GridBased");
         let id = ids.iter().find(|id| *id == "GridBased").or(ids.first()).map_or("GridBased", String::as_str);
         let (prefix, plugin) = (format!("{id}."), server.text(&format!("{id}.plugin"), "NavfnPlanner"));
@@ -156,7 +158,7 @@ impl Import {
                     let own = costmap.text(&format!("{layer}.map_topic"), "");
                     self.values.extend((!own.is_empty()).then(|| ("map_topic", topic(&own).into())));
                 }
-                "InflationLayer" => {
+                "InflationLayer" | "LegacyInflationLayer" | "AsymmetricInflationLayer" => {
                     self.copy(costmap, &format!("{layer}."), [("inflation_radius", 0.55), ("cost_scaling_factor", 10.0)]);
                 }
                 "ObstacleLayer" | "VoxelLayer" => self.scan_sources(costmap, &layer, &mut scan_topics),

@@ -2,11 +2,10 @@
 //! sections without a word.
 
 use std::collections::BTreeMap;
-use std::path::Path;
 
 use serde_yaml::Value as Yaml;
 
-use super::{expand_home, one_line, read_yaml, yaml_flag, yaml_number};
+use super::{one_line, yaml_flag, yaml_number};
 use crate::params::{Rule, Spec, Value};
 
 /// The parameters under one `ros__parameters` key.
@@ -17,9 +16,9 @@ pub(super) struct Section {
     pub values: BTreeMap<String, Yaml>,
 }
 
-pub(super) fn read(file: &Path) -> Result<Vec<Section>, String> {
+pub(super) fn sections(yaml: &Yaml) -> Result<Vec<Section>, String> {
     let mut sections = Vec::new();
-    collect_sections(&read_yaml(&expand_home(file))?, &[], &mut sections);
+    collect_sections(yaml, &[], &mut sections)?;
     if sections.is_empty() {
         return Err(
             "it has no section of the form `/**:`, then `ros__parameters:`, then the parameters".into()
@@ -33,16 +32,19 @@ fn entries(yaml: &Yaml) -> impl Iterator<Item = (String, &Yaml)> {
     yaml.as_mapping().into_iter().flatten().map(move |(key, value)| (name(key), value))
 }
 
-fn collect_sections(yaml: &Yaml, node: &[String], sections: &mut Vec<Section>) {
+fn collect_sections(yaml: &Yaml, node: &[String], sections: &mut Vec<Section>) -> Result<(), String> {
     for (key, value) in entries(yaml) {
         if key == "ros__parameters" {
             let mut values = BTreeMap::new();
             flatten(value, "", &mut values);
             sections.push(Section { node: node.to_vec(), values });
+        } else if value.is_mapping() || value.is_null() {
+            collect_sections(value, &[node, &name_parts(&key)].concat(), sections)?;
         } else {
-            collect_sections(value, &[node, &name_parts(&key)].concat(), sections);
+            return Err(format!("{key} must be indented under a node's name and then `ros__parameters:`"));
         }
     }
+    Ok(())
 }
 
 fn flatten(yaml: &Yaml, prefix: &str, values: &mut BTreeMap<String, Yaml>) {

@@ -1,11 +1,12 @@
 //! Parameters from files and flags, in order of precedence.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use serde_yaml::Value as Yaml;
 
-use super::nav2_params;
-use super::params_file::{self, name_parts, names};
+use super::params_file::{self, Section, name_parts, names};
+use super::{nav2_params, read_yaml};
 use crate::params::{Params, Rule, Spec};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -34,7 +35,7 @@ impl Settings {
 
     pub fn add_file(&mut self, file: &Path) {
         let source = file.display().to_string();
-        let sections = match params_file::read(file) {
+        let sections = match read_yaml(file).and_then(|yaml| params_file::sections(&yaml)) {
             Ok(sections) => sections,
             Err(cause) => return self.notes.push((Level::Error, format!("{source}: {cause}"))),
         };
@@ -51,8 +52,25 @@ impl Settings {
                 format!("no section is for the node {}, only for {}; {hint}", self.node, found.join(", "));
             self.notes.push((Level::Error, format!("{source}: {cause}")));
         }
+        self.check_names(&source, &ours, &others);
         for (name, yaml) in ours.iter().flat_map(|section| &section.values) {
             self.add(&source, name, yaml, Level::Warning);
+        }
+    }
+
+    fn check_names(&mut self, source: &str, ours: &[Section], others: &[Section]) {
+        for name in others.iter().filter_map(|section| section.node.last()) {
+            if strsim::damerau_levenshtein(name, &self.node) == 1 {
+                let note =
+                    format!("{source}: the section {name} is left out, since this node is {}", self.node);
+                self.notes.push((Level::Warning, note));
+            }
+        }
+        let has_namespace = |name: &String| name.contains('/') && !name.contains('*');
+        let robots: BTreeSet<String> = ours.iter().map(|s| s.node.join("/")).filter(has_namespace).collect();
+        if robots.len() > 1 {
+            let names = Vec::from_iter(robots).join(" and ");
+            self.notes.push((Level::Error, format!("{source}: it has sections for {names}; keep only one")));
         }
     }
 

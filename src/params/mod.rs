@@ -200,6 +200,12 @@ impl Params {
         self.footprint.inscribed_radius().unwrap_or(self.robot_radius) + self.footprint_padding
     }
 
+    /// How far the padded robot reaches from its centre, in metres.
+    pub(crate) fn circumscribed_radius(&self) -> f64 {
+        let corners = self.footprint.corners.iter().map(|[x, y]| x.hypot(*y));
+        corners.reduce(f64::max).unwrap_or(self.robot_radius) + self.footprint_padding
+    }
+
     /// Whether a point in the robot's frame lies under the padded robot.
     pub(crate) fn robot_covers(&self, point: nalgebra::Point2<f64>) -> bool {
         let outside_by = self.footprint.distance_outside(point);
@@ -208,9 +214,15 @@ impl Params {
 
     /// What is allowed but probably not meant.
     pub(crate) fn warning(&self) -> Option<&'static str> {
-        (self.heuristic == Heuristic::Manhattan && self.connectivity == 8).then_some(
-            "the manhattan heuristic overestimates with 8 neighbours, so paths may not be \
-             optimal; use euclidean or octile, or set connectivity to 4",
-        )
+        if self.heuristic == Heuristic::Manhattan && self.connectivity == 8 {
+            Some(
+                "the manhattan heuristic overestimates with 8 neighbours, so paths may not be \
+                 optimal; use euclidean or octile, or set connectivity to 4",
+            )
+        } else if self.footprint.distance_outside(nalgebra::Point2::origin()).is_some_and(|gap| gap > 0.0) {
+            Some("footprint does not contain the robot's origin, so it has no true inscribed circle")
+        } else {
+            None
+        }
     }
 }

@@ -4,7 +4,7 @@ use super::Terrain;
 use crate::costmap::{Costmap, LETHAL};
 use crate::grid::{Cell, GridPoint, Point, walk};
 use crate::params::Params;
-use crate::search::Metric;
+use crate::search::{Metric, clearance_near};
 
 /// The indices of the poses that are blocked or off the map, or that are reached from a free pose by
 /// a segment which touches a blocked cell. An escape at the start is exempt.
@@ -12,19 +12,23 @@ pub fn blocked_poses(costmap: &Costmap, params: &Params, path: &[Point]) -> Vec<
     let terrain = Terrain::new(costmap, Metric::new(params));
     let path: Vec<GridPoint> = path.iter().map(|&point| costmap.geometry().grid_point(point)).collect();
     let is_free = |i: usize| terrain.is_free(path[i], path[i]);
-    let first = escape_len(&terrain, &path, params.max_escape_distance / costmap.geometry().resolution());
+    let first = escape_len(&terrain, &path, params);
     (first..path.len())
         .filter(|&i| !is_free(i) || i > first && is_free(i - 1) && !terrain.is_free(path[i - 1], path[i]))
         .collect()
 }
 
-/// The number of blocked poses at the start, if they are an escape: short, and never into a wall.
-fn escape_len(terrain: &Terrain, path: &[GridPoint], max_cells: f64) -> usize {
+/// The number of blocked poses at the start, if they are an escape: short, never into a wall, and
+/// never closer to one.
+fn escape_len(terrain: &Terrain, path: &[GridPoint], params: &Params) -> usize {
     let costmap = terrain.costmap;
+    let in_cells = |metres: f64| metres / costmap.geometry().resolution();
+    let max_cells = in_cells(params.max_escape_distance);
     let Some(exit) = path.iter().position(|&point| terrain.is_free(point, point)) else { return 0 };
     let escape = &path[..=exit];
     // The limit runs between cell centres, and the robot may stand off its own.
-    if !escape.iter().all(|&point| costmap.geometry().covers(point))
+    if exit == 0
+        || !escape.iter().all(|&point| costmap.geometry().covers(point))
         || super::length(escape) > max_cells + 1.0
     {
         return 0;
@@ -37,5 +41,9 @@ fn escape_len(terrain: &Terrain, path: &[GridPoint], max_cells: f64) -> usize {
             in_wall || !lethal
         })
     });
-    if stays_out { exit } else { 0 }
+    let reach = (max_cells + in_cells(params.inscribed_radius())).ceil() as usize + 2;
+    let clearance = clearance_near(costmap, Cell::containing(path[0]), reach);
+    let cells = escape.iter().map(|&point| Cell::containing(point));
+    let moves_away = cells.filter(|&cell| costmap.cost(cell) != LETHAL).map(clearance).is_sorted();
+    if stays_out && moves_away { exit } else { 0 }
 }

@@ -102,8 +102,8 @@ impl Explain<'_> {
         };
         PlanError::NoValidPath(format!(
             "there is no path from {start} to {goal}: {enclosed}; look in the costmap for a closed door, \
-             {}or a gap narrower than the robot ({:.2} m)",
-            if self.params.allow_unknown { "" } else { "unknown space (allow_unknown is false) " },
+             a keepout zone, old scan marks, {}or a gap narrower than the robot ({:.2} m)",
+            if self.params.allow_unknown { "" } else { "unknown space (allow_unknown is false), " },
             2.0 * self.params.inscribed_radius(),
         ))
     }
@@ -126,7 +126,7 @@ impl Explain<'_> {
 
     fn blockage(&self, point: Point) -> String {
         match self.costmap.geometry().cell_at(point).map(|cell| self.costmap.cost(cell)) {
-            Some(LETHAL) => "inside an obstacle".into(),
+            Some(LETHAL) => "inside an obstacle or a keepout zone".into(),
             Some(UNKNOWN) => "in unknown space while allow_unknown is false".into(),
             _ => {
                 format!("within the robot's radius ({:.2} m) of an obstacle", self.params.inscribed_radius())

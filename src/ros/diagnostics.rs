@@ -91,6 +91,11 @@ impl Diagnostics {
         lock(&self.reports).insert(part.into(), report);
     }
 
+    #[cfg(nav2)]
+    pub fn error_in(&self, part: &str) -> Option<String> {
+        lock(&self.reports).get(part).filter(|report| report.level == Level::Error).map(|r| r.message.clone())
+    }
+
     pub fn forget(&self, part: &str) {
         lock(&self.reports).remove(part);
     }

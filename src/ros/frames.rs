@@ -116,16 +116,22 @@ impl Frames {
     }
 
     pub fn robot(&self, params: &Params) -> Result<Pose, FrameError> {
+        self.timed_robot(params).map(|(pose, _)| pose)
+    }
+
+    /// The robot's latest pose, and when it was there.
+    pub fn timed_robot(&self, params: &Params) -> Result<(Pose, Duration), FrameError> {
         let buffer = self.buffer();
         if let Some(pose) = buffer.initial_pose.filter(|_| !buffer.heard_tf) {
-            return Ok(pose);
+            return Ok((pose, buffer.last_now));
         }
         let (map_from_base, at) = buffer.lookup(&self.global, &self.base, None)?;
-        let age = at.map_or(0.0, |at| buffer.last_now.saturating_sub(at).as_secs_f64());
+        let at = at.unwrap_or(buffer.last_now);
+        let age = buffer.last_now.saturating_sub(at).as_secs_f64();
         if age > params.max_pose_age && params.max_pose_age > 0.0 {
             return Err(FrameError::Stale { age, limit: params.max_pose_age });
         }
-        Ok(convert::flatten(&map_from_base))
+        Ok((convert::flatten(&map_from_base), at))
     }
 
     /// At exactly the header's time, unless that is zero.
@@ -230,11 +236,11 @@ impl Buffer {
         let missing = |error: RegistryError| {
             let known: Vec<&str> = self.names.iter().map(String::as_str).take(40).collect();
             let cause = match error {
-                _ if known.is_empty() => "no transform has been received".into(),
+                _ if known.is_empty() => "no usable transform has been received".into(),
                 RegistryError::UnknownFrame(_) | RegistryError::Disconnected { .. } => {
                     format!("{error}; the known frames are {}", known.join(", "))
                 }
-                _ => "TF does not cover the time; check the stamps and transform_tolerance".into(),
+                _ => "TF does not cover the time; if this lasts, check the stamps, use_sim_time and transform_tolerance".into(),
             };
             FrameError::Missing(format!("there is no transform from {source:?} to {target:?}: {cause}"))
         };

@@ -1,5 +1,6 @@
 //! The active goal: planned, watched and planned again until it is reached, replaced or cancelled.
 
+use std::pin::pin;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
@@ -7,6 +8,7 @@ use std::time::{Duration, Instant};
 use r2r::geometry_msgs::msg::{PoseStamped, PoseWithCovarianceStamped};
 use r2r::std_srvs::srv::Trigger;
 use tokio::sync::watch;
+use tokio::time::timeout;
 
 use super::diagnostics::Report;
 use super::frames::{FrameError, Target};
@@ -23,6 +25,8 @@ const TICK: Duration = Duration::from_millis(50);
 const REPLAN_PERIOD: Duration = Duration::from_secs(1);
 /// After a failure, how soon a changed costmap is tried.
 const RETRY_PERIOD: Duration = Duration::from_millis(200);
+/// A robot drives on along a blocked path for this long at most while a new one is sought.
+const SLOW_SEARCH: Duration = Duration::from_millis(100);
 
 /// A goal, or the order to have none.
 #[derive(Default)]
@@ -36,8 +40,8 @@ pub struct Goals {
     node: Arc<Node>,
     orders: watch::Receiver<Arc<Order>>,
     worker: Worker,
-    /// Whether the controller holds a path of ours that it has not finished.
-    driving: bool,
+    /// The path of ours that the controller has not finished. It may be for an earlier goal.
+    driving: Option<Plan>,
 }
 
 impl Goals {
@@ -51,29 +55,33 @@ impl Goals {
                 .store(true, Relaxed);
         })?;
         wiring.serve::<Trigger::Service>("cancel_goal", move |_| {
-            let success = canceller.send_if_modified(|order| {
-                let was_active = !order.over.swap(true, Relaxed);
-                *order = Arc::new(Order { goal: None, over: true.into() });
-                was_active
-            });
+            // Even after arrival, the controller may still be on its final approach.
+            let old = canceller.send_replace(Arc::new(Order { goal: None, over: true.into() }));
+            let success = !old.over.swap(true, Relaxed);
             let message = if success { "the goal is cancelled" } else { "there is no active goal" };
             Trigger::Response { success, message: message.into() }
         })?;
-        let (frames, log) = (node.frames.clone(), node.log.clone());
+        let (owner, frames, log) = (node.clone(), node.frames.clone(), node.log.clone());
         wiring.subscribe(
             "initialpose",
             reliable(10),
             move |message: PoseWithCovarianceStamped| match frames.locate(&message.header, &message.pose.pose)
             {
                 Ok(start) if (start.point.x + start.point.y).is_finite() => {
-                    frames.set_initial_pose(start.pose())
+                    frames.set_initial_pose(start.pose());
+                    if let Err(cause) = frames.robot(&owner.params()) {
+                        log.say(
+                            Level::Warning,
+                            &format!("initialpose is not used once /tf is heard, and {cause}"),
+                        );
+                    }
                 }
                 Ok(_) => log.refuse("initialpose", "pose.position is not finite"),
                 Err(cause) => log.refuse("initialpose", cause),
             },
         )?;
         node.diagnostics.record("goal", Report::new(Level::Info, "idle", "there is no goal"));
-        Ok(Self { node: node.clone(), orders, worker: Worker::default(), driving: false })
+        Ok(Self { node: node.clone(), orders, worker: Worker::default(), driving: None })
     }
 
     /// Carries out each order until the next one comes.
@@ -110,14 +118,30 @@ impl Goals {
 
     fn stop_robot(&mut self) {
         self.node.plan.send(&self.node.path_message(&[]));
-        self.driving = false;
+        self.driving = None;
+    }
+
+    fn is_blocked_ahead(&self, robot: Pose, costmap: &Costmap, params: &Params) -> bool {
+        let Some(plan) = &self.driving else { return false };
+        let points: Vec<Point> = plan.poses.iter().map(|pose| pose.position()).collect();
+        let (nearest, _) = plan.nearest_pose(robot.position());
+        blocked_poses(costmap, params, &points).last().is_some_and(|&blocked| blocked >= nearest)
+    }
+
+    fn must_stop(&self) -> bool {
+        let params = self.node.params();
+        match (self.node.frames.robot(&params), self.node.costmap()) {
+            (Ok(robot), Some(costmap)) => self.is_blocked_ahead(robot, &costmap, &params),
+            _ => self.driving.is_some(),
+        }
     }
 }
 
 /// What the controller was last told about this goal.
+#[derive(PartialEq)]
 enum Sent {
     Nothing,
-    Path(Plan),
+    Path,
     Stop,
 }
 
@@ -182,10 +206,7 @@ impl<'a> Pursuit<'a> {
                     self.fail(Report::new(Level::Error, "stale_pose", stale))
                 }
                 (.., Err(missing)) => self.wait("waiting_for_transform", &missing, &params),
-                (.., Ok(robot)) if self.has_arrived(robot, &params) => {
-                    self.goals.driving = false;
-                    return self.report(Report::new(Level::Info, "reached", "reached"));
-                }
+                (.., Ok(robot)) if self.has_arrived(robot, &params) => return self.arrive(),
                 (Some(target), Some(costmap), Ok(robot)) => {
                     if self.is_due(robot, costs_changed.then_some(&costmap), &params) {
                         drop(costmap);
@@ -194,15 +215,19 @@ impl<'a> Pursuit<'a> {
                         costs_changed = false;
                     }
                     // A failure is tried again a little later, so it must remember the change.
-                    costs_changed &= matches!(self.sent, Sent::Stop);
+                    costs_changed &= self.sent == Sent::Stop;
                 }
             }
-            costs_changed |= tokio::time::timeout(TICK, costmaps.changed()).await.is_ok();
+            costs_changed |= timeout(TICK, costmaps.changed()).await.is_ok();
         }
     }
 
+    fn own_path(&self) -> Option<&Plan> {
+        self.goals.driving.as_ref().filter(|_| self.sent == Sent::Path)
+    }
+
     fn has_arrived(&self, robot: Pose, params: &Params) -> bool {
-        let Sent::Path(plan) = &self.sent else { return false };
+        let Some(plan) = self.own_path() else { return false };
         // The end may be near and yet behind a wall.
         let ahead = &plan.poses[plan.nearest_pose(robot.position()).0..];
         let is_near = |pose: &Pose, share: f64| {
@@ -211,19 +236,26 @@ impl<'a> Pursuit<'a> {
         is_near(&plan.end(), 1.0) && ahead.iter().all(|pose| is_near(pose, 1.5))
     }
 
+    fn arrive(&mut self) {
+        let report = match self.goals.driving.take().map(|plan| plan.goal_offset) {
+            Some(offset) if offset > 0.0 => {
+                let message = format!("reached the nearest reachable point, {offset:.2} m from the goal");
+                Report::new(Level::Warning, "reached", message)
+            }
+            _ => Report::new(Level::Info, "reached", "reached"),
+        };
+        self.report(report);
+    }
+
     fn is_due(&self, robot: Pose, new_costs: Option<&Costmap>, params: &Arc<Params>) -> bool {
         let Some(attempt) = &self.attempt else { return true };
         let waited = attempt.at.elapsed();
         if waited >= REPLAN_PERIOD || !Arc::ptr_eq(&attempt.params, params) {
             return true;
         }
-        let Sent::Path(plan) = &self.sent else { return new_costs.is_some() && waited >= RETRY_PERIOD };
-        let (nearest, deviation) = plan.nearest_pose(robot.position());
-        let is_blocked = |costmap| {
-            let points: Vec<Point> = plan.poses.iter().map(|pose| pose.position()).collect();
-            blocked_poses(costmap, params, &points).last().is_some_and(|&blocked| blocked >= nearest)
-        };
-        deviation > params.max_path_deviation || new_costs.is_some_and(is_blocked)
+        let Some(plan) = self.own_path() else { return new_costs.is_some() && waited >= RETRY_PERIOD };
+        plan.nearest_pose(robot.position()).1 > params.max_path_deviation
+            || new_costs.is_some_and(|costmap| self.goals.is_blocked_ahead(robot, costmap, params))
     }
 
     async fn replan(&mut self, robot: Pose, target: Target, params: Arc<Params>) {
@@ -232,18 +264,25 @@ impl<'a> Pursuit<'a> {
         }
         self.attempt = Some(Attempt { at: Instant::now(), params });
         let (order, route) = (self.order.clone(), self.route.clone());
-        let search = self.goals.worker.run(&self.goals.node, move |planner, costmap, params| {
+        let (node, worker) = (self.goals.node.clone(), self.goals.worker.clone());
+        let mut search = pin!(worker.run(&node, move |planner, costmap, params| {
             let request = Request::new(robot, target.point).heading(target.yaw).cancel_on(&order.over);
             (lock(&route).replan(planner, costmap, params, &request), planner.effort())
-        });
-        match search.await {
+        }));
+        let outcome = loop {
+            match timeout(SLOW_SEARCH, &mut search).await {
+                Ok(outcome) => break outcome,
+                Err(_) if self.goals.must_stop() => self.stop(),
+                Err(_) => {}
+            }
+        };
+        match outcome {
             None | Some((Err(PlanError::Cancelled), _)) => {}
             Some((Err(error), effort)) => self.fail(Report::of_plan(Err(&error), effort)),
             Some((Ok(plan), effort)) => {
                 self.goals.node.plan.send(&self.goals.node.path_message(&plan.poses));
-                self.goals.driving = true;
                 self.report(Report::of_plan(Ok(&plan), effort));
-                self.sent = Sent::Path(plan);
+                (self.goals.driving, self.sent) = (Some(plan), Sent::Path);
             }
         }
     }
@@ -255,14 +294,22 @@ impl<'a> Pursuit<'a> {
         if self.began.elapsed().as_secs_f64() >= params.transform_tolerance {
             let report = Report::new(Level::Warning, status, format!("the goal is kept, but {cause}"));
             let unknown_frame = self.target.is_none() && self.goals.node.frames.robot(params).is_ok();
-            if self.goals.driving || unknown_frame { self.fail(report) } else { self.report(report) }
+            if self.goals.driving.is_some() || unknown_frame {
+                self.fail(report)
+            } else {
+                self.report(report)
+            }
+        }
+    }
+
+    fn stop(&mut self) {
+        if std::mem::replace(&mut self.sent, Sent::Stop) != Sent::Stop {
+            self.goals.stop_robot();
         }
     }
 
     fn fail(&mut self, report: Report) {
-        if !matches!(std::mem::replace(&mut self.sent, Sent::Stop), Sent::Stop) {
-            self.goals.stop_robot();
-        }
+        self.stop();
         self.report(report);
     }
 

@@ -1,6 +1,6 @@
 //! The node's log: the console and `/rosout`.
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 use std::sync::Mutex;
 use std::time::{Duration, Instant, SystemTime};
 
@@ -13,12 +13,14 @@ use crate::formats::Level;
 
 /// The same complaint about one topic is not repeated sooner than this.
 const REPEAT_AFTER: Duration = Duration::from_secs(10);
+/// In that time, one topic gets at most this many different complaints.
+const MAX_COMPLAINTS: usize = 16;
 
 pub struct Log {
     name: String,
     /// Since Iron, rcl leaves `/rosout` to the client library, and r2r does not take it up.
     rosout: Option<Outlet<LogMessage>>,
-    refusals: Mutex<HashMap<String, (String, Instant)>>,
+    refusals: Mutex<BTreeMap<String, Vec<(String, Instant)>>>,
 }
 
 impl Log {
@@ -46,9 +48,11 @@ impl Log {
     pub fn refuse(&self, topic: &str, cause: impl std::fmt::Display) {
         let text = format!("{topic}: message ignored: {cause}");
         let mut refusals = lock(&self.refusals);
-        if refusals.get(topic).is_none_or(|(last, at)| *last != text || at.elapsed() > REPEAT_AFTER) {
+        let recent = refusals.entry(topic.into()).or_default();
+        recent.retain(|(_, at)| at.elapsed() < REPEAT_AFTER);
+        if recent.len() < MAX_COMPLAINTS && recent.iter().all(|(said, _)| *said != text) {
             self.say(Level::Error, &text);
-            refusals.insert(topic.into(), (text, Instant::now()));
+            recent.push((text, Instant::now()));
         }
     }
 
@@ -57,6 +61,7 @@ impl Log {
         let refusals = lock(&self.refusals);
         refusals
             .values()
+            .filter_map(|recent| recent.last())
             .filter(|(_, at)| at.elapsed() < 2 * REPEAT_AFTER)
             .map(|(text, _)| text.clone())
             .collect()

@@ -101,7 +101,7 @@ impl Node {
 }
 
 /// A planner that runs jobs off the main thread, one at a time and in order.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Worker(Arc<tokio::sync::Mutex<Planner>>);
 
 impl Worker {

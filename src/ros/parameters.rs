@@ -129,7 +129,7 @@ impl Setter {
         let changed = TABLE.iter().filter(|spec| (spec.get)(&new) != (spec.get)(&old));
         let changed_parameters: Vec<_> = changed.map(|spec| parameter(spec.name, (spec.get)(&new))).collect();
         if !changed_parameters.is_empty() {
-            if let Some(warning) = new.warning().filter(|_| old.warning().is_none()) {
+            if let Some(warning) = new.warning().filter(|_| old.warning() != new.warning()) {
                 self.node.log.say(Level::Warning, warning);
             }
             self.node.params.send_replace(Arc::new(new));

@@ -63,7 +63,10 @@ fn start(default_name: &str) -> Result<Process, Fatal> {
     let clock = wiring.clock(params.use_sim_time)?;
     let log = Arc::new(Log::new(&mut wiring)?);
     for (level, note) in &notes {
-        log.say(*level, note);
+        log.say(
+            *level,
+            &format!("{note}{}", if *level == Level::Error { "; starting without it" } else { "" }),
+        );
     }
     let refusals =
         notes.into_iter().filter(|(level, _)| *level == Level::Error).map(|(_, note)| note).collect();

@@ -14,8 +14,9 @@ use super::mapping::Update;
 use super::node::Node;
 use super::wiring::Wiring;
 use super::{Fatal, convert};
-use crate::costmap::{SENSOR_SILENCE, Scan};
+use crate::costmap::{SENSOR_SILENCE, Scan, obstacle_heights};
 use crate::formats::Level;
+use crate::params::Params;
 
 const MAX_BEAMS: usize = 100_000;
 
@@ -39,25 +40,45 @@ async fn follow(
 ) {
     let part = format!("sensor {topic}");
     node.diagnostics.record(&part, Report::new(Level::Info, "idle", "no scan has been received"));
-    let mut last_used: Option<Instant> = None;
+    let (mut heard, mut last_used) = (false, Instant::now());
+    let silence = Duration::from_secs_f64(SENSOR_SILENCE);
     loop {
-        let silence = Duration::from_secs_f64(SENSOR_SILENCE);
-        if let Ok(next) = timeout(silence, scans.recv()).await {
-            let Some((scan, arrived)) = next else { return };
-            match place(&node, sensor, scan, arrived).await {
-                Ok(scan) => {
-                    node.mailbox.post(Update::Scan(scan));
-                    node.diagnostics.report(&part, Report::ok("scans are arriving"));
-                    last_used = Some(Instant::now());
-                }
-                Err(cause) => node.log.refuse(&topic, cause),
+        let report = match timeout(silence, scans.recv()).await {
+            Ok(None) => return,
+            Err(_) if !heard => continue,
+            Err(_) => {
+                Report::new(Level::Warning, "silent", "the sensor is silent, so its marks do not expire")
             }
-        }
-        if last_used.is_some_and(|at| at.elapsed() >= silence) {
-            let message = "the sensor is silent, so its marks do not expire";
-            node.diagnostics.report(&part, Report::new(Level::Warning, "silent", message));
-        }
+            Ok(Some((scan, arrived))) => match place(&node, sensor, scan, arrived).await {
+                Ok(scan) => {
+                    (heard, last_used) = (true, Instant::now());
+                    let report = check_height(&scan, &node.params());
+                    node.mailbox.post(Update::Scan(scan));
+                    report
+                }
+                Err(cause) => {
+                    node.log.refuse(&topic, &cause);
+                    if last_used.elapsed() < silence {
+                        continue;
+                    }
+                    Report::new(Level::Warning, "refused", format!("scans arrive, but are not used: {cause}"))
+                }
+            },
+        };
+        node.diagnostics.report(&part, report);
     }
+}
+
+fn check_height(scan: &Scan, params: &Params) -> Report {
+    let height = scan.map_from_sensor.translation.z;
+    if obstacle_heights(params).contains(&height) {
+        return Report::ok("scans are arriving");
+    }
+    let message = format!(
+        "the sensor is at a height of {height:.2} m, so level beams mark nothing; see min_obstacle_height \
+         and max_obstacle_height"
+    );
+    Report::new(Level::Warning, "out_of_height", message)
 }
 
 async fn place(node: &Node, sensor: usize, scan: LaserScan, arrived: Instant) -> Result<Scan, String> {

@@ -36,8 +36,7 @@ pub(crate) fn escapes(
     let edge = lead.pop().unwrap_or(start);
 
     let reach = (max_cells + params.inscribed_radius() / resolution).ceil() as usize + 2;
-    let obstacles = obstacle_outline(costmap, start, reach);
-    let clearance = |cell: Cell| obstacles.iter().map(|obstacle| obstacle.squared_distance(cell)).min();
+    let clearance = clearance_near(costmap, start, reach);
     let from_unknown = costmap.cost(edge) == UNKNOWN;
     let may_enter = |cell: Cell| {
         graph.is_passable(cell)
@@ -104,12 +103,13 @@ fn out_of_wall(costmap: &Costmap, start: Cell, max_cells: f64) -> Result<Vec<Cel
     Ok(way)
 }
 
-/// The lethal cells near `centre` that have a neighbour which is not.
-fn obstacle_outline(costmap: &Costmap, centre: Cell, reach: usize) -> Vec<Cell> {
+/// The squared distance from a cell to the nearest of the obstacles within `reach` of `centre`.
+pub(crate) fn clearance_near(costmap: &Costmap, centre: Cell, reach: usize) -> impl Fn(Cell) -> Option<i64> {
     let lethal = |cell: Cell| costmap.cost(cell) == LETHAL;
-    (Rect::of(centre).grown(reach, costmap.geometry().bounds()).cells())
+    let outline: Vec<Cell> = (Rect::of(centre).grown(reach, costmap.geometry().bounds()).cells())
         .filter(|&cell| lethal(cell) && !STEPS.iter().all(|&(dx, dy)| lethal(cell.shifted(dx, dy))))
-        .collect()
+        .collect();
+    move |cell| outline.iter().map(|obstacle| obstacle.squared_distance(cell)).min()
 }
 
 /// Exits that are a legal step apart lead to the same places, so the first stands for them all.

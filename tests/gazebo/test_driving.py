@@ -6,6 +6,7 @@ import random
 import numpy as np
 import pytest
 from geometry_msgs.msg import Twist, Vector3
+from harness import points
 from nav_msgs.msg import Odometry
 from scipy.ndimage import distance_transform_edt
 from simulation import SIM, Simulation
@@ -47,9 +48,11 @@ def test_driving_into_a_wall_is_detected(sim):
 
 def test_a_box_across_the_route_is_driven_round(sim):
     robot = sim.robot()
-    robot.head_for((8, 0.8))
-    assert robot.happens(lambda: robot.trail[-1][0] > 1.2, 20)
+    # The pause keeps the robot from reaching the spot before the box does.
+    sim.control(pause=True)
+    assert points(robot.plan_to(8, 0.8))[:, 1].max() < 1.2
     sim.spawn_box(4.5, 0.8, 0.5, 1.4)
+    sim.control(pause=False)
     assert robot.arrives((8, 0.8)) and not robot.contacts, robot.logs()
     assert max(y for _, y in robot.trail) > 2.4
 

@@ -44,7 +44,9 @@ class Process:
     def __init__(self, command, **options):
         self._output = tempfile.NamedTemporaryFile()  # noqa: SIM115
         options = {"stdout": self._output, "stderr": self._output} | options
-        self.popen = subprocess.Popen([str(c) for c in command], start_new_session=True, **options)
+        # It dies with the tests, even if they are killed.
+        command = ["setpriv", "--pdeathsig", "KILL", *map(str, command)]
+        self.popen = subprocess.Popen(command, start_new_session=True, **options)
 
     def log(self):
         return Path(self._output.name).read_text(errors="replace")

@@ -61,7 +61,7 @@ def test_a_goal_waits_for_the_map_and_then_for_tf(client):
 
 
 def test_a_stale_pose_stops_the_robot_until_tf_is_back(client):
-    client.start(max_pose_age=0.5).with_world(room()).plan_to(5, 1)
+    client.start().with_world(room()).plan_to(5, 1)
     client.robot = None
     client.next_path(lambda p: not len(p))
     assert " s old" in client.wait_for_status("goal", "stale_pose")

@@ -77,10 +77,22 @@ def test_a_search_times_out_and_a_new_goal_interrupts_one(client):
     assert points(client.next_path(len))[-1].tolist() == [5, 0.7]
 
 
+def test_a_robot_on_a_blocked_path_stops_while_a_slow_search_finds_another(client):
+    client.start(max_planning_time=0, landmarks=0, inflation_radius=1.0, max_pose_age=0)
+    with_short_cut = slow_map()
+    with_short_cut[:, 1990:2010] = 0
+    assert client.with_world(with_short_cut, robot=(100, 0.7)).plan_to(100, 198.8).poses
+    client.publish("map", grid(slow_map()))
+    client.next_path(lambda p: not len(p))
+    assert "no_valid_path" not in client.planner.log()
+
+
 def test_a_blocked_goal_gets_the_nearest_point_and_says_so(client):
     end = points(client.start().with_world(PILLAR).plan_to(2.4, 2.025))[-1]
     assert end == pytest.approx((2.275, 2.025))
     client.wait_for_log("0.12 m from the goal")
+    client.robot = tuple(end)
+    assert "0.12 m from the goal" in client.wait_for_status("goal", "reached")
 
 
 def test_a_robot_in_the_inscribed_band_is_led_out(client):
@@ -114,6 +126,7 @@ def test_the_path_is_sent_again_from_the_robot_until_it_arrives(client):
     client.wait_for_reports(2)
     assert not client.paths
     assert not client.call(Trigger, "cancel_goal").success
+    assert not client.wait(lambda: client.paths)[0].poses
 
 
 def test_cancel_stops_the_robot(client):

@@ -73,6 +73,12 @@ def test_the_managers_and_the_trees_sequence_twice(client):
     assert "WILL PLAN BLIND" in client.planner.log()
 
 
+def test_it_does_not_configure_on_a_file_that_it_could_not_read(client):
+    client.start(managed=True, nav2_params_file="missing.yaml")
+    assert transition(client, 1) == (False, "unconfigured")
+    assert "cannot configure: missing.yaml" in client.planner.log()
+
+
 def test_validity_covers_segments_from_the_robot_on(client):
     def check(*xy):
         path = PathMessage(poses=[pose(*point) for point in xy])

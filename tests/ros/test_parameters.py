@@ -6,10 +6,10 @@ import subprocess
 
 import yaml
 from harness import LATCHED, ROOT, program, room
-from rcl_interfaces.msg import Log, ParameterEvent
+from rcl_interfaces.msg import Log, ParameterEvent, ParameterType, ParameterValue
 from rcl_interfaces.msg import Parameter as ParameterMessage
 from rcl_interfaces.srv import DescribeParameters, ListParameters, SetParametersAtomically
-from rclpy.parameter import Parameter, get_parameter_value, parameter_value_to_python
+from rclpy.parameter import Parameter, parameter_value_to_python
 from rclpy.qos import QoSProfile
 
 
@@ -44,7 +44,11 @@ def test_the_ros2_tools_empty_list_clears_the_footprint(client):
     assert (
         client.start(footprint="'[[1, 1], [-1, 1], [0, -1]]'").get("footprint").string_value != "[]"
     )
-    empty = [ParameterMessage(name="footprint", value=get_parameter_value("[]"))]
+    empty = [
+        ParameterMessage(
+            name="footprint", value=ParameterValue(type=ParameterType.PARAMETER_BOOL_ARRAY)
+        )
+    ]
     client.call(
         SetParametersAtomically, "astar_planner/set_parameters_atomically", parameters=empty
     )

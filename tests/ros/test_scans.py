@@ -5,7 +5,7 @@ import math
 import numpy as np
 import pytest
 from geometry_msgs.msg import Quaternion
-from harness import LATCHED, blocked_cells, is_free, room, scan, transforms
+from harness import LATCHED, blocked_cells, is_free, points, pose, room, scan, transforms
 from nav_msgs.msg import OccupancyGrid
 from std_srvs.srv import Trigger
 
@@ -59,8 +59,17 @@ def test_two_sensors_of_which_one_is_upside_down_and_one_too_high(client, marks)
         "rear": scan({90: 1}, "flipped", math.nan),
         "mast": scan({90: 1}, "high", math.nan),
     }
-    client.wait_for_status("sensor mast", "ok")
+    client.wait_for_status("sensor mast", "out_of_height")
     marks((2.125, 2.025), (1.125, 1.025))
+
+
+def test_a_sensor_that_looks_over_an_obstacle_does_not_clear_it(client, marks):
+    client.start(scan_topics="[low, high]").with_world(room(), ROBOT)
+    for number in range(6):
+        client.sweep = {"low": scan({0: 2}), "high": scan({90: 1 + number / 10})}
+        marks((3.025, 2.025), (1.025, 3.025 + number / 10))
+    client.publish("goal_pose", pose(5, 2.025))
+    assert all(np.ptp(points(client.next_path())[:, 1]) > 0.3 for _ in range(3))
 
 
 def test_a_scan_is_placed_at_its_own_time_and_waits_for_tf(client, marks):
@@ -72,18 +81,20 @@ def test_a_scan_is_placed_at_its_own_time_and_waits_for_tf(client, marks):
     message = scan({0: 1})
     message.header.stamp = taken
     client.publish("tf", transforms(("map", "base_link", 1.025, 1.025), stamp=before))
-    client.publish("scan", message)
-    client.wait_for_reports(1)
+    # Scans are best effort, so the first may be lost.
+    client.node.create_timer(0.2, lambda: client.publish("scan", message, wait=False))
+    client.wait_for_reports(2)
     client.publish("tf", transforms(("map", "base_link", 1.025, 3.025), stamp=after))
     marks((2.025, 2.025))
 
 
 def test_marks_expire_only_while_their_sensor_is_alive(client, marks):
-    client.start(obstacle_lifetime=1.5).with_world(room(), ROBOT)
+    client.start(obstacle_lifetime=4).with_world(room(), ROBOT)
     client.sweep = {"scan": scan({0: 2})}
     marks((3.025, 2.025))
     client.sweep = None
     client.wait_for_status("sensor scan", "silent")
+    client.wait_for_reports(3)
     client.sweep = {"scan": scan({90: 1}, rest=math.nan)}
     marks((3.025, 2.025), (1.025, 3.025))
     marks((1.025, 3.025))
@@ -100,3 +111,4 @@ def test_bad_scans_are_refused_with_the_cause(client):
     for message, cause in [(spinning, "angle_"), (blind, "range_max"), (scan(frame="x"), '"x"')]:
         client.sweep = {"scan": message}
         client.wait_for_log(cause)
+    assert "not used" in client.wait_for_status("sensor scan", "refused")

@@ -54,7 +54,7 @@ def test_soak(client):
         client.publish(topic, message, qos, wait=False)
 
     def next_map():
-        history[-1][1] = time.monotonic() + HANDOVER
+        history[-1][1] = time.time() + HANDOVER
         history.append([maps[len(history) % 3], math.inf])
         send("map", history[-1][0].message, LATCHED)
 
@@ -67,6 +67,12 @@ def test_soak(client):
         tally["goals"] += 1
         send("goal_pose", pose(rng.uniform(3, 15), rng.uniform(1, 14)))
 
+    def next_malformed():
+        topic, message, qos = malformed(rng)
+        # At a depth of one, a bad map would overtake a good one that is still on its way.
+        if topic != "map" or len(history) > 1 and time.time() > history[-2][1]:
+            send(topic, message, qos)
+
     def restart():
         # The map's publisher restarts straight before it sends, as a restarted SLAM node would.
         topic = rng.choice(["scan", "goal_pose", "tf", "map"])
@@ -78,8 +84,10 @@ def test_soak(client):
     def check_paths():
         while client.paths:
             path = client.paths.pop(0)
-            current = [m for m, until in history[-3:] if until > time.monotonic()]
-            assert not path.poses or any(is_free(path, m.blocked, m.origin) for m in current)
+            sent = path.header.stamp.sec + path.header.stamp.nanosec / 1e9
+            current = [m for m, until in history if until > sent]
+            fits = [m for m in maps if not path.poses or is_free(path, m.blocked, m.origin)]
+            assert set(fits) & set(current), f"it fits {len(fits)} other maps\n{client.logs()}"
             tally["paths" if path.poses else "stops"] += 1
         return time.monotonic() > end
 
@@ -93,7 +101,7 @@ def test_soak(client):
     for period, job in [
         (3.0, next_map),
         (0.05, next_goal),
-        (0.3, lambda: send(*malformed(rng))),
+        (0.3, next_malformed),
         (3.7, restart),
         (0.25, lambda: memory.append(client.planner.megabytes())),
     ]:

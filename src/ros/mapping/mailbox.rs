@@ -36,14 +36,15 @@ impl Update {
 pub struct Mailbox {
     queue: Mutex<Vec<Update>>,
     posted: Condvar,
-    promised: watch::Sender<usize>,
+    /// How many promises have been made, and how many kept.
+    promises: watch::Sender<(usize, usize)>,
 }
 
 impl Mailbox {
     /// Never waits. When the costmap falls behind, what is newer replaces what is older.
     pub fn post(&self, update: Update) {
-        self.promised.send_modify(|count| *count += usize::from(update.is_promised()));
         let mut queue = lock(&self.queue);
+        self.promises.send_modify(|(made, _)| *made += usize::from(update.is_promised()));
         let limit = match update {
             // A patch needs the map that came before it.
             Update::Map(_) if queue.iter().any(|queued| matches!(queued, Update::Patch(_))) => 4,
@@ -61,9 +62,10 @@ impl Mailbox {
         self.posted.notify_one();
     }
 
-    /// Waits until the costmap shows every promised change. New maps and scans are not waited for.
+    /// Waits until the costmap shows the changes promised so far. New maps and scans are not waited for.
     pub async fn settled(&self) {
-        let _ = self.promised.subscribe().wait_for(|&count| count == 0).await;
+        let (made, _) = *self.promises.borrow();
+        let _ = self.promises.subscribe().wait_for(|&(_, kept)| kept >= made).await;
     }
 
     pub(super) fn take(&self, patience: Duration) -> Vec<Update> {
@@ -71,7 +73,7 @@ impl Mailbox {
         std::mem::take(&mut waited.unwrap_or_else(PoisonError::into_inner).0)
     }
 
-    pub(super) fn kept_promises(&self, kept: usize) {
-        self.promised.send_modify(|count| *count -= kept);
+    pub(super) fn kept_promises(&self, count: usize) {
+        self.promises.send_modify(|(_, kept)| *kept += count);
     }
 }

@@ -42,7 +42,10 @@ pub fn start(
     for parameter in ["keepout_file", "map_file"] {
         match load_file(node, parameter, &params) {
             Ok(update) => update.into_iter().for_each(|update| node.mailbox.post(update)),
-            Err(error) => node.diagnostics.announce(parameter, Report::new(Level::Error, "bad_file", error)),
+            Err(error) => {
+                let message = format!("{error}; {parameter} is not in force until it is set again");
+                node.diagnostics.announce(parameter, Report::new(Level::Error, "bad_file", message));
+            }
         }
     }
 

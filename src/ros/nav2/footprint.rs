@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use nalgebra::Point2;
 use r2r::geometry_msgs::msg::{Point32, Polygon, PolygonStamped};
+use r2r::std_msgs::msg::Header;
 
 use crate::params::{Footprint, Params, Value};
 use crate::ros::Fatal;
@@ -29,11 +30,13 @@ pub fn serve(wiring: &mut Wiring, node: &Arc<Node>, parameters: Arc<Setter>) -> 
             tokio::time::sleep(Duration::from_millis(500)).await;
             let params = node.params();
             if outlet.listeners() > 0
-                && let Ok(robot) = node.frames.robot(&params)
+                && let Ok((robot, at)) = node.frames.timed_robot(&params)
             {
                 let corners = padded_outline(&params).into_iter().map(|corner| robot.isometry() * corner);
                 let points = corners.map(|p| Point32 { x: p.x as f32, y: p.y as f32, z: 0.0 }).collect();
-                outlet.send(&PolygonStamped { header: node.frames.header(), polygon: Polygon { points } });
+                // Its readers undo the transform at this stamp.
+                let header = Header { stamp: r2r::Clock::to_builtin_time(&at), ..node.frames.header() };
+                outlet.send(&PolygonStamped { header, polygon: Polygon { points } });
             }
         }
     });

@@ -148,6 +148,14 @@ impl Lifecycle {
             return false;
         };
         let [_, through, to] = transition.2;
+        if through == State::Configuring
+            && let Some(cause) =
+                ["parameters", "keepout_file"].iter().find_map(|p| node.diagnostics.error_in(p))
+        {
+            // The robot would be planned for with a size or zones that are not its own.
+            node.log.say(Level::Error, &format!("cannot configure: {cause}"));
+            return false;
+        }
         if through == State::CleaningUp {
             // The map stays, because a latched one would not be sent again.
             node.mailbox.post(Update::Clear(Box::new(|_| true)));
