@@ -4,7 +4,7 @@ use super::Terrain;
 use crate::costmap::{Costmap, LETHAL};
 use crate::grid::{Cell, GridPoint, Point, walk};
 use crate::params::Params;
-use crate::search::{Metric, clearance_near};
+use crate::search::{Metric, escape_clearance};
 
 /// The indices of the poses that are blocked or off the map, or that are reached from a free pose by
 /// a segment which touches a blocked cell. An escape at the start is exempt.
@@ -22,8 +22,7 @@ pub fn blocked_poses(costmap: &Costmap, params: &Params, path: &[Point]) -> Vec<
 /// never closer to one.
 fn escape_len(terrain: &Terrain, path: &[GridPoint], params: &Params) -> usize {
     let costmap = terrain.costmap;
-    let in_cells = |metres: f64| metres / costmap.geometry().resolution();
-    let max_cells = in_cells(params.max_escape_distance);
+    let max_cells = params.max_escape_distance / costmap.geometry().resolution();
     let Some(exit) = path.iter().position(|&point| terrain.is_free(point, point)) else { return 0 };
     let escape = &path[..=exit];
     // The limit runs between cell centres, and the robot may stand off its own.
@@ -41,8 +40,7 @@ fn escape_len(terrain: &Terrain, path: &[GridPoint], params: &Params) -> usize {
             in_wall || !lethal
         })
     });
-    let reach = (max_cells + in_cells(params.inscribed_radius())).ceil() as usize + 2;
-    let clearance = clearance_near(costmap, Cell::containing(path[0]), reach);
+    let clearance = escape_clearance(costmap, Cell::containing(path[0]), params);
     let cells = escape.iter().map(|&point| Cell::containing(point));
     let moves_away = cells.filter(|&cell| costmap.cost(cell) != LETHAL).map(clearance).is_sorted();
     if stays_out && moves_away { exit } else { 0 }

@@ -141,11 +141,15 @@ impl Frames {
         Ok(self.buffer().lookup(&self.global, name.unwrap_or(&self.global), at)?.0)
     }
 
+    /// At the latest time, whatever the header's is.
+    pub fn latest_map_from(&self, header: &Header) -> Result<Isometry3<f64>, FrameError> {
+        self.map_from(&Header { frame_id: header.frame_id.clone(), ..Header::default() })
+    }
+
     /// Uses the latest transform where there is none at the pose's time.
     pub fn locate(&self, header: &Header, pose: &geometry::Pose) -> Result<Target, FrameError> {
         let rotation = convert::rotation(&pose.orientation).map_err(FrameError::Malformed)?;
-        let latest = Header { frame_id: header.frame_id.clone(), ..Header::default() };
-        let map_from_frame = self.map_from(header).or_else(|_| self.map_from(&latest))?;
+        let map_from_frame = self.map_from(header).or_else(|_| self.latest_map_from(header))?;
         let geometry::Point { x, y, z } = pose.position;
         // Only the position's own NaN may spoil it, and the planner names that.
         let position = Translation3::new(x, y, if z.is_finite() { z } else { 0.0 });

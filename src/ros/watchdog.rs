@@ -16,7 +16,7 @@ pub async fn watch(node: &Node) {
         let (params, now) = (node.params(), node.clock.now());
         if std::mem::replace(&mut last_now, now) > now + Duration::from_secs(1) {
             node.log.say(Level::Warning, "the clock has gone back: forgetting transforms and scan marks");
-            node.mailbox.post(Update::Clear(Box::new(|_| true)));
+            node.mailbox.post(Update::clear_all());
         }
         if node.costmap().is_none() {
             node.diagnostics

@@ -95,7 +95,7 @@ impl Search {
         self.trace_back(graph, start_node, goal_node).ok_or(Failure::StartEnclosed)
     }
 
-    /// The search mostly waits for memory, so this asks early for what expanding `node` will read.
+    /// The search often waits for memory, so this asks early for what expanding `node` will read.
     #[inline]
     fn prefetch_beyond(&self, graph: &Graph, landmarks: Option<&Landmarks>, node: usize, arrival: Direction) {
         for turn in [0, 1, 7] {

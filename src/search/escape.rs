@@ -35,8 +35,7 @@ pub(crate) fn escapes(
     let mut lead = out_of_wall(costmap, start, max_cells)?;
     let edge = lead.pop().unwrap_or(start);
 
-    let reach = (max_cells + params.inscribed_radius() / resolution).ceil() as usize + 2;
-    let clearance = clearance_near(costmap, start, reach);
+    let clearance = escape_clearance(costmap, start, params);
     let from_unknown = costmap.cost(edge) == UNKNOWN;
     let may_enter = |cell: Cell| {
         graph.is_passable(cell)
@@ -103,10 +102,16 @@ fn out_of_wall(costmap: &Costmap, start: Cell, max_cells: f64) -> Result<Vec<Cel
     Ok(way)
 }
 
-/// The squared distance from a cell to the nearest of the obstacles within `reach` of `centre`.
-pub(crate) fn clearance_near(costmap: &Costmap, centre: Cell, reach: usize) -> impl Fn(Cell) -> Option<i64> {
+/// The squared distance from a cell to the nearest obstacle that an escape from `start` can meet.
+pub(crate) fn escape_clearance(
+    costmap: &Costmap,
+    start: Cell,
+    params: &Params,
+) -> impl Fn(Cell) -> Option<i64> {
+    let metres = params.max_escape_distance + params.inscribed_radius();
+    let reach = (metres / costmap.geometry().resolution() + 1e-6).ceil() as usize + 2;
     let lethal = |cell: Cell| costmap.cost(cell) == LETHAL;
-    let outline: Vec<Cell> = (Rect::of(centre).grown(reach, costmap.geometry().bounds()).cells())
+    let outline: Vec<Cell> = (Rect::of(start).grown(reach, costmap.geometry().bounds()).cells())
         .filter(|&cell| lethal(cell) && !STEPS.iter().all(|&(dx, dy)| lethal(cell.shifted(dx, dy))))
         .collect();
     move |cell| outline.iter().map(|obstacle| obstacle.squared_distance(cell)).min()

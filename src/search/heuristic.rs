@@ -14,7 +14,7 @@ pub(super) struct Estimate<'a> {
 }
 
 impl Estimate<'_> {
-    #[expect(clippy::inline_always, reason = "the search is a tenth slower without it")]
+    #[expect(clippy::inline_always, reason = "it runs for every node that is queued")]
     #[inline(always)]
     pub fn from(&self, node: usize, cell: Cell) -> u64 {
         let (dx, dy) = (i64::from((cell.x - self.goal.x).abs()), i64::from((cell.y - self.goal.y).abs()));

@@ -19,7 +19,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Instant;
 
 pub(crate) use astar::Search;
-pub(crate) use escape::{Trapped, clearance_near, escapes};
+pub(crate) use escape::{Trapped, escape_clearance, escapes};
 pub(crate) use graph::{Graph, Metric};
 pub(crate) use landmarks::Landmarks;
 

@@ -26,6 +26,10 @@ pub enum Update {
 }
 
 impl Update {
+    pub fn clear_all() -> Self {
+        Self::Clear(Box::new(|_| true))
+    }
+
     /// Whether someone was told "done" for it, so that the next plan must see it.
     pub(super) fn is_promised(&self) -> bool {
         matches!(self, Self::MapFile(_) | Self::Clear(_) | Self::Params)

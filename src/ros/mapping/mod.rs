@@ -35,7 +35,7 @@ pub fn start(
     wiring.subscribe(&patches, reliable(100), move |patch| receiver.mailbox.post(Update::Patch(patch)))?;
     let receiver = node.clone();
     wiring.serve::<Trigger::Service>("clear_obstacles", move |_| {
-        receiver.mailbox.post(Update::Clear(Box::new(|_| true)));
+        receiver.mailbox.post(Update::clear_all());
         Trigger::Response { success: true, message: "the scan marks are cleared".into() }
     })?;
 

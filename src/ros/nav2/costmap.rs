@@ -40,7 +40,7 @@ pub fn serve(wiring: &mut Wiring, shared: &Arc<Node>) -> Result<(), Fatal> {
     wiring.serve::<ClearEntireCostmap::Service>(
         "global_costmap/clear_entirely_global_costmap",
         move |_| {
-            node.mailbox.post(Update::Clear(Box::new(|_| true)));
+            node.mailbox.post(Update::clear_all());
             cleared!(ClearEntireCostmap, true)
         },
     )?;
@@ -89,8 +89,7 @@ fn clear_square(node: &Node, centre: Option<Point>, side: f64, inside: bool) -> 
 /// The blocked poses from the one nearest the robot on, or of the whole path if there is no robot.
 fn blocked_ahead(node: &Node, request: &IsPathValid::Request) -> Option<Vec<i32>> {
     let (costmap, path) = (node.costmap()?, &request.path);
-    let latest = Header { frame_id: path.header.frame_id.clone(), ..Header::default() };
-    let map_from_path = node.frames.map_from(&latest).ok()?;
+    let map_from_path = node.frames.latest_map_from(&path.header).ok()?;
     let points: Vec<Point> = (path.poses.iter())
         .map(|stamped| {
             map_from_path * nalgebra::Point3::new(stamped.pose.position.x, stamped.pose.position.y, 0.0)

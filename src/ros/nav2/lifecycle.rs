@@ -158,7 +158,7 @@ impl Lifecycle {
         }
         if through == State::CleaningUp {
             // The map stays, because a latched one would not be sent again.
-            node.mailbox.post(Update::Clear(Box::new(|_| true)));
+            node.mailbox.post(Update::clear_all());
         }
         self.enter(to);
         for TransitionDescription { transition, start_state, goal_state } in transition.halves() {
