@@ -85,17 +85,36 @@ fn a_goal_in_a_pillar_fails_at_once_or_gets_the_nearest_cell() {
 
 #[test]
 fn a_sealed_room_costs_the_same_work_in_any_size_of_map() {
-    let work = |side: i32, request: Request| {
+    let work = |side: i32, request: Request, landmarks: i32| {
         let is_room = |x: i32, y: i32| (x - 40).abs().max((y - 40).abs()) == 15;
         let map = map_of(side, side, |x, y| is_room(x, y) || x % 25 == 0 && y % 25 == 0);
-        let (params, mut planner) = (Params::default(), Planner::default());
-        let outcome = planner.plan(&Costmap::new(&map, &params), &params, &request);
-        assert_eq!(outcome.unwrap_err().status(), "no_valid_path");
+        let (params, mut planner) = (params(&[("landmarks", landmarks.into())]), Planner::default());
+        let costmap = Costmap::new(&map, &params);
+        planner.prepare(&costmap, &params);
+        assert_eq!(planner.plan(&costmap, &params, &request).unwrap_err().status(), "no_valid_path");
         planner.effort().expansions
     };
     for request in [between((40, 40), (112, 112)), between((112, 112), (40, 40))] {
-        assert!(work(2000, request) <= work(500, request));
+        assert!(work(2000, request, 0) <= work(500, request, 0));
+        // One landmark favours a backward search for one of the two requests.
+        assert!(work(1000, request, 1) <= work(500, request, 1));
     }
+}
+
+#[test]
+fn with_landmarks_the_way_back_is_the_same_search() {
+    let params = params(&[("smooth", false.into())]);
+    let costmap = Costmap::new(&map_of(200, 150, |x, y| x % 50 == 25 && y % 60 < 40), &params);
+    let mut planner = Planner::default();
+    planner.prepare(&costmap, &params);
+    let mut search = |request: Request| {
+        let poses = planner.plan(&costmap, &params, &request).unwrap().poses;
+        (poses.iter().map(|pose| pose.position()).collect::<Vec<_>>(), planner.effort().expansions)
+    };
+    let (there, mut back) = (search(between((5, 20), (160, 130))), search(between((160, 130), (5, 20))));
+    assert_eq!(there.1, back.1);
+    back.0.reverse();
+    assert!(there.0.iter().zip(back.0).all(|(&a, b)| distance(a, b) < 1e-9));
 }
 
 #[test]

@@ -7,7 +7,9 @@ use std::process::Command;
 
 use astar_planner::internal::read_queries;
 use astar_planner::{Costmap, Planner, Request};
-use reference::{Grid, facing_x, load_main_map, main_map, public_maps, reference_params, sharpest_turn};
+use reference::{
+    Grid, facing_x, load_main_map, main_map, public_maps, reference_params, sharpest_turn, with,
+};
 
 fn entries(folder: &Path, keep: impl Fn(&PathBuf) -> bool) -> Vec<PathBuf> {
     let entries: Vec<_> =
@@ -56,11 +58,19 @@ fn batch_matches_the_published_lengths_of_moving_ai() {
 #[test]
 fn smoothed_paths_are_free_cheap_and_gentle() {
     let Some(maps) = public_maps() else { return };
-    let (params, mut planner) = (reference_params(), Planner::default());
+    // Landmarks change which of the equally cheap cell paths is found.
+    for landmarks in [0, 32] {
+        assert_smooth(&maps, landmarks);
+    }
+}
+
+fn assert_smooth(maps: &Path, landmarks: i32) {
+    let (params, mut planner) = (with(&reference_params(), "landmarks", landmarks), Planner::default());
     let (mut ratios, mut gentle) = (Vec::new(), 0);
-    for folder in ros_folders(&maps) {
+    for folder in ros_folders(maps) {
         let costmap = Costmap::new(&load_main_map(&folder), &params);
         let grid = Grid::new(&costmap, &params);
+        planner.prepare(&costmap, &params);
         for query in read_queries(&folder.join("queries.csv")).unwrap() {
             let plan =
                 planner.plan(&costmap, &params, &Request::new(facing_x(query.start), query.goal)).unwrap();
@@ -73,7 +83,7 @@ fn smoothed_paths_are_free_cheap_and_gentle() {
     let (worst, mean) =
         (ratios.iter().copied().fold(0.0, f64::max), ratios.iter().sum::<f64>() / ratios.len() as f64);
     println!(
-        "{} paths: cost ratio {mean:.4} on average, {worst:.4} at worst; {gentle} turn at most 20°",
+        "landmarks:={landmarks}, {} paths: cost ratio {mean:.4} on average, {worst:.4} at worst; {gentle} turn at most 20°",
         ratios.len()
     );
     assert!(worst <= 1.005 && mean <= 0.985 && gentle * 10 >= ratios.len() * 9);

@@ -83,6 +83,12 @@ impl Landmarks {
         self.floor == graph.costmap.floor() && self.metric == graph.metric
     }
 
+    /// Whether the landmark with the highest bound between two nodes is nearer to `start`.
+    pub(super) fn best_is_behind(&self, start: usize, goal: usize) -> bool {
+        let gaps = self.row(goal).iter().zip(self.row(start)).map(|(goal, start)| goal - start);
+        gaps.max_by_key(|gap| gap.abs()).is_some_and(|gap| gap > 0)
+    }
+
     #[inline]
     pub(super) fn row(&self, node: usize) -> &[i32] {
         &self.distances[self.first + node * self.lanes..][..self.lanes]

@@ -4,6 +4,7 @@
 //! which says why the result stays exact.
 
 mod astar;
+mod backwards;
 mod escape;
 mod flood;
 mod graph;

@@ -18,6 +18,12 @@ impl Search {
         for ring in rings(graph, goal, params.tolerance / graph.costmap.geometry().resolution()) {
             limits.check()?;
             for cell in ring {
+                let first_try = failure == Failure::GoalBlocked;
+                if first_try
+                    && let Some(path) = self.backwards(graph, (start, cell), params.heuristic, limits)?
+                {
+                    return Ok(path);
+                }
                 // Each failure rules out a whole region, so none is explored twice.
                 let ruled_out = match failure {
                     Failure::StartEnclosed => !self.was_reached(graph, cell),

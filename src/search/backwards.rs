@@ -1,0 +1,39 @@
+//! Searches from the goal to the start, where the landmarks favour that.
+//!
+//! A landmark beyond a search's target draws it along one narrow line. One behind its source gives
+//! as high a bound there, but rates alike every way that leads away from it, so the search fans out.
+//!
+//! Why it is exact: steps cost the same both ways, so a cheapest path reversed is a cheapest path.
+
+use super::{Failure, Graph, Limits, Search, Stop};
+use crate::grid::Cell;
+use crate::params::Heuristic;
+
+impl Search {
+    /// The path from `start` to `goal`, if the best landmark lies behind `start` and there is one.
+    /// The flood must be dry. With no path it is left so, for a forward search to find the cause.
+    pub(super) fn backwards(
+        &mut self,
+        graph: &Graph,
+        (start, goal): (Cell, Cell),
+        kind: Heuristic,
+        limits: Limits,
+    ) -> Result<Option<Vec<Cell>>, Stop> {
+        let (start_node, goal_node) = (graph.costmap.index(start), graph.costmap.index(goal));
+        let landmarks = self.landmarks.as_deref().filter(|tables| tables.fit(graph));
+        if !landmarks.is_some_and(|tables| tables.best_is_behind(start_node, goal_node)) {
+            return Ok(None);
+        }
+        match self.astar(graph, (goal, start), kind, limits) {
+            Ok(mut path) => {
+                path.reverse();
+                Ok(Some(path))
+            }
+            Err(Failure::Stopped(stop)) => Err(stop),
+            Err(_enclosed) => {
+                self.flood.reset(graph.costs.len());
+                Ok(None)
+            }
+        }
+    }
+}
