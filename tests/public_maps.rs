@@ -3,13 +3,32 @@
 mod reference;
 
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::{Command, ExitCode};
 
 use astar_planner::internal::read_queries;
 use astar_planner::{Costmap, Planner, Request};
-use reference::{
-    Grid, facing_x, load_main_map, main_map, public_maps, reference_params, sharpest_turn, with,
-};
+use libtest_mimic::{Arguments, Trial};
+use reference::{Grid, facing_x, load_main_map, main_map, reference_params, sharpest_turn, with};
+
+fn main() -> ExitCode {
+    let trials = vec![
+        trial("batch_matches_the_optimal_costs_of_the_ros_maps", ros_maps),
+        trial("batch_matches_the_published_lengths_of_moving_ai", moving_ai),
+        trial("smoothed_paths_are_free_cheap_and_gentle", smoothness),
+    ];
+    libtest_mimic::run(&Arguments::from_args(), trials).exit_code()
+}
+
+/// Without the maps a test is ignored, and fails if it is run all the same.
+fn trial(name: &str, test: fn(&Path)) -> Trial {
+    let maps = std::env::var_os("ASTAR_PLANNER_MAPS");
+    let ignored = maps.is_none();
+    let run = move || {
+        test(Path::new(&maps.ok_or("ASTAR_PLANNER_MAPS is not set")?));
+        Ok(())
+    };
+    Trial::test(name, run).with_ignored_flag(ignored)
+}
 
 fn entries(folder: &Path, keep: impl Fn(&PathBuf) -> bool) -> Vec<PathBuf> {
     let entries: Vec<_> =
@@ -39,28 +58,22 @@ fn assert_batch_is_optimal(maps: &Path, map: &Path, queries: &Path) {
     }
 }
 
-#[test]
-fn batch_matches_the_optimal_costs_of_the_ros_maps() {
-    let Some(maps) = public_maps() else { return };
-    for folder in ros_folders(&maps) {
-        assert_batch_is_optimal(&maps, &main_map(&folder), &folder.join("queries.csv"));
+fn ros_maps(maps: &Path) {
+    for folder in ros_folders(maps) {
+        assert_batch_is_optimal(maps, &main_map(&folder), &folder.join("queries.csv"));
     }
 }
 
-#[test]
-fn batch_matches_the_published_lengths_of_moving_ai() {
-    let Some(maps) = public_maps() else { return };
+fn moving_ai(maps: &Path) {
     for scenarios in entries(&maps.join("movingai"), |file| file.extension().is_some_and(|e| e == "scen")) {
-        assert_batch_is_optimal(&maps, &scenarios.with_extension(""), &scenarios);
+        assert_batch_is_optimal(maps, &scenarios.with_extension(""), &scenarios);
     }
 }
 
-#[test]
-fn smoothed_paths_are_free_cheap_and_gentle() {
-    let Some(maps) = public_maps() else { return };
+fn smoothness(maps: &Path) {
     // Landmarks change which of the equally cheap cell paths is found.
     for landmarks in [0, 32] {
-        assert_smooth(&maps, landmarks);
+        assert_smooth(maps, landmarks);
     }
 }
 
