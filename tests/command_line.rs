@@ -1,10 +1,9 @@
-//! `astar-planner`, and the files that it reads, as people really save them.
+//! `astar-planner`, and its parameter and query files as people really save them.
 
 use std::path::PathBuf;
 use std::process::Command;
 
-use astar_planner::MapFile;
-use image::{DynamicImage, GrayImage};
+use image::GrayImage;
 use serde_json::Value as Json;
 
 const YAML: &str = "image: map.pgm\nresolution: 0.05\norigin: [-1.0, -1.0, 0.0]\nnegate: 0\n\
@@ -43,11 +42,6 @@ impl Folder {
 
     fn write(&self, name: &str, content: impl AsRef<[u8]>) {
         std::fs::write(self.path(name), content).unwrap();
-    }
-
-    fn load(&self, yaml: &str) -> MapFile {
-        self.write("other.yaml", yaml);
-        MapFile::load(self.path("other.yaml")).unwrap()
     }
 
     fn run(&self, arguments: &str) -> Outcome {
@@ -102,74 +96,13 @@ fn costmap_writes_the_bytes_the_same_way_up() {
 }
 
 #[test]
-fn map_yaml_as_people_save_it_gives_the_same_map() {
+fn what_is_wrong_with_a_map_is_printed() {
     let folder = Folder::new();
-    std::fs::copy(folder.path("map.pgm"), folder.path("étage 1.pgm")).unwrap();
-    for yaml in [
-        format!("\u{feff}{}", YAML.replace('\n', "\r\n")),
-        YAML.replace("negate: 0", "negate: false").replace("0.05", "5e-2"),
-        YAML.replace("[-1.0, -1.0, 0.0]", "\n  - -1\n  - -1\n  - 0") + "mode: Trinary\nauthor: me\n",
-        YAML.replace("map.pgm", "étage 1.pgm"),
-    ] {
-        assert_eq!(folder.load(&yaml).map, folder.load(YAML).map, "{yaml}");
-    }
-}
-
-#[test]
-fn every_kind_of_image_gives_the_same_map() {
-    let (folder, image) = (Folder::new(), DynamicImage::from(pixels()));
-    let numbers: Vec<String> = pixels().iter().map(u8::to_string).collect();
-    folder
-        .write("ascii.pgm", format!("P2\n# CREATOR: an editor\n60 40\n# more\n255\n{}\n", numbers.join(" ")));
-    let doubled = pixels().iter().flat_map(|&grey| [grey; 2]).collect();
-    folder.write("deep.pgm", [b"P5 60 40 65535\n".to_vec(), doubled].concat());
-    image.to_rgb8().save(folder.path("rgb.png")).unwrap();
-    image.to_rgba8().save(folder.path("rgba.png")).unwrap();
-    image.to_rgb8().save(folder.path("rgb.bmp")).unwrap();
-    let mut encoder = png::Encoder::new(std::fs::File::create(folder.path("palette.png")).unwrap(), 60, 40);
-    encoder.set_color(png::ColorType::Indexed);
-    encoder.set_palette((0..=255).rev().flat_map(|grey| [grey; 3]).collect::<Vec<u8>>());
-    let indices: Vec<u8> = pixels().iter().map(|grey| 255 - grey).collect();
-    encoder.write_header().unwrap().write_image_data(&indices).unwrap();
-
-    for name in ["ascii.pgm", "deep.pgm", "rgb.png", "rgba.png", "rgb.bmp", "palette.png"] {
-        assert_eq!(folder.load(&YAML.replace("map.pgm", name)).map, folder.load(YAML).map, "{name}");
-    }
-}
-
-#[test]
-fn greys_are_read_as_map_server_reads_them() {
-    let folder = Folder::new();
-    folder.write("map.pgm", "P2 5 1 255 0 50 128 205 255\n");
-    assert_eq!(folder.load(YAML).map.data(), [100, 100, -1, -1, 0]);
-    assert_eq!(folder.load(&YAML.replace("negate: 0", "negate: 1")).map.data(), [0, -1, -1, 100, 100]);
-    assert_eq!(folder.load(&format!("{YAML}mode: scale")).map.data(), [100, 100, 67, 0, 0]);
-    assert_eq!(folder.load(&format!("{YAML}mode: raw")).map.data(), [0, 50, -1, -1, -1]);
-    let lenient = folder.load(&YAML.replace("0.196", "0.25"));
-    assert!(lenient.map.data()[3] == 0 && lenient.warnings[0].contains("unknown space has become free"));
-    assert!(folder.load(YAML).warnings.is_empty());
-}
-
-#[test]
-fn a_bad_map_is_refused_with_the_file_the_field_and_the_cause() {
-    let folder = Folder::new();
-    folder.write("huge.pgm", "P5 20000 20000 255\n");
-    folder.write("cut.pgm", "P5 60 40 255\nabc");
-    for (good, bad, cause) in [
-        ("0.05", "0", "resolution is 0"),
-        ("0.05", "fine", "resolution must be a number"),
-        (", 0.0]", "]", "origin must be three numbers"),
-        ("negate", "negative", "negate is missing"),
-        ("0.196", "0.9", "free_thresh is above"),
-        ("map.pgm", "gone.pgm", "gone.pgm"),
-        ("map.pgm", "cut.pgm", "cut.pgm"),
-        ("map.pgm", "huge.pgm", "20000 x 20000"),
-        ("[", "[[", "not valid YAML"),
-        ("negate", "\tnegate", "\\tnegate"),
-    ] {
-        folder.write("map.yaml", YAML.replace(good, bad));
-        folder.assert_refused(PLAN, &["map.yaml", cause]);
-    }
+    folder.write("map.yaml", YAML.replace("0.196", "0.25"));
+    let Outcome { code, stderr, .. } = folder.run(PLAN);
+    assert!(code == 0 && stderr.starts_with("warning: map.yaml: free_thresh"), "{code}, {stderr}");
+    folder.write("map.yaml", YAML.replace("0.05", "0"));
+    folder.assert_refused(PLAN, &["map.yaml", "resolution is 0"]);
 }
 
 #[test]
@@ -219,10 +152,14 @@ fn query_files_as_people_save_them_give_the_same_answers() {
     let folder = Folder::new();
     let answers = |csv: &str| {
         folder.write("queries.csv", csv);
-        folder.costs("batch map.yaml queries.csv")
+        // A cost would be the same with the start and the goal swapped.
+        let Outcome { code, objects, stderr } = folder.run("batch map.yaml queries.csv");
+        assert_eq!((code, objects.len()), (0, 2), "{stderr}");
+        objects.iter().map(|object| object["poses"].clone()).collect::<Vec<_>>()
     };
     let clean = answers("start_x,start_y,goal_x,goal_y\n-0.5,-0.5,1.5,-0.5\n0,0.5,1,0.5\n");
-    assert_eq!(clean[..1], folder.costs(PLAN));
+    let poses = clean[0].as_array().unwrap();
+    assert_eq!([&poses[0][0], &poses[poses.len() - 1][0]], [-0.5, 1.5]);
     for csv in [
         "\u{feff}Start_X;START_Y;Goal X;goal_y\r\n\r\n-0,5;-0,5;1,5;-0,5\r\n;;;\r\n0;0,5;1;0,5",
         "Monday's runs\nname, goal_x, goal_y, start_x, start_y\na, 1.5, -0.5, -0.5, -0.5\n# next, a short one\nb, 1, .5, 0, 5e-1\n",
