@@ -171,6 +171,18 @@ fn query_files_as_people_save_them_give_the_same_answers() {
 }
 
 #[test]
+fn a_bad_query_is_named_by_the_line_that_an_editor_shows() {
+    let folder = Folder::new();
+    for (gap, line) in [("", "line 3:"), ("\n\n", "line 5:")] {
+        for line_end in ["\n", "\r\n", "\r"] {
+            let csv = format!("start_x,start_y,goal_x,goal_y\n0,0,1,1\n{gap}x,0,1,1\n");
+            folder.write("queries.csv", csv.replace('\n', line_end));
+            folder.assert_refused("batch map.yaml queries.csv", &[line]);
+        }
+    }
+}
+
+#[test]
 fn batch_fails_on_a_cost_that_is_not_the_known_optimum() {
     let folder = Folder::new();
     folder.write("tiny.map", "type octile\nheight 3\nwidth 4\nmap\n....\n.@..\n....\n");

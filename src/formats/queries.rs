@@ -69,10 +69,33 @@ fn parse_csv(text: &str) -> Result<Vec<Query>, String> {
             // A spreadsheet's "#REF!" is no comment.
             let is_query =
                 |row: &csv::StringRecord| !row.as_slice().is_empty() && row[0].split(' ').next() != Some("#");
-            return rows.filter(is_query).map(|row| parse_row(&row, &header, separator != b',')).collect();
+            let mut lines = Lines { text: text.as_bytes(), offset: 0, line: 1 };
+            let parse = |row| parse_row(&row, lines.of(&row), &header, separator != b',');
+            return rows.filter(is_query).map(parse).collect();
         }
     }
     Err(format!("no header row names the columns {}", COORDINATES.join(", ")))
+}
+
+/// Numbers rows as an editor does. The CSV reader's own count lags after a CR or a blank line.
+struct Lines<'a> {
+    text: &'a [u8],
+    offset: usize,
+    line: usize,
+}
+
+impl Lines<'_> {
+    /// Rows must come in order.
+    fn of(&mut self, row: &csv::StringRecord) -> usize {
+        let after_last_row = row.position().map_or(0, |position| position.byte() as usize);
+        while let [byte, rest @ ..] = &self.text[self.offset..]
+            && (self.offset < after_last_row || matches!(byte, b'\r' | b'\n'))
+        {
+            self.line += usize::from(*byte == b'\n' || *byte == b'\r' && !rest.starts_with(b"\n"));
+            self.offset += 1;
+        }
+        self.line
+    }
 }
 
 fn column_names(row: &csv::StringRecord) -> Vec<String> {
@@ -83,8 +106,12 @@ fn is_header(names: &[String]) -> bool {
     COORDINATES.iter().all(|wanted| names.iter().any(|name| name == wanted))
 }
 
-fn parse_row(row: &csv::StringRecord, header: &[String], decimal_comma: bool) -> Result<Query, String> {
-    let line = row.position().map_or(0, |position| position.line() as usize);
+fn parse_row(
+    row: &csv::StringRecord,
+    line: usize,
+    header: &[String],
+    decimal_comma: bool,
+) -> Result<Query, String> {
     if row.iter().skip(header.len()).any(|extra| !extra.is_empty()) {
         return Err(format!("line {line}: there are more values than columns; write decimals with a point"));
     }
