@@ -1,9 +1,10 @@
 //! Map files, as people and their tools really save them.
 
 use std::path::PathBuf;
+use std::process::Command;
 
 use astar_planner::{FileError, MapFile};
-use image::{DynamicImage, GrayImage};
+use image::{DynamicImage, GrayAlphaImage, GrayImage};
 
 const YAML: &str = "image: map.pgm\nresolution: 0.05\norigin: [-1.0, -1.0, 0.0]\nnegate: 0\n\
                     occupied_thresh: 0.65\nfree_thresh: 0.196\n";
@@ -43,6 +44,19 @@ impl Folder {
     fn load(&self, yaml: &str) -> MapFile {
         self.try_load(yaml).unwrap()
     }
+
+    /// An image's content tells its format, whatever its name.
+    fn load_image(&self, parts: &[&[u8]]) -> Result<MapFile, FileError> {
+        self.write("map.pgm", parts.concat());
+        self.try_load(YAML)
+    }
+
+    /// The occupancy of an image that gives no warning.
+    fn cells(&self, parts: &[&[u8]]) -> Vec<i8> {
+        let file = self.load_image(parts).unwrap();
+        assert!(file.warnings.is_empty(), "{:?}", file.warnings);
+        file.map.data().to_vec()
+    }
 }
 
 #[test]
@@ -76,8 +90,9 @@ fn every_kind_of_image_gives_the_same_map() {
     encoder.set_palette((0..=255).rev().flat_map(|grey| [grey; 3]).collect::<Vec<u8>>());
     let indices: Vec<u8> = pixels().iter().map(|grey| 255 - grey).collect();
     encoder.write_header().unwrap().write_image_data(&indices).unwrap();
+    image.to_luma_alpha8().save(folder.path("alpha.pam")).unwrap();
 
-    for name in ["ascii.pgm", "deep.pgm", "rgb.png", "rgba.png", "rgb.bmp", "palette.png"] {
+    for name in ["alpha.pam", "ascii.pgm", "deep.pgm", "rgb.png", "rgba.png", "rgb.bmp", "palette.png"] {
         assert_eq!(folder.load(&YAML.replace("map.pgm", name)).map, folder.load(YAML).map, "{name}");
     }
 }
@@ -115,4 +130,142 @@ fn a_bad_map_is_refused_with_the_file_the_field_and_the_cause() {
         let message = folder.try_load(&YAML.replace(good, bad)).unwrap_err().to_string();
         assert!(message.contains("map.yaml") && message.contains(cause), "{message}");
     }
+}
+
+#[test]
+fn a_binary_header_with_crlf_gives_the_same_map() {
+    let folder = Folder::new();
+    for (header, raster) in [
+        ("P5\n# an editor\n3 1\n255\n", &[254, 0, 254][..]),
+        ("P5\n3 1\n65535\n", &[254, 0, 0, 254, 254, 0]),
+        ("P6\n3 1\n255\n", &[254, 254, 254, 0, 0, 0, 254, 254, 254]),
+        ("P4\n3 1\n", &[0b0100_0000]),
+    ] {
+        for (line_end, after) in [("\n", ""), ("\n", "\n"), ("\r\n", ""), ("\r\n", "\r\n")] {
+            let header = header.replace('\n', line_end);
+            assert_eq!(
+                folder.cells(&[header.as_bytes(), raster, after.as_bytes()]),
+                [0, 100, 0],
+                "{header:?}"
+            );
+        }
+    }
+}
+
+#[test]
+fn a_pixel_that_looks_like_part_of_the_header_stays_a_pixel() {
+    let folder = Folder::new();
+    for line_end in ["\n", "\r\n", "\r", " "] {
+        for dark in *b"\n\r #" {
+            let cells = folder.cells(&[b"P5 3 1 255", line_end.as_bytes(), &[dark, 254, dark]]);
+            assert_eq!(cells, [100, 0, 100], "{line_end:?}, {dark}");
+        }
+    }
+    assert_eq!(folder.cells(&[b"P5 2 1 255\n", &[10, 254], b"\n"]), [100, 0]);
+}
+
+#[test]
+fn bytes_that_shift_the_pixels_are_named() {
+    let folder = Folder::new();
+    for header in ["P5 2 1 255 \n", "P5 2 1 255\n\n", "P5 2 1 255\n# an editor\n", "P5 1 1 255\n"] {
+        let warnings = folder.load_image(&[header.as_bytes(), &[0, 254]]).unwrap().warnings;
+        assert!(warnings.len() == 1 && warnings[0].contains("may be shifted"), "{header:?}: {warnings:?}");
+    }
+    // A copy in text mode also puts a 13 before each pixel of 10.
+    let converted = folder.load_image(&[b"P5\r\n3 1\r\n255\r\n", &[13, 10, 0, 254]]);
+    assert!(converted.unwrap_err().to_string().contains("CRLF"));
+}
+
+#[test]
+fn comments_may_stand_anywhere_in_an_ascii_image() {
+    let folder = Folder::new();
+    for text in [
+        "P2\n3 1\n255\n# 1 of 2, étage\n0 254 0\n",
+        "P2\r\n3 1\r\n255 # white\r\n0 254 0\r\n",
+        "P2\n3 1# size\n255# white\n0# wall\n254\n#\n0 # the end",
+        "P3 3 1 255\n# row 0\n0 0 0 254 254 254 0 0 0",
+        "P1 3 1\n# row 0\n101",
+    ] {
+        assert_eq!(folder.cells(&[text.as_bytes()]), [100, 0, 100], "{text:?}");
+    }
+}
+
+/// A PNG of a wall and a free cell, with one more chunk.
+fn png_with(kind: png::chunk::ChunkType, chunk: &[u8]) -> Vec<u8> {
+    let mut file = Vec::new();
+    let mut writer = png::Encoder::new(&mut file, 2, 1).write_header().unwrap();
+    writer.write_chunk(kind, chunk).unwrap();
+    writer.write_image_data(&[0, 254]).unwrap();
+    writer.finish().unwrap();
+    file
+}
+
+/// A zlib stream of zeros: the pixel data of a black PNG with no filter.
+fn packed_zeros(megabytes: u32) -> Vec<u8> {
+    let mut file = Vec::new();
+    let mut encoder = png::Encoder::new(&mut file, 999_999, megabytes);
+    encoder.set_compression(png::Compression::Fastest);
+    encoder.set_filter(png::Filter::NoFilter);
+    encoder.write_header().unwrap().write_image_data(&vec![0; 999_999 * megabytes as usize]).unwrap();
+    let start = file.windows(4).position(|name| name == b"IDAT").unwrap();
+    let length = u32::from_be_bytes(file[start - 4..start].try_into().unwrap());
+    file[start + 4..][..length as usize].to_vec()
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn png_metadata_that_unpacks_to_300_mb_is_skipped() {
+    let (folder, zeros) = (Folder::new(), packed_zeros(300));
+    folder.write("map.yaml", YAML);
+    for (kind, fields) in [
+        (png::chunk::iCCP, &b"profile\0\0"[..]),
+        (png::chunk::zTXt, b"Comment\0\0"),
+        (png::chunk::iTXt, b"Comment\0\x01\0\0\0"),
+    ] {
+        folder.write("map.pgm", png_with(kind, &[fields, &zeros].concat()));
+        let within_200_mb = "ulimit -d 200000 && exec \"$0\" costmap map.yaml --out costs.png";
+        let mut command = Command::new("sh");
+        command.current_dir(&folder.0).args(["-c", within_200_mb, env!("CARGO_BIN_EXE_astar-planner")]);
+        let output = command.output().unwrap();
+        assert!(output.status.success(), "{kind:?}: {output:?}");
+        assert_eq!(folder.load(YAML).map.data(), [100, 0]);
+    }
+}
+
+#[test]
+fn the_limit_on_png_metadata_is_no_limit_on_pixels() {
+    let folder = Folder::new();
+    let refusal = folder.load_image(&[&png_with(png::chunk::eXIf, &vec![0; 65 << 20])]).unwrap_err();
+    assert!(refusal.to_string().contains("64 MiB"), "{refusal}");
+    GrayImage::new(8300, 8300).save(folder.path("large.png")).unwrap();
+    assert!(folder.load(&YAML.replace("map.pgm", "large.png")).map.data().len() > 65 << 20);
+}
+
+#[test]
+fn pixels_that_are_not_opaque_are_unknown_with_a_warning_if_that_looks_unmeant() {
+    let folder = Folder::new();
+    let load = |pixels: [[u8; 2]; 3], mode: &str| {
+        GrayAlphaImage::from_raw(3, 1, pixels.concat()).unwrap().save(folder.path("map.png")).unwrap();
+        let file = folder.load(&format!("{}mode: {mode}", YAML.replace("pgm", "png")));
+        (file.map.data().to_vec(), file.warnings.concat())
+    };
+    for (pixels, cells, count) in [
+        ([[0, 254], [0, 254], [254, 255]], [-1, -1, 0], "2 of"),
+        ([[0, 255], [254, 128], [254, 255]], [100, -1, 0], "1 of"),
+        ([[0, 0], [0, 0], [254, 255]], [-1, -1, 0], "2 of"),
+    ] {
+        for mode in ["trinary", "scale"] {
+            let (data, warning) = load(pixels, mode);
+            assert!(
+                data == cells && warning.contains(count) && warning.contains("alpha"),
+                "{data:?}: {warning}"
+            );
+        }
+    }
+    // An erased background, and unknown space that is unknown either way.
+    assert_eq!(load([[0, 255], [0, 0], [205, 254]], "trinary"), (vec![100, -1, -1], String::new()));
+    assert_eq!(load([[100, 254], [0, 0], [0, 255]], "raw"), (vec![100, 0, 0], String::new()));
+    // An invisible grey 205 has not become free.
+    GrayAlphaImage::from_pixel(1, 1, [205, 0].into()).save(folder.path("map.png")).unwrap();
+    assert!(folder.load(&YAML.replace("pgm", "png").replace("0.196", "0.25")).warnings.is_empty());
 }

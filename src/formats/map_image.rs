@@ -1,13 +1,17 @@
 //! The image half of `map_server`'s format, read as Nav2 Jazzy reads it.
 
+mod netpbm;
+
 use std::path::Path;
 
-use image::{DynamicImage, ImageDecoder, ImageReader};
+use image::{DynamicImage, ImageDecoder, ImageError, ImageFormat, ImageReader, ImageResult, Limits};
 
 use crate::grid::{Geometry, OccupancyMap, Pose};
 
 /// What SLAM tools paint unknown space with.
 const UNKNOWN_GREY: u8 = 205;
+/// What a decoder may take besides the pixels, whose number `Geometry` limits.
+const MAX_DECODER_MIB: u64 = 64;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Mode {
@@ -42,18 +46,20 @@ impl Shading {
     }
 }
 
-/// Returns the map, and whether the usual grey of unknown space was read as free.
+/// Returns the map, and warnings.
 pub(super) fn read(
     file: &Path,
     resolution: f32,
     origin: Pose,
     shading: Shading,
-) -> Result<(OccupancyMap, bool), String> {
-    let in_image = |cause: &dyn std::error::Error| format!("image {}: {cause}", file.display());
-    let mut reader =
-        ImageReader::open(file).and_then(ImageReader::with_guessed_format).map_err(|e| in_image(&e))?;
-    reader.no_limits();
-    let decoder = reader.into_decoder().map_err(|e| in_image(&e))?;
+) -> Result<(OccupancyMap, Vec<String>), String> {
+    let in_image = |cause: &dyn std::fmt::Display| format!("image {}: {cause}", file.display());
+    let (decoder, too_long) = open(file).map_err(|error| match error {
+        ImageError::Limits(_) => in_image(&format_args!(
+            "its metadata and one row of pixels take more than the limit of {MAX_DECODER_MIB} MiB"
+        )),
+        error => in_image(&error),
+    })?;
     let (width, height) = decoder.dimensions();
     let geometry =
         Geometry::new(width as usize, height as usize, resolution, origin).map_err(|e| e.to_string())?;
@@ -74,7 +80,48 @@ pub(super) fn read(
             _ => occupancy[usize::from(pixel[0])],
         }));
     }
-    let lost_unknown = occupancy[usize::from(UNKNOWN_GREY)] == 0
-        && pixels.iter().step_by(channels).any(|&grey| grey == UNKNOWN_GREY);
-    Ok((OccupancyMap::new(geometry, data).map_err(|e| e.to_string())?, lost_unknown))
+
+    let mut warnings = Vec::from_iter(too_long.map(|warning| in_image(&warning)));
+    if channels == 2 {
+        warnings.extend(lost_to_alpha(pixels.as_chunks().0, &occupancy).map(|warning| in_image(&warning)));
+    }
+    let is_unknown_grey = |pixel: &[u8]| matches!(pixel, [UNKNOWN_GREY] | [UNKNOWN_GREY, u8::MAX]);
+    if occupancy[usize::from(UNKNOWN_GREY)] == 0 && pixels.chunks_exact(channels).any(is_unknown_grey) {
+        warnings.push(format!(
+            "free_thresh {} reads grey 205 as free, so unknown space has become free; 0.196 keeps it unknown",
+            shading.free_thresh,
+        ));
+    }
+    Ok((OccupancyMap::new(geometry, data).map_err(|e| e.to_string())?, warnings))
+}
+
+/// Reads as far as the pixels. Returns their decoder, and any warning.
+fn open(file: &Path) -> ImageResult<(Box<dyn ImageDecoder>, Option<String>)> {
+    let mut reader = ImageReader::open(file)?.with_guessed_format()?;
+    if reader.format() == Some(ImageFormat::Pnm) {
+        return netpbm::open(reader.into_inner());
+    }
+    let mut limits = Limits::no_limits();
+    limits.max_alloc = Some(MAX_DECODER_MIB << 20);
+    reader.limits(limits);
+    Ok((Box::new(reader.into_decoder()?), None))
+}
+
+/// A warning about pixels that are unknown only because of their alpha.
+fn lost_to_alpha(pixels: &[[u8; 2]], occupancy: &[i8; 256]) -> Option<String> {
+    let shown = |grey: u8| occupancy[usize::from(grey)];
+    let has_walls = pixels.iter().any(|&[grey, alpha]| alpha == u8::MAX && shown(grey) == 100);
+    let is_lost = |&&[grey, alpha]: &&[u8; 2]| match alpha {
+        u8::MAX => false,
+        // An erased area is meant to be unknown, unless every wall went with it.
+        0 => !has_walls && shown(grey) == 100,
+        _ => shown(grey) >= 0,
+    };
+    let lost = pixels.iter().filter(is_lost).count();
+    (lost > 0).then(|| {
+        format!(
+            "alpha is below 255 in {lost} of the pixels that show walls or free space, so they have become \
+             unknown, as in map_server; save it with no transparency to keep them"
+        )
+    })
 }

@@ -34,18 +34,11 @@ pub(super) fn read(file: &Path) -> Result<MapFile, String> {
     }
 
     let image = file.parent().unwrap_or(file).join(expand_home(Path::new(image)));
-    let (map, lost_unknown) = map_image::read(&image, resolution as f32, origin, shading)?;
-    let mut warnings = Vec::new();
-    if lost_unknown {
-        warnings.push(format!(
-            "{}: free_thresh {} reads grey 205 as free, so unknown space has become free; 0.196 keeps it unknown",
-            file.display(),
-            shading.free_thresh,
-        ));
-    }
+    let (map, mut warnings) = map_image::read(&image, resolution as f32, origin, shading)?;
     if shading.mode == Mode::Raw && map.data().iter().all(|&occupancy| occupancy <= 0) {
-        warnings.push(format!("{}: mode raw reads black as free, and finds no obstacle", file.display()));
+        warnings.push("mode raw reads black as free, and finds no obstacle".into());
     }
+    let warnings = warnings.iter().map(|warning| format!("{}: {warning}", file.display())).collect();
     Ok(MapFile { map, warnings, image: Some(image) })
 }
 
