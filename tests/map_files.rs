@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::process::Command;
 
-use astar_planner::{FileError, MapFile};
+use astar_planner::{FileError, Geometry, MapError, MapFile, Pose};
 use image::{DynamicImage, GrayAlphaImage, GrayImage};
 
 const YAML: &str = "image: map.pgm\nresolution: 0.05\norigin: [-1.0, -1.0, 0.0]\nnegate: 0\n\
@@ -268,4 +268,21 @@ fn pixels_that_are_not_opaque_are_unknown_with_a_warning_if_that_looks_unmeant()
     // An invisible grey 205 has not become free.
     GrayAlphaImage::from_pixel(1, 1, [205, 0].into()).save(folder.path("map.png")).unwrap();
     assert!(folder.load(&YAML.replace("pgm", "png").replace("0.196", "0.25")).warnings.is_empty());
+}
+
+#[test]
+fn a_strip_longer_than_the_limit_is_refused_from_its_header() {
+    const LIMIT: usize = 1 << 20;
+    let folder = Folder::new();
+    for (width, height) in [(LIMIT + 1, 1), (1, LIMIT + 1)] {
+        folder.write("strip.map", format!("type octile\nheight {height}\nwidth {width}\nmap\n"));
+        let image = folder.load_image(&[format!("P5 {width} {height} 255\n").as_bytes()]);
+        for refusal in [image.unwrap_err(), MapFile::load(folder.path("strip.map")).unwrap_err()] {
+            assert!(refusal.to_string().contains("2^20"), "{refusal}");
+        }
+    }
+    let geometry = |width, height| Geometry::new(width, height, 0.05, Pose::default());
+    assert!(geometry(LIMIT, 256).is_ok() && geometry(1, LIMIT).is_ok());
+    assert_eq!(geometry(LIMIT + 1, 1), Err(MapError::Side(LIMIT + 1, 1)));
+    assert_eq!(geometry(LIMIT + 1, 256), Err(MapError::Size(LIMIT + 1, 256)));
 }

@@ -5,6 +5,8 @@ use nalgebra::{Isometry2, Point2};
 use super::{Cell, GridPoint, Point, Pose, Rect};
 
 const MAX_CELLS: usize = 1 << 28;
+/// Borders and tiles take some 35 bytes for each cell of a side, however thin the map is.
+const MAX_SIDE: usize = 1 << 20;
 
 /// Why a map was refused.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
@@ -25,6 +27,9 @@ pub enum MapError {
     /// A patch does not fit in the map of this width and height.
     #[error("x, y, width and height reach outside the {0} x {1} map")]
     PatchOutside(usize, usize),
+    /// The width or the height is too great.
+    #[error("width and height are {0} x {1}, but a side may have at most 2^20 cells")]
+    Side(usize, usize),
 }
 
 /// A grid's size, resolution and place.
@@ -42,10 +47,14 @@ impl Geometry {
     /// so that a map gives the same paths from a file and from a topic.
     ///
     /// # Errors
-    /// If there are no cells or more than 2^28, or the resolution or the origin is out of range.
+    /// If there are no cells or more than 2^28, a side has more than 2^20, or the resolution or the
+    /// origin is out of range.
     pub fn new(width: usize, height: usize, resolution: f32, origin: Pose) -> Result<Self, MapError> {
         if !(1..=MAX_CELLS).contains(&width.saturating_mul(height)) {
             return Err(MapError::Size(width, height));
+        }
+        if width.max(height) > MAX_SIDE {
+            return Err(MapError::Side(width, height));
         }
         if !(0.001..=1000.0).contains(&resolution) {
             return Err(MapError::Resolution(resolution));
