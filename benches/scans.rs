@@ -3,12 +3,12 @@
 #[path = "../tests/reference/mod.rs"]
 mod reference;
 
-use std::f64::consts::TAU;
+use std::f32::consts::TAU;
 use std::sync::Arc;
 use std::time::Instant;
 
-use astar_planner::Pose;
-use astar_planner::internal::{LiveCostmap, Scan};
+use astar_planner::internal::{LiveCostmap, Observation};
+use astar_planner::{Params, Pose};
 use reference::{map_of, quantile};
 
 fn main() {
@@ -18,21 +18,23 @@ fn main() {
 
 fn median_ms(side: i32) -> f64 {
     let map = map_of(side, side, |x, y| x % 100 == 0 && y % 100 < 50);
-    let mut live = LiveCostmap::new(Arc::new(map), None, Arc::default());
+    let mut live = LiveCostmap::new(Arc::new(map), &Params::default());
     // The node holds on to the last snapshot in the same way.
     let mut published = live.snapshot();
     let time = |number: u16| {
-        let scan = Scan {
-            time: f64::from(number) / 10.0,
-            map_from_sensor: nalgebra::Isometry3::translation(8.0, 8.0, 0.2),
-            robot: Pose::new(8.0, 8.0, 0.0),
-            angle_increment: TAU / 360.0,
-            range_max: 10.0,
-            ranges: (0..360).map(|beam| 1.0 + f32::from((beam + 7 * number) % 30) / 20.0).collect(),
-            ..Scan::default()
+        let hit = |beam: u16| {
+            let ((sin, cos), range) =
+                ((TAU / 360.0 * f32::from(beam)).sin_cos(), 1.0 + f32::from((beam + 7 * number) % 30) / 20.0);
+            [cos * range, sin * range, 0.0].into()
         };
         let began = Instant::now();
-        live.add_scan(&scan);
+        live.observe(&Observation {
+            time: f64::from(number) / 10.0,
+            origin: [8.0, 8.0, 0.2].into(),
+            robot: Pose::new(8.0, 8.0, 0.0),
+            hits: (0..360).map(hit).collect(),
+            ..Observation::default()
+        });
         published = live.snapshot();
         began.elapsed().as_secs_f64() * 1e3
     };

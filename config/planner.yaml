@@ -32,6 +32,8 @@
     landmark_memory_mb: 256
     # How far from a blocked or unreachable goal the path may end, in metres.
     tolerance: 0.25
+    # True makes tolerance reach that far along each axis, as NavFn's does.
+    square_tolerance: false
     # How far a path may run through blocked cells at its start, in metres.
     max_escape_distance: 0.5
     # Seconds after which a search gives up. 0 is no limit.
@@ -64,7 +66,7 @@
     min_obstacle_height: 0.0
     # Scan hits above this height in global_frame are not marked, in metres.
     max_obstacle_height: 2.0
-    # Seconds that a mark lasts unseen while its sensor is alive. 0 is for ever.
+    # Seconds that a mark lasts unseen, unless a goal needs it. 0 is for ever.
     obstacle_lifetime: 30.0
     # The highest rate of costmap messages, in hertz. 0 sends none.
     publish_frequency: 2.0

@@ -47,6 +47,10 @@ use_ros() {
     use_prefix "$deps/interfaces"
   fi
   use_prefix "$deps/install"
+  use_rust
+}
+
+use_rust() {
   [[ ! -d $HOME/.cargo/bin ]] || prepend PATH "$HOME/.cargo/bin"
   # Ubuntu keeps a versioned Rust out of the way, and its default one is too old.
   [[ ! -d /usr/lib/rust-1.91/bin ]] || prepend PATH /usr/lib/rust-1.91/bin

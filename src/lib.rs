@@ -20,6 +20,8 @@
 
 mod cli;
 mod costmap;
+#[doc(hidden)]
+mod engine;
 mod formats;
 mod grid;
 mod params;
@@ -39,10 +41,17 @@ pub use planner::{Effort, Plan, PlanError, Planner, Request};
 #[doc(hidden)]
 pub mod internal {
     pub use crate::cli::main as command_line;
-    pub use crate::costmap::{LiveCostmap, Scan};
+    pub use crate::costmap::{LiveCostmap, Observation};
     pub use crate::formats::{Query, read_queries};
+    pub use crate::grid::Patch;
     pub use crate::path::blocked_poses;
-    pub use crate::planner::{Route, plan_through, textbook_planner};
+    pub use crate::planner::{plan_through, textbook_planner};
     #[cfg(feature = "ros")]
     pub use crate::ros::{demo_robot, path_follower, planner_node};
+
+    /// What the node decides, for the mission simulator to drive.
+    pub mod engine {
+        pub use crate::engine::*;
+        pub use crate::formats::SettingsReader;
+    }
 }

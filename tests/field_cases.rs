@@ -5,7 +5,7 @@ mod reference;
 use std::f64::consts::{FRAC_PI_2, FRAC_PI_4};
 use std::sync::atomic::AtomicBool;
 
-use astar_planner::internal::{Route, blocked_poses};
+use astar_planner::internal::blocked_poses;
 use astar_planner::{Costmap, OccupancyMap, Params, Plan, PlanError, Planner, Point, Pose, Request};
 use reference::{Cell, Grid, distance, facing_x, map_of, params, with};
 
@@ -181,14 +181,24 @@ fn clearance_at_a_corner_grows_with_the_multiplier() {
 }
 
 #[test]
-fn a_jittered_start_keeps_its_side_of_a_pillar() {
-    let (params, mut planner, mut route) = (Params::default(), Planner::default(), Route::default());
-    let costmap = Costmap::new(&pillar(), &params);
-    let is_above = |plan: Result<Plan, PlanError>| plan.unwrap().poses.iter().any(|pose| pose.y > 2.6);
-    for replan in 0..20 {
-        let request = between((10, 41 - replan % 2 * 2), (110, 40));
-        assert_eq!(is_above(planner.plan(&costmap, &params, &request)), replan % 2 == 0);
-        assert!(is_above(route.replan(&mut planner, &costmap, &params, &request)));
+fn navfns_tolerance_reaches_the_corners_of_its_square() {
+    let map = map_of(120, 80, |x, y| (54..66).contains(&x) && (34..46).contains(&y));
+    let (disc, request) =
+        (params(&[("tolerance", 0.5.into())]), Request::new(Pose::new(1.0, 1.0, 0.0), Point::new(3.0, 2.0)));
+    assert_eq!(status(&map, &disc, request), "goal_occupied");
+    let end = *plan(&map, &with(&disc, "square_tolerance", true), request).unwrap().poses.last().unwrap();
+    assert!(((end.x - 3.0).abs().max((end.y - 2.0).abs()) - 0.525).abs() < 1e-6, "{end:?}");
+}
+
+#[test]
+fn a_plan_is_for_the_robot_that_its_costmap_was_made_for() {
+    let (small, large) =
+        (Params::default(), params(&[("robot_radius", 0.6.into()), ("tolerance", 0.into())]));
+    let costmap = Costmap::new(&wall(4), &large);
+    for request in [between((45, 20), (20, 20)), between((10, 20), (40, 20)), between((10, 20), (80, 20))] {
+        let [own, other] = [&large, &with(&small, "tolerance", 0)]
+            .map(|params| Planner::default().plan(&costmap, params, &request));
+        assert_eq!(own, other);
     }
 }
 

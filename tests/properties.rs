@@ -4,7 +4,9 @@ mod reference;
 
 use std::sync::Arc;
 
-use astar_planner::internal::{LiveCostmap, Scan, blocked_poses, plan_through, textbook_planner};
+use astar_planner::internal::{
+    LiveCostmap, Observation, Patch, blocked_poses, plan_through, textbook_planner,
+};
 use astar_planner::{Costmap, Geometry, OccupancyMap, Params, PlanError, Planner, Pose, Request};
 use proptest::collection::vec;
 use proptest::prelude::*;
@@ -80,19 +82,23 @@ fn apply(change: &Change, live: &mut LiveCostmap, grid: &Grid, data: &mut [i8]) 
         Change::Patch([x, y, across, up], value) => {
             let (x, y) = (x.index(width), y.index(height));
             let (across, up) = (1 + across.index(width - x), 1 + up.index(height - y));
-            live.patch([x as i32, y as i32], [across as u32, up as u32], &vec![*value; across * up]).unwrap();
+            let (corner, size) = ([x as i32, y as i32], [across as u32, up as u32]);
+            live.patch(&Patch { corner, size, data: vec![*value; across * up] }).unwrap();
             data.chunks_mut(width).skip(y).take(up).for_each(|row| row[x..x + across].fill(*value));
         }
         Change::Scan([x, y], ranges) => {
             let at = grid.centre((x.index(width) as i32, y.index(height) as i32));
-            live.add_scan(&Scan {
-                map_from_sensor: nalgebra::Isometry3::translation(at.x, at.y, 0.2),
+            let mut seen = Observation {
+                origin: [at.x, at.y, 0.2].into(),
                 robot: facing_x(at),
-                angle_increment: 0.5,
-                range_max: 5.0,
-                ranges: ranges.clone(),
-                ..Scan::default()
-            });
+                ..Observation::default()
+            };
+            for (beam, range) in ranges.iter().enumerate() {
+                let ((sin, cos), length) = ((0.5 * beam as f32).sin_cos(), range.min(5.0));
+                let rays = if range.is_finite() { &mut seen.hits } else { &mut seen.misses };
+                rays.push([cos * length, sin * length, 0.0].into());
+            }
+            live.observe(&seen);
         }
     }
 }
@@ -163,7 +169,7 @@ proptest! {
         map in maps(80), params in options(), others in options(), changes in changes(),
         picks in any::<[Index; 4]>(),
     ) {
-        let mut live = LiveCostmap::new(Arc::new(map.clone()), None, Arc::new(params.clone()));
+        let mut live = LiveCostmap::new(Arc::new(map.clone()), &params);
         let (mut planner, grid) = (Planner::default(), Grid::new(&live.snapshot(), &params));
         planner.prepare(&live.snapshot(), &params);
         for change in &changes {
@@ -171,7 +177,7 @@ proptest! {
             assert_optimal(&mut planner, &live.snapshot(), &params, &picks);
         }
         assert_optimal(&mut planner, &live.snapshot(), &others, &picks);
-        live.set_params(Arc::new(others.clone()));
+        live.set_params(&others);
         assert_optimal(&mut planner, &live.snapshot(), &others, &picks);
     }
 
@@ -179,7 +185,7 @@ proptest! {
     fn partial_inflation_equals_full_and_old_snapshots_stay(
         map in maps(140), params in options(), changes in changes(), hold in any::<[bool; 8]>(),
     ) {
-        let mut live = LiveCostmap::new(Arc::new(map.clone()), None, Arc::new(params.clone()));
+        let mut live = LiveCostmap::new(Arc::new(map.clone()), &params);
         let grid = Grid::new(&live.snapshot(), &params);
         let (mut data, mut held) = (map.data().to_vec(), Vec::new());
         let in_full = |data: Vec<i8>| Costmap::new(&OccupancyMap::new(grid.geometry, data).unwrap(), &params);
@@ -191,7 +197,7 @@ proptest! {
             prop_assert!(snapshot.rows().eq(full.rows()));
             held.extend(hold.then_some((snapshot, full)));
         }
-        live.clear_marks(|_| true);
+        live.clear_marks(|_| true, &[]);
         prop_assert!(live.snapshot().rows().eq(in_full(data).rows()));
         prop_assert!(held.iter().all(|(snapshot, full)| snapshot.rows().eq(full.rows())));
     }
@@ -208,12 +214,17 @@ proptest! {
             .collect();
         for ends in points.windows(3) {
             let request = Request::new(facing_x(ends[0]), ends[2]);
-            let Ok(cells) = planner.plan(&costmap, &with(&params, "smooth", false), &request) else { continue };
+            let reachable = grid.dijkstra(grid.cell(ends[0]));
+            let [via_is_reachable, goal_is_reachable] = [ends[1], ends[2]].map(|end| reachable.contains_key(&grid.cell(end)));
+            let through = plan_through(&mut planner, &costmap, &params, &request, &ends[1..2]);
+            let cells = planner.plan(&costmap, &with(&params, "smooth", false), &request);
+            prop_assert_eq!((cells.is_ok(), through.is_ok()), (goal_is_reachable, goal_is_reachable && via_is_reachable));
+            let Ok(cells) = cells else { continue };
             let poses = planner.plan(&costmap, &params, &request).unwrap().poses;
             prop_assert_eq!((poses[0].position(), poses[poses.len() - 1].position()), (ends[0], ends[2]));
             prop_assert!(grid.path_cost(&poses).unwrap() <= 1.005 * grid.path_cost(&cells.poses).unwrap());
             prop_assert!(poses.windows(2).all(|w| distance(w[0].position(), w[1].position()) < 0.1));
-            if let Ok(through) = plan_through(&mut planner, &costmap, &params, &request, &ends[1..2]) {
+            if let Ok(through) = through {
                 prop_assert!(grid.path_cost(&through.poses).is_some());
                 prop_assert!(through.poses.iter().any(|pose| distance(pose.position(), ends[1]) < 1e-9));
             }
@@ -242,7 +253,7 @@ proptest! {
     }
 
     #[test]
-    fn an_escape_never_nears_an_obstacle_and_the_rest_of_its_path_is_free(
+    fn a_robot_in_the_band_gets_out_exactly_when_it_can_and_never_nears_an_obstacle(
         map in maps(70), params in options(), picks in any::<[Index; 8]>(),
     ) {
         let params = with(&params, "robot_radius", 0.17);
@@ -250,15 +261,45 @@ proptest! {
         let (grid, mut planner) = (Grid::new(&costmap, &params), Planner::default());
         let [lethal, band] = [254, 253].map(|cost| grid.cells(|cell| grid.cost(cell) == Some(cost)));
         let free = grid.cells(|cell| grid.price(cell).is_some());
+        prop_assume!(!band.is_empty() && !free.is_empty());
         let clearance = |(x, y): Cell| lethal.iter().map(|(a, b)| (x - a).pow(2) + (y - b).pow(2)).min();
-        for pick in picks.iter().filter(|_| !band.is_empty() && !free.is_empty()) {
-            let request = Request::new(facing_x(grid.centre(*pick.get(&band))), grid.centre(*picks[0].get(&free)));
-            let Ok(plan) = planner.plan(&costmap, &params, &request) else { continue };
-            let cells: Vec<Cell> = plan.poses.iter().map(|pose| grid.cell(pose.position())).collect();
-            prop_assert!(cells[..=plan.escape_len].is_sorted_by_key(|&cell| clearance(cell)));
-            prop_assert!(grid.path_cost(&plan.poses[plan.escape_len..]).is_some());
-            let points: Vec<_> = plan.poses.iter().map(|pose| pose.position()).collect();
-            prop_assert!(blocked_poses(&costmap, &params, &points).is_empty());
+        let goal = *picks[0].get(&free);
+        let reaches_goal = grid.dijkstra(goal);
+        for start in picks.map(|pick| *pick.get(&band)) {
+            let exits = exits(&grid, start, clearance);
+            let can_arrive = exits.iter().any(|exit| reaches_goal.contains_key(exit));
+            match planner.plan(&costmap, &params, &Request::new(facing_x(grid.centre(start)), grid.centre(goal))) {
+                Ok(plan) => {
+                    let cells: Vec<Cell> = plan.poses.iter().map(|pose| grid.cell(pose.position())).collect();
+                    prop_assert!(can_arrive && exits.contains(&cells[plan.escape_len]));
+                    prop_assert!(cells[..=plan.escape_len].is_sorted_by_key(|&cell| clearance(cell)));
+                    prop_assert!(grid.path_cost(&plan.poses[plan.escape_len..]).is_some());
+                    let points: Vec<_> = plan.poses.iter().map(|pose| pose.position()).collect();
+                    prop_assert!(blocked_poses(&costmap, &params, &points).is_empty());
+                }
+                Err(PlanError::StartOccupied(_)) => prop_assert!(exits.is_empty(), "it could leave by {exits:?}"),
+                Err(PlanError::NoValidPath(_)) => prop_assert!(!exits.is_empty() && !can_arrive),
+                Err(other) => prop_assert!(false, "{other}"),
+            }
         }
     }
+}
+
+/// The passable cells within 0.5 m of travel through the inscribed band, never nearing an obstacle.
+fn exits(grid: &Grid, start: Cell, clearance: impl Fn(Cell) -> Option<i32>) -> Vec<Cell> {
+    let steps = |&(x, y): &Cell| {
+        let around = (-1..=1).flat_map(|dx| (-1..=1).map(move |dy| (dx, dy)));
+        let is_allowed = |&(dx, dy): &Cell| {
+            let next = (x + dx, y + dy);
+            grid.cost((x, y)) == Some(253)
+                && (grid.cost(next) == Some(253) || grid.price(next).is_some())
+                && ![(x + dx, y), (x, y + dy)].iter().any(|&beside| grid.cost(beside) == Some(254))
+                && clearance(next) >= clearance((x, y))
+        };
+        let step = |(dx, dy): Cell| ((x + dx, y + dy), if dx * dy == 0 { 1000 } else { 1414 });
+        around.filter(is_allowed).map(step).collect::<Vec<_>>()
+    };
+    let reached =
+        pathfinding::prelude::dijkstra_reach(&start, steps).take_while(|at| at.total_cost <= 10_000);
+    reached.map(|at| at.node).filter(|&cell| grid.price(cell).is_some()).collect()
 }

@@ -9,10 +9,10 @@
 
 use multiversion::multiversion;
 
+use super::bytes::{FREE, INSCRIBED, LETHAL, MAX_GRADED, UNKNOWN};
 use super::overlay::{Overlay, is_wall};
-use super::{FREE, INSCRIBED, LETHAL, MAX_GRADED, UNKNOWN};
 use crate::grid::{Geometry, OccupancyMap, Rect};
-use crate::params::Params;
+use crate::params::CostSettings;
 
 /// Up to this reach `v² + dx²` fits in 16 bits, and trying every `dx` on vectors is quickest.
 const NARROW: usize = 126;
@@ -23,7 +23,7 @@ pub(super) struct Inflation {
     /// No cell farther than this from an obstacle has a cost.
     pub reach: usize,
     resolution: f64,
-    inscribed_radius: f64,
+    pub inscribed_radius: f64,
     graded_reach: f64,
     decay: f64,
     threshold: u8,
@@ -33,18 +33,18 @@ pub(super) struct Inflation {
 }
 
 impl Inflation {
-    pub fn new(params: &Params, geometry: &Geometry) -> Self {
-        let (resolution, inscribed_radius) = (geometry.resolution(), params.inscribed_radius());
-        let graded_reach = (params.inflation_radius / resolution).ceil();
+    pub fn new(inscribed_radius: f64, costs: &CostSettings, geometry: &Geometry) -> Self {
+        let resolution = geometry.resolution();
+        let graded_reach = (costs.inflation_radius / resolution).ceil();
         let reach = graded_reach.max((inscribed_radius / resolution).ceil()) as usize;
         let mut inflation = Self {
             reach,
             resolution,
             inscribed_radius,
             graded_reach,
-            decay: params.cost_scaling_factor,
-            threshold: params.lethal_cost_threshold as u8,
-            keeps_unknown: params.track_unknown_space,
+            decay: costs.cost_scaling_factor,
+            threshold: costs.lethal_cost_threshold as u8,
+            keeps_unknown: costs.track_unknown_space,
             table: Box::new([FREE; _]),
         };
         for squared in 0..=reach.min(NARROW).pow(2) {

@@ -2,34 +2,41 @@
 
 use std::sync::Arc;
 
-use super::obstacles::{Obstacles, Scan};
+use super::costs::{Costmap, StaticCostsId};
+use super::inflation::Inflation;
+use super::marks::{Changes, Marks};
+use super::observation::Observation;
 use super::overlay::{MARK, Overlay, is_wall};
-use super::{Costmap, Floor, Inflation};
-use crate::grid::{Cell, MapError, OccupancyMap, Point, Rect};
-use crate::params::Params;
+use crate::grid::{MapError, OccupancyMap, Patch, Point, Rect};
+use crate::params::{Body, CostSettings, Params, SensorSettings};
 
 /// One to write, and one for each of two searches that may still be reading an older snapshot.
 const MAX_BUFFERS: usize = 3;
 /// Beyond this many, stale areas are merged into one.
 const MAX_AREAS: usize = 32;
 
-/// Everything that costs depend on, except scan marks.
+/// Everything that costs depend on, except sensor marks.
 #[derive(Clone)]
-pub struct StaticWorld {
+pub(crate) struct StaticLayers {
     map: Arc<OccupancyMap>,
-    keepout: Option<Arc<OccupancyMap>>,
-    params: Arc<Params>,
-    floor: Floor,
+    keepouts: Vec<Arc<OccupancyMap>>,
+    robot_radius: f64,
+    settings: CostSettings,
+    id: StaticCostsId,
 }
 
-impl StaticWorld {
+impl StaticLayers {
     fn overlay(&self) -> Overlay {
-        Overlay::new(self.map.geometry(), self.keepout.as_deref(), &self.params)
+        Overlay::new(self.map.geometry(), self.keepouts.iter().map(Arc::as_ref), &self.settings)
     }
 
-    /// The costs that no snapshot of this world falls below.
-    pub fn floor_costs(&self) -> Costmap {
-        Costmap::inflated(&self.map, &self.overlay(), &self.params, self.floor)
+    fn inflation(&self) -> Inflation {
+        Inflation::new(self.robot_radius, &self.settings, self.map.geometry())
+    }
+
+    /// The costs that no snapshot of these layers falls below.
+    pub fn costs(&self) -> Costmap {
+        Costmap::inflated(&self.map, &self.overlay(), &self.inflation(), self.id)
     }
 }
 
@@ -39,10 +46,18 @@ struct Buffer {
     stale: Vec<Rect>,
 }
 
-/// A map with its patches, keepout zones and scan marks.
+/// A map with its patches, keepout zones and sensor marks.
 pub struct LiveCostmap {
-    world: StaticWorld,
-    obstacles: Obstacles,
+    layers: StaticLayers,
+    body: Body,
+    sensing: SensorSettings,
+    marks: Marks,
+    /// Made anew when it is next needed, so that several changes cost one rebuild.
+    combined: Option<Combined>,
+}
+
+/// The layers and the marks together.
+struct Combined {
     overlay: Overlay,
     inflation: Inflation,
     /// The newest is last.
@@ -51,106 +66,130 @@ pub struct LiveCostmap {
 }
 
 impl LiveCostmap {
-    /// Starts with no marks.
-    pub fn new(map: Arc<OccupancyMap>, keepout: Option<Arc<OccupancyMap>>, params: Arc<Params>) -> Self {
-        Self::build(StaticWorld { map, keepout, params, floor: Floor::fresh() }, Obstacles::default())
+    /// Starts with no zones and no marks.
+    pub fn new(map: Arc<OccupancyMap>, params: &Params) -> Self {
+        let (robot_radius, settings) = (params.body.inscribed_radius(), params.costs.clone());
+        Self {
+            layers: StaticLayers {
+                map,
+                keepouts: Vec::new(),
+                robot_radius,
+                settings,
+                id: StaticCostsId::fresh(),
+            },
+            body: params.body.clone(),
+            sensing: params.sensing.clone(),
+            marks: Marks::default(),
+            combined: None,
+        }
     }
 
-    fn build(world: StaticWorld, obstacles: Obstacles) -> Self {
-        let mut overlay = world.overlay();
-        obstacles.cells().for_each(|cell| overlay.set(cell, MARK, true));
-        let inflation = Inflation::new(&world.params, world.map.geometry());
-        let changed = Some(world.map.geometry().bounds());
-        Self { world, obstacles, overlay, inflation, buffers: Vec::new(), changed }
-    }
-
-    fn rebuild(&mut self) {
-        self.world.floor = Floor::fresh();
-        *self = Self::build(self.world.clone(), std::mem::take(&mut self.obstacles));
+    fn start_over(&mut self) {
+        (self.layers.id, self.combined) = (StaticCostsId::fresh(), None);
     }
 
     /// Replaces the map and its patches. Marks stay where they are in the world.
     pub fn set_map(&mut self, map: Arc<OccupancyMap>) {
-        self.obstacles.move_between(self.world.map.geometry(), map.geometry());
-        self.world.map = map;
-        self.rebuild();
+        self.marks.move_to(map.geometry());
+        self.layers.map = map;
+        self.start_over();
     }
 
-    /// Replaces the keepout mask.
-    pub fn set_keepout(&mut self, keepout: Option<Arc<OccupancyMap>>) {
-        if keepout != self.world.keepout {
-            self.world.keepout = keepout;
-            self.rebuild();
+    /// Replaces the keepout masks.
+    pub fn set_keepouts(&mut self, keepouts: Vec<Arc<OccupancyMap>>) {
+        if keepouts != self.layers.keepouts {
+            self.layers.keepouts = keepouts;
+            self.start_over();
         }
     }
 
     /// Inflates again only if the new values call for it.
-    pub fn set_params(&mut self, params: Arc<Params>) {
-        let shape = |p: &Params| {
-            let curve = [p.inscribed_radius(), p.inflation_radius, p.cost_scaling_factor];
-            (curve, p.lethal_cost_threshold, p.track_unknown_space)
-        };
-        let old = std::mem::replace(&mut self.world.params, params);
-        if shape(&old) != shape(&self.world.params) {
-            self.rebuild();
+    pub fn set_params(&mut self, params: &Params) {
+        (self.body, self.sensing) = (params.body.clone(), params.sensing.clone());
+        let shape = (self.body.inscribed_radius(), params.costs.clone());
+        if shape != (self.layers.robot_radius, self.layers.settings.clone()) {
+            (self.layers.robot_radius, self.layers.settings) = shape;
+            self.start_over();
         }
     }
 
-    /// Overwrites a rectangle of the map, whose first cell is `[x, y]`.
+    /// Overwrites a rectangle of the map.
     ///
     /// # Errors
-    /// If the rectangle is not inside the map, or `data` has another size.
-    pub fn patch(
-        &mut self,
-        [x, y]: [i32; 2],
-        [width, height]: [u32; 2],
-        data: &[i8],
-    ) -> Result<(), MapError> {
-        let bounds = self.world.map.geometry().bounds();
-        let (x0, y0) = (x.max(0) as usize, y.max(0) as usize);
-        let area = Rect { x0, y0, x1: x0 + width as usize, y1: y0 + height as usize };
-        if x < 0 || y < 0 || area.union(bounds) != bounds {
-            return Err(MapError::PatchOutside(bounds.x1, bounds.y1));
-        }
-        let cells = area.len();
-        if data.len() != cells {
-            return Err(MapError::DataLength(data.len(), cells));
-        }
-        if !(area.y0..area.y1).flat_map(|y| self.world.map.row(y, area)).eq(data) {
-            Arc::make_mut(&mut self.world.map).overwrite(area, data);
-            self.world.floor = Floor::fresh();
-            self.touch(area);
+    /// If the rectangle is not inside the map, or the data has another size.
+    pub fn patch(&mut self, patch: &Patch) -> Result<(), MapError> {
+        let Some(area) = self.layers.map.changed_by(patch)? else { return Ok(()) };
+        Arc::make_mut(&mut self.layers.map).overwrite(area, &patch.data);
+        self.layers.id = StaticCostsId::fresh();
+        if let Some(combined) = &mut self.combined {
+            combined.touch(area, self.layers.map.geometry().bounds());
         }
         Ok(())
     }
 
-    /// Marks the scan's hits, clears the marks under its beams, and expires its sensor's old ones.
-    pub fn add_scan(&mut self, scan: &Scan) {
-        let is_marked = |cell| self.overlay.has(cell, MARK);
-        let changes = self.obstacles.observe(scan, self.world.map.geometry(), &self.world.params, is_marked);
+    /// Marks the hits, and clears the marks that the rays pass through.
+    pub fn observe(&mut self, seen: &Observation) {
+        let combined = self.combined.get_or_insert_with(|| Combined::of(&self.layers, &self.marks));
+        let is_marked = |cell| combined.overlay.has(cell, MARK);
+        let changes =
+            self.marks.observe(seen, self.layers.map.geometry(), (&self.sensing, &self.body), is_marked);
         self.apply(changes);
     }
 
-    /// Removes the marks at the chosen places.
-    pub fn clear_marks(&mut self, chosen: impl Fn(Point) -> bool) {
-        let geometry = self.world.map.geometry();
-        let changes = self.obstacles.remove_where(|cell| chosen(geometry.world_point(cell.centre())));
+    /// Removes the marks that have been unseen for that many seconds, and says if there were any.
+    pub fn forget_marks(&mut self, unseen_for: f64) -> bool {
+        let changes = self.marks.forget(unseen_for);
+        let any = !changes.is_empty();
+        self.apply(changes);
+        any
+    }
+
+    /// Removes the marks at the chosen places, but not what the `live` sources last saw.
+    pub fn clear_marks(&mut self, chosen: impl Fn(Point) -> bool, live: &[usize]) {
+        let changes = self.marks.clear(chosen, live);
         self.apply(changes);
     }
 
-    fn apply(&mut self, changes: Vec<(Cell, bool)>) {
+    fn apply(&mut self, changes: Changes) {
+        let (Some(combined), map) = (&mut self.combined, &self.layers.map) else { return };
         for (cell, marked) in changes {
-            self.overlay.set(cell, MARK, marked);
-            let occupancy = self.world.map.data()[self.world.map.geometry().offset(cell)];
-            if !is_wall(occupancy, self.world.params.lethal_cost_threshold as u8) {
-                self.touch(Rect::of(cell));
+            combined.overlay.set(cell, MARK, marked);
+            if !is_wall(
+                map.data()[map.geometry().offset(cell)],
+                self.layers.settings.lethal_cost_threshold as u8,
+            ) {
+                combined.touch(Rect::of(cell), map.geometry().bounds());
             }
         }
     }
 
+    /// The costs as they are now.
+    pub fn snapshot(&mut self) -> Arc<Costmap> {
+        self.combined.get_or_insert_with(|| Combined::of(&self.layers, &self.marks)).snapshot(&self.layers)
+    }
+
+    /// The area whose costs have changed in the snapshots since the last call.
+    pub(crate) fn take_changed(&mut self) -> Option<Rect> {
+        self.combined.as_mut()?.changed.take()
+    }
+
+    /// What landmark tables are built on.
+    pub(crate) fn static_layers(&self) -> StaticLayers {
+        self.layers.clone()
+    }
+}
+
+impl Combined {
+    fn of(layers: &StaticLayers, marks: &Marks) -> Self {
+        let mut overlay = layers.overlay();
+        marks.cells().for_each(|cell| overlay.set(cell, MARK, true));
+        let changed = Some(layers.map.geometry().bounds());
+        Self { overlay, inflation: layers.inflation(), buffers: Vec::new(), changed }
+    }
+
     /// Notes that the obstacles in `area` have changed.
-    fn touch(&mut self, area: Rect) {
-        let area = area.grown(self.inflation.reach, self.world.map.geometry().bounds());
+    fn touch(&mut self, area: Rect, bounds: Rect) {
+        let area = area.grown(self.inflation.reach, bounds);
         self.changed = Some(self.changed.map_or(area, |changed| changed.union(area)));
         for Buffer { stale, .. } in &mut self.buffers {
             let full = stale.len() >= MAX_AREAS;
@@ -159,8 +198,8 @@ impl LiveCostmap {
         }
     }
 
-    /// The costs as they are now. Only stale areas are inflated, in a buffer that no plan is reading.
-    pub fn snapshot(&mut self) -> Arc<Costmap> {
+    /// Only stale areas are inflated, in a buffer that no plan is reading.
+    fn snapshot(&mut self, layers: &StaticLayers) -> Arc<Costmap> {
         let usable = |buffer: &Buffer| buffer.stale.is_empty() || Arc::strong_count(&buffer.costmap) == 1;
         let mut buffer = match (self.buffers.iter().rposition(usable), self.buffers.last()) {
             (Some(index), _) => self.buffers.remove(index),
@@ -168,16 +207,15 @@ impl LiveCostmap {
                 Buffer { costmap: Arc::clone(&newest.costmap), stale: newest.stale.clone() }
             }
             (None, None) => {
-                let costmap =
-                    Costmap::inflated(&self.world.map, &self.overlay, &self.world.params, self.world.floor);
+                let costmap = Costmap::inflated(&layers.map, &self.overlay, &self.inflation, layers.id);
                 Buffer { costmap: Arc::new(costmap), stale: Vec::new() }
             }
         };
         for area in buffer.stale.drain(..) {
             // Copies the array only if every buffer was in use.
             let costmap = Arc::make_mut(&mut buffer.costmap);
-            costmap.refresh(&self.world.map, &self.overlay, &self.inflation, area);
-            costmap.floor = self.world.floor;
+            costmap.refresh(&layers.map, &self.overlay, &self.inflation, area);
+            costmap.static_id = layers.id;
         }
         let snapshot = Arc::clone(&buffer.costmap);
         if self.buffers.len() == MAX_BUFFERS {
@@ -185,16 +223,5 @@ impl LiveCostmap {
         }
         self.buffers.push(buffer);
         snapshot
-    }
-
-    /// The area whose costs may have changed since the last call.
-    #[cfg(feature = "ros")]
-    pub(crate) fn take_changed(&mut self) -> Option<Rect> {
-        self.changed.take()
-    }
-
-    /// What landmark tables are built on.
-    pub fn static_world(&self) -> StaticWorld {
-        self.world.clone()
     }
 }

@@ -1,14 +1,14 @@
 //! What occupies each cell: the map, and the obstacles that are laid over it.
 
 use crate::grid::{Cell, Geometry, OccupancyMap, Rect};
-use crate::params::Params;
+use crate::params::CostSettings;
 
 pub(super) const KEEPOUT: u8 = 1;
 pub(super) const MARK: u8 = 2;
 
 /// Reads occupancy as an unsigned byte, as Nav2 does, so that values out of range are walls.
 #[inline]
-pub(super) fn is_wall(occupancy: i8, threshold: u8) -> bool {
+pub(crate) fn is_wall(occupancy: i8, threshold: u8) -> bool {
     (threshold..u8::MAX).contains(&(occupancy as u8))
 }
 
@@ -20,10 +20,14 @@ pub(super) struct Overlay {
 }
 
 impl Overlay {
-    pub fn new(geometry: &Geometry, keepout: Option<&OccupancyMap>, params: &Params) -> Self {
+    pub fn new<'a>(
+        geometry: &Geometry,
+        keepouts: impl IntoIterator<Item = &'a OccupancyMap>,
+        costs: &CostSettings,
+    ) -> Self {
         let mut overlay = Self { width: geometry.width(), rows: vec![Vec::new(); geometry.height()] };
-        if let Some(mask) = keepout {
-            overlay.add_keepout(geometry, mask, params.lethal_cost_threshold as u8);
+        for mask in keepouts {
+            overlay.add_keepout(geometry, mask, costs.lethal_cost_threshold as u8);
         }
         overlay
     }

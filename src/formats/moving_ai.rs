@@ -3,7 +3,7 @@
 use std::io::{BufRead, BufReader, Read};
 use std::path::Path;
 
-use super::queries::{Optimum, Query};
+use super::query::{Optimum, Query};
 use super::{MapFile, open_text};
 use crate::grid::{Geometry, OccupancyMap, Point, Pose};
 

@@ -8,6 +8,7 @@ use serde_yaml::Value as Yaml;
 
 use super::params_file::{self, Section, name_parts, names};
 use super::{read_yaml_with_repeated_keys, yaml_flag, yaml_number};
+use crate::params::{Rule, Spec};
 
 #[derive(Default)]
 pub(super) struct Import {
@@ -63,6 +64,7 @@ pub(super) fn read(file: &Path, namespace: Option<&[String]>) -> Result<Import, 
     let mut import = Import::default();
     import.planner_server(&mut server);
     import.costmap(&mut costmap);
+    import.clamp();
     for (node, name) in [(server, "planner_server"), (costmap, "global_costmap")] {
         import.unused.extend(node.0.keys().map(|key| format!("{name}.{key}")));
     }
@@ -92,7 +94,10 @@ impl Import {
         let (prefix, plugin) = (format!("{id}."), server.text(&format!("{id}.plugin"), "NavfnPlanner"));
         self.copy(server, &prefix, [("allow_unknown", true), ("use_final_approach_orientation", false)]);
         match class(&plugin) {
-            "NavfnPlanner" => self.copy(server, &prefix, [("tolerance", 0.5)]),
+            "NavfnPlanner" => {
+                self.copy(server, &prefix, [("tolerance", 0.5)]);
+                self.values.insert("square_tolerance", true.into());
+            }
             "SmacPlanner2D" => {
                 self.copy(
                     server,
@@ -130,8 +135,7 @@ impl Import {
         );
         self.copy(costmap, "", [("lethal_cost_threshold", 100)]);
         self.copy(costmap, "", [("track_unknown_space", false)]);
-        let rate = yaml_number(&costmap.take("publish_frequency", 1.0)).unwrap_or(1.0);
-        self.values.insert("publish_frequency", rate.clamp(0.0, 10.0).into());
+        self.copy(costmap, "", [("publish_frequency", 1.0)]);
         self.values.insert("map_topic", topic(&costmap.text("map_topic", "map")).into());
         // Nav2's marks stay until a beam or a service clears them.
         self.values.insert("obstacle_lifetime", 0.0.into());
@@ -198,6 +202,25 @@ impl Import {
             let topic = topic(&costmap.text(&key("topic"), &source));
             if !topics.contains(&topic) {
                 topics.push(topic);
+            }
+        }
+    }
+
+    /// Nav2 takes any number. Past our range the nearest end does the same, or what is safer.
+    /// That does not hold for the robot's size and its inflation, which are left to be refused.
+    fn clamp(&mut self) {
+        for (&name, value) in &mut self.values {
+            let (min, max) = match (name, Spec::named(name).map(|spec| spec.rule)) {
+                ("robot_radius" | "inflation_radius" | "cost_scaling_factor", _) => continue,
+                ("footprint_padding", _) => (0.0, f64::INFINITY),
+                (_, Ok(Rule::Between(min, max))) => (min, max),
+                (_, Ok(Rule::Whole(min, max))) => (min as f64, max as f64),
+                _ => continue,
+            };
+            if let Some(number) = yaml_number(value).filter(|&number| number < min || number > max) {
+                *value = number.clamp(min, max).into();
+                self.warnings
+                    .push(format!("{name} is {number}, which is read as {}", number.clamp(min, max)));
             }
         }
     }

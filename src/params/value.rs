@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::Footprint;
+use super::footprint::Footprint;
 
 /// A parameter's value.
 #[derive(Clone, Debug, PartialEq)]

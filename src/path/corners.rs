@@ -2,7 +2,8 @@
 
 use nalgebra::Vector2;
 
-use super::{Terrain, bend, bends};
+use super::shape::{bend, bends};
+use crate::costmap::model::Terrain;
 use crate::grid::GridPoint;
 
 /// What to round, and how. The first pass takes wide curves that cost next to nothing. The later

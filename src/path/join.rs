@@ -3,7 +3,8 @@
 use nalgebra::Vector2;
 
 use super::corners::{end_at, hermite, sharpest};
-use super::{Terrain, resample};
+use super::resample;
+use crate::costmap::model::Terrain;
 use crate::grid::GridPoint;
 
 /// How many points to each side of the waypoint a curve may replace.

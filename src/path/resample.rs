@@ -1,6 +1,7 @@
 //! Spaces the points of a path about a cell apart.
 
-use super::{Terrain, bend, length};
+use super::shape::{bend, length};
+use crate::costmap::model::Terrain;
 use crate::grid::GridPoint;
 
 /// Cuts each segment into equal pieces, and keeps every corner.

@@ -1,9 +1,8 @@
 //! Why there is no plan, in words that an operator can act on.
 
-use super::Request;
-use crate::costmap::{Costmap, LETHAL, UNKNOWN};
+use super::task::Task;
+use crate::costmap::{LETHAL, UNKNOWN};
 use crate::grid::Point;
-use crate::params::Params;
 use crate::search::{Failure, Stop, Trapped};
 
 /// The cause of a failed plan. Each text gives the place and what to try.
@@ -49,27 +48,23 @@ impl PlanError {
 }
 
 /// Words the search's failures for one request.
-pub(super) struct Explain<'a> {
-    pub costmap: &'a Costmap,
-    pub params: &'a Params,
-    pub request: &'a Request<'a>,
-}
+pub(super) struct Explain<'a>(pub &'a Task<'a>);
 
 impl Explain<'_> {
     pub fn start_outside(&self) -> PlanError {
-        let outside = self.outside(self.request.start.position());
+        let outside = self.outside(self.0.request.start.position());
         PlanError::StartOutsideMap(format!("the start {outside}; check the robot's localisation"))
     }
 
     pub fn goal_outside(&self) -> PlanError {
         PlanError::GoalOutsideMap(format!(
             "the goal {}; choose a goal on the map",
-            self.outside(self.request.goal)
+            self.outside(self.0.request.goal)
         ))
     }
 
     pub fn trapped(&self, why: Trapped) -> PlanError {
-        let start = self.request.start.position();
+        let start = self.0.request.start.position();
         PlanError::StartOccupied(match why {
             Trapped::Stopped(stop) => return self.stopped(stop),
             Trapped::NoNearerSide => format!(
@@ -80,13 +75,13 @@ impl Explain<'_> {
                 "the start {start} is {}, with no way out within max_escape_distance ({} m); check the \
                  robot's localisation, move the robot or raise that distance",
                 self.blockage(start),
-                self.params.max_escape_distance,
+                self.0.profile.search.max_escape_distance,
             ),
         })
     }
 
     pub fn failure(&self, why: Failure) -> PlanError {
-        let (start, goal) = (self.request.start.position(), self.request.goal);
+        let (start, goal) = (self.0.request.start.position(), self.0.request.goal);
         let enclosed = match why {
             Failure::Stopped(stop) => return self.stopped(stop),
             Failure::GoalBlocked => {
@@ -94,7 +89,7 @@ impl Explain<'_> {
                     "the goal {goal} is {}, with no free cell within tolerance ({} m); move the goal or \
                      raise tolerance",
                     self.blockage(goal),
-                    self.params.tolerance,
+                    self.0.profile.search.tolerance,
                 ));
             }
             Failure::StartEnclosed => "nothing that the start can reach is near the goal",
@@ -103,8 +98,8 @@ impl Explain<'_> {
         PlanError::NoValidPath(format!(
             "there is no path from {start} to {goal}: {enclosed}; look in the costmap for a closed door, \
              a keepout zone, old scan marks, {}or a gap narrower than the robot ({:.2} m)",
-            if self.params.allow_unknown { "" } else { "unknown space (allow_unknown is false), " },
-            2.0 * self.params.inscribed_radius(),
+            if self.0.profile.travel.allow_unknown { "" } else { "unknown space (allow_unknown is false), " },
+            2.0 * self.0.costmap.robot_radius(),
         ))
     }
 
@@ -113,23 +108,23 @@ impl Explain<'_> {
             Stop::Cancelled => PlanError::Cancelled,
             Stop::Timeout => PlanError::Timeout(format!(
                 "the search for {} did not finish within max_planning_time ({} s); raise it, or use a coarser map",
-                self.request.goal, self.params.max_planning_time,
+                self.0.request.goal, self.0.profile.search.max_planning_time,
             )),
         }
     }
 
     fn outside(&self, point: Point) -> String {
-        let geometry = self.costmap.geometry();
+        let geometry = self.0.costmap.geometry();
         let (origin, corner) = (geometry.origin().position(), geometry.far_corner());
         format!("{point} is outside the map, whose opposite corners are {origin} and {corner}")
     }
 
     fn blockage(&self, point: Point) -> String {
-        match self.costmap.geometry().cell_at(point).map(|cell| self.costmap.cost(cell)) {
+        match self.0.costmap.geometry().cell_at(point).map(|cell| self.0.costmap.cost(cell)) {
             Some(LETHAL) => "inside an obstacle or a keepout zone".into(),
             Some(UNKNOWN) => "in unknown space while allow_unknown is false".into(),
             _ => {
-                format!("within the robot's radius ({:.2} m) of an obstacle", self.params.inscribed_radius())
+                format!("within the robot's radius ({:.2} m) of an obstacle", self.0.costmap.robot_radius())
             }
         }
     }

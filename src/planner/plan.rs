@@ -2,11 +2,8 @@
 
 use std::fmt;
 
-use super::Request;
-use crate::costmap::{Costmap, MAX_GRADED};
-use crate::grid::{Cell, Geometry, GridPoint, Point, Pose};
-use crate::params::Params;
-use crate::search::Metric;
+use super::task::Task;
+use crate::grid::{Geometry, GridPoint, Point, Pose};
 
 /// A path from the start to the goal. It displays as one sentence for a log.
 #[derive(Clone, Debug, PartialEq)]
@@ -26,13 +23,8 @@ pub struct Plan {
 
 impl Plan {
     /// The ends are given in the map's frame too, so that they come out to the last bit.
-    pub(super) fn along(
-        geometry: &Geometry,
-        points: &[GridPoint],
-        end: Point,
-        params: &Params,
-        request: &Request,
-    ) -> Self {
+    pub(super) fn along(task: &Task, points: &[GridPoint], end: Point) -> Self {
+        let (geometry, request) = (task.costmap.geometry(), &task.request);
         let mut poses: Vec<Pose> = points
             .iter()
             .map(|&point| geometry.world_point(point))
@@ -50,7 +42,8 @@ impl Plan {
             yaw = (next.y - here.y).atan2(next.x - here.x);
             poses[i].yaw = yaw;
         }
-        poses[last].yaw = request.heading.filter(|_| !params.use_final_approach_orientation).unwrap_or(yaw);
+        poses[last].yaw =
+            request.heading.filter(|_| !task.profile.path.use_final_approach_orientation).unwrap_or(yaw);
         Self { poses, grid_cost: 0.0, length, goal_offset: end.distance(request.goal), escape_len: 0 }
     }
 
@@ -63,17 +56,13 @@ impl Plan {
         point.nearest_of(self.poses.iter().map(|pose| pose.position())).unwrap_or_default()
     }
 
+    pub(crate) fn points(&self) -> Vec<Point> {
+        self.poses.iter().map(|pose| pose.position()).collect()
+    }
+
     pub(crate) fn grid_points(&self, geometry: &Geometry) -> Vec<GridPoint> {
         self.poses.iter().map(|pose| geometry.grid_point(pose.position())).collect()
     }
-}
-
-/// The blocked cells of an escape are priced as the dearest passable ones.
-pub(super) fn grid_cost(costmap: &Costmap, metric: Metric, cells: &[Cell]) -> f64 {
-    let price = |cell| metric.price(costmap.cost(cell).min(MAX_GRADED));
-    let step =
-        |w: &[Cell]| (w[0].squared_distance(w[1]) as f64).sqrt() * f64::midpoint(price(w[0]), price(w[1]));
-    cells.windows(2).map(step).fold(0.0, |sum, step| sum + step) * costmap.geometry().resolution()
 }
 
 impl fmt::Display for Plan {

@@ -1,72 +1,116 @@
-//! Replanning to one goal, without flipping between routes of nearly equal cost.
+//! The way that the robot has been given, taken up again from where it now is.
 
-use super::{Plan, PlanError, Planner, Request};
-use crate::costmap::Costmap;
-use crate::grid::{GridPoint, Pose};
-use crate::params::Params;
-use crate::path::{self, Terrain};
-use crate::search::Metric;
+use super::{Plan, Planner, Request, Task};
+use crate::costmap::model::Terrain;
+use crate::grid::{Cell, GridPoint, Point, Pose};
+use crate::path;
+use crate::search::GoalArea;
 
-/// The way to one goal that the robot has been given.
-#[derive(Default)]
-pub struct Route {
-    /// As it was planned. Each answer is derived from it anew, so that it does not drift.
-    kept: Option<Plan>,
+/// How far before and after a blocked stretch the way round it leaves and meets the route, in metres.
+const MENDING_ROOM: f64 = 1.0;
+/// A way round that adds more metres than this is another route.
+const MAX_MENDING: f64 = 1.0;
+
+/// As it was planned or last mended. Each answer is derived from it anew, so that it does not drift.
+pub(crate) struct Route(pub Plan);
+
+/// Why a route cannot be taken up.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Lost {
+    /// The robot or the goal is too far from it.
+    Strayed,
+    /// What is left of it, which has this length in metres, touches a blocked cell.
+    Blocked(f64),
 }
 
 impl Route {
-    /// The kept route from where the robot now is, unless it is blocked, the robot has strayed, or
-    /// a fresh search is cheaper by `replan_margin` or gets nearer the goal.
-    ///
-    /// # Errors
-    /// As for `Planner::plan`.
-    pub fn replan(
+    /// The path from the robot onto the route and along it, with a short way round what has come
+    /// to block it. A robot on a blocked cell first takes the way out that `fresh` has.
+    pub fn resume(
         &mut self,
         planner: &mut Planner,
-        costmap: &Costmap,
-        params: &Params,
-        request: &Request,
-    ) -> Result<Plan, PlanError> {
-        let fresh = planner.plan(costmap, params, request);
-        let geometry = costmap.geometry();
-        let terrain = Terrain::new(costmap, Metric::new(params));
-        if let Some(kept) = &self.kept
-            && let Some(rest) = rejoin(&terrain, kept, request.start, params)
-        {
-            let still_good = match &fresh {
-                Ok(fresh) => {
-                    let cost = terrain.path_cost(&fresh.grid_points(geometry));
-                    cost >= terrain.path_cost(&rest) * (1.0 - params.replan_margin)
-                        && fresh.goal_offset >= kept.goal_offset - geometry.resolution() / 2.0
-                        && (fresh.goal_offset > 0.0 || kept.goal_offset == 0.0)
-                }
-                Err(error) => matches!(error, PlanError::Timeout(_)),
-            };
-            if still_good {
-                let rest = if params.smooth { path::touch_up(&terrain, &rest) } else { rest };
-                let plan = Plan::along(geometry, &rest, kept.end().position(), params, request);
-                return Ok(Plan { grid_cost: terrain.path_cost(&rest) * geometry.resolution(), ..plan });
-            }
+        task: &Task,
+        fresh: Option<&Plan>,
+        max_deviation: f64,
+    ) -> Result<Plan, Lost> {
+        let (geometry, terrain) = (task.costmap.geometry(), task.terrain());
+        let escape = fresh.map_or(&[][..], |fresh| &fresh.poses[..fresh.escape_len]);
+        let robot = fresh.map_or(task.request.start, |fresh| fresh.poses[fresh.escape_len]).position();
+        let (nearest, deviation) = self.0.nearest_pose(robot);
+        let mut ahead = self.0.grid_points(geometry).split_off(nearest);
+        let remaining = self.0.length * ahead.len() as f64 / self.0.poses.len() as f64;
+        let end = self.fit_end(task, &terrain, &mut ahead, max_deviation).ok_or(Lost::Strayed)?;
+        let robot = geometry.grid_point(robot);
+        if deviation > max_deviation || ahead.last() == Some(&robot) {
+            return Err(Lost::Strayed);
         }
-        if fresh != Err(PlanError::Cancelled) {
-            self.kept = fresh.clone().ok();
+
+        let rest = merge(&terrain, robot, &ahead, deviation / geometry.resolution());
+        let rest = rest.unwrap_or_else(|| [&[robot], &ahead[..]].concat());
+        let needs_mending = !terrain.path_cost(&rest).is_finite();
+        let rest =
+            if needs_mending { mend(planner, task, &rest).ok_or(Lost::Blocked(remaining))? } else { rest };
+        let rest = if task.profile.path.smooth { path::touch_up(&terrain, &rest) } else { rest };
+        let grid_cost = terrain.path_cost(&rest) * geometry.resolution();
+        let points: Vec<_> =
+            escape.iter().map(|pose| geometry.grid_point(pose.position())).chain(rest).collect();
+        let plan = Plan { grid_cost, escape_len: escape.len(), ..Plan::along(task, &points, end) };
+        if needs_mending {
+            self.0 = plan.clone();
         }
-        fresh
+        Ok(plan)
+    }
+
+    /// Makes `points` end where the task allows, and returns that place. A route that ran to the
+    /// goal follows it if it has moved a little. One that ended short of it gives up blocked points.
+    fn fit_end(
+        &self,
+        task: &Task,
+        terrain: &Terrain,
+        points: &mut Vec<GridPoint>,
+        max_shift: f64,
+    ) -> Option<Point> {
+        let (geometry, goal) = (task.costmap.geometry(), task.request.goal);
+        if self.0.goal_offset > 0.0 {
+            while points.pop_if(|&mut last| !terrain.is_free(last, last)).is_some() {}
+            let (last, area) = (*points.last()?, GoalArea::new(geometry, goal, &task.profile.search)?);
+            return area.contains(Cell::containing(last)).then(|| geometry.world_point(last));
+        }
+        let shift = self.0.end().position().distance(goal);
+        if shift > max_shift {
+            return None;
+        } else if shift > 0.0 {
+            points.reverse();
+            *points = merge(terrain, geometry.grid_point(goal), points, shift / geometry.resolution())?;
+            points.reverse();
+        }
+        Some(goal)
     }
 }
 
-/// The free path from the robot onto `plan` and along it, if the robot is near enough to have one.
-fn rejoin(terrain: &Terrain, plan: &Plan, robot: Pose, params: &Params) -> Option<Vec<GridPoint>> {
-    let geometry = terrain.costmap.geometry();
-    let (nearest, deviation) = plan.nearest_pose(robot.position());
-    let (robot, points) = (geometry.grid_point(robot.position()), plan.grid_points(geometry));
-    if deviation > params.max_path_deviation || points.last() == Some(&robot) {
-        return None;
-    }
+/// Replaces the blocked stretch of a path, if there is a short way round it. Paths run close to
+/// what blocks them, so without this the least noise would have the route chosen anew.
+fn mend(planner: &mut Planner, task: &Task, path: &[GridPoint]) -> Option<Vec<GridPoint>> {
+    let (geometry, terrain) = (task.costmap.geometry(), task.terrain());
+    let is_blocked = |step: &[GridPoint]| !terrain.is_free(step[0], step[1]);
+    let room = (MENDING_ROOM / geometry.resolution()).ceil() as usize;
+    let leaves = path.windows(2).position(is_blocked)?.saturating_sub(room);
+    let meets = (path.windows(2).rposition(is_blocked)? + 1 + room).min(path.len() - 1);
+    let [from, to] = [leaves, meets].map(|index| geometry.world_point(path[index]));
+    let request = Request { start: Pose::new(from.x, from.y, 0.0), goal: to, ..task.request };
+    let round = planner.solve(&Task { request, ..*task }).ok()?;
+    let replaced = path::length(&path[leaves..=meets]) * geometry.resolution();
+    let mended = [&path[..leaves], &round.grid_points(geometry), &path[meets + 1..]].concat();
+    let is_whole = round.goal_offset == 0.0 && mended.len() > 1 && terrain.path_cost(&mended).is_finite();
+    (is_whole && round.length <= replaced + MAX_MENDING).then_some(mended)
+}
+
+/// The path from a point that is `gap` cells off the start of `path`, onto it and along it.
+fn merge(terrain: &Terrain, from: GridPoint, path: &[GridPoint], gap: f64) -> Option<Vec<GridPoint>> {
     // Merging well ahead keeps the angle shallow.
-    let ahead = (nearest + 1 + (4.0 * deviation / geometry.resolution()) as usize).min(points.len() - 1);
-    let merge = (nearest..=ahead).rev().find(|&i| terrain.is_free(robot, points[i]))?;
-    let mut rest = [&[robot], &points[merge..]].concat();
-    rest.dedup();
-    terrain.path_cost(&rest).is_finite().then_some(rest)
+    let farthest = (1 + (4.0 * gap) as usize).min(path.len() - 1);
+    let junction = (0..=farthest).rev().find(|&i| terrain.is_free(from, path[i]))?;
+    let mut merged = [&[from], &path[junction..]].concat();
+    merged.dedup();
+    Some(merged)
 }

@@ -2,13 +2,17 @@
 
 use std::time::Duration;
 
-use nalgebra::{Isometry3, Quaternion, UnitQuaternion};
+use nalgebra::Quaternion;
 use r2r::builtin_interfaces::msg::Time;
 use r2r::geometry_msgs::msg as geometry;
+use r2r::map_msgs::msg::OccupancyGridUpdate;
 use r2r::nav_msgs::msg::{MapMetaData, OccupancyGrid, Path};
+use r2r::sensor_msgs::msg::LaserScan;
 use r2r::std_msgs::msg::Header;
+use r2r::tf2_msgs::msg::TFMessage;
 
-use crate::grid::{Geometry, OccupancyMap, Pose};
+use crate::engine::{Link, Reading, Scan, StampedPose};
+use crate::grid::{Geometry, OccupancyMap, Patch, Pose};
 
 /// r2r panics on a NUL in a string.
 pub fn ros_text(text: &str) -> String {
@@ -19,23 +23,32 @@ pub fn time(stamp: &Time) -> Duration {
     Duration::new(stamp.sec.max(0) as u64, stamp.nanosec)
 }
 
-/// ROS 1 put a slash in front of frame names, and some tools still do.
-pub fn frame(name: &str) -> &str {
-    name.trim_start_matches('/')
+pub fn stamped_pose(
+    header: &Header,
+    geometry::Pose { position: p, orientation: q }: &geometry::Pose,
+) -> StampedPose {
+    let (position, orientation) = ([p.x, p.y, p.z].into(), Quaternion::new(q.w, q.x, q.y, q.z));
+    StampedPose { frame: header.frame_id.clone(), stamp: time(&header.stamp), position, orientation }
 }
 
-/// Nothing if the quaternion is all zeros.
-pub fn rotation(q: &geometry::Quaternion) -> Result<Option<UnitQuaternion<f64>>, &'static str> {
-    let q = Quaternion::new(q.w, q.x, q.y, q.z);
-    if q.norm().is_finite() {
-        Ok(UnitQuaternion::try_new(q, 1e-9))
-    } else {
-        Err("the quaternion is not finite")
-    }
+pub fn links(message: TFMessage, is_static: bool) -> Vec<Link> {
+    let link = |link: geometry::TransformStamped| {
+        let geometry::Transform { translation: geometry::Vector3 { x, y, z }, rotation } = link.transform;
+        let pose = geometry::Pose { position: geometry::Point { x, y, z }, orientation: rotation };
+        Link { child: link.child_frame_id, pose: stamped_pose(&link.header, &pose), is_static }
+    };
+    message.transforms.into_iter().map(link).collect()
 }
 
-pub fn flatten(pose: &Isometry3<f64>) -> Pose {
-    Pose::new(pose.translation.x, pose.translation.y, pose.rotation.euler_angles().2)
+pub fn scan(
+    LaserScan { header, angle_min, angle_increment, range_min, range_max, ranges, .. }: LaserScan,
+) -> Reading {
+    let scan = Scan { angle_min, angle_increment, range_min, range_max, ranges };
+    Reading { frame: header.frame_id, stamp: time(&header.stamp), scan }
+}
+
+pub fn patch(OccupancyGridUpdate { x, y, width, height, data, .. }: OccupancyGridUpdate) -> Patch {
+    Patch { corner: [x, y], size: [width, height], data }
 }
 
 pub fn pose_message(pose: Pose) -> geometry::Pose {
@@ -62,25 +75,11 @@ pub fn grid_message(header: Header, geometry: &Geometry, data: Vec<i8>) -> Occup
     OccupancyGrid { header, info, data }
 }
 
-/// An empty frame stands for `global_frame`.
-pub fn expect_frame(header: &Header, global_frame: &str) -> Result<(), String> {
-    match frame(&header.frame_id) {
-        name if name.is_empty() || name == frame(global_frame) => Ok(()),
-        name => Err(format!("header.frame_id is {name:?}, but global_frame is {global_frame:?}")),
-    }
-}
-
 /// Takes the message's data without a copy.
-pub fn occupancy_map(grid: OccupancyGrid, global_frame: &str) -> Result<OccupancyMap, String> {
-    expect_frame(&grid.header, global_frame)?;
-    let MapMetaData { width, height, resolution, origin, .. } = grid.info;
-    let rotation =
-        rotation(&origin.orientation).map_err(|cause| format!("origin: {cause}"))?.unwrap_or_default();
-    if rotation.i.hypot(rotation.j) > 0.01 {
-        return Err("origin is tilted, but only a yaw is supported".into());
-    }
-    let origin = Pose::new(origin.position.x, origin.position.y, rotation.euler_angles().2);
-    Geometry::new(width as usize, height as usize, resolution, origin)
-        .and_then(|geometry| OccupancyMap::new(geometry, grid.data))
+pub fn occupancy_map(info: &MapMetaData, data: Vec<i8>) -> Result<OccupancyMap, String> {
+    let origin =
+        stamped_pose(&Header::default(), &info.origin).level().map_err(|cause| format!("origin: {cause}"))?;
+    Geometry::new(info.width as usize, info.height as usize, info.resolution, origin)
+        .and_then(|geometry| OccupancyMap::new(geometry, data))
         .map_err(|error| error.to_string())
 }

@@ -11,11 +11,10 @@ use r2r::rcl_interfaces::srv::{
     SetParametersAtomically,
 };
 
-use super::mapping::{self, Update};
-use super::node::Node;
-use super::wiring::{Outlet, Wiring, reliable, reply};
-use super::{Fatal, convert};
-use crate::formats::Level;
+use super::convert;
+use super::hub::Hub;
+use super::wiring::{Fatal, Outlet, Wiring, reliable, reply};
+use crate::engine::{Level, Settings};
 use crate::params::{Rule, Spec, TABLE, Value};
 
 // The constants of rcl_interfaces/ParameterType.
@@ -28,19 +27,19 @@ const STRING_ARRAY: u8 = 9;
 
 /// Changes parameters, one request at a time.
 pub struct Setter {
-    node: Arc<Node>,
+    hub: Arc<Hub>,
     full_name: String,
     events: Outlet<ParameterEvent>,
     turn: tokio::sync::Mutex<()>,
 }
 
-pub fn serve(wiring: &mut Wiring, node: &Arc<Node>) -> Result<Arc<Setter>, Fatal> {
+pub fn serve(wiring: &mut Wiring, hub: &Arc<Hub>) -> Result<Arc<Setter>, Fatal> {
     wiring.serve::<ListParameters::Service>("~/list_parameters", |request| {
         let wanted = |name: &String| request.prefixes.is_empty() || request.prefixes.contains(name);
         let names = TABLE.iter().map(|spec| spec.name.into()).filter(wanted).collect();
         ListParameters::Response { result: ListParametersResult { names, prefixes: Vec::new() } }
     })?;
-    let owner = node.clone();
+    let owner = hub.clone();
     let value_of = move |name: &String| owner.params().get(name).map(to_message).unwrap_or_default();
     let (for_types, for_descriptors) = (value_of.clone(), value_of.clone());
     wiring.serve::<GetParameters::Service>("~/get_parameters", move |request| GetParameters::Response {
@@ -62,7 +61,7 @@ pub fn serve(wiring: &mut Wiring, node: &Arc<Node>) -> Result<Arc<Setter>, Fatal
     })?;
 
     let setter = Arc::new(Setter {
-        node: node.clone(),
+        hub: hub.clone(),
         full_name: wiring.node().fully_qualified_name()?,
         events: wiring.advertise("/parameter_events", reliable(1000))?,
         turn: tokio::sync::Mutex::default(),
@@ -73,7 +72,7 @@ pub fn serve(wiring: &mut Wiring, node: &Arc<Node>) -> Result<Arc<Setter>, Fatal
         tokio::spawn(async move {
             let mut results = Vec::new();
             for parameter in request.message.parameters.clone() {
-                results.push(setter.set(vec![parameter]).await);
+                results.push(setter.set(&[parameter]).await);
             }
             reply(request, SetParameters::Response { results });
         });
@@ -84,7 +83,7 @@ pub fn serve(wiring: &mut Wiring, node: &Arc<Node>) -> Result<Arc<Setter>, Fatal
         move |request| {
             let setter = shared.clone();
             tokio::spawn(async move {
-                let result = setter.set(request.message.parameters.clone()).await;
+                let result = setter.set(&request.message.parameters.clone()).await;
                 reply(request, SetParametersAtomically::Response { result });
             });
         },
@@ -93,60 +92,37 @@ pub fn serve(wiring: &mut Wiring, node: &Arc<Node>) -> Result<Arc<Setter>, Fatal
 }
 
 impl Setter {
-    /// Sets all of the parameters, or none.
-    pub async fn set(self: &Arc<Self>, parameters: Vec<Parameter>) -> SetParametersResult {
+    /// Sets all of the parameters, or none. It returns once they are in force.
+    pub async fn set(&self, parameters: &[Parameter]) -> SetParametersResult {
         let _turn = self.turn.lock().await;
-        let setter = self.clone();
+        let changes: Vec<_> = parameters.iter().map(|p| (p.name.clone(), from_message(&p.value))).collect();
+        let (old, base) = (self.hub.params(), self.hub.params());
         // A parameter may name a map to read.
-        match tokio::task::spawn_blocking(move || setter.apply(&parameters)).await {
-            Ok(Ok(())) => SetParametersResult { successful: true, reason: String::new() },
+        match tokio::task::spawn_blocking(move || Settings::changed(&base, &changes)).await {
+            Ok(Ok(settings)) => {
+                let changed = TABLE.iter().filter(|spec| (spec.get)(&settings.params) != (spec.get)(&old));
+                let changed_parameters: Vec<_> =
+                    changed.map(|spec| parameter(spec.name, (spec.get)(&settings.params))).collect();
+                self.hub.with(|engine| engine.configure(settings));
+                self.hub.settled().await;
+                if !changed_parameters.is_empty() {
+                    let (stamp, node) = (self.hub.clock.stamp(), self.full_name.clone());
+                    self.events.send(&ParameterEvent {
+                        stamp,
+                        node,
+                        changed_parameters,
+                        ..Default::default()
+                    });
+                }
+                SetParametersResult { successful: true, reason: String::new() }
+            }
             Ok(Err(reason)) => {
-                self.node.log.say(Level::Warning, &format!("parameter refused: {reason}"));
+                self.hub
+                    .with(|engine| engine.say(Level::Warning, format_args!("parameter refused: {reason}")));
                 SetParametersResult { successful: false, reason: convert::ros_text(&reason) }
             }
             Err(_shutting_down) => SetParametersResult::default(),
         }
-    }
-
-    fn apply(&self, parameters: &[Parameter]) -> Result<(), String> {
-        let old = self.node.params();
-        let mut new = (*old).clone();
-        let mut updates = vec![Update::Params];
-        for Parameter { name, value } in parameters {
-            let spec = Spec::named(name).map_err(|error| error.to_string())?;
-            let value = from_message(value).ok_or_else(|| format!("{name} must be {}", spec.rule))?;
-            new.set(name, value).map_err(|error| error.to_string())?;
-            if !spec.live && new.get(name) != old.get(name) {
-                return Err(format!("{name} can be set only when the node starts"));
-            }
-            // Setting the same file again reads it again, but an empty name that stays is no change.
-            if [&old, &new].iter().any(|params| params.get(name) != Some("".into())) {
-                updates
-                    .extend(mapping::load_file(&self.node, name, &new).map_err(|error| error.to_string())?);
-            }
-        }
-
-        let changed = TABLE.iter().filter(|spec| (spec.get)(&new) != (spec.get)(&old));
-        let changed_parameters: Vec<_> = changed.map(|spec| parameter(spec.name, (spec.get)(&new))).collect();
-        if !changed_parameters.is_empty() {
-            if let Some(warning) = new.warning().filter(|_| old.warning() != new.warning()) {
-                self.node.log.say(Level::Warning, warning);
-            }
-            self.node.params.send_replace(Arc::new(new));
-        }
-        for update in updates {
-            self.node.mailbox.post(update);
-        }
-        if !changed_parameters.is_empty() {
-            let (stamp, node) = (self.node.clock.stamp(), self.full_name.clone());
-            self.events.send(&ParameterEvent {
-                stamp,
-                node,
-                changed_parameters,
-                ..ParameterEvent::default()
-            });
-        }
-        Ok(())
     }
 }
 
@@ -158,7 +134,7 @@ fn describe(name: &str, type_: u8) -> ParameterDescriptor {
     let mut descriptor = ParameterDescriptor { name: name.into(), type_, ..ParameterDescriptor::default() };
     let Ok(spec) = Spec::named(name) else { return descriptor };
     descriptor.description = spec.description.into();
-    descriptor.read_only = !spec.live;
+    descriptor.read_only = !spec.usage.live;
     match spec.rule {
         Rule::Between(from_value, to_value) => {
             descriptor.floating_point_range.push(FloatingPointRange { from_value, to_value, step: 0.0 });

@@ -2,26 +2,19 @@
 
 use std::path::Path;
 use std::process::{self, ExitCode};
-use std::sync::Arc;
+use std::time::Duration;
 
 use tokio::signal::unix::{Signal, SignalKind, signal};
 
-use super::Fatal;
-use super::frames::Frames;
-use super::log::Log;
-use super::wiring::{Clock, Wiring};
-use crate::formats::{Level, Settings};
-use crate::params::Params;
+use super::wiring::{Clock, Fatal, Wiring};
+use crate::engine::Settings;
+use crate::formats::SettingsReader;
 
 /// A node that is ready to be wired up.
 pub struct Process {
     pub wiring: Wiring,
-    pub log: Arc<Log>,
     pub clock: Clock,
-    pub frames: Arc<Frames>,
-    pub params: Params,
-    /// What was refused in the parameters. It is in the log already.
-    pub refusals: Vec<String>,
+    pub settings: Settings,
     pub shutdown: Shutdown,
 }
 
@@ -59,19 +52,22 @@ pub fn give_way() {
 fn start(default_name: &str) -> Result<Process, Fatal> {
     let shutdown = Shutdown([signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?]);
     let mut wiring = Wiring::new(r2r::Node::create(create_context()?, default_name, "")?);
-    let (params, notes) = read_settings(wiring.node())?.finish();
-    let clock = wiring.clock(params.use_sim_time)?;
-    let log = Arc::new(Log::new(&mut wiring)?);
-    for (level, note) in &notes {
-        log.say(
-            *level,
-            &format!("{note}{}", if *level == Level::Error { "; starting without it" } else { "" }),
-        );
-    }
-    let refusals =
-        notes.into_iter().filter(|(level, _)| *level == Level::Error).map(|(_, note)| note).collect();
-    let frames = Frames::listen(&mut wiring, &clock, &log, &params)?;
-    Ok(Process { wiring, log, clock, frames, params, refusals, shutdown })
+    let settings = read_settings(wiring.node())?.finish();
+    let clock = wiring.clock(settings.params.node.use_sim_time)?;
+    Ok(Process { wiring, clock, settings, shutdown })
+}
+
+/// Has a panic on any thread call `last_words` before it ends the process.
+pub fn on_panic(last_words: impl Fn() + Send + Sync + 'static) {
+    let report_and_abort = std::panic::take_hook();
+    std::panic::set_hook(Box::new(move |panic| {
+        // The second time is for a message that was already on its way out, and each needs a moment to leave.
+        for _ in 0..2 {
+            last_words();
+            std::thread::sleep(Duration::from_millis(100));
+        }
+        report_and_abort(panic);
+    }));
 }
 
 /// r2r panics on bad `--ros-args`. After that, a panic on any thread must end the process, so that
@@ -91,8 +87,8 @@ fn create_context() -> r2r::Result<r2r::Context> {
     context
 }
 
-fn read_settings(node: &r2r::Node) -> r2r::Result<Settings> {
-    let mut settings = Settings::for_node(Some(&node.namespace()?), &node.name()?);
+fn read_settings(node: &r2r::Node) -> r2r::Result<SettingsReader> {
+    let mut settings = SettingsReader::for_node(Some(&node.namespace()?), &node.name()?);
     let mut args = std::env::args();
     let mut for_ros = false;
     while let Some(arg) = args.next() {

@@ -11,7 +11,16 @@ use std::time::Duration;
 use futures::{FutureExt, Stream, StreamExt};
 use r2r::{QosProfile, ServiceRequest, WrappedServiceTypeSupport, WrappedTypesupport};
 
-use super::{Fatal, lock};
+/// Why a program could not start.
+pub type Fatal = Box<dyn std::error::Error>;
+
+/// After a program's last words, its outlets send nothing.
+static SILENCED: AtomicBool = AtomicBool::new(false);
+
+/// A panic ends the process, so no lock is ever seen poisoned.
+pub fn lock<T>(mutex: &Mutex<T>) -> std::sync::MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
+}
 
 pub fn reliable(depth: usize) -> QosProfile {
     QosProfile::default().keep_last(depth)
@@ -138,10 +147,19 @@ pub struct Outlet<T: WrappedTypesupport>(Mutex<r2r::Publisher<T>>);
 
 impl<T: WrappedTypesupport + 'static> Outlet<T> {
     pub fn send(&self, message: &T) {
-        match lock(&self.0).publish(message) {
+        match (!SILENCED.load(Ordering::Relaxed)).then(|| lock(&self.0).publish(message)) {
             // The node is shutting down.
-            Ok(()) | Err(r2r::Error::RCL_RET_PUBLISHER_INVALID) => {}
-            Err(error) => eprintln!("could not publish a {}: {error}", std::any::type_name::<T>()),
+            None | Some(Ok(()) | Err(r2r::Error::RCL_RET_PUBLISHER_INVALID)) => {}
+            Some(Err(error)) => eprintln!("could not publish a {}: {error}", std::any::type_name::<T>()),
+        }
+    }
+
+    /// A sender for a panic, which may have come with this outlet's lock held.
+    pub fn for_last_words(&self) -> impl Fn(&T) + Send + Sync + use<T> {
+        let spare = Mutex::new(lock(&self.0).clone());
+        move |message| {
+            SILENCED.store(true, Ordering::Relaxed);
+            let _ = lock(&spare).publish(message);
         }
     }
 

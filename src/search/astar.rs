@@ -3,11 +3,11 @@
 use std::sync::Arc;
 
 use super::flood::Flood;
-use super::graph::{Direction, Graph, STEPS, STRAIGHT};
 use super::heuristic::Estimate;
 use super::nodes::Nodes;
 use super::open_list::OpenList;
 use super::{Failure, Landmarks, Limits, jumps, pruning};
+use crate::costmap::model::{Direction, Graph, STEPS, STRAIGHT};
 use crate::grid::Cell;
 use crate::params::Heuristic;
 
@@ -43,7 +43,7 @@ impl Search {
         let landmarks = self.landmarks.as_deref().filter(|tables| tables.fit(graph));
         let estimate =
             Estimate { kind, goal, landmarks: landmarks.map(|tables| (tables, tables.row(goal_node))) };
-        let jumping = graph.metric.diagonals && !self.textbook;
+        let jumping = graph.model.diagonals && !self.textbook;
 
         self.nodes.reset(graph.costs.len());
         self.nodes.improve(start_node, 0, 0);
@@ -68,7 +68,7 @@ impl Search {
             self.expansions += 1;
             if self.expansions.is_multiple_of(POLL_EVERY) {
                 limits.check()?;
-                if self.flood.proves_sealed(graph, &self.nodes, FLOOD_BUDGET) {
+                if self.flood.proves_sealed(graph.two_way(), &self.nodes, FLOOD_BUDGET) {
                     return Err(Failure::GoalEnclosed);
                 }
             }

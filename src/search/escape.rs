@@ -3,11 +3,9 @@
 use std::cmp::Reverse;
 use std::collections::{BinaryHeap, HashMap, HashSet};
 
-use super::graph::{DIAGONAL, Graph, STEPS, STRAIGHT};
 use super::{Limits, Stop};
-use crate::costmap::{Costmap, INSCRIBED, LETHAL, UNKNOWN};
+use crate::costmap::model::{DIAGONAL, EscapeRule, Graph, STEPS, STRAIGHT, Terrain};
 use crate::grid::{Cell, Rect, walk};
-use crate::params::Params;
 
 /// Why there is no way out.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -19,29 +17,20 @@ pub(crate) enum Trapped {
 }
 
 /// The shortest way from `start` to each separate stretch of passable cells nearby, shortest first.
-/// Each way ends on its only passable cell, and no step of it moves closer to an obstacle.
+/// Each way ends on its only passable cell.
 pub(crate) fn escapes(
     graph: &Graph,
     start: Cell,
-    params: &Params,
+    max_metres: f64,
     limits: Limits,
 ) -> Result<Vec<Vec<Cell>>, Trapped> {
     if graph.is_passable(start) {
         return Ok(vec![vec![start]]);
     }
-    let costmap = graph.costmap;
-    let resolution = costmap.geometry().resolution();
-    let max_cells = params.max_escape_distance / resolution + 1e-6;
-    let mut lead = out_of_wall(costmap, start, max_cells)?;
+    let terrain = Terrain::new(graph.costmap, graph.model);
+    let rule = EscapeRule::new(&terrain, start, max_metres);
+    let mut lead = out_of_wall(&rule, start, graph.costmap.geometry().bounds())?;
     let edge = lead.pop().unwrap_or(start);
-
-    let clearance = escape_clearance(costmap, start, params);
-    let from_unknown = costmap.cost(edge) == UNKNOWN;
-    let may_enter = |cell: Cell| {
-        graph.is_passable(cell)
-            || costmap.cost(cell) == INSCRIBED
-            || from_unknown && costmap.cost(cell) == UNKNOWN
-    };
 
     // Dijkstra by length, through the blocked cells only.
     let scaled = |cells: f64| (cells * f64::from(STRAIGHT)) as u64;
@@ -50,7 +39,7 @@ pub(crate) fn escapes(
     let mut exits = Vec::new();
     while let Some(Reverse((length, cell, parent))) = open.pop() {
         limits.check().map_err(Trapped::Stopped)?;
-        if length > scaled(max_cells) || parents.contains_key(&cell) {
+        if length > scaled(rule.max_length) || parents.contains_key(&cell) {
             continue;
         }
         parents.insert(cell, parent);
@@ -58,12 +47,11 @@ pub(crate) fn escapes(
             exits.push(cell);
             continue;
         }
-        let here = clearance(cell);
+        let may_enter = rule.moves_from(cell);
         for (dx, dy) in STEPS {
             let next = cell.shifted(dx, dy);
-            let cuts_wall =
-                [cell.shifted(dx, 0), cell.shifted(0, dy)].iter().any(|&c| costmap.cost(c) == LETHAL);
-            if may_enter(next) && !cuts_wall && !parents.contains_key(&next) && clearance(next) >= here {
+            let cuts_wall = rule.is_wall(cell.shifted(dx, 0)) || rule.is_wall(cell.shifted(0, dy));
+            if !cuts_wall && !parents.contains_key(&next) && may_enter(next) {
                 let step = if dx * dy == 0 { STRAIGHT } else { DIAGONAL };
                 open.push(Reverse((length + u64::from(step), next, cell)));
             }
@@ -80,12 +68,12 @@ pub(crate) fn escapes(
 }
 
 /// The straight way from `start` to the nearest cell that is not lethal.
-fn out_of_wall(costmap: &Costmap, start: Cell, max_cells: f64) -> Result<Vec<Cell>, Trapped> {
-    if costmap.cost(start) != LETHAL {
+fn out_of_wall(rule: &EscapeRule, start: Cell, bounds: Rect) -> Result<Vec<Cell>, Trapped> {
+    if !rule.is_wall(start) {
         return Ok(vec![start]);
     }
-    let window = Rect::of(start).grown(max_cells as usize, costmap.geometry().bounds());
-    let outside = || window.cells().filter(|&cell| costmap.cost(cell) != LETHAL);
+    let window = Rect::of(start).grown(rule.max_length as usize, bounds);
+    let outside = || window.cells().filter(|&cell| !rule.is_wall(cell));
     let nearest = outside().min_by_key(|cell| cell.squared_distance(start)).ok_or(Trapped::TooDeep)?;
     let sides: Vec<_> = (outside()
         .filter(|cell| cell.squared_distance(start) == nearest.squared_distance(start)))
@@ -97,24 +85,9 @@ fn out_of_wall(costmap: &Costmap, start: Cell, max_cells: f64) -> Result<Vec<Cel
     let mut way = Vec::new();
     walk(start.centre(), nearest.centre(), |cell, length| {
         way.extend((length > 0.0).then_some(cell));
-        length == 0.0 || costmap.cost(cell) == LETHAL
+        length == 0.0 || rule.is_wall(cell)
     });
     Ok(way)
-}
-
-/// The squared distance from a cell to the nearest obstacle that an escape from `start` can meet.
-pub(crate) fn escape_clearance(
-    costmap: &Costmap,
-    start: Cell,
-    params: &Params,
-) -> impl Fn(Cell) -> Option<i64> {
-    let metres = params.max_escape_distance + params.inscribed_radius();
-    let reach = (metres / costmap.geometry().resolution() + 1e-6).ceil() as usize + 2;
-    let lethal = |cell: Cell| costmap.cost(cell) == LETHAL;
-    let outline: Vec<Cell> = (Rect::of(start).grown(reach, costmap.geometry().bounds()).cells())
-        .filter(|&cell| lethal(cell) && !STEPS.iter().all(|&(dx, dy)| lethal(cell.shifted(dx, dy))))
-        .collect();
-    move |cell| outline.iter().map(|obstacle| obstacle.squared_distance(cell)).min()
 }
 
 /// Exits that are a legal step apart lead to the same places, so the first stands for them all.

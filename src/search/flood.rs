@@ -1,7 +1,7 @@
 //! A slow flood from the goal, which finds a sealed goal without a search of all the rest.
 
-use super::graph::Graph;
 use super::nodes::Nodes;
+use crate::costmap::model::{Graph, TwoWay};
 
 #[derive(Default)]
 pub(super) struct Flood {
@@ -33,7 +33,7 @@ impl Flood {
 
     /// Spreads from up to `budget` nodes. True if the goal's region is full and holds no node of
     /// the search. Four neighbours are enough, since a diagonal step never cuts a corner.
-    pub fn proves_sealed(&mut self, graph: &Graph, search: &Nodes, budget: usize) -> bool {
+    pub fn proves_sealed(&mut self, graph: TwoWay<Graph>, search: &Nodes, budget: usize) -> bool {
         for _ in 0..budget {
             if self.met_search {
                 break;

@@ -1,7 +1,7 @@
 //! Estimates of the cost to the goal.
 
-use super::graph::{DIAGONAL, STRAIGHT};
 use super::landmarks::Landmarks;
+use crate::costmap::model::{DIAGONAL, STRAIGHT};
 use crate::grid::Cell;
 use crate::params::Heuristic;
 

@@ -4,8 +4,8 @@
 //! leaves only the next step in the same direction. Taking that step at once is the same as
 //! expanding the cell, so the cell need not be stored or queued.
 
-use super::graph::Direction;
 use crate::costmap::Costmap;
+use crate::costmap::model::Direction;
 use crate::grid::Cell;
 
 /// How many more free steps a move takes once it has entered `cell`. It never passes the goal.

@@ -2,7 +2,7 @@
 //!
 //! Why it is exact: steps cost the same both ways, so for any landmark L the cost from a to b is at
 //! least |d(L, a) − d(L, b)|. Higher costs only lengthen paths, so that holds on any costmap above
-//! the same floor.
+//! the same static costs.
 //!
 //! The tables take 32 bits a distance. Rounding to 16 makes the bound inconsistent, and on dense
 //! costs A* then expands more nodes than it does with no tables. Only where paths cost more than
@@ -11,12 +11,12 @@
 use multiversion::multiversion;
 use prefetch_index::prefetch_index;
 
-use super::graph::{Graph, Metric};
 use super::nodes::Nodes;
 use super::open_list::OpenList;
 use super::{Limits, pruning};
-use crate::costmap::{Costmap, Floor};
-use crate::params::Params;
+use crate::costmap::model::{CostModel, Graph, TwoWay};
+use crate::costmap::{Costmap, StaticCostsId};
+use crate::params::TableSettings;
 
 /// A search of a smaller region is over in microseconds anyway.
 const MIN_REGION: usize = 32;
@@ -29,24 +29,25 @@ pub(crate) struct Landmarks {
     first: usize,
     lanes: usize,
     quantum: u64,
-    floor: Floor,
-    metric: Metric,
+    static_id: StaticCostsId,
+    model: CostModel,
 }
 
 impl Landmarks {
-    /// How many landmarks the parameters and their memory budget allow on this costmap.
-    pub fn count(costmap: &Costmap, params: &Params) -> usize {
-        let affordable = (params.landmark_memory_mb << 20) / (costmap.padded().len() * size_of::<i32>());
-        affordable.checked_ilog2().map_or(0, |bits| params.landmarks.min(1 << bits))
+    /// How many landmarks the settings and their memory budget allow on this costmap.
+    pub fn count(costmap: &Costmap, settings: &TableSettings) -> usize {
+        let affordable = (settings.landmark_memory_mb << 20) / (costmap.padded().len() * size_of::<i32>());
+        affordable.checked_ilog2().map_or(0, |bits| settings.landmarks.min(1 << bits))
     }
 
-    /// `graph` must hold the floor's own costs, with no scan marks.
+    /// `graph` must hold the static costs, with no sensor marks.
     /// Returns nothing if `count` is 0, or the limits stop the work.
-    pub fn build(graph: &Graph, count: usize, limits: Limits) -> Option<Self> {
+    pub fn build(graph: TwoWay<Graph>, count: usize, limits: Limits) -> Option<Self> {
         if count == 0 {
             return None;
         }
-        let mut dijkstra = Dijkstra { graph, limits, nodes: Nodes::default(), open: OpenList::default() };
+        let mut dijkstra =
+            Dijkstra { graph: &graph, limits, nodes: Nodes::default(), open: OpenList::default() };
         let regions = dijkstra.regions()?;
         let diameter = regions.iter().map(|region| 2 * region.radius).max()?;
 
@@ -54,8 +55,14 @@ impl Landmarks {
         let distances = vec![0; graph.costs.len() * lanes + LANES_IN_CACHE_LINE];
         let first = distances.as_ptr().align_offset(64).min(LANES_IN_CACHE_LINE);
         let quantum = diameter / i32::MAX as u64 + 1;
-        let mut tables =
-            Self { distances, first, lanes, quantum, floor: graph.costmap.floor(), metric: graph.metric };
+        let mut tables = Self {
+            distances,
+            first,
+            lanes,
+            quantum,
+            static_id: graph.costmap.static_id(),
+            model: graph.model,
+        };
 
         // No path joins two regions, so each can have its own landmark in every lane.
         for Region { nodes, mut landmark, .. } in regions {
@@ -80,7 +87,7 @@ impl Landmarks {
 
     /// Whether the bounds hold on this graph.
     pub fn fit(&self, graph: &Graph) -> bool {
-        self.floor == graph.costmap.floor() && self.metric == graph.metric
+        self.static_id == graph.costmap.static_id() && self.model == graph.model
     }
 
     /// Whether the landmark with the highest bound between two nodes is nearer to `start`.
@@ -185,7 +192,7 @@ impl Dijkstra<'_> {
             }
             expansions += 1;
             settle(node, cost);
-            let pruned = graph.metric.diagonals && node != source;
+            let pruned = graph.model.diagonals && node != source;
             for direction in
                 if pruned { pruning::useful_moves(graph, node, arrival) } else { graph.legal_moves(node) }
             {

@@ -3,7 +3,7 @@
 //! From the top a word holds the search's number, the cost from the start inverted, a closed flag
 //! and the direction of arrival. A greater word is a better one: cheaper, or from a later search.
 
-use super::graph::Direction;
+use crate::costmap::model::Direction;
 
 /// The longest path on the largest map at the highest price costs under 2^49.
 const COST_BITS: u32 = 50;

@@ -9,7 +9,7 @@
 //! that ends straight would contradict the choice of x. So that move survives, and by induction
 //! every node gets its optimal cost.
 
-use super::graph::{BLOCKED, Direction, Graph, Moves};
+use crate::costmap::model::{BLOCKED, Direction, Graph, Moves};
 
 /// The turns of 45°, 90° and 135°, to the left and to the right.
 const SIDES: [[usize; 3]; 2] = [[1, 2, 3], [7, 6, 5]];

@@ -8,9 +8,9 @@ use r2r::geometry_msgs::msg::Twist;
 use r2r::nav_msgs::msg::Path;
 use tokio::sync::watch;
 
-use crate::ros::Fatal;
+use super::whereabouts::Whereabouts;
 use crate::ros::process::{self, Process};
-use crate::ros::wiring::reliable;
+use crate::ros::wiring::{Fatal, reliable};
 use crate::{Point, Pose};
 
 const SPEED: f64 = 0.6;
@@ -26,7 +26,8 @@ pub fn path_follower() -> ExitCode {
 }
 
 async fn run(process: Process) -> Result<(), Fatal> {
-    let Process { mut wiring, frames, params, mut shutdown, .. } = process;
+    let Process { mut wiring, clock, settings, mut shutdown } = process;
+    let frames = Whereabouts::listen(&mut wiring, clock, &settings.params.frames)?;
     let (sender, path) = watch::channel(Vec::new());
     wiring.subscribe("plan", reliable(1), move |plan: Path| {
         sender.send_replace(
@@ -40,7 +41,7 @@ async fn run(process: Process) -> Result<(), Fatal> {
     let steer = async {
         loop {
             let _ = tokio::time::timeout(Duration::from_millis(100), frames.changed.notified()).await;
-            let command = frames.robot(&params).ok().and_then(|robot| command(robot, &path.borrow()));
+            let command = frames.robot().and_then(|robot| command(robot, &path.borrow()));
             cmd_vel.send(&command.unwrap_or_default());
         }
     };

@@ -2,6 +2,7 @@
 
 mod follower;
 mod robot;
+mod whereabouts;
 
 pub use follower::path_follower;
 pub use robot::demo_robot;

@@ -16,10 +16,9 @@ use tokio::sync::watch;
 
 use crate::formats::{OBSTACLE, Picture, TRAIL};
 use crate::grid::{Cell, walk};
-use crate::ros::Fatal;
 use crate::ros::convert::pose_message;
 use crate::ros::process::{self, Process};
-use crate::ros::wiring::reliable;
+use crate::ros::wiring::{Fatal, reliable};
 use crate::{Costmap, MapFile, OccupancyMap, Params, Point, Pose};
 
 const START: Pose = Pose::new(0.8, 0.8, 0.0);
@@ -49,7 +48,8 @@ pub fn demo_robot() -> ExitCode {
 }
 
 async fn run(process: Process, args: &Args) -> Result<(), Fatal> {
-    let Process { mut wiring, frames, params, mut shutdown, .. } = process;
+    let Process { mut wiring, clock, settings, mut shutdown } = process;
+    let params = settings.params;
     let world = World(MapFile::load(&args.map)?.map);
     let (sender, twist) = watch::channel(Twist::default());
     wiring.subscribe("cmd_vel", reliable(1), move |command| _ = sender.send_replace(command))?;
@@ -74,11 +74,14 @@ async fn run(process: Process, args: &Args) -> Result<(), Fatal> {
             _ = ticks.tick() => {}
         }
         robot = moved(robot, &twist.borrow());
-        let header = frames.header();
-        tf.send(&transform(header.clone(), &params.robot_base_frame, robot));
+        let header = Header { stamp: clock.stamp(), frame_id: params.frames.global_frame.clone() };
+        tf.send(&transform(header.clone(), &params.frames.robot_base_frame, robot));
         if tick % 5 == 0 {
             scan.send(
-                &world.scan(Header { frame_id: params.robot_base_frame.clone(), ..header.clone() }, robot),
+                &world.scan(
+                    Header { frame_id: params.frames.robot_base_frame.clone(), ..header.clone() },
+                    robot,
+                ),
             );
         }
         if arrived {
@@ -103,7 +106,7 @@ async fn run(process: Process, args: &Args) -> Result<(), Fatal> {
             if !args.stay {
                 break;
             }
-        } else if world.nearest_obstacle(robot) < params.robot_radius - 0.05 {
+        } else if world.nearest_obstacle(robot) < params.body.robot_radius - 0.05 {
             return Err(format!("the robot hit something at {}", robot.position()).into());
         } else if began.elapsed() > PATIENCE {
             return Err(format!("the robot has not arrived after {PATIENCE:?}").into());

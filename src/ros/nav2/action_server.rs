@@ -1,7 +1,6 @@
 //! A ROS 2 action server, made of three services and two topics as the action design has it.
 //! r2r's own never forgets a goal, and leaves a client that cancels waiting.
 
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
@@ -10,9 +9,9 @@ use r2r::action_msgs::srv::CancelGoal;
 use r2r::{ServiceRequest, WrappedActionTypeSupport as Action};
 use tokio::sync::Notify;
 
-use crate::ros::node::Node;
-use crate::ros::wiring::{Outlet, Wiring, latched, reliable, reply};
-use crate::ros::{Fatal, convert, lock};
+use crate::ros::convert;
+use crate::ros::hub::Hub;
+use crate::ros::wiring::{Fatal, Outlet, Wiring, latched, lock, reliable, reply};
 
 /// More goals than this at once are rejected.
 const MAX_RUNNING: usize = 64;
@@ -33,36 +32,10 @@ enum State {
     Aborted = 6,
 }
 
-/// Set when the goal's work is no longer wanted.
-#[derive(Default)]
-pub struct Cancel {
-    pub flag: AtomicBool,
-    wake: Notify,
-}
-
-impl Cancel {
-    pub fn set(&self) {
-        self.flag.store(true, Ordering::Relaxed);
-        self.wake.notify_one();
-    }
-}
-
-/// The work behind an action.
-pub trait Executor<A: Action>: Send + Sync + 'static {
-    fn accepts_goals(&self) -> bool;
-
-    /// `Ok` succeeds and `Err` aborts. The future is dropped when the goal is cancelled.
-    fn execute(
-        &self,
-        goal: A::Goal,
-        cancel: Arc<Cancel>,
-    ) -> impl Future<Output = Result<A::Result, A::Result>> + Send;
-}
-
 struct Running<A: Action> {
     info: GoalInfo,
     state: State,
-    cancel: Arc<Cancel>,
+    cancel: Arc<Notify>,
     waiting: Vec<ServiceRequest<A::GetResult>>,
 }
 
@@ -74,46 +47,48 @@ struct Finished<A: Action> {
 }
 
 struct Server<A: Action> {
-    node: Arc<Node>,
+    hub: Arc<Hub>,
     running: Vec<Running<A>>,
     /// The oldest is first.
     finished: Vec<Finished<A>>,
     status: Outlet<GoalStatusArray>,
 }
 
-pub fn serve<A>(
+/// `execute` succeeds with `Ok` and aborts with `Err`. Its future is dropped when the goal is cancelled.
+pub fn serve<A, F>(
     wiring: &mut Wiring,
-    node: &Arc<Node>,
+    hub: &Arc<Hub>,
     name: &str,
-    executor: Arc<impl Executor<A>>,
+    execute: fn(Arc<Hub>, A::Goal) -> F,
 ) -> Result<(), Fatal>
 where
     A: Action<Goal: Send, Result: Send + Sync> + 'static,
+    F: Future<Output = Result<A::Result, A::Result>> + Send + 'static,
 {
     // Clients wait for the feedback topic, although these actions have none to give.
     wiring.advertise::<A::FeedbackMessage>(&format!("{name}/_action/feedback"), reliable(10))?;
     let status = wiring.advertise(&format!("{name}/_action/status"), latched(1))?;
     let shared = Arc::new(Mutex::new(Server::<A> {
-        node: node.clone(),
+        hub: hub.clone(),
         running: Vec::new(),
         finished: Vec::new(),
         status,
     }));
 
-    let (server, clock) = (shared.clone(), node.clock.clone());
+    let (server, hub) = (shared.clone(), hub.clone());
     wiring.serve_later::<A::SendGoal>(&format!("{name}/_action/send_goal"), move |request| {
         let (goal_id, goal) = A::destructure_goal_request_msg(request.message.clone());
-        let info = GoalInfo { goal_id, stamp: clock.stamp() };
-        let cancel = executor.accepts_goals().then(|| lock(&server).accept(&info)).flatten();
+        let info = GoalInfo { goal_id, stamp: hub.clock.stamp() };
+        let cancel = hub.with(|engine| engine.is_active()).then(|| lock(&server).accept(&info)).flatten();
         reply(request, A::make_goal_response_msg(cancel.is_some(), info.stamp.clone()));
         let Some(cancel) = cancel else { return };
-        let (server, executor) = (server.clone(), executor.clone());
+        let (server, hub) = (server.clone(), hub.clone());
         tokio::spawn(async move {
             lock(&server).begin(&info);
             let outcome = tokio::select! {
                 biased;
-                () = cancel.wake.notified() => Err(A::Result::default()),
-                outcome = executor.execute(goal, cancel.clone()) => outcome,
+                () = cancel.notified() => Err(A::Result::default()),
+                outcome = execute(hub, goal) => outcome,
             };
             lock(&server).finish(&info, outcome);
         });
@@ -136,12 +111,12 @@ where
 }
 
 impl<A: Action<Result: Send + Sync> + 'static> Server<A> {
-    fn accept(&mut self, info: &GoalInfo) -> Option<Arc<Cancel>> {
+    fn accept(&mut self, info: &GoalInfo) -> Option<Arc<Notify>> {
         if self.running.len() >= MAX_RUNNING || self.states().any(|(known, _)| known.goal_id == info.goal_id)
         {
             return None;
         }
-        let cancel = Arc::<Cancel>::default();
+        let cancel = Arc::<Notify>::default();
         self.running.push(Running {
             info: info.clone(),
             state: State::Accepted,
@@ -204,7 +179,7 @@ impl<A: Action<Result: Send + Sync> + 'static> Server<A> {
             let by_stamp = until.map_or(!has_id, |until| convert::time(&goal.info.stamp) <= until);
             if by_stamp || goal.info.goal_id == request.goal_id {
                 goal.state = State::Canceling;
-                goal.cancel.set();
+                goal.cancel.notify_one();
                 goals_canceling.push(goal.info.clone());
             }
         }
@@ -222,7 +197,7 @@ impl<A: Action<Result: Send + Sync> + 'static> Server<A> {
     }
 
     fn expire(&mut self) {
-        let lifetime = self.node.params().action_server_result_timeout;
+        let lifetime = self.hub.params().node.action_server_result_timeout;
         if self.finished.extract_if(.., |goal| goal.at.elapsed().as_secs_f64() > lifetime).count() > 0 {
             self.publish_status();
         }

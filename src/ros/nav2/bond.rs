@@ -5,12 +5,11 @@ use std::time::Duration;
 
 use r2r::bond::msg::Status;
 
-use crate::ros::node::Node;
-use crate::ros::wiring::{Outlet, Wiring, reliable};
-use crate::ros::{Fatal, lock};
+use crate::ros::hub::Hub;
+use crate::ros::wiring::{Fatal, Outlet, Wiring, lock, reliable};
 
 pub struct Bond {
-    node: Arc<Node>,
+    hub: Arc<Hub>,
     id: String,
     outlet: Outlet<Status>,
     /// A fresh id for each bond, while there is one.
@@ -18,9 +17,9 @@ pub struct Bond {
 }
 
 impl Bond {
-    pub fn new(wiring: &mut Wiring, node: &Arc<Node>) -> Result<Arc<Self>, Fatal> {
+    pub fn new(wiring: &mut Wiring, hub: &Arc<Hub>) -> Result<Arc<Self>, Fatal> {
         let (id, outlet) = (wiring.node().name()?, wiring.advertise("bond", reliable(5))?);
-        let bond = Arc::new(Self { node: node.clone(), id, outlet, instance: Mutex::default() });
+        let bond = Arc::new(Self { hub: hub.clone(), id, outlet, instance: Mutex::default() });
         tokio::spawn(bond.clone().keep_beating());
         Ok(bond)
     }
@@ -35,15 +34,15 @@ impl Bond {
     async fn keep_beating(self: Arc<Self>) {
         loop {
             lock(&self.instance).as_ref().inspect(|instance| self.send(instance, true));
-            let period = self.node.params().bond_heartbeat_period;
+            let period = self.hub.params().node.bond_heartbeat_period;
             tokio::time::sleep(Duration::from_secs_f64(if period > 0.0 { period } else { 1.0 })).await;
         }
     }
 
     fn send(&self, instance: &str, active: bool) {
-        let heartbeat_period = self.node.params().bond_heartbeat_period as f32;
+        let heartbeat_period = self.hub.params().node.bond_heartbeat_period as f32;
         if heartbeat_period > 0.0 {
-            let (header, id, instance_id) = (self.node.frames.header(), self.id.clone(), instance.into());
+            let (header, id, instance_id) = (self.hub.header(), self.id.clone(), instance.into());
             self.outlet.send(&Status {
                 header,
                 id,

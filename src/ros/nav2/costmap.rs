@@ -3,110 +3,57 @@
 use std::sync::Arc;
 
 use r2r::nav2_msgs::msg::{Costmap as CostmapMessage, CostmapMetaData};
-use r2r::nav2_msgs::srv::{
-    ClearCostmapAroundRobot, ClearCostmapExceptRegion, ClearEntireCostmap, GetCostmap, IsPathValid,
-};
+use r2r::nav2_msgs::srv::{GetCostmap, IsPathValid};
 use r2r::std_msgs::msg::Header;
 
 use super::distro::{self, RawPatches, cleared};
 use crate::costmap::Costmap;
+use crate::engine::Clearing;
 use crate::grid::{Point, Rect};
-use crate::path::blocked_poses;
-use crate::ros::mapping::{CostmapTopics, Update};
-use crate::ros::node::Node;
-use crate::ros::wiring::{Outlet, Wiring, latched, reply};
-use crate::ros::{Fatal, convert};
+use crate::ros::convert;
+use crate::ros::feed::CostmapTopics;
+use crate::ros::hub::Hub;
+use crate::ros::wiring::{Fatal, Outlet, Wiring, latched, reply};
 
-pub fn serve(wiring: &mut Wiring, shared: &Arc<Node>) -> Result<(), Fatal> {
-    let node = shared.clone();
+pub fn serve(wiring: &mut Wiring, shared: &Arc<Hub>) -> Result<(), Fatal> {
+    let hub = shared.clone();
     wiring.serve::<IsPathValid::Service>("is_path_valid", move |request| {
-        distro::validity(blocked_ahead(&node, request))
+        let (path, lookahead) = (&request.path, distro::lookahead(request));
+        let points: Vec<_> =
+            path.poses.iter().map(|p| Point::new(p.pose.position.x, p.pose.position.y)).collect();
+        let blocked = hub.with(|engine| engine.blocked_ahead(&path.header.frame_id, &points, lookahead));
+        distro::validity(blocked.map(|indices| indices.into_iter().map(|index| index as i32).collect()))
     })?;
 
-    let node = shared.clone();
+    let hub = shared.clone();
     wiring.serve_later::<GetCostmap::Service>("global_costmap/get_costmap", move |request| {
-        let node = node.clone();
+        let hub = hub.clone();
         tokio::spawn(async move {
-            node.mailbox.settled().await;
+            hub.settled().await;
             tokio::task::spawn_blocking(move || {
-                let map = node.costmap().map(|costmap| raw_message(node.frames.header(), &costmap));
+                let map = hub.costmap().map(|costmap| raw_message(hub.header(), &costmap));
                 reply(request, GetCostmap::Response { map: map.unwrap_or_default() });
             });
         });
     })?;
 
     // Each replies at once, as Nav2's 20 ms call for. The next plan waits for the clearing.
-    let node = shared.clone();
-    wiring.serve::<ClearEntireCostmap::Service>(
-        "global_costmap/clear_entirely_global_costmap",
-        move |_| {
-            node.mailbox.post(Update::clear_all());
-            cleared!(ClearEntireCostmap, true)
-        },
-    )?;
-    let node = shared.clone();
-    wiring.serve::<ClearCostmapAroundRobot::Service>(
-        "global_costmap/clear_around_global_costmap",
-        move |request| {
-            cleared!(
-                ClearCostmapAroundRobot,
-                clear_square(&node, robot(&node), request.reset_distance.into(), true)
-            )
-        },
-    )?;
-    let node = shared.clone();
-    wiring.serve::<ClearCostmapExceptRegion::Service>(
-        "global_costmap/clear_except_global_costmap",
-        move |request| {
-            cleared!(
-                ClearCostmapExceptRegion,
-                clear_square(&node, robot(&node), request.reset_distance.into(), false)
-            )
-        },
-    )?;
-    let node = shared.clone();
-    distro::serve_clear_around_pose(wiring, shared.frames.clone(), move |centre, side| {
-        clear_square(&node, centre, side, true)
-    })
-}
-
-fn robot(node: &Node) -> Option<Point> {
-    node.frames.robot(&node.params()).ok().map(crate::Pose::position)
-}
-
-/// Removes the marks inside a square, or those outside it.
-fn clear_square(node: &Node, centre: Option<Point>, side: f64, inside: bool) -> bool {
-    let Some(centre) = centre else {
-        node.log.refuse("a clear service", "TF does not place the centre of its region");
-        return false;
-    };
-    let is_inside =
-        move |point: Point| (point.x - centre.x).abs().max((point.y - centre.y).abs()) <= side / 2.0;
-    node.mailbox.post(Update::Clear(Box::new(move |point| is_inside(point) == inside)));
-    true
-}
-
-/// The blocked poses from the one nearest the robot on, or of the whole path if there is no robot.
-fn blocked_ahead(node: &Node, request: &IsPathValid::Request) -> Option<Vec<i32>> {
-    let (costmap, path) = (node.costmap()?, &request.path);
-    let map_from_path = node.frames.latest_map_from(&path.header).ok()?;
-    let points: Vec<Point> = (path.poses.iter())
-        .map(|stamped| {
-            map_from_path * nalgebra::Point3::new(stamped.pose.position.x, stamped.pose.position.y, 0.0)
-        })
-        .map(|point| Point::new(point.x, point.y))
-        .collect();
-
-    let robot = robot(node).unwrap_or(*points.first()?);
-    let first = robot.nearest_of(points.iter().copied())?.0;
-    let mut to_go = distro::lookahead(request);
-    let within_sight = |step: &&[Point]| {
-        to_go -= step[0].distance(step[1]);
-        to_go >= 0.0 || to_go.is_nan()
-    };
-    let ahead = first..=first + points[first..].windows(2).take_while(within_sight).count();
-    let blocked = blocked_poses(&costmap, &node.params(), &points);
-    Some(blocked.into_iter().filter(|index| ahead.contains(index)).map(|index| index as i32).collect())
+    macro_rules! serve_clear {
+        ($service:ident, $which:literal, $request:pat => $clearing:expr) => {
+            let (hub, name) = (shared.clone(), concat!("global_costmap/clear_", $which, "_global_costmap"));
+            wiring.serve::<r2r::nav2_msgs::srv::$service::Service>(name, move |$request| {
+                cleared!($service, hub.with(|engine| engine.clear(&$clearing)))
+            })?;
+        };
+    }
+    serve_clear!(ClearEntireCostmap, "entirely", _ => Clearing::Everything);
+    serve_clear!(ClearCostmapAroundRobot, "around", r => Clearing::AroundRobot(r.reset_distance.into()));
+    serve_clear!(ClearCostmapExceptRegion, "except", r => Clearing::ExceptAroundRobot(r.reset_distance.into()));
+    #[cfg(not(nav2 = "humble"))]
+    serve_clear!(ClearCostmapAroundPose, "around_pose", r => {
+        Clearing::Around(convert::stamped_pose(&r.pose.header, &r.pose.pose), r.reset_distance)
+    });
+    Ok(())
 }
 
 fn raw_message(header: Header, costmap: &Costmap) -> CostmapMessage {

@@ -3,16 +3,17 @@
 use std::time::Duration;
 
 use r2r::WrappedActionTypeSupport;
+use r2r::geometry_msgs::msg::PoseStamped;
 use r2r::nav_msgs::msg::Path;
 use r2r::nav2_msgs::action::{ComputePathThroughPoses, ComputePathToPose};
 use r2r::nav2_msgs::srv::IsPathValid;
 use r2r::std_msgs::msg::Header;
 
-use super::actions::{Failure, Query};
 use crate::costmap::Costmap;
-use crate::grid::{Point, Rect};
-use crate::ros::wiring::Wiring;
-use crate::ros::{Fatal, convert};
+use crate::engine::{Failure, Query};
+use crate::grid::Rect;
+use crate::ros::convert;
+use crate::ros::wiring::{Fatal, Wiring};
 
 pub trait PathAction: WrappedActionTypeSupport<Goal: Send, Result: Send + Sync> {
     fn query(goal: Self::Goal) -> Query;
@@ -25,7 +26,7 @@ impl PathAction for ComputePathToPose::Action {
         let goals = [goal.viapoints, vec![goal.goal]].concat();
         #[cfg(not(nav2 = "lyrical"))]
         let goals = vec![goal.goal];
-        Query { start: goal.use_start.then_some(goal.start), goals, planner_id: goal.planner_id }
+        query(goal.use_start.then_some(&goal.start), &goals, goal.planner_id)
     }
 
     fn result(path: Path, time: Duration, failure: Option<Failure>) -> Self::Result {
@@ -48,7 +49,7 @@ impl PathAction for ComputePathThroughPoses::Action {
         let goals = goal.goals.goals;
         #[cfg(not(nav2 = "lyrical"))]
         let goals = goal.goals;
-        Query { start: goal.use_start.then_some(goal.start), goals, planner_id: goal.planner_id }
+        query(goal.use_start.then_some(&goal.start), &goals, goal.planner_id)
     }
 
     fn result(path: Path, time: Duration, failure: Option<Failure>) -> Self::Result {
@@ -67,8 +68,13 @@ impl PathAction for ComputePathThroughPoses::Action {
     }
 }
 
+fn query(start: Option<&PoseStamped>, goals: &[PoseStamped], planner_id: String) -> Query {
+    let stamped = |pose: &PoseStamped| convert::stamped_pose(&pose.header, &pose.pose);
+    Query { start: start.map(stamped), goals: goals.iter().map(stamped).collect(), planner_id }
+}
+
 fn error_fields(first_code: u16, failure: Option<Failure>) -> (u16, String) {
-    failure.map(|(code, message)| (first_code + code as u16, convert::ros_text(&message))).unwrap_or_default()
+    failure.map(|why| (first_code + why.code as u16, convert::ros_text(&why.to_string()))).unwrap_or_default()
 }
 
 fn duration(time: Duration) -> r2r::builtin_interfaces::msg::Duration {
@@ -109,30 +115,6 @@ macro_rules! cleared {
     }};
 }
 pub(super) use cleared;
-
-/// `clear` gets the centre, if it could be placed, and the side of the square.
-#[cfg(not(nav2 = "humble"))]
-pub fn serve_clear_around_pose(
-    wiring: &mut Wiring,
-    frames: std::sync::Arc<crate::ros::frames::Frames>,
-    clear: impl Fn(Option<Point>, f64) -> bool + Send + 'static,
-) -> Result<(), Fatal> {
-    let name = "global_costmap/clear_around_pose_global_costmap";
-    wiring.serve::<r2r::nav2_msgs::srv::ClearCostmapAroundPose::Service>(name, move |request| {
-        let centre = frames.locate(&request.pose.header, &request.pose.pose).ok().map(|target| target.point);
-        cleared!(ClearCostmapAroundPose, clear(centre, request.reset_distance))
-    })
-}
-
-#[cfg(nav2 = "humble")]
-#[expect(clippy::unnecessary_wraps)]
-pub fn serve_clear_around_pose<F>(
-    _: &mut Wiring,
-    _: F,
-    _: impl Fn(Option<Point>, f64) -> bool,
-) -> Result<(), Fatal> {
-    Ok(())
-}
 
 /// Patches of the raw costmap. Humble has no such topic, so there it never has a listener.
 pub struct RawPatches(

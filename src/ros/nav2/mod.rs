@@ -10,25 +10,19 @@ mod lifecycle;
 
 use std::sync::Arc;
 
-use lifecycle::Lifecycle;
-
-use super::Fatal;
-use super::mapping::CostmapTopics;
-use super::node::Node;
+use super::hub::Hub;
 use super::parameters::Setter;
-use super::wiring::Wiring;
+use super::wiring::{Fatal, Wiring};
 
-type Feeds = Vec<Box<dyn CostmapTopics>>;
-
-/// Returns the lifecycle, and the costmap topics for the mapping thread to publish.
+/// Returns the bond of a managed node, and the topics of the raw costmap.
 pub fn serve(
     wiring: &mut Wiring,
-    node: &Arc<Node>,
-    parameters: Arc<Setter>,
-) -> Result<(Arc<Lifecycle>, Feeds), Fatal> {
-    let lifecycle = Lifecycle::serve(wiring, node)?;
-    actions::serve(wiring, node, &lifecycle)?;
-    costmap::serve(wiring, node)?;
-    footprint::serve(wiring, node, parameters)?;
-    Ok((lifecycle, vec![Box::new(costmap::RawTopics::new(wiring)?)]))
+    hub: &Arc<Hub>,
+    setter: Arc<Setter>,
+) -> Result<(Option<Arc<bond::Bond>>, Box<costmap::RawTopics>), Fatal> {
+    let bond = hub.params().node.managed.then(|| lifecycle::serve(wiring, hub)).transpose()?;
+    actions::serve(wiring, hub)?;
+    costmap::serve(wiring, hub)?;
+    footprint::serve(wiring, hub, setter)?;
+    Ok((bond, Box::new(costmap::RawTopics::new(wiring)?)))
 }

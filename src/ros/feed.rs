@@ -1,16 +1,19 @@
 //! Publishes the costmap while someone listens, whole or as patches, at a bounded rate.
 
+use std::sync::Arc;
+use std::sync::mpsc::Receiver;
 use std::time::{Duration, Instant};
 
 use r2r::map_msgs::msg::OccupancyGridUpdate;
 use r2r::nav_msgs::msg::OccupancyGrid;
 use r2r::std_msgs::msg::Header;
 
-use crate::costmap::{Costmap, FREE, INSCRIBED, LETHAL, UNKNOWN};
+use super::convert::grid_message;
+use super::hub::Hub;
+use super::wiring::{Fatal, Outlet, Wiring, latched};
+use crate::costmap::Costmap;
+use crate::engine::Output;
 use crate::grid::Rect;
-use crate::ros::node::Node;
-use crate::ros::wiring::{Outlet, Wiring, latched};
-use crate::ros::{Fatal, convert};
 
 /// After patches the whole costmap follows within this time, for whoever missed one.
 const REFRESH: Duration = Duration::from_secs(10);
@@ -23,7 +26,40 @@ pub trait CostmapTopics: Send {
     fn send_patch(&self, header: Header, costmap: &Costmap, area: Rect);
 }
 
-pub(super) struct Feed {
+/// Starts the thread that publishes the costmap on `topics`, and the map of `map_file`.
+pub fn start(
+    wiring: &mut Wiring,
+    hub: &Arc<Hub>,
+    topics: Vec<Box<dyn CostmapTopics>>,
+    news: Receiver<Output>,
+) -> Result<(), Fatal> {
+    let (hub, maps) = (hub.clone(), wiring.advertise(&hub.params().node.map_topic, latched(1))?);
+    let feed = |topics| Feed { topics, unsent: None, served: 0, last_sent: None, patched_since: None };
+    let mut feeds: Vec<Feed> = topics.into_iter().map(feed).collect();
+    std::thread::spawn(move || {
+        super::process::give_way();
+        loop {
+            // With nothing to send, waking is only to notice new listeners.
+            let is_behind = feeds.iter().any(|feed| feed.served > 0 && feed.unsent.is_some());
+            let first = news.recv_timeout(Duration::from_millis(if is_behind { 50 } else { 500 }));
+            for output in first.into_iter().chain(news.try_iter()) {
+                match output {
+                    Output::Map(map) => {
+                        maps.send(&grid_message(hub.header(), map.geometry(), map.data().to_vec()))
+                    }
+                    Output::Updated(_, Some(area)) => {
+                        feeds.iter_mut().for_each(|feed| feed.note_change(area))
+                    }
+                    _ => {}
+                }
+            }
+            feeds.iter_mut().for_each(|feed| feed.publish_if_due(&hub));
+        }
+    });
+    Ok(())
+}
+
+struct Feed {
     topics: Box<dyn CostmapTopics>,
     unsent: Option<Rect>,
     served: usize,
@@ -32,36 +68,31 @@ pub(super) struct Feed {
 }
 
 impl Feed {
-    pub fn new(topics: Box<dyn CostmapTopics>) -> Self {
-        Self { topics, unsent: None, served: 0, last_sent: None, patched_since: None }
-    }
-
-    pub fn note_change(&mut self, area: Rect) {
+    fn note_change(&mut self, area: Rect) {
         self.unsent = Some(self.unsent.map_or(area, |unsent| unsent.union(area)));
     }
 
-    pub fn is_behind(&self) -> bool {
-        self.served > 0 && self.unsent.is_some()
-    }
-
-    pub fn publish_if_due(&mut self, node: &Node, costmap: &Costmap) {
-        let (listeners, rate) = (self.topics.listeners(), node.params().publish_frequency);
+    fn publish_if_due(&mut self, hub: &Hub) {
+        let (listeners, rate) = (self.topics.listeners(), hub.params().node.publish_frequency);
         self.served = self.served.min(listeners);
         let too_soon = self.last_sent.is_some_and(|at| at.elapsed().as_secs_f64() * rate < 1.0);
-        if listeners == 0 || rate == 0.0 || too_soon {
+        let Some(costmap) = &(listeners > 0 && rate > 0.0 && !too_soon).then(|| hub.costmap()).flatten()
+        else {
             return;
-        }
+        };
         let needs_whole =
             listeners > self.served || self.patched_since.is_some_and(|at| at.elapsed() > REFRESH);
-        let is_small = |area: Rect| 2 * area.len() < costmap.geometry().bounds().len();
+        // The costmap may be newer than the news, and of another size.
+        let bounds = costmap.geometry().bounds();
+        let is_small = |area: Rect| 2 * area.len() < bounds.len() && area.union(bounds) == bounds;
         match self.unsent.take() {
             None if !needs_whole => return,
             Some(area) if !needs_whole && is_small(area) && self.topics.patch_listeners() >= listeners => {
-                self.topics.send_patch(node.frames.header(), costmap, area);
+                self.topics.send_patch(hub.header(), costmap, area);
                 self.patched_since.get_or_insert_with(Instant::now);
             }
             _ => {
-                self.topics.send_whole(node.frames.header(), costmap);
+                self.topics.send_whole(hub.header(), costmap);
                 (self.served, self.patched_since) = (listeners, None);
             }
         }
@@ -70,7 +101,7 @@ impl Feed {
 }
 
 /// The costmap for RViz, on Nav2's scale from 0 to 100.
-pub(super) struct GridTopics {
+pub struct GridTopics {
     whole: Outlet<OccupancyGrid>,
     patches: Outlet<OccupancyGridUpdate>,
 }
@@ -95,7 +126,7 @@ impl CostmapTopics for GridTopics {
 
     fn send_whole(&self, header: Header, costmap: &Costmap) {
         let geometry = costmap.geometry();
-        self.whole.send(&convert::grid_message(header, geometry, occupancy(costmap, geometry.bounds())));
+        self.whole.send(&grid_message(header, geometry, costmap.occupancy(geometry.bounds())));
     }
 
     fn send_patch(&self, header: Header, costmap: &Costmap, area: Rect) {
@@ -107,20 +138,7 @@ impl CostmapTopics for GridTopics {
             y,
             width,
             height,
-            data: occupancy(costmap, area),
+            data: costmap.occupancy(area),
         });
     }
-}
-
-fn occupancy(costmap: &Costmap, area: Rect) -> Vec<i8> {
-    let scale: [i8; 256] = std::array::from_fn(|cost| match cost as u8 {
-        FREE => 0,
-        INSCRIBED => 99,
-        LETHAL => 100,
-        UNKNOWN => -1,
-        _ => (1 + 97 * (cost - 1) / 251) as i8,
-    });
-    let mut data = Vec::with_capacity(area.len());
-    costmap.rows_in(area).for_each(|row| data.extend(row.iter().map(|&cost| scale[usize::from(cost)])));
-    data
 }

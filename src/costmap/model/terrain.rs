@@ -1,8 +1,9 @@
 //! The search's cost, as an integral along any line.
 
-use crate::costmap::Costmap;
-use crate::grid::{GridPoint, TOUCH, walk};
-use crate::search::Metric;
+use super::price::{CostModel, TwoWay};
+use crate::costmap::bytes::MAX_GRADED;
+use crate::costmap::costs::Costmap;
+use crate::grid::{Cell, GridPoint, TOUCH, walk};
 
 /// Costs are in cells of length, and infinite for whatever touches a blocked cell or leaves the map.
 pub(crate) struct Terrain<'a> {
@@ -11,8 +12,23 @@ pub(crate) struct Terrain<'a> {
 }
 
 impl<'a> Terrain<'a> {
-    pub fn new(costmap: &'a Costmap, metric: Metric) -> Self {
-        Self { costmap, prices: std::array::from_fn(|cost| metric.price(cost as u8)) }
+    pub fn new(costmap: &'a Costmap, model: CostModel) -> Self {
+        Self { costmap, prices: std::array::from_fn(|cost| model.price(cost as u8)) }
+    }
+
+    /// A line's cost is made of the cells under it alone.
+    pub fn two_way(&self) -> TwoWay<'_, Self> {
+        TwoWay(self)
+    }
+
+    /// The cost of steps from cell to cell. The blocked cells of an escape are priced as the
+    /// dearest passable ones.
+    pub fn steps_cost(&self, cells: &[Cell]) -> f64 {
+        let price = |cell| self.prices[usize::from(self.costmap.cost(cell).min(MAX_GRADED))];
+        let step = |w: &[Cell]| {
+            (w[0].squared_distance(w[1]) as f64).sqrt() * f64::midpoint(price(w[0]), price(w[1]))
+        };
+        cells.windows(2).map(step).fold(0.0, |sum, step| sum + step)
     }
 
     pub fn line_cost(&self, from: GridPoint, to: GridPoint) -> f64 {

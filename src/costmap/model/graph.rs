@@ -1,23 +1,23 @@
 //! The costmap as a graph: its moves, and what they cost in fixed point.
 
-use crate::costmap::{Costmap, INSCRIBED, LETHAL, MAX_GRADED, UNKNOWN};
+use super::price::{CostModel, TwoWay};
+use crate::costmap::costs::Costmap;
 use crate::grid::Cell;
-use crate::params::Params;
 
 /// The cost of a straight step on free cells. `DIAGONAL / STRAIGHT` is √2 to nine digits, and
 /// rounding a graded step to this scale errs by under 0.004 %.
-pub(super) const STRAIGHT: u32 = 27_720;
-pub(super) const DIAGONAL: u32 = 39_202;
+pub(crate) const STRAIGHT: u32 = 27_720;
+pub(crate) const DIAGONAL: u32 = 39_202;
 /// The half step of a blocked cell: more than any real step, and safe to add up a few times.
-pub(super) const BLOCKED: u32 = 1 << 28;
+pub(crate) const BLOCKED: u32 = 1 << 28;
 
 /// An eighth of a turn anticlockwise from +x, so that odd directions are diagonal.
-pub(super) type Direction = usize;
-pub(super) const STEPS: [(i32, i32); 8] =
+pub(crate) type Direction = usize;
+pub(crate) const STEPS: [(i32, i32); 8] =
     [(1, 0), (1, 1), (0, 1), (-1, 1), (-1, 0), (-1, -1), (0, -1), (1, -1)];
 
 /// A set of directions, one bit each.
-pub(super) struct Moves(pub u8);
+pub(crate) struct Moves(pub u8);
 
 impl Iterator for Moves {
     type Item = Direction;
@@ -29,74 +29,55 @@ impl Iterator for Moves {
     }
 }
 
-/// The parameters that decide what a path costs.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) struct Metric {
-    multiplier: f64,
-    allow_unknown: bool,
-    pub diagonals: bool,
-}
-
-impl Metric {
-    pub fn new(params: &Params) -> Self {
-        let diagonals = params.connectivity == 8;
-        Self { multiplier: params.cost_travel_multiplier, allow_unknown: params.allow_unknown, diagonals }
-    }
-
-    /// The cost of a unit of length on a cell, or infinity where it is blocked.
-    pub fn price(self, cost: u8) -> f64 {
-        match cost {
-            INSCRIBED | LETHAL => f64::INFINITY,
-            UNKNOWN if !self.allow_unknown => f64::INFINITY,
-            _ => 1.0 + self.multiplier * f64::from(cost.min(MAX_GRADED)) / f64::from(MAX_GRADED),
-        }
-    }
-}
-
 /// Nodes are indices into the padded cost array.
 pub(crate) struct Graph<'a> {
     pub costmap: &'a Costmap,
-    pub metric: Metric,
-    pub(super) costs: &'a [u8],
+    pub model: CostModel,
+    pub costs: &'a [u8],
     offsets: [isize; 8],
     /// Half of a straight and of a diagonal step, by cost byte. A step is one half from each end.
-    pub(super) halves: [[u32; 256]; 2],
+    pub halves: [[u32; 256]; 2],
 }
 
 impl<'a> Graph<'a> {
-    pub fn new(costmap: &'a Costmap, metric: Metric) -> Self {
+    pub fn new(costmap: &'a Costmap, model: CostModel) -> Self {
         let halves = [STRAIGHT, DIAGONAL].map(|length| {
             std::array::from_fn(|cost| {
-                ((f64::from(length / 2) * metric.price(cost as u8) + 0.5) as u32).min(BLOCKED)
+                ((f64::from(length / 2) * model.price(cost as u8) + 0.5) as u32).min(BLOCKED)
             })
         });
         let offsets = STEPS.map(|(dx, dy)| dy as isize * costmap.stride() as isize + dx as isize);
-        Self { costmap, metric, costs: costmap.padded(), offsets, halves }
+        Self { costmap, model, costs: costmap.padded(), offsets, halves }
+    }
+
+    /// A step's cost is made of its two cells alone.
+    pub fn two_way(&self) -> TwoWay<'_, Self> {
+        TwoWay(self)
     }
 
     pub fn is_passable(&self, cell: Cell) -> bool {
         self.passable(self.costmap.index(cell))
     }
 
-    pub(super) fn passable(&self, node: usize) -> bool {
+    pub fn passable(&self, node: usize) -> bool {
         self.halves[0][usize::from(self.costs[node])] < BLOCKED
     }
 
     /// The node that lies `cells` away in a direction.
-    pub(super) fn towards(&self, node: usize, direction: Direction, cells: u32) -> usize {
+    pub fn towards(&self, node: usize, direction: Direction, cells: u32) -> usize {
         node.wrapping_add_signed(self.offsets[direction % 8] * cells as isize)
     }
 
-    pub(super) fn step_cost(&self, node: usize, direction: Direction) -> u32 {
+    pub fn step_cost(&self, node: usize, direction: Direction) -> u32 {
         let halves = &self.halves[direction % 2];
         halves[usize::from(self.costs[node])]
             + halves[usize::from(self.costs[self.towards(node, direction, 1)])]
     }
 
     /// A diagonal step needs both cells beside it, so that nothing slips between corners.
-    pub(super) fn legal_moves(&self, node: usize) -> Moves {
+    pub fn legal_moves(&self, node: usize) -> Moves {
         let open = (0..8).fold(0u8, |open, d| open | u8::from(self.passable(self.towards(node, d, 1))) << d);
         let diagonal = open & open.rotate_left(1) & open.rotate_right(1) & 0b1010_1010;
-        Moves(open & 0b0101_0101 | if self.metric.diagonals { diagonal } else { 0 })
+        Moves(open & 0b0101_0101 | if self.model.diagonals { diagonal } else { 0 })
     }
 }

@@ -1,0 +1,7 @@
+//! The cost bytes that have a name. They are Nav2's.
+
+pub(crate) const FREE: u8 = 0;
+pub(crate) const MAX_GRADED: u8 = 252;
+pub(crate) const INSCRIBED: u8 = 253;
+pub(crate) const LETHAL: u8 = 254;
+pub(crate) const UNKNOWN: u8 = 255;

@@ -1,0 +1,152 @@
+//! The cost array that plans read.
+
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use super::bytes::LETHAL;
+use super::clear_space::ClearSpace;
+use super::inflation::Inflation;
+use super::overlay::Overlay;
+use crate::grid::{Cell, Geometry, OccupancyMap, Rect};
+use crate::params::Params;
+
+/// A cost byte for each cell, as in Nav2: 0 free, 1 to 252 graded, 253 too near an obstacle for
+/// the robot's centre, 254 an obstacle, 255 unknown.
+#[derive(Clone, Debug)]
+pub struct Costmap {
+    geometry: Geometry,
+    /// Row by row, inside a lethal border that spares the search its edge checks.
+    padded: Vec<u8>,
+    clear_space: ClearSpace,
+    pub(super) static_id: StaticCostsId,
+    robot_radius: f64,
+}
+
+/// Names the costs of a map without its sensor marks. Every costmap with this id costs at least as
+/// much as those everywhere.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct StaticCostsId(u64);
+
+impl StaticCostsId {
+    pub(super) fn fresh() -> Self {
+        static NEXT: AtomicU64 = AtomicU64::new(0);
+        Self(NEXT.fetch_add(1, Ordering::Relaxed))
+    }
+}
+
+impl Costmap {
+    /// Inflates the obstacles of `map`, in time linear in its cells.
+    ///
+    /// The robot's size and the inflation are fixed here. A plan on this costmap is for that robot,
+    /// whatever size its own `params` give, so make a new costmap when the size changes.
+    pub fn new(map: &OccupancyMap, params: &Params) -> Self {
+        Self::with_masks(map, [], params)
+    }
+
+    /// The same, with the obstacles of `keepout` added. It may have a geometry of its own.
+    pub fn with_keepout(map: &OccupancyMap, keepout: &OccupancyMap, params: &Params) -> Self {
+        Self::with_masks(map, [keepout], params)
+    }
+
+    /// The map's size and place.
+    pub fn geometry(&self) -> &Geometry {
+        &self.geometry
+    }
+
+    /// The cost bytes, row by row from the origin.
+    pub fn rows(&self) -> impl DoubleEndedIterator<Item = &[u8]> {
+        self.rows_in(self.geometry.bounds())
+    }
+
+    fn with_masks<const N: usize>(map: &OccupancyMap, masks: [&OccupancyMap; N], params: &Params) -> Self {
+        let inflation = Inflation::new(params.body.inscribed_radius(), &params.costs, map.geometry());
+        let overlay = Overlay::new(map.geometry(), masks, &params.costs);
+        Self::inflated(map, &overlay, &inflation, StaticCostsId::fresh())
+    }
+
+    pub(super) fn inflated(
+        map: &OccupancyMap,
+        overlay: &Overlay,
+        inflation: &Inflation,
+        static_id: StaticCostsId,
+    ) -> Self {
+        let geometry = *map.geometry();
+        let mut costmap = Self {
+            geometry,
+            padded: vec![LETHAL; (geometry.width() + 2) * (geometry.height() + 2)],
+            clear_space: ClearSpace::new(&geometry),
+            static_id,
+            robot_radius: inflation.inscribed_radius,
+        };
+        costmap.refresh(map, overlay, inflation, geometry.bounds());
+        costmap
+    }
+
+    /// Computes the costs in `area` anew.
+    pub(super) fn refresh(
+        &mut self,
+        map: &OccupancyMap,
+        overlay: &Overlay,
+        inflation: &Inflation,
+        area: Rect,
+    ) {
+        let (stride, first_cell) = (self.stride(), self.index(Cell::new(0, 0)));
+        inflation.apply(map, overlay, area, &mut self.padded[first_cell..], stride);
+        self.clear_space.refresh(&self.padded, stride, area.grown(1, self.geometry.bounds()));
+    }
+
+    pub(crate) fn rows_in(&self, area: Rect) -> impl DoubleEndedIterator<Item = &[u8]> {
+        (area.y0..area.y1).map(move |y| &self.padded[(y + 1) * self.stride() + 1..][area.x0..area.x1])
+    }
+
+    /// The costs of an area on Nav2's scale of 0 to 100, as RViz shows them.
+    #[cfg(feature = "ros")]
+    pub(crate) fn occupancy(&self, area: Rect) -> Vec<i8> {
+        use super::bytes::{FREE, INSCRIBED, UNKNOWN};
+        let scale: [i8; 256] = std::array::from_fn(|cost| match cost as u8 {
+            FREE => 0,
+            INSCRIBED => 99,
+            LETHAL => 100,
+            UNKNOWN => -1,
+            _ => (1 + 97 * (cost - 1) / 251) as i8,
+        });
+        let mut data = Vec::with_capacity(area.len());
+        self.rows_in(area).for_each(|row| data.extend(row.iter().map(|&cost| scale[usize::from(cost)])));
+        data
+    }
+
+    pub(crate) fn padded(&self) -> &[u8] {
+        &self.padded
+    }
+
+    pub(crate) fn stride(&self) -> usize {
+        self.geometry.width() + 2
+    }
+
+    /// The place in `padded` of a cell of the map or its border.
+    pub(crate) fn index(&self, cell: Cell) -> usize {
+        (cell.y + 1) as usize * self.stride() + (cell.x + 1) as usize
+    }
+
+    pub(crate) fn cell(&self, index: usize) -> Cell {
+        let (index, stride) = (index as u32, self.stride() as u32);
+        Cell::new((index % stride) as i32 - 1, (index / stride) as i32 - 1)
+    }
+
+    /// The cost of a cell of the map or its border.
+    pub(crate) fn cost(&self, cell: Cell) -> u8 {
+        self.padded[self.index(cell)]
+    }
+
+    pub(crate) fn clear_space(&self) -> &ClearSpace {
+        &self.clear_space
+    }
+
+    pub(crate) fn static_id(&self) -> StaticCostsId {
+        self.static_id
+    }
+
+    /// The padded radius that the obstacles were inflated for, in metres.
+    pub(crate) fn robot_radius(&self) -> f64 {
+        self.robot_radius
+    }
+}

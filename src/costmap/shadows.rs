@@ -1,0 +1,43 @@
+//! Where an observation could not see.
+//!
+//! A cell at an obstacle's edge is partly free, so some ray crosses it. If that cleared it, a face
+//! would be shaved off whenever it is seen edge on, and the robot would turn back to a way that it
+//! had found blocked. So a cell is clear only if no ray that was aimed at it, or beside it, fell short.
+
+use std::f32::consts::{PI, TAU};
+
+use nalgebra::Vector2;
+
+const SECTORS: usize = 720;
+/// For errors in the sensor's heading, and the gap between two beams.
+const ANGULAR_MARGIN: f32 = TAU / 360.0;
+
+pub(super) struct Shadows {
+    /// The distance at which the shadow begins, by bearing.
+    begins: [f32; SECTORS],
+}
+
+impl Shadows {
+    /// Each hit is seen from above, and its shadow begins the given distance before it.
+    pub fn cast_by(hits: impl Iterator<Item = (Vector2<f32>, f32)>) -> Self {
+        let mut begins = [f32::INFINITY; SECTORS];
+        for (hit, early_by) in hits {
+            let begin = &mut begins[sector(hit.y.atan2(hit.x)) % SECTORS];
+            *begin = begin.min(hit.norm() - early_by);
+        }
+        Self { begins }
+    }
+
+    /// Whether a shadow falls within `radius` to either side of a place.
+    pub fn touch(&self, place: Vector2<f32>, radius: f32) -> bool {
+        let (bearing, distance) = (place.y.atan2(place.x), place.norm());
+        let half_width = (radius / distance + ANGULAR_MARGIN).min(PI);
+        (sector(bearing - half_width)..=sector(bearing + half_width))
+            .any(|i| self.begins[i % SECTORS] <= distance)
+    }
+}
+
+/// It grows with the bearing, from one turn back on.
+fn sector(bearing: f32) -> usize {
+    ((bearing + TAU) * (SECTORS as f32 / TAU)) as usize
+}

@@ -1,0 +1,124 @@
+//! The changes that the newest snapshot does not show yet, and the job that takes them in.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::time::{Moment, Now};
+use super::world::{Change, Revision, Snapshot, World};
+use crate::costmap::StaticLayers;
+use crate::grid::Rect;
+use crate::params::Params;
+use crate::search::Stopwatch;
+
+/// How long the robot may drive on without regard to a change, while the costmap catches up and a
+/// new path is sought. With a tick on top, it is stopped well within 0.2 s.
+pub(super) const GRACE: Duration = Duration::from_millis(100);
+const MAX_READINGS_OF_A_SOURCE: usize = 16;
+const MAX_OF_A_KIND: usize = 1024;
+
+#[derive(Clone)]
+pub(super) struct Entry {
+    pub change: Arc<Change>,
+    arrived: Moment,
+    revision: Revision,
+}
+
+pub(super) struct Backlog {
+    /// Away while its job runs.
+    world: Option<Box<World>>,
+    in_job: Vec<Entry>,
+    waiting: Vec<Entry>,
+    posted: Revision,
+    /// The last change that someone was told is done, and so that every later plan must see.
+    pub promised: Revision,
+    pub applied: Revision,
+}
+
+impl Backlog {
+    pub fn new(params: Arc<Params>) -> Self {
+        let [posted, promised, applied] = [Revision::default(); 3];
+        let world = Some(Box::new(World::new(params)));
+        Self { world, in_job: Vec::new(), waiting: Vec::new(), posted, promised, applied }
+    }
+
+    /// The queue is bounded. When the world falls behind, this returns the older change of the
+    /// same kind that had to go.
+    pub fn post(&mut self, change: Change, arrived: Moment) -> Option<Arc<Change>> {
+        let has_patch = || self.waiting.iter().any(|entry| matches!(*entry.change, Change::Patch(_)));
+        let limit = match change {
+            // A patch needs the map that came before it.
+            Change::Map(_) if has_patch() => 4,
+            Change::Map(_) | Change::Keepout(..) | Change::Settings(_) | Change::Forget(_) => 1,
+            Change::Reading(_) => MAX_READINGS_OF_A_SOURCE,
+            Change::Patch(_) | Change::Clear(..) => MAX_OF_A_KIND,
+        };
+        let is_alike = |entry: &Entry| match (&*entry.change, &change) {
+            (Change::Keepout(old, _), Change::Keepout(new, _)) => old == new,
+            (Change::Reading(old), Change::Reading(new)) => old.source == new.source,
+            (old, new) => std::mem::discriminant(old) == std::mem::discriminant(new),
+        };
+        let is_full = self.waiting.iter().filter(|entry| is_alike(entry)).count() >= limit;
+        let dropped =
+            self.waiting.iter().position(is_alike).filter(|_| is_full).map(|i| self.waiting.remove(i));
+        self.posted.0 += 1;
+        // What replaces a change is as overdue as that was.
+        let arrived = dropped.as_ref().map_or(arrived, |dropped| dropped.arrived);
+        self.waiting.push(Entry { change: Arc::new(change), arrived, revision: self.posted });
+        dropped.map(|entry| entry.change)
+    }
+
+    /// Makes every later plan wait for what has been posted.
+    pub fn promise(&mut self) {
+        self.promised = self.posted;
+    }
+
+    /// The changes that have had their time to reach the snapshot, and have not.
+    pub fn overdue(&self, now: Now) -> impl Iterator<Item = &Entry> {
+        self.in_job.iter().chain(&self.waiting).filter(move |entry| now.since(entry.arrived) >= GRACE)
+    }
+
+    /// The revision that a plan which is asked for now must be made on.
+    pub fn needed(&self, now: Now) -> Revision {
+        self.overdue(now).map(|entry| entry.revision).fold(self.promised, Revision::max)
+    }
+
+    pub fn next_job(&mut self, is_pursuing: bool) -> Option<WorldJob> {
+        let world = self.world.take_if(|_| !self.waiting.is_empty())?;
+        self.in_job = std::mem::take(&mut self.waiting);
+        Some(WorldJob { world, entries: self.in_job.clone(), is_pursuing })
+    }
+
+    /// Takes the world back. Returns when the oldest of the job's changes arrived.
+    pub fn finish(&mut self, world: Box<World>) -> Moment {
+        self.world = Some(world);
+        self.applied = self.in_job.last().map_or(self.applied, |entry| entry.revision);
+        self.in_job.drain(..).map(|entry| entry.arrived).min().unwrap_or_default()
+    }
+
+    /// Nothing while the world is away.
+    pub fn static_layers(&self) -> Option<StaticLayers> {
+        self.world.as_ref()?.static_layers()
+    }
+}
+
+pub(super) struct WorldJob {
+    world: Box<World>,
+    entries: Vec<Entry>,
+    is_pursuing: bool,
+}
+
+pub(super) struct WorldUpdate {
+    pub world: Box<World>,
+    pub snapshot: Option<(Snapshot, Option<Rect>)>,
+    pub refused_patches: Vec<String>,
+    pub took: Duration,
+}
+
+impl WorldJob {
+    pub fn run(self, elapsed: Stopwatch) -> WorldUpdate {
+        let Self { mut world, entries, is_pursuing } = self;
+        let refuse = |entry: &Entry| world.apply(entry.revision, &entry.change, is_pursuing).err();
+        let refused_patches = entries.iter().filter_map(refuse).collect();
+        WorldUpdate { snapshot: world.snapshot(), world, refused_patches, took: elapsed() }
+    }
+}

@@ -1,0 +1,277 @@
+//! The TF buffer: where the robot is, and where poses in other frames are.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
+
+use nalgebra::{Isometry3, Quaternion, Translation3, UnitQuaternion, Vector3};
+use transforms::Registry;
+use transforms::errors::RegistryError;
+use transforms::geometry::Transform;
+use transforms::time::{Stamp, Timestamp};
+
+use crate::grid::{Point, Pose};
+use crate::params::FrameSettings;
+
+const HISTORY: Duration = Duration::from_secs(10);
+/// AMCL dates its transforms up to a second ahead. One much later would hide all that follow it.
+const MAX_AHEAD: Duration = Duration::from_secs(5);
+/// How far out of order a frame's transforms may come without a break in their time line.
+const MAX_DISORDER: Duration = Duration::from_millis(100);
+const MAX_FRAMES: usize = 2000;
+
+#[derive(Clone, Debug, thiserror::Error)]
+pub enum FrameError {
+    #[error("{0}")]
+    Missing(String),
+    #[error(
+        "the robot's pose on TF is {age:.1} s old, more than max_pose_age ({limit} s); check that \
+         odometry and localisation are running, and that use_sim_time is the same on every node"
+    )]
+    Stale { age: f64, limit: f64 },
+    #[error("pose.orientation: {0}")]
+    Malformed(&'static str),
+}
+
+/// A pose as a message gives it, which may be anything.
+#[derive(Clone, Debug, Default)]
+pub struct StampedPose {
+    /// Empty stands for the global frame.
+    pub frame: String,
+    /// Zero stands for the latest time.
+    pub stamp: Duration,
+    pub position: Vector3<f64>,
+    /// All zeros leaves the heading open.
+    pub orientation: Quaternion<f64>,
+}
+
+impl StampedPose {
+    /// A pose on the floor of a frame, at the latest time.
+    pub fn flat(frame: &str, pose: Pose) -> Self {
+        let orientation = *UnitQuaternion::from_euler_angles(0.0, 0.0, pose.yaw).quaternion();
+        Self {
+            frame: frame.into(),
+            stamp: Duration::ZERO,
+            position: [pose.x, pose.y, 0.0].into(),
+            orientation,
+        }
+    }
+
+    /// The pose in its own frame, if it is not tilted.
+    ///
+    /// # Errors
+    /// The cause, if it is.
+    pub fn level(&self) -> Result<Pose, &'static str> {
+        let rotation = self.rotation()?.unwrap_or_default();
+        let pose = Pose::new(self.position.x, self.position.y, rotation.euler_angles().2);
+        (rotation.i.hypot(rotation.j) <= 0.01)
+            .then_some(pose)
+            .ok_or("it is tilted, but only a yaw is supported")
+    }
+
+    /// Nothing if the quaternion is all zeros.
+    fn rotation(&self) -> Result<Option<UnitQuaternion<f64>>, &'static str> {
+        let is_finite = self.orientation.norm().is_finite();
+        is_finite
+            .then(|| UnitQuaternion::try_new(self.orientation, 1e-9))
+            .ok_or("the quaternion is not finite")
+    }
+}
+
+/// One transform of TF.
+#[derive(Clone, Debug)]
+pub struct Link {
+    pub child: String,
+    /// The child's pose in its parent's frame.
+    pub pose: StampedPose,
+    pub is_static: bool,
+}
+
+/// A pose in the global frame, whose heading may be left open.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) struct Target {
+    pub point: Point,
+    pub yaw: Option<f64>,
+}
+
+impl Target {
+    pub fn pose(self) -> Pose {
+        Pose::new(self.point.x, self.point.y, self.yaw.unwrap_or(0.0))
+    }
+}
+
+pub(crate) struct Frames {
+    pub(super) settings: FrameSettings,
+    now: Duration,
+    registry: Registry,
+    /// The latest transform of each child frame.
+    latest: BTreeMap<String, Transform>,
+    names: BTreeSet<String>,
+    heard_tf: bool,
+    /// Stands in for the robot while nothing has been heard on `/tf`.
+    pub(super) initial_pose: Option<Pose>,
+}
+
+/// ROS 1 put a slash in front of frame names, and some tools still do.
+pub(crate) fn frame_name(name: &str) -> &str {
+    name.trim_start_matches('/')
+}
+
+impl Frames {
+    pub fn new(settings: &FrameSettings) -> Self {
+        Self {
+            settings: settings.clone(),
+            now: Duration::ZERO,
+            registry: Registry::with_max_age(HISTORY),
+            latest: BTreeMap::new(),
+            names: BTreeSet::new(),
+            heard_tf: false,
+            initial_pose: None,
+        }
+    }
+
+    /// Forgets all but the static transforms if the clock has gone back, as when a simulation is reset.
+    pub fn set_time(&mut self, now: Duration) {
+        if std::mem::replace(&mut self.now, now) > now {
+            self.latest.retain(|child, transform| {
+                let is_static = transform.timestamp() == Stamp::Static;
+                if !is_static {
+                    self.registry.remove_frame(child);
+                }
+                is_static
+            });
+        }
+    }
+
+    /// A refused transform changes nothing.
+    pub fn add(&mut self, link: &Link) -> Result<(), String> {
+        self.heard_tf |= !link.is_static;
+        let (parent, child) = (frame_name(&link.pose.frame), frame_name(&link.child));
+        let refuse = |cause: &dyn std::fmt::Display| format!("{parent:?} to {child:?}: {cause}");
+        if !link.is_static && link.pose.stamp > self.now + MAX_AHEAD {
+            // Sim time stands at zero until the first message on /clock.
+            let cause = "the stamp is far in the future; is use_sim_time the same on every node?";
+            return if self.now.is_zero() { Ok(()) } else { Err(refuse(&cause)) };
+        }
+        let transform = self.check(parent, child, link).map_err(|cause| refuse(&cause))?;
+        if self.latest.get(child).is_some_and(|old| self.supersedes(&transform, old)) {
+            self.registry.remove_frame(child);
+            self.latest.remove(child);
+        }
+        self.registry.add_transform(transform.clone()).map_err(|error| refuse(&error))?;
+        if self.latest.get(child).is_none_or(|old| old.timestamp().at() <= transform.timestamp().at()) {
+            self.latest.insert(child.into(), transform);
+        }
+        self.names.extend([parent, child].map(String::from));
+        Ok(())
+    }
+
+    fn check(&self, parent: &str, child: &str, link: &Link) -> Result<Transform, String> {
+        let (t, q) = (link.pose.position, link.pose.rotation()?.ok_or("the quaternion is all zeros")?);
+        let mut ancestors =
+            std::iter::successors(Some(parent), |&frame| Some(self.latest.get(frame)?.parent()));
+        if parent.is_empty() || child.is_empty() || parent == child {
+            return Err("frame_id and child_frame_id must be two different names".into());
+        } else if !t.iter().all(|v| v.abs() <= 1e9) {
+            return Err("the translation is not finite, or beyond 1e9 m".into());
+        } else if self.names.len() >= MAX_FRAMES
+            && !(self.names.contains(parent) && self.names.contains(child))
+        {
+            return Err(format!("there are {MAX_FRAMES} frames already"));
+        } else if ancestors.any(|frame| frame == child) {
+            return Err("it would make a cycle in the tree of frames".into());
+        }
+        let translation = transforms::geometry::Vector3::new(t.x, t.y, t.z);
+        let rotation = transforms::geometry::Quaternion::from_wxyz(q.w, q.i, q.j, q.k);
+        let stamp = if link.is_static { Stamp::Static } else { Stamp::At(timestamp(link.pose.stamp)) };
+        Transform::new(parent, child, translation, rotation, stamp).map_err(|error| error.to_string())
+    }
+
+    /// Whether a frame's history is void: it has a new parent or kind, or what is stored is from
+    /// the future of both the clock and the sender, as a late message from before a reset is.
+    fn supersedes(&self, new: &Transform, old: &Transform) -> bool {
+        new.parent() != old.parent()
+            || match (new.timestamp().at().map(duration), old.timestamp().at().map(duration)) {
+                (Some(new), Some(old)) => old > self.now && old > new + MAX_DISORDER,
+                (new, old) => new.is_some() != old.is_some(),
+            }
+    }
+
+    pub fn robot(&self) -> Result<Pose, FrameError> {
+        self.timed_robot().map(|(pose, _)| pose)
+    }
+
+    /// The robot's latest pose, and when it was there.
+    pub fn timed_robot(&self) -> Result<(Pose, Duration), FrameError> {
+        if let Some(pose) = self.initial_pose.filter(|_| !self.heard_tf) {
+            return Ok((pose, self.now));
+        }
+        let (map_from_base, at) = self.lookup(&self.settings.robot_base_frame, Duration::ZERO)?;
+        let at = at.unwrap_or(self.now);
+        let (age, limit) = (self.now.saturating_sub(at).as_secs_f64(), self.settings.max_pose_age);
+        if age > limit && limit > 0.0 {
+            return Err(FrameError::Stale { age, limit });
+        }
+        Ok((Pose::flattened(&map_from_base), at))
+    }
+
+    /// At exactly the stamp, unless that is zero.
+    pub(super) fn map_from(&self, frame: &str, stamp: Duration) -> Result<Isometry3<f64>, FrameError> {
+        Ok(self.lookup(frame, stamp)?.0)
+    }
+
+    /// Uses the latest transform where there is none at the pose's time.
+    pub(super) fn locate(&self, pose: &StampedPose) -> Result<Target, FrameError> {
+        let rotation = pose.rotation().map_err(FrameError::Malformed)?;
+        let map_from_frame =
+            self.map_from(&pose.frame, pose.stamp).or_else(|_| self.map_from(&pose.frame, Duration::ZERO))?;
+        // Only the position's own NaN may spoil it, and the planner names that.
+        let [x, y, z] = pose.position.into();
+        let position = Translation3::new(x, y, if z.is_finite() { z } else { 0.0 });
+        let pose = Pose::flattened(&(map_from_frame * position * rotation.unwrap_or_default()));
+        Ok(Target { point: pose.position(), yaw: rotation.map(|_| pose.yaw) })
+    }
+
+    /// The transform into the global frame, and its time unless the chain is static.
+    fn lookup(&self, frame: &str, stamp: Duration) -> Result<(Isometry3<f64>, Option<Duration>), FrameError> {
+        let (target, source) = (frame_name(&self.settings.global_frame), frame_name(frame));
+        if source.is_empty() || source == target {
+            return Ok((Isometry3::identity(), None));
+        }
+        let missing = |error| {
+            FrameError::Missing(format!(
+                "there is no transform from {source:?} to {target:?}: {}",
+                self.explain(&error)
+            ))
+        };
+        let at = match stamp {
+            Duration::ZERO => self.registry.latest_common_time(target, source).map_err(missing)?.at(),
+            stamp => Some(timestamp(stamp)),
+        };
+        let found =
+            self.registry.get_transform(target, source, at.unwrap_or(Timestamp::zero())).map_err(missing)?;
+        let (t, q) = (found.translation(), found.rotation());
+        let rotation = UnitQuaternion::new_normalize(Quaternion::new(q.w, q.x, q.y, q.z));
+        Ok((Translation3::new(t.x, t.y, t.z) * rotation, at.map(duration)))
+    }
+
+    fn explain(&self, error: &RegistryError) -> String {
+        match error {
+            _ if self.names.is_empty() => "no usable transform has been received".into(),
+            RegistryError::UnknownFrame(_) | RegistryError::Disconnected { .. } => {
+                let known: Vec<&str> = self.names.iter().map(String::as_str).take(40).collect();
+                format!("{error}; the known frames are {}", known.join(", "))
+            }
+            _ => "TF does not cover the time; if this lasts, check the stamps, use_sim_time and \
+                  transform_tolerance"
+                .into(),
+        }
+    }
+}
+
+fn timestamp(time: Duration) -> Timestamp {
+    Timestamp::from_nanos(time.as_nanos() as u64)
+}
+
+fn duration(stamp: Timestamp) -> Duration {
+    Duration::from_nanos(stamp.as_nanos())
+}

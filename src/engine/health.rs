@@ -1,0 +1,86 @@
+//! What keeps the engine from planning.
+
+use super::frames::FrameError;
+use super::report::{Level, Report};
+
+/// A setting, or a whole file of them, that could not be used at the start.
+#[derive(Clone, Debug)]
+pub(crate) struct Refusal {
+    /// The parameter that mends it when it is set. Only a restart mends a whole file.
+    pub parameter: Option<&'static str>,
+    pub bears_on_safety: bool,
+    pub cause: String,
+}
+
+/// Why there is no search now.
+#[derive(Clone, Debug, thiserror::Error)]
+pub(super) enum Hold {
+    #[error("{0}")]
+    BadSettings(String),
+    #[error("waiting for a map on the topic {0:?}, or for map_file")]
+    NoMap(String),
+    #[error(transparent)]
+    Frame(#[from] FrameError),
+}
+
+impl Hold {
+    pub fn status(&self) -> &'static str {
+        match self {
+            Self::BadSettings(_) => "bad_settings",
+            Self::NoMap(_) => "waiting_for_map",
+            Self::Frame(FrameError::Missing(_)) => "waiting_for_transform",
+            Self::Frame(FrameError::Stale { .. }) => "stale_pose",
+            Self::Frame(FrameError::Malformed(_)) => "bad_goal",
+        }
+    }
+
+    /// Whether what is missing may simply not have come yet.
+    pub fn may_pass(&self) -> bool {
+        matches!(self, Self::NoMap(_) | Self::Frame(FrameError::Missing(_)))
+    }
+}
+
+/// The refusals that have not been mended.
+#[derive(Default)]
+pub(super) struct Health {
+    pub refusals: Vec<Refusal>,
+}
+
+impl Health {
+    pub fn mend(&mut self, parameters: &[&str]) {
+        self.refusals.retain(|refusal| refusal.parameter.is_none_or(|name| !parameters.contains(&name)));
+    }
+
+    /// A default is never used in place of a value that bears on safety.
+    pub fn allows_planning(&self) -> Result<(), Hold> {
+        let explain = |refusal: &Refusal| match refusal.parameter {
+            Some(name) => format!("{}; there is no path until {name} is set", refusal.cause),
+            None => format!("{}; there is no path until the node is started with that mended", refusal.cause),
+        };
+        let causes: Vec<String> = self.refusals.iter().filter(|r| r.bears_on_safety).map(explain).collect();
+        if causes.is_empty() { Ok(()) } else { Err(Hold::BadSettings(causes.join("; "))) }
+    }
+
+    /// Under a lifecycle manager every refusal counts, except that of a map, which a topic can replace.
+    pub fn allows_configuring(&self) -> Result<(), String> {
+        self.causes(|parameter| parameter != Some("map_file")).map_or(Ok(()), Err)
+    }
+
+    /// The part that tells of the refusal of a parameter.
+    pub fn part_for(parameter: Option<&'static str>) -> &'static str {
+        parameter.filter(|name| ["map_file", "keepout_file"].contains(name)).unwrap_or("parameters")
+    }
+
+    pub fn report_on(&self, part: &str) -> Report {
+        let status = if part == "parameters" { "refused" } else { "bad_file" };
+        match self.causes(|parameter| Self::part_for(parameter) == part) {
+            Some(causes) => Report::new(Level::Error, status, causes),
+            None => Report::ok("what was refused has been mended"),
+        }
+    }
+
+    fn causes(&self, chosen: impl Fn(Option<&'static str>) -> bool) -> Option<String> {
+        let refusals = self.refusals.iter().filter(|refusal| chosen(refusal.parameter));
+        refusals.map(|refusal| refusal.cause.clone()).reduce(|all, next| format!("{all}; {next}"))
+    }
+}

@@ -1,0 +1,89 @@
+//! The log and the diagnostics. They are a view: nothing is decided by reading them back.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use super::report::{Level, Report};
+use super::time::{Moment, Now};
+
+/// The same complaint about one topic is not repeated sooner than this.
+const REPEAT_AFTER: Duration = Duration::from_secs(10);
+/// In that time, one topic gets at most this many different complaints.
+const MAX_COMPLAINTS: usize = 16;
+/// How long after the last diagnostics the next go out, with news and without.
+const NEWS_PERIOD: Duration = Duration::from_millis(100);
+const QUIET_PERIOD: Duration = Duration::from_secs(1);
+
+#[derive(Default)]
+pub(super) struct Journal {
+    /// For the log, and not yet handed out.
+    pub lines: Vec<(Level, String)>,
+    reports: BTreeMap<String, Report>,
+    complaints: BTreeMap<String, Vec<(String, Moment)>>,
+    pub has_news: bool,
+    published: Option<Moment>,
+}
+
+impl Journal {
+    pub fn say(&mut self, level: Level, text: impl std::fmt::Display) {
+        self.lines.push((level, text.to_string()));
+    }
+
+    /// Replaces a part's report, and logs it if its level or status has changed.
+    pub fn report(&mut self, part: &str, report: Report) {
+        if self
+            .reports
+            .get(part)
+            .is_some_and(|last| (last.level, last.status) == (report.level, report.status))
+        {
+            self.record(part, report);
+        } else {
+            self.announce(part, report);
+        }
+    }
+
+    /// Replaces a part's report, and logs it.
+    pub fn announce(&mut self, part: &str, report: Report) {
+        let prefix = if report.level == Level::Error { report.status } else { part };
+        self.say(report.level, format_args!("{prefix}: {}", report.message));
+        self.record(part, report);
+        self.has_news = true;
+    }
+
+    /// Replaces a part's report without a word in the log.
+    pub fn record(&mut self, part: &str, report: Report) {
+        self.reports.insert(part.into(), report);
+    }
+
+    /// Says that a message on `topic` was ignored, and why.
+    pub fn complain(&mut self, now: Now, topic: &str, cause: impl std::fmt::Display) {
+        let text = format!("{topic}: message ignored: {cause}");
+        let recent = self.complaints.entry(topic.into()).or_default();
+        recent.retain(|&(_, at)| now.since(at) < REPEAT_AFTER);
+        if recent.len() < MAX_COMPLAINTS && recent.iter().all(|(said, _)| *said != text) {
+            recent.push((text.clone(), now.moment()));
+            self.say(Level::Error, text);
+        }
+    }
+
+    /// Every part's report, if it is time to publish them.
+    pub fn take_diagnostics(&mut self, now: Now) -> Option<BTreeMap<String, Report>> {
+        let period = if self.has_news { NEWS_PERIOD } else { QUIET_PERIOD };
+        if self.published.is_some_and(|at| now.since(at) < period) {
+            return None;
+        }
+        (self.published, self.has_news) = (Some(now.moment()), false);
+        let latest = self.complaints.values().filter_map(|recent| recent.last());
+        let going_on: Vec<&str> = latest
+            .filter(|(_, at)| now.since(*at) < 2 * REPEAT_AFTER)
+            .map(|(text, _)| text.as_str())
+            .collect();
+        let inputs = if going_on.is_empty() {
+            Report::ok("no message was refused lately")
+        } else {
+            Report::new(Level::Warning, "refused", going_on.join("; "))
+        };
+        self.record("inputs", inputs);
+        Some(self.reports.clone())
+    }
+}

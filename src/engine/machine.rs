@@ -1,0 +1,215 @@
+//! The engine itself: it is told the time, takes what jobs bring back, and says what to do.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::answer::Answer;
+use super::backlog::WorldUpdate;
+use super::frames::FrameError;
+use super::health::Health;
+use super::job::{Done, Job, Outcome, Work};
+use super::lifecycle::State;
+use super::pursuit::Pursuit;
+use super::report::{Level, Report};
+use super::requests::{Requests, Ticket};
+use super::sensor::Sensor;
+use super::settings::Settings;
+use super::situation::Situation;
+use super::tables::Tables;
+use super::time::{Moment, Now};
+use super::world::{Change, KeepoutSource, Region, Revision};
+use crate::grid::{OccupancyMap, Pose, Rect};
+
+/// The longest time between polls while something is being watched or waited for, and otherwise.
+const BUSY_TICK: Duration = Duration::from_millis(40);
+const IDLE_TICK: Duration = Duration::from_millis(500);
+/// A smaller step back of the clock is a correction, and a larger one a reset.
+const CLOCK_RESET: Duration = Duration::from_secs(1);
+
+/// What the engine asks to have done, in this order.
+pub enum Output {
+    /// For the robot. An empty path means stop.
+    Path(Vec<Pose>),
+    Answer(Ticket, Answer),
+    Run(Job),
+    /// The snapshot holds every change up to the revision, and its costs differ in the area.
+    Updated(Revision, Option<Rect>),
+    /// The map of `map_file`, to publish.
+    Map(Arc<OccupancyMap>),
+    Log(Level, String),
+    Diagnostics(BTreeMap<String, Report>),
+}
+
+/// All that the planner node decides. Call `set_time`, then any inputs, then `poll`.
+pub struct Engine {
+    pub(super) situation: Situation,
+    pub(super) sensors: Vec<Sensor>,
+    pub(super) pursuit: Pursuit,
+    pub(super) requests: Requests,
+    pub(super) state: State,
+    tables: Tables,
+    surveyed: Moment,
+    outputs: Vec<Output>,
+}
+
+impl Engine {
+    /// The steady clock starts at zero now.
+    pub fn new(mut settings: Settings) -> Self {
+        let mut situation = Situation::new(settings.params.clone());
+        situation.health.refusals = std::mem::take(&mut settings.refusals);
+        let params = situation.params.clone();
+        let topics = params.sensing.scan_topics.iter().enumerate();
+        let mut engine = Self {
+            sensors: topics.map(|(source, topic)| Sensor::new(source, topic, &mut situation)).collect(),
+            pursuit: Pursuit::default(),
+            requests: Requests::new(),
+            state: if params.node.managed { State::Unconfigured } else { State::Active },
+            tables: Tables::default(),
+            surveyed: Moment::default(),
+            outputs: Vec::new(),
+            situation,
+        };
+        // What was refused is not mended by the settings that it came with.
+        settings
+            .given
+            .retain(|&name| engine.situation.health.refusals.iter().all(|r| r.parameter != Some(name)));
+        engine.configure(settings);
+        let Situation { health, journal, .. } = &mut engine.situation;
+        for refusal in health.refusals.iter().filter(|refusal| !refusal.bears_on_safety) {
+            journal.say(Level::Error, format_args!("{}; starting without it", refusal.cause));
+        }
+        if params.node.managed {
+            journal.announce("lifecycle", Report::ok(engine.state.label()));
+        } else {
+            journal.record("goal", Report::new(Level::Info, "idle", "there is no goal"));
+        }
+        engine
+    }
+
+    /// Takes new settings. Every later plan is made with them.
+    pub fn configure(&mut self, Settings { params, given, map, keepout, notes, .. }: Settings) {
+        let situation = &mut self.situation;
+        situation.journal.lines.extend(notes);
+        let parts: Vec<_> = situation.health.refusals.iter().map(|r| Health::part_for(r.parameter)).collect();
+        situation.health.mend(&given);
+        for part in parts {
+            situation.journal.record(part, situation.health.report_on(part));
+        }
+        match situation.health.allows_planning() {
+            Ok(()) => situation.journal.record("planning", Report::ok("the settings allow planning")),
+            Err(hold) => {
+                situation.journal.report("planning", Report::new(Level::Error, hold.status(), &hold))
+            }
+        }
+
+        if params != *situation.params {
+            situation.frames.settings = params.frames.clone();
+            situation.params = Arc::new(params);
+            situation.promise(Change::Settings(situation.params.clone()));
+        }
+        if given.contains(&"keepout_file") {
+            situation.promise(Change::Keepout(KeepoutSource::File, keepout.map(Arc::new)));
+        }
+        if let Some(map) = map.map(Arc::new) {
+            self.outputs.push(Output::Map(map.clone()));
+            situation.promise(Change::Map(map));
+        }
+    }
+
+    pub fn set_time(&mut self, now: Now) {
+        let situation = &mut self.situation;
+        let before = std::mem::replace(&mut situation.now, now);
+        situation.frames.set_time(now.ros);
+        if before.ros > now.ros + CLOCK_RESET {
+            situation
+                .journal
+                .say(Level::Warning, "the clock has gone back: forgetting transforms and scan marks");
+            self.sensors.iter_mut().for_each(|sensor| sensor.restart(now));
+            situation.promise(Change::Clear(Region::Everywhere, Vec::new()));
+        }
+    }
+
+    /// Takes back a job that has been run.
+    pub fn finish(&mut self, Done(outcome): Done) {
+        let situation = &mut self.situation;
+        match outcome {
+            Outcome::World(update) => self.take_update(update),
+            Outcome::Goal(searched) => self.pursuit.finish(searched, situation),
+            Outcome::Request(searched) => self.requests.finish(searched, !self.pursuit.has_goal(), situation),
+            Outcome::Tables(built) => self.tables.finish(built, situation),
+        }
+    }
+
+    fn take_update(&mut self, WorldUpdate { world, snapshot, refused_patches, took }: WorldUpdate) {
+        let situation = &mut self.situation;
+        situation.news_arrived = situation.backlog.finish(world);
+        for cause in refused_patches {
+            situation.complain(&situation.patch_topic(), cause);
+        }
+        let (snapshot, changed) = snapshot.unzip();
+        let (changed, geometry) = (changed.flatten(), snapshot.as_ref().map(|new| *new.costmap.geometry()));
+        if let Some(map) = geometry.filter(|map| changed == Some(map.bounds())) {
+            let size = format!("{} x {} cells of {} m", map.width(), map.height(), map.resolution() as f32);
+            situation.journal.report("map", Report::ok(size).with_time("inflate_ms", took));
+        }
+        situation.snapshot = snapshot;
+        self.outputs.push(Output::Updated(situation.backlog.applied, changed));
+    }
+
+    /// Does all that is due, and hands out what follows from it.
+    pub fn poll(&mut self) -> Vec<Output> {
+        let situation = &mut self.situation;
+        self.sensors.iter_mut().for_each(|sensor| sensor.advance(situation));
+        let work = [
+            self.tables.advance(situation).map(Work::Tables),
+            self.pursuit.advance(situation).map(Work::Goal),
+            self.requests.advance(situation).map(Work::Request),
+            situation
+                .backlog
+                .next_job(self.pursuit.has_goal() || self.requests.is_pursuing(situation.now))
+                .map(Work::World),
+        ];
+        // Latched inputs arrive before the first survey, and need no warning.
+        if situation.now.since(self.surveyed) >= IDLE_TICK {
+            self.surveyed = situation.now.moment();
+            survey(situation);
+        }
+
+        let mut outputs: Vec<Output> = self.pursuit.paths.drain(..).map(Output::Path).collect();
+        outputs.extend(work.into_iter().flatten().map(|work| Output::Run(Job(work))));
+        outputs.append(&mut self.outputs);
+        outputs.extend(situation.journal.lines.drain(..).map(|(level, text)| Output::Log(level, text)));
+        outputs
+            .extend(self.requests.answers.drain(..).map(|(ticket, answer)| Output::Answer(ticket, answer)));
+        outputs.extend(situation.journal.take_diagnostics(situation.now).map(Output::Diagnostics));
+        outputs
+    }
+
+    /// With no input, the engine must be polled again within this time.
+    pub fn patience(&self) -> Duration {
+        let is_busy =
+            self.pursuit.has_goal() || self.requests.any_waiting() || self.situation.journal.has_news;
+        if is_busy { BUSY_TICK } else { IDLE_TICK }
+    }
+}
+
+/// Says what the engine is waiting for, goal or no goal.
+fn survey(situation: &mut Situation) {
+    if situation.snapshot.is_none() {
+        let hold = situation.no_map();
+        situation.journal.report("map", Report::new(Level::Warning, hold.status(), hold));
+    }
+    let warning = |status, message: &dyn std::fmt::Display| Report::new(Level::Warning, status, message);
+    let report = match situation.frames.robot() {
+        Ok(_) => Report::ok("the robot's pose is known"),
+        Err(_) if situation.now.ros.is_zero() => {
+            warning("waiting_for_clock", &"waiting for /clock, since use_sim_time is true")
+        }
+        Err(stale @ FrameError::Stale { .. }) => warning("stale_pose", &stale),
+        Err(missing) => {
+            warning("waiting_for_transform", &format_args!("waiting for the robot's pose: {missing}"))
+        }
+    };
+    situation.journal.report("robot", report);
+}

@@ -1,0 +1,45 @@
+//! All that the node decides, with no ROS, thread or clock in it.
+//!
+//! The `Engine` is told the time and what has arrived, and answers with `Output`s. Slow work is one
+//! of them: a `Job`, which its driver runs and gives back. The node drives it over DDS with a thread
+//! for each `Lane`, and the mission simulator in virtual time.
+
+mod answer;
+mod backlog;
+mod course;
+mod frames;
+mod guard;
+mod health;
+mod inputs;
+mod job;
+mod journal;
+mod lifecycle;
+mod looks;
+mod machine;
+mod pursuit;
+mod reading;
+mod report;
+mod requests;
+mod search;
+mod sensor;
+mod settings;
+mod situation;
+mod tables;
+mod time;
+mod world;
+
+pub use answer::{Answer, Code, Failure};
+#[cfg(feature = "ros")]
+pub(crate) use frames::{Frames, frame_name};
+pub use frames::{Link, StampedPose};
+pub(crate) use health::Refusal;
+pub use inputs::Clearing;
+pub use job::{Done, Job, Lane};
+pub use lifecycle::{State, Transition};
+pub use machine::{Engine, Output};
+pub use reading::{Reading, Scan};
+pub use report::{Level, Report};
+pub use requests::{Query, Ticket};
+pub use settings::Settings;
+pub use time::Now;
+pub use world::{Revision, Snapshot};

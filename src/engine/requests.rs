@@ -1,0 +1,244 @@
+//! Requests for a path, as Nav2's actions make them. They leave the active goal alone.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+
+use super::answer::{Answer, Code, Failure};
+use super::course::{Course, Occasion, Verdict};
+use super::frames::{FrameError, StampedPose, Target};
+use super::health::Hold;
+use super::report::{Level, Report};
+use super::search::{Search, Searched};
+use super::situation::Situation;
+use super::time::{Moment, Now};
+use super::world::{Change, Revision};
+use crate::grid::{Point, Pose};
+use crate::planner::Planner;
+
+/// Nav2's `costmap_update_timeout`.
+const MAP_PATIENCE: Duration = Duration::from_secs(1);
+/// Courses are kept for this many goals, so that several clients do not unsettle each other's.
+const KEPT_COURSES: usize = 8;
+/// No client says when it has arrived or given up. Nav2's trees ask again sooner than this.
+const PURSUIT_LAPSES: Duration = Duration::from_secs(20);
+
+/// A goal of either action.
+#[derive(Clone, Debug, Default)]
+pub struct Query {
+    /// Without one, the path is from the robot, and the request is part of a pursuit.
+    pub start: Option<StampedPose>,
+    pub goals: Vec<StampedPose>,
+    pub planner_id: String,
+}
+
+/// Tells which request an answer is for.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Ticket(u64);
+
+struct Waiting {
+    ticket: Ticket,
+    query: Query,
+    arrived: Moment,
+    /// Since when it has had a map, and so has waited only for TF.
+    had_map: Option<Moment>,
+    needs: Revision,
+    located: Option<(Pose, Vec<Target>)>,
+}
+
+struct Running {
+    ticket: Ticket,
+    is_pursuit: bool,
+    cancel: Arc<AtomicBool>,
+}
+
+pub(super) struct Requests {
+    last_ticket: Ticket,
+    waiting: VecDeque<Waiting>,
+    running: Option<Running>,
+    /// Away while it searches.
+    planner: Option<Box<Planner>>,
+    /// By goal. The newest is last.
+    courses: Vec<(Point, Box<Course>)>,
+    last_pursued: Option<Moment>,
+    /// Not yet handed out.
+    pub answers: Vec<(Ticket, Answer)>,
+}
+
+impl Requests {
+    pub fn new() -> Self {
+        Self {
+            last_ticket: Ticket::default(),
+            waiting: VecDeque::new(),
+            running: None,
+            planner: Some(Box::default()),
+            courses: Vec::new(),
+            last_pursued: None,
+            answers: Vec::new(),
+        }
+    }
+
+    pub fn any_waiting(&self) -> bool {
+        !self.waiting.is_empty()
+    }
+
+    pub fn is_pursuing(&self, now: Now) -> bool {
+        self.last_pursued.is_some_and(|at| now.since(at) < PURSUIT_LAPSES)
+    }
+
+    /// A client that checks its path is still on its way.
+    pub fn prolong_pursuit(&mut self, now: Now) {
+        if self.is_pursuing(now) {
+            self.last_pursued = Some(now.moment());
+        }
+    }
+
+    pub fn add(&mut self, query: Query, situation: &Situation) -> Ticket {
+        self.last_ticket.0 += 1;
+        let (ticket, arrived, needs) =
+            (self.last_ticket, situation.now.moment(), situation.backlog.needed(situation.now));
+        self.waiting.push_back(Waiting { ticket, query, arrived, had_map: None, needs, located: None });
+        ticket
+    }
+
+    /// The request gets no answer.
+    pub fn withdraw(&mut self, ticket: Ticket) {
+        self.waiting.retain(|request| request.ticket != ticket);
+        if let Some(running) = self.running.as_ref().filter(|running| running.ticket == ticket) {
+            running.cancel.store(true, Ordering::Relaxed);
+        }
+    }
+
+    pub fn deactivate(&mut self, situation: &mut Situation) {
+        let running = self.running.iter().filter(|running| !running.cancel.load(Ordering::Relaxed));
+        let waiting = self.waiting.iter().map(|request| request.ticket);
+        for ticket in running.map(|running| running.ticket).chain(waiting).collect::<Vec<_>>() {
+            self.withdraw(ticket);
+            self.refuse(
+                ticket,
+                Failure::new(Code::Unknown, "deactivated", "the planner was deactivated"),
+                situation,
+            );
+        }
+        self.last_pursued = None;
+    }
+
+    /// Answers the requests that cannot be planned, and returns a search for the first that can.
+    pub fn advance(&mut self, situation: &mut Situation) -> Option<Search> {
+        for mut request in std::mem::take(&mut self.waiting) {
+            match request.prepare(situation) {
+                Ok(()) => self.waiting.push_back(request),
+                Err(failure) => self.refuse(request.ticket, failure, situation),
+            }
+        }
+        let snapshot = situation.snapshot.as_ref().filter(|_| self.planner.is_some())?;
+        let is_ready = |request: &Waiting| request.located.is_some() && request.needs <= snapshot.revision;
+        let Waiting { ticket, query, located, .. } =
+            self.waiting.remove(self.waiting.iter().position(is_ready)?)?;
+        let (mut start, mut goals) = located?;
+        let (goal, is_pursuit) = (goals.pop()?, query.start.is_none());
+        let mut course = Box::default();
+        if is_pursuit {
+            // The robot has moved on while the request waited its turn.
+            start = situation.frames.robot().unwrap_or(start);
+            course = self.take_course(goal.point, situation.params.pursuit.xy_goal_tolerance);
+            self.last_pursued = Some(situation.now.moment());
+        }
+        let cancel =
+            self.running.insert(Running { ticket, is_pursuit, cancel: Arc::default() }).cancel.clone();
+        let (snapshot, via) = (snapshot.clone(), goals.iter().map(|via| via.point).collect());
+        // A failure makes Nav2's tree clear the costmap, and its controller does its own waiting.
+        let occasion = Occasion { snapshot, now: situation.now, via, may_wait: false };
+        Some(Search { planner: self.planner.take()?, course, occasion, start, goal, cancel })
+    }
+
+    fn take_course(&mut self, goal: Point, tolerance: f64) -> Box<Course> {
+        let nearest = goal.nearest_of(self.courses.iter().map(|(known, _)| *known));
+        nearest
+            .filter(|&(_, gap)| gap <= tolerance)
+            .map(|(index, _)| self.courses.remove(index).1)
+            .unwrap_or_default()
+    }
+
+    /// `may_forget` is false while the marks are another pursuit's.
+    pub fn finish(
+        &mut self,
+        Searched { search, verdict, forget }: Searched,
+        may_forget: bool,
+        situation: &mut Situation,
+    ) {
+        let effort = self.planner.insert(search.planner).effort();
+        let Some(running) = self.running.take() else { return };
+        if running.is_pursuit {
+            self.courses.push((search.goal.point, search.course));
+            self.courses.drain(..self.courses.len().saturating_sub(KEPT_COURSES));
+        }
+        if running.cancel.load(Ordering::Relaxed) {
+            return;
+        }
+        if let Some(unseen_for) = forget.filter(|_| running.is_pursuit && may_forget) {
+            situation.promise(Change::Forget(unseen_for));
+        }
+        let (report, answer) = match verdict {
+            Verdict::Drive(plan) => (Report::of_plan(Ok(&plan), effort), Ok(plan)),
+            Verdict::Fail(leg, error) => {
+                let goals = [search.occasion.via, vec![search.goal.point]].concat();
+                (
+                    Report::of_plan(Err(&error), effort),
+                    Err(Failure::of_leg(&error, leg, &goals, &search.occasion.snapshot)),
+                )
+            }
+            Verdict::Wait => unreachable!("a request's search may not wait"),
+        };
+        situation.journal.report("actions", report);
+        self.answers.push((running.ticket, answer));
+    }
+
+    fn refuse(&mut self, ticket: Ticket, failure: Failure, situation: &mut Situation) {
+        situation.journal.announce("actions", Report::new(Level::Error, failure.status, &failure.message));
+        self.answers.push((ticket, Err(failure)));
+    }
+}
+
+impl Waiting {
+    /// Locates the poses if it can. Checks come in Nav2's order, so that a request with two faults
+    /// gets the same code.
+    fn prepare(&mut self, situation: &Situation) -> Result<(), Failure> {
+        let (now, params) = (situation.now, &situation.params);
+        match situation.ready() {
+            Err(Hold::NoMap(_)) if now.since(self.arrived) < MAP_PATIENCE => return Ok(()),
+            Err(hold) => return Err(hold.into()),
+            Ok(_) if self.located.is_some() => return Ok(()),
+            Ok(_) if self.query.goals.is_empty() => {
+                return Err(Failure::new(
+                    Code::NoViapointsGiven,
+                    "no_viapoints_given",
+                    "the list of goals is empty",
+                ));
+            }
+            Ok(_) => {}
+        }
+        let is_patient =
+            now.seconds_since(*self.had_map.get_or_insert(now.moment())) < params.frames.transform_tolerance;
+        match self.locate(situation) {
+            Ok(located) => self.located = Some(located),
+            Err(FrameError::Missing(_) | FrameError::Stale { .. }) if is_patient => return Ok(()),
+            Err(error) => return Err(Hold::from(error).into()),
+        }
+        let (id, known) = (&self.query.planner_id, &params.node.planner_plugins);
+        if ["", "GridBased"].contains(&id.as_str()) || known.contains(id) {
+            return Ok(());
+        }
+        let message = format!("planner_id {id:?} is not in planner_plugins {known:?}");
+        Err(Failure::new(Code::InvalidPlanner, "invalid_planner", message))
+    }
+
+    fn locate(&self, Situation { frames, .. }: &Situation) -> Result<(Pose, Vec<Target>), FrameError> {
+        let start = match &self.query.start {
+            Some(start) => frames.locate(start)?.pose(),
+            None => frames.robot()?,
+        };
+        Ok((start, self.query.goals.iter().map(|goal| frames.locate(goal)).collect::<Result<_, _>>()?))
+    }
+}

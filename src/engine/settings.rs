@@ -1,0 +1,36 @@
+//! Settings that have been checked, with the files that they name read.
+
+use super::health::Refusal;
+use super::report::Level;
+use crate::grid::OccupancyMap;
+use crate::params::Params;
+
+/// A whole set of parameters, ready for the engine to take at once.
+#[derive(Default)]
+pub struct Settings {
+    pub(crate) params: Params,
+    /// The parameters that were given a value, whether or not it is a new one.
+    pub(crate) given: Vec<&'static str>,
+    /// What `map_file` holds, if it was given.
+    pub(crate) map: Option<OccupancyMap>,
+    /// What `keepout_file` holds. It counts only if that was given.
+    pub(crate) keepout: Option<OccupancyMap>,
+    pub(crate) notes: Vec<(Level, String)>,
+    /// Only at the start. Later, a refused change is no change.
+    pub(crate) refusals: Vec<Refusal>,
+}
+
+impl From<Params> for Settings {
+    fn from(params: Params) -> Self {
+        Self { params, ..Self::default() }
+    }
+}
+
+impl Settings {
+    /// As if `keepout_file` had been set to a file with this mask.
+    #[must_use]
+    pub fn with_keepout(mut self, mask: OccupancyMap) -> Self {
+        self.given.push("keepout_file");
+        Self { keepout: Some(mask), ..self }
+    }
+}

@@ -1,0 +1,30 @@
+//! The time, as the engine is told it.
+
+use std::time::Duration;
+
+/// The readings of two clocks.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Now {
+    /// The clock of message stamps. In a simulation it may pause, race or go back.
+    pub ros: Duration,
+    /// A clock that only advances, from any zero. All waiting is measured on it.
+    pub steady: Duration,
+}
+
+/// A reading of the steady clock.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Moment(Duration);
+
+impl Now {
+    pub(super) fn moment(self) -> Moment {
+        Moment(self.steady)
+    }
+
+    pub(super) fn since(self, moment: Moment) -> Duration {
+        self.steady.saturating_sub(moment.0)
+    }
+
+    pub(super) fn seconds_since(self, moment: Moment) -> f64 {
+        self.since(moment).as_secs_f64()
+    }
+}

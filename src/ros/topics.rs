@@ -1,0 +1,107 @@
+//! The topics and the plain services that feed the engine.
+
+use std::sync::Arc;
+
+use r2r::geometry_msgs::msg::{PoseStamped, PoseWithCovarianceStamped};
+use r2r::map_msgs::msg::OccupancyGridUpdate;
+use r2r::nav_msgs::msg::OccupancyGrid;
+use r2r::std_srvs::srv::Trigger;
+use r2r::tf2_msgs::msg::TFMessage;
+use r2r::{QosProfile, WrappedTypesupport};
+
+use super::convert;
+use super::hub::Hub;
+use super::wiring::{Fatal, Wiring, latched, reliable};
+use crate::OccupancyMap;
+use crate::engine::{Clearing, Engine, Link};
+
+pub fn listen(wiring: &mut Wiring, hub: &Arc<Hub>) -> Result<(), Fatal> {
+    let (params, receiver) = (hub.params(), hub.clone());
+    listen_to_tf(wiring, move |links| {
+        receiver.with(|engine| links.iter().for_each(|link| engine.add_transform(link)))
+    })?;
+    listen_to_grid(wiring, hub, &params.node.map_topic, Engine::set_map)?;
+    listen_to_grid(wiring, hub, "keepout_filter_mask", Engine::set_keepout_mask)?;
+    let patches = format!("{}_updates", params.node.map_topic);
+    forward(wiring, hub, &patches, reliable(100), |engine, patch: OccupancyGridUpdate| {
+        engine.patch_map(&patch.header.frame_id.clone(), convert::patch(patch))
+    })?;
+    for (source, topic) in params.sensing.scan_topics.iter().enumerate() {
+        forward(wiring, hub, topic, QosProfile::sensor_data(), move |engine, scan| {
+            engine.add_reading(source, convert::scan(scan))
+        })?;
+    }
+    trigger(wiring, hub, "clear_obstacles", |engine| {
+        (engine.clear(&Clearing::Everything), "the scan marks are cleared")
+    })?;
+    if params.node.managed {
+        return Ok(());
+    }
+
+    forward(wiring, hub, "goal_pose", reliable(10), |engine, goal: PoseStamped| {
+        engine.set_goal(convert::stamped_pose(&goal.header, &goal.pose))
+    })?;
+    forward(wiring, hub, "initialpose", reliable(10), |engine, start: PoseWithCovarianceStamped| {
+        engine.set_initial_pose(&convert::stamped_pose(&start.header, &start.pose.pose))
+    })?;
+    trigger(wiring, hub, "cancel_goal", |engine| {
+        if engine.cancel_goal() {
+            (true, "the goal is cancelled")
+        } else {
+            (false, "there is no active goal")
+        }
+    })
+}
+
+pub fn listen_to_tf(
+    wiring: &mut Wiring,
+    take: impl Fn(&[Link]) + Clone + Send + 'static,
+) -> Result<(), Fatal> {
+    for (topic, qos, is_static) in [("/tf", reliable(100), false), ("/tf_static", latched(100), true)] {
+        let take = take.clone();
+        wiring.subscribe(topic, qos, move |message: TFMessage| take(&convert::links(message, is_static)))?;
+    }
+    Ok(())
+}
+
+fn forward<T: WrappedTypesupport + Send + 'static>(
+    wiring: &mut Wiring,
+    hub: &Arc<Hub>,
+    topic: &str,
+    qos: QosProfile,
+    take: impl Fn(&mut Engine, T) + Send + 'static,
+) -> Result<(), Fatal> {
+    let hub = hub.clone();
+    wiring.subscribe(topic, qos, move |message| hub.with(|engine| take(engine, message)))
+}
+
+/// No one subscription hears both a latched map that was sent earlier and a volatile publisher.
+fn listen_to_grid(
+    wiring: &mut Wiring,
+    hub: &Arc<Hub>,
+    topic: &str,
+    take: fn(&mut Engine, &str, OccupancyMap),
+) -> Result<(), Fatal> {
+    [latched(1), reliable(1)].into_iter().try_for_each(|qos| {
+        let name = topic.to_string();
+        forward(wiring, hub, topic, qos, move |engine, grid: OccupancyGrid| {
+            match convert::occupancy_map(&grid.info, grid.data) {
+                Ok(map) => take(engine, &grid.header.frame_id, map),
+                Err(cause) => engine.complain(&name, cause),
+            }
+        })
+    })
+}
+
+fn trigger(
+    wiring: &mut Wiring,
+    hub: &Arc<Hub>,
+    name: &str,
+    act: fn(&mut Engine) -> (bool, &'static str),
+) -> Result<(), Fatal> {
+    let hub = hub.clone();
+    wiring.serve::<Trigger::Service>(name, move |_| {
+        let (success, message) = hub.with(act);
+        Trigger::Response { success, message: message.into() }
+    })
+}

@@ -1,0 +1,54 @@
+//! The cells at which a path may end.
+
+use crate::costmap::model::Graph;
+use crate::grid::{Cell, Geometry, GridPoint, Point, Rect};
+use crate::params::SearchSettings;
+
+/// A goal on the map, and the disc or square of its tolerance.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) struct GoalArea {
+    goal: GridPoint,
+    /// In cells.
+    tolerance: f64,
+    is_square: bool,
+}
+
+impl GoalArea {
+    pub fn new(geometry: &Geometry, goal: Point, search: &SearchSettings) -> Option<Self> {
+        let goal = Some(geometry.grid_point(goal)).filter(|&goal| geometry.covers(goal))?;
+        let tolerance = search.tolerance / geometry.resolution();
+        Some(Self { goal, tolerance, is_square: search.square_tolerance && tolerance > 0.0 })
+    }
+
+    pub fn contains(self, cell: Cell) -> bool {
+        let offset = cell.centre() - self.goal;
+        // NavFn takes any cell that its square touches.
+        let is_near = if self.is_square {
+            offset.amax() <= self.tolerance + 0.5
+        } else {
+            offset.norm() <= self.tolerance
+        };
+        is_near || cell == Cell::containing(self.goal)
+    }
+
+    /// The passable cells: the goal's own, then the others, nearest first. They come in rings so
+    /// that a large tolerance costs nothing until it is needed.
+    pub(super) fn rings<'a>(self, graph: &'a Graph) -> impl Iterator<Item = Vec<Cell>> + 'a {
+        const RING_WIDTH: f64 = 16.0;
+        let (own, bounds) = (Cell::containing(self.goal), graph.costmap.geometry().bounds());
+        let distance = move |cell: &Cell| (cell.centre() - self.goal).norm();
+        let radius = if self.is_square { 1.5 * (self.tolerance + 0.5) } else { self.tolerance };
+        let radius = radius.min((bounds.x1 + bounds.y1) as f64);
+        let edges = std::iter::successors(Some((-1.0, RING_WIDTH)), |&(_, outer)| Some((outer, 1.5 * outer)));
+        let others = edges.take_while(move |&(inner, _)| inner < radius).map(move |(inner, outer)| {
+            let outer = outer.min(radius);
+            let mut ring: Vec<Cell> = (Rect::of(own).grown(outer.ceil() as usize, bounds).cells())
+                .filter(|cell| graph.is_passable(*cell) && inner < distance(cell) && distance(cell) <= outer)
+                .filter(|cell| self.contains(*cell))
+                .collect();
+            ring.sort_by(|a, b| distance(a).total_cmp(&distance(b)));
+            ring
+        });
+        std::iter::once(Vec::from_iter(graph.is_passable(own).then_some(own))).chain(others)
+    }
+}
