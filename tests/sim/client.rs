@@ -1,0 +1,97 @@
+//! Whoever wants the robot at the goal: a sender of goals, or Nav2's default tree.
+
+use astar_planner::internal::engine::{Clearing, Code, StampedPose};
+use fastrand::Rng;
+
+use super::floor::{Xy, xy};
+use super::mission::{Mission, Mode, Trouble};
+use super::rig::{Rig, in_frame, points};
+use super::robot::Robot;
+
+/// A path for the robot, which is empty after a failure.
+pub struct Delivery {
+    pub path: Vec<Xy>,
+    /// When a tree asked for it.
+    pub asked_at: Option<f64>,
+    /// The status of a tree's failure, and whether it cleared the costmap for that.
+    pub failure: Option<(&'static str, bool)>,
+}
+
+pub struct Client<'a> {
+    mission: &'a Mission,
+    rng: Rng,
+    last_sent: f64,
+    is_due: bool,
+    was_bad: bool,
+    /// When the request that has no answer yet was made.
+    pending: Option<f64>,
+    has_just_failed: bool,
+}
+
+impl<'a> Client<'a> {
+    pub fn new(mission: &'a Mission, rng: Rng) -> Self {
+        Self {
+            mission,
+            rng,
+            last_sent: 0.0,
+            is_due: true,
+            was_bad: false,
+            pending: None,
+            has_just_failed: false,
+        }
+    }
+
+    pub fn ask_again(&mut self) {
+        self.is_due = true;
+    }
+
+    pub fn send(&mut self, step: u32, rig: &mut Rig, robot: &Robot) {
+        let (mission, time) = (self.mission, rig.time);
+        let is_bad = mission.bad_goals.iter().any(|span| span.contains(&time));
+        let streams = mission.has(Trouble::GoalStream) && !robot.is_within(0.5);
+        let period = if streams { 0.25 } else { 1.0 };
+        self.is_due |= std::mem::replace(&mut self.was_bad, is_bad) != is_bad
+            || match mission.mode {
+                Mode::ActiveGoal => streams && step.is_multiple_of(mission.steps_per_goal),
+                Mode::Tree => time - self.last_sent >= period - 1e-6,
+            };
+        if self.is_due && self.pending.is_none() {
+            (self.is_due, self.last_sent) = (false, time);
+            let goal = self.goal(streams, is_bad);
+            if mission.mode == Mode::Tree {
+                self.pending = Some(time);
+                rig.request(goal);
+            } else {
+                rig.engine.set_goal(goal);
+            }
+        }
+    }
+
+    /// A streamed goal comes from a tracker, and is never quite the same.
+    fn goal(&mut self, streams: bool, is_bad: bool) -> StampedPose {
+        let wobble = xy(self.rng.f64() - 0.5, self.rng.f64() - 0.5) * if streams { 0.06 } else { 0.0 };
+        in_frame(if is_bad { "nowhere" } else { "map" }, self.mission.goal + wobble)
+    }
+
+    pub fn receive(&mut self, rig: &mut Rig) -> Vec<Delivery> {
+        let mut deliveries: Vec<_> =
+            rig.paths.drain(..).map(|path| Delivery { path, asked_at: None, failure: None }).collect();
+        if let Some(answer) = rig.answers.pop() {
+            let failure = answer.as_ref().err().map(|failure| {
+                let recovers = matches!(failure.code, Code::Unknown | Code::Timeout | Code::NoValidPath);
+                (failure.status, recovers && rig.engine.clear(&Clearing::Everything))
+            });
+            // The tree tries once more straight after the first clearing.
+            self.is_due |= failure.is_some() && !self.has_just_failed;
+            self.has_just_failed = failure.is_some();
+            let path = answer.map(|plan| points(&plan.poses)).unwrap_or_default();
+            deliveries.push(Delivery { path, asked_at: self.pending.take(), failure });
+        }
+        deliveries
+    }
+
+    /// As the engine reports it, or as Nav2's controller would.
+    pub fn has_arrived(&self, rig: &Rig, robot: &Robot) -> bool {
+        robot.is_within(0.25) && (self.mission.mode == Mode::Tree || rig.status("goal") == "reached")
+    }
+}

@@ -1,0 +1,222 @@
+//! Knows the true world and what the engine was sent, and says when a rule is broken.
+
+use std::collections::VecDeque;
+
+use super::client::Delivery;
+use super::floor::{Area, CELL, Cell, Floor, Xy, nearest};
+use super::mission::{MARKING_RANGE, Mission, Mode, PADDING, RADIUS, SURELY_OPEN, SURELY_SHUT, Trouble};
+use super::robot::{Beam, Placement, Robot};
+
+/// The stop rule, in seconds.
+const REACTION: f64 = 0.2 - 1e-6;
+/// The defaults.
+const TRANSFORM_TOLERANCE: f64 = 0.3;
+const MAX_POSE_AGE: f64 = 2.0;
+/// A path may pass this near a hit: the padded radius, less what two cells can round away.
+const CLOSEST: f64 = RADIUS + PADDING - 1.5 * CELL;
+/// The first poses may be the robot's way out from beside an obstacle.
+const ESCAPE_POSES: usize = 12;
+/// After a wrong pose, the robot needs this long to get back to its path.
+const JUMP_LASTS: f64 = 3.0;
+
+pub type Verdict = Result<(), String>;
+
+/// The hits of a scan that count as obstacles, where the engine must have put them.
+struct Sighting {
+    /// When it had both the scan and its transform.
+    at: f64,
+    hits: Vec<Xy>,
+}
+
+pub struct Judge<'a> {
+    mission: &'a Mission,
+    /// Since when each solid cell has been on the map or seen.
+    known_since: Vec<f64>,
+    sightings: VecDeque<Sighting>,
+    zones: Vec<(f64, Area)>,
+    /// The time at which the pose that the engine last got was measured.
+    last_pose: f64,
+    last_jump: f64,
+    /// When the robot's path was asked for, if by a tree.
+    asked_at: f64,
+    standing_since: Option<f64>,
+    tree_failures: usize,
+    pub contacts_after_a_jump: usize,
+    pub contacts_with_the_unseen: usize,
+}
+
+impl<'a> Judge<'a> {
+    pub fn new(mission: &'a Mission) -> Self {
+        let mut judge = Self {
+            mission,
+            known_since: vec![f64::INFINITY; mission.building.cells().count()],
+            sightings: VecDeque::new(),
+            zones: Vec::new(),
+            last_pose: 0.0,
+            last_jump: f64::NEG_INFINITY,
+            asked_at: 0.0,
+            standing_since: None,
+            tree_failures: 0,
+            contacts_after_a_jump: 0,
+            contacts_with_the_unseen: 0,
+        };
+        if !mission.has(Trouble::Slam) {
+            judge.note_map(0.0, &mission.building);
+        }
+        judge
+    }
+
+    /// The building's walls are on the map wherever `known` is solid.
+    pub fn note_map(&mut self, time: f64, known: &Floor) {
+        for (cell, since) in known.cells().zip(&mut self.known_since) {
+            if known.is_solid(cell) && self.mission.building.is_solid(cell) {
+                *since = since.min(time);
+            }
+        }
+    }
+
+    /// What is not solid in `floor` has gone, or the engine was told to forget it.
+    pub fn keep_only(&mut self, floor: &Floor) {
+        let gone = floor.cells().zip(&mut self.known_since).filter(|(cell, _)| !floor.is_solid(*cell));
+        gone.for_each(|(_, since)| *since = f64::INFINITY);
+    }
+
+    pub fn note_clearing(&mut self) {
+        self.keep_only(&self.mission.building);
+        self.sightings.clear();
+    }
+
+    pub fn note_pose(&mut self, measured_at: f64) {
+        self.last_pose = measured_at;
+    }
+
+    pub fn note_jump(&mut self, time: f64) {
+        self.last_jump = time;
+    }
+
+    pub fn note_zone(&mut self, time: f64, zone: Area) {
+        self.zones.push((time, zone));
+    }
+
+    /// The engine now has the scan, and the pose at which it believes that was taken.
+    pub fn note_scan(&mut self, time: f64, belief: Placement, beams: &[Beam]) {
+        let mut hits = Vec::new();
+        for (index, &(range, cell)) in
+            beams.iter().enumerate().filter(|(_, beam)| beam.0 < MARKING_RANGE - 0.01)
+        {
+            let hit = belief.lidar() + belief.beam(index) * range;
+            if (hit - belief.at).norm() > RADIUS + PADDING + 0.03 {
+                hits.push(hit);
+            }
+            if let Some(index) = cell.and_then(|cell| self.mission.building.index(cell)) {
+                self.known_since[index] = self.known_since[index].min(time);
+            }
+        }
+        self.sightings.push_back(Sighting { at: time, hits });
+        self.sightings.retain(|sighting| sighting.at > time - 5.0);
+    }
+
+    pub fn check_delivery(&mut self, time: f64, delivery: &Delivery) -> Verdict {
+        self.asked_at = delivery.asked_at.unwrap_or(time);
+        if let Some(zone) = self.zone_on(&delivery.path, self.asked_at) {
+            return Err(format!("a plan made after it was acknowledged crosses the zone {zone:?}"));
+        }
+        match delivery.failure {
+            Some((status, _)) if !EXPECTED.contains(&status) => {
+                return Err(format!("the tree was told {status}"));
+            }
+            Some((status, _)) => {
+                self.tree_failures += usize::from(NO_WAY.contains(&status) && time > self.mission.calm_from())
+            }
+            None if delivery.asked_at.is_some() => self.check_sightings(&delivery.path, self.asked_at)?,
+            None => {}
+        }
+        Ok(())
+    }
+
+    /// The stop rule, for the path that the robot holds.
+    pub fn check_stop_rule(&mut self, time: f64, robot: &Robot, status: &str) -> Verdict {
+        let stands = robot.path.is_empty() && NO_WAY.contains(&status);
+        self.standing_since = stands.then(|| self.standing_since.unwrap_or(time));
+        if self.mission.mode == Mode::Tree || robot.path.is_empty() || robot.is_within(0.5) {
+            return Ok(());
+        }
+        let mut bad_goals = self.mission.bad_goals.iter();
+        let ahead = &robot.path[nearest(&robot.path, robot.belief().at).0..];
+        if bad_goals.any(|span| (span.start + TRANSFORM_TOLERANCE + REACTION..span.end).contains(&time)) {
+            Err("the robot drives on although its goal is unusable".into())
+        } else if time - self.last_pose > MAX_POSE_AGE + REACTION {
+            Err("the robot drives on although its pose is stale".into())
+        } else if let Some(zone) = self.zone_on(ahead, time - REACTION) {
+            Err(format!("the robot drives on along a path through the zone {zone:?}"))
+        } else {
+            self.check_sightings(ahead, time)
+        }
+    }
+
+    fn zone_on(&self, path: &[Xy], set_by: f64) -> Option<Area> {
+        let zones = self.zones.iter().filter(|(at, _)| *at <= set_by).map(|(_, zone)| *zone);
+        zones.into_iter().find(|zone| {
+            path.iter().skip(ESCAPE_POSES).any(|&point| zone.distance(point) < CLOSEST - 2.0 * CELL)
+        })
+    }
+
+    /// A path is blocked if the last scan from before the reaction time says so, and all since.
+    fn check_sightings(&self, path: &[Xy], time: f64) -> Verdict {
+        let blocks = |sighting: &Sighting| {
+            let mut near = path.iter().skip(ESCAPE_POSES).take(80);
+            near.any(|point| sighting.hits.iter().any(|hit| (hit - point).norm_squared() < CLOSEST * CLOSEST))
+        };
+        match self.sightings.iter().rposition(|sighting| sighting.at <= time - REACTION) {
+            Some(first) if self.sightings.range(first..).all(blocks) => {
+                Err(format!("the robot's path has been blocked since {:.2} s", self.sightings[first].at))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    pub fn check_contact(&mut self, time: f64, cell: Cell, robot: &Robot) -> Verdict {
+        // A tree's robot hears of an obstacle only in the answer to its next request.
+        let warned_by = if self.mission.mode == Mode::Tree { self.asked_at } else { time } - REACTION;
+        if robot.jump.at != Xy::zeros() || time - self.last_jump < JUMP_LASTS {
+            self.contacts_after_a_jump += 1;
+        } else if self.mission.building.index(cell).is_some_and(|index| self.known_since[index] > warned_by) {
+            self.contacts_with_the_unseen += 1;
+        } else {
+            return Err(format!(
+                "the robot touched the cell {cell:?}, which was on the map or had been seen"
+            ));
+        }
+        Ok(())
+    }
+
+    pub fn check_arrival(&self, robot: &Robot) -> Verdict {
+        let off_by = (robot.truth.at - self.mission.goal).norm() - robot.jump.at.norm();
+        let allowed = self.mission.tolerance().max(0.25) * std::f64::consts::SQRT_2 + 0.25 + 0.1;
+        if off_by <= allowed { Ok(()) } else { Err(format!("the robot stopped {off_by:.2} m from the goal")) }
+    }
+
+    /// Whether the robot has given up as it should where there is no way. With the active goal its
+    /// looks must have become so rare that it has stood for twice `obstacle_lifetime`. Nav2's tree
+    /// gives up after its seventh failure.
+    pub fn has_given_up(&self, time: f64) -> bool {
+        let stood_for = self.standing_since.map_or(0.0, |since| time - since.max(self.mission.calm_from()));
+        self.tree_failures >= 7 || stood_for >= 2.0 * self.mission.number("obstacle_lifetime", 30.0).max(5.0)
+    }
+
+    /// Whether a way stays open from where the robot is, which may be behind a door that has shut.
+    pub fn has_way(&self, robot: &Robot) -> bool {
+        let (mission, end) = (self.mission, self.mission.in_the_end());
+        let (narrow, wide) = (end.grown(SURELY_SHUT), end.grown(SURELY_OPEN));
+        let has_way = |floor: &Floor, from| floor.route(from, mission.goal, mission.tolerance()).is_some();
+        let mut unwedged = narrow;
+        let beside_robot = Area::around(robot.truth.at, Xy::repeat(0.3)).cells();
+        beside_robot.for_each(|cell| unwedged.set(cell, false));
+        has_way(&wide, mission.start) && has_way(&unwedged, robot.truth.at) || has_way(&wide, robot.truth.at)
+    }
+}
+
+const NO_WAY: [&str; 2] = ["no_valid_path", "goal_occupied"];
+/// All that the troubles can rightly lead to.
+const EXPECTED: [&str; 6] =
+    ["no_valid_path", "goal_occupied", "start_occupied", "start_outside_map", "tf_error", "timeout"];

@@ -1,0 +1,73 @@
+//! The true world as it is at a time.
+
+use super::floor::{Floor, Xy};
+use super::mission::{Mission, RADIUS, STEP, Walker};
+
+pub const PERSON_RADIUS: f64 = 0.2;
+
+pub struct Scene<'a> {
+    mission: &'a Mission,
+    /// The building, and the obstacles that stand in it now.
+    pub floor: Floor,
+    standing: Vec<bool>,
+    people: Vec<Person<'a>>,
+}
+
+struct Person<'a> {
+    walker: &'a Walker,
+    at: Option<Xy>,
+    /// Which end it walks to.
+    towards: usize,
+    rests_until: f64,
+}
+
+impl<'a> Scene<'a> {
+    pub fn new(mission: &'a Mission) -> Self {
+        let person = |walker| Person { walker, at: None, towards: 1, rests_until: 0.0 };
+        let (standing, people) =
+            (vec![false; mission.obstacles.len()], mission.walkers.iter().map(person).collect());
+        Self { mission, floor: mission.building.clone(), standing, people }
+    }
+
+    /// Returns whether an obstacle came or went.
+    pub fn advance(&mut self, time: f64, robot: Xy) -> bool {
+        self.people.iter_mut().for_each(|person| person.advance(time, robot));
+        let obstacles = self.mission.obstacles.iter().zip(&self.standing);
+        let standing: Vec<bool> = obstacles
+            .map(|(o, &stood)| o.during.contains(&time) && (stood || o.area.distance(robot) > 1.0))
+            .collect();
+        if standing == self.standing {
+            return false;
+        }
+        let areas = self.mission.obstacles.iter().zip(&standing).filter(|(_, stands)| **stands);
+        (self.floor, self.standing) =
+            (self.mission.building.with(areas.map(|(o, _)| o.area)), standing.clone());
+        true
+    }
+
+    pub fn people(&self) -> impl Iterator<Item = Xy> {
+        self.people.iter().filter_map(|person| person.at)
+    }
+}
+
+impl Person<'_> {
+    /// People turn back rather than walk into the robot.
+    fn advance(&mut self, time: f64, robot: Xy) {
+        let (walker, keeps_off) =
+            (self.walker, |place: Xy| (place - robot).norm() > RADIUS + PERSON_RADIUS + 0.3);
+        if !walker.during.contains(&time) {
+            self.at = None;
+        } else if let Some(at) = self.at.filter(|_| time >= self.rests_until) {
+            let next = at + (walker.ends[self.towards] - at).cap_magnitude(walker.speed * STEP);
+            if next == at {
+                (self.towards, self.rests_until) = (1 - self.towards, time + walker.rest);
+            } else if keeps_off(next) || (next - robot).norm() > (at - robot).norm() {
+                self.at = Some(next);
+            } else {
+                self.towards = 1 - self.towards;
+            }
+        } else if self.at.is_none() {
+            self.at = Some(walker.ends[0]).filter(|&place| keeps_off(place));
+        }
+    }
+}
