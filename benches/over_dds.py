@@ -16,7 +16,7 @@ import rclpy
 import yaml
 from bond.msg import Status
 from geometry_msgs.msg import PoseWithCovarianceStamped
-from harness import LATCHED, ROOT, Client, Process, grid, pose, room, slow_map
+from harness import LATCHED, ROOT, Client, Process, grid, pose, room, scan, slow_map
 from nav2_client import Action, transition
 from nav2_msgs.srv import ClearEntireCostmap, IsPathValid
 from nav_msgs.msg import OccupancyGrid
@@ -174,11 +174,34 @@ def replies_under_load(client: Any) -> None:
     print(f"\nThe latest heartbeat was {1e3 * (np.diff(beats).max() - 0.1):.0f} ms late.")
 
 
-def memory_and_idle_time(client: Any) -> None:
+def share_of_a_core(client: Any) -> float:
     def cpu_seconds() -> float:
         fields = Path(f"/proc/{client.planner.popen.pid}/stat").read_text().split()
         return (int(fields[13]) + int(fields[14])) / os.sysconf("SC_CLK_TCK")
 
+    before = cpu_seconds()
+    pause(client, 20)
+    return (cpu_seconds() - before) / 20
+
+
+def sealed_goal(client: Any) -> None:
+    """A wall halves 100 × 100 m of posts, and noisy scans change the marks ten times a second."""
+    cells, noise = room((50, 50.2, 0, 100), size=(100, 100)), np.random.default_rng(1)
+    cells[::40, ::40] = 100
+
+    def next_scan() -> None:
+        message = scan(dict(enumerate(noise.normal(1.5, 0.02, 90))))
+        message.header.stamp = client.now()
+        client.publish("scan", message, wait=False)
+
+    client.start(landmarks=0).with_world(cells, robot=(25, 51))
+    client.node.create_timer(0.1, next_scan)
+    client.publish("goal_pose", pose(75, 51))
+    client.wait_for_status("goal", "no_valid_path")
+    print(f"With a sealed goal and scans at 10 Hz: {share_of_a_core(client):.2%} of a core.")
+
+
+def memory_and_idle_time(client: Any) -> None:
     action = Action(client.start().with_world(room()))
     memory = []
     for number in range(10_000):
@@ -186,14 +209,14 @@ def memory_and_idle_time(client: Any) -> None:
         memory.append(client.planner.megabytes())
     print(f"Memory: {memory[999]:.1f} MiB after 1,000 goals, {memory[-1]:.1f} MiB after 10,000.")
     for title, robot in [("with TF at 20 Hz", client.robot), ("with no input", None)]:
-        client.robot, before = robot, cpu_seconds()
-        pause(client, 20)
-        print(f"Idle, {title}: {(cpu_seconds() - before) / 20:.2%} of a core.")
+        client.robot = robot
+        print(f"Idle, {title}: {share_of_a_core(client):.2%} of a core.")
 
 
 if __name__ == "__main__":
     rclpy.init()
     print("\n| Over DDS, ms | median | p99 | samples |\n| --- | --- | --- | --- |")
-    for benchmark in (goal_to_path, map_to_path, replies_under_load, memory_and_idle_time):
+    timings = (goal_to_path, map_to_path, replies_under_load)
+    for benchmark in (*timings, sealed_goal, memory_and_idle_time):
         with quiet_client() as fresh:
             benchmark(fresh)

@@ -191,3 +191,29 @@ fn batch_fails_on_a_cost_that_is_not_the_known_optimum() {
         assert_eq!(folder.run("batch tiny.map tiny.scen").code, code, "{length}");
     }
 }
+
+#[test]
+fn a_warning_about_the_keepout_file_is_printed() {
+    let folder = Folder::new();
+    folder.write(
+        "zones.yaml",
+        std::fs::read_to_string(folder.path("map.yaml")).unwrap().replace("0.196", "0.25"),
+    );
+    let stderr = folder.run(&format!("{PLAN} -p keepout_file:=zones.yaml")).stderr;
+    assert!(stderr.contains("warning: zones.yaml: free_thresh"), "{stderr}");
+}
+
+#[test]
+fn numbers_that_nav2_takes_are_read_as_it_reads_them_with_a_warning() {
+    let folder = Folder::new();
+    let file = "planner_server: {ros__parameters: {bond_heartbeat_period: -1.0}}\n\
+                global_costmap: {global_costmap: {ros__parameters: {lethal_cost_threshold: 254}}}";
+    folder.write("nav2.yaml", file);
+    let outcome = folder.run(&format!("{PLAN} -p nav2_params_file:=nav2.yaml"));
+    assert_eq!(outcome.code, 0, "{}", outcome.stderr);
+    for note in ["is 254, which is read as 100", "bond_heartbeat_period=0.0", "square_tolerance=true"] {
+        assert!(outcome.stderr.contains(note), "{note}: {}", outcome.stderr);
+    }
+    folder.write("nav2.yaml", file.replace("lethal_cost_threshold", "robot_radius"));
+    folder.assert_refused(&format!("{PLAN} -p nav2_params_file:=nav2.yaml"), &["robot_radius must be"]);
+}

@@ -1,6 +1,7 @@
-//! Optimality and smoothness on the public maps in `ASTAR_PLANNER_MAPS`.
+//! Optimality, smoothness and a closed aisle on the public maps in `ASTAR_PLANNER_MAPS`.
 
 mod reference;
+mod sim;
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
@@ -15,6 +16,7 @@ fn main() -> ExitCode {
         trial("batch_matches_the_optimal_costs_of_the_ros_maps", ros_maps),
         trial("batch_matches_the_published_lengths_of_moving_ai", moving_ai),
         trial("smoothed_paths_are_free_cheap_and_gentle", smoothness),
+        trial("under_nav2s_tree_a_robot_gets_round_a_closed_aisle_of_depot", closed_aisle),
     ];
     libtest_mimic::run(&Arguments::from_args(), trials).exit_code()
 }
@@ -28,6 +30,26 @@ fn trial(name: &str, test: fn(&Path)) -> Trial {
         Ok(())
     };
     Trial::test(name, run).with_ignored_flag(ignored)
+}
+
+/// With the stock file's inflation. The follower needs more padding than that has.
+fn closed_aisle(maps: &Path) {
+    use sim::floor::{Area, xy};
+    use sim::mission::{Mission, Mode, Trouble};
+    let depot = sim::building::public(&maps.join("ros/depot"));
+    for seed in 0..5 {
+        let mut mission = Mission::plain(Mode::Tree, depot.clone(), xy(16.9, 7.0), xy(16.9, 3.0));
+        (mission.seed, mission.troubles) = (seed, vec![Trouble::PoseJitter]);
+        mission.params.extend([("inflation_radius", 0.7.into()), ("obstacle_lifetime", 0.into())]);
+        mission.add_box(Area::new([16.0, 17.8], [4.9, 5.3]));
+        let run = sim::run::run(&mission);
+        assert!(
+            run.verdict.is_ok() && run.arrived && run.robot.driven < 20.0,
+            "{:?}, {}",
+            run.verdict,
+            run.robot.driven
+        );
+    }
 }
 
 fn entries(folder: &Path, keep: impl Fn(&PathBuf) -> bool) -> Vec<PathBuf> {

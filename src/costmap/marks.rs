@@ -40,14 +40,18 @@ struct Source {
 #[derive(Default)]
 pub(super) struct Marks {
     /// Its order is the same in every run, so that a mission can be replayed.
-    marks: FxHashMap<Cell, Mark>,
+    by_cell: FxHashMap<Cell, Mark>,
+    /// Marks that a move of the grid put in a cell with another. The next move may part them again.
+    crowded: Vec<(Cell, Mark)>,
+    /// The count of observations at that move.
+    moved_at: u64,
     sources: FxHashMap<usize, Source>,
     observations: u64,
 }
 
 impl Marks {
     pub fn cells(&self) -> impl Iterator<Item = Cell> {
-        self.marks.keys().copied()
+        self.by_cell.keys().copied()
     }
 
     /// `is_marked` is a quicker answer than the hash map's, for the many cells under the rays.
@@ -76,10 +80,10 @@ impl Marks {
             )
         };
         let mut clear = |cell: Cell, is_hidden: &dyn Fn(Cell) -> bool| {
-            if self.marks.get(&cell).is_some_and(|mark| !self.is_in_sight(mark, seen.time))
+            if self.by_cell.get(&cell).is_some_and(|mark| !self.is_in_sight(mark, seen.time))
                 && !is_hidden(cell)
             {
-                self.marks.remove(&cell);
+                self.by_cell.remove(&cell);
                 changes.push((cell, false));
             }
         };
@@ -119,7 +123,7 @@ impl Marks {
         let (seen_at, observation) = (source.alive_for, self.observations);
         let mark = |place| {
             let cell = geometry.cell_at(place)?;
-            let old = self.marks.insert(cell, Mark { place, source: seen.source, seen_at, observation });
+            let old = self.by_cell.insert(cell, Mark { place, source: seen.source, seen_at, observation });
             old.is_none().then_some((cell, true))
         };
         marking.places().filter_map(mark).collect()
@@ -134,7 +138,7 @@ impl Marks {
     /// Removes the marks that have not been seen for that long while their sensor was alive.
     pub fn forget(&mut self, unseen_for: f64) -> Changes {
         let is_old = |mark: &Mark| self.sources[&mark.source].alive_for - mark.seen_at > unseen_for;
-        self.marks.extract_if(|_, mark| is_old(mark)).map(|(cell, _)| (cell, false)).collect()
+        self.by_cell.extract_if(|_, mark| is_old(mark)).map(|(cell, _)| (cell, false)).collect()
     }
 
     /// Removes the marks at the chosen places, but not what the `live` sources last saw.
@@ -142,13 +146,68 @@ impl Marks {
         let is_spared = |mark: &Mark| {
             live.contains(&mark.source) && mark.observation == self.sources[&mark.source].last_observation
         };
-        let cleared = self.marks.extract_if(|_, mark| chosen(mark.place) && !is_spared(mark));
+        let cleared = self.by_cell.extract_if(|_, mark| chosen(mark.place) && !is_spared(mark));
         cleared.map(|(cell, _)| (cell, false)).collect()
     }
 
     /// Keeps the marks where they are in the world when the map moves or grows.
     pub fn move_to(&mut self, geometry: &Geometry) {
-        let moved = |(_, mark): (Cell, Mark)| Some((geometry.cell_at(mark.place)?, mark));
-        self.marks = self.marks.drain().filter_map(moved).collect();
+        let old = std::mem::take(&mut self.by_cell);
+        // Where a cell has since been cleared or seen again, what was crowded out of it is outdated.
+        let is_unchanged = |cell: &Cell| old.get(cell).is_some_and(|mark| mark.observation <= self.moved_at);
+        let crowded = std::mem::take(&mut self.crowded).into_iter().filter(|(cell, _)| is_unchanged(cell));
+        for mark in crowded.map(|(_, mark)| mark).chain(old.values().copied()) {
+            if let Some(cell) = geometry.cell_at(mark.place) {
+                self.crowded.extend(self.by_cell.insert(cell, mark).map(|other| (cell, other)));
+            }
+        }
+        self.moved_at = self.observations;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::grid::Pose;
+
+    /// Looks from a place at the hits, and along the misses.
+    fn look(marks: &mut Marks, source: usize, from: [f64; 2], hits: &[[f32; 2]], misses: &[[f32; 2]]) {
+        let rays = |ends: &[[f32; 2]]| ends.iter().map(|&[x, y]| Vector3::new(x, y, 0.0)).collect();
+        let (origin, robot) = ([from[0], from[1], 0.2].into(), Pose::new(from[0], from[1], 0.0));
+        let seen = Observation { source, time: 0.0, origin, robot, hits: rays(hits), misses: rays(misses) };
+        let geometry = Geometry::new(200, 200, 0.05, Pose::default()).unwrap();
+        marks.observe(&seen, &geometry, (&SensorSettings::default(), &Body::default()), |_| true);
+    }
+
+    fn one_mark() -> Marks {
+        let mut marks = Marks::default();
+        look(&mut marks, 0, [4.025, 5.025], &[[1.0, 0.0]], &[]);
+        assert_eq!(marks.cells().collect::<Vec<_>>(), [Cell::new(100, 100)]);
+        marks
+    }
+
+    #[test]
+    fn a_face_that_is_seen_edge_on_stays_until_every_ray_gets_past() {
+        for (hits, left) in [(&[[0.01, 1.2]][..], true), (&[], false)] {
+            let mut marks = one_mark();
+            look(&mut marks, 0, [5.025, 3.025], hits, &[[0.0, 3.0]]);
+            assert_eq!(marks.cells().any(|cell| cell == Cell::new(100, 100)), left);
+        }
+    }
+
+    #[test]
+    fn a_hit_too_far_to_mark_shields_the_cells_that_noise_could_have_put_it_in() {
+        for (range, left) in [(2.8, 1), (2.9, 1), (3.0, 0)] {
+            let mut marks = one_mark();
+            look(&mut marks, 0, [2.225, 5.025], &[[range, 0.0]], &[]);
+            assert_eq!(marks.cells().count(), left, "at {range}");
+        }
+    }
+
+    #[test]
+    fn one_sensor_does_not_clear_what_another_sees() {
+        let mut marks = one_mark();
+        look(&mut marks, 1, [4.025, 5.025], &[], &[[3.0, 0.0]]);
+        assert_eq!(marks.cells().count(), 1);
     }
 }

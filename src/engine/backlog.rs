@@ -122,3 +122,35 @@ impl WorldJob {
         WorldUpdate { snapshot: world.snapshot(), world, refused_patches, took: elapsed() }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::engine::world::{KeepoutSource, Region};
+
+    #[test]
+    fn the_newest_of_a_kind_replaces_the_older_and_is_as_overdue() {
+        let at = |millis| Now { steady: Duration::from_millis(millis), ..Now::default() };
+        let mut backlog = Backlog::new(Arc::default());
+        assert!(backlog.post(Change::Keepout(KeepoutSource::File, None), at(0).moment()).is_none());
+        assert!(backlog.post(Change::Keepout(KeepoutSource::Topic, None), at(90).moment()).is_none());
+        assert!(backlog.post(Change::Keepout(KeepoutSource::File, None), at(90).moment()).is_some());
+        assert_eq!((backlog.overdue(at(100)).count(), backlog.needed(at(100))), (1, Revision(3)));
+        assert_eq!(backlog.needed(at(99)), Revision(0));
+    }
+
+    #[test]
+    fn a_promise_is_kept_when_the_job_that_holds_it_comes_back() {
+        let mut backlog = Backlog::new(Arc::default());
+        backlog.post(Change::Forget(1.0), Moment::default());
+        let first = backlog.next_job(false).unwrap();
+        backlog.post(Change::Clear(Region::Everywhere, Vec::new()), Moment::default());
+        backlog.promise();
+        assert!(backlog.next_job(false).is_none(), "the world is away");
+        backlog.finish(first.run(&Duration::default).world);
+        assert!(backlog.applied < backlog.promised);
+        let second = backlog.next_job(false).unwrap();
+        backlog.finish(second.run(&Duration::default).world);
+        assert_eq!(backlog.applied, backlog.promised);
+    }
+}

@@ -15,6 +15,9 @@ use crate::params::FrameSettings;
 const HISTORY: Duration = Duration::from_secs(10);
 /// AMCL dates its transforms up to a second ahead. One much later would hide all that follow it.
 const MAX_AHEAD: Duration = Duration::from_secs(5);
+/// For this long after a reset of the clock, a transform that is dated farther ahead than AMCL's is
+/// one from before the reset. If no other followed it, it would never grow stale.
+const AFTER_RESET: Duration = Duration::from_millis(1500);
 /// How far out of order a frame's transforms may come without a break in their time line.
 const MAX_DISORDER: Duration = Duration::from_millis(100);
 const MAX_FRAMES: usize = 2000;
@@ -102,6 +105,8 @@ impl Target {
 pub(crate) struct Frames {
     pub(super) settings: FrameSettings,
     now: Duration,
+    /// The time to which the clock last went back.
+    reset_to: Option<Duration>,
     registry: Registry,
     /// The latest transform of each child frame.
     latest: BTreeMap<String, Transform>,
@@ -121,6 +126,7 @@ impl Frames {
         Self {
             settings: settings.clone(),
             now: Duration::ZERO,
+            reset_to: None,
             registry: Registry::with_max_age(HISTORY),
             latest: BTreeMap::new(),
             names: BTreeSet::new(),
@@ -132,6 +138,7 @@ impl Frames {
     /// Forgets all but the static transforms if the clock has gone back, as when a simulation is reset.
     pub fn set_time(&mut self, now: Duration) {
         if std::mem::replace(&mut self.now, now) > now {
+            self.reset_to = Some(now);
             self.latest.retain(|child, transform| {
                 let is_static = transform.timestamp() == Stamp::Static;
                 if !is_static {
@@ -147,7 +154,10 @@ impl Frames {
         self.heard_tf |= !link.is_static;
         let (parent, child) = (frame_name(&link.pose.frame), frame_name(&link.child));
         let refuse = |cause: &dyn std::fmt::Display| format!("{parent:?} to {child:?}: {cause}");
-        if !link.is_static && link.pose.stamp > self.now + MAX_AHEAD {
+        let lead = if link.is_static { Duration::ZERO } else { link.pose.stamp.saturating_sub(self.now) };
+        if lead > AFTER_RESET && self.reset_to.is_some_and(|reset| self.now < reset + AFTER_RESET) {
+            return Ok(());
+        } else if lead > MAX_AHEAD {
             // Sim time stands at zero until the first message on /clock.
             let cause = "the stamp is far in the future; is use_sim_time the same on every node?";
             return if self.now.is_zero() { Ok(()) } else { Err(refuse(&cause)) };
@@ -274,4 +284,57 @@ fn timestamp(time: Duration) -> Timestamp {
 
 fn duration(stamp: Timestamp) -> Duration {
     Duration::from_nanos(stamp.as_nanos())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn add(frames: &mut Frames, parent: &str, child: &str, x: f64, seconds: f64) -> Result<(), String> {
+        let stamp = Duration::from_secs_f64(seconds);
+        let pose = StampedPose { stamp, ..StampedPose::flat(parent, Pose::new(x, 0.0, 0.0)) };
+        frames.add(&Link { child: child.into(), pose, is_static: seconds == 0.0 })
+    }
+
+    fn at(seconds: u64) -> Frames {
+        let mut frames = Frames::new(&FrameSettings::default());
+        frames.set_time(Duration::from_secs(seconds));
+        frames
+    }
+
+    fn robot_x(frames: &Frames) -> Option<i32> {
+        frames.robot().ok().map(|pose| pose.x.round() as i32)
+    }
+
+    #[test]
+    fn transforms_that_are_dated_ahead_or_out_of_order_keep_their_history() {
+        let mut frames = at(10);
+        for (x, seconds) in [(0.0, 9.0), (4.0, 11.0), (9.0, 10.95)] {
+            add(&mut frames, "map", "odom", x, seconds).unwrap();
+        }
+        add(&mut frames, "odom", "base_link", 1.0, 9.0).unwrap();
+        assert_eq!(robot_x(&frames), Some(1));
+    }
+
+    #[test]
+    fn a_frame_may_get_a_new_parent_or_become_static_but_not_its_own_ancestor() {
+        let mut frames = at(10);
+        add(&mut frames, "map", "odom", 1.0, 10.0).unwrap();
+        add(&mut frames, "map", "base_link", 5.0, 10.0).unwrap();
+        add(&mut frames, "odom", "base_link", 2.0, 0.0).unwrap();
+        assert!(add(&mut frames, "base_link", "odom", 7.0, 10.0).is_err());
+        assert!(add(&mut frames, "base_link", "map", 7.0, 0.0).is_err());
+        assert_eq!(robot_x(&frames), Some(3));
+    }
+
+    #[test]
+    fn a_reset_of_the_clock_leaves_only_the_static_transforms() {
+        let mut frames = at(10);
+        add(&mut frames, "map", "odom", 1.0, 10.0).unwrap();
+        add(&mut frames, "odom", "base_link", 2.0, 0.0).unwrap();
+        frames.set_time(Duration::from_secs(1));
+        assert_eq!(robot_x(&frames), None);
+        add(&mut frames, "map", "odom", 4.0, 1.0).unwrap();
+        assert_eq!(robot_x(&frames), Some(6));
+    }
 }

@@ -87,3 +87,33 @@ impl Journal {
         Some(self.reports.clone())
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn at(seconds: u64) -> Now {
+        Now { steady: Duration::from_secs(seconds), ..Now::default() }
+    }
+
+    #[test]
+    fn a_complaint_is_logged_every_ten_seconds_and_reported_while_it_lasts() {
+        let mut journal = Journal::default();
+        (0..25).for_each(|second| journal.complain(at(second), "scan", "it is bad"));
+        assert_eq!(journal.lines.len(), 3);
+        let statuses = [25, 60].map(|second| journal.take_diagnostics(at(second)).unwrap()["inputs"].status);
+        assert_eq!(statuses, ["refused", "ok"]);
+    }
+
+    #[test]
+    fn a_report_is_logged_only_when_its_status_changes() {
+        let mut journal = Journal::default();
+        for (status, message) in [("ok", "one"), ("ok", "two"), ("silent", "three")] {
+            journal.report("part", Report::new(Level::Info, status, message));
+        }
+        assert_eq!(
+            journal.lines.iter().map(|(_, text)| text).collect::<Vec<_>>(),
+            ["part: one", "part: three"]
+        );
+    }
+}

@@ -57,6 +57,22 @@ def test_a_box_across_the_route_is_driven_round(sim):
     assert max(y for _, y in robot.trail) > 2.4
 
 
+def test_a_robot_whose_corridor_is_blocked_turns_once_and_arrives(sim):
+    robot = sim.robot()
+    # The way round takes many times this long, and the box is out of sight from there.
+    assert robot.set("obstacle_lifetime", 2).successful
+    sim.control(pause=True)
+    assert points(robot.plan_to(8, 0.8))[:, 1].max() < 1.2
+    sim.spawn_box(6.2, 0.8, 0.4, 1.55)
+    sim.control(pause=False)
+    assert robot.arrives((8, 0.8)) and not robot.contacts, robot.logs()
+    left = next(n for n, (_, y) in enumerate(robot.trail) if y > 2.4)
+    forwards = np.diff([x for x, _ in robot.trail[:left:10]])
+    forwards = forwards[abs(forwards) > 0.1] > 0
+    assert forwards[0] and np.count_nonzero(np.diff(forwards)) in (1, 2), robot.trail[::25]
+    assert min(y for x, y in robot.trail[left:] if x < 6.4) > 2
+
+
 @pytest.mark.long
 def test_it_waits_at_a_blocked_doorway_until_the_box_is_gone(sim):
     robot = sim.robot()

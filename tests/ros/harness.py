@@ -33,6 +33,8 @@ _numbers = itertools.count()
 
 
 def program(name):
+    if name == "panicking_node":
+        return ROOT / "target/release/examples" / name
     if name == "planner_node" and "PLANNER_NODE" in os.environ:
         return os.environ["PLANNER_NODE"]
     return Path(get_package_prefix("astar_planner")) / "lib/astar_planner" / name
@@ -88,13 +90,13 @@ class Client:
                 command += ["-r", f"/{topic}:={topic}"]
         for key, value in params.items():
             command += ["-p", f"{key}:={value}"]
-        self.processes.append(Process(command))
+        self.processes.append(Process(command, stdin=subprocess.PIPE))
         return self.processes[-1]
 
-    def start(self, *args, name="astar_planner", **params):
+    def start(self, *args, name="astar_planner", program="planner_node", **params):
         """Returns once the planner has reported, and each side has seen the other's `plan`."""
         self.name = name
-        self.planner = self.run("planner_node", "-r", f"__node:={name}", *args, **params)
+        self.planner = self.run(program, "-r", f"__node:={name}", *args, **params)
         self.wait(lambda: self.reports and self.node.count_publishers("plan"))
         # The reply proves that the planner has discovered what was created before the request.
         self.get("smooth")
@@ -122,11 +124,6 @@ class Client:
     def wait_for_status(self, part, status):
         self.wait(lambda: self.reports.get(part, {}).get("status") == status)
         return self.reports[part]["message"]
-
-    def wait_for_reports(self, count):
-        """Lets the node go on for some rounds, to show that something does not happen."""
-        heard = self.collect(DiagnosticArray, "diagnostics")
-        self.wait(lambda: len(heard) > count)
 
     def collect(self, kind, topic, qos=RELIABLE):
         messages = []
@@ -179,6 +176,15 @@ class Client:
     def next_path(self, accept=lambda points: True):
         self.paths.clear()
         return self.wait(lambda: [p for p in self.paths if accept(points(p))])[0]
+
+    def paths_before_one_to(self, x, y):
+        """Sends a last goal. Paths keep their order, so all that came before its own are here."""
+        self.publish("goal_pose", pose(x, y))
+
+        def own():
+            return [n for n, p in enumerate(self.paths) if points(p)[-1:].tolist() == [[x, y]]]
+
+        return self.paths[: self.wait(own)[0]]
 
     def plan_to(self, x, y, **options):
         """The first path that is empty or ends near the goal."""

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 import pytest
-from action_msgs.msg import GoalInfo, GoalStatus
+from action_msgs.msg import GoalInfo, GoalStatus, GoalStatusArray
 from action_msgs.srv import CancelGoal
 from harness import LATCHED, grid, points, pose, room, slow_map
 from nav2_client import Action, transition
@@ -142,8 +142,9 @@ def test_a_result_can_be_had_late_and_twice_until_it_expires(client):
         ).status
 
     action = Action(client.start().with_world(room()))
+    lists = client.collect(GoalStatusArray, "compute_path_to_pose/_action/status", LATCHED)
     handle = action.send(goal=pose(3, 3))
-    client.wait_for_reports(2)
+    client.wait(lambda: lists and lists[-1].status_list[0].status == GoalStatus.STATUS_SUCCEEDED)
     first, second = action.outcome(handle), action.outcome(handle)
     assert first.result.path.poses and first == second
     assert status(UUID(uuid=[7] * 16)) == GoalStatus.STATUS_UNKNOWN

@@ -1,7 +1,7 @@
 """What must work with any distro's nav2_msgs, or with none. See scripts/test-distros."""
 
 import pytest
-from harness import length, pose, room
+from harness import length, pose, room, scan
 
 
 def test_it_plans_from_topics(client):
@@ -24,5 +24,11 @@ def test_it_answers_both_actions_and_the_services(client):
     assert length(through) == pytest.approx(4)
 
     assert client.call(IsPathValid, "is_path_valid", path=path).is_valid
+    client.sweep = {"scan": scan({0: 2})}
+    client.wait(lambda: not client.call(IsPathValid, "is_path_valid", path=path).is_valid)
+    client.sweep = None
+    client.wait_for_status("sensor scan", "silent")
     cleared = client.call(ClearEntireCostmap, "global_costmap/clear_entirely_global_costmap")
-    assert getattr(cleared, "success", True)
+    assert length(Action(client).ask(goal=pose(5, 1)).result.path) == pytest.approx(4)
+    if "success" in cleared.get_fields_and_field_types():
+        assert cleared.success

@@ -54,7 +54,6 @@ def test_a_failure_gives_one_empty_path_and_one_log_line(client, robot, goal, st
     client.start().with_world(room((2, 4, 0, 4)), robot)
     assert not client.plan_to(*goal).poses
     assert client.wait_for_status("goal", status)
-    client.wait_for_reports(2)
     assert len(client.paths) == 1
     assert client.planner.log().count(f"{status}: ") == 1
     client.robot = (1, 1)
@@ -84,6 +83,7 @@ def test_a_robot_on_a_blocked_path_stops_while_a_slow_search_finds_another(clien
     assert client.with_world(with_short_cut, robot=(100, 0.7)).plan_to(100, 198.8).poses
     client.publish("map", grid(slow_map()))
     client.next_path(lambda p: not len(p))
+    client.wait_for_log("the robot is stopped until it has a new path")
     assert "no_valid_path" not in client.planner.log()
 
 
@@ -122,19 +122,15 @@ def test_the_path_is_sent_again_from_the_robot_until_it_arrives(client):
     client.next_path(lambda p: p[0].tolist() == [2, 1.1])
     client.robot = (4.9, 1.0)
     client.wait_for_status("goal", "reached")
-    client.paths.clear()
-    client.wait_for_reports(2)
-    assert not client.paths
     assert not client.call(Trigger, "cancel_goal").success
-    assert not client.wait(lambda: client.paths)[0].poses
+    stops = [not path.poses for path in client.paths_before_one_to(1, 3)]
+    assert stops[-1] and stops.count(True) == 1
 
 
 def test_cancel_stops_the_robot(client):
     client.start().with_world(room()).plan_to(5, 1)
     assert client.call(Trigger, "cancel_goal").success
-    client.wait(lambda: not client.paths[-1].poses)
-    client.wait_for_reports(2)
-    assert not client.paths[-1].poses
+    assert not client.paths_before_one_to(1, 3)[-1].poses
 
 
 def test_a_jittering_robot_keeps_its_side_of_a_pillar_and_a_strayed_one_does_not(client):
@@ -158,6 +154,15 @@ def test_it_stops_at_a_closed_way_resumes_and_takes_a_shortcut(client):
     assert length(client.next_path(len)) > 6
     client.publish("map", grid(room((3, 3.2, 2, 3))))
     assert length(client.next_path(lambda p: len(p) < 90)) == pytest.approx(4)
+
+
+def test_a_panic_on_any_thread_stops_the_robot_and_ends_the_process(client):
+    client.start(program="panicking_node").with_world(room()).plan_to(5, 1)
+    client.processes.remove(client.planner)
+    client.planner.popen.stdin.close()
+    client.wait(lambda: not client.paths[-1].poses)
+    assert client.planner.popen.wait(10) != 0
+    assert "standard input has ended" in client.planner.log()
 
 
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGTERM])

@@ -5,7 +5,8 @@ import re
 import subprocess
 
 import yaml
-from harness import LATCHED, ROOT, program, room
+from harness import LATCHED, ROOT, length, pose, program, room
+from nav2_client import Action
 from rcl_interfaces.msg import Log, ParameterEvent, ParameterType, ParameterValue
 from rcl_interfaces.msg import Parameter as ParameterMessage
 from rcl_interfaces.srv import DescribeParameters, ListParameters, SetParametersAtomically
@@ -70,6 +71,25 @@ def test_a_file_may_have_nested_sections_whole_numbers_and_mistakes(client, tmp_
     assert re.search('inflation_radios.*"inflation_radius"', client.planner.log())
     assert "overestimates" in client.planner.log()
     assert "params.yaml: tolerance must be" in client.wait_for_status("parameters", "refused")
+
+
+def test_a_refused_size_gives_no_path_until_it_is_set(client):
+    client.start(robot_radius="0,6").with_world(room())
+    assert not client.plan_to(5, 1).poses
+    for part in ("goal", "planning"):
+        assert "robot_radius must be" in client.wait_for_status(part, "bad_settings")
+    answer = Action(client).ask(goal=pose(5, 1)).result
+    assert answer.error_msg.startswith("bad_settings") and not answer.path.poses
+    assert client.set("robot_radius", 0.6).successful
+    client.next_path(len)
+
+
+def test_no_plan_crosses_a_zone_that_was_acknowledged(client):
+    action = Action(client.start().with_world(room(size=(40, 40)), robot=(1, 3)))
+    for turn in range(20):
+        zones = str(ROOT / "config/sim/warehouse.yaml") if turn % 2 else ""
+        assert client.set("keepout_file", zones).successful
+        assert (length(action.ask(goal=pose(4, 5)).result.path) > 3.8) == bool(zones)
 
 
 def test_bad_ros_arguments_get_a_message_and_no_panic():

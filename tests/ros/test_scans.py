@@ -81,9 +81,10 @@ def test_a_scan_is_placed_at_its_own_time_and_waits_for_tf(client, marks):
     message = scan({0: 1})
     message.header.stamp = taken
     client.publish("tf", transforms(("map", "base_link", 1.025, 1.025), stamp=before))
-    # Scans are best effort, so the first may be lost.
-    client.node.create_timer(0.2, lambda: client.publish("scan", message, wait=False))
-    client.wait_for_reports(2)
+    # Scans are best effort, so the first may be lost. The bad one behind it shows that it has come.
+    for sent in (message, scan(frame="")):
+        client.node.create_timer(0.2, lambda sent=sent: client.publish("scan", sent, wait=False))
+    client.wait_for_log("frame_id is empty")
     client.publish("tf", transforms(("map", "base_link", 1.025, 3.025), stamp=after))
     marks((2.025, 2.025))
 
@@ -94,7 +95,6 @@ def test_marks_expire_only_while_their_sensor_is_alive(client, marks):
     marks((3.025, 2.025))
     client.sweep = None
     client.wait_for_status("sensor scan", "silent")
-    client.wait_for_reports(3)
     client.sweep = {"scan": scan({90: 1}, rest=math.nan)}
     marks((3.025, 2.025), (1.025, 3.025))
     marks((1.025, 3.025))

@@ -12,8 +12,6 @@ const REACTION: f64 = 0.2 - 1e-6;
 /// The defaults.
 const TRANSFORM_TOLERANCE: f64 = 0.3;
 const MAX_POSE_AGE: f64 = 2.0;
-/// A path may pass this near a hit: the padded radius, less what two cells can round away.
-const CLOSEST: f64 = RADIUS + PADDING - 1.5 * CELL;
 /// The first poses may be the robot's way out from beside an obstacle.
 const ESCAPE_POSES: usize = 12;
 /// After a wrong pose, the robot needs this long to get back to its path.
@@ -30,6 +28,8 @@ struct Sighting {
 
 pub struct Judge<'a> {
     mission: &'a Mission,
+    /// A path may pass this near a hit: the padded radius, less what two cells can round away.
+    closest: f64,
     /// Since when each solid cell has been on the map or seen.
     known_since: Vec<f64>,
     sightings: VecDeque<Sighting>,
@@ -49,6 +49,8 @@ impl<'a> Judge<'a> {
     pub fn new(mission: &'a Mission) -> Self {
         let mut judge = Self {
             mission,
+            closest: mission.number("robot_radius", RADIUS) + mission.number("footprint_padding", PADDING)
+                - 1.5 * CELL,
             known_since: vec![f64::INFINITY; mission.building.cells().count()],
             sightings: VecDeque::new(),
             zones: Vec::new(),
@@ -105,7 +107,7 @@ impl<'a> Judge<'a> {
             beams.iter().enumerate().filter(|(_, beam)| beam.0 < MARKING_RANGE - 0.01)
         {
             let hit = belief.lidar() + belief.beam(index) * range;
-            if (hit - belief.at).norm() > RADIUS + PADDING + 0.03 {
+            if (hit - belief.at).norm() > self.closest + 1.5 * CELL + 0.03 {
                 hits.push(hit);
             }
             if let Some(index) = cell.and_then(|cell| self.mission.building.index(cell)) {
@@ -157,7 +159,7 @@ impl<'a> Judge<'a> {
     fn zone_on(&self, path: &[Xy], set_by: f64) -> Option<Area> {
         let zones = self.zones.iter().filter(|(at, _)| *at <= set_by).map(|(_, zone)| *zone);
         zones.into_iter().find(|zone| {
-            path.iter().skip(ESCAPE_POSES).any(|&point| zone.distance(point) < CLOSEST - 2.0 * CELL)
+            path.iter().skip(ESCAPE_POSES).any(|&point| zone.distance(point) < self.closest - 2.0 * CELL)
         })
     }
 
@@ -165,7 +167,9 @@ impl<'a> Judge<'a> {
     fn check_sightings(&self, path: &[Xy], time: f64) -> Verdict {
         let blocks = |sighting: &Sighting| {
             let mut near = path.iter().skip(ESCAPE_POSES).take(80);
-            near.any(|point| sighting.hits.iter().any(|hit| (hit - point).norm_squared() < CLOSEST * CLOSEST))
+            near.any(|point| {
+                sighting.hits.iter().any(|hit| (hit - point).norm_squared() < self.closest.powi(2))
+            })
         };
         match self.sightings.iter().rposition(|sighting| sighting.at <= time - REACTION) {
             Some(first) if self.sightings.range(first..).all(blocks) => {

@@ -45,6 +45,8 @@ impl<'a> Slam<'a> {
             }
         }
         let sight = Area::around(robot, Xy::repeat(12.0));
+        // It grows even round a robot that stands, or a way might stay beyond its edge for ever.
+        self.bounds = Area { low: self.bounds.low.add_scalar(-0.3), high: self.bounds.high.add_scalar(0.3) };
         self.bounds = Area {
             low: self.bounds.low.inf(&sight.low).sup(&Xy::repeat(-0.5)),
             high: self.bounds.high.sup(&sight.high).inf(&self.building.size().add_scalar(0.5)),

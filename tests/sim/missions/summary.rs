@@ -11,6 +11,7 @@ use crate::sim::trouble::KINDS;
 const ENOUGH: usize = 300;
 
 #[derive(Default)]
+#[expect(clippy::struct_excessive_bools, reason = "each is counted by itself")]
 pub struct Record {
     passed: bool,
     arrived: bool,

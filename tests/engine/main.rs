@@ -1,0 +1,14 @@
+//! The engine in virtual time: the ways in which robots have been stranded or misled while they
+//! pursued a goal, each with the right result.
+
+mod bench;
+mod driving;
+mod frames;
+mod marks;
+#[path = "../reference/mod.rs"]
+mod reference;
+mod requests;
+mod settings;
+#[path = "../sim/mod.rs"]
+mod sim;
+mod stopping;

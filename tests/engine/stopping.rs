@@ -1,0 +1,165 @@
+//! When the robot is stopped, and when it is not.
+
+use astar_planner::internal::engine::{Lane, StampedPose};
+
+use crate::bench::{Bench, barrier, goes_round, hall, two_corridors};
+use crate::sim::floor::{Area, xy};
+use crate::sim::rig::in_frame;
+use crate::sim::slam::Grid;
+
+fn driving() -> Bench {
+    let mut bench = Bench::new(&two_corridors(), &[]);
+    bench.send_goal(11.0, 1.0);
+    assert!(!bench.path().is_empty() && !goes_round(bench.path()));
+    bench
+}
+
+#[test]
+fn no_stream_of_goals_keeps_a_robot_on_a_blocked_path() {
+    // The same goal, and goals that each replace the last.
+    for spread in [0.0, 0.6] {
+        let mut bench = driving();
+        bench.delay = Box::new(|lane| if lane == Lane::Goal { 1.5 } else { 0.0 });
+        bench.map(Grid::of(&two_corridors().with([barrier(7.0)])));
+        let mut side = 1.0;
+        let stopped_after = bench.until(|bench| {
+            side = -side;
+            bench.send_goal(11.0, 1.0 + side * spread / 2.0);
+            bench.path().is_empty()
+        });
+        assert!(stopped_after < 0.2, "{stopped_after}");
+        bench.until(|bench| goes_round(bench.path()));
+    }
+}
+
+#[test]
+fn a_stream_of_the_same_goal_does_not_starve_a_slow_search() {
+    let mut bench = Bench::new(&two_corridors(), &[]);
+    bench.delay = Box::new(|lane| if lane == Lane::Goal { 0.5 } else { 0.0 });
+    let took = bench.until(|bench| {
+        bench.send_goal(11.0, 1.0 + bench.time / 100.0);
+        !bench.path().is_empty()
+    });
+    assert!(took < 0.6, "{took}");
+}
+
+#[test]
+fn a_slow_costmap_stops_the_robot_only_for_what_may_block_its_path() {
+    for (obstacle, blocks) in [(barrier(2.5), true), (Area::new([0.5, 1.5], [2.5, 3.0]), false)] {
+        for by_scan in [true, false] {
+            let (mut bench, world) = (driving(), two_corridors().with([obstacle]));
+            bench.delay = Box::new(|lane| if lane == Lane::World { 0.6 } else { 0.0 });
+            if by_scan {
+                bench.world = Some(world);
+                bench.step();
+            } else {
+                bench.map(Grid::of(&world));
+            }
+            bench.pass(0.15);
+            assert_eq!(bench.path().is_empty(), blocks);
+            bench.pass(5.0);
+            assert_eq!((goes_round(bench.path()), bench.paths.iter().any(Vec::is_empty)), (blocks, blocks));
+        }
+    }
+}
+
+#[test]
+fn a_path_that_was_blocked_during_its_search_is_not_sent() {
+    let mut bench = Bench::new(&two_corridors(), &[]);
+    bench.delay = Box::new(|lane| if lane == Lane::Goal { 0.5 } else { 0.0 });
+    bench.send_goal(11.0, 1.0);
+    bench.map(Grid::of(&two_corridors().with([barrier(7.0)])));
+    bench.until(|bench| !bench.paths.is_empty());
+    assert!(goes_round(bench.path()));
+}
+
+#[test]
+fn a_stream_of_unusable_goals_stops_the_robot_after_the_transform_tolerance() {
+    let mut bench = driving();
+    let stopped_after = bench.until(|bench| {
+        bench.engine.set_goal(in_frame("kitchen", xy(1.0, 1.0)));
+        bench.settle();
+        bench.path().is_empty()
+    });
+    assert!((0.29..0.5).contains(&stopped_after), "{stopped_after}");
+}
+
+#[test]
+fn a_malformed_goal_stops_the_robot_at_once() {
+    let (mut bench, mut goal) = (driving(), StampedPose::default());
+    goal.orientation.w = f64::NAN;
+    bench.engine.set_goal(goal);
+    bench.settle();
+    assert!(bench.path().is_empty() && bench.errors()[0].starts_with("bad_goal"));
+}
+
+#[test]
+fn a_failure_gives_one_stop_and_one_error_however_long_it_lasts() {
+    for (x, y, status) in
+        [(6.0, 4.0, "goal_occupied"), (20.0, 1.0, "goal_outside_map"), (5.0, 1.0, "no_valid_path")]
+    {
+        let world = two_corridors().with([barrier(3.0), barrier(7.0)]);
+        let mut bench = Bench::new(&world, &[]);
+        bench.world = Some(world);
+        bench.send_goal(x, y);
+        bench.pass(20.0);
+        assert_eq!((bench.paths.len(), bench.errors().len(), bench.status("goal")), (1, 1, status));
+    }
+}
+
+#[test]
+fn nothing_is_sent_after_arrival_or_after_the_stop_for_a_cancel() {
+    let mut bench = driving();
+    bench.robot = Some(xy(10.9, 1.0));
+    bench.pass(10.0);
+    assert_eq!((bench.paths.len(), bench.status("goal")), (1, "reached"));
+
+    let mut bench = driving();
+    bench.delay = Box::new(|_| 0.5);
+    bench.pass(1.2);
+    assert!(bench.engine.cancel_goal());
+    bench.pass(10.0);
+    assert_eq!(bench.paths.iter().map(Vec::is_empty).collect::<Vec<_>>(), [false, true]);
+}
+
+#[test]
+fn a_goal_that_is_sent_again_and_again_keeps_its_side_of_a_pillar() {
+    let passes_above = |path: &[crate::sim::floor::Xy]| path.iter().any(|point| point.y > 4.5);
+    for by_request in [false, true] {
+        let mut bench = Bench::new(&hall([Area::around(xy(6.0, 4.0), xy(1.0, 1.0))]), &[]);
+        for turn in 0..20 {
+            let side = if turn % 2 == 0 { 1.0 } else { -1.0 };
+            let goal = xy(10.0, 4.0 + side * 0.04);
+            bench.robot = Some(xy(2.0, 4.0 + side * 0.08));
+            bench.pass(0.5);
+            let path = if by_request {
+                crate::sim::rig::points(&bench.ask(goal.x, goal.y).unwrap().poses)
+            } else {
+                bench.send_goal(goal.x, goal.y);
+                bench.path().to_vec()
+            };
+            assert!(passes_above(&path) && path.last() == Some(&goal), "at turn {turn}");
+        }
+    }
+}
+
+#[test]
+fn a_sealed_goal_is_searched_for_again_only_when_a_way_could_have_opened() {
+    let (map, sealed) =
+        (two_corridors().with([barrier(9.0)]), two_corridors().with([barrier(9.0), barrier(2.5)]));
+    let mut bench = Bench::new(&map, &[]);
+    bench.world = Some(sealed.clone());
+    bench.pass(0.2);
+    bench.send_goal(7.0, 1.0);
+    bench.pass(2.0);
+    for turn in 0..100 {
+        // Marks come and go, but not where that opens a way.
+        bench.world =
+            Some(sealed.with([Area::around(xy(1.0, 2.0 + f64::from(turn % 5) * 0.2), xy(0.2, 0.2))]));
+        bench.pass(0.2);
+        let report = &bench.reports["goal"];
+        assert_eq!((report.status, report.values[0].1.as_str()), ("no_valid_path", "0"), "{report:?}");
+    }
+    bench.world = Some(map);
+    assert!(bench.until(|bench| !bench.path().is_empty()) < 0.35);
+}
