@@ -16,6 +16,28 @@
     lethal_cost_threshold: 65
     # False reads unknown cells as free.
     track_unknown_space: true
+    # False reads occupancy below the threshold as a cost, and not as free.
+    trinary_costmap: true
+    # True gives unknown cells near an obstacle its cost, which makes them passable.
+    inflate_unknown: false
+    # True makes unknown cells obstacles.
+    inflate_around_unknown: false
+    # False keeps only the robot's centre out of the zones of a mask topic.
+    inflate_keepout: true
+    # True reads all beyond the map's edge as unknown.
+    allow_outside_map: false
+    # True makes the costmap a window round the robot, which needs no map.
+    rolling_window: false
+    # The width of that window, or of a costmap with no static layer, in metres.
+    width: 5.0
+    # Its height in metres.
+    height: 5.0
+    # The side of its cells in metres.
+    resolution: 0.1
+    # Its left edge, if it does not roll.
+    origin_x: 0.0
+    # Its bottom edge, if it does not roll.
+    origin_y: 0.0
 
     # ---- The search and the path ----
     # The weight of cell costs against length. Higher keeps farther from obstacles.
@@ -84,6 +106,12 @@
     map_topic: map
     # The LaserScan topics that mark obstacles.
     scan_topics: [scan]
+    # The names of further sensors, each with parameters of its own.
+    observation_sources: ""
+    # The names of the layers, as in Nav2. None gives a static, an obstacle and an inflation layer.
+    plugins: ""
+    # The names of the keepout, speed and binary filters, as in Nav2.
+    filters: ""
     # Whether to take the time from /clock.
     use_sim_time: false
 
@@ -94,6 +122,8 @@
     nav2_params_file: ""
     # The planner ids that actions may ask for, besides GridBased and an empty one.
     planner_plugins: [GridBased]
+    # Seconds for which an action waits for a map or a sensor.
+    costmap_update_timeout: 1.0
     # Seconds for which an action's result is kept.
     action_server_result_timeout: 10.0
     # Seconds between heartbeats to the lifecycle manager. 0 sends none.

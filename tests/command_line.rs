@@ -74,7 +74,18 @@ fn plan_prints_the_path_or_the_cause_and_draws_it() {
     let fields: Vec<&String> = found.as_object().unwrap().keys().collect();
     assert_eq!(
         fields,
-        ["status", "message", "grid_cost", "length", "poses", "expansions", "search_ms", "total_ms"]
+        [
+            "status",
+            "message",
+            "grid_cost",
+            "length",
+            "poses",
+            "expansions",
+            "search_ms",
+            "total_ms",
+            "unknown_length",
+            "goal_offset"
+        ]
     );
     assert_eq!(found["poses"].as_array().unwrap().last().unwrap(), &serde_json::json!([1.5, -0.5, 1.0]));
     let picture = image::open(folder.path("plan.png")).unwrap().into_rgb8();
@@ -216,4 +227,12 @@ fn numbers_that_nav2_takes_are_read_as_it_reads_them_with_a_warning() {
     }
     folder.write("nav2.yaml", file.replace("lethal_cost_threshold", "robot_radius"));
     folder.assert_refused(&format!("{PLAN} -p nav2_params_file:=nav2.yaml"), &["robot_radius must be"]);
+}
+
+#[test]
+fn a_plan_says_how_much_of_it_is_unknown_and_may_leave_the_map() {
+    let outcome = Folder::new().run("plan map.yaml --start 1.5,0.5 --goal 5,0.5 -p allow_outside_map:=true");
+    let [unknown, offset] =
+        ["unknown_length", "goal_offset"].map(|field| outcome.objects[0][field].as_f64().unwrap());
+    assert!((unknown - 3.0).abs() < 0.06 && offset == 0.0, "{unknown}");
 }

@@ -19,6 +19,11 @@
   ros_type_name: sensor_msgs/msg/LaserScan
   gz_type_name: gz.msgs.LaserScan
   direction: GZ_TO_ROS
+- ros_topic_name: camera/points
+  gz_topic_name: /world/warehouse/model/robot/link/base_link/sensor/camera/depth_image/points
+  ros_type_name: sensor_msgs/msg/PointCloud2
+  gz_type_name: gz.msgs.PointCloudPacked
+  direction: GZ_TO_ROS
 - ros_topic_name: cmd_vel
   gz_topic_name: /model/robot/cmd_vel
   ros_type_name: geometry_msgs/msg/Twist

@@ -5,3 +5,9 @@
     robot_radius: 0.2
     footprint_padding: 0.11
     inflation_radius: 0.7
+    observation_sources: camera
+    camera:
+      topic: camera/points
+      data_type: PointCloud2
+      # Above the floor, with room for noise.
+      min_obstacle_height: 0.05

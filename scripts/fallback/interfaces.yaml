@@ -14,6 +14,9 @@ with_nav2:
     float32 resolution; uint32 size_x; uint32 size_y; geometry_msgs/Pose origin
   nav2_msgs/msg/Costmap: std_msgs/Header header; CostmapMetaData metadata; uint8[] data
   nav2_msgs/srv/GetCostmap: CostmapMetaData specs; ---; Costmap map
+  nav2_msgs/msg/CostmapFilterInfo: >
+    std_msgs/Header header; uint8 type; string filter_mask_topic; float32 base; float32 multiplier
+  nav2_msgs/msg/SpeedLimit: std_msgs/Header header; bool percentage; float64 speed_limit
 
 humble:
   nav2_msgs/action/ComputePathToPose: >
@@ -52,6 +55,7 @@ jazzy:
   nav2_msgs/srv/ClearCostmapExceptRegion: *near
   nav2_msgs/srv/ClearCostmapAroundPose: >
     geometry_msgs/PoseStamped pose; float64 reset_distance; ---; std_msgs/Empty response
+  nav2_msgs/srv/GetCost: bool use_footprint; float32 x; float32 y; float32 theta; ---; float32 cost
   nav2_msgs/msg/CostmapUpdate: &update >
     std_msgs/Header header; uint32 x; uint32 y; uint32 size_x; uint32 size_y; uint8[] data
 
@@ -76,4 +80,6 @@ lyrical:
   nav2_msgs/srv/ClearCostmapExceptRegion: *near_layers
   nav2_msgs/srv/ClearCostmapAroundPose: >
     geometry_msgs/PoseStamped pose; float64 reset_distance; string[] plugins; ---; bool success
+  nav2_msgs/srv/GetCosts: >
+    bool use_footprint; geometry_msgs/PoseStamped[] poses; ---; float32[] costs; bool success
   nav2_msgs/msg/CostmapUpdate: *update

@@ -9,7 +9,9 @@ use crate::grid::Point;
 /// Plans optimal paths on a map file, with no ROS.
 #[derive(Parser)]
 #[command(name = "astar-planner", version)]
-#[command(after_help = "Exit status: 0 success, 1 no path or not the known optimum, 2 bad input.")]
+#[command(
+    after_help = "Exit status: 0 success, 1 no path, not the known optimum or something unsupported, 2 bad input."
+)]
 pub(super) struct Cli {
     #[command(subcommand)]
     pub command: Command,
@@ -45,6 +47,14 @@ pub(super) enum Command {
         /// A .pgm or .png
         #[arg(long, value_name = "FILE")]
         out: PathBuf,
+    },
+    /// Say what becomes of each key of a Nav2 file's planner and global costmap
+    Check {
+        /// A Nav2 parameter file
+        nav2_params: PathBuf,
+        /// Print one JSON object
+        #[arg(long)]
+        json: bool,
     },
 }
 

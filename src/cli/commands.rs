@@ -3,6 +3,7 @@
 use std::io::{self, Write};
 use std::path::Path;
 use std::process::ExitCode;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::args::{Cli, Command, Common, Place};
@@ -10,23 +11,16 @@ use clap::Parser;
 use indicatif::ProgressBar;
 use serde_json::json;
 
+use super::check::check;
+use super::error::Error;
+use crate::costmap::Ground;
 use crate::engine::{Level, Settings};
 use crate::formats::{Picture, SettingsReader, read_queries, save_costs};
-use crate::{Costmap, Effort, FileError, MapFile, Params, Plan, PlanError, Planner, Pose, Request};
+use crate::{Costmap, Effort, FileError, MapFile, Params, Plan, PlanError, Planner, Point, Pose, Request};
 
 /// A Moving AI map is for a point robot, whatever a parameter file says.
 const POINT_ROBOT: [&str; 4] =
     ["robot_radius:=0", "footprint:=[]", "footprint_padding:=0", "inflation_radius:=0"];
-
-#[derive(Debug, thiserror::Error)]
-enum Error {
-    #[error(transparent)]
-    File(#[from] FileError),
-    #[error("{0}")]
-    Parameters(String),
-    #[error("standard output: {0}")]
-    Output(#[from] io::Error),
-}
 
 /// Runs the command that the process was started with.
 pub fn main() -> ExitCode {
@@ -34,6 +28,7 @@ pub fn main() -> ExitCode {
         Command::Plan { common, start, goal, png } => plan(&common, start, goal, png.as_deref()),
         Command::Batch { common, queries } => batch(&common, &queries),
         Command::Costmap { common, out } => costmap(&common, &out),
+        Command::Check { nav2_params, json } => check(&nav2_params, json),
     };
     match succeeded {
         Ok(succeeded) => ExitCode::from(u8::from(!succeeded)),
@@ -54,10 +49,10 @@ struct Loaded {
     inflate_time: Duration,
 }
 
-/// `out` is the file that the command will write.
-fn load(common: &Common, out: Option<&Path>) -> Result<Loaded, Error> {
+/// `out` is the file that the command will write, and `places` are its starts and goals.
+fn load(common: &Common, out: Option<&Path>, places: Vec<Point>) -> Result<Loaded, Error> {
     let began = Instant::now();
-    let file = MapFile::load(&common.map)?;
+    let mut file = MapFile::load(&common.map)?;
     if let (Some(image), Some(out)) = (&file.image, out)
         && image.canonicalize().ok() == out.canonicalize().ok()
     {
@@ -65,6 +60,12 @@ fn load(common: &Common, out: Option<&Path>) -> Result<Loaded, Error> {
     }
     let is_moving_ai = file.image.is_none();
     let Settings { params, keepout, .. } = load_settings(common, is_moving_ai)?;
+    if params.flat.area.allow_outside_map {
+        let mut ground = Ground::default();
+        ground.set_map(0, &Arc::new(file.map.clone()), Pose::default());
+        ground.beyond = places;
+        file.map = ground.compose(&params).ok().flatten().map_or(file.map, Arc::unwrap_or_clone);
+    }
     let load_time = began.elapsed();
     let costmap = match keepout {
         Some(keepout) => Costmap::with_keepout(&file.map, &keepout, &params),
@@ -86,7 +87,7 @@ fn load_settings(common: &Common, point_robot: bool) -> Result<Settings, Error> 
         .for_each(|assignment| settings.add_assignment(assignment));
     let mut settings = settings.finish();
     let keepout = settings.load("keepout_file");
-    for (level, note) in &settings.notes {
+    for (level, note) in settings.notes.iter().chain(&settings.unsupported) {
         eprintln!("{}{note}", if *level == Level::Info { "" } else { "warning: " });
     }
     match settings.refusals.first() {
@@ -96,7 +97,7 @@ fn load_settings(common: &Common, point_robot: bool) -> Result<Settings, Error> 
 }
 
 fn plan(common: &Common, start: Place, goal: Place, png: Option<&Path>) -> Result<bool, Error> {
-    let Loaded { params, costmap, top_down, .. } = load(common, png)?;
+    let Loaded { params, costmap, top_down, .. } = load(common, png, vec![start.point, goal.point])?;
     let from = Pose::new(start.point.x, start.point.y, start.yaw.unwrap_or(0.0));
     let mut planner = Planner::default();
     let outcome = planner.plan(&costmap, &params, &Request::new(from, goal.point).heading(goal.yaw));
@@ -113,7 +114,8 @@ fn plan(common: &Common, start: Place, goal: Place, png: Option<&Path>) -> Resul
 
 fn batch(common: &Common, file: &Path) -> Result<bool, Error> {
     let queries = read_queries(file)?;
-    let Loaded { params, costmap, .. } = load(common, None)?;
+    let Loaded { params, costmap, .. } =
+        load(common, None, queries.iter().flat_map(|query| [query.start, query.goal]).collect())?;
     let progress = ProgressBar::new(queries.len() as u64);
     progress.tick();
     let mut planner = Planner::default();
@@ -151,7 +153,7 @@ fn batch(common: &Common, file: &Path) -> Result<bool, Error> {
 }
 
 fn costmap(common: &Common, out: &Path) -> Result<bool, Error> {
-    let loaded = load(common, Some(out))?;
+    let loaded = load(common, Some(out), Vec::new())?;
     save_costs(&loaded.costmap, loaded.top_down, out)?;
     let (width, height) = (loaded.costmap.geometry().width(), loaded.costmap.geometry().height());
     let (load_ms, inflate_ms) = (milliseconds(loaded.load_time), milliseconds(loaded.inflate_time));
@@ -182,6 +184,8 @@ fn print_outcome(outcome: &Result<Plan, PlanError>, effort: Effort, as_json: boo
                 "expansions": effort.expansions,
                 "search_ms": milliseconds(effort.search_time),
                 "total_ms": total_ms,
+                "unknown_length": plan.map(|plan| plan.unknown_length),
+                "goal_offset": plan.map(|plan| plan.goal_offset),
             });
             object.to_string()
         }

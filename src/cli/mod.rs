@@ -1,6 +1,8 @@
 //! `astar-planner`, the command line.
 
 mod args;
+mod check;
 mod commands;
+mod error;
 
 pub use commands::main;

@@ -5,8 +5,8 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use super::bytes::LETHAL;
 use super::clear_space::ClearSpace;
 use super::inflation::Inflation;
-use super::overlay::Overlay;
-use crate::grid::{Cell, Geometry, OccupancyMap, Rect};
+use super::overlay::{BARE_KEEPOUT, KEEPOUT, MARK, Overlay, SparseRows};
+use crate::grid::{Cell, Geometry, OccupancyMap, Point, Rect, walk};
 use crate::params::Params;
 
 /// A cost byte for each cell, as in Nav2: 0 free, 1 to 252 graded, 253 too near an obstacle for
@@ -19,6 +19,15 @@ pub struct Costmap {
     clear_space: ClearSpace,
     pub(super) static_id: StaticCostsId,
     robot_radius: f64,
+    /// An `UnderZone` for each cell that only a keepout zone makes lethal, and otherwise 0.
+    under_zones: SparseRows,
+}
+
+/// What would be there without the zone.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum UnderZone {
+    Floor = 1,
+    Unknown = 2,
 }
 
 /// Names the costs of a map without its sensor marks. Every costmap with this id costs at least as
@@ -58,8 +67,11 @@ impl Costmap {
     }
 
     fn with_masks<const N: usize>(map: &OccupancyMap, masks: [&OccupancyMap; N], params: &Params) -> Self {
-        let inflation = Inflation::new(params.body.inscribed_radius(), &params.costs, map.geometry());
-        let overlay = Overlay::new(map.geometry(), masks, &params.costs);
+        let (settings, mut overlay) = (params.cost_settings(), Overlay::new(map.geometry()));
+        let inflation = Inflation::new(params.flat.body.inscribed_radius(), &settings, map.geometry());
+        for mask in masks {
+            overlay.add_zones(map.geometry(), mask, (false, true), settings.lethal_cost_threshold as u8);
+        }
         Self::inflated(map, &overlay, &inflation, StaticCostsId::fresh())
     }
 
@@ -76,6 +88,7 @@ impl Costmap {
             clear_space: ClearSpace::new(&geometry),
             static_id,
             robot_radius: inflation.inscribed_radius,
+            under_zones: SparseRows::new(&geometry),
         };
         costmap.refresh(map, overlay, inflation, geometry.bounds());
         costmap
@@ -91,7 +104,51 @@ impl Costmap {
     ) {
         let (stride, first_cell) = (self.stride(), self.index(Cell::new(0, 0)));
         inflation.apply(map, overlay, area, &mut self.padded[first_cell..], stride);
+        for y in area.y0..area.y1 {
+            let row = &mut self.padded[first_cell + y * stride..][area.x0..area.x1];
+            // Unknown is the greatest byte, so it stays.
+            row.iter_mut()
+                .zip(overlay.grades.row(y, area))
+                .for_each(|(cost, &grade)| *cost = grade.max(*cost));
+            let zones = overlay.bits.row(y, area).iter().enumerate().take_while(|_| overlay.has_zones);
+            for (x, bits) in zones.filter(|(_, bits)| *bits & (KEEPOUT | BARE_KEEPOUT) != 0) {
+                let occupancy = map.row(y, area)[x];
+                let under =
+                    if inflation.is_unknown(occupancy) { UnderZone::Unknown } else { UnderZone::Floor };
+                let is_solid = bits & MARK != 0 || inflation.is_wall(occupancy);
+                row[x] = LETHAL;
+                *self.under_zones.get_mut(Cell::new((area.x0 + x) as i32, y as i32)) =
+                    if is_solid { 0 } else { under as u8 };
+            }
+        }
         self.clear_space.refresh(&self.padded, stride, area.grown(1, self.geometry.bounds()));
+    }
+
+    pub(super) fn under_zone(&self, cell: Cell) -> Option<UnderZone> {
+        [UnderZone::Floor, UnderZone::Unknown]
+            .into_iter()
+            .find(|&under| under as u8 == self.under_zones.get(cell))
+    }
+
+    /// The byte at a point, if that is on the map.
+    pub(crate) fn cost_at(&self, point: Point) -> Option<u8> {
+        self.geometry.cell_at(point).map(|cell| self.cost(cell))
+    }
+
+    /// The greatest byte under a polygon's outline, or that of an obstacle if it leaves the map.
+    pub(crate) fn cost_of_outline(&self, corners: &[Point]) -> u8 {
+        if corners.iter().any(|&corner| self.cost_at(corner).is_none()) {
+            return LETHAL;
+        }
+        let (mut greatest, mut is_lethal) = (0, false);
+        for (&from, &to) in corners.iter().zip(corners.iter().cycle().skip(1)) {
+            walk(self.geometry.grid_point(from), self.geometry.grid_point(to), |cell, _| {
+                (greatest, is_lethal) =
+                    (self.cost(cell).max(greatest), is_lethal || self.cost(cell) == LETHAL);
+                true
+            });
+        }
+        if is_lethal { LETHAL } else { greatest }
     }
 
     pub(crate) fn rows_in(&self, area: Rect) -> impl DoubleEndedIterator<Item = &[u8]> {

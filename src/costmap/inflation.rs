@@ -10,7 +10,7 @@
 use multiversion::multiversion;
 
 use super::bytes::{FREE, INSCRIBED, LETHAL, MAX_GRADED, UNKNOWN};
-use super::overlay::{Overlay, is_wall};
+use super::overlay::{KEEPOUT, MARK, Overlay};
 use crate::grid::{Geometry, OccupancyMap, Rect};
 use crate::params::CostSettings;
 
@@ -26,8 +26,12 @@ pub(super) struct Inflation {
     pub inscribed_radius: f64,
     graded_reach: f64,
     decay: f64,
-    threshold: u8,
-    keeps_unknown: bool,
+    /// The least occupancy of a wall, read as an unsigned byte, and how many more values are walls.
+    walls: [u8; 2],
+    /// Unknown cells stay so where inflation gives less than this.
+    unknown_below: u8,
+    /// The cost of each occupancy, where that is graded.
+    grades: Option<[u8; 256]>,
     /// The cost by squared distance, as far as a narrow row needs it.
     table: Box<Table>,
 }
@@ -37,20 +41,42 @@ impl Inflation {
         let resolution = geometry.resolution();
         let graded_reach = (costs.inflation_radius / resolution).ceil();
         let reach = graded_reach.max((inscribed_radius / resolution).ceil()) as usize;
+        let (threshold, unknown_is_wall) =
+            (costs.lethal_cost_threshold as u8, costs.track_unknown_space && costs.inflate_around_unknown);
+        let grade = |occupancy: usize| {
+            if occupancy < threshold.into() {
+                (occupancy * usize::from(LETHAL) / usize::from(threshold)) as u8
+            } else {
+                FREE
+            }
+        };
         let mut inflation = Self {
             reach,
             resolution,
             inscribed_radius,
             graded_reach,
             decay: costs.cost_scaling_factor,
-            threshold: costs.lethal_cost_threshold as u8,
-            keeps_unknown: costs.track_unknown_space,
+            walls: [threshold, if unknown_is_wall { u8::MAX } else { u8::MAX - 1 } - threshold],
+            unknown_below: match (costs.track_unknown_space, costs.inflate_unknown) {
+                (false, _) => FREE,
+                (true, true) => FREE + 1,
+                (true, false) => INSCRIBED,
+            },
+            grades: (!costs.trinary_costmap).then(|| std::array::from_fn(grade)),
             table: Box::new([FREE; _]),
         };
         for squared in 0..=reach.min(NARROW).pow(2) {
             inflation.table[squared] = inflation.cost(squared);
         }
         inflation
+    }
+
+    pub fn is_wall(&self, occupancy: i8) -> bool {
+        (occupancy as u8).wrapping_sub(self.walls[0]) <= self.walls[1]
+    }
+
+    pub fn is_unknown(&self, occupancy: i8) -> bool {
+        occupancy == -1 && self.unknown_below > FREE
     }
 
     fn cost(&self, squared_cells: usize) -> u8 {
@@ -80,7 +106,7 @@ impl Inflation {
             let band = Rect { y0, y1: area.y1.min(y0 + rows), ..area };
             let sources = band.grown(reach, map.geometry().bounds());
             let sweep = |distances: &mut [i16], y| {
-                advance(distances, map.row(y, sources), overlay.row(y, sources), self.threshold, far)
+                advance(distances, map.row(y, sources), overlay.bits.row(y, sources), self.walls, far)
             };
             distances.fill(far);
             (sources.y0..band.y0).for_each(|y| sweep(&mut distances, y));
@@ -101,8 +127,13 @@ impl Inflation {
                     columns.iter_mut().zip(&distances).for_each(|(below, above)| *below = *above.min(below));
                     self.wide_row(columns, offset, row);
                 }
-                if self.keeps_unknown {
-                    keep_unknown(row, map.row(y, area));
+                if let Some(grades) = &self.grades {
+                    row.iter_mut()
+                        .zip(map.row(y, area))
+                        .for_each(|(cost, &own)| *cost = grades[usize::from(own as u8)].max(*cost));
+                }
+                if self.unknown_below > FREE {
+                    keep_unknown(row, map.row(y, area), self.unknown_below);
                 }
             }
         }
@@ -132,12 +163,13 @@ impl Inflation {
 
 /// Moves a sweep on by one row.
 #[multiversion(targets("x86_64+avx2"))]
-fn advance(distances: &mut [i16], occupancy: &[i8], overlay: &[u8], threshold: u8, far: i16) {
+fn advance(distances: &mut [i16], occupancy: &[i8], overlay: &[u8], walls: [u8; 2], far: i16) {
+    let [least, more] = walls;
     for (distance, &occupancy) in distances.iter_mut().zip(occupancy) {
-        *distance = if is_wall(occupancy, threshold) { 0 } else { (*distance + 1).min(far) };
+        *distance = if (occupancy as u8).wrapping_sub(least) <= more { 0 } else { (*distance + 1).min(far) };
     }
     for (distance, &bits) in distances.iter_mut().zip(overlay) {
-        *distance = if bits == 0 { *distance } else { 0 };
+        *distance = if bits & (KEEPOUT | MARK) == 0 { *distance } else { 0 };
     }
 }
 
@@ -175,8 +207,8 @@ fn narrow_row(squares: &[i16], reach: usize, table: &Table, row: &mut [u8]) {
 }
 
 #[multiversion(targets("x86_64+avx2"))]
-fn keep_unknown(costs: &mut [u8], occupancy: &[i8]) {
+fn keep_unknown(costs: &mut [u8], occupancy: &[i8], below: u8) {
     for (cost, &occupancy) in costs.iter_mut().zip(occupancy) {
-        *cost = if occupancy == -1 && *cost < INSCRIBED { UNKNOWN } else { *cost };
+        *cost = if occupancy == -1 && *cost < below { UNKNOWN } else { *cost };
     }
 }

@@ -1,116 +1,87 @@
-//! A costmap that follows a changing world, and hands out snapshots that never change.
+//! A costmap that follows a changing world.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use super::buffers::Buffers;
 use super::costs::{Costmap, StaticCostsId};
-use super::inflation::Inflation;
-use super::marks::{Changes, Marks};
-use super::observation::Observation;
-use super::overlay::{MARK, Overlay, is_wall};
-use crate::grid::{MapError, OccupancyMap, Patch, Point, Rect};
-use crate::params::{Body, CostSettings, Params, SensorSettings};
+use super::denoise::is_speck;
+use super::overlay::{EVIDENCE, Keepout, MARK, is_wall};
+use super::sensing::{Layers, Marking, Observation, View};
+use super::sight::Sight;
+use super::statics::StaticLayers;
+use crate::grid::{Cell, MapError, OccupancyMap, Patch, Point, Rect};
+use crate::params::{Combination, Params};
 
-/// One to write, and one for each of two searches that may still be reading an older snapshot.
-const MAX_BUFFERS: usize = 3;
-/// Beyond this many, stale areas are merged into one.
-const MAX_AREAS: usize = 32;
-
-/// Everything that costs depend on, except sensor marks.
-#[derive(Clone)]
-pub(crate) struct StaticLayers {
-    map: Arc<OccupancyMap>,
-    keepouts: Vec<Arc<OccupancyMap>>,
-    robot_radius: f64,
-    settings: CostSettings,
-    id: StaticCostsId,
-}
-
-impl StaticLayers {
-    fn overlay(&self) -> Overlay {
-        Overlay::new(self.map.geometry(), self.keepouts.iter().map(Arc::as_ref), &self.settings)
-    }
-
-    fn inflation(&self) -> Inflation {
-        Inflation::new(self.robot_radius, &self.settings, self.map.geometry())
-    }
-
-    /// The costs that no snapshot of these layers falls below.
-    pub fn costs(&self) -> Costmap {
-        Costmap::inflated(&self.map, &self.overlay(), &self.inflation(), self.id)
-    }
-}
-
-/// A snapshot, and the areas in which the world has moved on from it.
-struct Buffer {
-    costmap: Arc<Costmap>,
-    stale: Vec<Rect>,
-}
-
-/// A map with its patches, keepout zones and sensor marks.
+/// A map with its patches, keepout zones and what sensors have seen.
 pub struct LiveCostmap {
-    layers: StaticLayers,
-    body: Body,
-    sensing: SensorSettings,
-    marks: Marks,
+    params: Params,
+    statics: StaticLayers,
+    layers: Layers,
+    sight: Sight,
+    /// By source, to be taken in again after a clearing.
+    last_seen: BTreeMap<usize, Observation>,
     /// Made anew when it is next needed, so that several changes cost one rebuild.
-    combined: Option<Combined>,
-}
-
-/// The layers and the marks together.
-struct Combined {
-    overlay: Overlay,
-    inflation: Inflation,
-    /// The newest is last.
-    buffers: Vec<Buffer>,
-    changed: Option<Rect>,
+    buffers: Option<Buffers>,
 }
 
 impl LiveCostmap {
     /// Starts with no zones and no marks.
     pub fn new(map: Arc<OccupancyMap>, params: &Params) -> Self {
-        let (robot_radius, settings) = (params.body.inscribed_radius(), params.costs.clone());
+        let statics = StaticLayers {
+            map,
+            keepouts: Vec::new(),
+            robot_radius: params.flat.body.inscribed_radius(),
+            settings: params.cost_settings(),
+            freed_by: Combination::KeepUnknown,
+            id: StaticCostsId::fresh(),
+        };
+        let mut layers = Layers::default();
+        layers.configure(&params.layout().layers);
         Self {
-            layers: StaticLayers {
-                map,
-                keepouts: Vec::new(),
-                robot_radius,
-                settings,
-                id: StaticCostsId::fresh(),
-            },
-            body: params.body.clone(),
-            sensing: params.sensing.clone(),
-            marks: Marks::default(),
-            combined: None,
+            params: params.clone(),
+            statics,
+            layers,
+            sight: Sight::default(),
+            last_seen: BTreeMap::new(),
+            buffers: None,
         }
     }
 
     fn start_over(&mut self) {
-        (self.layers.id, self.combined) = (StaticCostsId::fresh(), None);
+        (self.statics.id, self.buffers) = (StaticCostsId::fresh(), None);
     }
 
-    /// Replaces the map and its patches. Marks stay where they are in the world.
+    /// Replaces the map and its patches. What was seen stays where it is in the world.
     pub fn set_map(&mut self, map: Arc<OccupancyMap>) {
-        self.marks.move_to(map.geometry());
-        self.layers.map = map;
-        self.start_over();
+        if !Arc::ptr_eq(&map, &self.statics.map) && map != self.statics.map {
+            self.layers.move_to(map.geometry());
+            self.sight.move_to(&self.statics.map, &map);
+            self.statics.map = map;
+            self.start_over();
+        }
     }
 
-    /// Replaces the keepout masks.
-    pub fn set_keepouts(&mut self, keepouts: Vec<Arc<OccupancyMap>>) {
-        if keepouts != self.layers.keepouts {
-            self.layers.keepouts = keepouts;
+    pub(crate) fn set_keepouts(&mut self, keepouts: Vec<Keepout>) {
+        if keepouts != self.statics.keepouts {
+            self.statics.keepouts = keepouts;
             self.start_over();
         }
     }
 
     /// Inflates again only if the new values call for it.
     pub fn set_params(&mut self, params: &Params) {
-        (self.body, self.sensing) = (params.body.clone(), params.sensing.clone());
-        let shape = (self.body.inscribed_radius(), params.costs.clone());
-        if shape != (self.layers.robot_radius, self.layers.settings.clone()) {
-            (self.layers.robot_radius, self.layers.settings) = shape;
-            self.start_over();
+        let shape = (params.flat.body.inscribed_radius(), params.cost_settings());
+        let old = std::mem::replace(&mut self.params, params.clone());
+        if self.layers.configure(&params.layout().layers) {
+            (self.sight, self.statics.freed_by) = (Sight::default(), Combination::KeepUnknown);
+        } else if shape == (self.statics.robot_radius, self.statics.settings.clone())
+            && old.layout().denoise == params.layout().denoise
+        {
+            return;
         }
+        (self.statics.robot_radius, self.statics.settings) = shape;
+        self.start_over();
     }
 
     /// Overwrites a rectangle of the map.
@@ -118,110 +89,137 @@ impl LiveCostmap {
     /// # Errors
     /// If the rectangle is not inside the map, or the data has another size.
     pub fn patch(&mut self, patch: &Patch) -> Result<(), MapError> {
-        let Some(area) = self.layers.map.changed_by(patch)? else { return Ok(()) };
-        Arc::make_mut(&mut self.layers.map).overwrite(area, &patch.data);
-        self.layers.id = StaticCostsId::fresh();
-        if let Some(combined) = &mut self.combined {
-            combined.touch(area, self.layers.map.geometry().bounds());
-        }
+        let Some(area) = self.statics.map.changed_by(patch)? else { return Ok(()) };
+        Arc::make_mut(&mut self.statics.map).overwrite(area, &patch.data);
+        self.sight.patch(area, patch);
+        self.statics.id = StaticCostsId::fresh();
+        self.touch(Some(area));
+        // Whether a mark counts may depend on the map under it.
+        self.weigh(
+            area.cells()
+                .filter(|&cell| self.buffers.as_ref().is_some_and(|b| b.overlay.has(cell, EVIDENCE)))
+                .collect(),
+        );
         Ok(())
     }
 
-    /// Marks the hits, and clears the marks that the rays pass through.
+    /// Marks the hits, and clears what the rays pass through.
     pub fn observe(&mut self, seen: &Observation) {
-        let combined = self.combined.get_or_insert_with(|| Combined::of(&self.layers, &self.marks));
-        let is_marked = |cell| combined.overlay.has(cell, MARK);
-        let changes =
-            self.marks.observe(seen, self.layers.map.geometry(), (&self.sensing, &self.body), is_marked);
-        self.apply(changes);
+        if !self.params.layout().sources.get(seen.source).is_some_and(|source| source.enabled) {
+            return;
+        }
+        let geometry = *self.statics.map.geometry();
+        let seen = Marking::new(seen, &self.params).thinned(&geometry).unwrap_or_else(|| seen.clone());
+        self.make_buffers();
+        let has_mark =
+            |cell| self.buffers.as_ref().is_some_and(|buffers| buffers.overlay.has(cell, EVIDENCE));
+        self.layers.observe(&View::new(Marking::new(&seen, &self.params), &geometry), has_mark);
+        self.weigh_touched();
+        self.free_the_map(&seen);
+        self.last_seen.insert(seen.source, seen);
+    }
+
+    fn free_the_map(&mut self, seen: &Observation) {
+        let (layout, statics) = (self.params.layout(), &mut self.statics);
+        let combination = layout.layers[layout.sources[seen.source].layer].combination;
+        let view = View::new(Marking::new(seen, &self.params), statics.map.geometry());
+        let freed = self.sight.observe(&statics.map, &view, combination, &statics.settings);
+        if freed.is_some() && (combination as u8) < statics.freed_by as u8 {
+            // Costs can now fall below those that tables were built on.
+            (statics.freed_by, statics.id) = (combination, StaticCostsId::fresh());
+        }
+        self.touch(freed);
     }
 
     /// Removes the marks that have been unseen for that many seconds, and says if there were any.
     pub fn forget_marks(&mut self, unseen_for: f64) -> bool {
-        let changes = self.marks.forget(unseen_for);
-        let any = !changes.is_empty();
-        self.apply(changes);
-        any
+        self.layers.forget(unseen_for);
+        self.weigh_touched()
     }
 
-    /// Removes the marks at the chosen places, but not what the `live` sources last saw.
+    /// Forgets what was seen at the chosen places, but not what the `live` sources last saw.
     pub fn clear_marks(&mut self, chosen: impl Fn(Point) -> bool, live: &[usize]) {
-        let changes = self.marks.clear(chosen, live);
-        self.apply(changes);
-    }
-
-    fn apply(&mut self, changes: Changes) {
-        let (Some(combined), map) = (&mut self.combined, &self.layers.map) else { return };
-        for (cell, marked) in changes {
-            combined.overlay.set(cell, MARK, marked);
-            if !is_wall(
-                map.data()[map.geometry().offset(cell)],
-                self.layers.settings.lethal_cost_threshold as u8,
-            ) {
-                combined.touch(Rect::of(cell), map.geometry().bounds());
-            }
-        }
+        self.layers.clear(&chosen, live);
+        self.weigh_touched();
+        let restored = self.sight.forget(&self.statics.map, chosen);
+        self.touch(restored);
+        let mut last_seen = std::mem::take(&mut self.last_seen);
+        last_seen.retain(|&source, _| live.contains(&source) && self.params.layout().sources[source].enabled);
+        last_seen.values().for_each(|seen| self.free_the_map(seen));
+        self.last_seen = last_seen;
     }
 
     /// The costs as they are now.
     pub fn snapshot(&mut self) -> Arc<Costmap> {
-        self.combined.get_or_insert_with(|| Combined::of(&self.layers, &self.marks)).snapshot(&self.layers)
+        self.make_buffers();
+        let (map, id) = (self.sight.map.as_ref().unwrap_or(&self.statics.map), self.statics.id);
+        self.buffers
+            .as_mut()
+            .map(|buffers| buffers.snapshot(map, id))
+            .unwrap_or_else(|| unreachable!("they were just made"))
     }
 
     /// The area whose costs have changed in the snapshots since the last call.
     pub(crate) fn take_changed(&mut self) -> Option<Rect> {
-        self.combined.as_mut()?.changed.take()
+        self.buffers.as_mut()?.changed.take()
     }
 
     /// What landmark tables are built on.
     pub(crate) fn static_layers(&self) -> StaticLayers {
-        self.layers.clone()
-    }
-}
-
-impl Combined {
-    fn of(layers: &StaticLayers, marks: &Marks) -> Self {
-        let mut overlay = layers.overlay();
-        marks.cells().for_each(|cell| overlay.set(cell, MARK, true));
-        let changed = Some(layers.map.geometry().bounds());
-        Self { overlay, inflation: layers.inflation(), buffers: Vec::new(), changed }
+        self.statics.clone()
     }
 
-    /// Notes that the obstacles in `area` have changed.
-    fn touch(&mut self, area: Rect, bounds: Rect) {
-        let area = area.grown(self.inflation.reach, bounds);
-        self.changed = Some(self.changed.map_or(area, |changed| changed.union(area)));
-        for Buffer { stale, .. } in &mut self.buffers {
-            let full = stale.len() >= MAX_AREAS;
-            let merged = stale.extract_if(.., |other| full || other.overlaps(area)).fold(area, Rect::union);
-            stale.push(merged);
+    fn make_buffers(&mut self) {
+        if self.buffers.is_none() {
+            let bounds = self.statics.map.geometry().bounds();
+            self.buffers = Some(Buffers::new(self.statics.overlay(), self.statics.inflation(), bounds));
+            self.weigh(self.layers.cells());
         }
     }
 
-    /// Only stale areas are inflated, in a buffer that no plan is reading.
-    fn snapshot(&mut self, layers: &StaticLayers) -> Arc<Costmap> {
-        let usable = |buffer: &Buffer| buffer.stale.is_empty() || Arc::strong_count(&buffer.costmap) == 1;
-        let mut buffer = match (self.buffers.iter().rposition(usable), self.buffers.last()) {
-            (Some(index), _) => self.buffers.remove(index),
-            (None, Some(newest)) => {
-                Buffer { costmap: Arc::clone(&newest.costmap), stale: newest.stale.clone() }
-            }
-            (None, None) => {
-                let costmap = Costmap::inflated(&layers.map, &self.overlay, &self.inflation, layers.id);
-                Buffer { costmap: Arc::new(costmap), stale: Vec::new() }
-            }
+    fn touch(&mut self, area: Option<Rect>) {
+        if let (Some(buffers), Some(area)) = (&mut self.buffers, area) {
+            buffers.touch(area);
+        }
+    }
+
+    /// True if any mark had changed.
+    fn weigh_touched(&mut self) -> bool {
+        let touched = self.layers.take_touched();
+        let any = !touched.is_empty();
+        self.weigh(touched);
+        any
+    }
+
+    /// Decides anew whether the marks of these cells are obstacles.
+    fn weigh(&mut self, mut cells: Vec<Cell>) {
+        let (Some(buffers), StaticLayers { map, settings, .. }) = (&mut self.buffers, &self.statics) else {
+            return;
         };
-        for area in buffer.stale.drain(..) {
-            // Copies the array only if every buffer was in use.
-            let costmap = Arc::make_mut(&mut buffer.costmap);
-            costmap.refresh(&layers.map, &self.overlay, &self.inflation, area);
-            costmap.static_id = layers.id;
+        let (geometry, denoise) = (map.geometry(), self.params.layout().denoise);
+        cells.iter().for_each(|&cell| _ = buffers.overlay.set(cell, EVIDENCE, self.layers.has_mark(cell)));
+        if let Some(denoise) = denoise {
+            let around = cells.iter().flat_map(|&cell| {
+                Rect::of(cell).grown(denoise.minimal_group_size - 1, geometry.bounds()).cells()
+            });
+            let neighbours: std::collections::BTreeSet<Cell> =
+                around.filter(|&cell| buffers.overlay.has(cell, EVIDENCE)).collect();
+            cells.extend(neighbours);
         }
-        let snapshot = Arc::clone(&buffer.costmap);
-        if self.buffers.len() == MAX_BUFFERS {
-            self.buffers.remove(0);
+        let occupancy = |cell| self.sight.map.as_ref().unwrap_or(map).data()[geometry.offset(cell)];
+        let is_mapped = |cell| is_wall(occupancy(cell), settings.lethal_cost_threshold as u8);
+        let lethal_for = |cell| {
+            self.layers
+                .lethal_at(cell, settings.track_unknown_space && map.data()[geometry.offset(cell)] == -1)
+        };
+        let is_obstacle =
+            |cell| geometry.contains(cell) && (is_mapped(cell) || lethal_for(cell).next().is_some());
+        for cell in cells {
+            let is_noise = || denoise.is_some_and(|denoise| is_speck(cell, denoise, is_obstacle));
+            let is_lethal = lethal_for(cell).any(|layer| !(layer.is_denoised && is_noise()));
+            if buffers.overlay.set(cell, MARK, is_lethal) && !is_mapped(cell) {
+                buffers.touch(Rect::of(cell));
+            }
         }
-        self.buffers.push(buffer);
-        snapshot
     }
 }

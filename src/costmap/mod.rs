@@ -1,22 +1,25 @@
 //! From occupancy and observations to the cost array, and what moving over it costs.
 
+mod buffers;
 mod bytes;
 mod clear_space;
 mod costs;
+mod denoise;
+mod ground;
 mod inflation;
 mod live;
-mod marks;
 pub(crate) mod model;
-mod observation;
 mod overlay;
-mod shadows;
+mod sensing;
+mod sight;
+mod statics;
 
 pub(crate) use bytes::{FREE, INSCRIBED, LETHAL, MAX_GRADED, UNKNOWN};
 pub use costs::Costmap;
 pub(crate) use costs::StaticCostsId;
+pub(crate) use ground::Ground;
 pub use live::LiveCostmap;
-pub(crate) use live::StaticLayers;
-pub(crate) use marks::SENSOR_SILENCE;
-pub(crate) use observation::Marking;
-pub use observation::Observation;
-pub(crate) use overlay::is_wall;
+pub(crate) use overlay::{Keepout, is_wall};
+pub use sensing::Observation;
+pub(crate) use sensing::{Marking, SENSOR_SILENCE};
+pub(crate) use statics::StaticLayers;

@@ -1,10 +1,18 @@
-//! What occupies each cell: the map, and the obstacles that are laid over it.
+//! What is laid over the map: keepout zones, their grades, and sensor marks.
 
+use std::sync::Arc;
+
+use super::bytes::{LETHAL, MAX_GRADED};
 use crate::grid::{Cell, Geometry, OccupancyMap, Rect};
-use crate::params::CostSettings;
 
+/// A zone that is inflated like a wall.
 pub(super) const KEEPOUT: u8 = 1;
+/// A mark that is an obstacle.
 pub(super) const MARK: u8 = 2;
+/// A zone that only the robot's centre must stay out of.
+pub(super) const BARE_KEEPOUT: u8 = 4;
+/// Some layer has a mark, whether or not that is an obstacle.
+pub(super) const EVIDENCE: u8 = 8;
 
 /// Reads occupancy as an unsigned byte, as Nav2 does, so that values out of range are walls.
 #[inline]
@@ -12,50 +20,88 @@ pub(crate) fn is_wall(occupancy: i8, threshold: u8) -> bool {
     (threshold..u8::MAX).contains(&(occupancy as u8))
 }
 
-/// A bit for each source of obstacles other than the map.
-pub(super) struct Overlay {
+/// A mask of zones, in the global frame.
+#[derive(Clone, PartialEq)]
+pub(crate) struct Keepout {
+    pub mask: Arc<OccupancyMap>,
+    /// Whether values under 100 are costs, as in Nav2's filter. Otherwise the mask is read as a map.
+    pub is_graded: bool,
+    pub is_inflated: bool,
+}
+
+/// A byte for each cell. A row takes no memory until something is put in it.
+#[derive(Clone, Debug, Default)]
+pub(super) struct SparseRows {
     width: usize,
-    /// A row takes no memory until something is put in it.
     rows: Vec<Vec<u8>>,
 }
 
-impl Overlay {
-    pub fn new<'a>(
-        geometry: &Geometry,
-        keepouts: impl IntoIterator<Item = &'a OccupancyMap>,
-        costs: &CostSettings,
-    ) -> Self {
-        let mut overlay = Self { width: geometry.width(), rows: vec![Vec::new(); geometry.height()] };
-        for mask in keepouts {
-            overlay.add_keepout(geometry, mask, costs.lethal_cost_threshold as u8);
-        }
-        overlay
+impl SparseRows {
+    pub fn new(geometry: &Geometry) -> Self {
+        Self { width: geometry.width(), rows: Vec::new() }
     }
 
-    /// It may be empty.
+    /// It is empty if all of the row is zero.
     pub fn row(&self, y: usize, area: Rect) -> &[u8] {
-        self.rows[y].get(area.x0..area.x1).unwrap_or_default()
+        self.rows.get(y).and_then(|row| row.get(area.x0..area.x1)).unwrap_or_default()
     }
 
-    pub fn has(&self, cell: Cell, bit: u8) -> bool {
-        self.rows[cell.y as usize].get(cell.x as usize).is_some_and(|bits| bits & bit != 0)
+    #[inline]
+    pub fn get(&self, cell: Cell) -> u8 {
+        self.rows.get(cell.y as usize).and_then(|row| row.get(cell.x as usize)).copied().unwrap_or(0)
     }
 
-    pub fn set(&mut self, cell: Cell, bit: u8, on: bool) {
+    pub fn get_mut(&mut self, cell: Cell) -> &mut u8 {
+        self.rows.resize(self.rows.len().max(cell.y as usize + 1), Vec::new());
         let row = &mut self.rows[cell.y as usize];
         row.resize(self.width, 0);
-        let bits = &mut row[cell.x as usize];
-        *bits = if on { *bits | bit } else { *bits & !bit };
+        &mut row[cell.x as usize]
+    }
+}
+
+pub(super) struct Overlay {
+    pub bits: SparseRows,
+    /// The least that each cell costs.
+    pub grades: SparseRows,
+    pub has_zones: bool,
+}
+
+impl Overlay {
+    pub fn new(geometry: &Geometry) -> Self {
+        Self { bits: SparseRows::new(geometry), grades: SparseRows::new(geometry), has_zones: false }
     }
 
-    /// Samples both ways, so that a coarse mask leaves no holes and a fine one loses no thin line.
-    fn add_keepout(&mut self, ours: &Geometry, mask: &OccupancyMap, threshold: u8) {
-        let theirs = mask.geometry();
-        let forbidden = |cell: &Cell| is_wall(mask.data()[theirs.offset(*cell)], threshold);
-        let under_mask_cells = (theirs.bounds().cells().filter(forbidden))
-            .filter_map(|cell| ours.cell_at(theirs.world_point(cell.centre())));
-        let in_mask = (ours.bounds().cells())
-            .filter(|cell| theirs.cell_at(ours.world_point(cell.centre())).as_ref().is_some_and(forbidden));
-        under_mask_cells.chain(in_mask).for_each(|cell| self.set(cell, KEEPOUT, true));
+    #[inline]
+    pub fn has(&self, cell: Cell, bit: u8) -> bool {
+        self.bits.get(cell) & bit != 0
+    }
+
+    /// True if that changes it.
+    pub fn set(&mut self, cell: Cell, bit: u8, on: bool) -> bool {
+        let differs = self.has(cell, bit) != on;
+        if differs {
+            *self.bits.get_mut(cell) ^= bit;
+        }
+        differs
+    }
+
+    /// `threshold` is the least occupancy of a zone in a mask that is not graded.
+    pub fn add_zones(
+        &mut self,
+        geometry: &Geometry,
+        mask: &OccupancyMap,
+        (is_graded, is_inflated): (bool, bool),
+        threshold: u8,
+    ) {
+        let bit = if is_inflated { KEEPOUT } else { BARE_KEEPOUT };
+        mask.project(mask.geometry(), geometry, |cell, value| {
+            if is_wall(value, if is_graded { 100 } else { threshold }) {
+                self.has_zones |= self.set(cell, bit, true);
+            } else if is_graded && value > 0 {
+                let grade = self.grades.get_mut(cell);
+                *grade =
+                    ((f32::from(value) * f32::from(LETHAL) / 100.0).round() as u8).clamp(*grade, MAX_GRADED);
+            }
+        });
     }
 }

@@ -1,5 +1,6 @@
 //! The answer to a request, with the error code that Nav2's trees act on.
 
+use super::course::Occasion;
 use super::frames::FrameError;
 use super::health::Hold;
 use super::world::Snapshot;
@@ -37,17 +38,17 @@ impl Failure {
         Self { code, status, message: message.to_string() }
     }
 
-    pub(super) fn of_leg(error: &PlanError, leg: usize, goals: &[Point], snapshot: &Snapshot) -> Self {
+    pub(super) fn of_leg(error: &PlanError, leg: usize, goals: &[Point], occasion: &Occasion) -> Self {
         let which =
             if goals.len() > 1 { format!("goal {} of {}: ", leg + 1, goals.len()) } else { String::new() };
-        Self::new(code(error, goals[leg], snapshot), error.status(), format!("{which}{error}"))
+        Self::new(code(error, goals[leg], occasion), error.status(), format!("{which}{error}"))
     }
 }
 
 impl From<Hold> for Failure {
     fn from(hold: Hold) -> Self {
         match hold {
-            Hold::NoMap(_) => Self::new(Code::Timeout, hold.status(), hold),
+            Hold::NoMap(_) | Hold::SensorTimeout(_) => Self::new(Code::Timeout, hold.status(), hold),
             Hold::BadSettings(_) | Hold::Frame(FrameError::Malformed(_)) => {
                 Self::new(Code::Unknown, hold.status(), hold)
             }
@@ -58,9 +59,10 @@ impl From<Hold> for Failure {
 
 /// Nav2's trees recover only from `Unknown`, `Timeout` and `NoValidPath`. Under them, a cause gets
 /// its own code only where NavFn would give that too.
-fn code(error: &PlanError, goal: Point, Snapshot { costmap, params, .. }: &Snapshot) -> Code {
-    let goal_is_lethal = costmap.geometry().cell_at(goal).is_some_and(|cell| costmap.cost(cell) == LETHAL);
-    let (managed, has_tolerance) = (params.node.managed, params.profile.search.tolerance > 0.0);
+fn code(error: &PlanError, goal: Point, occasion: &Occasion) -> Code {
+    let Snapshot { costmap, params, .. } = &occasion.snapshot;
+    let goal_is_lethal = costmap.cost_at(goal) == Some(LETHAL);
+    let (managed, has_tolerance) = (params.flat.node.managed, occasion.profile().search.tolerance > 0.0);
     match error {
         PlanError::StartOutsideMap(_) => Code::StartOutsideMap,
         PlanError::GoalOutsideMap(_) => Code::GoalOutsideMap,

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::time::{Moment, Now};
-use super::world::{Change, Revision, Snapshot, World};
+use super::world::{Change, Revision, Slot, Snapshot, World};
 use crate::costmap::StaticLayers;
 use crate::grid::Rect;
 use crate::params::Params;
@@ -14,13 +14,15 @@ use crate::search::Stopwatch;
 /// new path is sought. With a tick on top, it is stopped well within 0.2 s.
 pub(super) const GRACE: Duration = Duration::from_millis(100);
 const MAX_READINGS_OF_A_SOURCE: usize = 16;
+/// Two or three of a camera's clouds, so that a slow computer works on fresh ones.
+const MAX_BYTES_OF_A_SOURCE: usize = 16 << 20;
 const MAX_OF_A_KIND: usize = 1024;
 
 #[derive(Clone)]
 pub(super) struct Entry {
     pub change: Arc<Change>,
     arrived: Moment,
-    revision: Revision,
+    pub revision: Revision,
 }
 
 pub(super) struct Backlog {
@@ -44,16 +46,18 @@ impl Backlog {
     /// The queue is bounded. When the world falls behind, this returns the older change of the
     /// same kind that had to go.
     pub fn post(&mut self, change: Change, arrived: Moment) -> Option<Arc<Change>> {
-        let has_patch = || self.waiting.iter().any(|entry| matches!(*entry.change, Change::Patch(_)));
-        let limit = match change {
+        let has_patch = || self.waiting.iter().any(|entry| matches!(*entry.change, Change::Patch(..)));
+        let limit = match &change {
             // A patch needs the map that came before it.
-            Change::Map(_) if has_patch() => 4,
-            Change::Map(_) | Change::Keepout(..) | Change::Settings(_) | Change::Forget(_) => 1,
-            Change::Reading(_) => MAX_READINGS_OF_A_SOURCE,
-            Change::Patch(_) | Change::Clear(..) => MAX_OF_A_KIND,
+            Change::Grid(Slot::Map(_), ..) if has_patch() => 4,
+            Change::Reading(placed) => {
+                (MAX_BYTES_OF_A_SOURCE / placed.reading.bytes().max(1)).clamp(1, MAX_READINGS_OF_A_SOURCE)
+            }
+            Change::Patch(..) | Change::Clear(..) => MAX_OF_A_KIND,
+            _ => 1,
         };
         let is_alike = |entry: &Entry| match (&*entry.change, &change) {
-            (Change::Keepout(old, _), Change::Keepout(new, _)) => old == new,
+            (Change::Grid(old, ..), Change::Grid(new, ..)) => old == new,
             (Change::Reading(old), Change::Reading(new)) => old.source == new.source,
             (old, new) => std::mem::discriminant(old) == std::mem::discriminant(new),
         };
@@ -110,31 +114,36 @@ pub(super) struct WorldJob {
 pub(super) struct WorldUpdate {
     pub world: Box<World>,
     pub snapshot: Option<(Snapshot, Option<Rect>)>,
-    pub refused_patches: Vec<String>,
     pub took: Duration,
 }
 
 impl WorldJob {
     pub fn run(self, elapsed: Stopwatch) -> WorldUpdate {
         let Self { mut world, entries, is_pursuing } = self;
-        let refuse = |entry: &Entry| world.apply(entry.revision, &entry.change, is_pursuing).err();
-        let refused_patches = entries.iter().filter_map(refuse).collect();
-        WorldUpdate { snapshot: world.snapshot(), world, refused_patches, took: elapsed() }
+        entries.into_iter().for_each(|entry| world.apply(entry.revision, &entry.change, is_pursuing));
+        WorldUpdate { snapshot: world.snapshot(), world, took: elapsed() }
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::engine::world::{KeepoutSource, Region};
+    use crate::engine::world::Region;
+    use crate::grid::Pose;
 
     #[test]
     fn the_newest_of_a_kind_replaces_the_older_and_is_as_overdue() {
         let at = |millis| Now { steady: Duration::from_millis(millis), ..Now::default() };
         let mut backlog = Backlog::new(Arc::default());
-        assert!(backlog.post(Change::Keepout(KeepoutSource::File, None), at(0).moment()).is_none());
-        assert!(backlog.post(Change::Keepout(KeepoutSource::Topic, None), at(90).moment()).is_none());
-        assert!(backlog.post(Change::Keepout(KeepoutSource::File, None), at(90).moment()).is_some());
+        assert!(
+            backlog.post(Change::Grid(Slot::KeepoutFile, None, Pose::default()), at(0).moment()).is_none()
+        );
+        assert!(
+            backlog.post(Change::Grid(Slot::KeepoutTopic, None, Pose::default()), at(90).moment()).is_none()
+        );
+        assert!(
+            backlog.post(Change::Grid(Slot::KeepoutFile, None, Pose::default()), at(90).moment()).is_some()
+        );
         assert_eq!((backlog.overdue(at(100)).count(), backlog.needed(at(100))), (1, Revision(3)));
         assert_eq!(backlog.needed(at(99)), Revision(0));
     }

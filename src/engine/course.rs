@@ -9,7 +9,7 @@ use super::time::{Moment, Now};
 use super::world::Snapshot;
 use crate::costmap::StaticCostsId;
 use crate::grid::Point;
-use crate::params::{Params, PursuitSettings};
+use crate::params::{Params, Profile, PursuitSettings};
 use crate::planner::{Lost, Plan, PlanError, Planner, Route, Task};
 use crate::search::Enclosure;
 
@@ -24,7 +24,7 @@ const LONG_WAY_ROUND: f64 = 2.0;
 pub(super) struct Course {
     route: Option<Route>,
     /// The settings and the static costs of the last search.
-    made_with: Option<(Arc<Params>, StaticCostsId)>,
+    made_with: Option<(Arc<Params>, Profile, StaticCostsId)>,
     /// When the route last changed, with no change of the map.
     diverted: Option<Moment>,
     blocked_since: Option<Moment>,
@@ -47,6 +47,14 @@ pub(super) struct Occasion {
     pub via: Vec<Point>,
     /// Whether the robot can be stopped without failing its goal.
     pub may_wait: bool,
+    /// Nothing for the active goal.
+    pub planner_id: Option<String>,
+}
+
+impl Occasion {
+    pub fn profile(&self) -> &Profile {
+        self.snapshot.profile(self.planner_id.as_deref())
+    }
 }
 
 pub(super) enum Verdict {
@@ -66,7 +74,7 @@ impl Course {
         occasion: &Occasion,
     ) -> (Verdict, Option<f64>) {
         let snapshot = &occasion.snapshot;
-        let is_same_map = self.catch_up(snapshot);
+        let is_same_map = self.catch_up(snapshot, task.profile);
         let verdict = if occasion.via.is_empty() {
             self.choose(planner, task, occasion, is_same_map)
         } else {
@@ -87,14 +95,23 @@ impl Course {
         (verdict, forget)
     }
 
+    /// A trip that has ended leaves its route, but the next does not inherit its looks.
+    pub fn end_trip(&mut self) {
+        self.looks = Looks::default();
+    }
+
     /// Drops what other settings or another map have outdated. True if there was neither.
-    fn catch_up(&mut self, snapshot: &Snapshot) -> bool {
+    fn catch_up(&mut self, snapshot: &Snapshot, profile: &Profile) -> bool {
         let (params, static_id) = (&snapshot.params, snapshot.costmap.static_id());
-        let Some((old, old_id)) = self.made_with.replace((params.clone(), static_id)) else { return false };
-        if old.profile != params.profile || old.costs != params.costs {
+        let Some((old, old_profile, old_id)) =
+            self.made_with.replace((params.clone(), profile.clone(), static_id))
+        else {
+            return false;
+        };
+        if old_profile != *profile || old.flat.costs != params.flat.costs {
             self.route = None;
         }
-        if old.profile != params.profile || old.body != params.body {
+        if old_profile != *profile || old.flat.body != params.flat.body {
             self.sealed = None;
         }
         if old_id != static_id {
@@ -139,7 +156,7 @@ impl Course {
         occasion: &Occasion,
         is_same_map: bool,
     ) -> Verdict {
-        let (now, settings) = (occasion.now, &occasion.snapshot.params.pursuit);
+        let (now, settings) = (occasion.now, &occasion.snapshot.params.flat.pursuit);
         let fresh = self.search(planner, task, settings);
         if fresh.as_ref().is_err_and(|error| !matches!(error, PlanError::Timeout(_) | PlanError::Cancelled)) {
             self.route = None;

@@ -20,6 +20,8 @@ const MAX_AHEAD: Duration = Duration::from_secs(5);
 const AFTER_RESET: Duration = Duration::from_millis(1500);
 /// How far out of order a frame's transforms may come without a break in their time line.
 const MAX_DISORDER: Duration = Duration::from_millis(100);
+/// A transform that has not been renewed for this long gives way to one that contradicts it.
+const STALE_LINK: Duration = Duration::from_secs(2);
 const MAX_FRAMES: usize = 2000;
 
 #[derive(Clone, Debug, thiserror::Error)]
@@ -162,6 +164,7 @@ impl Frames {
             let cause = "the stamp is far in the future; is use_sim_time the same on every node?";
             return if self.now.is_zero() { Ok(()) } else { Err(refuse(&cause)) };
         }
+        self.drop_stale_cycle(parent, child);
         let transform = self.check(parent, child, link).map_err(|cause| refuse(&cause))?;
         if self.latest.get(child).is_some_and(|old| self.supersedes(&transform, old)) {
             self.registry.remove_frame(child);
@@ -173,6 +176,18 @@ impl Frames {
         }
         self.names.extend([parent, child].map(String::from));
         Ok(())
+    }
+
+    /// If a stray transform came first, the good ones would close a cycle for ever.
+    fn drop_stale_cycle(&mut self, parent: &str, child: &str) {
+        let above = std::iter::successors(self.latest.get(parent), |link| self.latest.get(link.parent()));
+        let Some(length) = above.clone().position(|link| link.parent() == child) else { return };
+        let is_stale =
+            |link: &&Transform| link.timestamp().at().is_some_and(|at| duration(at) + STALE_LINK < self.now);
+        if let Some(stale) = above.take(length + 1).find(is_stale).map(|link| link.child().to_string()) {
+            self.registry.remove_frame(&stale);
+            self.latest.remove(&stale);
+        }
     }
 
     fn check(&self, parent: &str, child: &str, link: &Link) -> Result<Transform, String> {
@@ -204,6 +219,11 @@ impl Frames {
                 (Some(new), Some(old)) => old > self.now && old > new + MAX_DISORDER,
                 (new, old) => new.is_some() != old.is_some(),
             }
+    }
+
+    /// An empty name stands for it.
+    pub(super) fn is_global(&self, frame: &str) -> bool {
+        [frame_name(&self.settings.global_frame), ""].contains(&frame_name(frame))
     }
 
     pub fn robot(&self) -> Result<Pose, FrameError> {
@@ -325,6 +345,15 @@ mod tests {
         assert!(add(&mut frames, "base_link", "odom", 7.0, 10.0).is_err());
         assert!(add(&mut frames, "base_link", "map", 7.0, 0.0).is_err());
         assert_eq!(robot_x(&frames), Some(3));
+    }
+
+    #[test]
+    fn a_stray_transform_that_came_first_gives_way_once_it_is_stale() {
+        let mut frames = at(10);
+        add(&mut frames, "base_link", "map", 7.0, 10.0).unwrap();
+        frames.set_time(Duration::from_secs(13));
+        add(&mut frames, "map", "base_link", 2.0, 13.0).unwrap();
+        assert_eq!(robot_x(&frames), Some(2));
     }
 
     #[test]

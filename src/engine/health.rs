@@ -2,12 +2,13 @@
 
 use super::frames::FrameError;
 use super::report::{Level, Report};
+use crate::params::Spec;
 
 /// A setting, or a whole file of them, that could not be used at the start.
 #[derive(Clone, Debug)]
 pub(crate) struct Refusal {
     /// The parameter that mends it when it is set. Only a restart mends a whole file.
-    pub parameter: Option<&'static str>,
+    pub parameter: Option<String>,
     pub bears_on_safety: bool,
     pub cause: String,
 }
@@ -17,8 +18,10 @@ pub(crate) struct Refusal {
 pub(super) enum Hold {
     #[error("{0}")]
     BadSettings(String),
-    #[error("waiting for a map on the topic {0:?}, or for map_file")]
+    #[error("waiting for a map on the topic {0}, or for map_file")]
     NoMap(String),
+    #[error("{0}")]
+    SensorTimeout(String),
     #[error(transparent)]
     Frame(#[from] FrameError),
 }
@@ -28,6 +31,7 @@ impl Hold {
         match self {
             Self::BadSettings(_) => "bad_settings",
             Self::NoMap(_) => "waiting_for_map",
+            Self::SensorTimeout(_) => "sensor_timeout",
             Self::Frame(FrameError::Missing(_)) => "waiting_for_transform",
             Self::Frame(FrameError::Stale { .. }) => "stale_pose",
             Self::Frame(FrameError::Malformed(_)) => "bad_goal",
@@ -40,25 +44,40 @@ impl Hold {
     }
 }
 
-/// The refusals that have not been mended.
 #[derive(Default)]
 pub(super) struct Health {
+    /// Those that have not been mended.
     pub refusals: Vec<Refusal>,
+    /// Why each sensor that has missed its `expected_update_rate` has.
+    pub late_sensors: Vec<String>,
+    /// Why TF does not place a keepout mask that has arrived.
+    pub unplaced_mask: Option<FrameError>,
 }
 
 impl Health {
-    pub fn mend(&mut self, parameters: &[&str]) {
-        self.refusals.retain(|refusal| refusal.parameter.is_none_or(|name| !parameters.contains(&name)));
+    pub fn mend(&mut self, parameters: &[String]) {
+        self.refusals
+            .retain(|refusal| refusal.parameter.as_ref().is_none_or(|name| !parameters.contains(name)));
     }
 
     /// A default is never used in place of a value that bears on safety.
-    pub fn allows_planning(&self) -> Result<(), Hold> {
-        let explain = |refusal: &Refusal| match refusal.parameter {
-            Some(name) => format!("{}; there is no path until {name} is set", refusal.cause),
-            None => format!("{}; there is no path until the node is started with that mended", refusal.cause),
+    pub fn settings_allow_planning(&self) -> Result<(), Hold> {
+        let explain = |refusal: &Refusal| match &refusal.parameter {
+            Some(name) if Spec::named(name).ok().is_none_or(|spec| spec.usage.live) => {
+                format!("{}; there is no path until {name} is set", refusal.cause)
+            }
+            _ => format!("{}; there is no path until the node is started with that mended", refusal.cause),
         };
         let causes: Vec<String> = self.refusals.iter().filter(|r| r.bears_on_safety).map(explain).collect();
         if causes.is_empty() { Ok(()) } else { Err(Hold::BadSettings(causes.join("; "))) }
+    }
+
+    /// The robot is not planned for blind, or without zones that are known to exist.
+    pub fn inputs_allow_planning(&self) -> Result<(), Hold> {
+        if !self.late_sensors.is_empty() {
+            return Err(Hold::SensorTimeout(self.late_sensors.join("; ")));
+        }
+        self.unplaced_mask.clone().map_or(Ok(()), |cause| Err(cause.into()))
     }
 
     /// Under a lifecycle manager every refusal counts, except that of a map, which a topic can replace.
@@ -67,8 +86,8 @@ impl Health {
     }
 
     /// The part that tells of the refusal of a parameter.
-    pub fn part_for(parameter: Option<&'static str>) -> &'static str {
-        parameter.filter(|name| ["map_file", "keepout_file"].contains(name)).unwrap_or("parameters")
+    pub fn part_for(parameter: Option<&str>) -> &'static str {
+        ["map_file", "keepout_file"].into_iter().find(|&file| parameter == Some(file)).unwrap_or("parameters")
     }
 
     pub fn report_on(&self, part: &str) -> Report {
@@ -79,8 +98,8 @@ impl Health {
         }
     }
 
-    fn causes(&self, chosen: impl Fn(Option<&'static str>) -> bool) -> Option<String> {
-        let refusals = self.refusals.iter().filter(|refusal| chosen(refusal.parameter));
+    fn causes(&self, chosen: impl Fn(Option<&str>) -> bool) -> Option<String> {
+        let refusals = self.refusals.iter().filter(|refusal| chosen(refusal.parameter.as_deref()));
         refusals.map(|refusal| refusal.cause.clone()).reduce(|all, next| format!("{all}; {next}"))
     }
 }

@@ -5,16 +5,17 @@ use std::time::Duration;
 
 use nalgebra::Point3;
 
-use super::frames::{Link, StampedPose, frame_name};
+use super::filters::FilterInfo;
+use super::frames::{Link, StampedPose};
 use super::lifecycle::{State, Transition};
-use super::machine::Engine;
+use super::machine::{Engine, Output};
 use super::reading::Reading;
 use super::report::{Level, Report};
 use super::requests::{Query, Ticket};
-use super::world::{Change, KeepoutSource, Region, Revision, Snapshot};
+use super::world::{Change, Region, Revision, Slot, Snapshot};
 use crate::grid::{OccupancyMap, Patch, Point, Pose};
 use crate::params::Params;
-use crate::path::blocked_poses;
+use crate::path::blocked_under;
 
 /// Which marks to clear. A square is given by its side in metres.
 pub enum Clearing {
@@ -32,40 +33,58 @@ impl Engine {
         }
     }
 
-    /// `frame` is the message's, and empty stands for the global one.
-    pub fn set_map(&mut self, frame: &str, map: OccupancyMap) {
-        let topic = self.situation.params.node.map_topic.clone();
-        self.post_in_frame(&topic, frame, Change::Map(Arc::new(map)));
+    /// `layer` is the static layer's index. `frame` is the message's, and empty stands for the global one.
+    pub fn set_map(&mut self, layer: usize, frame: &str, map: OccupancyMap) {
+        let topic = self.situation.params.layout().maps[layer].topic.clone().unwrap_or_default();
+        self.grids.receive(Slot::Map(layer), &topic, (frame, Arc::new(map)), &mut self.situation);
     }
 
-    pub fn patch_map(&mut self, frame: &str, patch: Patch) {
-        self.post_in_frame(&self.situation.patch_topic(), frame, Change::Patch(patch));
-    }
-
-    pub fn set_keepout_mask(&mut self, frame: &str, mask: OccupancyMap) {
-        self.post_in_frame(
-            "keepout_filter_mask",
-            frame,
-            Change::Keepout(KeepoutSource::Topic, Some(Arc::new(mask))),
+    pub fn patch_map(&mut self, layer: usize, frame: &str, patch: Patch) {
+        if self.grids.is_frame_of(Slot::Map(layer), frame, &self.situation) {
+            return self.situation.post(Change::Patch(layer, patch));
+        }
+        let topic = self.situation.params.layout().maps[layer].topic.clone().unwrap_or_default();
+        self.complain(
+            &format!("{topic}_updates"),
+            format!("header.frame_id is {frame:?}, which is not the map's frame"),
         );
     }
 
-    fn post_in_frame(&mut self, topic: &str, frame: &str, change: Change) {
-        let (frame, global) = (frame_name(frame), &self.situation.params.frames.global_frame);
-        if frame.is_empty() || frame == frame_name(global) {
-            self.situation.post(change);
-        } else {
-            self.complain(topic, format!("header.frame_id is {frame:?}, but global_frame is {global:?}"));
+    pub fn set_mask(&mut self, topic: &str, frame: &str, mask: OccupancyMap) {
+        self.filters.set_mask(topic, frame, mask, &mut self.grids, &mut self.situation);
+    }
+
+    /// `filter` is the index among the declared filters.
+    pub fn set_filter_info(&mut self, filter: usize, info: FilterInfo) {
+        self.outputs.extend(
+            self.filters.set_info(filter, info, &mut self.grids, &mut self.situation).map(Output::Listen),
+        );
+    }
+
+    /// The sources that have never been heard, whose topics may have another type.
+    pub fn unheard_sources(&self) -> Vec<usize> {
+        (0..self.sensors.len())
+            .filter(|&source| self.sensors[source].is_unheard(&self.situation.params))
+            .collect()
+    }
+
+    /// The types that a source's topic has besides the one that it should.
+    pub fn note_other_types(&mut self, source: usize, types: &[String]) {
+        if !types.is_empty() {
+            self.sensors[source].note_types(types, &mut self.situation);
         }
     }
 
-    /// `source` is the sensor's place in `scan_topics`.
+    /// `source` is the index among the declared sources.
     pub fn add_reading(&mut self, source: usize, reading: Reading) {
         self.sensors[source].receive(reading, &mut self.situation);
     }
 
     pub fn set_goal(&mut self, goal: StampedPose) {
-        self.pursuit.set_goal(goal, &self.situation);
+        // After the last stop, nothing would watch the path.
+        if self.is_active() {
+            self.pursuit.set_goal(goal, &self.situation);
+        }
     }
 
     /// Stands in for the robot while nothing has been heard on `/tf`.
@@ -162,8 +181,21 @@ impl Engine {
             to_go >= 0.0 || to_go.is_nan()
         };
         let ahead = first..=first + path[first..].windows(2).take_while(is_in_sight).count();
-        let blocked = blocked_poses(&snapshot.costmap, &snapshot.params, &path);
+        let blocked = blocked_under(&snapshot.costmap, snapshot.profile(Some("")), &path, f64::INFINITY);
         Some(blocked.into_iter().filter(|index| ahead.contains(index)).collect())
+    }
+
+    /// The cost byte at a pose, or the greatest under the robot's padded outline there. Nothing if
+    /// the pose cannot be placed, or the point is off the map.
+    pub fn cost_at(&self, pose: &StampedPose, use_footprint: bool) -> Option<u8> {
+        let (snapshot, pose) =
+            (self.situation.snapshot.as_ref()?, self.situation.frames.locate(pose).ok()?.pose());
+        if !use_footprint {
+            return snapshot.costmap.cost_at(pose.position());
+        }
+        let corners =
+            snapshot.params.flat.body.padded_outline().into_iter().map(|corner| pose.isometry() * corner);
+        Some(snapshot.costmap.cost_of_outline(&corners.map(|at| Point::new(at.x, at.y)).collect::<Vec<_>>()))
     }
 
     /// Takes the transition with that label or, if it is empty, that id. Nothing if it is refused.

@@ -40,10 +40,17 @@ impl Looks {
 
     /// Returns for how many seconds a mark must have been unseen to go now, if any may.
     pub fn note_no_way(&mut self, snapshot: &Snapshot) -> Option<f64> {
-        let sensing = &snapshot.params.sensing;
+        let sensing = &snapshot.params.flat.sensing;
+        let sight = snapshot
+            .params
+            .layout()
+            .sources
+            .iter()
+            .map(|source| source.marking_ranges[1])
+            .fold(0.0, f64::max);
         if let State::Looking(before) = self.state {
             // Beyond all that it could see before, the robot has met another obstacle.
-            let got_through = before.is_finite() && self.closest < before - 2.0 * sensing.obstacle_max_range;
+            let got_through = before.is_finite() && self.closest < before - 2.0 * sight;
             self.fruitless = if got_through { 0 } else { self.fruitless + 1 };
         }
         self.state = State::Stuck(snapshot.forgot_at);

@@ -6,8 +6,10 @@ use std::time::Duration;
 
 use super::answer::Answer;
 use super::backlog::WorldUpdate;
+use super::filters::{Filters, Signal};
 use super::frames::FrameError;
-use super::health::Health;
+use super::grids::Grids;
+use super::health::{Health, Hold};
 use super::job::{Done, Job, Outcome, Work};
 use super::lifecycle::State;
 use super::pursuit::Pursuit;
@@ -18,7 +20,7 @@ use super::settings::Settings;
 use super::situation::Situation;
 use super::tables::Tables;
 use super::time::{Moment, Now};
-use super::world::{Change, KeepoutSource, Region, Revision};
+use super::world::{Change, Region, Revision, Slot};
 use crate::grid::{OccupancyMap, Pose, Rect};
 
 /// The longest time between polls while something is being watched or waited for, and otherwise.
@@ -37,6 +39,10 @@ pub enum Output {
     Updated(Revision, Option<Rect>),
     /// The map of `map_file`, to publish.
     Map(Arc<OccupancyMap>),
+    /// A mask topic to subscribe to from now on.
+    Listen(String),
+    /// For the filter of that index to publish.
+    Signal(usize, Signal),
     Log(Level, String),
     Diagnostics(BTreeMap<String, Report>),
 }
@@ -45,12 +51,14 @@ pub enum Output {
 pub struct Engine {
     pub(super) situation: Situation,
     pub(super) sensors: Vec<Sensor>,
+    pub(super) grids: Grids,
+    pub(super) filters: Filters,
     pub(super) pursuit: Pursuit,
     pub(super) requests: Requests,
     pub(super) state: State,
     tables: Tables,
     surveyed: Moment,
-    outputs: Vec<Output>,
+    pub(super) outputs: Vec<Output>,
 }
 
 impl Engine {
@@ -59,27 +67,37 @@ impl Engine {
         let mut situation = Situation::new(settings.params.clone());
         situation.health.refusals = std::mem::take(&mut settings.refusals);
         let params = situation.params.clone();
-        let topics = params.sensing.scan_topics.iter().enumerate();
+        // A costmap with no static layer is made of the settings alone.
+        situation.post(Change::Settings(params.clone()));
         let mut engine = Self {
-            sensors: topics.map(|(source, topic)| Sensor::new(source, topic, &mut situation)).collect(),
+            sensors: (0..params.layout().sources.len())
+                .map(|index| Sensor::new(index, &mut situation))
+                .collect(),
+            grids: Grids::default(),
+            filters: Filters::new(&situation),
             pursuit: Pursuit::default(),
             requests: Requests::new(),
-            state: if params.node.managed { State::Unconfigured } else { State::Active },
+            state: if params.flat.node.managed { State::Unconfigured } else { State::Active },
             tables: Tables::default(),
             surveyed: Moment::default(),
             outputs: Vec::new(),
             situation,
         };
         // What was refused is not mended by the settings that it came with.
-        settings
-            .given
-            .retain(|&name| engine.situation.health.refusals.iter().all(|r| r.parameter != Some(name)));
+        let refusals = &engine.situation.health.refusals;
+        settings.given.retain(|name| refusals.iter().all(|refusal| refusal.parameter.as_ref() != Some(name)));
+        let unsupported = std::mem::take(&mut settings.unsupported);
         engine.configure(settings);
         let Situation { health, journal, .. } = &mut engine.situation;
         for refusal in health.refusals.iter().filter(|refusal| !refusal.bears_on_safety) {
             journal.say(Level::Error, format_args!("{}; starting without it", refusal.cause));
         }
-        if params.node.managed {
+        unsupported.iter().for_each(|(level, text)| journal.say(*level, text));
+        if let Some(level) = unsupported.iter().map(|(level, _)| *level).max() {
+            let texts: Vec<&str> = unsupported.iter().map(|(_, text)| text.as_str()).collect();
+            journal.record("support", Report::new(level, "unsupported", texts.join("; ")));
+        }
+        if params.flat.node.managed {
             journal.announce("lifecycle", Report::ok(engine.state.label()));
         } else {
             journal.record("goal", Report::new(Level::Info, "idle", "there is no goal"));
@@ -91,29 +109,28 @@ impl Engine {
     pub fn configure(&mut self, Settings { params, given, map, keepout, notes, .. }: Settings) {
         let situation = &mut self.situation;
         situation.journal.lines.extend(notes);
-        let parts: Vec<_> = situation.health.refusals.iter().map(|r| Health::part_for(r.parameter)).collect();
+        let parts: Vec<_> =
+            situation.health.refusals.iter().map(|r| Health::part_for(r.parameter.as_deref())).collect();
         situation.health.mend(&given);
         for part in parts {
             situation.journal.record(part, situation.health.report_on(part));
         }
-        match situation.health.allows_planning() {
-            Ok(()) => situation.journal.record("planning", Report::ok("the settings allow planning")),
-            Err(hold) => {
-                situation.journal.report("planning", Report::new(Level::Error, hold.status(), &hold))
-            }
+        if let Err(hold) = situation.health.settings_allow_planning() {
+            situation.journal.report("planning", Report::new(Level::Error, hold.status(), &hold));
         }
 
         if params != *situation.params {
-            situation.frames.settings = params.frames.clone();
+            situation.frames.settings = params.flat.frames.clone();
             situation.params = Arc::new(params);
             situation.promise(Change::Settings(situation.params.clone()));
         }
-        if given.contains(&"keepout_file") {
-            situation.promise(Change::Keepout(KeepoutSource::File, keepout.map(Arc::new)));
+        if given.iter().any(|name| name == "keepout_file") {
+            situation.promise(Change::Grid(Slot::KeepoutFile, keepout.map(Arc::new), Pose::default()));
         }
         if let Some(map) = map.map(Arc::new) {
             self.outputs.push(Output::Map(map.clone()));
-            situation.promise(Change::Map(map));
+            self.grids.receive(Slot::Map(0), "map_file", ("", map), situation);
+            situation.backlog.promise();
         }
     }
 
@@ -141,12 +158,10 @@ impl Engine {
         }
     }
 
-    fn take_update(&mut self, WorldUpdate { world, snapshot, refused_patches, took }: WorldUpdate) {
+    fn take_update(&mut self, WorldUpdate { mut world, snapshot, took }: WorldUpdate) {
         let situation = &mut self.situation;
+        world.complaints.drain(..).for_each(|(topic, cause)| situation.complain(&topic, cause));
         situation.news_arrived = situation.backlog.finish(world);
-        for cause in refused_patches {
-            situation.complain(&situation.patch_topic(), cause);
-        }
         let (snapshot, changed) = snapshot.unzip();
         let (changed, geometry) = (changed.flatten(), snapshot.as_ref().map(|new| *new.costmap.geometry()));
         if let Some(map) = geometry.filter(|map| changed == Some(map.bounds())) {
@@ -161,6 +176,17 @@ impl Engine {
     pub fn poll(&mut self) -> Vec<Output> {
         let situation = &mut self.situation;
         self.sensors.iter_mut().for_each(|sensor| sensor.advance(situation));
+        situation.health.late_sensors =
+            self.sensors.iter().filter_map(|sensor| sensor.lateness(situation)).collect();
+        self.grids.advance(situation);
+        if self.state == State::Active {
+            self.outputs.extend(
+                self.filters
+                    .advance(situation)
+                    .into_iter()
+                    .map(|(index, signal)| Output::Signal(index, signal)),
+            );
+        }
         let work = [
             self.tables.advance(situation).map(Work::Tables),
             self.pursuit.advance(situation).map(Work::Goal),
@@ -174,6 +200,7 @@ impl Engine {
         if situation.now.since(self.surveyed) >= IDLE_TICK {
             self.surveyed = situation.now.moment();
             survey(situation);
+            self.filters.survey(situation);
         }
 
         let mut outputs: Vec<Output> = self.pursuit.paths.drain(..).map(Output::Path).collect();
@@ -196,6 +223,17 @@ impl Engine {
 
 /// Says what the engine is waiting for, goal or no goal.
 fn survey(situation: &mut Situation) {
+    let allowed =
+        situation.health.settings_allow_planning().and_then(|()| situation.health.inputs_allow_planning());
+    match allowed {
+        Ok(()) => {
+            situation.journal.record("planning", Report::ok("the settings and the sensors allow planning"))
+        }
+        Err(hold @ Hold::BadSettings(_)) => {
+            situation.journal.report("planning", Report::new(Level::Error, hold.status(), &hold))
+        }
+        Err(hold) => situation.journal.report("planning", Report::new(Level::Warning, hold.status(), &hold)),
+    }
     if situation.snapshot.is_none() {
         let hold = situation.no_map();
         situation.journal.report("map", Report::new(Level::Warning, hold.status(), hold));

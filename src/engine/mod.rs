@@ -6,8 +6,12 @@
 
 mod answer;
 mod backlog;
+mod cloud;
 mod course;
+mod doubt;
+mod filters;
 mod frames;
+mod grids;
 mod guard;
 mod health;
 mod inputs;
@@ -29,6 +33,8 @@ mod time;
 mod world;
 
 pub use answer::{Answer, Code, Failure};
+pub use cloud::{Cloud, CloudField};
+pub use filters::{FilterInfo, Signal, USUAL_MASK_TOPIC};
 #[cfg(feature = "ros")]
 pub(crate) use frames::{Frames, frame_name};
 pub use frames::{Link, StampedPose};
@@ -37,7 +43,7 @@ pub use inputs::Clearing;
 pub use job::{Done, Job, Lane};
 pub use lifecycle::{State, Transition};
 pub use machine::{Engine, Output};
-pub use reading::{Reading, Scan};
+pub use reading::{Data, Range, Reading, Scan};
 pub use report::{Level, Report};
 pub use requests::{Query, Ticket};
 pub use settings::Settings;

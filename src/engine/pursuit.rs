@@ -91,7 +91,7 @@ impl Pursuit {
     /// A goal near the last one continues its pursuit. Any other, even a bad one, replaces it.
     pub fn set_goal(&mut self, stated: StampedPose, situation: &Situation) {
         let (target, tolerance) =
-            (situation.frames.locate(&stated).ok(), situation.params.pursuit.xy_goal_tolerance);
+            (situation.frames.locate(&stated).ok(), situation.params.flat.pursuit.xy_goal_tolerance);
         let is_near = |goal: &Goal| {
             goal.target.zip(target).is_some_and(|(a, b)| a.point.distance(b.point) <= tolerance)
         };
@@ -134,7 +134,7 @@ impl Pursuit {
                 None
             }
         };
-        if let Some(why) = self.driving.as_ref().and_then(|path| path.alarm(situation)) {
+        if let Some(why) = self.driving.as_ref().and_then(|path| path.alarm(situation.now)) {
             let message = format!("the robot is stopped until it has a new path, because {why}");
             self.fail(Report::new(Level::Warning, "replanning", message), situation);
         }
@@ -144,7 +144,7 @@ impl Pursuit {
     fn pursue(&mut self, target: Target, robot: Pose, situation: &mut Situation) -> Option<Search> {
         self.held_since = None;
         self.send_found(robot, situation);
-        let (goal, tolerance) = (self.goal.as_mut()?, situation.params.pursuit.xy_goal_tolerance);
+        let (goal, tolerance) = (self.goal.as_mut()?, situation.params.flat.pursuit.xy_goal_tolerance);
         if let Some(path) = &self.driving
             && goal.told == Told::PathTo(target)
             && goal.attempt.is_some()
@@ -154,6 +154,7 @@ impl Pursuit {
             return None;
         }
 
+        situation.cover([target.point, robot.position()]);
         let snapshot = situation.snapshot.as_ref()?;
         let is_free = self.planner.is_some() && goal.found.is_none();
         if !(is_free && goal.is_due(self.driving.as_ref(), snapshot, situation))
@@ -171,6 +172,7 @@ impl Pursuit {
                 now: situation.now,
                 via: Vec::new(),
                 may_wait: true,
+                planner_id: None,
             },
             start: robot,
             goal: target,
@@ -207,15 +209,14 @@ impl Pursuit {
     /// The world may have moved on during the search.
     fn send_found(&mut self, robot: Pose, situation: &mut Situation) {
         let Some(goal) = &mut self.goal else { return };
-        let is_ready = |found: &mut Found| {
-            situation.backlog.applied >= found.needs && !found.path.is_in_doubt(situation)
-        };
-        let Some(mut found) = goal.found.take_if(is_ready) else { return };
+        let Some(found) = &mut goal.found else { return };
         found.path.look(situation, Some(robot));
         if found.path.is_blocked() {
-            goal.attempt = None;
-            return;
+            (goal.found, goal.attempt) = (None, None);
         }
+        let is_ready =
+            |found: &mut Found| situation.backlog.applied >= found.needs && !found.path.is_in_doubt();
+        let Some(found) = goal.found.take_if(is_ready) else { return };
         self.paths.push(found.path.plan.poses.clone());
         (self.driving, goal.told) = (Some(found.path), Told::PathTo(found.target));
         goal.report(found.report, situation);
@@ -245,7 +246,7 @@ impl Pursuit {
             (self.goal, self.held_since) = (None, None);
         } else if !hold.may_pass() {
             self.fail(Report::new(Level::Error, hold.status(), hold), situation);
-        } else if held_for >= situation.params.frames.transform_tolerance {
+        } else if held_for >= situation.params.flat.frames.transform_tolerance {
             let report = Report::new(Level::Warning, hold.status(), format!("the goal is kept, but {hold}"));
             if self.driving.is_some() || goal.target.is_none() && situation.frames.robot().is_ok() {
                 self.fail(report, situation);
@@ -276,7 +277,7 @@ impl Goal {
         situation: &Situation,
         robot: Result<Pose, FrameError>,
     ) -> Result<(Target, Pose), Hold> {
-        situation.health.allows_planning()?;
+        situation.health.settings_allow_planning()?;
         let target = self.target.map_or_else(|| situation.frames.locate(&self.stated), Ok)?;
         self.target = Some(target);
         situation.ready()?;

@@ -2,19 +2,29 @@
 
 use std::time::Duration;
 
-use nalgebra::{Isometry3, Vector3};
+use nalgebra::{Isometry3, Point3, Vector3};
 
+use super::cloud::Cloud;
 use crate::costmap::Observation;
 use crate::grid::Pose;
 
 const MAX_BEAMS: usize = 100_000;
+/// Farther than any ray marks or clears, in metres.
+const FAR: f32 = 1e3;
 
 /// One message of a sensor.
 #[derive(Clone, Debug)]
 pub struct Reading {
     pub frame: String,
     pub stamp: Duration,
-    pub scan: Scan,
+    pub data: Data,
+}
+
+#[derive(Clone, Debug)]
+pub enum Data {
+    Scan(Scan),
+    Cloud(Cloud),
+    Range(Range),
 }
 
 /// One sweep of a laser.
@@ -28,19 +38,49 @@ pub struct Scan {
     pub ranges: Vec<f32>,
 }
 
+/// One reading of a sonar, along its x axis.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Range {
+    pub field_of_view: f32,
+    /// A sensor that only says whether something is there has both limits the same.
+    pub limits: [f32; 2],
+    pub range: f32,
+}
+
 impl Reading {
     pub(super) fn check(&self) -> Result<(), String> {
-        let Scan { angle_min, angle_increment, range_min, range_max, ref ranges } = self.scan;
-        if self.frame.is_empty() {
-            Err("header.frame_id is empty".into())
-        } else if !(angle_min.is_finite() && angle_increment.is_finite()) {
-            Err("angle_min and angle_increment must be finite".into())
-        } else if !(0.0..range_max).contains(&range_min) {
-            Err(format!("range_min is {range_min} and range_max {range_max}, which leaves no valid range"))
-        } else if ranges.len() > MAX_BEAMS {
-            Err(format!("ranges has more than {MAX_BEAMS} values"))
-        } else {
-            Ok(())
+        match self.data {
+            _ if self.frame.is_empty() => Err("header.frame_id is empty".into()),
+            Data::Cloud(ref cloud) => cloud.check(),
+            Data::Scan(Scan { angle_min, angle_increment, .. })
+                if !(angle_min + angle_increment).is_finite() =>
+            {
+                Err("angle_min and angle_increment must be finite".into())
+            }
+            Data::Scan(Scan { range_min, range_max, .. }) if !(0.0..range_max).contains(&range_min) => Err(
+                format!("range_min is {range_min} and range_max {range_max}, which leaves no valid range"),
+            ),
+            Data::Scan(Scan { ref ranges, .. }) if ranges.len() > MAX_BEAMS => {
+                Err(format!("ranges has more than {MAX_BEAMS} values"))
+            }
+            Data::Range(Range { limits: [min, max], .. }) if !((0.0..=max).contains(&min) && max > 0.0) => {
+                Err(format!("min_range is {min} and max_range {max}, which leaves no valid range"))
+            }
+            Data::Range(Range { field_of_view, .. })
+                if !(0.0..=std::f32::consts::TAU).contains(&field_of_view) =>
+            {
+                Err(format!("field_of_view is {field_of_view}, but must be from 0 to 2π radians"))
+            }
+            Data::Scan(_) | Data::Range(_) => Ok(()),
+        }
+    }
+
+    /// About how much memory it takes.
+    pub(super) fn bytes(&self) -> usize {
+        match &self.data {
+            Data::Scan(scan) => size_of_val(scan.ranges.as_slice()),
+            Data::Cloud(cloud) => cloud.data.len(),
+            Data::Range(_) => 0,
         }
     }
 }
@@ -51,35 +91,56 @@ pub(super) struct Placed {
     pub reading: Reading,
     pub time: Duration,
     /// In three dimensions, so that a tilted or upside-down sensor is right.
+    pub map_from_data: Isometry3<f64>,
+    /// Where the rays start. It differs where a cloud is given in the robot's frame.
     pub map_from_sensor: Isometry3<f64>,
     pub robot: Pose,
+    pub inf_is_valid: bool,
 }
 
 impl Placed {
-    /// NaN, -inf and ranges outside the limits say nothing about free space.
     pub fn observation(&self) -> Observation {
-        /// Farther than any ray clears.
-        const FAR: f32 = 1e4;
-        let (scan, rotation) = (&self.reading.scan, self.map_from_sensor.rotation.to_rotation_matrix());
-        let (mut hits, mut misses) = (Vec::with_capacity(scan.ranges.len()), Vec::new());
-        for (beam, &range) in scan.ranges.iter().enumerate() {
-            let (sin, cos) =
-                (f64::from(scan.angle_min) + beam as f64 * f64::from(scan.angle_increment)).sin_cos();
-            let direction = (rotation * Vector3::new(cos, sin, 0.0)).cast::<f32>();
-            if range == f32::INFINITY {
-                misses.push(direction * scan.range_max.min(FAR));
-            } else if (scan.range_min..=scan.range_max).contains(&range) {
-                hits.push(direction * range.min(FAR));
+        let origin = Point3::from(self.map_from_sensor.translation.vector);
+        let rotation = self.map_from_data.rotation.to_rotation_matrix().into_inner().cast::<f32>();
+        let offset = (self.map_from_data.translation.vector - origin.coords).cast::<f32>();
+        let place = |point: Vector3<f32>| rotation * point + offset;
+        let (time, map_from_sensor) = (self.time.as_secs_f64(), self.map_from_sensor.rotation.cast());
+        let mut seen = Observation {
+            source: self.source,
+            time,
+            origin,
+            map_from_sensor,
+            robot: self.robot,
+            ..Observation::default()
+        };
+        // Drivers report no echo as inf or as the greatest range. NaN, -inf and ranges outside the
+        // limits say nothing about free space.
+        let mut add = |direction: Vector3<f32>, range: f32, [min, max]: [f32; 2]| {
+            if (min..max).contains(&range) {
+                seen.hits.push(place(direction * range.min(FAR)));
+            } else if self.inf_is_valid && (range == f32::INFINITY || range.total_cmp(&max).is_eq()) {
+                seen.misses.push(place(direction * max.min(FAR)));
+            }
+        };
+        match self.reading.data {
+            Data::Cloud(ref cloud) => seen.hits = cloud.points(place),
+            Data::Scan(ref scan) => {
+                for (beam, &range) in scan.ranges.iter().enumerate() {
+                    let (sin, cos) =
+                        (f64::from(scan.angle_min) + beam as f64 * f64::from(scan.angle_increment)).sin_cos();
+                    add(Vector3::new(cos, sin, 0.0).cast(), range, [scan.range_min, scan.range_max]);
+                }
+            }
+            Data::Range(Range { field_of_view, limits: [min, max], range }) => {
+                let is_fixed_hit = min >= max && range == f32::NEG_INFINITY;
+                add(
+                    Vector3::x(),
+                    if is_fixed_hit { min } else { range },
+                    [min, if is_fixed_hit { f32::MAX } else { max }],
+                );
+                seen.field_of_view = Some(field_of_view);
             }
         }
-        let origin = self.map_from_sensor.translation.vector.into();
-        Observation {
-            source: self.source,
-            time: self.time.as_secs_f64(),
-            origin,
-            robot: self.robot,
-            hits,
-            misses,
-        }
+        seen
     }
 }

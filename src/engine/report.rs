@@ -36,6 +36,10 @@ impl Report {
             Err(error) => Self::new(Level::Error, error.status(), error),
         };
         report.values.push(("expansions", effort.expansions.to_string()));
+        let lengths = outcome
+            .iter()
+            .flat_map(|plan| [("unknown_length", plan.unknown_length), ("goal_offset", plan.goal_offset)]);
+        report.values.extend(lengths.map(|(key, metres)| (key, format!("{metres:.3}"))));
         report.with_time("search_ms", effort.search_time).with_time("total_ms", effort.total_time)
     }
 

@@ -17,8 +17,6 @@ use super::world::{Change, Revision};
 use crate::grid::{Point, Pose};
 use crate::planner::Planner;
 
-/// Nav2's `costmap_update_timeout`.
-const MAP_PATIENCE: Duration = Duration::from_secs(1);
 /// Courses are kept for this many goals, so that several clients do not unsettle each other's.
 const KEPT_COURSES: usize = 8;
 /// No client says when it has arrived or given up. Nav2's trees ask again sooner than this.
@@ -59,8 +57,8 @@ pub(super) struct Requests {
     running: Option<Running>,
     /// Away while it searches.
     planner: Option<Box<Planner>>,
-    /// By goal. The newest is last.
-    courses: Vec<(Point, Box<Course>)>,
+    /// By goal, with the time of their last use. The newest is last.
+    courses: Vec<(Point, Moment, Box<Course>)>,
     last_pursued: Option<Moment>,
     /// Not yet handed out.
     pub answers: Vec<(Ticket, Answer)>,
@@ -132,7 +130,7 @@ impl Requests {
                 Err(failure) => self.refuse(request.ticket, failure, situation),
             }
         }
-        let snapshot = situation.snapshot.as_ref().filter(|_| self.planner.is_some())?;
+        let snapshot = situation.ready().ok().filter(|_| self.planner.is_some())?;
         let is_ready = |request: &Waiting| request.located.is_some() && request.needs <= snapshot.revision;
         let Waiting { ticket, query, located, .. } =
             self.waiting.remove(self.waiting.iter().position(is_ready)?)?;
@@ -142,23 +140,35 @@ impl Requests {
         if is_pursuit {
             // The robot has moved on while the request waited its turn.
             start = situation.frames.robot().unwrap_or(start);
-            course = self.take_course(goal.point, situation.params.pursuit.xy_goal_tolerance);
+            course = self.take_course(goal.point, situation);
             self.last_pursued = Some(situation.now.moment());
         }
         let cancel =
             self.running.insert(Running { ticket, is_pursuit, cancel: Arc::default() }).cancel.clone();
         let (snapshot, via) = (snapshot.clone(), goals.iter().map(|via| via.point).collect());
         // A failure makes Nav2's tree clear the costmap, and its controller does its own waiting.
-        let occasion = Occasion { snapshot, now: situation.now, via, may_wait: false };
+        let occasion = Occasion {
+            snapshot,
+            now: situation.now,
+            via,
+            may_wait: false,
+            planner_id: Some(query.planner_id),
+        };
         Some(Search { planner: self.planner.take()?, course, occasion, start, goal, cancel })
     }
 
-    fn take_course(&mut self, goal: Point, tolerance: f64) -> Box<Course> {
-        let nearest = goal.nearest_of(self.courses.iter().map(|(known, _)| *known));
-        nearest
-            .filter(|&(_, gap)| gap <= tolerance)
-            .map(|(index, _)| self.courses.remove(index).1)
-            .unwrap_or_default()
+    fn take_course(&mut self, goal: Point, situation: &Situation) -> Box<Course> {
+        let nearest = goal.nearest_of(self.courses.iter().map(|(known, ..)| *known));
+        let Some((index, _)) =
+            nearest.filter(|&(_, gap)| gap <= situation.params.flat.pursuit.xy_goal_tolerance)
+        else {
+            return Box::default();
+        };
+        let (_, used, mut course) = self.courses.remove(index);
+        if situation.now.since(used) >= PURSUIT_LAPSES {
+            course.end_trip();
+        }
+        course
     }
 
     /// `may_forget` is false while the marks are another pursuit's.
@@ -171,7 +181,7 @@ impl Requests {
         let effort = self.planner.insert(search.planner).effort();
         let Some(running) = self.running.take() else { return };
         if running.is_pursuit {
-            self.courses.push((search.goal.point, search.course));
+            self.courses.push((search.goal.point, situation.now.moment(), search.course));
             self.courses.drain(..self.courses.len().saturating_sub(KEPT_COURSES));
         }
         if running.cancel.load(Ordering::Relaxed) {
@@ -183,10 +193,10 @@ impl Requests {
         let (report, answer) = match verdict {
             Verdict::Drive(plan) => (Report::of_plan(Ok(&plan), effort), Ok(plan)),
             Verdict::Fail(leg, error) => {
-                let goals = [search.occasion.via, vec![search.goal.point]].concat();
+                let goals = [&search.occasion.via[..], &[search.goal.point]].concat();
                 (
                     Report::of_plan(Err(&error), effort),
-                    Err(Failure::of_leg(&error, leg, &goals, &search.occasion.snapshot)),
+                    Err(Failure::of_leg(&error, leg, &goals, &search.occasion)),
                 )
             }
             Verdict::Wait => unreachable!("a request's search may not wait"),
@@ -204,10 +214,11 @@ impl Requests {
 impl Waiting {
     /// Locates the poses if it can. Checks come in Nav2's order, so that a request with two faults
     /// gets the same code.
-    fn prepare(&mut self, situation: &Situation) -> Result<(), Failure> {
-        let (now, params) = (situation.now, &situation.params);
+    fn prepare(&mut self, situation: &mut Situation) -> Result<(), Failure> {
+        let (now, params) = (situation.now, situation.params.clone());
+        let is_early = now.seconds_since(self.arrived) < params.flat.node.costmap_update_timeout;
         match situation.ready() {
-            Err(Hold::NoMap(_)) if now.since(self.arrived) < MAP_PATIENCE => return Ok(()),
+            Err(Hold::NoMap(_) | Hold::SensorTimeout(_) | Hold::Frame(_)) if is_early => return Ok(()),
             Err(hold) => return Err(hold.into()),
             Ok(_) if self.located.is_some() => return Ok(()),
             Ok(_) if self.query.goals.is_empty() => {
@@ -219,15 +230,19 @@ impl Waiting {
             }
             Ok(_) => {}
         }
-        let is_patient =
-            now.seconds_since(*self.had_map.get_or_insert(now.moment())) < params.frames.transform_tolerance;
+        let is_patient = now.seconds_since(*self.had_map.get_or_insert(now.moment()))
+            < params.flat.frames.transform_tolerance;
         match self.locate(situation) {
-            Ok(located) => self.located = Some(located),
+            Ok((start, goals)) => {
+                situation.cover(goals.iter().map(|goal| goal.point).chain([start.position()]));
+                (self.located, self.needs) =
+                    (Some((start, goals)), self.needs.max(situation.backlog.promised));
+            }
             Err(FrameError::Missing(_) | FrameError::Stale { .. }) if is_patient => return Ok(()),
             Err(error) => return Err(Hold::from(error).into()),
         }
-        let (id, known) = (&self.query.planner_id, &params.node.planner_plugins);
-        if ["", "GridBased"].contains(&id.as_str()) || known.contains(id) {
+        let (id, known) = (&self.query.planner_id, &params.flat.node.planner_plugins);
+        if params.layout().profile(id).is_some() {
             return Ok(());
         }
         let message = format!("planner_id {id:?} is not in planner_plugins {known:?}");

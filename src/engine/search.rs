@@ -5,7 +5,6 @@ use std::sync::atomic::AtomicBool;
 
 use super::course::{Course, Occasion, Verdict};
 use super::frames::Target;
-use super::world::Snapshot;
 use crate::grid::Pose;
 use crate::planner::{Planner, Request, Task};
 use crate::search::Stopwatch;
@@ -31,10 +30,10 @@ impl Search {
     pub fn run(mut self, elapsed: Stopwatch) -> Searched {
         self.planner.forget_effort();
         self.planner.use_landmarks(self.occasion.snapshot.landmarks.take());
-        let Snapshot { costmap, params, .. } = &self.occasion.snapshot;
+        let (costmap, profile) = (&self.occasion.snapshot.costmap, self.occasion.profile());
         let request =
             Request::new(self.start, self.goal.point).heading(self.goal.yaw).cancel_on(&self.cancel);
-        let task = Task { costmap, profile: &params.profile, request, elapsed };
+        let task = Task { costmap, profile, request, elapsed };
         let (verdict, forget) = self.course.decide(&mut self.planner, &task, &self.occasion);
         self.planner.use_landmarks(None);
         Searched { search: self, verdict, forget }

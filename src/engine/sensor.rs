@@ -1,6 +1,7 @@
 //! One sensor: its readings wait here until TF places them.
 
 use std::collections::VecDeque;
+use std::time::Duration;
 
 use super::frames::FrameError;
 use super::reading::{Placed, Reading};
@@ -10,18 +11,20 @@ use super::time::{Moment, Now};
 use super::world::Change;
 use crate::costmap::{Marking, SENSOR_SILENCE};
 use crate::grid::Pose;
+use crate::params::{DataType, Params, Source};
 
 /// A longer queue means that TF is late, which is reported for the readings that leave it.
 const MAX_WAITING: usize = 64;
+const MAX_WAITING_BYTES: usize = 128 << 20;
 
 pub(super) struct Sensor {
-    source: usize,
-    topic: String,
+    index: usize,
     /// Its name in the diagnostics.
     part: String,
     waiting: VecDeque<(Reading, Moment)>,
     last_heard: Option<Moment>,
-    last_used: Option<Moment>,
+    /// By both clocks.
+    last_used: Option<(Moment, Duration)>,
     /// Since when readings have come and none has been used.
     unused_since: Option<Moment>,
     /// Until its first reading is placed, TF may still be starting. This is the last time that
@@ -30,73 +33,123 @@ pub(super) struct Sensor {
 }
 
 impl Sensor {
-    pub fn new(source: usize, topic: &str, situation: &mut Situation) -> Self {
-        let part = format!("sensor {topic}");
-        situation.journal.record(&part, Report::new(Level::Info, "idle", "no scan has been received"));
+    pub fn new(index: usize, situation: &mut Situation) -> Self {
+        let sources = &situation.params.layout().sources;
+        let Source { topic, name, .. } = &sources[index];
+        let is_shared = sources[..index].iter().any(|other| other.topic == *topic);
+        let part = if is_shared { format!("sensor {topic} ({name})") } else { format!("sensor {topic}") };
+        situation.journal.record(&part, Report::new(Level::Info, "idle", "no message has been received"));
         let (waiting, starting) = (VecDeque::new(), Some(situation.now.moment()));
-        Self {
-            source,
-            topic: topic.into(),
-            part,
-            waiting,
-            last_heard: None,
-            last_used: None,
-            unused_since: None,
-            starting,
-        }
+        Self { index, part, waiting, last_heard: None, last_used: None, unused_since: None, starting }
+    }
+
+    fn settings<'a>(&self, params: &'a Params) -> &'a Source {
+        &params.layout().sources[self.index]
     }
 
     pub fn is_live(&self, now: Now) -> bool {
-        self.last_used.is_some_and(|at| now.seconds_since(at) < SENSOR_SILENCE)
+        self.last_used.is_some_and(|(at, _)| now.seconds_since(at) < SENSOR_SILENCE)
+    }
+
+    /// Whether it is meant to be heard, and never has been.
+    pub fn is_unheard(&self, params: &Params) -> bool {
+        self.last_heard.is_none() && self.settings(params).enabled
+    }
+
+    /// Why it keeps the engine from planning, if it does. A paused simulation misses nothing.
+    pub fn lateness(&self, situation: &Situation) -> Option<String> {
+        let Source { topic, expected_period, enabled, .. } = self.settings(&situation.params);
+        let is_late = |(_, at)| situation.now.ros.saturating_sub(at).as_secs_f64() > *expected_period;
+        (*enabled && *expected_period > 0.0 && self.last_used.is_none_or(is_late)).then(|| {
+            format!(
+                "the topic {topic:?} has had no usable message within its expected_update_rate \
+                 ({expected_period} s); check the sensor, the topic's name and its TF"
+            )
+        })
     }
 
     /// After a reset of the clock, TF starts anew.
     pub fn restart(&mut self, now: Now) {
         self.waiting.clear();
         self.starting = Some(now.moment());
+        self.last_used.iter_mut().for_each(|(_, at)| *at = now.ros);
     }
 
     pub fn receive(&mut self, reading: Reading, situation: &mut Situation) {
-        let now = situation.now.moment();
+        let (now, params) = (situation.now.moment(), situation.params.clone());
         if self.last_heard.replace(now).is_none() {
             self.starting = Some(now);
         }
         match reading.check() {
+            _ if !self.settings(&params).enabled => {}
             Ok(()) => self.waiting.push_back((reading, now)),
             Err(cause) => {
-                situation.complain(&self.topic, &cause);
+                situation.complain(&self.settings(&params).topic, &cause);
                 self.note_unused(&cause, situation);
             }
         }
     }
 
+    /// The other types that its topic has in the graph.
+    pub fn note_types(&self, others: &[String], situation: &mut Situation) {
+        let Source { topic, data_type, .. } = self.settings(&situation.params);
+        let message = format!(
+            "the topic {topic:?} has the type {}, but data_type is {data_type:?}, so nothing is heard",
+            others.join(" and ")
+        );
+        situation.journal.report(&self.part, Report::new(Level::Warning, "wrong_type", message));
+    }
+
     pub fn advance(&mut self, situation: &mut Situation) {
-        let (now, patience) = (situation.now, situation.params.frames.transform_tolerance);
-        let mut excess = self.waiting.len().saturating_sub(MAX_WAITING);
+        let (now, patience) = (situation.now, situation.params.flat.frames.transform_tolerance);
+        let (mut count, mut bytes) =
+            (self.waiting.len(), self.waiting.iter().map(|(reading, _)| reading.bytes()).sum::<usize>());
         // One that TF never covers must not hold up those behind it.
         for (reading, arrived) in std::mem::take(&mut self.waiting) {
+            let is_one_too_many = count > MAX_WAITING || bytes > MAX_WAITING_BYTES;
+            (count, bytes) = (count - 1, bytes - reading.bytes());
             match self.place(reading, situation) {
                 Ok(placed) => self.pass_on(placed, situation),
-                Err(unplaced) if now.seconds_since(arrived) >= patience || excess > 0 => {
-                    excess = excess.saturating_sub(1);
-                    self.give_up(&unplaced.1, situation);
+                Err(unplaced) if now.seconds_since(arrived) >= patience || is_one_too_many => {
+                    self.give_up(&unplaced.1, situation)
                 }
                 Err(unplaced) => self.waiting.push_back((unplaced.0, arrived)),
             }
         }
-        let is_silent = self.last_heard.is_some_and(|at| now.seconds_since(at) >= SENSOR_SILENCE);
-        if is_silent && self.last_used.is_some() && !self.is_live(now) {
-            let message = "the sensor is silent, so its marks do not expire";
-            situation.journal.report(&self.part, Report::new(Level::Warning, "silent", message));
-        }
+        let report = if !self.settings(&situation.params).enabled {
+            Report::new(Level::Info, "off", "it or its layer is not enabled")
+        } else if let Some(cause) =
+            self.lateness(situation).filter(|_| self.last_used.is_some() && self.unused_since.is_none())
+        {
+            Report::new(Level::Error, "sensor_timeout", cause)
+        } else if self.last_heard.is_some_and(|at| now.seconds_since(at) >= SENSOR_SILENCE)
+            && self.last_used.is_some()
+            && !self.is_live(now)
+        {
+            Report::new(Level::Warning, "silent", "the sensor is silent, so its marks do not expire")
+        } else {
+            return;
+        };
+        situation.journal.report(&self.part, report);
     }
 
     fn place(&self, reading: Reading, situation: &Situation) -> Result<Placed, Box<(Reading, FrameError)>> {
+        let (Source { sensor_frame, inf_is_valid, .. }, base) =
+            (self.settings(&situation.params), &situation.params.flat.frames.robot_base_frame);
         let map_from = |frame| situation.frames.map_from(frame, reading.stamp);
-        let base = &situation.params.frames.robot_base_frame;
-        match map_from(&reading.frame).and_then(|sensor| Ok((sensor, Pose::flattened(&map_from(base)?)))) {
-            Ok((map_from_sensor, robot)) => {
-                Ok(Placed { source: self.source, reading, time: situation.now.ros, map_from_sensor, robot })
+        let sensor_frame = if sensor_frame.is_empty() { &reading.frame } else { sensor_frame };
+        match map_from(&reading.frame).and_then(|data| Ok((data, map_from(sensor_frame)?, map_from(base)?))) {
+            Ok((map_from_data, map_from_sensor, map_from_base)) => {
+                let (source, time, robot) = (self.index, situation.now.ros, Pose::flattened(&map_from_base));
+                Ok(Placed {
+                    source,
+                    reading,
+                    time,
+                    map_from_data,
+                    map_from_sensor,
+                    robot,
+                    inf_is_valid: *inf_is_valid,
+                })
             }
             Err(cause) => Err(Box::new((reading, cause))),
         }
@@ -105,16 +158,18 @@ impl Sensor {
     fn pass_on(&mut self, placed: Placed, situation: &mut Situation) {
         // Those that came before it are older than TF's history, and would undo what it shows.
         self.waiting.clear();
-        (self.last_used, self.unused_since, self.starting) = (Some(situation.now.moment()), None, None);
-        let height = placed.map_from_sensor.translation.z;
-        let report = if Marking::heights(&situation.params.sensing).contains(&height) {
-            Report::ok("scans are arriving")
-        } else {
+        (self.last_used, self.unused_since, self.starting) =
+            (Some((situation.now.moment(), placed.time)), None, None);
+        let (source, height) = (self.settings(&situation.params), placed.map_from_data.translation.z);
+        let is_blind = source.marking && !Marking::heights(&situation.params, source).contains(&height);
+        let report = if is_blind && source.data_type != DataType::PointCloud2 {
             let message = format!(
                 "the sensor is at a height of {height:.2} m, so level beams mark nothing; see \
-                 min_obstacle_height and max_obstacle_height"
+                 min_obstacle_height and max_obstacle_height, and the top of a voxel layer"
             );
             Report::new(Level::Warning, "out_of_height", message)
+        } else {
+            Report::ok("messages are arriving")
         };
         situation.journal.report(&self.part, report);
         situation.post(Change::Reading(placed));
@@ -122,12 +177,12 @@ impl Sensor {
 
     /// At an ordinary start readings come before transforms, and that is no error.
     fn give_up(&mut self, cause: &FrameError, situation: &mut Situation) {
-        let now = situation.now;
+        let (now, params) = (situation.now, situation.params.clone());
         if self.starting.is_some() && situation.frames.robot().is_err() {
             self.starting = Some(now.moment());
         }
         if self.starting.is_none_or(|at| now.seconds_since(at) >= SENSOR_SILENCE) {
-            situation.complain(&self.topic, cause);
+            situation.complain(&self.settings(&params).topic, cause);
         }
         self.note_unused(&cause.to_string(), situation);
     }
@@ -135,7 +190,7 @@ impl Sensor {
     fn note_unused(&mut self, cause: &str, situation: &mut Situation) {
         let since = *self.unused_since.get_or_insert(situation.now.moment());
         if situation.now.seconds_since(since) >= SENSOR_SILENCE {
-            let message = format!("scans arrive, but are not used: {cause}");
+            let message = format!("messages arrive, but are not used: {cause}");
             situation.journal.report(&self.part, Report::new(Level::Warning, "refused", message));
         }
     }

@@ -10,7 +10,7 @@ use crate::params::Params;
 pub struct Settings {
     pub(crate) params: Params,
     /// The parameters that were given a value, whether or not it is a new one.
-    pub(crate) given: Vec<&'static str>,
+    pub(crate) given: Vec<String>,
     /// What `map_file` holds, if it was given.
     pub(crate) map: Option<OccupancyMap>,
     /// What `keepout_file` holds. It counts only if that was given.
@@ -18,6 +18,8 @@ pub struct Settings {
     pub(crate) notes: Vec<(Level, String)>,
     /// Only at the start. Later, a refused change is no change.
     pub(crate) refusals: Vec<Refusal>,
+    /// What the settings ask for and is not done. It is an error where the robot could hit something.
+    pub(crate) unsupported: Vec<(Level, String)>,
 }
 
 impl From<Params> for Settings {
@@ -30,7 +32,7 @@ impl Settings {
     /// As if `keepout_file` had been set to a file with this mask.
     #[must_use]
     pub fn with_keepout(mut self, mask: OccupancyMap) -> Self {
-        self.given.push("keepout_file");
+        self.given.push("keepout_file".into());
         Self { keepout: Some(mask), ..self }
     }
 }

@@ -8,6 +8,7 @@ use super::health::{Health, Hold};
 use super::journal::Journal;
 use super::time::{Moment, Now};
 use super::world::{Change, Snapshot};
+use crate::grid::Point;
 use crate::params::Params;
 
 pub(super) struct Situation {
@@ -21,6 +22,8 @@ pub(super) struct Situation {
     /// When the oldest of the changes that are new in the snapshot arrived.
     pub news_arrived: Moment,
     pub journal: Journal,
+    /// The places beyond the map that the costmap was last asked to reach.
+    beyond: Vec<Point>,
 }
 
 impl Situation {
@@ -28,30 +31,62 @@ impl Situation {
         let params = Arc::new(params);
         Self {
             now: Now::default(),
-            frames: Frames::new(&params.frames),
+            frames: Frames::new(&params.flat.frames),
             health: Health::default(),
             backlog: Backlog::new(params.clone()),
             snapshot: None,
             news_arrived: Moment::default(),
             journal: Journal::default(),
+            beyond: Vec::new(),
             params,
         }
     }
 
     /// The snapshot, if planning is allowed.
     pub fn ready(&self) -> Result<&Snapshot, Hold> {
-        self.health.allows_planning()?;
-        self.snapshot.as_ref().ok_or_else(|| self.no_map())
+        self.health.settings_allow_planning()?;
+        let snapshot = self.snapshot.as_ref().ok_or_else(|| self.no_map())?;
+        self.health.inputs_allow_planning().map(|()| snapshot)
     }
 
     pub fn no_map(&self) -> Hold {
-        Hold::NoMap(self.params.node.map_topic.clone())
+        let required = self.params.layout().maps.iter().filter(|map| map.enabled && map.is_required);
+        let topics: Vec<String> =
+            required.filter_map(|map| Some(format!("{:?}", map.topic.as_ref()?))).collect();
+        match self.frames.robot() {
+            // A rolling window is centred on it.
+            Err(no_robot) if topics.is_empty() => no_robot.into(),
+            _ => Hold::NoMap(topics.join(" and ")),
+        }
+    }
+
+    /// With `allow_outside_map`, has the costmap grow to reach the places.
+    pub fn cover(&mut self, places: impl IntoIterator<Item = Point>) {
+        const REMEMBERED: usize = 8;
+        let Some(snapshot) = self.snapshot.as_ref().filter(|_| self.params.flat.area.allow_outside_map)
+        else {
+            return;
+        };
+        let is_new = |place: &Point| {
+            (place.x + place.y).is_finite()
+                && snapshot.costmap.cost_at(*place).is_none()
+                && !self.beyond.contains(place)
+        };
+        let new: Vec<Point> = places.into_iter().filter(is_new).collect();
+        if !new.is_empty() {
+            self.beyond.drain(..self.beyond.len().saturating_sub(REMEMBERED));
+            self.beyond.extend(new);
+            self.promise(Change::Cover(self.beyond.clone()));
+        }
     }
 
     pub fn post(&mut self, change: Change) {
+        let layout = self.params.layout();
         let topic = match self.backlog.post(change, self.now.moment()).as_deref() {
-            Some(Change::Reading(placed)) => self.params.sensing.scan_topics[placed.source].clone(),
-            Some(Change::Patch(_)) => self.patch_topic(),
+            Some(Change::Reading(placed)) => layout.sources[placed.source].topic.clone(),
+            Some(Change::Patch(layer, _)) => {
+                format!("{}_updates", layout.maps[*layer].topic.as_deref().unwrap_or_default())
+            }
             _ => return,
         };
         self.complain(&topic, "messages come faster than the costmap takes them, so the oldest is dropped");
@@ -65,9 +100,5 @@ impl Situation {
 
     pub fn complain(&mut self, topic: &str, cause: impl std::fmt::Display) {
         self.journal.complain(self.now, topic, cause);
-    }
-
-    pub fn patch_topic(&self) -> String {
-        format!("{}_updates", self.params.node.map_topic)
     }
 }

@@ -41,14 +41,21 @@ impl Tables {
     /// Gives the snapshot the tables that fit it, if there are any.
     pub fn advance(&mut self, situation: &mut Situation) -> Option<TablesJob> {
         let snapshot = situation.snapshot.as_mut()?;
-        let count = Landmarks::count(&snapshot.costmap, &snapshot.params.tables);
-        let recipe = Recipe { costs: snapshot.costmap.static_id(), model: snapshot.model(), count };
+        // A rolling window would outdate them sooner than they are built.
+        let is_rolling = snapshot.params.flat.area.rolling_window;
+        let count =
+            if is_rolling { 0 } else { Landmarks::count(&snapshot.costmap, &snapshot.params.flat.tables) };
+        let recipe = Recipe {
+            costs: snapshot.costmap.static_id(),
+            model: CostModel::new(&snapshot.usual_profile().travel),
+            count,
+        };
         if self.wanted.replace(recipe) != Some(recipe) {
             if let State::Building(abandon) = &self.state {
                 abandon.store(true, Ordering::Relaxed);
             }
             let (state, status, message) = match count {
-                0 => (State::Off, "off", "landmarks or landmark_memory_mb allows none on this map"),
+                0 => (State::Off, "off", "landmarks, landmark_memory_mb or rolling_window allows none"),
                 _ => (
                     State::Waiting(situation.now.moment()),
                     "building",
@@ -93,7 +100,6 @@ impl TablesJob {
     pub fn run(self) -> BuiltTables {
         let Self { layers, recipe, abandon } = self;
         let (costs, limits) = (layers.costs(), Limits { cancel: Some(&abandon), ..Limits::NONE });
-        drop(layers);
         let tables = Landmarks::build(Graph::new(&costs, recipe.model).two_way(), recipe.count, limits);
         BuiltTables { tables, recipe, abandon }
     }

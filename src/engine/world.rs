@@ -1,12 +1,12 @@
 //! All that is known of the robot's surroundings. It takes changes in order, and gives snapshots.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::reading::Placed;
-use crate::costmap::model::CostModel;
-use crate::costmap::{Costmap, LiveCostmap, StaticLayers};
-use crate::grid::{OccupancyMap, Patch, Point, Rect};
-use crate::params::Params;
+use crate::costmap::{Costmap, Ground, Keepout, LiveCostmap, StaticLayers};
+use crate::grid::{OccupancyMap, Patch, Point, Pose, Rect};
+use crate::params::{Params, Profile};
 use crate::search::Landmarks;
 
 /// Counts the changes that have been made to the world.
@@ -29,28 +29,44 @@ pub struct Snapshot {
 }
 
 impl Snapshot {
-    pub(super) fn model(&self) -> CostModel {
-        CostModel::new(&self.params.profile.travel)
+    /// The settings of a planner id, or with none those of the active goal.
+    pub(super) fn profile(&self, planner_id: Option<&str>) -> &Profile {
+        planner_id.and_then(|id| self.params.layout().profile(id)).unwrap_or(&self.params.flat.profile)
+    }
+
+    /// Those that most plans are made with.
+    pub(super) fn usual_profile(&self) -> &Profile {
+        self.profile(self.params.flat.node.managed.then_some(""))
     }
 }
 
 pub(super) enum Change {
-    Map(Arc<OccupancyMap>),
-    Patch(Patch),
-    Keepout(KeepoutSource, Option<Arc<OccupancyMap>>),
+    /// A map or a mask, with the pose of its frame in the global one. No grid takes a mask away.
+    Grid(Slot, Option<Arc<OccupancyMap>>, Pose),
+    /// For the static layer of that index.
+    Patch(usize, Patch),
     Reading(Placed),
     /// Removes the marks in a region, but not what the listed sources last saw.
     Clear(Region, Vec<usize>),
     /// Removes the marks that have been unseen for that many seconds.
     Forget(f64),
     Settings(Arc<Params>),
+    /// Moves a rolling window's centre.
+    Window(Point),
+    /// The places beyond the map's edge that the costmap must reach to.
+    Cover(Vec<Point>),
 }
 
-/// The zones of each apply together.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum KeepoutSource {
-    File,
-    Topic,
+/// Where a grid goes. The zones of all the masks apply together.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Slot {
+    /// By the index of its static layer.
+    Map(usize),
+    KeepoutFile,
+    /// The mask on `keepout_filter_mask`, where no keepout filter is declared.
+    KeepoutTopic,
+    /// By its index among the filters.
+    KeepoutFilter(usize),
 }
 
 /// A square is given by its centre and its side.
@@ -75,75 +91,144 @@ impl Region {
 
 pub(super) struct World {
     params: Arc<Params>,
-    /// As it was received, without patches.
-    map: Option<Arc<OccupancyMap>>,
-    keepouts: [Option<Arc<OccupancyMap>>; 2],
+    ground: Ground,
+    /// Whether the ground must be composed anew before it is next used.
+    has_moved: bool,
+    masks: BTreeMap<Slot, Arc<OccupancyMap>>,
     live: Option<LiveCostmap>,
+    /// Whether a map that is required is missing, or the ground could not be composed.
+    is_incomplete: bool,
     revision: Revision,
     costs_revision: Revision,
     forgot_at: Revision,
+    /// What had to be ignored, by topic or parameter.
+    pub complaints: Vec<(String, String)>,
 }
 
 impl World {
     pub fn new(params: Arc<Params>) -> Self {
         let [revision, costs_revision, forgot_at] = [Revision::default(); 3];
-        Self { params, map: None, keepouts: [None, None], live: None, revision, costs_revision, forgot_at }
+        let (ground, masks, complaints) = (Ground::default(), BTreeMap::new(), Vec::new());
+        Self {
+            params,
+            ground,
+            has_moved: true,
+            masks,
+            live: None,
+            is_incomplete: true,
+            revision,
+            costs_revision,
+            forgot_at,
+            complaints,
+        }
     }
 
     /// While a goal is pursued no mark expires, or the robot would turn back to a blocked way.
-    /// Only a patch can be refused.
-    pub fn apply(&mut self, revision: Revision, change: &Change, is_pursuing: bool) -> Result<(), String> {
+    pub fn apply(&mut self, revision: Revision, change: &Change, is_pursuing: bool) {
         self.revision = revision;
-        match (change, &mut self.live) {
-            (Change::Map(map), _) => self.set_map(map),
-            (Change::Keepout(source, mask), _) => {
-                self.keepouts[*source as usize].clone_from(mask);
-                self.pass_on_keepouts();
+        let lifetime =
+            Some(self.params.flat.sensing.obstacle_lifetime).filter(|&seconds| seconds > 0.0 && !is_pursuing);
+        match change {
+            Change::Grid(Slot::Map(layer), map, frame) => {
+                self.has_moved |= map.as_ref().is_some_and(|map| self.ground.set_map(*layer, map, *frame));
             }
-            (Change::Settings(params), live) => {
+            Change::Grid(slot, mask, frame) => self.set_mask(*slot, mask.as_ref(), *frame),
+            Change::Patch(layer, patch) => self.patch(*layer, patch),
+            Change::Window(centre) => (self.ground.centre, self.has_moved) = (Some(*centre), true),
+            Change::Cover(places) => (self.ground.beyond, self.has_moved) = (places.clone(), true),
+            Change::Settings(params) => {
+                let shape = |p: &Params| {
+                    (
+                        p.flat.area.clone(),
+                        p.flat.body.clone(),
+                        p.flat.costs.clone(),
+                        p.layout().maps.clone(),
+                        p.layout().denoise,
+                    )
+                };
+                self.has_moved |= shape(params) != shape(&self.params);
                 self.params = params.clone();
-                live.iter_mut().for_each(|live| live.set_params(params));
+                self.pass_on_masks();
+                self.live.iter_mut().for_each(|live| live.set_params(params));
             }
-            (Change::Patch(patch), Some(live)) => live.patch(patch).map_err(|error| error.to_string())?,
-            (Change::Patch(_), None) => return Err("there is no map to patch yet".into()),
-            (Change::Reading(placed), Some(live)) => {
+            Change::Reading(placed) => self.with_live(|live| {
                 live.observe(&placed.observation());
-                let lifetime = self.params.sensing.obstacle_lifetime;
-                if lifetime > 0.0 && !is_pursuing {
-                    live.forget_marks(lifetime);
-                }
+                lifetime.map(|lifetime| live.forget_marks(lifetime));
+            }),
+            Change::Clear(region, spared) => {
+                self.with_live(|live| live.clear_marks(|at| region.contains(at), spared))
             }
-            (Change::Clear(region, spared), Some(live)) => live.clear_marks(|at| region.contains(at), spared),
-            (Change::Forget(unseen_for), Some(live)) => {
-                if live.forget_marks(*unseen_for) {
+            Change::Forget(unseen_for) => {
+                if self.live.as_mut().is_some_and(|live| live.forget_marks(*unseen_for)) {
                     self.forgot_at = revision;
                 }
             }
-            (_, None) => {}
         }
-        Ok(())
     }
 
-    fn set_map(&mut self, map: &Arc<OccupancyMap>) {
-        if self.map.as_ref() != Some(map) {
-            self.map = Some(map.clone());
-            match &mut self.live {
-                Some(live) => live.set_map(map.clone()),
-                None => self.live = Some(LiveCostmap::new(map.clone(), &self.params)),
+    fn set_mask(&mut self, slot: Slot, mask: Option<&Arc<OccupancyMap>>, frame: Pose) {
+        let placed = mask.map(|mask| {
+            if frame == Pose::default() { Ok(mask.clone()) } else { mask.placed(frame).map(Arc::new) }
+        });
+        match placed {
+            None => drop(self.masks.remove(&slot)),
+            Some(Ok(mask)) => drop(self.masks.insert(slot, mask)),
+            Some(Err(error)) => self.complaints.push(("a keepout mask".into(), error.to_string())),
+        }
+        self.pass_on_masks();
+    }
+
+    fn pass_on_masks(&mut self) {
+        let (filters, is_inflated) = (&self.params.layout().filters, self.params.flat.costs.inflate_keepout);
+        let keepout = |(slot, mask): (&Slot, &Arc<OccupancyMap>)| match *slot {
+            Slot::KeepoutFilter(index) => {
+                filters[index].enabled.then(|| Keepout { mask: mask.clone(), is_graded: true, is_inflated })
             }
-            self.pass_on_keepouts();
-        }
-    }
-
-    fn pass_on_keepouts(&mut self) {
+            _ => Some(Keepout {
+                mask: mask.clone(),
+                is_graded: false,
+                is_inflated: is_inflated || *slot == Slot::KeepoutFile,
+            }),
+        };
         if let Some(live) = &mut self.live {
-            live.set_keepouts(self.keepouts.iter().flatten().cloned().collect());
+            live.set_keepouts(self.masks.iter().filter_map(keepout).collect());
         }
     }
 
-    /// Nothing until there is a map. The area is where its costs differ from the last snapshot's.
+    /// Where the ground is just that map, only the patch's own area is inflated again.
+    fn patch(&mut self, layer: usize, patch: &Patch) {
+        let outcome = match (self.ground.patch(layer, patch), &mut self.live) {
+            (None, _) => Err("there is no map to patch yet".to_string()),
+            (Some(Ok(true)), Some(live)) if self.ground.is_plain && layer == 0 && !self.has_moved => {
+                live.patch(patch).map_err(|error| error.to_string())
+            }
+            (Some(changed), _) => {
+                changed.map(|changed| self.has_moved |= changed).map_err(|error| error.to_string())
+            }
+        };
+        let topic = self.params.layout().maps[layer].topic.as_deref().unwrap_or_default();
+        self.complaints.extend(outcome.err().map(|cause| (format!("{topic}_updates"), cause)));
+    }
+
+    fn with_live(&mut self, work: impl FnOnce(&mut LiveCostmap)) {
+        if std::mem::take(&mut self.has_moved) {
+            match (self.ground.compose(&self.params), &mut self.live) {
+                (Err(error), _) => self.complaints.push(("the costmap's area".into(), error.to_string())),
+                (Ok(None), _) => self.is_incomplete = true,
+                (Ok(Some(map)), live) => {
+                    live.get_or_insert_with(|| LiveCostmap::new(map.clone(), &self.params)).set_map(map);
+                    self.is_incomplete = false;
+                }
+            }
+            self.pass_on_masks();
+        }
+        self.live.as_mut().map(work);
+    }
+
+    /// Nothing until the ground is complete. The area is where its costs differ from the last snapshot's.
     pub fn snapshot(&mut self) -> Option<(Snapshot, Option<Rect>)> {
-        let live = self.live.as_mut()?;
+        self.with_live(|_| ());
+        let live = self.live.as_mut().filter(|_| !self.is_incomplete)?;
         let (costmap, changed) = (live.snapshot(), live.take_changed());
         if changed.is_some() {
             self.costs_revision = self.revision;

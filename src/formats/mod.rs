@@ -6,7 +6,7 @@ mod map_file;
 mod map_image;
 mod map_yaml;
 mod moving_ai;
-mod nav2_params;
+mod nav2;
 mod params_file;
 mod picture;
 mod queries;
@@ -18,6 +18,7 @@ mod yaml;
 
 pub use error::FileError;
 pub use map_file::MapFile;
+pub(crate) use nav2::{Finding, Verdict};
 #[cfg(feature = "ros")]
 pub(crate) use picture::{OBSTACLE, TRAIL};
 pub(crate) use picture::{Picture, save_costs};

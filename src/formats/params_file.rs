@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 
 use serde_yaml::Value as Yaml;
 
-use super::{one_line, yaml_flag, yaml_number};
-use crate::params::{Rule, Spec, Value};
+use super::one_line;
+use crate::params::{Rule, Value};
 
 /// The parameters under one `ros__parameters` key.
 pub(super) struct Section {
@@ -75,17 +75,17 @@ pub(super) fn names(pattern: &[String], node: &[String]) -> bool {
     matched[node.len()]
 }
 
-/// Reads YAML as the type that the parameter has, where it can be that.
-pub(super) fn to_value(spec: &Spec, yaml: &Yaml) -> Value {
+/// Reads YAML as the type that a parameter has, where that is known and it can be that.
+pub(super) fn to_value(rule: Option<Rule>, yaml: &Yaml) -> Value {
     let text = |yaml: &Yaml| yaml.as_str().map_or_else(|| one_line(yaml), String::from);
-    match (spec.rule, yaml.as_sequence()) {
-        (Rule::Flag, _) => yaml_flag(yaml).map(Value::Bool),
-        (Rule::Between(..) | Rule::Whole(..) | Rule::Either(..), _) => {
-            yaml.as_i64().map(Value::Integer).or(yaml_number(yaml).map(Value::Float))
+    let value = match yaml {
+        Yaml::Null => Value::Text(String::new()),
+        Yaml::Bool(flag) => Value::Bool(*flag),
+        Yaml::Number(number) => {
+            number.as_i64().map_or(Value::Float(number.as_f64().unwrap_or(f64::NAN)), Value::Integer)
         }
-        (Rule::Polygon, Some(_)) => None,
-        (_, Some(items)) => Some(Value::List(items.iter().map(text).collect())),
-        _ => None,
-    }
-    .unwrap_or_else(|| Value::Text(if yaml.is_null() { String::new() } else { text(yaml) }))
+        Yaml::Sequence(items) if rule != Some(Rule::Polygon) => Value::List(items.iter().map(text).collect()),
+        _ => Value::Text(text(yaml)),
+    };
+    rule.map_or_else(|| value.clone(), |rule| rule.coerce(&value))
 }

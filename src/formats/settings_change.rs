@@ -2,7 +2,7 @@
 
 use super::{FileError, MapFile};
 use crate::engine::{Level, Refusal, Settings};
-use crate::params::{Params, Spec, Value};
+use crate::params::{Params, Value};
 
 const FILES: [&str; 2] = ["keepout_file", "map_file"];
 
@@ -14,7 +14,7 @@ impl Settings {
             if let Err(error) = self.load(name) {
                 let cause = format!("{error}; {name} is not in force until it is set again");
                 self.refusals.push(Refusal {
-                    parameter: Some(name),
+                    parameter: Some(name.into()),
                     bears_on_safety: name != "map_file",
                     cause,
                 });
@@ -30,13 +30,18 @@ impl Settings {
     pub fn changed(old: &Params, changes: &[(String, Option<Value>)]) -> Result<Self, String> {
         let mut new = Self::from(old.clone());
         for (name, value) in changes {
-            let spec = Spec::named(name).map_err(|error| error.to_string())?;
-            let value = value.clone().ok_or_else(|| format!("{name} must be {}", spec.rule))?;
+            let known = old.rule_of(name);
+            let allowed = known.map_or("a value of a parameter".to_string(), |(rule, _)| rule.to_string());
+            let value = value.clone().ok_or_else(|| format!("{name} must be {allowed}"))?;
             new.params.set(name, value).map_err(|error| error.to_string())?;
-            if !spec.usage.live && new.params.get(name) != old.get(name) {
-                return Err(format!("{name} can be set only when the node starts"));
+            match known {
+                Some((_, usage)) if !usage.live && new.params.get(name) != old.get(name) => {
+                    return Err(format!("{name} can be set only when the node starts"));
+                }
+                // The topics and layers were made without what was refused, so that takes a restart.
+                Some((_, usage)) => new.given.extend(usage.live.then(|| old.own_name(name).into())),
+                None => new.notes.push((Level::Warning, format!("{name} is stored, but has no effect here"))),
             }
-            new.given.push(spec.name);
         }
         // Setting the same file again reads it again.
         FILES.into_iter().try_for_each(|name| new.load(name)).map_err(|error| error.to_string())?;
@@ -48,10 +53,10 @@ impl Settings {
     /// Reads the file of `map_file` or `keepout_file`, if that was given and names one.
     pub(crate) fn load(&mut self, name: &'static str) -> Result<(), FileError> {
         let (file, map) = match name {
-            "map_file" => (&self.params.node.map_file, &mut self.map),
-            _ => (&self.params.node.keepout_file, &mut self.keepout),
+            "map_file" => (&self.params.flat.node.map_file, &mut self.map),
+            _ => (&self.params.flat.node.keepout_file, &mut self.keepout),
         };
-        if self.given.contains(&name) && !file.is_empty() {
+        if self.given.iter().any(|given| given == name) && !file.is_empty() {
             let loaded = MapFile::load(file)?;
             *map = Some(loaded.map);
             self.notes.extend(loaded.warnings.into_iter().map(|warning| (Level::Warning, warning)));

@@ -1,14 +1,26 @@
 //! Parameters from files and flags, in order of precedence.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use serde_yaml::Value as Yaml;
 
+use super::nav2::{self, Finding, Verdict};
 use super::params_file::{self, Section, name_parts, names};
-use super::{nav2_params, read_yaml};
+use super::read_yaml;
 use crate::engine::{Level, Refusal, Settings};
-use crate::params::{ParamError, Rule, Spec, TABLE};
+use crate::params::{FilterKind, ParamError, Rule, Spec, Value};
+
+/// An unknown name within two letters of one of these is taken for a slip. No other node that
+/// might share a file has parameters like them.
+const SIZE_AND_ZONES: [&str; 6] = [
+    "robot_radius",
+    "footprint",
+    "footprint_padding",
+    "keepout_file",
+    "nav2_params_file",
+    "observation_sources",
+];
 
 /// Gathers the parameters that a program starts with, of which later ones win. A bad value is
 /// left out, and its refusal kept.
@@ -17,15 +29,29 @@ pub struct SettingsReader {
     namespace: Option<Vec<String>>,
     node: String,
     settings: Settings,
-    /// Unknown names that are a slip away from that of a parameter which bears on safety.
     misspelt: Vec<Refusal>,
+    scoped: BTreeMap<String, Pending>,
+}
+
+/// A value for a name with a dot.
+struct Pending {
+    yaml: Yaml,
+    source: String,
+    /// Whether an unknown name is an error. Nothing for a Nav2 file, whose keys are all accounted for.
+    if_unknown: Option<bool>,
 }
 
 impl SettingsReader {
     /// Reads the sections that are for this node.
     pub fn for_node(namespace: Option<&str>, node: &str) -> Self {
         let namespace = namespace.map(name_parts);
-        Self { namespace, node: node.into(), settings: Settings::default(), misspelt: Vec::new() }
+        Self {
+            namespace,
+            node: node.into(),
+            settings: Settings::default(),
+            misspelt: Vec::new(),
+            scoped: BTreeMap::new(),
+        }
     }
 
     /// Reads a ROS parameter file.
@@ -86,76 +112,207 @@ impl SettingsReader {
     }
 
     /// The parameters, over those of `nav2_params_file` if it is set. No map file is read yet.
-    pub fn finish(mut self) -> Settings {
-        let file = self.settings.params.node.nav2_params_file.clone();
-        if !file.is_empty() {
-            match nav2_params::read(Path::new(&file), self.namespace.as_deref()) {
-                Ok(import) => self.add_nav2(&file, import),
-                Err(cause) => self.refuse_file(&file, cause),
-            }
-        }
-        let Settings { params, given, notes, refusals, .. } = &mut self.settings;
-        refusals.extend(
-            self.misspelt.into_iter().filter(|slip| !given.iter().any(|&name| slip.parameter == Some(name))),
-        );
-        notes.extend(params.warning().map(|warning| (Level::Warning, warning.into())));
-        self.settings
+    pub fn finish(self) -> Settings {
+        self.finish_with_findings().0
     }
 
-    fn add_nav2(&mut self, file: &str, import: nav2_params::Import) {
-        let refused = self.settings.refusals.iter().filter_map(|refusal| refusal.parameter);
-        let own: Vec<&str> = refused.chain(self.settings.given.iter().copied()).collect();
-        // A radius of our own would count for nothing beside Nav2's footprint.
-        let is_set = |name: &str| own.contains(&name) || name == "footprint" && own.contains(&"robot_radius");
-        let (overruled, taken): (Vec<_>, Vec<_>) =
-            import.values.into_iter().partition(|(name, _)| is_set(name));
-        let misspelt = self.misspelt.iter().filter_map(|slip| slip.parameter).collect::<Vec<_>>();
-        for (name, yaml) in taken.iter().filter(|(name, _)| !misspelt.contains(name)) {
-            self.add(file, name, yaml, true);
+    /// Also says what became of each key of the Nav2 file.
+    pub(crate) fn finish_with_findings(mut self) -> (Settings, Vec<Finding>) {
+        let file = self.settings.params.flat.node.nav2_params_file.clone();
+        let import = (!file.is_empty()).then(|| nav2::read(Path::new(&file), self.namespace.as_deref()));
+        let import =
+            import.and_then(|import| import.inspect_err(|cause| self.refuse_file(&file, cause)).ok());
+        import.iter().for_each(|import| self.add_nav2(&file, import));
+        self.add_scoped();
+        let findings = import.map(|import| import.findings(&self.settings.params)).unwrap_or_default();
+        self.tell_of(&file, &findings);
+
+        let Settings { params, given, notes, refusals, .. } = &mut self.settings;
+        refusals.extend(
+            self.misspelt
+                .into_iter()
+                .filter(|slip| slip.parameter.as_ref().is_none_or(|name| !given.contains(name))),
+        );
+        notes.extend(params.warning().map(|warning| (Level::Warning, warning.into())));
+        (self.settings, findings)
+    }
+
+    fn add_nav2(&mut self, file: &str, import: &nav2::Import) {
+        let refused = self
+            .settings
+            .refusals
+            .iter()
+            .chain(&self.misspelt)
+            .filter_map(|refusal| refusal.parameter.as_ref());
+        let own: Vec<String> = refused.chain(&self.settings.given).cloned().collect();
+        let is_own = |name: &str| own.iter().any(|own| own == name);
+        let mut lists = [("taken", Vec::new()), ("overruled by this node's own", Vec::new())];
+        for (&name, yaml) in &import.flat {
+            // A radius of our own would count for nothing beside Nav2's footprint.
+            if is_own(name) || name == "footprint" && is_own("robot_radius") {
+                lists[1].1.push(name.to_string());
+            } else {
+                let yaml = Spec::named(name)
+                    .ok()
+                    .and_then(|spec| self.clamped(file, name, spec.rule, yaml))
+                    .map_or(yaml.clone(), Yaml::from);
+                self.add(file, name, &yaml, true);
+                lists[0].1.extend(self.settings.params.get(name).map(|value| format!("{name}={value}")));
+            }
         }
-        let with_value =
-            |(name, _): &(&str, Yaml)| Some(format!("{name}={}", self.settings.params.get(name)?));
-        let lists = [
-            ("taken", taken.iter().filter_map(with_value).collect::<Vec<_>>()),
-            ("overruled by this node's own", overruled.iter().map(|(name, _)| (*name).to_string()).collect()),
-            ("no counterpart here", import.unused),
-        ];
         for (title, names) in lists.into_iter().filter(|(_, names)| !names.is_empty()) {
             self.settings.notes.push((Level::Info, format!("{file}: {title}: {}", names.join(", "))));
         }
-        for warning in import.warnings {
-            self.warn(format!("{file}: {warning}"));
+
+        // A flat parameter of our own holds for every laser and planner id, as `scan_topics` does for the lasers.
+        let is_overruled = |name: &str| {
+            name.rsplit_once('.').is_some_and(|(owner, key)| {
+                is_own(key)
+                    && key != "observation_sources"
+                    && (owner.split('.').count() == 1
+                        || import.lasers.iter().any(|(laser, _)| laser == owner))
+            })
+        };
+        let topics = &self.settings.params.flat.sensing.scan_topics;
+        let unlisted =
+            import.lasers.iter().filter(|(_, topic)| is_own("scan_topics") && !topics.contains(topic));
+        let values = import
+            .scoped
+            .iter()
+            .filter(|(name, _)| !is_overruled(name))
+            .map(|(name, yaml)| (name.clone(), yaml.clone()));
+        let values: BTreeMap<_, _> =
+            values.chain(unlisted.map(|(laser, _)| (format!("{laser}.enabled"), false.into()))).collect();
+        for (name, yaml) in values {
+            self.scoped.entry(name).or_insert(Pending { yaml, source: file.into(), if_unknown: None });
+        }
+    }
+
+    /// Nav2 takes any number. Past our range the nearest end does the same, or what is safer.
+    /// That does not hold for the robot's size and its inflation, which are left to be refused.
+    fn clamped(&mut self, file: &str, name: &str, rule: Rule, yaml: &Yaml) -> Option<f64> {
+        let given = params_file::to_value(Some(rule), yaml);
+        let nearest = rule.nearest_to(&given).filter(|&nearest| match name {
+            "robot_radius" | "inflation_radius" | "cost_scaling_factor" => false,
+            "footprint_padding" => nearest == 0.0,
+            _ => true,
+        })?;
+        self.warn(format!("{file}: {name} is {given}, which is read as {nearest}"));
+        Some(nearest)
+    }
+
+    /// Which names with a dot exist is known only once all the lists have been read.
+    fn add_scoped(&mut self) {
+        let scoped = std::mem::take(&mut self.scoped);
+        let mut trial = self.settings.params.clone();
+        trial.set_scoped(
+            scoped.iter().map(|(name, pending)| (name.clone(), params_file::to_value(None, &pending.yaml))),
+        );
+        let mut values = Vec::new();
+        for (name, Pending { yaml, source, if_unknown }) in scoped {
+            match (trial.rule_of(&name), if_unknown) {
+                // Our own flat parameters have no place in a Nav2 file.
+                (Some(_), None) if trial.own_name(&name) != name || !name.contains('.') => {}
+                (Some(_), Some(must_be_known)) if trial.own_name(&name) != name => {
+                    self.add(&source, trial.own_name(&name), &yaml, must_be_known)
+                }
+                (Some((rule, usage)), _) => {
+                    let clamped =
+                        if_unknown.is_none().then(|| self.clamped(&source, &name, rule, &yaml)).flatten();
+                    if let Some(error) = trial.refusal_of(&name).filter(|_| clamped.is_none()) {
+                        self.refuse(&source, Some(&name), usage.bears_on_safety, &error);
+                    }
+                    values.push((
+                        name,
+                        clamped.map_or_else(|| params_file::to_value(None, &yaml), Value::Float),
+                    ));
+                }
+                (None, None) => values.push((name, params_file::to_value(None, &yaml))),
+                (None, Some(must_be_known)) => {
+                    let Some(unknown) = trial.nearest_scoped(&name) else { continue };
+                    // A slip in a sensor's parameter could leave it blind.
+                    let is_of_sensor =
+                        trial.layout().sources.iter().any(|sensor| {
+                            name.rsplit_once('.').is_some_and(|(owner, _)| owner == sensor.name)
+                        });
+                    if must_be_known || is_of_sensor {
+                        self.refuse(&source, None, is_of_sensor, &unknown)
+                    } else {
+                        self.warn(format!("{source}: {unknown}"))
+                    }
+                }
+            }
+        }
+        self.settings.params.set_scoped(values);
+    }
+
+    fn tell_of(&mut self, file: &str, findings: &[Finding]) {
+        let Settings { params, notes, unsupported, .. } = &mut self.settings;
+        let idle = findings.iter().filter(|finding| matches!(finding.verdict, Verdict::NoEffect(_)));
+        let idle = idle.map(|finding| finding.key.clone()).reduce(|all, key| format!("{all}, {key}"));
+        notes.extend(
+            idle.map(|keys| (Level::Info, format!("{file}: no counterpart here, and no effect: {keys}"))),
+        );
+        for Finding { key, verdict } in findings {
+            if let Verdict::Unsupported(level, effect) = verdict {
+                unsupported.push((*level, format!("{file}: {key} is not supported: {effect}")));
+            }
+        }
+        for (layer, plugin) in params.declared.unknown.iter().filter(|_| file.is_empty()) {
+            unsupported.push((
+                Level::Error,
+                format!(
+                    "{layer}.plugin is {plugin:?}, which is not supported. THE ROBOT WILL PLAN BLIND to it"
+                ),
+            ));
+        }
+        if params.layout().filters.iter().any(|filter| filter.enabled && filter.kind == FilterKind::Keepout) {
+            let zones = if params.flat.costs.inflate_keepout {
+                "inflated"
+            } else {
+                "not inflated, so only the robot's centre stays out"
+            };
+            notes.push((Level::Info, format!("a keepout filter's mask is graded, and its zones are {zones}; keepout_file stays inflated walls")));
         }
     }
 
     /// A file's section may be shared with other nodes, so there an unknown name is no error.
     fn add(&mut self, source: &str, name: &str, yaml: &Yaml, must_be_known: bool) {
-        let Settings { params, given, refusals, .. } = &mut self.settings;
-        let refusal = |spec: Option<&Spec>, error: &ParamError| Refusal {
-            parameter: spec.map(|spec| spec.name),
-            bears_on_safety: spec.is_some_and(|spec| spec.usage.bears_on_safety),
-            cause: format!("{source}: {error}"),
-        };
         match Spec::named(name) {
             Ok(spec) => {
-                refusals.retain(|earlier| earlier.parameter != Some(spec.name));
-                match params.set(name, params_file::to_value(spec, yaml)) {
-                    Ok(()) => given.push(spec.name),
-                    Err(error) => refusals.push(refusal(Some(spec), &error)),
+                self.settings.refusals.retain(|earlier| earlier.parameter.as_deref() != Some(name));
+                match self.settings.params.set(name, params_file::to_value(Some(spec.rule), yaml)) {
+                    Ok(()) => self.settings.given.push(name.into()),
+                    Err(error) => self.refuse(source, Some(name), spec.usage.bears_on_safety, &error),
                 }
             }
+            Err(_) if name.contains('.') => {
+                self.scoped.insert(
+                    name.into(),
+                    Pending { yaml: yaml.clone(), source: source.into(), if_unknown: Some(must_be_known) },
+                );
+            }
             Err(unknown) => {
-                let is_meant =
-                    |spec: &&Spec| strsim::damerau_levenshtein(&name.to_lowercase(), spec.name) <= 2;
-                let meant = TABLE.iter().filter(|spec| spec.usage.bears_on_safety).find(is_meant);
-                self.misspelt.extend(meant.map(|spec| refusal(Some(spec), &unknown)));
+                let is_meant = |own: &&str| strsim::damerau_levenshtein(&name.to_lowercase(), own) <= 2;
+                let meant = SIZE_AND_ZONES.into_iter().find(is_meant);
+                let cause = format!("{source}: {unknown}");
+                self.misspelt.extend(meant.map(|name| Refusal {
+                    parameter: Some(name.into()),
+                    bears_on_safety: true,
+                    cause: cause.clone(),
+                }));
                 if must_be_known && meant.is_none() {
-                    refusals.push(refusal(None, &unknown));
+                    self.refuse(source, None, false, &unknown)
                 } else {
-                    self.warn(format!("{source}: {unknown}"));
+                    self.warn(cause)
                 }
             }
         }
+    }
+
+    fn refuse(&mut self, source: &str, parameter: Option<&str>, bears_on_safety: bool, error: &ParamError) {
+        let (parameter, cause) = (parameter.map(String::from), format!("{source}: {error}"));
+        self.settings.refusals.push(Refusal { parameter, bears_on_safety, cause });
     }
 
     /// What it holds is not known, so it may hold the robot's size.

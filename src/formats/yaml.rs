@@ -43,11 +43,6 @@ pub(super) fn yaml_number(yaml: &serde_yaml::Value) -> Option<f64> {
     yaml.as_f64().or_else(|| yaml.as_str()?.trim().parse().ok())
 }
 
-/// ROS reads YAML 1.1, which has more words for true and false.
 pub(super) fn yaml_flag(yaml: &serde_yaml::Value) -> Option<bool> {
-    yaml.as_bool().or_else(|| match yaml.as_str()?.to_lowercase().as_str() {
-        "true" | "yes" | "on" | "y" => Some(true),
-        "false" | "no" | "off" | "n" => Some(false),
-        _ => None,
-    })
+    yaml.as_bool().or_else(|| crate::params::parse_flag(yaml.as_str()?))
 }

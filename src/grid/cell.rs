@@ -50,6 +50,19 @@ impl Rect {
         Self { x0, y0, x1: x0 + 1, y1: y0 + 1 }
     }
 
+    /// The cells within `margin` of one that may lie off the map.
+    pub(crate) fn around(cell: Cell, margin: usize, within: Self) -> Self {
+        let edge =
+            |index: i32, shift: i64, end: usize| (i64::from(index) + shift).clamp(0, end as i64) as usize;
+        let (back, on) = (-(margin as i64), margin as i64 + 1);
+        Self {
+            x0: edge(cell.x, back, within.x1),
+            y0: edge(cell.y, back, within.y1),
+            x1: edge(cell.x, on, within.x1),
+            y1: edge(cell.y, on, within.y1),
+        }
+    }
+
     pub(crate) fn width(self) -> usize {
         self.x1 - self.x0
     }

@@ -118,6 +118,31 @@ impl Geometry {
         self.covers(point).then(|| Cell::containing(point))
     }
 
+    /// The same grid, whose frame has this pose in another.
+    pub(crate) fn placed(&self, frame: Pose) -> Result<Self, MapError> {
+        if frame == Pose::default() {
+            return Ok(*self);
+        }
+        let corner = frame.isometry() * Point2::new(self.origin.x, self.origin.y);
+        Self::new(
+            self.width,
+            self.height,
+            self.resolution as f32,
+            Pose::new(corner.x, corner.y, self.origin.yaw + frame.yaw),
+        )
+    }
+
+    /// The cells that another grid may cover.
+    pub(crate) fn under(&self, other: &Self) -> Rect {
+        let (width, height) = (other.width as f64, other.height as f64);
+        let corners = [[0.0, 0.0], [width, 0.0], [0.0, height], [width, height]];
+        let cells = corners.map(|corner| Cell::containing(self.grid_point(other.world_point(corner.into()))));
+        cells
+            .map(|cell| Rect::around(cell, 1, self.bounds()))
+            .into_iter()
+            .fold(Rect::around(cells[0], 0, self.bounds()), Rect::union)
+    }
+
     /// The corner opposite the origin.
     pub(crate) fn far_corner(&self) -> Point {
         self.world_point(GridPoint::new(self.width as f64, self.height as f64))

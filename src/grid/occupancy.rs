@@ -1,6 +1,6 @@
 //! A map as `nav_msgs/OccupancyGrid` holds it.
 
-use super::{Geometry, MapError, Rect};
+use super::{Cell, Geometry, GridPoint, MapError, Point, Pose, Rect};
 
 /// Occupancy from 0 to 100, or -1 for unknown, row by row from the origin.
 #[derive(Clone, Debug, PartialEq)]
@@ -32,6 +32,41 @@ impl OccupancyMap {
 
     pub(crate) fn row(&self, y: usize, area: Rect) -> &[i8] {
         &self.data[y * self.geometry.width()..][area.x0..area.x1]
+    }
+
+    /// The map, whose frame has this pose in another.
+    pub(crate) fn placed(&self, frame: Pose) -> Result<Self, MapError> {
+        Ok(Self { geometry: self.geometry.placed(frame)?, data: self.data.clone() })
+    }
+
+    pub(crate) fn value_at(&self, point: Point) -> Option<i8> {
+        self.geometry.cell_at(point).map(|cell| self.data[self.geometry.offset(cell)])
+    }
+
+    /// Calls `visit` with each cell of another grid and each value that lies on it, when this map
+    /// is laid out as `own`. It samples both ways, so that a coarse map leaves no holes and a fine
+    /// one loses no thin line.
+    pub(crate) fn project(&self, own: &Geometry, onto: &Geometry, mut visit: impl FnMut(Cell, i8)) {
+        let value = |cell: Cell| self.data[own.offset(cell)];
+        let corners = [GridPoint::origin(), GridPoint::new(own.width() as f64, own.height() as f64)];
+        let shifts = corners.map(|corner| onto.grid_point(own.world_point(corner)) - corner);
+        let whole = shifts[0].map(f64::round);
+        if shifts.iter().all(|shift| (shift - whole).amax() < 1e-3) {
+            let source = |cell: Cell| {
+                Cell::new(cell.x.saturating_sub(whole.x as i32), cell.y.saturating_sub(whole.y as i32))
+            };
+            onto.under(own)
+                .cells()
+                .filter(|&cell| own.contains(source(cell)))
+                .for_each(|cell| visit(cell, value(source(cell))));
+            return;
+        }
+        for cell in onto.under(own).cells() {
+            own.cell_at(onto.world_point(cell.centre())).inspect(|&source| visit(cell, value(source)));
+        }
+        for source in own.under(onto).cells().filter(|&source| !matches!(value(source), -1 | 0)) {
+            onto.cell_at(own.world_point(source.centre())).inspect(|&cell| visit(cell, value(source)));
+        }
     }
 
     /// The cells that a patch covers, if it would change any of them.

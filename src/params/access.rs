@@ -1,32 +1,28 @@
-//! Setting and getting parameters by name.
+//! All the parameters together, set and got by name.
 
-use super::table::{Params, Spec, TABLE};
-use super::value::{Heuristic, Value};
+use std::collections::BTreeMap;
+use std::sync::Arc;
 
-/// Why a parameter was refused.
-#[derive(Clone, Debug, PartialEq, thiserror::Error)]
-#[non_exhaustive]
-pub enum ParamError {
-    /// No parameter has this name.
-    #[error("there is no parameter {name:?}; the nearest name is \"{nearest}\"")]
-    #[non_exhaustive]
-    Unknown {
-        /// The name that was given.
-        name: String,
-        /// The real name that is most like it.
-        nearest: &'static str,
-    },
-    /// The value has the wrong type or is out of range.
-    #[error("{name} must be {allowed}, not {value}")]
-    #[non_exhaustive]
-    Invalid {
-        /// The parameter.
-        name: &'static str,
-        /// What it accepts, in words.
-        allowed: String,
-        /// What was given.
-        value: Value,
-    },
+use super::declare::{Declared, declare};
+use super::error::ParamError;
+use super::layout::Layout;
+use super::table::{CostSettings, Flat, Spec, TABLE};
+use super::value::{Heuristic, Rule, Usage, Value};
+
+/// Every setting of the planner, by the names in `docs/parameters.md` and `docs/sensors.md`.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Params {
+    pub(crate) flat: Flat,
+    /// The values that were given for names with a dot, and those of a Nav2 file that nothing reads.
+    given: BTreeMap<String, Value>,
+    pub(crate) declared: Arc<Declared>,
+}
+
+impl Default for Params {
+    fn default() -> Self {
+        let (flat, given) = (Flat::default(), BTreeMap::new());
+        Self { declared: Arc::new(declare(&flat, &given)), flat, given }
+    }
 }
 
 impl Spec {
@@ -40,34 +36,125 @@ impl Spec {
 }
 
 impl Params {
-    /// Sets one parameter. A whole number will do for a real one.
+    /// Sets one parameter. A whole number will do for a real one. A name with a dot, such as
+    /// `camera.topic`, exists once its source, layer or planner id has been listed.
     ///
     /// # Errors
     /// If the name is unknown or the value is not allowed. The old value then stays.
     pub fn set(&mut self, name: &str, value: impl Into<Value>) -> Result<(), ParamError> {
-        let (spec, value) = (Spec::named(name)?, value.into());
-        if spec.rule.allows(&value) && (spec.set)(self, &value).is_some() {
-            return Ok(());
+        let (name, value) = (self.own_name(name), value.into());
+        match Spec::named(name) {
+            Ok(spec) if spec.rule.allows(&value) && (spec.set)(&mut self.flat, &value).is_some() => {
+                self.set_scoped([])
+            }
+            Ok(spec) => {
+                return Err(ParamError::Invalid { name: spec.name, allowed: spec.rule.to_string(), value });
+            }
+            Err(unknown) if self.get(name).is_none() => {
+                return Err(self.nearest_scoped(name).unwrap_or(unknown));
+            }
+            Err(_) => {
+                let mut new = self.clone();
+                new.set_scoped([(name.into(), value)]);
+                new.refusal_of(name).map_or(Ok(()), Err)?;
+                *self = new;
+            }
         }
-        Err(ParamError::Invalid { name: spec.name, allowed: spec.rule.to_string(), value })
+        Ok(())
     }
 
     /// The value of one parameter, if there is one of that name.
     pub fn get(&self, name: &str) -> Option<Value> {
-        Spec::named(name).ok().map(|spec| (spec.get)(self))
+        let flat =
+            TABLE.iter().find(|spec| spec.name == self.own_name(name)).map(|spec| (spec.get)(&self.flat));
+        flat.or_else(|| {
+            self.declared.read.get(name).map(|read| &read.value).or(self.given.get(name)).cloned()
+        })
+    }
+
+    /// Stores values unchecked. One that is not allowed leaves the default in force.
+    pub(crate) fn set_scoped(&mut self, values: impl IntoIterator<Item = (String, Value)>) {
+        self.given.extend(values);
+        self.declared = Arc::new(declare(&self.flat, &self.given));
+    }
+
+    /// Why the value that is stored under a name with a dot is not in force.
+    pub(crate) fn refusal_of(&self, name: &str) -> Option<ParamError> {
+        let read = self.declared.read.get(name)?;
+        let value = read.refused.clone()?;
+        Some(ParamError::InvalidScoped { name: name.into(), allowed: read.rule.to_string(), value })
+    }
+
+    pub(crate) fn nearest_scoped(&self, name: &str) -> Option<ParamError> {
+        let known = self.declared.read.keys().filter(|_| name.contains('.'));
+        let nearest = known.min_by_key(|known| strsim::damerau_levenshtein(name, known))?.clone();
+        Some(ParamError::UnknownScoped { name: name.into(), nearest })
+    }
+
+    /// An inflation layer's parameters are the flat ones.
+    pub(crate) fn own_name<'a>(&self, name: &'a str) -> &'a str {
+        match name.split_once('.') {
+            Some((layer, key))
+                if INFLATION_KEYS.contains(&key)
+                    && self.declared.inflation_layers.iter().any(|l| l == layer) =>
+            {
+                key
+            }
+            _ => name,
+        }
+    }
+
+    /// Nothing for a name that is unknown, or that nothing reads.
+    pub(crate) fn rule_of(&self, name: &str) -> Option<(Rule, Usage)> {
+        let flat =
+            TABLE.iter().find(|spec| spec.name == self.own_name(name)).map(|spec| (spec.rule, spec.usage));
+        flat.or_else(|| self.declared.read.get(name).map(|read| (read.rule, read.usage)))
+    }
+
+    /// The names that the planner's node lists, or those of the costmap's, as Nav2 divides them.
+    #[cfg(feature = "ros")]
+    pub(crate) fn names(&self, of_costmap: bool) -> Vec<String> {
+        let is_of_planner =
+            |name: &str| self.layout().profiles.iter().any(|(id, _)| name.split('.').next() == Some(id));
+        let layers = self.declared.inflation_layers.iter();
+        let inflation = layers.flat_map(|layer| INFLATION_KEYS.map(|key| format!("{layer}.{key}")));
+        let scoped: std::collections::BTreeSet<_> =
+            self.declared.read.keys().chain(self.given.keys()).cloned().chain(inflation).collect();
+        let flat =
+            TABLE.iter().filter(|spec| !of_costmap || spec.is_of_costmap()).map(|spec| spec.name.to_string());
+        // With only the flat ones in use, the planner's list stays as short as its example file.
+        let is_listed =
+            |name: &String| if of_costmap { !is_of_planner(name) } else { !self.given.is_empty() };
+        flat.chain(scoped.into_iter().filter(is_listed)).collect()
+    }
+
+    pub(crate) fn layout(&self) -> &Layout {
+        &self.declared.layout
+    }
+
+    /// With the inflation layer's `enabled` taken in. The robot's own radius is kept clear regardless.
+    pub(crate) fn cost_settings(&self) -> CostSettings {
+        let inflation_radius =
+            if self.layout().inflation_is_off { 0.0 } else { self.flat.costs.inflation_radius };
+        CostSettings { inflation_radius, ..self.flat.costs.clone() }
     }
 
     /// What is allowed but probably not meant.
     pub(crate) fn warning(&self) -> Option<&'static str> {
-        if self.profile.search.heuristic == Heuristic::Manhattan && self.profile.travel.connectivity == 8 {
+        if self.flat.profile.search.heuristic == Heuristic::Manhattan
+            && self.flat.profile.travel.connectivity == 8
+        {
             Some(
                 "the manhattan heuristic overestimates with 8 neighbours, so paths may not be \
                  optimal; use euclidean or octile, or set connectivity to 4",
             )
-        } else if self.body.is_off_centre() {
+        } else if self.flat.body.is_off_centre() {
             Some("footprint does not contain the robot's origin, so it has no true inscribed circle")
         } else {
             None
         }
     }
 }
+
+pub(crate) const INFLATION_KEYS: [&str; 4] =
+    ["inflation_radius", "cost_scaling_factor", "inflate_unknown", "inflate_around_unknown"];

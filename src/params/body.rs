@@ -27,7 +27,6 @@ impl Body {
     }
 
     /// As Nav2 draws it: a circle has 16 corners, and padding moves each coordinate away from zero.
-    #[cfg(nav2)]
     pub fn padded_outline(&self) -> Vec<Point2<f64>> {
         let circle = (0..16)
             .map(|i| (std::f64::consts::TAU * f64::from(i) / 16.0).sin_cos())

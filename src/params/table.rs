@@ -1,11 +1,11 @@
 //! The parameter table: the one source of names, defaults, ranges and descriptions.
 
 use super::footprint::Footprint;
-use super::value::{Field, Heuristic, Rule, Value};
+use super::value::{FIXED, Field, Heuristic, LIVE, Rule, Usage, Value, Words};
 
-/// Every setting of the planner, by the names in `docs/parameters.md`.
+/// The parameters whose names have no dot.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Params {
+pub(crate) struct Flat {
     pub(crate) body: Body,
     pub(crate) costs: CostSettings,
     pub(crate) profile: Profile,
@@ -13,6 +13,8 @@ pub struct Params {
     pub(crate) pursuit: PursuitSettings,
     pub(crate) frames: FrameSettings,
     pub(crate) sensing: SensorSettings,
+    pub(crate) area: AreaSettings,
+    pub(crate) layers: LayerLists,
     pub(crate) node: NodeSettings,
 }
 
@@ -27,30 +29,29 @@ pub(crate) struct Profile {
 /// One row of the table.
 pub(crate) struct Spec {
     pub name: &'static str,
+    group: &'static str,
     pub rule: Rule,
     pub usage: Usage,
     #[cfg_attr(not(feature = "ros"), expect(dead_code))]
     pub description: &'static str,
-    pub get: fn(&Params) -> Value,
-    pub(super) set: fn(&mut Params, &Value) -> Option<()>,
+    pub get: fn(&Flat) -> Value,
+    pub(super) set: fn(&mut Flat, &Value) -> Option<()>,
 }
 
-#[derive(Clone, Copy)]
-pub(crate) struct Usage {
-    /// Whether a running node accepts a new value.
-    pub live: bool,
-    /// Whether the default, in place of a refused value, could lead the robot into something.
-    pub bears_on_safety: bool,
-}
+impl Spec {
+    /// Whether each planner id has one of its own.
+    pub fn is_of_profile(&self) -> bool {
+        ["TravelSettings", "SearchSettings", "PathSettings"].contains(&self.group)
+    }
 
-impl Usage {
-    const fn for_safety(self) -> Self {
-        Self { bears_on_safety: true, ..self }
+    /// Whether Nav2 has it on the costmap's node.
+    #[cfg(feature = "ros")]
+    pub fn is_of_costmap(&self) -> bool {
+        let shared = ["map_topic", "publish_frequency", "use_sim_time"];
+        ["Body", "CostSettings", "AreaSettings", "LayerLists", "FrameSettings"].contains(&self.group)
+            || shared.contains(&self.name)
     }
 }
-
-const LIVE: Usage = Usage { live: true, bears_on_safety: false };
-const FIXED: Usage = Usage { live: false, bears_on_safety: false };
 
 /// Makes a struct of each group, and a row of `TABLE` of each field.
 macro_rules! parameters {
@@ -71,11 +72,11 @@ macro_rules! parameters {
             }
 
             impl $group {
-                fn of(params: &Params) -> &Self {
+                fn of(params: &Flat) -> &Self {
                     &params.$($place).+
                 }
 
-                fn of_mut(params: &mut Params) -> &mut Self {
+                fn of_mut(params: &mut Flat) -> &mut Self {
                     &mut params.$($place).+
                 }
             }
@@ -83,6 +84,7 @@ macro_rules! parameters {
 
         pub(crate) const TABLE: &[Spec] = &[$($(Spec {
             name: stringify!($name),
+            group: stringify!($group),
             rule: $rule,
             usage: $usage,
             description: $description,
@@ -113,6 +115,14 @@ parameters! {
             "The least occupancy that counts as an obstacle.";
         track_unknown_space: bool = true, Rule::Flag, LIVE.for_safety(),
             "False reads unknown cells as free.";
+        trinary_costmap: bool = true, Rule::Flag, LIVE,
+            "False reads occupancy below the threshold as a cost, and not as free.";
+        inflate_unknown: bool = false, Rule::Flag, LIVE,
+            "True gives unknown cells near an obstacle its cost, which makes them passable.";
+        inflate_around_unknown: bool = false, Rule::Flag, LIVE.for_safety(),
+            "True makes unknown cells obstacles.";
+        inflate_keepout: bool = true, Rule::Flag, LIVE,
+            "False keeps only the robot's centre out of the zones of a mask topic.";
     }
 
     /// What moves there are, and what they cost.
@@ -195,6 +205,34 @@ parameters! {
             "Seconds that a mark lasts unseen, unless a goal needs it. 0 is for ever.";
     }
 
+    /// What the costmap covers.
+    AreaSettings at area {
+        allow_outside_map: bool = false, Rule::Flag, LIVE,
+            "True reads all beyond the map's edge as unknown.";
+        rolling_window: bool = false, Rule::Flag, FIXED,
+            "True makes the costmap a window round the robot, which needs no map.";
+        width: f64 = 5.0, Rule::Between(0.01, 100_000.0), LIVE,
+            "The width of that window, or of a costmap with no static layer, in metres.";
+        height: f64 = 5.0, Rule::Between(0.01, 100_000.0), LIVE,
+            "Its height in metres.";
+        resolution: f64 = 0.1, Rule::Between(0.001, 1000.0), LIVE,
+            "The side of its cells in metres.";
+        origin_x: f64 = 0.0, Rule::Between(-1e9, 1e9), LIVE,
+            "Its left edge, if it does not roll.";
+        origin_y: f64 = 0.0, Rule::Between(-1e9, 1e9), LIVE,
+            "Its bottom edge, if it does not roll.";
+    }
+
+    /// The names that parameters with a dot start with.
+    LayerLists at layers {
+        observation_sources: Words = Words::default(), Rule::Names, FIXED.for_safety(),
+            "The names of further sensors, each with parameters of its own.";
+        plugins: Words = Words::default(), Rule::Names, FIXED.for_safety(),
+            "The names of the layers, as in Nav2. None gives a static, an obstacle and an inflation layer.";
+        filters: Words = Words::default(), Rule::Names, FIXED.for_safety(),
+            "The names of the keepout, speed and binary filters, as in Nav2.";
+    }
+
     /// The node's files, topics and place in Nav2.
     NodeSettings at node {
         map_file: String = String::new(), Rule::Text, LIVE,
@@ -213,6 +251,8 @@ parameters! {
             "A nav2_params.yaml that supplies the parameters which are not set here.";
         planner_plugins: Vec<String> = vec!["GridBased".into()], Rule::Names, LIVE,
             "The planner ids that actions may ask for, besides GridBased and an empty one.";
+        costmap_update_timeout: f64 = 1.0, Rule::Between(0.0, 3600.0), LIVE,
+            "Seconds for which an action waits for a map or a sensor.";
         action_server_result_timeout: f64 = 10.0, Rule::Between(0.1, 3600.0), LIVE,
             "Seconds for which an action's result is kept.";
         bond_heartbeat_period: f64 = 0.1, Rule::Between(0.0, 60.0), LIVE,

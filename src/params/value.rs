@@ -43,14 +43,33 @@ impl fmt::Display for Value {
     }
 }
 
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Usage {
+    /// Whether a running node accepts a new value.
+    pub live: bool,
+    /// Whether the default, in place of a refused value, could lead the robot into something.
+    pub bears_on_safety: bool,
+}
+
+impl Usage {
+    pub(super) const fn for_safety(self) -> Self {
+        Self { bears_on_safety: true, ..self }
+    }
+}
+
+pub(super) const LIVE: Usage = Usage { live: true, bears_on_safety: false };
+pub(super) const FIXED: Usage = Usage { live: false, bears_on_safety: false };
+
 /// What a parameter accepts.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Rule {
     Flag,
     Between(f64, f64),
     Whole(i64, i64),
     Either(i64, i64),
     Heuristic,
+    /// One of these classes, whatever package is written before it.
+    OneOf(&'static [&'static str]),
     Polygon,
     Text,
     Name,
@@ -58,6 +77,33 @@ pub(crate) enum Rule {
 }
 
 impl Rule {
+    /// Reads a value from a file as the type that the parameter has, where it can be that.
+    pub fn coerce(self, value: &Value) -> Value {
+        match (self, value) {
+            (Self::Flag, Value::Text(text)) => parse_flag(text).map(Value::Bool),
+            (Self::Between(..) | Self::Whole(..) | Self::Either(..), Value::Text(text)) => {
+                text.trim().parse().ok().map(Value::Float)
+            }
+            (Self::Text | Self::Name | Self::Names, Value::Bool(_) | Value::Integer(_) | Value::Float(_)) => {
+                Some(Value::Text(value.to_string()))
+            }
+            _ => None,
+        }
+        .unwrap_or_else(|| value.clone())
+    }
+
+    /// The nearest number that is allowed, if the value is a number past the range.
+    pub fn nearest_to(self, value: &Value) -> Option<f64> {
+        let (min, max) = match self {
+            Self::Between(min, max) => (min, max),
+            Self::Whole(min, max) => (min as f64, max as f64),
+            _ => return None,
+        };
+        f64::from_value(value)
+            .filter(|&number| number < min || number > max)
+            .map(|number| number.clamp(min, max))
+    }
+
     /// Checks the range. The field's own type checks the rest.
     pub(super) fn allows(self, value: &Value) -> bool {
         let number = f64::from_value(value).unwrap_or(f64::NAN);
@@ -66,11 +112,23 @@ impl Rule {
             (Self::Whole(min, max), _) => (min as f64..=max as f64).contains(&number),
             (Self::Either(a, b), _) => [a as f64, b as f64].contains(&number),
             (Self::Name, Value::Text(text)) if text.trim_matches('/').is_empty() => false,
+            (Self::OneOf(names), Value::Text(text)) => {
+                text.rsplit(['/', ':']).next().is_some_and(|class| names.contains(&class))
+            }
             // ROS strings end at a NUL.
             (_, Value::Text(text)) => !text.contains('\0'),
             (_, Value::List(texts)) => !texts.iter().any(|text| text.contains('\0')),
             _ => true,
         }
+    }
+}
+
+/// ROS reads YAML 1.1, which has more words for true and false.
+pub(crate) fn parse_flag(text: &str) -> Option<bool> {
+    match text.to_lowercase().as_str() {
+        "true" | "yes" | "on" | "y" => Some(true),
+        "false" | "no" | "off" | "n" => Some(false),
+        _ => None,
     }
 }
 
@@ -82,6 +140,7 @@ impl fmt::Display for Rule {
             Self::Whole(min, max) => write!(f, "a whole number from {min} to {max}"),
             Self::Either(a, b) => write!(f, "{a} or {b}"),
             Self::Heuristic => write!(f, "euclidean, octile or manhattan"),
+            Self::OneOf(names) => write!(f, "one of {}", names.join(", ")),
             Self::Polygon => write!(f, "\"[]\", or three or more points \"[[x, y], ...]\" within 10 m"),
             Self::Text => write!(f, "a string"),
             Self::Name => write!(f, "a name"),
@@ -130,6 +189,16 @@ impl Field for usize {
     }
 }
 
+impl Field for i64 {
+    fn from_value(value: &Value) -> Option<Self> {
+        f64::from_value(value).filter(|number| number.fract() == 0.0).map(|number| number as i64)
+    }
+
+    fn to_value(&self) -> Value {
+        Value::Integer(*self)
+    }
+}
+
 impl Field for String {
     fn from_value(value: &Value) -> Option<Self> {
         if let Value::Text(text) = value { Some(text.clone()) } else { None }
@@ -153,6 +222,20 @@ impl Field for Vec<String> {
 
     fn to_value(&self) -> Value {
         Value::List(self.clone())
+    }
+}
+
+/// A list of names that is usually empty, which a ROS file can only give as `""`.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct Words(pub Vec<String>);
+
+impl Field for Words {
+    fn from_value(value: &Value) -> Option<Self> {
+        Vec::from_value(value).map(Self)
+    }
+
+    fn to_value(&self) -> Value {
+        if self.0.is_empty() { "".into() } else { self.0.to_value() }
     }
 }
 

@@ -12,3 +12,4 @@ pub(crate) use join::join;
 pub(crate) use shape::length;
 pub(crate) use smooth::{smooth, touch_up};
 pub use validity::blocked_poses;
+pub(crate) use validity::blocked_under;

@@ -120,7 +120,7 @@ impl Explain<'_> {
     }
 
     fn blockage(&self, point: Point) -> String {
-        match self.0.costmap.geometry().cell_at(point).map(|cell| self.0.costmap.cost(cell)) {
+        match self.0.costmap.cost_at(point) {
             Some(LETHAL) => "inside an obstacle or a keepout zone".into(),
             Some(UNKNOWN) => "in unknown space while allow_unknown is false".into(),
             _ => {

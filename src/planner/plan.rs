@@ -3,7 +3,8 @@
 use std::fmt;
 
 use super::task::Task;
-use crate::grid::{Geometry, GridPoint, Point, Pose};
+use crate::costmap::UNKNOWN;
+use crate::grid::{Cell, Geometry, GridPoint, Point, Pose};
 
 /// A path from the start to the goal. It displays as one sentence for a log.
 #[derive(Clone, Debug, PartialEq)]
@@ -19,6 +20,8 @@ pub struct Plan {
     pub goal_offset: f64,
     /// How many of the first poses lie in blocked cells, on the robot's way out of them.
     pub escape_len: usize,
+    /// The metres of `length` that lie in unknown cells, to within a cell at each edge.
+    pub unknown_length: f64,
 }
 
 impl Plan {
@@ -44,7 +47,13 @@ impl Plan {
         }
         poses[last].yaw =
             request.heading.filter(|_| !task.profile.path.use_final_approach_orientation).unwrap_or(yaw);
-        Self { poses, grid_cost: 0.0, length, goal_offset: end.distance(request.goal), escape_len: 0 }
+        let is_unknown =
+            |step: &&[GridPoint]| task.costmap.cost(Cell::containing(step[0].lerp(&step[1], 0.5))) == UNKNOWN;
+        let unknown_cells =
+            points.windows(2).filter(is_unknown).fold(0.0, |sum, step| sum + (step[1] - step[0]).norm());
+        let (goal_offset, unknown_length) =
+            (end.distance(request.goal), unknown_cells * geometry.resolution());
+        Self { poses, grid_cost: 0.0, length, goal_offset, escape_len: 0, unknown_length }
     }
 
     pub(crate) fn end(&self) -> Pose {
@@ -74,6 +83,9 @@ impl fmt::Display for Plan {
                 ", which is {:.2} m from the goal because that is blocked or unreachable",
                 self.goal_offset
             )?;
+        }
+        if self.unknown_length > 0.0 {
+            write!(f, "; {:.2} m of it are in unknown space", self.unknown_length)?;
         }
         if self.escape_len > 0 {
             write!(f, "; it first leads the robot out of blocked cells")?;

@@ -50,8 +50,8 @@ impl Planner {
     /// Builds landmark tables, which take seconds and make later plans on this costmap several
     /// times faster. Plans on any other costmap or with other step costs ignore them.
     pub fn prepare(&mut self, costmap: &Costmap, params: &Params) {
-        let graph = Graph::new(costmap, CostModel::new(&params.profile.travel));
-        let count = Landmarks::count(costmap, &params.tables);
+        let graph = Graph::new(costmap, CostModel::new(&params.flat.profile.travel));
+        let count = Landmarks::count(costmap, &params.flat.tables);
         self.use_landmarks(Landmarks::build(graph.two_way(), count, Limits::NONE).map(Arc::new));
     }
 
@@ -65,7 +65,7 @@ impl Planner {
         self.forget_effort();
         self.solve(&Task {
             costmap,
-            profile: &params.profile,
+            profile: &params.flat.profile,
             request: *request,
             elapsed: &|| began.elapsed(),
         })
@@ -95,7 +95,9 @@ impl Planner {
     }
 
     pub(crate) fn searched_cells(&self, costmap: &Costmap, params: &Params) -> Vec<Cell> {
-        self.search.searched_cells(&Graph::new(costmap, CostModel::new(&params.profile.travel))).collect()
+        self.search
+            .searched_cells(&Graph::new(costmap, CostModel::new(&params.flat.profile.travel)))
+            .collect()
     }
 
     fn find_cells(&mut self, task: &Task) -> Result<CellPath, PlanError> {

@@ -22,7 +22,7 @@ pub fn plan_through(
     let began = Instant::now();
     planner.forget_effort();
     let elapsed = &|| began.elapsed();
-    planner.solve_through(&Task { costmap, profile: &params.profile, request: *request, elapsed }, via)
+    planner.solve_through(&Task { costmap, profile: &params.flat.profile, request: *request, elapsed }, via)
 }
 
 impl Planner {

@@ -7,11 +7,10 @@ use r2r::builtin_interfaces::msg::Time;
 use r2r::geometry_msgs::msg as geometry;
 use r2r::map_msgs::msg::OccupancyGridUpdate;
 use r2r::nav_msgs::msg::{MapMetaData, OccupancyGrid, Path};
-use r2r::sensor_msgs::msg::LaserScan;
 use r2r::std_msgs::msg::Header;
 use r2r::tf2_msgs::msg::TFMessage;
 
-use crate::engine::{Link, Reading, Scan, StampedPose};
+use crate::engine::{Link, StampedPose};
 use crate::grid::{Geometry, OccupancyMap, Patch, Pose};
 
 /// r2r panics on a NUL in a string.
@@ -38,13 +37,6 @@ pub fn links(message: TFMessage, is_static: bool) -> Vec<Link> {
         Link { child: link.child_frame_id, pose: stamped_pose(&link.header, &pose), is_static }
     };
     message.transforms.into_iter().map(link).collect()
-}
-
-pub fn scan(
-    LaserScan { header, angle_min, angle_increment, range_min, range_max, ranges, .. }: LaserScan,
-) -> Reading {
-    let scan = Scan { angle_min, angle_increment, range_min, range_max, ranges };
-    Reading { frame: header.frame_id, stamp: time(&header.stamp), scan }
 }
 
 pub fn patch(OccupancyGridUpdate { x, y, width, height, data, .. }: OccupancyGridUpdate) -> Patch {

@@ -33,7 +33,7 @@ pub fn start(
     topics: Vec<Box<dyn CostmapTopics>>,
     news: Receiver<Output>,
 ) -> Result<(), Fatal> {
-    let (hub, maps) = (hub.clone(), wiring.advertise(&hub.params().node.map_topic, latched(1))?);
+    let (hub, maps) = (hub.clone(), wiring.advertise(&hub.params().flat.node.map_topic, latched(1))?);
     let feed = |topics| Feed { topics, unsent: None, served: 0, last_sent: None, patched_since: None };
     let mut feeds: Vec<Feed> = topics.into_iter().map(feed).collect();
     std::thread::spawn(move || {
@@ -73,7 +73,7 @@ impl Feed {
     }
 
     fn publish_if_due(&mut self, hub: &Hub) {
-        let (listeners, rate) = (self.topics.listeners(), hub.params().node.publish_frequency);
+        let (listeners, rate) = (self.topics.listeners(), hub.params().flat.node.publish_frequency);
         self.served = self.served.min(listeners);
         let too_soon = self.last_sent.is_some_and(|at| at.elapsed().as_secs_f64() * rate < 1.0);
         let Some(costmap) = &(listeners > 0 && rate > 0.0 && !too_soon).then(|| hub.costmap()).flatten()

@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 
 use r2r::nav_msgs::msg::Path;
 use r2r::std_msgs::msg::Header;
+use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
 use tokio::sync::{oneshot, watch};
 
 use super::convert;
@@ -28,6 +29,8 @@ pub struct Hub {
     lanes: [Sender<Job>; 4],
     /// To the thread that publishes maps and costmaps.
     grids: Sender<Output>,
+    /// To the task that serves the filters.
+    filters: UnboundedSender<Output>,
     pub answers: Mutex<BTreeMap<Ticket, oneshot::Sender<Answer>>>,
     applied: watch::Sender<Revision>,
     patience: watch::Sender<Duration>,
@@ -39,11 +42,12 @@ impl Hub {
         clock: Clock,
         log: Log,
         plan: Outlet<Path>,
-    ) -> (Arc<Self>, Receiver<Output>) {
+    ) -> (Arc<Self>, Receiver<Output>, UnboundedReceiver<Output>) {
         let ((paths, to_publish), (grids, to_feed)) = (channel(), channel());
+        let (filters, to_filter) = unbounded_channel();
         let queues = Lane::ALL.map(|_| channel());
         let hub = Arc::new(Self {
-            global_frame: frame_name(&settings.params.frames.global_frame).into(),
+            global_frame: frame_name(&settings.params.flat.frames.global_frame).into(),
             engine: Mutex::new(Engine::new(settings)),
             began: Instant::now(),
             lanes: queues.each_ref().map(|(sender, _)| sender.clone()),
@@ -55,6 +59,7 @@ impl Hub {
             plan,
             paths,
             grids,
+            filters,
         });
         for (_, jobs) in queues {
             let hub = hub.clone();
@@ -63,7 +68,7 @@ impl Hub {
         // A long path takes a while to pack, and the engine must not wait for that.
         let sender = hub.clone();
         spawn(move || to_publish.into_iter().for_each(|poses| sender.plan.send(&sender.path(&poses))));
-        (hub, to_feed)
+        (hub, to_feed, to_filter)
     }
 
     /// Every call into the engine goes through here. `call` must be quick, since replies wait for it.
@@ -91,6 +96,7 @@ impl Hub {
                 self.applied.send_replace(revision);
                 drop(self.grids.send(output));
             }
+            Output::Listen(_) | Output::Signal(..) => drop(self.filters.send(output)),
             Output::Map(_) => drop(self.grids.send(output)),
         }
     }

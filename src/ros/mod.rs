@@ -10,6 +10,7 @@ mod nav2;
 mod node;
 mod parameters;
 mod process;
+mod sensors;
 mod topics;
 mod wiring;
 

@@ -5,31 +5,36 @@ use std::process::ExitCode;
 use super::feed::{self, GridTopics};
 use super::hub::Hub;
 use super::log::Log;
+use super::parameters::{self, Setter};
 use super::process::{self, Process};
 use super::wiring::{Fatal, reliable};
-use super::{parameters, topics};
+use super::{sensors, topics};
 use crate::engine::Engine;
 
 /// Runs the planner until SIGINT or SIGTERM.
 pub fn planner_node() -> ExitCode {
+    #[cfg(nav2)]
+    super::nav2::keep_the_costmap_nodes_name();
     process::run("astar_planner", run)
 }
 
 async fn run(Process { mut wiring, clock, settings, mut shutdown }: Process) -> Result<(), Fatal> {
     // Volatile, so that a restarted controller never drives an old path.
     let plan = wiring.advertise("plan", reliable(10))?;
-    let (hub, grids) = Hub::start(settings.with_files(), clock, Log::new(&mut wiring)?, plan);
+    #[cfg_attr(not(nav2), expect(unused_variables))]
+    let (hub, grids, filters) = Hub::start(settings.with_files(), clock, Log::new(&mut wiring)?, plan);
     let (last_word, sender) = (hub.plan.for_last_words(), hub.clone());
     process::on_panic(move || last_word(&sender.path(&[])));
 
-    #[cfg_attr(not(nav2), expect(unused_variables))]
-    let setter = parameters::serve(&mut wiring, &hub)?;
+    let setter = Setter::new(&mut wiring, &hub)?;
+    parameters::serve(&mut wiring, &setter, false)?;
     #[cfg(nav2)]
-    let (bond, raw_costmap) = super::nav2::serve(&mut wiring, &hub, setter)?;
+    let (bond, raw_costmap, _costmap_node) = super::nav2::serve(&mut wiring, &hub, &setter, filters)?;
     #[cfg(not(nav2))]
-    if hub.params().node.managed {
-        return Err("managed needs a build with nav2_msgs and bond installed".into());
+    if hub.params().flat.node.managed || !hub.params().layout().filters.is_empty() {
+        return Err("managed and filters need a build with nav2_msgs and bond installed".into());
     }
+    sensors::listen(&mut wiring, &hub)?;
     topics::listen(&mut wiring, &hub)?;
     let costmaps: Vec<Box<dyn feed::CostmapTopics>> = vec![
         Box::new(GridTopics::new(&mut wiring)?),

@@ -1,5 +1,6 @@
 //! The parameter services, from the parameter table. r2r's own have no ranges and no events.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use r2r::rcl_interfaces::msg::{
@@ -15,7 +16,7 @@ use super::convert;
 use super::hub::Hub;
 use super::wiring::{Fatal, Outlet, Wiring, reliable, reply};
 use crate::engine::{Level, Settings};
-use crate::params::{Rule, Spec, TABLE, Value};
+use crate::params::{Params, Rule, Spec, Value};
 
 // The constants of rcl_interfaces/ParameterType.
 const BOOL: u8 = 1;
@@ -28,18 +29,24 @@ const STRING_ARRAY: u8 = 9;
 /// Changes parameters, one request at a time.
 pub struct Setter {
     hub: Arc<Hub>,
-    full_name: String,
     events: Outlet<ParameterEvent>,
+    full_name: String,
     turn: tokio::sync::Mutex<()>,
 }
 
-pub fn serve(wiring: &mut Wiring, hub: &Arc<Hub>) -> Result<Arc<Setter>, Fatal> {
-    wiring.serve::<ListParameters::Service>("~/list_parameters", |request| {
-        let wanted = |name: &String| request.prefixes.is_empty() || request.prefixes.contains(name);
-        let names = TABLE.iter().map(|spec| spec.name.into()).filter(wanted).collect();
+/// The planner's node and the costmap's serve the same parameters, and differ in which they list.
+pub fn serve(wiring: &mut Wiring, setter: &Arc<Setter>, of_costmap: bool) -> Result<(), Fatal> {
+    let (hub, owner, describer) = (setter.hub.clone(), setter.hub.clone(), setter.hub.clone());
+    wiring.serve::<ListParameters::Service>("~/list_parameters", move |request| {
+        let is_under = |name: &str, prefix: &String| {
+            name.strip_prefix(prefix).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
+        };
+        let mut names = hub.params().names(of_costmap);
+        names.retain(|name| {
+            request.prefixes.is_empty() || request.prefixes.iter().any(|prefix| is_under(name, prefix))
+        });
         ListParameters::Response { result: ListParametersResult { names, prefixes: Vec::new() } }
     })?;
-    let owner = hub.clone();
     let value_of = move |name: &String| owner.params().get(name).map(to_message).unwrap_or_default();
     let (for_types, for_descriptors) = (value_of.clone(), value_of.clone());
     wiring.serve::<GetParameters::Service>("~/get_parameters", move |request| GetParameters::Response {
@@ -55,17 +62,11 @@ pub fn serve(wiring: &mut Wiring, hub: &Arc<Hub>) -> Result<Arc<Setter>, Fatal> 
             descriptors: request
                 .names
                 .iter()
-                .map(|name| describe(name, for_descriptors(name).type_))
+                .map(|name| describe(&describer.params(), name, for_descriptors(name).type_))
                 .collect(),
         }
     })?;
 
-    let setter = Arc::new(Setter {
-        hub: hub.clone(),
-        full_name: wiring.node().fully_qualified_name()?,
-        events: wiring.advertise("/parameter_events", reliable(1000))?,
-        turn: tokio::sync::Mutex::default(),
-    });
     let shared = setter.clone();
     wiring.serve_later::<SetParameters::Service>("~/set_parameters", move |request| {
         let setter = shared.clone();
@@ -88,10 +89,16 @@ pub fn serve(wiring: &mut Wiring, hub: &Arc<Hub>) -> Result<Arc<Setter>, Fatal> 
             });
         },
     )?;
-    Ok(setter)
+    Ok(())
 }
 
 impl Setter {
+    pub fn new(wiring: &mut Wiring, hub: &Arc<Hub>) -> Result<Arc<Self>, Fatal> {
+        let (events, full_name) =
+            (wiring.advertise("/parameter_events", reliable(1000))?, wiring.node().fully_qualified_name()?);
+        Ok(Arc::new(Self { hub: hub.clone(), events, full_name, turn: tokio::sync::Mutex::default() }))
+    }
+
     /// Sets all of the parameters, or none. It returns once they are in force.
     pub async fn set(&self, parameters: &[Parameter]) -> SetParametersResult {
         let _turn = self.turn.lock().await;
@@ -100,9 +107,12 @@ impl Setter {
         // A parameter may name a map to read.
         match tokio::task::spawn_blocking(move || Settings::changed(&base, &changes)).await {
             Ok(Ok(settings)) => {
-                let changed = TABLE.iter().filter(|spec| (spec.get)(&settings.params) != (spec.get)(&old));
+                let names = [false, true].map(|of_costmap| settings.params.names(of_costmap));
+                let names: BTreeSet<&String> =
+                    names.iter().flatten().chain(parameters.iter().map(|p| &p.name)).collect();
+                let changed = names.into_iter().filter(|name| settings.params.get(name) != old.get(name));
                 let changed_parameters: Vec<_> =
-                    changed.map(|spec| parameter(spec.name, (spec.get)(&settings.params))).collect();
+                    changed.filter_map(|name| Some(parameter(name, settings.params.get(name)?))).collect();
                 self.hub.with(|engine| engine.configure(settings));
                 self.hub.settled().await;
                 if !changed_parameters.is_empty() {
@@ -130,12 +140,12 @@ pub fn parameter(name: &str, value: Value) -> Parameter {
     Parameter { name: name.into(), value: to_message(value) }
 }
 
-fn describe(name: &str, type_: u8) -> ParameterDescriptor {
+fn describe(params: &Params, name: &str, type_: u8) -> ParameterDescriptor {
     let mut descriptor = ParameterDescriptor { name: name.into(), type_, ..ParameterDescriptor::default() };
-    let Ok(spec) = Spec::named(name) else { return descriptor };
-    descriptor.description = spec.description.into();
-    descriptor.read_only = !spec.usage.live;
-    match spec.rule {
+    let Some((rule, usage)) = params.rule_of(name) else { return descriptor };
+    descriptor.description = Spec::named(params.own_name(name)).map_or("", |spec| spec.description).into();
+    descriptor.read_only = !usage.live;
+    match rule {
         Rule::Between(from_value, to_value) => {
             descriptor.floating_point_range.push(FloatingPointRange { from_value, to_value, step: 0.0 });
         }

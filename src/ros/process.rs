@@ -53,7 +53,7 @@ fn start(default_name: &str) -> Result<Process, Fatal> {
     let shutdown = Shutdown([signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?]);
     let mut wiring = Wiring::new(r2r::Node::create(create_context()?, default_name, "")?);
     let settings = read_settings(wiring.node())?.finish();
-    let clock = wiring.clock(settings.params.node.use_sim_time)?;
+    let clock = wiring.clock(settings.params.flat.node.use_sim_time)?;
     Ok(Process { wiring, clock, settings, shutdown })
 }
 
@@ -89,15 +89,42 @@ fn create_context() -> r2r::Result<r2r::Context> {
 
 fn read_settings(node: &r2r::Node) -> r2r::Result<SettingsReader> {
     let mut settings = SettingsReader::for_node(Some(&node.namespace()?), &node.name()?);
-    let mut args = std::env::args();
-    let mut for_ros = false;
-    while let Some(arg) = args.next() {
-        match arg.as_str() {
-            "--ros-args" | "--" => for_ros = arg != "--",
-            "--params-file" if for_ros => settings.add_file(Path::new(&args.next().unwrap_or_default())),
-            "-p" | "--param" if for_ros => settings.add_assignment(&args.next().unwrap_or_default()),
+    for (flag, value) in ros_options() {
+        match flag.as_str() {
+            "--params-file" => settings.add_file(Path::new(&value)),
+            "-p" | "--param" => settings.add_assignment(&value),
             _ => {}
         }
     }
     Ok(settings)
+}
+
+/// Each argument that is for ROS, with the one after it.
+fn ros_options() -> Vec<(String, String)> {
+    let mut for_ros = false;
+    let pairs = std::env::args().zip(std::env::args().skip(1)).filter(|(flag, _)| {
+        for_ros = flag == "--ros-args" || for_ros && flag != "--";
+        for_ros
+    });
+    pairs.collect()
+}
+
+/// The remapping rules, less any node's name before them, in the order in which they count.
+pub fn remappings() -> impl Iterator<Item = (String, String)> {
+    ros_options().into_iter().filter(|(flag, _)| flag == "-r" || flag == "--remap").filter_map(|(_, rule)| {
+        let (from, to) = rule.split_once(":=").filter(|(from, _)| !from.starts_with("global_costmap:"))?;
+        Some((from.rsplit(':').next()?.into(), to.into()))
+    })
+}
+
+/// The full name of a topic, which r2r does not tell.
+pub fn remapped(topic: &str, namespace: &str) -> String {
+    let full = |name: &str| {
+        if name.starts_with('/') {
+            name.into()
+        } else {
+            format!("{}/{name}", namespace.trim_end_matches('/'))
+        }
+    };
+    remappings().find(|(from, _)| full(from) == full(topic)).map_or_else(|| full(topic), |(_, to)| full(&to))
 }

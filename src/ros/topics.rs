@@ -13,28 +13,32 @@ use super::convert;
 use super::hub::Hub;
 use super::wiring::{Fatal, Wiring, latched, reliable};
 use crate::OccupancyMap;
-use crate::engine::{Clearing, Engine, Link};
+use crate::engine::{Clearing, Engine, Link, USUAL_MASK_TOPIC};
 
 pub fn listen(wiring: &mut Wiring, hub: &Arc<Hub>) -> Result<(), Fatal> {
     let (params, receiver) = (hub.params(), hub.clone());
     listen_to_tf(wiring, move |links| {
         receiver.with(|engine| links.iter().for_each(|link| engine.add_transform(link)))
     })?;
-    listen_to_grid(wiring, hub, &params.node.map_topic, Engine::set_map)?;
-    listen_to_grid(wiring, hub, "keepout_filter_mask", Engine::set_keepout_mask)?;
-    let patches = format!("{}_updates", params.node.map_topic);
-    forward(wiring, hub, &patches, reliable(100), |engine, patch: OccupancyGridUpdate| {
-        engine.patch_map(&patch.header.frame_id.clone(), convert::patch(patch))
-    })?;
-    for (source, topic) in params.sensing.scan_topics.iter().enumerate() {
-        forward(wiring, hub, topic, QosProfile::sensor_data(), move |engine, scan| {
-            engine.add_reading(source, convert::scan(scan))
-        })?;
+    for (layer, topic) in
+        params.layout().maps.iter().enumerate().filter_map(|(layer, map)| Some((layer, map.topic.as_ref()?)))
+    {
+        listen_to_grid(wiring, hub, topic, move |engine, _, frame, map| engine.set_map(layer, frame, map))?;
+        forward(
+            wiring,
+            hub,
+            &format!("{topic}_updates"),
+            reliable(100),
+            move |engine, patch: OccupancyGridUpdate| {
+                engine.patch_map(layer, &patch.header.frame_id.clone(), convert::patch(patch))
+            },
+        )?;
     }
+    listen_to_grid(wiring, hub, USUAL_MASK_TOPIC, Engine::set_mask)?;
     trigger(wiring, hub, "clear_obstacles", |engine| {
         (engine.clear(&Clearing::Everything), "the scan marks are cleared")
     })?;
-    if params.node.managed {
+    if params.flat.node.managed {
         return Ok(());
     }
 
@@ -64,7 +68,7 @@ pub fn listen_to_tf(
     Ok(())
 }
 
-fn forward<T: WrappedTypesupport + Send + 'static>(
+pub fn forward<T: WrappedTypesupport + Send + 'static>(
     wiring: &mut Wiring,
     hub: &Arc<Hub>,
     topic: &str,
@@ -76,17 +80,18 @@ fn forward<T: WrappedTypesupport + Send + 'static>(
 }
 
 /// No one subscription hears both a latched map that was sent earlier and a volatile publisher.
-fn listen_to_grid(
+/// `take` gets the topic, the frame and the grid.
+pub fn listen_to_grid(
     wiring: &mut Wiring,
     hub: &Arc<Hub>,
     topic: &str,
-    take: fn(&mut Engine, &str, OccupancyMap),
+    take: impl Fn(&mut Engine, &str, &str, OccupancyMap) + Copy + Send + 'static,
 ) -> Result<(), Fatal> {
     [latched(1), reliable(1)].into_iter().try_for_each(|qos| {
         let name = topic.to_string();
         forward(wiring, hub, topic, qos, move |engine, grid: OccupancyGrid| {
             match convert::occupancy_map(&grid.info, grid.data) {
-                Ok(map) => take(engine, &grid.header.frame_id, map),
+                Ok(map) => take(engine, &name, &grid.header.frame_id, map),
                 Err(cause) => engine.complain(&name, cause),
             }
         })

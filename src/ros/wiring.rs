@@ -4,6 +4,7 @@
 //! spinning thread, straight after each take, so those queues never fill. They must be quick.
 
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::mpsc::{Receiver, Sender, channel};
 use std::sync::{Arc, Mutex};
 use std::thread::JoinHandle;
 use std::time::Duration;
@@ -14,6 +15,8 @@ use r2r::{QosProfile, ServiceRequest, WrappedServiceTypeSupport, WrappedTypesupp
 /// Why a program could not start.
 pub type Fatal = Box<dyn std::error::Error>;
 
+/// All of a program's nodes stop spinning together.
+static STOPPING: AtomicBool = AtomicBool::new(false);
 /// After a program's last words, its outlets send nothing.
 static SILENCED: AtomicBool = AtomicBool::new(false);
 
@@ -33,11 +36,19 @@ pub fn latched(depth: usize) -> QosProfile {
 pub struct Wiring {
     node: r2r::Node,
     pumps: Vec<Box<dyn FnMut() + Send>>,
+    errands: (Sender<Errand>, Receiver<Errand>),
 }
+
+/// Work that needs the node once that is spinning. It runs after the next round.
+pub type Errand = Box<dyn FnOnce(&mut Wiring) + Send>;
 
 impl Wiring {
     pub fn new(node: r2r::Node) -> Self {
-        Self { node, pumps: Vec::new() }
+        Self { node, pumps: Vec::new(), errands: channel() }
+    }
+
+    pub fn errands(&self) -> Sender<Errand> {
+        self.errands.0.clone()
     }
 
     pub fn node(&self) -> &r2r::Node {
@@ -94,19 +105,21 @@ impl Wiring {
 
     /// Spins until the result is dropped.
     pub fn spin(mut self) -> Spinning {
-        let stop = Arc::new(AtomicBool::new(false));
-        let (stopped, runtime) = (stop.clone(), tokio::runtime::Handle::current());
+        let runtime = tokio::runtime::Handle::current();
         let thread = std::thread::spawn(move || {
             let _may_spawn_tasks = runtime.enter();
-            while !stopped.load(Ordering::Relaxed) {
+            while !STOPPING.load(Ordering::Relaxed) {
                 // The timeout only bounds the wait for shutdown, and each round costs an idle node.
                 self.node.spin_once(Duration::from_millis(500));
                 self.pumps.iter_mut().for_each(|pump| pump());
+                while let Ok(errand) = self.errands.1.try_recv() {
+                    errand(&mut self);
+                }
             }
             // r2r cannot wait for acknowledgements, so the last messages get a moment to leave.
             std::thread::sleep(Duration::from_millis(100));
         });
-        Spinning { stop, thread: Some(thread) }
+        Spinning(Some(thread))
     }
 }
 
@@ -130,15 +143,12 @@ pub fn reply<S: WrappedServiceTypeSupport + 'static>(request: ServiceRequest<S>,
     let _ = request.respond(response);
 }
 
-pub struct Spinning {
-    stop: Arc<AtomicBool>,
-    thread: Option<JoinHandle<()>>,
-}
+pub struct Spinning(Option<JoinHandle<()>>);
 
 impl Drop for Spinning {
     fn drop(&mut self) {
-        self.stop.store(true, Ordering::Relaxed);
-        self.thread.take().map(JoinHandle::join);
+        STOPPING.store(true, Ordering::Relaxed);
+        self.0.take().map(JoinHandle::join);
     }
 }
 

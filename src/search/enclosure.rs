@@ -81,7 +81,7 @@ mod tests {
         let (mut rng, mut params) = (fastrand::Rng::with_seed(1), Params::default());
         ["robot_radius", "footprint_padding"].iter().for_each(|name| params.set(name, 0).unwrap());
         let geometry = Geometry::new(12, 12, 1.0, Pose::default()).unwrap();
-        let goal = GoalArea::new(&geometry, Point::new(11.5, 11.5), &params.profile.search).unwrap();
+        let goal = GoalArea::new(&geometry, Point::new(11.5, 11.5), &params.flat.profile.search).unwrap();
         let (start, mut closed) = (Cell::new(0, 0), 0);
         for _ in 0..300 {
             let mut data: Vec<i8> = (0..144).map(|_| 100 * i8::from(rng.f32() < 0.35)).collect();
@@ -89,8 +89,8 @@ mod tests {
             for look in 0..20 {
                 (data[rng.usize(..144)], data[0], data[143]) = (100 * i8::from(rng.f32() < 0.2), 0, 0);
                 let costmap = Costmap::new(&OccupancyMap::new(geometry, data.clone()).unwrap(), &params);
-                let graph = Graph::new(&costmap, CostModel::new(&params.profile.travel));
-                let heuristic = params.profile.search.heuristic;
+                let graph = Graph::new(&costmap, CostModel::new(&params.flat.profile.travel));
+                let heuristic = params.flat.profile.search.heuristic;
                 let is_open =
                     Search::default().nearest_path(&graph, (start, goal), heuristic, Limits::NONE).is_ok();
                 let enclosure = kept.get_or_insert_with(|| Enclosure::new(&graph));

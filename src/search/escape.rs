@@ -32,18 +32,20 @@ pub(crate) fn escapes(
     let mut lead = out_of_wall(&rule, start, graph.costmap.geometry().bounds())?;
     let edge = lead.pop().unwrap_or(start);
 
-    // Dijkstra by length, through the blocked cells only.
+    // Dijkstra by length, through the blocked cells only. `outside` is the part beyond any zone.
     let scaled = |cells: f64| (cells * f64::from(STRAIGHT)) as u64;
-    let mut open = BinaryHeap::from([Reverse((scaled((edge.centre() - start.centre()).norm()), edge, edge))]);
-    let mut parents = HashMap::new();
-    let mut exits = Vec::new();
-    while let Some(Reverse((length, cell, parent))) = open.pop() {
+    let (first, max_length) = (scaled((edge.centre() - start.centre()).norm()), scaled(rule.max_length));
+    let mut open = BinaryHeap::from([Reverse((first, first, edge, edge))]);
+    let (mut parents, mut exits, mut longest) = (HashMap::new(), Vec::new(), u64::MAX);
+    while let Some(Reverse((length, outside, cell, parent))) = open.pop().filter(|next| next.0.0 <= longest) {
         limits.check().map_err(Trapped::Stopped)?;
-        if length > scaled(rule.max_length) || parents.contains_key(&cell) {
+        if outside > max_length || parents.contains_key(&cell) {
             continue;
         }
         parents.insert(cell, parent);
         if graph.is_passable(cell) {
+            // A way that is much longer than the first would be a short cut through the zone.
+            longest = longest.min(length + max_length);
             exits.push(cell);
             continue;
         }
@@ -52,8 +54,13 @@ pub(crate) fn escapes(
             let next = cell.shifted(dx, dy);
             let cuts_wall = rule.is_wall(cell.shifted(dx, 0)) || rule.is_wall(cell.shifted(0, dy));
             if !cuts_wall && !parents.contains_key(&next) && may_enter(next) {
-                let step = if dx * dy == 0 { STRAIGHT } else { DIAGONAL };
-                open.push(Reverse((length + u64::from(step), next, cell)));
+                let step = u64::from(if dx * dy == 0 { STRAIGHT } else { DIAGONAL });
+                open.push(Reverse((
+                    length + step,
+                    outside + step * u64::from(!rule.is_in_zone(cell)),
+                    next,
+                    cell,
+                )));
             }
         }
     }

@@ -13,7 +13,7 @@ global_costmap:
     ros__parameters:
       robot_radius: 0.3
       update_frequency: 2.0
-      plugins: [walls, lasers, cameras, margin]
+      plugins: [walls, lasers, cameras, people, margin]
       walls:
         plugin: nav2_costmap_2d::StaticLayer
       lasers:
@@ -25,6 +25,9 @@ global_costmap:
         plugin: nav2_costmap_2d::VoxelLayer
         observation_sources: depth
         depth: {topic: points, data_type: PointCloud2}
+      people:
+        plugin: social_layers::PeopleLayer
+        decay: 2.0
       margin:
         plugin: nav2_costmap_2d::InflationLayer
         inflation_radius: 0.8

@@ -3,7 +3,7 @@
 use std::ops::{Deref, DerefMut};
 
 use astar_planner::Value;
-use astar_planner::internal::engine::{Answer, Level, Settings};
+use astar_planner::internal::engine::{Answer, Level, Settings, SettingsReader};
 
 use crate::reference::params;
 use crate::sim::floor::{Area, Floor, Xy, xy};
@@ -42,6 +42,17 @@ pub fn goes_round(path: &[Xy]) -> bool {
     path.iter().any(|point| point.y > 6.0)
 }
 
+/// Started from a Nav2 file whose global costmap has these keys.
+pub fn nav2(costmap: &str) -> Bench {
+    let (file, mut reader) =
+        (tempfile::NamedTempFile::new().unwrap(), SettingsReader::for_node(None, "planner_server"));
+    std::fs::write(&file, format!("global_costmap: {{global_costmap: {{ros__parameters: {{{costmap}}}}}}}"))
+        .unwrap();
+    reader.add_assignment(&format!("nav2_params_file:={}", file.path().display()));
+    reader.add_assignment("landmarks:=0");
+    Bench::bare(reader.finish())
+}
+
 impl Bench {
     pub fn bare(settings: impl Into<Settings>) -> Self {
         Self { rig: Rig::new(settings), robot: None, world: None, steps: 0 }
@@ -68,6 +79,7 @@ impl Bench {
             if let Some(world) = self.world.as_ref().filter(|_| self.steps.is_multiple_of(2)) {
                 let range = |beam| world.cast(robot.lidar(), robot.beam(beam), LIDAR_RANGE, |_| ());
                 self.rig.scan(
+                    0,
                     (0..BEAMS).map(|beam| range(beam).map_or(f64::INFINITY, |(_, range)| range + 0.01)),
                 );
             }

@@ -43,7 +43,7 @@ fn it_arrives_although_the_way_round_outlasts_the_marks_lifetime() {
 fn it_goes_back_to_look_at_a_way_that_opened_out_of_sight() {
     let mut mission = along_the_bottom(Mode::ActiveGoal, 0);
     mission.params.push(("obstacle_lifetime", 60.0.into()));
-    mission.obstacles.push(Obstacle { area: barrier(7.0), during: 0.0..20.0 });
+    mission.obstacles.push(Obstacle::tall(barrier(7.0), 0.0..20.0));
     mission.add_box(Area::new([7.0, 7.4], [6.1, 8.0]));
     let run = arrives(&mission);
     let stood_from = run.rig.log.iter().find(|(.., text)| text.starts_with("no_valid_path")).unwrap().0;

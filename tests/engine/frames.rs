@@ -21,7 +21,7 @@ fn scans_that_come_before_the_first_transform_are_no_error() {
         let mut bench = Bench::bare(Params::default());
         bench.map(Grid::of(&hall([])));
         while bench.time < seconds_without_tf {
-            bench.scan([1.0; 8].into_iter());
+            bench.scan(0, [1.0; 8]);
             bench.step();
         }
         (bench.robot, bench.world) = (Some(xy(1.0, 1.0)), Some(hall([])));

@@ -4,11 +4,14 @@
 mod bench;
 mod driving;
 mod frames;
+mod maps;
 mod marks;
 #[path = "../reference/mod.rs"]
 mod reference;
 mod requests;
+mod sensors;
 mod settings;
 #[path = "../sim/mod.rs"]
 mod sim;
 mod stopping;
+mod zones;

@@ -103,3 +103,16 @@ fn a_clearing_leaves_what_a_live_sensor_last_saw() {
         assert_eq!(bench.lethal_in(crate_ahead()), left);
     }
 }
+
+#[test]
+fn a_new_trip_does_not_inherit_the_last_ones_doubling() {
+    let map = two_corridors().with([Area::new([7.0, 7.4], [6.1, 8.0])]);
+    let mut bench = Bench::new(&map, &[("obstacle_lifetime", 4.0.into())]);
+    bench.world = Some(map.with([barrier(7.0)]));
+    for _trip in 0..3 {
+        bench.robot = Some(xy(5.5, 1.0));
+        bench.pass(25.0);
+        bench.robot = Some(xy(3.0, 1.0));
+        assert!((3.8..4.5).contains(&bench.until(|bench| bench.ask(11.0, 1.0).is_ok())));
+    }
+}

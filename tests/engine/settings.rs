@@ -56,9 +56,11 @@ fn zones_from_the_file_and_from_the_topic_both_apply() {
             if from_file {
                 bench.keep_out(&zone(barrier(7.0)));
             } else {
-                bench
-                    .engine
-                    .set_keepout_mask("map", occupancy(Grid::of(&zone(Area::new([7.0, 7.4], [6.1, 8.0])))));
+                bench.engine.set_mask(
+                    "keepout_filter_mask",
+                    "map",
+                    occupancy(Grid::of(&zone(Area::new([7.0, 7.4], [6.1, 8.0])))),
+                );
             }
             bench.step();
         }
@@ -71,6 +73,7 @@ fn a_refused_safety_value_gives_no_path_until_it_is_set() {
     for (assignment, name, value) in [
         ("robot_radius:=0,6", "robot_radius", Value::from(0.22)),
         ("robot_raduis:=0.6", "robot_radius", 0.3.into()),
+        ("obstacle_layer.enabled:=maybe", "obstacle_layer.enabled", true.into()),
         ("footprint_padding:=-1", "footprint_padding", 0.into()),
         ("footprint:=[[1,1]]", "footprint", "[]".into()),
         ("keepout_file:=missing.yaml", "keepout_file", "".into()),
@@ -100,9 +103,12 @@ fn a_refused_safety_value_gives_no_path_until_it_is_set() {
 
 #[test]
 fn other_refusals_leave_planning_alone_and_a_later_value_mends_an_earlier() {
-    for assignments in
-        [&["tolerance:=-1"][..], &["map_file:=missing.yaml"], &["robot_radius:=x", "robot_radius:=0.3"]]
-    {
+    for assignments in [
+        &["tolerance:=-1"][..],
+        &["map_file:=missing.yaml"],
+        &["scan_topic:=scan"],
+        &["robot_radius:=x", "robot_radius:=0.3"],
+    ] {
         assert!(started_with(assignments).ask(5.0, 1.0).is_ok(), "{assignments:?}");
     }
 }

@@ -1,5 +1,6 @@
 //! When the robot is stopped, and when it is not.
 
+use astar_planner::internal::Patch;
 use astar_planner::internal::engine::{Lane, StampedPose};
 
 use crate::bench::{Bench, barrier, goes_round, hall, two_corridors};
@@ -162,4 +163,33 @@ fn a_sealed_goal_is_searched_for_again_only_when_a_way_could_have_opened() {
     }
     bench.world = Some(map);
     assert!(bench.until(|bench| !bench.path().is_empty()) < 0.35);
+}
+
+#[test]
+fn a_costmap_that_always_lags_neither_strands_the_robot_nor_stops_it_for_distant_patches() {
+    let mut bench = Bench::new(&two_corridors(), &[]);
+    bench.delay = Box::new(|_| 0.3);
+    bench.world = Some(two_corridors());
+    bench.send_goal(11.0, 1.0);
+    bench.world = Some(two_corridors().with([barrier(2.5)]));
+    assert!(bench.until(|bench| goes_round(bench.path())) < 5.0);
+    bench.paths.clear();
+    for turn in 0..40 {
+        bench.engine.patch_map(
+            0,
+            "map",
+            Patch { corner: [120, 20], size: [1, 1], data: vec![turn % 2 * 100] },
+        );
+        bench.pass(0.1);
+    }
+    assert!(!bench.paths.is_empty() && !bench.paths.iter().any(Vec::is_empty));
+}
+
+#[test]
+fn no_path_follows_the_last_stop() {
+    let mut bench = driving();
+    bench.engine.shut_down();
+    bench.send_goal(11.0, 7.0);
+    bench.pass(1.0);
+    assert!(bench.path().is_empty());
 }

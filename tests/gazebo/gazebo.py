@@ -45,6 +45,10 @@ def message(name, /, **fields):
     return message_types()[f"gz.msgs.{name}"](**fields)
 
 
+def named(gz_header, key):
+    return next((pair.value[0] for pair in gz_header.data if pair.key == key), "")
+
+
 @functools.cache
 def pipe_program():
     source, program = Path(__file__).with_name("pipe.cc"), ROOT / ".deps/gz-pipe"

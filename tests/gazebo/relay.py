@@ -12,22 +12,18 @@ from pathlib import Path
 import rclpy
 import yaml
 from builtin_interfaces.msg import Time
-from gazebo import Transport, message
+from gazebo import Transport, message, named
 from geometry_msgs.msg import Point, Quaternion, TransformStamped, Twist, Vector3
 from nav_msgs.msg import Odometry
 from rclpy.executors import ExternalShutdownException
 from rosgraph_msgs.msg import Clock
-from sensor_msgs.msg import LaserScan
+from sensor_msgs.msg import LaserScan, PointCloud2, PointField
 from std_msgs.msg import Header
 from tf2_msgs.msg import TFMessage
 
 
 def xyz(vector):
     return {axis: getattr(vector, axis) for axis in "xyz"}
-
-
-def named(gz_header, key):
-    return next((pair.value[0] for pair in gz_header.data if pair.key == key), "")
 
 
 def header(gz_header, frame=None):
@@ -71,6 +67,17 @@ def scan(gz):
     )
 
 
+def cloud(gz):
+    same = ("height", "width", "is_bigendian", "point_step", "row_step", "is_dense")
+    # ROS numbers the same types from one.
+    fields = [
+        PointField(name=f.name, offset=f.offset, datatype=f.datatype + 1, count=f.count)
+        for f in gz.field
+    ]
+    data, same = array.array("B", gz.data), {name: getattr(gz, name) for name in same}
+    return PointCloud2(header=header(gz.header), fields=fields, data=data, **same)
+
+
 def twist(ros):
     return message("Twist", linear=xyz(ros.linear), angular=xyz(ros.angular))
 
@@ -80,6 +87,7 @@ CONVERSIONS = {
     ("GZ_TO_ROS", "gz.msgs.Pose_V", "tf2_msgs/msg/TFMessage"): (TFMessage, transforms),
     ("GZ_TO_ROS", "gz.msgs.Odometry", "nav_msgs/msg/Odometry"): (Odometry, odometry),
     ("GZ_TO_ROS", "gz.msgs.LaserScan", "sensor_msgs/msg/LaserScan"): (LaserScan, scan),
+    ("GZ_TO_ROS", "gz.msgs.PointCloudPacked", "sensor_msgs/msg/PointCloud2"): (PointCloud2, cloud),
     ("ROS_TO_GZ", "gz.msgs.Twist", "geometry_msgs/msg/Twist"): (Twist, twist),
 }
 

@@ -17,6 +17,12 @@ SOLID = ("collision", "visual")
 SPEED = float(os.environ.get("SIM_SPEED", 3))
 
 
+def cuboid(name, centre, size):
+    pose, size = (" ".join(map(str, numbers)) for numbers in (centre, size))
+    shape = f"<pose>{pose} 0 0 0</pose><geometry><box><size>{size}</size></box></geometry>"
+    return "".join(f"<{part} name='{name}'>{shape}</{part}>" for part in SOLID)
+
+
 class Simulation:
     def __init__(self, folder):
         self.folder, self.robots, self.time, self.paused = folder, [], 0.0, False
@@ -55,10 +61,13 @@ class Simulation:
             f"{WORLD}/create", gazebo.message("EntityFactory", sdf=sdf, name=name, pose=place)
         )
 
-    def spawn_box(self, x, y, width, depth):
-        size = f"<geometry><box><size>{width} {depth} 0.8</size></box></geometry>"
-        parts = [f"<{t} name='box'><pose>0 0 0.4 0 0 0</pose>{size}</{t}>" for t in SOLID]
-        self.spawn_static("box", "".join(parts), x, y)
+    def spawn_box(self, x, y, width, depth, height=0.8):
+        self.spawn_static("box", cuboid("box", (0, 0, height / 2), (width, depth, height)), x, y)
+
+    def spawn_table(self, x, y, side):
+        """Its top is at the height of the robot's body, and all of it below the lidar."""
+        top = cuboid("top", (0, 0, 0.2), (side, side, 0.04))
+        self.spawn_static("table", top + cuboid("leg", (0, 0, 0.09), (0.05, 0.05, 0.18)), x, y)
 
     def spawn_static(self, name, link, x, y):
         model = f"<model name='m'><static>true</static><link name='link'>{link}</link></model>"
@@ -90,9 +99,9 @@ class Robot(Client):
         if follower:
             self.run("path_follower", use_sim_time=True)
         self.start("--params-file", SIM / "planner.yaml", map_file=SIM / "warehouse.yaml")
-        self.wait(
-            lambda: self.trail and self.reports.get("sensor scan", {}).get("status") == "ok", 120
-        )
+        for part in ("sensor scan", "sensor camera/points"):
+            self.wait(lambda part=part: self.reports.get(part, {}).get("status") == "ok", 120)
+        self.wait(lambda: self.trail)
 
     def _start_bridge(self):
         file = SIM / "bridge.yaml"
@@ -117,7 +126,8 @@ class Robot(Client):
         self.processes.append(Process([*bridge, "-r", f"__ns:={self.namespace}"]))
 
     def _note_pose(self, poses):
-        self.trail.append((poses.pose[0].position.x, poses.pose[0].position.y))
+        if gazebo.named(poses.pose[0].header, "child_frame_id") == "base_link":
+            self.trail.append((poses.pose[0].position.x, poses.pose[0].position.y))
 
     def _note_contacts(self, contacts):
         self.contacts += len(contacts.contact)

@@ -73,6 +73,18 @@ def test_a_robot_whose_corridor_is_blocked_turns_once_and_arrives(sim):
     assert min(y for x, y in robot.trail[left:] if x < 6.4) > 2
 
 
+@pytest.mark.parametrize("obstacle", ["table", "low box"])
+def test_what_only_the_camera_sees_is_driven_round(sim, obstacle):
+    robot = sim.robot()
+    # The goal is right behind it, so the robot turns in when the camera has long lost sight of it.
+    if obstacle == "table":
+        sim.spawn_table(1.0, 3.0, 0.6)
+    else:
+        sim.spawn_box(1.0, 3.0, 0.6, 0.6, height=0.12)
+    assert robot.drives_to((1.0, 3.85)) and not robot.contacts, robot.logs()
+    assert max(abs(x - 1.0) for x, y in robot.trail if abs(y - 3.0) < 0.3) > 0.5
+
+
 @pytest.mark.long
 def test_it_waits_at_a_blocked_doorway_until_the_box_is_gone(sim):
     robot = sim.robot()

@@ -22,7 +22,7 @@ from rclpy.executors import SingleThreadedExecutor
 from rclpy.parameter import Parameter
 from rclpy.qos import DurabilityPolicy, QoSProfile
 from scipy.ndimage import distance_transform_edt
-from sensor_msgs.msg import LaserScan
+from sensor_msgs.msg import LaserScan, PointCloud2, PointField
 from tf2_msgs.msg import TFMessage
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -78,6 +78,7 @@ class Client:
         self.executor.add_node(self.node)
         self.processes, self._publishers, self._clients = [], {}, {}
         self.robot, self.sweep, self.sim_time, self.reports = None, None, None, {}
+        self.base = "base_link"
         self.paths = self.collect(PathMessage, "plan")
         self.node.create_subscription(DiagnosticArray, "diagnostics", self._note_reports, 10)
         self.node.create_timer(0.05, self._play_robot)
@@ -199,9 +200,7 @@ class Client:
     def _play_robot(self):
         stamp = self.now()
         if self.robot:
-            self.publish(
-                "tf", transforms(("map", "base_link", *self.robot), stamp=stamp), wait=False
-            )
+            self.publish("tf", transforms(("map", self.base, *self.robot), stamp=stamp), wait=False)
         for topic, scan in (self.sweep or {}).items():
             scan.header.stamp = stamp
             self.publish(topic, scan, rclpy.qos.qos_profile_sensor_data, wait=False)
@@ -261,6 +260,19 @@ def scan(hits=None, frame="base_link", rest=math.inf):
     message.header.frame_id = frame
     hits = {degree % 360: float(distance) for degree, distance in (hits or {}).items()}
     message.ranges = array.array("f", [hits.get(degree, rest) for degree in range(360)])
+    return message
+
+
+def cloud(xyz, frame="base_link"):
+    """Points of 16 bytes, as most drivers send them. `xyz` may have rows and columns."""
+    xyz = np.array(xyz, np.float32).reshape(np.shape(xyz) if np.ndim(xyz) == 3 else (1, -1, 3))
+    message = PointCloud2(height=len(xyz), width=xyz.shape[1], point_step=16)
+    message.header.frame_id, message.row_step = frame, 16 * message.width
+    message.fields = [
+        PointField(name=name, offset=4 * n, datatype=PointField.FLOAT32, count=1)
+        for n, name in enumerate("xyz")
+    ]
+    message.data = array.array("B", np.pad(xyz, [(0, 0), (0, 0), (0, 1)]).tobytes())
     return message
 
 

@@ -41,7 +41,7 @@ def test_bad_maps_are_refused_with_the_cause_and_the_last_good_one_stays(client)
         (grid(room(), resolution=0.0), "resolution is 0"),
         (grid(room(), resolution=math.nan), "resolution is NaN"),
         (grid(room(), origin=(math.inf, 0, 0)), "origin"),
-        (grid(room(), frame="odom"), '"odom"'),
+        (grid(room(), frame="odom"), 'no transform from "odom"'),
     ]:
         client.publish("map", message)
         client.wait_for_log(cause)

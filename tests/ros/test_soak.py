@@ -6,8 +6,20 @@ import random
 import time
 
 import numpy as np
-from harness import LATCHED, RELIABLE, blocked_cells, grid, is_free, pose, room, scan, transforms
+from harness import (
+    LATCHED,
+    RELIABLE,
+    blocked_cells,
+    cloud,
+    grid,
+    is_free,
+    pose,
+    room,
+    scan,
+    transforms,
+)
 from map_msgs.msg import OccupancyGridUpdate
+from rclpy.qos import qos_profile_sensor_data
 
 SECONDS = float(os.environ.get("SOAK_SECONDS", 30))
 ROBOT = (1.025, 1.025)
@@ -26,6 +38,15 @@ class Map:
         self.message = grid(cells, self.origin)
         cells[20 + 20 * corner, 40 + 20 * corner] = 100
         self.blocked = blocked_cells(cells)
+
+
+def depth_image(wall):
+    """640 × 480 points of the floor, and of a wall that many metres behind the robot."""
+    down, left = np.meshgrid(
+        np.linspace(0.01, 0.7, 480), np.linspace(-0.5, 0.5, 640), indexing="ij"
+    )
+    ahead = np.minimum(0.5 / down, wall)
+    return cloud(np.stack([-ahead, left * ahead, 0.5 - down * ahead], axis=2))
 
 
 def malformed(rng):
@@ -50,6 +71,8 @@ def test_soak(client):
     maps = [Map(1, (20, 15), 0), Map(2, (30, 20), 2), Map(3, (16, 24), 1)]
     history, memory, tally = [[maps[0], math.inf]], [], {"paths": 0, "stops": 0, "goals": 0}
 
+    images = [depth_image(wall) for wall in (0.8, 0.9, 1.5)]
+
     def send(topic, message, qos=RELIABLE):
         client.publish(topic, message, qos, wait=False)
 
@@ -62,6 +85,11 @@ def test_soak(client):
         message = scan({0: 1.0, rng.randrange(30, 80): rng.uniform(1.5, 2.4)})
         message.header.stamp = client.now()
         send("scan", message)
+
+    def next_image():
+        message = rng.choice(images)
+        message.header.stamp = client.now()
+        send("camera", message, qos_profile_sensor_data)
 
     def next_goal():
         tally["goals"] += 1
@@ -91,7 +119,8 @@ def test_soak(client):
             tally["paths" if path.poses else "stops"] += 1
         return time.monotonic() > end
 
-    client.start().robot = ROBOT
+    camera = {"camera.data_type": "PointCloud2", "camera.min_obstacle_height": 0.05}
+    client.start(observation_sources="camera", **camera).robot = ROBOT
     client.publish("map", maps[0].message, LATCHED)
     client.node.create_timer(0.1, next_scan)
     client.publish("goal_pose", pose(3, 1.025))
@@ -100,6 +129,7 @@ def test_soak(client):
 
     for period, job in [
         (3.0, next_map),
+        (1 / 15, next_image),
         (0.05, next_goal),
         (0.3, next_malformed),
         (3.7, restart),
@@ -115,4 +145,5 @@ def test_soak(client):
     print(f"\n{SECONDS:.0f} s: {tally}, {len(history)} maps")
     print(f"peak memory {early:.1f} MiB, then {late:.1f} MiB")
     assert tally["paths"] > tally["goals"] / 2
+    assert client.reports["sensor camera"]["status"] == "ok"
     assert late < early * 1.15

@@ -56,6 +56,12 @@ impl Area {
         (point - point.sup(&self.low).inf(&self.high)).norm()
     }
 
+    /// The distances along a unit direction at which a ray enters and leaves it.
+    pub fn crossing(self, from: Xy, direction: Xy) -> Option<[f64; 2]> {
+        let [a, b] = [self.low, self.high].map(|corner| (corner - from).component_div(&direction));
+        Some([a.inf(&b).max().max(0.0), a.sup(&b).min()]).filter(|[enters, leaves]| enters <= leaves)
+    }
+
     /// Those whose centres it holds.
     pub fn cells(self) -> impl Iterator<Item = Cell> {
         let [(x0, y0), (x1, y1)] = [self.low, self.high].map(|corner| cell_of(corner.add_scalar(CELL / 2.0)));

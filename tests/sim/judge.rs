@@ -2,9 +2,14 @@
 
 use std::collections::VecDeque;
 
+use nalgebra::{Rotation2, Vector3};
+
+use super::camera::{CAMERA_HEIGHT, FLOOR_MARGIN};
 use super::client::Delivery;
-use super::floor::{Area, CELL, Cell, Floor, Xy, nearest};
-use super::mission::{MARKING_RANGE, Mission, Mode, PADDING, RADIUS, SURELY_OPEN, SURELY_SHUT, Trouble};
+use super::floor::{Area, CELL, Cell, Floor, Xy, cell_of, nearest};
+use super::mission::{
+    MARKING_RANGE, Mission, Mode, PADDING, RADIUS, STEP, SURELY_OPEN, SURELY_SHUT, Trouble,
+};
 use super::robot::{Beam, Placement, Robot};
 
 /// The stop rule, in seconds.
@@ -16,6 +21,9 @@ const MAX_POSE_AGE: f64 = 2.0;
 const ESCAPE_POSES: usize = 12;
 /// After a wrong pose, the robot needs this long to get back to its path.
 const JUMP_LASTS: f64 = 3.0;
+
+const LIDAR: usize = 0;
+const CAMERA: usize = 1;
 
 pub type Verdict = Result<(), String>;
 
@@ -32,7 +40,9 @@ pub struct Judge<'a> {
     closest: f64,
     /// Since when each solid cell has been on the map or seen.
     known_since: Vec<f64>,
-    sightings: VecDeque<Sighting>,
+    mapped_since: Vec<f64>,
+    /// By sensor.
+    sightings: [VecDeque<Sighting>; 2],
     zones: Vec<(f64, Area)>,
     /// The time at which the pose that the engine last got was measured.
     last_pose: f64,
@@ -52,7 +62,8 @@ impl<'a> Judge<'a> {
             closest: mission.number("robot_radius", RADIUS) + mission.number("footprint_padding", PADDING)
                 - 1.5 * CELL,
             known_since: vec![f64::INFINITY; mission.building.cells().count()],
-            sightings: VecDeque::new(),
+            mapped_since: vec![f64::INFINITY; mission.building.cells().count()],
+            sightings: Default::default(),
             zones: Vec::new(),
             last_pose: 0.0,
             last_jump: f64::NEG_INFINITY,
@@ -70,9 +81,11 @@ impl<'a> Judge<'a> {
 
     /// The building's walls are on the map wherever `known` is solid.
     pub fn note_map(&mut self, time: f64, known: &Floor) {
-        for (cell, since) in known.cells().zip(&mut self.known_since) {
+        for (cell, (since, mapped)) in
+            known.cells().zip(self.known_since.iter_mut().zip(&mut self.mapped_since))
+        {
             if known.is_solid(cell) && self.mission.building.is_solid(cell) {
-                *since = since.min(time);
+                (*since, *mapped) = (since.min(time), mapped.min(time));
             }
         }
     }
@@ -85,11 +98,14 @@ impl<'a> Judge<'a> {
 
     pub fn note_clearing(&mut self) {
         self.keep_only(&self.mission.building);
-        self.sightings.clear();
+        self.sightings = Default::default();
     }
 
     pub fn note_pose(&mut self, measured_at: f64) {
-        self.last_pose = measured_at;
+        if measured_at - std::mem::replace(&mut self.last_pose, measured_at) > 1.5 * STEP {
+            // The engine now places the last readings of the gap, by poses that it has to guess.
+            self.sightings = Default::default();
+        }
     }
 
     pub fn note_jump(&mut self, time: f64) {
@@ -102,25 +118,57 @@ impl<'a> Judge<'a> {
 
     /// The engine now has the scan, and the pose at which it believes that was taken.
     pub fn note_scan(&mut self, time: f64, belief: Placement, beams: &[Beam]) {
-        let mut hits = Vec::new();
-        for (index, &(range, cell)) in
-            beams.iter().enumerate().filter(|(_, beam)| beam.0 < MARKING_RANGE - 0.01)
+        let in_range = beams.iter().enumerate().filter(|(_, beam)| beam.0 < MARKING_RANGE - 0.01);
+        self.note_hits(
+            time,
+            LIDAR,
+            belief,
+            in_range.map(|(index, &(range, cell))| (belief.lidar() + belief.beam(index) * range, cell)),
+        );
+    }
+
+    /// The same for a depth image, which was taken in `floor`.
+    pub fn note_image(
+        &mut self,
+        time: f64,
+        [truth, belief]: [Placement; 2],
+        points: &[Vector3<f64>],
+        floor: &Floor,
+    ) {
+        let place = |from: Placement, point: &Vector3<f64>| from.at + Rotation2::new(from.yaw) * point.xy();
+        let counts = |point: &&Vector3<f64>| {
+            point.norm() < MARKING_RANGE - 0.01 && CAMERA_HEIGHT + point.z > FLOOR_MARGIN + 0.001
+        };
+        let hit = |point| {
+            (place(belief, point), Some(cell_of(place(truth, point))).filter(|&cell| floor.is_solid(cell)))
+        };
+        self.note_hits(time, CAMERA, belief, points.iter().filter(counts).map(hit));
+    }
+
+    fn note_hits(
+        &mut self,
+        time: f64,
+        sensor: usize,
+        belief: Placement,
+        all: impl Iterator<Item = (Xy, Option<Cell>)>,
+    ) {
+        let mut hits: Vec<Xy> = Vec::new();
+        // Those under the padded robot are taken for its own parts.
+        for (hit, cell) in all.filter(|(hit, _)| (hit - belief.at).norm() > self.closest + 1.5 * CELL + 0.03)
         {
-            let hit = belief.lidar() + belief.beam(index) * range;
-            if (hit - belief.at).norm() > self.closest + 1.5 * CELL + 0.03 {
-                hits.push(hit);
-            }
+            hits.extend(hits.last().is_none_or(|last| (last - hit).norm() > 0.02).then_some(hit));
             if let Some(index) = cell.and_then(|cell| self.mission.building.index(cell)) {
                 self.known_since[index] = self.known_since[index].min(time);
             }
         }
-        self.sightings.push_back(Sighting { at: time, hits });
-        self.sightings.retain(|sighting| sighting.at > time - 5.0);
+        self.sightings[sensor].push_back(Sighting { at: time, hits });
+        self.sightings[sensor].retain(|sighting| sighting.at > time - 5.0);
     }
 
     pub fn check_delivery(&mut self, time: f64, delivery: &Delivery) -> Verdict {
+        let beyond_escape = delivery.path.get(ESCAPE_POSES..).unwrap_or_default();
         self.asked_at = delivery.asked_at.unwrap_or(time);
-        if let Some(zone) = self.zone_on(&delivery.path, self.asked_at) {
+        if let Some(zone) = self.zone_on(beyond_escape, self.asked_at) {
             return Err(format!("a plan made after it was acknowledged crosses the zone {zone:?}"));
         }
         match delivery.failure {
@@ -130,7 +178,7 @@ impl<'a> Judge<'a> {
             Some((status, _)) => {
                 self.tree_failures += usize::from(NO_WAY.contains(&status) && time > self.mission.calm_from())
             }
-            None if delivery.asked_at.is_some() => self.check_sightings(&delivery.path, self.asked_at)?,
+            None if delivery.asked_at.is_some() => self.check_free(beyond_escape, self.asked_at)?,
             None => {}
         }
         Ok(())
@@ -144,7 +192,8 @@ impl<'a> Judge<'a> {
             return Ok(());
         }
         let mut bad_goals = self.mission.bad_goals.iter();
-        let ahead = &robot.path[nearest(&robot.path, robot.belief().at).0..];
+        let ahead =
+            robot.path.get(nearest(&robot.path, robot.belief().at).0.max(ESCAPE_POSES)..).unwrap_or_default();
         if bad_goals.any(|span| (span.start + TRANSFORM_TOLERANCE + REACTION..span.end).contains(&time)) {
             Err("the robot drives on although its goal is unusable".into())
         } else if time - self.last_pose > MAX_POSE_AGE + REACTION {
@@ -152,31 +201,48 @@ impl<'a> Judge<'a> {
         } else if let Some(zone) = self.zone_on(ahead, time - REACTION) {
             Err(format!("the robot drives on along a path through the zone {zone:?}"))
         } else {
-            self.check_sightings(ahead, time)
+            self.check_free(ahead, time)
         }
     }
 
     fn zone_on(&self, path: &[Xy], set_by: f64) -> Option<Area> {
-        let zones = self.zones.iter().filter(|(at, _)| *at <= set_by).map(|(_, zone)| *zone);
-        zones.into_iter().find(|zone| {
-            path.iter().skip(ESCAPE_POSES).any(|&point| zone.distance(point) < self.closest - 2.0 * CELL)
-        })
+        let mut zones = self.zones.iter().filter(|(at, _)| *at <= set_by).map(|(_, zone)| *zone);
+        zones.find(|zone| path.iter().any(|&point| zone.distance(point) < self.closest - 2.0 * CELL))
     }
 
-    /// A path is blocked if the last scan from before the reaction time says so, and all since.
-    fn check_sightings(&self, path: &[Xy], time: f64) -> Verdict {
+    /// A path is blocked if it crosses a wall that was on the map before the reaction time, or if
+    /// a sensor's last look before that says so, and all its looks since.
+    fn check_free(&self, path: &[Xy], time: f64) -> Verdict {
+        let mapped_since = |point: &Xy| {
+            self.mission.building.index(cell_of(*point)).map_or(f64::INFINITY, |i| self.mapped_since[i])
+        };
+        if let Some(point) = path.iter().find(|point| mapped_since(point) <= time - REACTION) {
+            return Err(format!(
+                "the robot's path crosses a wall of the map at {:.2}, {:.2}",
+                point.x, point.y
+            ));
+        }
         let blocks = |sighting: &Sighting| {
-            let mut near = path.iter().skip(ESCAPE_POSES).take(80);
+            let mut near = path.iter().take(90);
             near.any(|point| {
                 sighting.hits.iter().any(|hit| (hit - point).norm_squared() < self.closest.powi(2))
             })
         };
-        match self.sightings.iter().rposition(|sighting| sighting.at <= time - REACTION) {
-            Some(first) if self.sightings.range(first..).all(blocks) => {
-                Err(format!("the robot's path has been blocked since {:.2} s", self.sightings[first].at))
+        // In a shared layer, one sensor may rightly clear what a silent other once saw.
+        let newest =
+            self.sightings.iter().filter_map(|sightings| Some(sightings.back()?.at)).fold(0.0, f64::max);
+        for sightings in self
+            .sightings
+            .iter()
+            .filter(|sightings| sightings.back().is_some_and(|last| last.at > newest - 1.0))
+        {
+            if let Some(first) = sightings.iter().rposition(|sighting| sighting.at <= time - REACTION)
+                && sightings.range(first..).all(blocks)
+            {
+                return Err(format!("the robot's path has been blocked since {:.2} s", sightings[first].at));
             }
-            _ => Ok(()),
         }
+        Ok(())
     }
 
     pub fn check_contact(&mut self, time: f64, cell: Cell, robot: &Robot) -> Verdict {
@@ -196,7 +262,10 @@ impl<'a> Judge<'a> {
 
     pub fn check_arrival(&self, robot: &Robot) -> Verdict {
         let off_by = (robot.truth.at - self.mission.goal).norm() - robot.jump.at.norm();
-        let allowed = self.mission.tolerance().max(0.25) * std::f64::consts::SQRT_2 + 0.25 + 0.1;
+        // The goal is also obstructed while someone stands by it, or a wrong pose has marked it.
+        let may_be_obstructed = self.mission.has(Trouble::People) || self.mission.has(Trouble::PoseJumps);
+        let tolerance = self.mission.tolerance().max(if may_be_obstructed { 0.25 } else { 0.0 });
+        let allowed = tolerance * std::f64::consts::SQRT_2 + 0.25 + 0.1;
         if off_by <= allowed { Ok(()) } else { Err(format!("the robot stopped {off_by:.2} m from the goal")) }
     }
 

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use astar_planner::Value;
 
+use super::camera::FLOOR_MARGIN;
 use super::floor::{Area, Floor, Xy};
 
 /// The robot is a disc.
@@ -22,6 +23,8 @@ pub const STEP: f64 = 0.05;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Trouble {
     UnmappedBoxes,
+    /// The robot has a depth camera too, and only that sees some of the boxes.
+    LowAndOverhanging,
     CoveredGoal,
     Doors,
     People,
@@ -55,7 +58,22 @@ pub enum Mode {
 #[derive(Clone, Debug)]
 pub struct Obstacle {
     pub area: Area,
+    pub heights: [f64; 2],
     pub during: Range<f64>,
+}
+
+impl Obstacle {
+    pub const TALL: [f64; 2] = [0.0, 2.0];
+    pub const LOW: [f64; 2] = [0.0, 0.13];
+    pub const OVERHANGING: [f64; 2] = [0.27, 0.4];
+
+    pub fn tall(area: Area, during: Range<f64>) -> Self {
+        Self { area, heights: Self::TALL, during }
+    }
+
+    pub fn is_seen_by_the_lidar(&self) -> bool {
+        (self.heights[0]..self.heights[1]).contains(&0.2)
+    }
 }
 
 /// Walks from one end of a line to the other and back, resting at each.
@@ -138,7 +156,20 @@ impl Mission {
     }
 
     pub fn add_box(&mut self, area: Area) {
-        self.obstacles.push(Obstacle { area, during: 0.0..f64::INFINITY });
+        self.obstacles.push(Obstacle::tall(area, 0.0..f64::INFINITY));
+    }
+
+    /// With `shares_a_layer`, the lidar and the camera mark and clear the same voxels.
+    pub fn add_camera(&mut self, shares_a_layer: bool) {
+        self.troubles.extend((!self.has(Trouble::LowAndOverhanging)).then_some(Trouble::LowAndOverhanging));
+        self.params.extend([
+            ("observation_sources", "scan camera".into()),
+            ("camera.data_type", "PointCloud2".into()),
+            ("camera.min_obstacle_height", FLOOR_MARGIN.into()),
+        ]);
+        if shares_a_layer {
+            self.params.extend([("scan.plugin", "VoxelLayer".into()), ("camera.layer", "scan".into())]);
+        }
     }
 
     /// The value of a real parameter at the start.

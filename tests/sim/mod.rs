@@ -5,6 +5,7 @@
 #![allow(dead_code, reason = "each test uses a part")]
 
 pub mod building;
+pub mod camera;
 pub mod client;
 pub mod floor;
 pub mod judge;

@@ -5,10 +5,13 @@ use std::f32::consts::TAU;
 use std::time::Duration;
 
 use astar_planner::internal::engine::{
-    Answer, Done, Engine, Lane, Level, Link, Now, Output, Query, Reading, Report, Scan, Settings, StampedPose,
+    Answer, Cloud, CloudField, Data, Done, Engine, Lane, Level, Link, Now, Output, Query, Reading, Report,
+    Scan, Settings, Signal, StampedPose,
 };
 use astar_planner::{Geometry, OccupancyMap, Pose, Value};
+use nalgebra::{Quaternion, Vector3};
 
+use super::camera::CAMERA_HEIGHT;
 use super::floor::{CELL, Floor, Xy, xy};
 use super::robot::{LIDAR_OFFSET, LIDAR_RANGE, Placement};
 use super::slam::Grid;
@@ -24,6 +27,7 @@ pub struct Rig {
     running: Vec<(f64, Lane, Done)>,
     pub paths: Vec<Vec<Xy>>,
     pub answers: Vec<Answer>,
+    pub signals: Vec<Signal>,
     pub log: Vec<(f64, Level, String)>,
     pub reports: BTreeMap<String, Report>,
 }
@@ -42,6 +46,26 @@ pub fn occupancy(Grid { origin, size, data }: Grid) -> OccupancyMap {
     OccupancyMap::new(geometry.unwrap(), data).unwrap()
 }
 
+/// A plain cloud in an optical frame, of points that have x ahead, y to the left and z up.
+pub fn cloud(points: &[Vector3<f64>]) -> Cloud {
+    let fields = [("x", 0), ("y", 4), ("z", 8)].map(|(name, offset)| CloudField {
+        name: name.into(),
+        offset,
+        datatype: 7,
+    });
+    let data = points.iter().flat_map(|p| [-p.y, -p.z, p.x]).flat_map(|v| (v as f32).to_le_bytes()).collect();
+    let width = points.len() as u32;
+    Cloud {
+        width,
+        height: 1,
+        fields: fields.into(),
+        is_bigendian: false,
+        point_step: 12,
+        row_step: 12 * width,
+        data,
+    }
+}
+
 impl Rig {
     /// A managed engine is configured and activated.
     pub fn new(settings: impl Into<Settings>) -> Self {
@@ -57,6 +81,7 @@ impl Rig {
             running: Vec::new(),
             paths: Vec::new(),
             answers: Vec::new(),
+            signals: Vec::new(),
             log: Vec::new(),
             reports: BTreeMap::new(),
         };
@@ -64,6 +89,11 @@ impl Rig {
         let mut pose = in_frame("base_link", xy(LIDAR_OFFSET, 0.0));
         pose.position.z = 0.2;
         rig.engine.add_transform(&Link { child: "laser".into(), pose, is_static: true });
+        // An optical frame looks along its z axis, with x to the right and y down.
+        let (position, orientation) =
+            ([0.0, 0.0, CAMERA_HEIGHT].into(), Quaternion::new(0.5, -0.5, 0.5, -0.5));
+        let pose = StampedPose { position, orientation, ..in_frame("base_link", Xy::zeros()) };
+        rig.engine.add_transform(&Link { child: "camera".into(), pose, is_static: true });
         rig
     }
 
@@ -100,7 +130,8 @@ impl Rig {
             }
             Output::Log(level, text) => self.log.push((self.time, level, text)),
             Output::Diagnostics(reports) => self.reports = reports,
-            Output::Updated(..) | Output::Map(_) => {}
+            Output::Signal(_, signal) => self.signals.push(signal),
+            Output::Updated(..) | Output::Map(_) | Output::Listen(_) => {}
         }
     }
 
@@ -114,16 +145,23 @@ impl Rig {
         self.engine.add_transform(&Link { child: "base_link".into(), pose, is_static: false });
     }
 
+    pub fn send(&mut self, source: usize, frame: &str, data: Data) {
+        self.engine.add_reading(source, Reading { frame: frame.into(), stamp: self.stamp(), data });
+    }
+
     /// The beams go once round.
-    pub fn scan(&mut self, ranges: impl Iterator<Item = f64>) {
-        let ranges: Vec<f32> = ranges.map(|range| range as f32).collect();
+    pub fn scan(&mut self, source: usize, ranges: impl IntoIterator<Item = f64>) {
+        let ranges: Vec<f32> = ranges.into_iter().map(|range| range as f32).collect();
         let (angle_increment, range_max) = (TAU / ranges.len() as f32, LIDAR_RANGE as f32);
-        let scan = Scan { angle_min: 0.0, angle_increment, range_min: 0.05, range_max, ranges };
-        self.engine.add_reading(0, Reading { frame: "laser".into(), stamp: self.stamp(), scan });
+        self.send(
+            source,
+            "laser",
+            Data::Scan(Scan { angle_min: 0.0, angle_increment, range_min: 0.05, range_max, ranges }),
+        );
     }
 
     pub fn map(&mut self, grid: Grid) {
-        self.engine.set_map("map", occupancy(grid));
+        self.engine.set_map(0, "map", occupancy(grid));
     }
 
     pub fn request(&mut self, goal: StampedPose) {

@@ -3,16 +3,19 @@
 use std::f64::consts::{PI, TAU};
 
 use fastrand::Rng;
+use nalgebra::Vector3;
 
 use super::floor::{Cell, Xy, heading, nearest, xy};
 use super::mission::{RADIUS, SPEED, STEP};
-use super::scene::{PERSON_RADIUS, Scene};
+use super::scene::{PERSON_RADIUS, Scene, hit_on_person};
 
 pub const BEAMS: usize = 360;
 pub const LIDAR_RANGE: f64 = 5.0;
 /// How far ahead of the centre the lidar is.
 pub const LIDAR_OFFSET: f64 = 0.08;
 const LOOKAHEAD: f64 = 0.25;
+/// The steps of a full turn.
+const LOOKING_ROUND: u32 = 70;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Placement {
@@ -41,6 +44,8 @@ pub struct Robot {
     /// The path that it was last given.
     pub path: Vec<Xy>,
     pub driven: f64,
+    /// The steps that are left of backing off from a bump and looking round.
+    recoil: u32,
     rng: Rng,
 }
 
@@ -52,7 +57,7 @@ fn noise(rng: &mut Rng, sigma: f64) -> f64 {
 impl Robot {
     pub fn new(at: Xy, jitters: bool, mut rng: Rng) -> Self {
         let (truth, jitter) = (Placement { at, yaw: rng.f64() * TAU }, jitters.then(Placement::default));
-        Self { truth, jump: Placement::default(), jitter, path: Vec::new(), driven: 0.0, rng }
+        Self { truth, jump: Placement::default(), jitter, path: Vec::new(), driven: 0.0, recoil: 0, rng }
     }
 
     pub fn belief(&self) -> Placement {
@@ -69,13 +74,23 @@ impl Robot {
             && self.path[nearest(&self.path, here).0..].iter().all(|point| (point - here).norm() <= metres)
     }
 
-    /// Returns the fixed cell that it has run into, if any. It cannot push through one, and it
-    /// halts for people by itself.
+    /// Returns the fixed cell that it has run into, if any. It then backs off and looks round, as
+    /// a robot with a bumper does. It halts for people by itself.
     pub fn drive(&mut self, scene: &Scene) -> Option<Cell> {
         let (belief, rng) = (self.belief(), &mut self.rng);
         if let Some(jitter) = &mut self.jitter {
             jitter.at = (jitter.at * 0.9 + xy(noise(rng, 0.007), noise(rng, 0.007))).cap_magnitude(0.03);
             jitter.yaw = (jitter.yaw * 0.9 + noise(rng, 0.002)).clamp(-0.01, 0.01);
+        }
+        if self.recoil > 0 {
+            self.recoil -= 1;
+            let back = self.truth.at - heading(self.truth.yaw) * 0.015;
+            if self.recoil < LOOKING_ROUND {
+                self.truth.yaw += TAU / f64::from(LOOKING_ROUND);
+            } else if scene.floor.contact(back, RADIUS).is_none() {
+                (self.truth.at, self.driven) = (back, self.driven + 0.015);
+            }
+            return None;
         }
         let ahead = &self.path[nearest(&self.path, belief.at).0..];
         let aim =
@@ -91,6 +106,7 @@ impl Robot {
         let nears =
             |person: Xy| (next - person).norm() < (here - person).norm().min(RADIUS + PERSON_RADIUS + 0.05);
         if let Some((cell, _)) = scene.floor.contact(next, RADIUS) {
+            self.recoil = LOOKING_ROUND + 30;
             return Some(cell);
         } else if !scene.people().any(nears) {
             (self.truth.at, self.driven) = (next, self.driven + stride);
@@ -98,18 +114,19 @@ impl Robot {
         None
     }
 
+    pub fn depth_image(&mut self, scene: &Scene) -> Vec<Vector3<f64>> {
+        let points = super::camera::look(scene, self.truth).into_iter();
+        points.map(|point| point * (1.0 + noise(&mut self.rng, 0.004))).collect()
+    }
+
     pub fn scan(&mut self, scene: &Scene) -> Vec<Beam> {
         let (eye, people) = (self.truth.lidar(), scene.people().collect::<Vec<_>>());
         let beam = |index| {
             let way = self.truth.beam(index);
-            let fixed = scene.floor.cast(eye, way, LIDAR_RANGE, |_| ());
+            let fixed = scene.at_lidar_height.cast(eye, way, LIDAR_RANGE, |_| ());
             let mut hit = fixed.map_or((f64::INFINITY, None), |(cell, range)| (range, Some(cell)));
-            for person in &people {
-                let (along, across) = (way.dot(&(person - eye)), way.perp(&(person - eye)));
-                let range = along - (PERSON_RADIUS.powi(2) - across.powi(2)).sqrt();
-                if range > 0.0 && range < hit.0.min(LIDAR_RANGE) {
-                    hit = (range, None);
-                }
+            for range in people.iter().filter_map(|&person| hit_on_person(eye, way, person)) {
+                hit = if range < hit.0.min(LIDAR_RANGE) { (range, None) } else { hit };
             }
             (hit.0 + noise(&mut self.rng, 0.01), hit.1)
         };

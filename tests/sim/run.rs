@@ -3,15 +3,16 @@
 use std::collections::VecDeque;
 use std::time::Duration;
 
-use astar_planner::internal::engine::Lane;
+use astar_planner::internal::engine::{Data, Lane};
 use fastrand::Rng;
+use nalgebra::Vector3;
 
 use super::building::between;
 use super::client::Client;
 use super::floor::{Floor, Xy};
 use super::judge::{Judge, Verdict};
 use super::mission::{Event, Mission, STEP, Trouble};
-use super::rig::Rig;
+use super::rig::{Rig, cloud};
 use super::robot::{Beam, Placement, Robot};
 use super::routes::Routes;
 use super::scene::Scene;
@@ -43,6 +44,8 @@ struct Measurement {
     stamp: Duration,
     belief: Placement,
     scan: Option<Vec<Beam>>,
+    /// The robot's true placement, and what the camera saw from there.
+    image: Option<(Placement, Vec<Vector3<f64>>)>,
 }
 
 /// Returns when the robot has arrived or rightly given up, or a rule is broken.
@@ -149,6 +152,7 @@ impl<'a> Run<'a> {
                     stamp: Duration::from_secs(4),
                     belief: self.robot.belief(),
                     scan: None,
+                    image: None,
                 };
                 self.in_transit = VecDeque::from([late]);
                 self.judge.note_clearing();
@@ -174,7 +178,13 @@ impl<'a> Run<'a> {
         let scans = step.is_multiple_of(self.mission.steps_per_scan) && !is_out(&self.mission.no_scans);
         let scan = scans.then(|| self.robot.scan(&self.scene));
         if let Some(beams) = &scan {
-            self.rig.scan(beams.iter().map(|(range, _)| *range));
+            self.rig.scan(0, beams.iter().map(|(range, _)| *range));
+        }
+        let looks =
+            self.mission.has(Trouble::LowAndOverhanging) && step % 5 == 1 && !is_out(&self.mission.no_scans);
+        let image = looks.then(|| (self.robot.truth, self.robot.depth_image(&self.scene)));
+        if let Some((_, points)) = &image {
+            self.rig.send(1, "camera", Data::Cloud(cloud(points)));
         }
         if !is_out(&self.mission.no_tf) {
             self.in_transit.push_back(Measurement {
@@ -182,6 +192,7 @@ impl<'a> Run<'a> {
                 stamp: self.rig.stamp(),
                 belief: self.robot.belief(),
                 scan,
+                image,
             });
         }
         let sent_by = time - self.mission.tf_lag as f64 * STEP + 1e-6;
@@ -191,6 +202,9 @@ impl<'a> Run<'a> {
             self.judge.note_pose(pose.time);
             if let Some(beams) = pose.scan {
                 self.judge.note_scan(time, pose.belief, &beams);
+            }
+            if let Some((truth, points)) = pose.image {
+                self.judge.note_image(time, [truth, pose.belief], &points, &self.scene.floor);
             }
         }
     }

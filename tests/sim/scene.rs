@@ -1,14 +1,21 @@
 //! The true world as it is at a time.
 
 use super::floor::{Floor, Xy};
-use super::mission::{Mission, RADIUS, STEP, Walker};
+use super::mission::{Mission, Obstacle, RADIUS, STEP, Walker};
 
 pub const PERSON_RADIUS: f64 = 0.2;
+
+/// How far along a unit direction a ray meets a person.
+pub fn hit_on_person(from: Xy, way: Xy, person: Xy) -> Option<f64> {
+    let (along, across) = (way.dot(&(person - from)), way.perp(&(person - from)));
+    Some(along - (PERSON_RADIUS.powi(2) - across.powi(2)).sqrt()).filter(|&range| range > 0.0)
+}
 
 pub struct Scene<'a> {
     mission: &'a Mission,
     /// The building, and the obstacles that stand in it now.
     pub floor: Floor,
+    pub at_lidar_height: Floor,
     standing: Vec<bool>,
     people: Vec<Person<'a>>,
 }
@@ -26,7 +33,13 @@ impl<'a> Scene<'a> {
         let person = |walker| Person { walker, at: None, towards: 1, rests_until: 0.0 };
         let (standing, people) =
             (vec![false; mission.obstacles.len()], mission.walkers.iter().map(person).collect());
-        Self { mission, floor: mission.building.clone(), standing, people }
+        Self {
+            mission,
+            floor: mission.building.clone(),
+            at_lidar_height: mission.building.clone(),
+            standing,
+            people,
+        }
     }
 
     /// Returns whether an obstacle came or went.
@@ -39,10 +52,24 @@ impl<'a> Scene<'a> {
         if standing == self.standing {
             return false;
         }
-        let areas = self.mission.obstacles.iter().zip(&standing).filter(|(_, stands)| **stands);
-        (self.floor, self.standing) =
-            (self.mission.building.with(areas.map(|(o, _)| o.area)), standing.clone());
+        self.standing = standing;
+        self.floor = self.mission.building.with(self.obstacles().map(|obstacle| obstacle.area));
+        let seen = self.obstacles().filter(|obstacle| obstacle.is_seen_by_the_lidar());
+        self.at_lidar_height = self.mission.building.with(seen.map(|obstacle| obstacle.area));
         true
+    }
+
+    fn obstacles(&self) -> impl Iterator<Item = &Obstacle> {
+        self.mission
+            .obstacles
+            .iter()
+            .zip(&self.standing)
+            .filter(|(_, stands)| **stands)
+            .map(|(obstacle, _)| obstacle)
+    }
+
+    pub fn low_and_overhanging(&self) -> impl Iterator<Item = &Obstacle> {
+        self.obstacles().filter(|obstacle| !obstacle.is_seen_by_the_lidar())
     }
 
     pub fn people(&self) -> impl Iterator<Item = Xy> {

@@ -10,8 +10,9 @@ use super::floor::{Area, Floor, Xy, cell_of, heading, length, xy};
 use super::mission::{Event, Mission, Mode, Obstacle, SPEED, SURELY_OPEN, SURELY_SHUT, Trouble, Walker};
 
 /// How likely each kind is.
-pub const KINDS: [(Trouble, f64); 13] = [
-    (Trouble::UnmappedBoxes, 0.65),
+pub const KINDS: [(Trouble, f64); 14] = [
+    (Trouble::UnmappedBoxes, 0.55),
+    (Trouble::LowAndOverhanging, 0.3),
     (Trouble::CoveredGoal, 0.16),
     (Trouble::Doors, 0.25),
     (Trouble::People, 0.22),
@@ -83,7 +84,16 @@ impl Draft<'_> {
     /// Nothing if it does not fit.
     fn add(&mut self, trouble: Trouble) -> Option<()> {
         match trouble {
-            Trouble::UnmappedBoxes => (0..self.rng.usize(1..=3)).try_for_each(|_| self.add_box())?,
+            Trouble::UnmappedBoxes => {
+                (0..self.rng.usize(1..=3)).try_for_each(|_| self.add_box(Obstacle::TALL))?
+            }
+            Trouble::LowAndOverhanging => {
+                self.mission.add_camera(self.rng.bool());
+                for _ in 0..self.rng.usize(1..=2) {
+                    let heights = if self.rng.bool() { Obstacle::LOW } else { Obstacle::OVERHANGING };
+                    self.add_box(heights)?;
+                }
+            }
             Trouble::CoveredGoal => {
                 let size = xy(self.between(0.3, 0.6), self.between(0.3, 0.6));
                 self.mission.add_box(Area::around(self.mission.goal, size));
@@ -120,10 +130,11 @@ impl Draft<'_> {
         Some(())
     }
 
-    fn add_box(&mut self) -> Option<()> {
+    fn add_box(&mut self, heights: [f64; 2]) -> Option<()> {
         let size = xy(self.between(0.3, 1.0), self.between(0.3, 1.0));
         let area = if self.rng.f64() < 0.65 { self.barrier()?.0 } else { Area::around(self.spot().0, size) };
-        self.mission.add_box(self.clear_of_the_ends(area)?);
+        let area = self.clear_of_the_ends(area)?;
+        self.mission.obstacles.push(Obstacle { area, heights, during: 0.0..f64::INFINITY });
         let Mission { start, goal, .. } = self.mission;
         if let Some(route) = self.mission.in_the_end().grown(SURELY_OPEN).route(start, goal, 0.0) {
             self.route = route;
@@ -136,7 +147,7 @@ impl Draft<'_> {
         let (area, arrival) = self.barrier()?;
         let shuts = (arrival - self.between(2.0, 8.0)).max(0.0);
         let opens = if self.rng.f64() < 0.8 { arrival + self.between(1.0, 40.0) } else { f64::INFINITY };
-        self.mission.obstacles.push(Obstacle { area: self.clear_of_the_ends(area)?, during: shuts..opens });
+        self.mission.obstacles.push(Obstacle::tall(self.clear_of_the_ends(area)?, shuts..opens));
         Some(())
     }
 

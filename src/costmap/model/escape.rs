@@ -1,51 +1,80 @@
 //! What a robot that stands on a blocked cell may do to get out.
 //!
 //! An escape is short. It may leave a wall but never enter one, never enters unknown space that
-//! is forbidden, and never moves closer to an obstacle.
+//! is forbidden, and never moves closer to an obstacle. Inside a keepout zone it may be of any
+//! length, and keeps its distance from what is really there. It never enters the zone again.
 
-use super::graph::STEPS;
 use super::terrain::Terrain;
 use crate::costmap::bytes::{LETHAL, UNKNOWN};
+use crate::costmap::costs::UnderZone;
 use crate::grid::{Cell, GridPoint, Rect, walk};
 
 pub(crate) struct EscapeRule<'a> {
     terrain: &'a Terrain<'a>,
-    /// The longest escape, in cells.
+    /// The longest escape outside a zone, in cells.
     pub max_length: f64,
-    /// The edges of the obstacles that an escape can meet.
-    outline: Vec<Cell>,
+    /// How far from a blocked cell the obstacle that blocks it can be, in cells.
+    reach: usize,
 }
 
 impl<'a> EscapeRule<'a> {
     pub fn new(terrain: &'a Terrain<'a>, start: Cell, max_metres: f64) -> Self {
         let (costmap, geometry) = (terrain.costmap, terrain.costmap.geometry());
-        let in_cells = |metres: f64| metres / geometry.resolution() + 1e-6;
-        let reach = in_cells(max_metres + costmap.robot_radius()).ceil() as usize + 2;
-        let lethal = |cell: Cell| costmap.cost(cell) == LETHAL;
-        let outline = (Rect::of(start).grown(reach, geometry.bounds()).cells())
-            .filter(|&cell| lethal(cell) && !STEPS.iter().all(|&(dx, dy)| lethal(cell.shifted(dx, dy))))
-            .collect();
-        Self { terrain, max_length: in_cells(max_metres), outline }
+        let radius = costmap.robot_radius() / geometry.resolution();
+        let mut rule = Self {
+            terrain,
+            max_length: max_metres / geometry.resolution() + 1e-6,
+            reach: radius as usize + 2,
+        };
+        if rule.window(start).any(|cell| rule.is_in_zone(cell)) {
+            // A zone's own margin is no deeper a trap than the zone.
+            rule.max_length += radius + 1.0;
+        }
+        rule
+    }
+
+    fn window(&self, cell: Cell) -> impl Iterator<Item = Cell> + use<> {
+        Rect::around(cell, self.reach, self.terrain.costmap.geometry().bounds()).cells()
+    }
+
+    /// Whether a keepout zone, and nothing else, makes the cell lethal.
+    pub fn is_in_zone(&self, cell: Cell) -> bool {
+        self.terrain.costmap.under_zone(cell).is_some()
     }
 
     pub fn is_wall(&self, cell: Cell) -> bool {
-        self.terrain.costmap.cost(cell) == LETHAL
+        self.terrain.costmap.cost(cell) == LETHAL && !self.is_in_zone(cell)
     }
 
     /// Says to which cells an escape may go on from `here`, which is not in a wall.
     pub fn moves_from(&self, here: Cell) -> impl Fn(Cell) -> bool {
-        let clearance = |cell: Cell| self.outline.iter().map(|edge| edge.squared_distance(cell)).min();
+        let (costmap, in_zone) = (self.terrain.costmap, self.is_in_zone(here));
+        // The squared distance to the nearest obstacle, up to where more makes no difference.
+        let enough = if in_zone {
+            (costmap.robot_radius() / costmap.geometry().resolution()).powi(2) as i64 + 1
+        } else {
+            (self.reach as i64).pow(2)
+        };
+        let is_obstacle = move |cell| costmap.cost(cell) == LETHAL && !(in_zone && self.is_in_zone(cell));
+        let clearance = move |from: Cell| {
+            self.window(from)
+                .filter(|&cell| is_obstacle(cell))
+                .map(|cell| cell.squared_distance(from))
+                .fold(enough, i64::min)
+        };
         let is_forbidden_unknown = |cell: Cell| {
-            self.terrain.costmap.cost(cell) == UNKNOWN && !self.terrain.is_free(cell.centre(), cell.centre())
+            !self.terrain.allows_unknown()
+                && (costmap.cost(cell) == UNKNOWN || costmap.under_zone(cell) == Some(UnderZone::Unknown))
         };
         let (least, in_unknown) = (clearance(here), is_forbidden_unknown(here));
         move |next| {
-            !self.is_wall(next) && (in_unknown || !is_forbidden_unknown(next)) && clearance(next) >= least
+            !is_obstacle(next) && (in_unknown || !is_forbidden_unknown(next)) && clearance(next) >= least
         }
     }
 
-    /// Whether a path on the map, from blocked cells to its first free point, is an escape.
-    pub fn allows(&self, path: &[GridPoint]) -> bool {
+    /// Whether a path on the map, from blocked cells to its first free point, is an escape that
+    /// runs at most `max_in_zone` cells through a zone.
+    pub fn allows(&self, path: &[GridPoint], max_in_zone: f64) -> bool {
         let mut in_wall = self.is_wall(Cell::containing(path[0]));
         let mut stays_out = |w: &[GridPoint]| {
             walk(w[0], w[1], |cell, length| {
@@ -57,8 +86,13 @@ impl<'a> EscapeRule<'a> {
             let [here, next] = [w[0], w[1]].map(Cell::containing);
             self.is_wall(here) || self.moves_from(here)(next)
         };
+        let length = |in_zone: bool| {
+            let steps = path.windows(2).filter(|w| self.is_in_zone(Cell::containing(w[0])) == in_zone);
+            steps.map(|w| (w[1] - w[0]).norm()).sum::<f64>()
+        };
         // The limit runs between cell centres, and the robot may stand off its own.
-        path.windows(2).map(|w| (w[1] - w[0]).norm()).sum::<f64>() <= self.max_length + 1.0
+        length(false) <= self.max_length + 1.0
+            && length(true) <= max_in_zone
             && path.windows(2).all(|w| stays_out(w) && moves_away(w))
     }
 }

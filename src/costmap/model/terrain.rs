@@ -1,7 +1,7 @@
 //! The search's cost, as an integral along any line.
 
 use super::price::{CostModel, TwoWay};
-use crate::costmap::bytes::MAX_GRADED;
+use crate::costmap::bytes::{MAX_GRADED, UNKNOWN};
 use crate::costmap::costs::Costmap;
 use crate::grid::{Cell, GridPoint, TOUCH, walk};
 
@@ -60,6 +60,10 @@ impl<'a> Terrain<'a> {
         let is_even = (right - left).max(top - bottom) <= 1
             && [at(right, bottom), at(left, top), at(right, top)] == [cost; 3];
         Some(self.prices[usize::from(cost)]).filter(|price| is_even && *price < f64::INFINITY)
+    }
+
+    pub fn allows_unknown(&self) -> bool {
+        self.prices[usize::from(UNKNOWN)] < f64::INFINITY
     }
 
     pub fn is_free(&self, from: GridPoint, to: GridPoint) -> bool {

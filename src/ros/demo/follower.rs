@@ -27,7 +27,7 @@ pub fn path_follower() -> ExitCode {
 
 async fn run(process: Process) -> Result<(), Fatal> {
     let Process { mut wiring, clock, settings, mut shutdown } = process;
-    let frames = Whereabouts::listen(&mut wiring, clock, &settings.params.frames)?;
+    let frames = Whereabouts::listen(&mut wiring, clock, &settings.params.flat.frames)?;
     let (sender, path) = watch::channel(Vec::new());
     wiring.subscribe("plan", reliable(1), move |plan: Path| {
         sender.send_replace(

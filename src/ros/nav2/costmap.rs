@@ -37,6 +37,8 @@ pub fn serve(wiring: &mut Wiring, shared: &Arc<Hub>) -> Result<(), Fatal> {
         });
     })?;
 
+    distro::serve_get_cost(wiring, shared.clone())?;
+
     // Each replies at once, as Nav2's 20 ms call for. The next plan waits for the clearing.
     macro_rules! serve_clear {
         ($service:ident, $which:literal, $request:pat => $clearing:expr) => {

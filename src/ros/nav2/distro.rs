@@ -1,5 +1,6 @@
 //! All that differs between the `nav2_msgs` of Humble, Jazzy and Lyrical. build.rs picks the shape.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use r2r::WrappedActionTypeSupport;
@@ -13,6 +14,7 @@ use crate::costmap::Costmap;
 use crate::engine::{Failure, Query};
 use crate::grid::Rect;
 use crate::ros::convert;
+use crate::ros::hub::Hub;
 use crate::ros::wiring::{Fatal, Wiring};
 
 pub trait PathAction: WrappedActionTypeSupport<Goal: Send, Result: Send + Sync> {
@@ -115,6 +117,34 @@ macro_rules! cleared {
     }};
 }
 pub(super) use cleared;
+
+/// Humble has no such service.
+#[cfg_attr(
+    nav2 = "humble",
+    expect(unused_variables, clippy::unnecessary_wraps, clippy::needless_pass_by_value)
+)]
+pub fn serve_get_cost(wiring: &mut Wiring, hub: Arc<Hub>) -> Result<(), Fatal> {
+    let name = "global_costmap/get_cost_global_costmap";
+    #[cfg(nav2 = "jazzy")]
+    wiring.serve::<r2r::nav2_msgs::srv::GetCost::Service>(name, move |request| {
+        let pose = crate::engine::StampedPose::flat(
+            "",
+            crate::Pose::new(request.x.into(), request.y.into(), request.theta.into()),
+        );
+        let cost = hub.with(|engine| engine.cost_at(&pose, request.use_footprint));
+        r2r::nav2_msgs::srv::GetCost::Response { cost: cost.map_or(-1.0, f32::from) }
+    })?;
+    #[cfg(nav2 = "lyrical")]
+    wiring.serve::<r2r::nav2_msgs::srv::GetCosts::Service>(name, move |request| {
+        let poses = request.poses.iter().map(|pose| convert::stamped_pose(&pose.header, &pose.pose));
+        let costs: Vec<_> =
+            hub.with(|engine| poses.map(|pose| engine.cost_at(&pose, request.use_footprint)).collect());
+        let (success, costs) =
+            (costs.iter().all(Option::is_some), costs.iter().map(|cost| f32::from(cost.unwrap_or(254))));
+        r2r::nav2_msgs::srv::GetCosts::Response { costs: costs.collect(), success }
+    })?;
+    Ok(())
+}
 
 /// Patches of the raw costmap. Humble has no such topic, so there it never has a listener.
 pub struct RawPatches(

@@ -4,25 +4,35 @@ mod action_server;
 mod actions;
 mod bond;
 mod costmap;
+mod costmap_node;
 mod distro;
+mod filters;
 mod footprint;
 mod lifecycle;
 
 use std::sync::Arc;
 
+pub use costmap_node::keep_the_costmap_nodes_name;
+use tokio::sync::mpsc::UnboundedReceiver;
+
 use super::hub::Hub;
 use super::parameters::Setter;
-use super::wiring::{Fatal, Wiring};
+use super::wiring::{Fatal, Spinning, Wiring};
+use crate::engine::Output;
 
-/// Returns the bond of a managed node, and the topics of the raw costmap.
+/// The bond of a managed node, the topics of the raw costmap, and the costmap's node.
+type Parts = (Option<Arc<bond::Bond>>, Box<costmap::RawTopics>, Spinning);
+
 pub fn serve(
     wiring: &mut Wiring,
     hub: &Arc<Hub>,
-    setter: Arc<Setter>,
-) -> Result<(Option<Arc<bond::Bond>>, Box<costmap::RawTopics>), Fatal> {
-    let bond = hub.params().node.managed.then(|| lifecycle::serve(wiring, hub)).transpose()?;
+    setter: &Arc<Setter>,
+    news: UnboundedReceiver<Output>,
+) -> Result<Parts, Fatal> {
+    let bond = hub.params().flat.node.managed.then(|| lifecycle::serve(wiring, hub)).transpose()?;
     actions::serve(wiring, hub)?;
     costmap::serve(wiring, hub)?;
-    footprint::serve(wiring, hub, setter)?;
-    Ok((bond, Box::new(costmap::RawTopics::new(wiring)?)))
+    filters::serve(wiring, hub, setter, news)?;
+    footprint::serve(wiring, hub, setter.clone())?;
+    Ok((bond, Box::new(costmap::RawTopics::new(wiring)?), costmap_node::start(wiring, setter)?))
 }

@@ -8,21 +8,22 @@ use std::f32::consts::{PI, TAU};
 
 use nalgebra::Vector2;
 
-const SECTORS: usize = 720;
+pub(super) const SECTORS: usize = 720;
 /// For errors in the sensor's heading, and the gap between two beams.
 const ANGULAR_MARGIN: f32 = TAU / 360.0;
 
-pub(super) struct Shadows {
+#[derive(Clone)]
+pub(crate) struct Shadows {
     /// The distance at which the shadow begins, by bearing.
-    begins: [f32; SECTORS],
+    begins: Vec<f32>,
 }
 
 impl Shadows {
     /// Each hit is seen from above, and its shadow begins the given distance before it.
     pub fn cast_by(hits: impl Iterator<Item = (Vector2<f32>, f32)>) -> Self {
-        let mut begins = [f32::INFINITY; SECTORS];
+        let mut begins = vec![f32::INFINITY; SECTORS];
         for (hit, early_by) in hits {
-            let begin = &mut begins[sector(hit.y.atan2(hit.x)) % SECTORS];
+            let begin = &mut begins[sector_of(hit)];
             *begin = begin.min(hit.norm() - early_by);
         }
         Self { begins }
@@ -35,6 +36,10 @@ impl Shadows {
         (sector(bearing - half_width)..=sector(bearing + half_width))
             .any(|i| self.begins[i % SECTORS] <= distance)
     }
+}
+
+pub(super) fn sector_of(ray: Vector2<f32>) -> usize {
+    sector(ray.y.atan2(ray.x)) % SECTORS
 }
 
 /// It grows with the bearing, from one turn back on.

@@ -1,0 +1,73 @@
+//! Snapshots that never change, made by inflating only what has.
+
+use std::sync::Arc;
+
+use super::costs::{Costmap, StaticCostsId};
+use super::inflation::Inflation;
+use super::overlay::Overlay;
+use crate::grid::{OccupancyMap, Rect};
+
+/// One to write, and one for each of two searches that may still be reading an older snapshot.
+const MAX_BUFFERS: usize = 3;
+/// Beyond this many, stale areas are merged into one.
+const MAX_AREAS: usize = 32;
+
+/// A snapshot, and the areas in which the world has moved on from it.
+struct Buffer {
+    costmap: Arc<Costmap>,
+    stale: Vec<Rect>,
+}
+
+pub(super) struct Buffers {
+    pub overlay: Overlay,
+    inflation: Inflation,
+    bounds: Rect,
+    /// The newest is last.
+    snapshots: Vec<Buffer>,
+    /// Since this was last taken.
+    pub changed: Option<Rect>,
+}
+
+impl Buffers {
+    pub fn new(overlay: Overlay, inflation: Inflation, bounds: Rect) -> Self {
+        Self { overlay, inflation, bounds, snapshots: Vec::new(), changed: Some(bounds) }
+    }
+
+    /// Notes that the obstacles in `area` have changed.
+    pub fn touch(&mut self, area: Rect) {
+        let area = area.grown(self.inflation.reach, self.bounds);
+        self.changed = Some(self.changed.map_or(area, |changed| changed.union(area)));
+        for Buffer { stale, .. } in &mut self.snapshots {
+            let full = stale.len() >= MAX_AREAS;
+            let merged = stale.extract_if(.., |other| full || other.overlaps(area)).fold(area, Rect::union);
+            stale.push(merged);
+        }
+    }
+
+    /// Only stale areas are inflated, in a buffer that no plan is reading.
+    pub fn snapshot(&mut self, map: &OccupancyMap, id: StaticCostsId) -> Arc<Costmap> {
+        let usable = |buffer: &Buffer| buffer.stale.is_empty() || Arc::strong_count(&buffer.costmap) == 1;
+        let mut buffer = match (self.snapshots.iter().rposition(usable), self.snapshots.last()) {
+            (Some(index), _) => self.snapshots.remove(index),
+            (None, Some(newest)) => {
+                Buffer { costmap: Arc::clone(&newest.costmap), stale: newest.stale.clone() }
+            }
+            (None, None) => Buffer {
+                costmap: Arc::new(Costmap::inflated(map, &self.overlay, &self.inflation, id)),
+                stale: Vec::new(),
+            },
+        };
+        for area in buffer.stale.drain(..) {
+            // Copies the array only if every buffer was in use.
+            let costmap = Arc::make_mut(&mut buffer.costmap);
+            costmap.refresh(map, &self.overlay, &self.inflation, area);
+            costmap.static_id = id;
+        }
+        let snapshot = Arc::clone(&buffer.costmap);
+        if self.snapshots.len() == MAX_BUFFERS {
+            self.snapshots.remove(0);
+        }
+        self.snapshots.push(buffer);
+        snapshot
+    }
+}

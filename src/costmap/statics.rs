@@ -1,0 +1,45 @@
+//! Everything that costs depend on, except what sensors have seen.
+
+use std::sync::Arc;
+
+use super::costs::{Costmap, StaticCostsId};
+use super::inflation::Inflation;
+use super::overlay::{Keepout, Overlay};
+use crate::grid::OccupancyMap;
+use crate::params::{Combination, CostSettings};
+
+#[derive(Clone)]
+pub(crate) struct StaticLayers {
+    pub(super) map: Arc<OccupancyMap>,
+    pub(super) keepouts: Vec<Keepout>,
+    pub(super) robot_radius: f64,
+    pub(super) settings: CostSettings,
+    /// The most that rays have done to the map.
+    pub(super) freed_by: Combination,
+    pub(super) id: StaticCostsId,
+}
+
+impl StaticLayers {
+    pub(super) fn overlay(&self) -> Overlay {
+        let (geometry, threshold) = (self.map.geometry(), self.settings.lethal_cost_threshold as u8);
+        let mut overlay = Overlay::new(geometry);
+        for Keepout { mask, is_graded, is_inflated } in &self.keepouts {
+            overlay.add_zones(geometry, mask, (*is_graded, *is_inflated), threshold);
+        }
+        overlay
+    }
+
+    pub(super) fn inflation(&self) -> Inflation {
+        Inflation::new(self.robot_radius, &self.settings, self.map.geometry())
+    }
+
+    /// The costs that no snapshot of these layers falls below. What rays could free counts as free.
+    pub fn costs(mut self) -> Costmap {
+        self.settings.track_unknown_space &= self.freed_by == Combination::KeepUnknown;
+        if self.freed_by == Combination::Overwrite {
+            let bounds = self.map.geometry().bounds();
+            Arc::make_mut(&mut self.map).overwrite(bounds, &vec![0; bounds.len()]);
+        }
+        Costmap::inflated(&self.map, &self.overlay(), &self.inflation(), self.id)
+    }
+}

@@ -1,0 +1,49 @@
+//! Why a parameter was refused.
+
+use super::value::Value;
+
+/// Why a parameter was refused.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[non_exhaustive]
+pub enum ParamError {
+    /// No parameter has this name.
+    #[error("there is no parameter {name:?}; the nearest name is \"{nearest}\"")]
+    #[non_exhaustive]
+    Unknown {
+        /// The name that was given.
+        name: String,
+        /// The real name that is most like it.
+        nearest: &'static str,
+    },
+    /// The value has the wrong type or is out of range.
+    #[error("{name} must be {allowed}, not {value}")]
+    #[non_exhaustive]
+    Invalid {
+        /// The parameter.
+        name: &'static str,
+        /// What it accepts, in words.
+        allowed: String,
+        /// What was given.
+        value: Value,
+    },
+    /// No source, layer or planner id has a parameter of this name.
+    #[error("there is no parameter {name:?}; the nearest name is {nearest:?}")]
+    #[non_exhaustive]
+    UnknownScoped {
+        /// The name that was given.
+        name: String,
+        /// The real name that is most like it.
+        nearest: String,
+    },
+    /// The value for a source, layer or planner id has the wrong type or is out of range.
+    #[error("{name} must be {allowed}, not {value}")]
+    #[non_exhaustive]
+    InvalidScoped {
+        /// The parameter, with its dot.
+        name: String,
+        /// What it accepts, in words.
+        allowed: String,
+        /// What was given.
+        value: Value,
+    },
+}

@@ -1,0 +1,81 @@
+//! The sensors' topics, and a look at the graph for those that are never heard.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use r2r::QosProfile;
+use r2r::sensor_msgs::msg::{LaserScan, PointCloud2, Range as RangeMessage};
+use r2r::std_msgs::msg::Header;
+
+use super::convert;
+use super::hub::Hub;
+use super::process::remapped;
+use super::topics::forward;
+use super::wiring::{Fatal, Wiring};
+use crate::engine::{Cloud, CloudField, Data, Engine, Range, Reading, Scan};
+use crate::params::DataType;
+
+pub fn listen(wiring: &mut Wiring, hub: &Arc<Hub>) -> Result<(), Fatal> {
+    for (index, source) in hub.params().layout().sources.iter().enumerate() {
+        let (topic, qos) = (&source.topic, QosProfile::sensor_data());
+        let add = move |engine: &mut Engine, (header, data): (Header, Data)| {
+            engine.add_reading(
+                index,
+                Reading { frame: header.frame_id, stamp: convert::time(&header.stamp), data },
+            )
+        };
+        match source.data_type {
+            DataType::LaserScan => {
+                forward(wiring, hub, topic, qos, move |engine, message| add(engine, scan(message)))
+            }
+            DataType::PointCloud2 => {
+                forward(wiring, hub, topic, qos, move |engine, message| add(engine, cloud(message)))
+            }
+            DataType::Range => {
+                forward(wiring, hub, topic, qos, move |engine, message| add(engine, range(message)))
+            }
+        }?;
+    }
+    let (hub, errands) = (hub.clone(), wiring.errands());
+    tokio::spawn(async move {
+        loop {
+            tokio::time::sleep(Duration::from_secs(2)).await;
+            let hub = hub.clone();
+            let _ = errands.send(Box::new(move |wiring| drop(check_types(wiring.node(), &hub))));
+        }
+    });
+    Ok(())
+}
+
+/// A publisher of another type never matches, so only the graph can tell of it.
+fn check_types(node: &r2r::Node, hub: &Hub) -> r2r::Result<()> {
+    let (unheard, params) = (hub.with(|engine| engine.unheard_sources()), hub.params());
+    let graph = if unheard.is_empty() { return Ok(()) } else { node.get_topic_names_and_types()? };
+    for (index, source) in unheard.into_iter().map(|index| (index, &params.layout().sources[index])) {
+        let mut types = graph.get(&remapped(&source.topic, &node.namespace()?)).cloned().unwrap_or_default();
+        types.retain(|name| *name != format!("sensor_msgs/msg/{:?}", source.data_type));
+        hub.with(|engine| engine.note_other_types(index, &types));
+    }
+    Ok(())
+}
+
+fn scan(
+    LaserScan { header, angle_min, angle_increment, range_min, range_max, ranges, .. }: LaserScan,
+) -> (Header, Data) {
+    (header, Data::Scan(Scan { angle_min, angle_increment, range_min, range_max, ranges }))
+}
+
+fn cloud(message: PointCloud2) -> (Header, Data) {
+    let PointCloud2 { header, width, height, fields, is_bigendian, point_step, row_step, data, .. } = message;
+    let fields = fields
+        .into_iter()
+        .map(|f| CloudField { name: f.name, offset: f.offset, datatype: f.datatype })
+        .collect();
+    (header, Data::Cloud(Cloud { width, height, fields, is_bigendian, point_step, row_step, data }))
+}
+
+fn range(
+    RangeMessage { header, field_of_view, min_range, max_range, range, .. }: RangeMessage,
+) -> (Header, Data) {
+    (header, Data::Range(Range { field_of_view, limits: [min_range, max_range], range }))
+}

@@ -1,0 +1,372 @@
+//! Clouds, sonar, and layers that do not erase each other.
+
+use astar_planner::Value;
+use astar_planner::internal::engine::{Clearing, Cloud, CloudField, Code, Data, Lane, Range, Scan};
+use nalgebra::Vector3;
+
+use crate::bench::{Bench, hall, nav2};
+use crate::sim::camera::CAMERA_HEIGHT;
+use crate::sim::floor::{Area, xy};
+use crate::sim::mission::{Mission, Mode, Obstacle};
+use crate::sim::rig::{cloud, points};
+use crate::sim::robot::LIDAR_OFFSET;
+use crate::sim::run::run;
+use crate::sim::slam::Grid;
+
+/// The middle of a cell, 1.5 m ahead of the robot.
+const AHEAD: [f64; 2] = [2.525, 4.025];
+
+fn with(values: &[(&str, Value)]) -> Bench {
+    in_the_hall(Bench::new(&hall([]), values))
+}
+
+fn in_the_hall(mut bench: Bench) -> Bench {
+    bench.robot = Some(xy(1.025, 4.025));
+    bench.step();
+    bench
+}
+
+fn with_camera(more: &[(&str, Value)]) -> Bench {
+    let camera = [
+        ("observation_sources", "camera scan".into()),
+        ("camera.data_type", "PointCloud2".into()),
+        ("camera.min_obstacle_height", 0.05.into()),
+    ];
+    with(&[&camera, more].concat())
+}
+
+impl Bench {
+    fn marks(&self) -> usize {
+        self.lethal_in(Area::new([0.2, 11.8], [0.2, 7.8])).len()
+    }
+
+    fn is_marked_ahead(&self) -> bool {
+        !self.lethal_in(Area::around(AHEAD.into(), xy(0.01, 0.01))).is_empty()
+    }
+
+    /// Points ahead of the robot, to its left, and above the floor.
+    fn show(&mut self, source: usize, points: &[[f64; 3]]) {
+        let points: Vec<_> = points.iter().map(|&[x, y, z]| Vector3::new(x, y, z - CAMERA_HEIGHT)).collect();
+        self.send(source, "camera", Data::Cloud(cloud(&points)));
+        self.step();
+    }
+
+    /// One beam straight ahead, with its range from the robot's centre.
+    fn beam(&mut self, source: usize, range: f64) {
+        self.scan(source, [range - LIDAR_OFFSET]);
+        self.step();
+    }
+
+    fn echo(&mut self, range: f32) {
+        self.send(0, "base_link", Data::Range(Range { field_of_view: 0.5, limits: [0.1, 2.0], range }));
+        self.step();
+    }
+
+    fn bends(&mut self) -> bool {
+        points(&self.ask(6.025, 4.025).unwrap().poses).iter().any(|point| (point.y - 4.025).abs() > 0.2)
+    }
+}
+
+#[test]
+fn a_table_top_that_only_the_camera_sees_is_gone_round_and_the_floor_and_ceiling_are_not_marked() {
+    for plugin in ["VoxelLayer", "ObstacleLayer", "SpatioTemporalVoxelLayer"] {
+        let mut bench = with_camera(&[("camera.plugin", plugin.into())]);
+        let plane = |z: f64| {
+            (0..100).flat_map(move |i| {
+                (0..60).map(move |j| [1.0 + f64::from(i) / 100.0, f64::from(j - 30) / 100.0, z])
+            })
+        };
+        bench.show(0, &plane(0.0).chain(plane(2.2)).collect::<Vec<_>>());
+        assert_eq!((bench.marks(), bench.bends()), (0, false), "{plugin}");
+        bench.show(0, &plane(0.0).chain(plane(0.7)).collect::<Vec<_>>());
+        bench.beam(1, f64::INFINITY);
+        assert_eq!((bench.marks(), bench.bends()), (21 * 13, true), "{plugin}");
+    }
+}
+
+#[test]
+fn every_layout_of_a_cloud_gives_what_the_plain_one_does() {
+    let seen = [Vector3::new(1.5, 0.0, 0.0), Vector3::new(1.0, 0.5, 0.2), Vector3::new(2.0, -0.4, -0.1)];
+    let marks_of = |cloud: Cloud| {
+        let mut bench = with_camera(&[]);
+        bench.send(0, "camera", Data::Cloud(cloud));
+        bench.step();
+        assert_eq!(bench.errors(), [""; 0]);
+        bench.lethal_in(Area::new([0.2, 11.8], [0.2, 7.8]))
+    };
+    let plain = marks_of(cloud(&seen));
+    assert_eq!((plain.len(), marks_of(Cloud::default()).len()), (3, 0));
+    for (is_bigendian, size) in [(false, 4), (true, 4), (false, 8), (true, 8)] {
+        // Two padded rows of two padded points, one of which is NaN.
+        let (mut data, fields) = (vec![0xff; 2 * 90], [("rgb", 0), ("z", 5), ("x", 14), ("y", 29)]);
+        for (at, point) in [0, 40, 130].into_iter().zip(seen) {
+            for (offset, value) in [(14, -point.y), (29, -point.z), (5, point.x)] {
+                let mut bytes = if size == 4 {
+                    (value as f32).to_le_bytes().to_vec()
+                } else {
+                    value.to_le_bytes().to_vec()
+                };
+                is_bigendian.then(|| bytes.reverse());
+                data[at + offset..][..size].copy_from_slice(&bytes);
+            }
+        }
+        let fields = fields
+            .map(|(name, offset)| CloudField { name: name.into(), offset, datatype: 6 + size as u8 / 4 })
+            .into();
+        assert_eq!(
+            marks_of(Cloud { width: 2, height: 2, fields, is_bigendian, point_step: 40, row_step: 90, data }),
+            plain
+        );
+    }
+}
+
+#[test]
+fn a_low_box_outlasts_a_lidar_in_another_layer_or_above_it_but_not_in_a_flat_one() {
+    let shared = |plugin: &str| vec![("camera.plugin", plugin.into()), ("scan.layer", "camera".into())];
+    for (values, stays) in
+        [(Vec::new(), true), (shared("VoxelLayer"), true), (shared("ObstacleLayer"), false)]
+    {
+        let mut bench = with_camera(&values);
+        bench.show(0, &[[1.5, 0.0, 0.1]]);
+        bench.beam(1, f64::INFINITY);
+        assert!(bench.is_marked_ahead(), "the camera still sees it");
+        bench.show(0, &[]);
+        bench.beam(1, f64::INFINITY);
+        assert_eq!(bench.is_marked_ahead(), stays, "{values:?}");
+    }
+}
+
+#[test]
+fn in_a_voxel_layer_a_ray_clears_at_its_own_height_alone() {
+    let mut bench = with_camera(&[]);
+    bench.show(0, &[[1.5, 0.0, 0.125], [1.5, 0.0, 0.475]]);
+    // Through the upper voxel, and then through the lower one to the floor.
+    for (end, stays) in [([2.8, 0.0, 0.49], true), ([2.077, 0.0, 0.0], false)] {
+        bench.show(0, &[end]);
+        assert_eq!(bench.is_marked_ahead(), stays);
+    }
+}
+
+#[test]
+fn a_voxel_layer_obeys_its_column_and_its_threshold() {
+    let mut bench = with_camera(&[("camera.z_voxels", 10.into()), ("camera.mark_threshold", 1.into())]);
+    bench.show(0, &[[1.5, 0.0, 0.1], [1.5, 0.0, 0.11], [1.5, 0.0, 0.9]]);
+    assert!(!bench.is_marked_ahead());
+    bench.show(0, &[[1.5, 0.0, 0.3]]);
+    assert!(bench.is_marked_ahead());
+}
+
+#[test]
+fn a_decaying_voxel_lasts_its_time_and_less_where_the_camera_looks() {
+    let mut bench = with_camera(&[
+        ("camera.plugin", "SpatioTemporalVoxelLayer".into()),
+        ("camera.voxel_decay", 10.into()),
+        ("camera.decay_acceleration", 15.into()),
+    ]);
+    bench.show(0, &[[1.5, 0.0, 0.4], [0.0, 1.5, 0.4]]);
+    let lasted = [1, 0].map(|left| {
+        bench.until(|bench| {
+            bench.show(0, &[]);
+            bench.marks() == left
+        })
+    });
+    // 10 - t = 15 t³ / 6 at t = 1.5.
+    assert!((lasted[0] - 1.5).abs() < 0.15 && (lasted[0] + lasted[1] - 10.0).abs() < 0.15, "{lasted:?}");
+}
+
+#[test]
+fn glass_that_a_sonar_reports_is_gone_round_until_a_maximum_reading() {
+    let layer = "plugins: [static_layer, sonar, inflation_layer], robot_radius: 0.22, \
+                 sonar: {plugin: 'nav2_costmap_2d::RangeSensorLayer', topics: [/sonar]}";
+    let own = with(&[("observation_sources", "sonar".into()), ("sonar.data_type", "Range".into())]);
+    for (mut bench, readings_to_clear) in [(own, 1..2), (in_the_hall(nav2(layer).on(&hall([]))), 2..12)] {
+        bench.echo(0.8);
+        assert!(bench.bends());
+        (0..5).for_each(|_| bench.echo(0.8));
+        let arc = bench.lethal_in(Area::new([0.2, 11.8], [0.2, 7.8]));
+        assert!(
+            arc.len() > 3
+                && arc
+                    .iter()
+                    .all(|at| ((at - xy(1.025, 4.025)).norm() - 0.8).abs() < 0.05
+                        && (at.y - 4.025).abs() < 0.23)
+        );
+        let count = (1..20).find(|_| {
+            bench.echo(2.0);
+            bench.marks() == 0
+        });
+        assert!(count.is_some_and(|count| readings_to_clear.contains(&count)) && !bench.bends(), "{count:?}");
+    }
+}
+
+#[test]
+fn a_fixed_ranger_marks_at_its_one_range() {
+    let mut bench = with(&[("observation_sources", "ir".into()), ("ir.data_type", "Range".into())]);
+    for (range, is_marked) in [(f32::NEG_INFINITY, true), (f32::INFINITY, false)] {
+        bench.send(0, "base_link", Data::Range(Range { field_of_view: 0.1, limits: [1.5; 2], range }));
+        bench.step();
+        assert_eq!(bench.is_marked_ahead(), is_marked);
+    }
+}
+
+#[test]
+fn no_echo_given_as_range_max_marks_nothing() {
+    let mut bench = with(&[]);
+    let scan =
+        Scan { angle_min: 0.0, angle_increment: 0.1, range_min: 0.1, range_max: 2.0, ranges: vec![2.0; 63] };
+    bench.send(0, "laser", Data::Scan(scan));
+    bench.step();
+    assert_eq!((bench.marks(), bench.status("sensor scan")), (0, "ok"));
+}
+
+#[test]
+fn each_source_marks_and_clears_as_it_is_set_to() {
+    // A setting, whether a hit then marks, and whether a later miss clears.
+    let cases: [(&str, Value, bool, bool); 9] = [
+        ("enabled", true.into(), true, true),
+        ("inf_is_valid", false.into(), true, false),
+        ("clearing", false.into(), true, false),
+        ("raytrace_min_range", 1.6.into(), true, false),
+        ("raytrace_max_range", 1.2.into(), true, false),
+        ("observation_persistence", 5.0.into(), true, false),
+        ("marking", false.into(), false, true),
+        ("obstacle_min_range", 1.6.into(), false, true),
+        ("min_obstacle_height", 0.3.into(), false, false),
+    ];
+    for (key, value, marks, clears) in cases {
+        let name = format!("own.{key}");
+        let mut bench = with(&[
+            ("observation_sources", "own other".into()),
+            ("other.layer", "own".into()),
+            (&name, value),
+        ]);
+        bench.beam(0, 1.5);
+        assert_eq!(bench.is_marked_ahead(), marks, "{key}");
+        if !marks {
+            bench.beam(1, 1.5);
+            bench.beam(1, f64::NAN);
+        }
+        bench.beam(0, f64::INFINITY);
+        assert_eq!(bench.is_marked_ahead(), !clears, "{key}");
+    }
+}
+
+#[test]
+fn rays_start_at_the_sensor_frame_of_a_cloud_that_is_given_in_another() {
+    let values = [("camera.sensor_frame", "laser".into()), ("camera.obstacle_max_range", 1.45.into())];
+    let mut bench = with_camera(&values);
+    bench.show(0, &[[1.5, 0.0, 0.2]]);
+    assert!(bench.is_marked_ahead(), "it is 1.42 m from the laser, and 1.52 m from the camera");
+}
+
+#[test]
+fn a_source_that_is_misspelt_or_dies_stops_planning_and_is_named() {
+    let mut bench =
+        with_camera(&[("camera.topic", "/pionts".into()), ("camera.expected_update_rate", 0.5.into())]);
+    let failure = bench.ask(6.0, 4.0).unwrap_err();
+    assert!(
+        (failure.code, failure.status) == (Code::Timeout, "sensor_timeout")
+            && failure.message.contains("/pionts")
+    );
+    bench.send_goal(6.0, 4.0);
+    assert!(bench.path().is_empty());
+    bench.show(0, &[]);
+    assert!(!bench.path().is_empty());
+    assert!((0.4..0.6).contains(&bench.until(|bench| bench.path().is_empty())));
+    bench.set("camera.enabled", false.into());
+    bench.step();
+    assert!(!bench.path().is_empty());
+}
+
+#[test]
+fn a_plan_straight_after_a_clearing_goes_round_what_was_last_seen() {
+    for plugin in ["VoxelLayer", "ObstacleLayer", "SpatioTemporalVoxelLayer"] {
+        let mut bench = with_camera(&[("camera.plugin", plugin.into())]);
+        bench.show(0, &[[0.0, 1.5, 0.4]]);
+        bench.show(0, &[[1.5, 0.0, 0.4]]);
+        bench.engine.clear(&Clearing::Everything);
+        assert_eq!((bench.bends(), bench.marks()), (true, 1), "{plugin}");
+    }
+}
+
+#[test]
+fn beams_change_unknown_cells_and_walls_as_the_combination_method_has_it() {
+    for (method, expected) in [(0, [0, 0, 254]), (1, [0, 254, 254]), (2, [255, 254, 255])] {
+        let flat =
+            [("robot_radius", 0.into()), ("footprint_padding", 0.into()), ("inflation_radius", 0.into())];
+        let mut bench = with(
+            &[&flat[..], &[("obstacle_layer.combination_method", method.into()), ("landmarks", 2.into())]]
+                .concat(),
+        );
+        let mut grid = Grid::of(&hall([Area::around(xy(2.025, 4.025), xy(0.05, 0.05))]));
+        grid.data[80 * 240..][30..38].fill(-1);
+        grid.data[80 * 240 + 50] = -1;
+        bench.map(grid);
+        bench.pass(2.0);
+        let costs = |bench: &Bench| {
+            [32, 40, 50].map(|x| bench.engine.snapshot().unwrap().costmap.rows().nth(80).unwrap()[x])
+        };
+        bench.beam(0, 1.5);
+        assert_eq!(costs(&bench), expected);
+        bench.engine.clear(&Clearing::Everything);
+        bench.pass(3.0);
+        assert_eq!(costs(&bench), expected, "the last scan is taken in again");
+        if method == 1 {
+            assert!(
+                (bench.ask(1.975, 4.025).unwrap().grid_cost - 0.95).abs() < 1e-3,
+                "the tables allow for it"
+            );
+        }
+        bench.engine.clear(&Clearing::Everything);
+        bench.step();
+        assert_eq!(costs(&bench), [255, 254, 255]);
+    }
+}
+
+#[test]
+fn a_denoise_layer_drops_specks_of_the_layers_before_it() {
+    let laser = "{plugin: 'nav2_costmap_2d::ObstacleLayer', observation_sources: scan}";
+    let layers = format!(
+        "plugins: [static_layer, before, denoise, after], before: {laser}, after: {laser}, \
+         denoise: {{plugin: 'nav2_costmap_2d::DenoiseLayer'}}"
+    );
+    let mut bench = in_the_hall(nav2(&layers).on(&hall([Area::around(xy(6.025, 6.025), xy(0.05, 0.05))])));
+    bench.beam(0, 1.5);
+    assert_eq!(bench.marks(), 0);
+    bench.beam(0, 1.55);
+    assert_eq!(bench.marks(), 2);
+    bench.beam(1, 1.0);
+    assert_eq!(bench.marks(), 3);
+    bench.set("denoise.enabled", false.into());
+    bench.set("after.enabled", false.into());
+    bench.step();
+    assert_eq!(bench.marks(), 3, "the map's speck is back, and the last layer's mark has gone");
+}
+
+#[test]
+fn sensors_that_outrun_the_costmap_lose_their_oldest_messages_and_that_is_said() {
+    let mut bench = with(&[]);
+    bench.delay = Box::new(|lane| if lane == Lane::World { 2.0 } else { 0.0 });
+    (0..39).for_each(|_| bench.beam(0, f64::INFINITY));
+    bench.beam(0, 1.5);
+    assert!(bench.errors()[0].contains("the oldest is dropped"));
+    assert!(bench.until(|bench| bench.is_marked_ahead()) < 2.5);
+}
+
+#[test]
+fn a_robot_gets_round_a_low_box_and_an_overhang_that_its_lidar_misses() {
+    for (shares_a_layer, heights) in
+        [(false, Obstacle::LOW), (true, Obstacle::LOW), (true, Obstacle::OVERHANGING)]
+    {
+        let mut mission = Mission::plain(Mode::ActiveGoal, hall([]), xy(1.0, 4.0), xy(6.0, 4.0));
+        mission.obstacles.push(Obstacle {
+            area: Area::new([4.6, 5.2], [3.5, 4.5]),
+            heights,
+            during: 0.0..f64::INFINITY,
+        });
+        mission.add_camera(shares_a_layer);
+        let run = run(&mission);
+        assert_eq!((&run.verdict, run.arrived, run.judge.contacts_with_the_unseen), (&Ok(()), true, 0));
+        assert!(run.robot.driven < 7.0, "{}", run.robot.driven);
+    }
+}

@@ -1,0 +1,96 @@
+//! Nav2 files: `astar-planner check`, and what the node makes of them. The real robots' files are
+//! in `ASTAR_PLANNER_NAV2_PARAMS`.
+
+use std::path::Path;
+use std::process::{Command, ExitCode};
+
+use libtest_mimic::{Arguments, Trial};
+use serde_json::Value as Json;
+
+fn main() -> ExitCode {
+    let real = std::env::var_os("ASTAR_PLANNER_NAV2_PARAMS");
+    let trial = |name: &str, test: Box<dyn FnOnce() + Send>| {
+        Trial::test(name, || {
+            test();
+            Ok(())
+        })
+    };
+    let is_missing = real.is_none();
+    let trials = vec![
+        trial("each_key_is_taken_has_no_effect_or_is_unsupported", Box::new(verdicts)),
+        trial("a_bad_file_or_value_is_an_error", Box::new(bad_input)),
+        trial("real_robots_costmaps_are_supported", Box::new(|| real_files(real.unwrap().as_ref())))
+            .with_ignored_flag(is_missing),
+    ];
+    libtest_mimic::run(&Arguments::from_args(), trials).exit_code()
+}
+
+fn check(file: &Path) -> (i32, Json, String) {
+    let output = Command::new(env!("CARGO_BIN_EXE_astar-planner"))
+        .arg("check")
+        .arg(file)
+        .arg("--json")
+        .output()
+        .unwrap();
+    let json = serde_json::from_slice(&output.stdout).unwrap_or_default();
+    (output.status.code().unwrap(), json, String::from_utf8(output.stderr).unwrap())
+}
+
+fn check_edited(from: &str, to: &str) -> (i32, Json, String) {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, include_str!("data/nav2_params.yaml").replace(from, to)).unwrap();
+    check(file.path())
+}
+
+fn keys(json: &Json, group: &str) -> Vec<String> {
+    json[group].as_array().unwrap().iter().map(|key| key.as_str().unwrap().to_string()).collect()
+}
+
+fn verdicts() {
+    let (code, json, _) = check_edited("", "");
+    assert_eq!((code, keys(&json, "unsupported")), (1, vec!["global_costmap.people.plugin".to_string()]));
+    assert!(json["reasons"]["global_costmap.people.plugin"].as_str().unwrap().contains("BLIND"));
+    assert_eq!(keys(&json, "no_effect"), ["global_costmap.people.decay", "global_costmap.update_frequency"]);
+    assert!(keys(&json, "taken").contains(&"global_costmap.cameras.depth.data_type".into()));
+
+    assert_eq!(check_edited("cameras, people,", "cameras,").0, 0);
+    for (from, to, key) in [
+        ("update_frequency: 2.0", "unknown_cost_value: 50", "global_costmap.unknown_cost_value"),
+        (
+            "{topic: points,",
+            "{topic: points, obstacle_rnage: 1,",
+            "global_costmap.cameras.depth.obstacle_rnage",
+        ),
+        ("SmacPlanner2D", "SmacPlannerHybrid", "planner_server.GridBased.plugin"),
+        ("[walls,", "[walls, nameless,", "global_costmap.nameless.plugin"),
+    ] {
+        assert!(keys(&check_edited(from, to).1, "unsupported").contains(&key.into()), "{key}");
+    }
+}
+
+fn bad_input() {
+    for (from, to, cause) in [
+        ("PointCloud2", "Image", "cameras.depth.data_type must be one of"),
+        ("4.0", "far", "obstacle_max_range must be a number"),
+        ("[walls", "[[walls", "not valid YAML"),
+    ] {
+        let (code, _, stderr) = check_edited(from, to);
+        assert!(code == 2 && stderr.contains(cause), "{stderr}");
+    }
+}
+
+fn real_files(folder: &Path) {
+    let files = std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
+    let files: Vec<_> = files.filter(|file| file.extension().is_some_and(|e| e == "yaml")).collect();
+    assert!(files.len() > 1);
+    for file in files {
+        let in_costmap =
+            keys(&check(&file).1, "unsupported").into_iter().filter(|key| key.starts_with("global_costmap"));
+        assert_eq!(
+            in_costmap.count(),
+            if file.ends_with("cabot.yaml") { 2 } else { 0 },
+            "{}",
+            file.display()
+        );
+    }
+}
