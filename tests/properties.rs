@@ -193,7 +193,13 @@ proptest! {
             apply(change, &mut live, &grid, &mut data);
             let snapshot = live.snapshot();
             let marked = data.iter().zip(snapshot.rows().flatten());
-            let full = in_full(marked.map(|(&value, &cost)| if cost == 254 { 100 } else { value }).collect());
+            // Beams mark cells, and show unknown ones to be free.
+            let as_seen = |(&value, &cost)| match (value, cost) {
+                (_, 254) => 100,
+                (-1, 0..=253) => 0,
+                _ => value,
+            };
+            let full = in_full(marked.map(as_seen).collect());
             prop_assert!(snapshot.rows().eq(full.rows()));
             held.extend(hold.then_some((snapshot, full)));
         }

@@ -13,7 +13,7 @@ use crate::params::{Params, Profile, PursuitSettings};
 use crate::planner::{Lost, Plan, PlanError, Planner, Route, Task};
 use crate::search::Enclosure;
 
-/// On an unchanged map, a new route is not given up for a cheaper one sooner than this.
+/// A route that marks have caused is not given up for a cheaper one sooner than this.
 const STEADY_FOR: Duration = Duration::from_secs(4);
 /// A person who crosses the route is gone after this long.
 const PASSING_TIME: Duration = Duration::from_secs(2);
@@ -113,9 +113,6 @@ impl Course {
         }
         if old_profile != *profile || old.flat.body != params.flat.body {
             self.sealed = None;
-        }
-        if old_id != static_id {
-            self.diverted = None;
         }
         old_id == static_id
     }

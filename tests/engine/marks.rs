@@ -85,10 +85,8 @@ fn marks_stay_put_while_slam_shifts_the_origin_by_parts_of_a_cell() {
         let moved = bench.lethal_in(Area::new([1.0, 11.0], [1.0, 7.0]));
         let face = Area::new([3.01, 3.01], [3.7, 4.3]);
         let has_no_gap = moved.windows(2).all(|w| (w[1] - w[0]).norm() < 2.5 * CELL);
-        assert!(
-            moved.len() >= 10 && has_no_gap && moved.iter().all(|&mark| face.distance(mark) <= CELL),
-            "{moved:?}"
-        );
+        let is_whole = (moved[moved.len() - 1] - moved[0]).norm() > 0.6 - 2.5 * CELL;
+        assert!(is_whole && has_no_gap && moved.iter().all(|&mark| face.distance(mark) <= CELL), "{moved:?}");
     }
 }
 

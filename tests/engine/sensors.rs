@@ -1,14 +1,14 @@
 //! Clouds, sonar, and layers that do not erase each other.
 
 use astar_planner::Value;
-use astar_planner::internal::engine::{Clearing, Cloud, CloudField, Code, Data, Lane, Range, Scan};
+use astar_planner::internal::engine::{Clearing, Cloud, CloudField, Code, Data, Lane, Query, Range, Scan};
 use nalgebra::Vector3;
 
 use crate::bench::{Bench, hall, nav2};
 use crate::sim::camera::CAMERA_HEIGHT;
 use crate::sim::floor::{Area, xy};
 use crate::sim::mission::{Mission, Mode, Obstacle};
-use crate::sim::rig::{cloud, points};
+use crate::sim::rig::{cloud, in_frame, points};
 use crate::sim::robot::LIDAR_OFFSET;
 use crate::sim::run::run;
 use crate::sim::slam::Grid;
@@ -62,8 +62,12 @@ impl Bench {
         self.step();
     }
 
+    /// With a start of its own, a request keeps no route.
     fn bends(&mut self) -> bool {
-        points(&self.ask(6.025, 4.025).unwrap().poses).iter().any(|point| (point.y - 4.025).abs() > 0.2)
+        let [start, goal] = [self.robot.unwrap(), xy(6.025, 4.025)].map(|at| in_frame("map", at));
+        self.engine.request(Query { start: Some(start), goals: vec![goal], ..Query::default() });
+        self.until(|bench| !bench.answers.is_empty());
+        points(&self.answers.remove(0).unwrap().poses).iter().any(|point| (point.y - 4.025).abs() > 0.2)
     }
 }
 
