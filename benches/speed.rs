@@ -1,30 +1,26 @@
 //! Times the search beside the `pathfinding` crate's A* on the public maps, and prints Markdown.
 //! Arguments other than `--bench` choose maps by name.
 
+mod common;
 #[path = "../tests/reference/mod.rs"]
 mod reference;
 
-use std::f64::consts::SQRT_2;
 use std::hint::black_box;
 use std::path::Path;
 use std::time::Instant;
 
 use astar_planner::internal::{Query, read_queries, textbook_planner};
 use astar_planner::{Costmap, Params, Planner, Request};
-use reference::{Cell, Grid, facing_x, load_main_map, public_maps, quantile, reference_params, with};
+use common::{Times, is_chosen, mean, summary, time_pathfinding};
+use reference::{Grid, facing_x, load_main_map, public_maps, quantile, reference_params, with};
 
 const MAPS: [&str; 4] = ["depot", "warehouse", "100by100_20", "willow_full"];
 /// Each pass answers all of a map's queries in turn, so no query finds its own data in the cache.
 const PASSES: usize = 5;
 
-/// Milliseconds for each query.
-type Times = Vec<f64>;
-
 fn main() {
     let Some(folder) = public_maps() else { return };
-    let chosen: Vec<String> = std::env::args().skip(1).filter(|arg| !arg.starts_with('-')).collect();
-    let maps: Vec<&str> =
-        MAPS.into_iter().filter(|map| chosen.is_empty() || chosen.iter().any(|c| c == map)).collect();
+    let maps: Vec<&str> = MAPS.into_iter().filter(|map| is_chosen(map)).collect();
     for (title, radius) in [("Default inflation", 0.55), ("2 m inflation radius", 2.0)] {
         let params = with(&reference_params(), "inflation_radius", radius);
         let columns: Vec<_> =
@@ -81,40 +77,13 @@ fn time_ours(planner: &mut Planner, costmap: &Costmap, params: &Params, queries:
     (medians(|effort| effort.search_time), medians(|effort| effort.total_time))
 }
 
-fn time_pathfinding(grid: &Grid, queries: &[Query]) -> Times {
-    const SCALE: f64 = 65536.0;
-    let time = |query: &Query| {
-        let (start, goal) = (grid.cell(query.start), grid.cell(query.goal));
-        let steps = |&cell: &Cell| grid.steps(cell).map(|(next, cost)| (next, (cost * SCALE + 0.5) as u64));
-        let octile = |&(x, y): &Cell| {
-            let (dx, dy) = (u64::from(x.abs_diff(goal.0)), u64::from(y.abs_diff(goal.1)));
-            dx.max(dy) * SCALE as u64 + dx.min(dy) * ((SQRT_2 - 1.0) * SCALE + 0.5) as u64
-        };
-        let began = Instant::now();
-        black_box(pathfinding::prelude::astar(&start, steps, octile, |&cell| cell == goal).unwrap());
-        began.elapsed().as_secs_f64() * 1e3
-    };
-    queries.iter().map(time).collect()
-}
-
 fn print_table(title: &str, maps: &[&str], columns: &[Vec<(&str, Times)>]) {
     println!("\n{title}: milliseconds a plan, as mean / median / p99\n");
     println!("| | {} | speed-up |\n|{}", maps.join(" | "), " --- |".repeat(maps.len() + 2));
     for (row, (name, _)) in columns[0].iter().enumerate() {
-        let cell =
-            |times: &Times| [mean(times), quantile(times, 0.5), quantile(times, 0.99)].map(short).join(" / ");
-        let cells: Vec<String> = columns.iter().map(|column| cell(&column[row].1)).collect();
+        let cells: Vec<String> = columns.iter().map(|column| summary(&column[row].1)).collect();
         let ratios: Vec<f64> =
             columns.iter().map(|column| (mean(&column[0].1) / mean(&column[row].1)).ln()).collect();
         println!("| {name} | {} | {:.1} |", cells.join(" | "), mean(&ratios).exp());
     }
-}
-
-fn mean(values: &[f64]) -> f64 {
-    values.iter().sum::<f64>() / values.len() as f64
-}
-
-/// Two significant digits or more.
-fn short(value: f64) -> String {
-    format!("{value:.*}", (1.0 - value.log10().floor()).clamp(0.0, 4.0) as usize)
 }

@@ -4,7 +4,7 @@
     # ---- The robot and the costmap ----
     # The robot's radius in metres, unless footprint is set.
     robot_radius: 0.22
-    # The robot's outline in metres. Planning uses its inscribed circle.
+    # The robot's outline in metres. A round motion_model uses its inscribed circle.
     footprint: "[]"
     # Metres added to the robot's radius.
     footprint_padding: 0.01
@@ -65,6 +65,26 @@
     # True gives the last pose the heading of the approach, not the goal's.
     use_final_approach_orientation: false
 
+    # ---- Shape and steering ----
+    # How the robot moves. All but round plan for the whole outline.
+    motion_model: round
+    # The tightest turn of an ackermann robot, in metres at the origin of robot_base_frame.
+    minimum_turning_radius: 0.4
+    # Whether a differential or ackermann robot may drive backwards.
+    allow_reverse: false
+    # Whether a path ends with the goal's heading, with that or its opposite, or with any.
+    goal_heading_mode: default
+    # What a metre in reverse costs, over one forwards.
+    reverse_penalty: 1.5
+    # What a metre of the tightest curve costs, over a straight one.
+    non_straight_penalty: 1.05
+    # The cost of starting a curve, in tenths of a metre.
+    change_penalty: 0.0
+    # The cost of changing between forwards and reverse, or of stopping to turn, in metres.
+    cusp_penalty: 0.5
+    # The cost of a sixteenth of a turn on the spot, in twentieths of a metre.
+    rotation_penalty: 5.0
+
     # ---- Following a goal ----
     # The share by which a new route must be cheaper to replace a valid one.
     replan_margin: 0.05
@@ -72,6 +92,8 @@
     max_path_deviation: 0.5
     # How near the end of its path the robot has arrived, in metres.
     xy_goal_tolerance: 0.25
+    # The same for its heading, in radians. A round robot arrives with any.
+    yaw_goal_tolerance: 0.25
     # Seconds to wait for a transform.
     transform_tolerance: 0.3
     # The oldest robot pose to plan from, in seconds. 0 is no limit.

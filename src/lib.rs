@@ -30,6 +30,7 @@ mod planner;
 #[cfg(feature = "ros")]
 mod ros;
 mod search;
+mod steering;
 
 pub use costmap::Costmap;
 pub use formats::{FileError, MapFile};
@@ -48,6 +49,7 @@ pub mod internal {
     pub use crate::planner::{plan_through, textbook_planner};
     #[cfg(feature = "ros")]
     pub use crate::ros::{demo_robot, path_follower, planner_node};
+    pub use crate::steering::Follower;
 
     /// What the node decides, for the mission simulator to drive.
     pub mod engine {

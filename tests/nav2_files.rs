@@ -4,6 +4,8 @@
 use std::path::Path;
 use std::process::{Command, ExitCode};
 
+use astar_planner::Value;
+use astar_planner::internal::engine::{Engine, SettingsReader};
 use libtest_mimic::{Arguments, Trial};
 use serde_json::Value as Json;
 
@@ -19,7 +21,8 @@ fn main() -> ExitCode {
     let trials = vec![
         trial("each_key_is_taken_has_no_effect_or_is_unsupported", Box::new(verdicts)),
         trial("a_bad_file_or_value_is_an_error", Box::new(bad_input)),
-        trial("real_robots_costmaps_are_supported", Box::new(|| real_files(real.unwrap().as_ref())))
+        trial("each_planner_id_steers_as_its_plugin_does", Box::new(steering)),
+        trial("real_robots_files_are_supported", Box::new(|| real_files(real.unwrap().as_ref())))
             .with_ignored_flag(is_missing),
     ];
     libtest_mimic::run(&Arguments::from_args(), trials).exit_code()
@@ -61,7 +64,7 @@ fn verdicts() {
             "{topic: points, obstacle_rnage: 1,",
             "global_costmap.cameras.depth.obstacle_rnage",
         ),
-        ("SmacPlanner2D", "SmacPlannerHybrid", "planner_server.GridBased.plugin"),
+        ("SmacPlanner2D", "HomeMadePlanner", "planner_server.GridBased.plugin"),
         ("[walls,", "[walls, nameless,", "global_costmap.nameless.plugin"),
     ] {
         assert!(keys(&check_edited(from, to).1, "unsupported").contains(&key.into()), "{key}");
@@ -79,18 +82,55 @@ fn bad_input() {
     }
 }
 
+fn steering() {
+    let folder = tempfile::tempdir().unwrap();
+    let (file, lattice) = (folder.path().join("nav2.yaml"), folder.path().join("lattice.json"));
+    let text = format!(
+        "planner_server:
+          ros__parameters:
+            planner_plugins: [GridBased, Round, Stock, Own]
+            GridBased: {{plugin: 'nav2_smac_planner::SmacPlannerHybrid', motion_model_for_search: REEDS_SHEPP,
+                        minimum_turning_radius: 0.8, cost_penalty: 3.0, goal_heading_mode: BIDIRECTIONAL}}
+            Round: {{plugin: 'nav2_navfn_planner::NavfnPlanner'}}
+            Stock: {{plugin: nav2_smac_planner/SmacPlannerLattice}}
+            Own: {{plugin: nav2_smac_planner/SmacPlannerLattice, lattice_filepath: {}, rotation_penalty: 9.0}}",
+        lattice.display()
+    );
+    std::fs::write(&file, text).unwrap();
+    let (code, _, stderr) = check(&file);
+    assert!(code == 2 && stderr.contains("Own.lattice_filepath"), "{stderr}");
+
+    std::fs::write(&lattice, r#"{"lattice_metadata": {"motion_model": "diff", "turning_radius": 1}}"#)
+        .unwrap();
+    let mut reader = SettingsReader::for_node(None, "planner_server");
+    reader.add_assignment(&format!("nav2_params_file:={}", file.display()));
+    let params = Engine::new(reader.finish()).params();
+    for (name, value) in [
+        ("motion_model", Value::from("ackermann")),
+        ("GridBased.allow_reverse", true.into()),
+        ("GridBased.minimum_turning_radius", 0.8.into()),
+        ("GridBased.cost_travel_multiplier", 3.0.into()),
+        ("GridBased.reverse_penalty", 2.0.into()),
+        ("GridBased.goal_heading_mode", "bidirectional".into()),
+        ("Round.motion_model", "round".into()),
+        ("Stock.motion_model", "ackermann".into()),
+        ("Stock.minimum_turning_radius", 0.5.into()),
+        ("Stock.allow_reverse", false.into()),
+        ("Own.motion_model", "differential".into()),
+        ("Own.rotation_penalty", 9.0.into()),
+    ] {
+        assert_eq!(params.get(name), Some(value), "{name}");
+    }
+    assert_eq!(check(&file).0, 0);
+}
+
 fn real_files(folder: &Path) {
     let files = std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
     let files: Vec<_> = files.filter(|file| file.extension().is_some_and(|e| e == "yaml")).collect();
     assert!(files.len() > 1);
     for file in files {
-        let in_costmap =
-            keys(&check(&file).1, "unsupported").into_iter().filter(|key| key.starts_with("global_costmap"));
-        assert_eq!(
-            in_costmap.count(),
-            if file.ends_with("cabot.yaml") { 2 } else { 0 },
-            "{}",
-            file.display()
-        );
+        let (code, json, stderr) = check(&file);
+        let expected = if file.ends_with("cabot.yaml") { 1 } else { 0 };
+        assert_eq!(code, expected, "{}: {} {stderr}", file.display(), json["unsupported"]);
     }
 }

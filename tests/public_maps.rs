@@ -1,4 +1,4 @@
-//! Optimality, smoothness and a closed aisle on the public maps in `ASTAR_PLANNER_MAPS`.
+//! Optimality, smoothness, drives and a closed aisle on the public maps in `ASTAR_PLANNER_MAPS`.
 
 mod reference;
 mod sim;
@@ -9,6 +9,7 @@ use std::process::{Command, ExitCode};
 use astar_planner::internal::read_queries;
 use astar_planner::{Costmap, Planner, Request};
 use libtest_mimic::{Arguments, Trial};
+use reference::driving::{Robot, read_drives, request};
 use reference::{Grid, facing_x, load_main_map, main_map, reference_params, sharpest_turn, with};
 
 fn main() -> ExitCode {
@@ -16,6 +17,7 @@ fn main() -> ExitCode {
         trial("batch_matches_the_optimal_costs_of_the_ros_maps", ros_maps),
         trial("batch_matches_the_published_lengths_of_moving_ai", moving_ai),
         trial("smoothed_paths_are_free_cheap_and_gentle", smoothness),
+        trial("carts_and_cars_can_drive_their_paths", drives),
         trial("under_nav2s_tree_a_robot_gets_round_a_closed_aisle_of_depot", closed_aisle),
     ];
     libtest_mimic::run(&Arguments::from_args(), trials).exit_code()
@@ -90,6 +92,26 @@ fn moving_ai(maps: &Path) {
     for scenarios in entries(&maps.join("movingai"), |file| file.extension().is_some_and(|e| e == "scen")) {
         assert_batch_is_optimal(maps, &scenarios.with_extension(""), &scenarios);
     }
+}
+
+fn drives(maps: &Path) {
+    let mut ratios = Vec::new();
+    for folder in entries(&maps.join("ros"), |folder| folder.join("cart.csv").exists()) {
+        let map = load_main_map(&folder);
+        for (name, robot) in Robot::public() {
+            let (params, mut planner) = (robot.params(), Planner::default());
+            let costmap = Costmap::new(&map, &params);
+            for (ends, known_length) in read_drives(&folder.join(name).with_extension("csv")) {
+                let plan = planner.plan(&costmap, &params, &request(ends)).map_err(|error| error.to_string());
+                let length = plan.and_then(|plan| robot.check(&map, &plan.poses, ends).map(|()| plan.length));
+                ratios
+                    .push(length.unwrap_or_else(|fault| panic!("{name}, {ends:?}: {fault}")) / known_length);
+            }
+        }
+    }
+    let mean = ratios.iter().sum::<f64>() / ratios.len() as f64;
+    println!("{} drives, {mean:.3} times the known length on average", ratios.len());
+    assert!(mean <= 1.05);
 }
 
 fn smoothness(maps: &Path) {

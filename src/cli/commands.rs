@@ -104,7 +104,13 @@ fn plan(common: &Common, start: Place, goal: Place, png: Option<&Path>) -> Resul
     if let Some(file) = png {
         let mut picture = Picture::of(&costmap);
         picture.searched(planner.searched_cells(&costmap, &params));
-        picture.path(outcome.as_ref().map_or(&[], |plan| &plan.poses));
+        let poses = outcome.as_ref().map_or(&[][..], |plan| &plan.poses);
+        if params.flat.profile.steering.has_shape() {
+            let asked =
+                [from].into_iter().chain(goal.yaw.map(|yaw| Pose::new(goal.point.x, goal.point.y, yaw)));
+            picture.outlines(&params.flat.body, poses, asked.filter(|_| poses.is_empty()));
+        }
+        picture.path(poses);
         picture.ends(start.point, goal.point);
         picture.save(top_down, file)?;
     }
@@ -123,8 +129,7 @@ fn batch(common: &Common, file: &Path) -> Result<bool, Error> {
 
     let (mut solved, mut optimal, mut differing, mut time) = (0, 0, 0, Duration::ZERO);
     for query in progress.wrap_iter(queries.iter()) {
-        let request = Request::new(Pose::new(query.start.x, query.start.y, 0.0), query.goal);
-        let outcome = planner.plan(&costmap, &params, &request);
+        let outcome = planner.plan(&costmap, &params, &query.request());
         progress.suspend(|| print_outcome(&outcome, planner.effort(), common.json))?;
         time += planner.effort().total_time;
         let Ok(plan) = outcome else { continue };

@@ -2,12 +2,13 @@
 
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use super::bytes::LETHAL;
+use super::bytes::{LETHAL, UNKNOWN};
 use super::clear_space::ClearSpace;
+use super::hidden::HiddenUnknown;
 use super::inflation::Inflation;
 use super::overlay::{BARE_KEEPOUT, KEEPOUT, MARK, Overlay, SparseRows};
 use crate::grid::{Cell, Geometry, OccupancyMap, Point, Rect, walk};
-use crate::params::Params;
+use crate::params::{Body, Params};
 
 /// A cost byte for each cell, as in Nav2: 0 free, 1 to 252 graded, 253 too near an obstacle for
 /// the robot's centre, 254 an obstacle, 255 unknown.
@@ -19,6 +20,8 @@ pub struct Costmap {
     clear_space: ClearSpace,
     pub(super) static_id: StaticCostsId,
     robot_radius: f64,
+    body: Body,
+    hidden_unknown: HiddenUnknown,
     /// An `UnderZone` for each cell that only a keepout zone makes lethal, and otherwise 0.
     under_zones: SparseRows,
 }
@@ -68,7 +71,7 @@ impl Costmap {
 
     fn with_masks<const N: usize>(map: &OccupancyMap, masks: [&OccupancyMap; N], params: &Params) -> Self {
         let (settings, mut overlay) = (params.cost_settings(), Overlay::new(map.geometry()));
-        let inflation = Inflation::new(params.flat.body.inscribed_radius(), &settings, map.geometry());
+        let inflation = Inflation::new(&params.flat.body, &settings, map.geometry());
         for mask in masks {
             overlay.add_zones(map.geometry(), mask, (false, true), settings.lethal_cost_threshold as u8);
         }
@@ -88,6 +91,8 @@ impl Costmap {
             clear_space: ClearSpace::new(&geometry),
             static_id,
             robot_radius: inflation.inscribed_radius,
+            body: inflation.body.clone(),
+            hidden_unknown: HiddenUnknown::default(),
             under_zones: SparseRows::new(&geometry),
         };
         costmap.refresh(map, overlay, inflation, geometry.bounds());
@@ -120,6 +125,11 @@ impl Costmap {
                 *self.under_zones.get_mut(Cell::new((area.x0 + x) as i32, y as i32)) =
                     if is_solid { 0 } else { under as u8 };
             }
+            if inflation.hides_unknown() {
+                let wide = HiddenUnknown::columns_for(area, &self.geometry);
+                let costs = &self.padded[first_cell + y * stride..][wide.x0..wide.x1];
+                self.hidden_unknown.refresh([wide.x0, y], costs, map.row(y, wide));
+            }
         }
         self.clear_space.refresh(&self.padded, stride, area.grown(1, self.geometry.bounds()));
     }
@@ -128,6 +138,25 @@ impl Costmap {
         [UnderZone::Floor, UnderZone::Unknown]
             .into_iter()
             .find(|&under| under as u8 == self.under_zones.get(cell))
+    }
+
+    /// Whether a keepout zone, and nothing else, makes a cell lethal. It may lie off the map.
+    pub(crate) fn is_only_zone(&self, cell: Cell) -> bool {
+        self.under_zone(cell).is_some()
+    }
+
+    /// For a row of an area, writes 0 where no part of the robot may be, and `open` elsewhere.
+    pub(crate) fn write_open(&self, y: usize, area: Rect, allow_unknown: bool, open: i16, row: &mut [i16]) {
+        let (costs, also_solid) = (
+            &self.padded[(y + 1) * self.stride() + 1..][area.x0..area.x1],
+            if allow_unknown { LETHAL } else { UNKNOWN },
+        );
+        for (out, &cost) in row.iter_mut().zip(costs) {
+            *out = if cost == LETHAL || cost == also_solid { 0 } else { open };
+        }
+        if !allow_unknown {
+            self.hidden_unknown.each_in(y, area, |x| row[x - area.x0] = 0);
+        }
     }
 
     /// The byte at a point, if that is on the map.
@@ -158,7 +187,7 @@ impl Costmap {
     /// The costs of an area on Nav2's scale of 0 to 100, as RViz shows them.
     #[cfg(feature = "ros")]
     pub(crate) fn occupancy(&self, area: Rect) -> Vec<i8> {
-        use super::bytes::{FREE, INSCRIBED, UNKNOWN};
+        use super::bytes::{FREE, INSCRIBED};
         let scale: [i8; 256] = std::array::from_fn(|cost| match cost as u8 {
             FREE => 0,
             INSCRIBED => 99,
@@ -200,6 +229,11 @@ impl Costmap {
 
     pub(crate) fn static_id(&self) -> StaticCostsId {
         self.static_id
+    }
+
+    /// The robot that it was made for.
+    pub(crate) fn body(&self) -> &Body {
+        &self.body
     }
 
     /// The padded radius that the obstacles were inflated for, in metres.

@@ -12,7 +12,7 @@ use multiversion::multiversion;
 use super::bytes::{FREE, INSCRIBED, LETHAL, MAX_GRADED, UNKNOWN};
 use super::overlay::{KEEPOUT, MARK, Overlay};
 use crate::grid::{Geometry, OccupancyMap, Rect};
-use crate::params::CostSettings;
+use crate::params::{Body, CostSettings};
 
 /// Up to this reach `v² + dx²` fits in 16 bits, and trying every `dx` on vectors is quickest.
 const NARROW: usize = 126;
@@ -23,6 +23,7 @@ pub(super) struct Inflation {
     /// No cell farther than this from an obstacle has a cost.
     pub reach: usize,
     resolution: f64,
+    pub body: Body,
     pub inscribed_radius: f64,
     graded_reach: f64,
     decay: f64,
@@ -37,8 +38,8 @@ pub(super) struct Inflation {
 }
 
 impl Inflation {
-    pub fn new(inscribed_radius: f64, costs: &CostSettings, geometry: &Geometry) -> Self {
-        let resolution = geometry.resolution();
+    pub fn new(body: &Body, costs: &CostSettings, geometry: &Geometry) -> Self {
+        let (resolution, inscribed_radius) = (geometry.resolution(), body.inscribed_radius());
         let graded_reach = (costs.inflation_radius / resolution).ceil();
         let reach = graded_reach.max((inscribed_radius / resolution).ceil()) as usize;
         let (threshold, unknown_is_wall) =
@@ -53,6 +54,7 @@ impl Inflation {
         let mut inflation = Self {
             reach,
             resolution,
+            body: body.clone(),
             inscribed_radius,
             graded_reach,
             decay: costs.cost_scaling_factor,
@@ -77,6 +79,11 @@ impl Inflation {
 
     pub fn is_unknown(&self, occupancy: i8) -> bool {
         occupancy == -1 && self.unknown_below > FREE
+    }
+
+    /// Whether a cell that stays unknown can have the cost `INSCRIBED`.
+    pub fn hides_unknown(&self) -> bool {
+        self.unknown_below == INSCRIBED
     }
 
     fn cost(&self, squared_cells: usize) -> u8 {

@@ -31,7 +31,7 @@ impl LiveCostmap {
         let statics = StaticLayers {
             map,
             keepouts: Vec::new(),
-            robot_radius: params.flat.body.inscribed_radius(),
+            body: params.flat.body.clone(),
             settings: params.cost_settings(),
             freed_by: Combination::KeepUnknown,
             id: StaticCostsId::fresh(),
@@ -71,16 +71,16 @@ impl LiveCostmap {
 
     /// Inflates again only if the new values call for it.
     pub fn set_params(&mut self, params: &Params) {
-        let shape = (params.flat.body.inscribed_radius(), params.cost_settings());
+        let shape = (params.flat.body.clone(), params.cost_settings());
         let old = std::mem::replace(&mut self.params, params.clone());
         if self.layers.configure(&params.layout().layers) {
             (self.sight, self.statics.freed_by) = (Sight::default(), Combination::KeepUnknown);
-        } else if shape == (self.statics.robot_radius, self.statics.settings.clone())
+        } else if shape == (self.statics.body.clone(), self.statics.settings.clone())
             && old.layout().denoise == params.layout().denoise
         {
             return;
         }
-        (self.statics.robot_radius, self.statics.settings) = shape;
+        (self.statics.body, self.statics.settings) = shape;
         self.start_over();
     }
 

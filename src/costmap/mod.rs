@@ -6,6 +6,7 @@ mod clear_space;
 mod costs;
 mod denoise;
 mod ground;
+mod hidden;
 mod inflation;
 mod live;
 pub(crate) mod model;

@@ -6,13 +6,13 @@ use super::costs::{Costmap, StaticCostsId};
 use super::inflation::Inflation;
 use super::overlay::{Keepout, Overlay};
 use crate::grid::OccupancyMap;
-use crate::params::{Combination, CostSettings};
+use crate::params::{Body, Combination, CostSettings};
 
 #[derive(Clone)]
 pub(crate) struct StaticLayers {
     pub(super) map: Arc<OccupancyMap>,
     pub(super) keepouts: Vec<Keepout>,
-    pub(super) robot_radius: f64,
+    pub(super) body: Body,
     pub(super) settings: CostSettings,
     /// The most that rays have done to the map.
     pub(super) freed_by: Combination,
@@ -30,7 +30,7 @@ impl StaticLayers {
     }
 
     pub(super) fn inflation(&self) -> Inflation {
-        Inflation::new(self.robot_radius, &self.settings, self.map.geometry())
+        Inflation::new(&self.body, &self.settings, self.map.geometry())
     }
 
     /// The costs that no snapshot of these layers falls below. What rays could free counts as free.

@@ -72,6 +72,6 @@ fn code(error: &PlanError, goal: Point, occasion: &Occasion) -> Code {
             Code::NoValidPath
         }
         PlanError::Timeout(_) => Code::Timeout,
-        PlanError::Cancelled => Code::Unknown,
+        PlanError::BadSettings(_) | PlanError::Cancelled => Code::Unknown,
     }
 }

@@ -5,13 +5,13 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::looks::Looks;
+use super::sealed::Sealed;
 use super::time::{Moment, Now};
-use super::world::Snapshot;
+use super::world::{Revision, Snapshot};
 use crate::costmap::StaticCostsId;
 use crate::grid::Point;
 use crate::params::{Params, Profile, PursuitSettings};
-use crate::planner::{Lost, Plan, PlanError, Planner, Route, Task};
-use crate::search::Enclosure;
+use crate::planner::{Lost, Manoeuvre, Plan, PlanError, Planner, Route, Task};
 
 /// A route that marks have caused is not given up for a cheaper one sooner than this.
 const STEADY_FOR: Duration = Duration::from_secs(4);
@@ -19,10 +19,19 @@ const STEADY_FOR: Duration = Duration::from_secs(4);
 const PASSING_TIME: Duration = Duration::from_secs(2);
 /// A way round that adds more metres than this takes longer than waiting for them.
 const LONG_WAY_ROUND: f64 = 2.0;
+/// Two searches over poses for the same way may differ in cost by this many metres.
+const SEARCH_NOISE: f64 = 1.0;
+
+/// A fresh plan, and the kept route if there is one.
+type Choices = (Result<Plan, PlanError>, Option<Result<Plan, Lost>>);
 
 #[derive(Default)]
 pub(super) struct Course {
+    /// A round robot has the one, and any other robot the other.
     route: Option<Route>,
+    manoeuvre: Option<Manoeuvre>,
+    /// The costs on which a better manoeuvre was last looked for.
+    challenged: Revision,
     /// The settings and the static costs of the last search.
     made_with: Option<(Arc<Params>, Profile, StaticCostsId)>,
     /// When the route last changed, with no change of the map.
@@ -32,19 +41,12 @@ pub(super) struct Course {
     looks: Looks,
 }
 
-/// A search found no way, from this place.
-struct Sealed {
-    from: Point,
-    error: PlanError,
-    enclosure: Option<Enclosure>,
-}
-
 /// The circumstances of one search.
 pub(super) struct Occasion {
     pub snapshot: Snapshot,
     pub now: Now,
     /// No route is kept through waypoints.
-    pub via: Vec<Point>,
+    pub via: Vec<(Point, Option<f64>)>,
     /// Whether the robot can be stopped without failing its goal.
     pub may_wait: bool,
     /// Nothing for the active goal.
@@ -109,7 +111,7 @@ impl Course {
             return false;
         };
         if old_profile != *profile || old.flat.costs != params.flat.costs {
-            self.route = None;
+            (self.route, self.manoeuvre) = (None, None);
         }
         if old_profile != *profile || old.flat.body != params.flat.body {
             self.sealed = None;
@@ -118,32 +120,61 @@ impl Course {
     }
 
     /// After a failure, searches again only if a way could have opened.
-    fn search(
-        &mut self,
-        planner: &mut Planner,
-        task: &Task,
-        settings: &PursuitSettings,
-    ) -> Result<Plan, PlanError> {
-        let (graph, from) = (task.graph(), task.request.start.position());
-        if let Some(sealed) = &mut self.sealed
-            // The cause names the start.
-            && sealed.from.distance(from) <= settings.max_path_deviation
-        {
-            let (escapes, goal) = task.ends(&graph)?;
-            let exits = escapes.iter().filter_map(|escape| escape.last().copied());
-            let enclosure = sealed.enclosure.get_or_insert_with(|| Enclosure::new(&graph));
-            if enclosure.may_be_open(graph.two_way(), exits, goal, task.limits()) != Ok(true) {
+    fn search(&mut self, planner: &mut Planner, task: &Task, occasion: &Occasion) -> Result<Plan, PlanError> {
+        let (snapshot, state) = (&occasion.snapshot, (occasion.snapshot.costs_revision, occasion.now));
+        if let Some(sealed) = &mut self.sealed {
+            let holds = if task.profile.steering.has_shape() {
+                sealed.still_holds(task, state, occasion.may_wait)
+            } else {
+                sealed.still_encloses(task, snapshot.params.flat.pursuit.max_path_deviation)?
+            };
+            if holds {
                 return Err(sealed.error.clone());
             }
         }
         let outcome = planner.solve(task);
-        self.sealed = match &outcome {
-            Err(error @ PlanError::NoValidPath(_)) => {
-                Some(Sealed { from, error: error.clone(), enclosure: None })
-            }
-            _ => None,
-        };
+        let no_way = outcome.as_ref().err().filter(|error| matches!(error, PlanError::NoValidPath(_)));
+        self.sealed =
+            no_way.map(|error| Sealed::new(error.clone(), task, state, planner.effort().expansions));
         outcome
+    }
+
+    /// A round robot's search is so quick that it is always made.
+    fn round_choices(&mut self, planner: &mut Planner, task: &Task, occasion: &Occasion) -> Choices {
+        let fresh = self.search(planner, task, occasion);
+        if fresh.as_ref().is_err_and(|error| !matches!(error, PlanError::Timeout(_) | PlanError::Cancelled)) {
+            self.route = None;
+        }
+        let max_deviation = occasion.snapshot.params.flat.pursuit.max_path_deviation;
+        let kept =
+            self.route.as_mut().map(|route| route.resume(planner, task, fresh.as_ref().ok(), max_deviation));
+        (fresh, kept)
+    }
+
+    /// Any other's route is challenged only when costs have changed, and by a search that soon gives up.
+    fn shaped_choices(&mut self, planner: &mut Planner, task: &Task, occasion: &Occasion) -> Choices {
+        let (snapshot, settings) = (&occasion.snapshot, &occasion.snapshot.params.flat.pursuit);
+        let kept = self.manoeuvre.as_mut().map(|route| route.resume(planner, task, settings));
+        let fresh = match &kept {
+            Some(Ok(kept)) if self.is_steady(occasion.now) || self.challenged == snapshot.costs_revision => {
+                Ok(kept.clone())
+            }
+            Some(Ok(kept)) if kept.goal_offset == 0.0 => {
+                planner.solve_under(task, kept.grid_cost * (1.0 - settings.replan_margin) - SEARCH_NOISE)
+            }
+            _ => self.search(planner, task, occasion),
+        };
+        if !self.is_steady(occasion.now) {
+            self.challenged = snapshot.costs_revision;
+        }
+        if fresh.is_err() && !matches!(kept, Some(Ok(_))) {
+            self.manoeuvre = None;
+        }
+        (fresh, kept)
+    }
+
+    fn is_steady(&self, now: Now) -> bool {
+        self.diverted.is_some_and(|at| now.since(at) < STEADY_FOR)
     }
 
     fn choose(
@@ -154,16 +185,19 @@ impl Course {
         is_same_map: bool,
     ) -> Verdict {
         let (now, settings) = (occasion.now, &occasion.snapshot.params.flat.pursuit);
-        let fresh = self.search(planner, task, settings);
-        if fresh.as_ref().is_err_and(|error| !matches!(error, PlanError::Timeout(_) | PlanError::Cancelled)) {
-            self.route = None;
-        }
-        let kept = (self.route.as_mut())
-            .map(|route| route.resume(planner, task, fresh.as_ref().ok(), settings.max_path_deviation));
-        let is_steady = self.diverted.is_some_and(|at| now.since(at) < STEADY_FOR);
+        let has_shape = task.profile.steering.has_shape();
+        let choices = if has_shape {
+            self.shaped_choices(planner, task, occasion)
+        } else {
+            self.round_choices(planner, task, occasion)
+        };
         let blocked_since = self.blocked_since.take().unwrap_or(now.moment());
-        let fresh = match (fresh, kept) {
-            (Ok(fresh), Some(Ok(kept))) if !is_steady && is_better(&fresh, &kept, task, settings) => fresh,
+        let fresh = match choices {
+            (Ok(fresh), Some(Ok(kept)))
+                if !self.is_steady(now) && is_better(&fresh, &kept, task, settings) =>
+            {
+                fresh
+            }
             (_, Some(Ok(kept))) => return Verdict::Drive(kept),
             (Ok(fresh), Some(Err(Lost::Blocked(remaining)))) if is_same_map => {
                 let is_long_way_round = fresh.length > remaining + LONG_WAY_ROUND;
@@ -176,7 +210,12 @@ impl Course {
             (Ok(fresh), _) => fresh,
             (Err(error), _) => return Verdict::Fail(0, error),
         };
-        if self.route.replace(Route(fresh.clone())).is_some() && is_same_map {
+        let had_route = if has_shape {
+            self.manoeuvre.replace(Manoeuvre::new(&fresh)).is_some()
+        } else {
+            self.route.replace(Route(fresh.clone())).is_some()
+        };
+        if had_route && is_same_map {
             self.diverted = Some(now.moment());
         }
         Verdict::Drive(fresh)
@@ -186,10 +225,18 @@ impl Course {
 /// Whether `fresh` is cheaper than `kept` by the margin, or ends at a nearer place.
 fn is_better(fresh: &Plan, kept: &Plan, task: &Task, settings: &PursuitSettings) -> bool {
     let (geometry, terrain) = (task.costmap.geometry(), task.terrain());
-    let cost = |plan: &Plan| terrain.path_cost(&plan.grid_points(geometry)[plan.escape_len..]);
+    let has_shape = task.profile.steering.has_shape();
+    let cost = |plan: &Plan| {
+        if has_shape {
+            plan.grid_cost
+        } else {
+            terrain.path_cost(&plan.grid_points(geometry)[plan.escape_len..])
+        }
+    };
     let nearer_by = kept.goal_offset - fresh.goal_offset;
     let is_the_goal = fresh.goal_offset == 0.0 && fresh.length <= kept.length + LONG_WAY_ROUND;
     nearer_by > settings.xy_goal_tolerance
         || nearer_by > 0.0 && is_the_goal
-        || cost(fresh) < cost(kept) * (1.0 - settings.replan_margin)
+        || cost(fresh) + if has_shape { SEARCH_NOISE } else { 0.0 }
+            < cost(kept) * (1.0 - settings.replan_margin)
 }

@@ -5,17 +5,19 @@ use rustc_hash::FxHashSet;
 use super::world::{Change, Slot, Snapshot};
 use crate::costmap::{Marking, is_wall};
 use crate::grid::{Cell, Geometry, Point, Pose, Rect};
+use crate::params::Params;
 
 /// Looking at more cells than this would take longer than the stop may.
 const MAX_LOOKS: f64 = 2e6;
 
 /// When it cannot tell, it says yes.
-pub(super) fn may_block(
-    change: &Change,
-    path: &[Point],
-    Snapshot { costmap, params, .. }: &Snapshot,
-) -> bool {
-    let (flat, radius) = (&params.flat, costmap.robot_radius());
+pub(super) fn may_block(change: &Change, path: &[Pose], Snapshot { costmap, params, .. }: &Snapshot) -> bool {
+    let flat = &params.flat;
+    let radius = if flat.profile.steering.has_shape() {
+        flat.body.circumscribed_radius()
+    } else {
+        costmap.robot_radius()
+    };
     let blocks = |occupancy: i8| {
         let forbids_unknown = flat.costs.inflate_around_unknown || !flat.profile.travel.allow_unknown;
         is_wall(occupancy, flat.costs.lethal_cost_threshold as u8)
@@ -29,9 +31,10 @@ pub(super) fn may_block(
                 Marking::new(&seen, params).places().filter_map(|at| geometry.cell_at(at)).collect();
             let reach =
                 params.layout().sources[seen.source].marking_ranges[1] + radius + 2.0 * geometry.resolution();
-            let in_reach =
-                path.iter().filter(|point| point.distance(Point::new(seen.origin.x, seen.origin.y)) <= reach);
-            comes_near(geometry, &in_reach.copied().collect::<Vec<_>>(), radius, |cell| hits.contains(&cell))
+            let in_reach = path
+                .iter()
+                .filter(|pose| pose.position().distance(Point::new(seen.origin.x, seen.origin.y)) <= reach);
+            comes_near(geometry, &in_reach.copied().collect::<Vec<_>>(), params, |cell| hits.contains(&cell))
         }
         Change::Grid(slot, Some(grid), frame) if *frame == Pose::default() => {
             let (geometry, is_map) = (grid.geometry(), matches!(slot, Slot::Map(_)));
@@ -39,8 +42,8 @@ pub(super) fn may_block(
             let is_obstacle = |cell| {
                 Some(grid.data()[geometry.offset(cell)]).is_some_and(|v| blocks(v) && (is_map || v != -1))
             };
-            is_all && path.iter().any(|&point| geometry.cell_at(point).is_none())
-                || comes_near(geometry, path, radius, is_obstacle)
+            is_all && path.iter().any(|pose| geometry.cell_at(pose.position()).is_none())
+                || comes_near(geometry, path, params, is_obstacle)
         }
         // A patch's cells are the costmap's only if that is the one map as it came.
         Change::Patch(0, patch)
@@ -57,7 +60,7 @@ pub(super) fn may_block(
                     .and_then(|(x, y)| patch.data.get(y as usize * patch.size[0] as usize + x as usize))
                     .is_some_and(|&v| blocks(v))
             };
-            comes_near(costmap.geometry(), path, radius, is_obstacle)
+            comes_near(costmap.geometry(), path, params, is_obstacle)
         }
         Change::Settings(new) => {
             let same_layers =
@@ -75,13 +78,30 @@ pub(super) fn may_block(
     }
 }
 
-/// Whether inflation would block the cell of any point.
-fn comes_near(geometry: &Geometry, path: &[Point], radius: f64, is_obstacle: impl Fn(Cell) -> bool) -> bool {
-    let reach = radius / geometry.resolution();
-    let is_blocked = |own: Cell| {
-        let mut around = Rect::around(own, reach as usize, geometry.bounds()).cells();
-        around.any(|cell| cell.squared_distance(own) as f64 <= reach * reach && is_obstacle(cell))
+/// Whether inflation would block the cell of any pose, or the outline there touch an obstacle.
+fn comes_near(
+    geometry: &Geometry,
+    path: &[Pose],
+    params: &Params,
+    is_obstacle: impl Fn(Cell) -> bool,
+) -> bool {
+    let (body, has_shape, cell_size) =
+        (&params.flat.body, params.flat.profile.steering.has_shape(), geometry.resolution());
+    let reach =
+        if has_shape { body.circumscribed_radius() + 2.0 * cell_size } else { body.inscribed_radius() }
+            / cell_size;
+    let is_blocked = |pose: &Pose| {
+        let own = Cell::containing(geometry.grid_point(pose.position()));
+        let is_under_outline = |cell: Cell| {
+            let centre = geometry.world_point(cell.centre());
+            body.distance_to(pose.isometry().inverse_transform_point(&[centre.x, centre.y].into()))
+                <= cell_size
+        };
+        Rect::around(own, reach as usize, geometry.bounds()).cells().any(|cell| {
+            cell.squared_distance(own) as f64 <= reach * reach
+                && is_obstacle(cell)
+                && (!has_shape || is_under_outline(cell))
+        })
     };
-    path.len() as f64 * (2.0 * reach + 1.0).powi(2) > MAX_LOOKS
-        || path.iter().any(|&point| is_blocked(Cell::containing(geometry.grid_point(point))))
+    path.len() as f64 * (2.0 * reach + 1.0).powi(2) > MAX_LOOKS || path.iter().any(is_blocked)
 }

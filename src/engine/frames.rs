@@ -61,15 +61,20 @@ impl StampedPose {
         }
     }
 
+    /// The pose in its own frame, whatever its tilt. A quaternion that is not finite gives such a yaw.
+    pub fn seen_from_above(&self) -> Pose {
+        let yaw = self.rotation().map_or(f64::NAN, |rotation| rotation.unwrap_or_default().euler_angles().2);
+        Pose::new(self.position.x, self.position.y, yaw)
+    }
+
     /// The pose in its own frame, if it is not tilted.
     ///
     /// # Errors
     /// The cause, if it is.
     pub fn level(&self) -> Result<Pose, &'static str> {
         let rotation = self.rotation()?.unwrap_or_default();
-        let pose = Pose::new(self.position.x, self.position.y, rotation.euler_angles().2);
         (rotation.i.hypot(rotation.j) <= 0.01)
-            .then_some(pose)
+            .then(|| self.seen_from_above())
             .ok_or("it is tilted, but only a yaw is supported")
     }
 

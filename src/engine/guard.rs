@@ -5,15 +5,15 @@ use super::doubt::may_block;
 use super::situation::Situation;
 use super::time::{Moment, Now};
 use super::world::Revision;
-use crate::grid::{Point, Pose};
-use crate::path::blocked_under;
+use crate::grid::{Point, Pose, wrapped};
+use crate::params::Params;
 use crate::planner::Plan;
+use crate::steering::Progress;
 
 pub(super) struct Guard {
     pub plan: Plan,
-    points: Vec<Point>,
-    /// The index of the pose nearest the robot.
-    progress: usize,
+    /// For a round robot, the nearest pose.
+    progress: Progress,
     checked: Revision,
     last_blocked: Option<usize>,
     /// The last overdue change that has been looked at, and the last that may block the path.
@@ -30,9 +30,8 @@ impl Guard {
         Self {
             weighed,
             doubted,
-            points: plan.points(),
             plan,
-            progress: 0,
+            progress: Progress::default(),
             checked,
             last_blocked: None,
             unfit_since: None,
@@ -44,17 +43,19 @@ impl Guard {
         let mut has_strayed = false;
         if let Some(robot) = robot {
             let deviation;
-            (self.progress, deviation) = self.plan.nearest_pose(robot.position());
+            if situation.params.flat.profile.steering.has_shape() {
+                deviation = self.progress.advance(&self.plan.poses, robot);
+            } else {
+                (self.progress.index, deviation) = self.plan.nearest_pose(robot.position());
+            }
             has_strayed = deviation > situation.params.flat.pursuit.max_path_deviation;
         }
         if let Some(snapshot) = situation.snapshot.as_ref().filter(|new| new.revision > self.checked) {
-            // A zone that has come over the robot does not make its old path a way out.
-            let max_in_zone = 1.5 * self.plan.escape_len as f64;
-            self.last_blocked =
-                blocked_under(&snapshot.costmap, snapshot.profile(None), &self.points, max_in_zone).pop();
+            self.last_blocked = snapshot.blocked(None, &self.plan.poses, self.plan.max_in_zone()).pop();
             self.checked = snapshot.revision;
         }
-        let (ahead, weighed) = (&self.points[self.progress.max(self.plan.escape_len)..], self.weighed);
+        let (ahead, weighed) =
+            (&self.plan.poses[self.progress.index.max(self.plan.escape_len)..], self.weighed);
         for entry in situation.backlog.overdue(situation.now).filter(|entry| entry.revision > weighed) {
             self.weighed = entry.revision;
             if situation.snapshot.as_ref().is_none_or(|snapshot| may_block(&entry.change, ahead, snapshot)) {
@@ -66,7 +67,7 @@ impl Guard {
     }
 
     pub fn is_blocked(&self) -> bool {
-        self.last_blocked.is_some_and(|blocked| blocked >= self.progress)
+        self.last_blocked.is_some_and(|blocked| blocked >= self.progress.index)
     }
 
     pub fn needs_replacing(&self) -> bool {
@@ -87,10 +88,16 @@ impl Guard {
         self.doubted > self.checked
     }
 
-    /// The end may be near and yet behind a wall.
-    pub fn is_finished(&self, robot: Pose, tolerance: f64) -> bool {
-        let is_near = |point: Point, share: f64| point.distance(robot.position()) <= share * tolerance;
-        is_near(self.plan.end().position(), 1.0)
-            && self.points[self.progress..].iter().all(|&at| is_near(at, 1.5))
+    /// The end may be near and yet behind a wall, or a cusp.
+    pub fn is_finished(&self, robot: Pose, has_heading: bool, params: &Params) -> bool {
+        let (poses, end, profile, settings) =
+            (&self.plan.poses, self.plan.end(), &params.flat.profile, &params.flat.pursuit);
+        let is_near =
+            |point: Point, share: f64| point.distance(robot.position()) <= share * settings.xy_goal_tolerance;
+        is_near(end.position(), 1.0)
+            && poses[self.progress.index..].iter().all(|pose| is_near(pose.position(), 1.5))
+            && (!profile.steering.has_shape() || self.progress.is_past_last_cusp(poses))
+            && (!(has_heading && profile.minds_heading())
+                || wrapped(end.yaw - robot.yaw).abs() <= settings.yaw_goal_tolerance)
     }
 }

@@ -3,8 +3,6 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use nalgebra::Point3;
-
 use super::filters::FilterInfo;
 use super::frames::{Link, StampedPose};
 use super::lifecycle::{State, Transition};
@@ -15,7 +13,7 @@ use super::requests::{Query, Ticket};
 use super::world::{Change, Region, Revision, Slot, Snapshot};
 use crate::grid::{OccupancyMap, Patch, Point, Pose};
 use crate::params::Params;
-use crate::path::blocked_under;
+use crate::steering::Progress;
 
 /// Which marks to clear. A square is given by its side in metres.
 pub enum Clearing {
@@ -167,22 +165,31 @@ impl Engine {
 
     /// The blocked poses of a path, from the one nearest the robot on for `lookahead` metres.
     /// Nothing if the path cannot be checked.
-    pub fn blocked_ahead(&mut self, frame: &str, path: &[Point], lookahead: f64) -> Option<Vec<usize>> {
+    pub fn blocked_ahead(&mut self, frame: &str, path: &[Pose], lookahead: f64) -> Option<Vec<usize>> {
         self.requests.prolong_pursuit(self.situation.now);
         let (snapshot, frames) = (self.situation.ready().ok()?, &self.situation.frames);
-        let map_from_path = frames.map_from(frame, Duration::ZERO).ok()?;
-        let placed = path.iter().map(|point| map_from_path * Point3::new(point.x, point.y, 0.0));
-        let path: Vec<Point> = placed.map(|point| Point::new(point.x, point.y)).collect();
+        let frame = Pose::flattened(&frames.map_from(frame, Duration::ZERO).ok()?);
+        let path: Vec<Pose> = path.iter().map(|&pose| frame.compose(pose)).collect();
 
-        let robot = frames.robot().map_or(*path.first()?, Pose::position);
-        let (first, mut to_go) = (robot.nearest_of(path.iter().copied())?.0, lookahead);
-        let is_in_sight = |step: &&[Point]| {
-            to_go -= step[0].distance(step[1]);
+        let (robot, mut progress) = (frames.robot().unwrap_or(*path.first()?), Progress::default());
+        if snapshot.profile(Some("")).steering.has_shape() {
+            progress.advance(&path, robot);
+        } else {
+            progress.index = robot.position().nearest_of(path.iter().map(|pose| pose.position()))?.0;
+        }
+        let (first, mut to_go) = (progress.index, lookahead);
+        let is_in_sight = |step: &&[Pose]| {
+            to_go -= step[0].position().distance(step[1].position());
             to_go >= 0.0 || to_go.is_nan()
         };
         let ahead = first..=first + path[first..].windows(2).take_while(is_in_sight).count();
-        let blocked = blocked_under(&snapshot.costmap, snapshot.profile(Some("")), &path, f64::INFINITY);
-        Some(blocked.into_iter().filter(|index| ahead.contains(index)).collect())
+        Some(
+            snapshot
+                .blocked(Some(""), &path, f64::INFINITY)
+                .into_iter()
+                .filter(|index| ahead.contains(index))
+                .collect(),
+        )
     }
 
     /// The cost byte at a pose, or the greatest under the robot's padded outline there. Nothing if

@@ -24,6 +24,7 @@ mod pursuit;
 mod reading;
 mod report;
 mod requests;
+mod sealed;
 mod search;
 mod sensor;
 mod settings;

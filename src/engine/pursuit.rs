@@ -144,11 +144,11 @@ impl Pursuit {
     fn pursue(&mut self, target: Target, robot: Pose, situation: &mut Situation) -> Option<Search> {
         self.held_since = None;
         self.send_found(robot, situation);
-        let (goal, tolerance) = (self.goal.as_mut()?, situation.params.flat.pursuit.xy_goal_tolerance);
+        let goal = self.goal.as_mut()?;
         if let Some(path) = &self.driving
             && goal.told == Told::PathTo(target)
             && goal.attempt.is_some()
-            && path.is_finished(robot, tolerance)
+            && path.is_finished(robot, target.yaw.is_some(), &situation.params)
         {
             self.arrive(path.plan.goal_offset, situation);
             return None;

@@ -145,7 +145,7 @@ impl Requests {
         }
         let cancel =
             self.running.insert(Running { ticket, is_pursuit, cancel: Arc::default() }).cancel.clone();
-        let (snapshot, via) = (snapshot.clone(), goals.iter().map(|via| via.point).collect());
+        let (snapshot, via) = (snapshot.clone(), goals.iter().map(|via| (via.point, via.yaw)).collect());
         // A failure makes Nav2's tree clear the costmap, and its controller does its own waiting.
         let occasion = Occasion {
             snapshot,
@@ -193,7 +193,8 @@ impl Requests {
         let (report, answer) = match verdict {
             Verdict::Drive(plan) => (Report::of_plan(Ok(&plan), effort), Ok(plan)),
             Verdict::Fail(leg, error) => {
-                let goals = [&search.occasion.via[..], &[search.goal.point]].concat();
+                let goals: Vec<_> =
+                    search.occasion.via.iter().map(|via| via.0).chain([search.goal.point]).collect();
                 (
                     Report::of_plan(Err(&error), effort),
                     Err(Failure::of_leg(&error, leg, &goals, &search.occasion)),

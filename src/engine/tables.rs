@@ -42,9 +42,10 @@ impl Tables {
     pub fn advance(&mut self, situation: &mut Situation) -> Option<TablesJob> {
         let snapshot = situation.snapshot.as_mut()?;
         // A rolling window would outdate them sooner than they are built.
-        let is_rolling = snapshot.params.flat.area.rolling_window;
+        let is_futile =
+            snapshot.params.flat.area.rolling_window || snapshot.usual_profile().steering.has_shape();
         let count =
-            if is_rolling { 0 } else { Landmarks::count(&snapshot.costmap, &snapshot.params.flat.tables) };
+            if is_futile { 0 } else { Landmarks::count(&snapshot.costmap, &snapshot.params.flat.tables) };
         let recipe = Recipe {
             costs: snapshot.costmap.static_id(),
             model: CostModel::new(&snapshot.usual_profile().travel),
@@ -55,7 +56,11 @@ impl Tables {
                 abandon.store(true, Ordering::Relaxed);
             }
             let (state, status, message) = match count {
-                0 => (State::Off, "off", "landmarks, landmark_memory_mb or rolling_window allows none"),
+                0 => (
+                    State::Off,
+                    "off",
+                    "landmarks, landmark_memory_mb, rolling_window or motion_model allows none",
+                ),
                 _ => (
                     State::Waiting(situation.now.moment()),
                     "building",

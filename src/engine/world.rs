@@ -7,7 +7,9 @@ use super::reading::Placed;
 use crate::costmap::{Costmap, Ground, Keepout, LiveCostmap, StaticLayers};
 use crate::grid::{OccupancyMap, Patch, Point, Pose, Rect};
 use crate::params::{Params, Profile};
+use crate::path::blocked_under;
 use crate::search::Landmarks;
+use crate::steering::inspect;
 
 /// Counts the changes that have been made to the world.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -32,6 +34,17 @@ impl Snapshot {
     /// The settings of a planner id, or with none those of the active goal.
     pub(super) fn profile(&self, planner_id: Option<&str>) -> &Profile {
         planner_id.and_then(|id| self.params.layout().profile(id)).unwrap_or(&self.params.flat.profile)
+    }
+
+    /// The poses of a path that are blocked for a planner id's robot. An escape at the start is exempt,
+    /// if it runs at most `max_in_zone` cells through a keepout zone.
+    pub(super) fn blocked(&self, planner_id: Option<&str>, path: &[Pose], max_in_zone: f64) -> Vec<usize> {
+        let profile = self.profile(planner_id);
+        if profile.steering.has_shape() {
+            return inspect(&self.costmap, profile, path, max_in_zone).blocked;
+        }
+        let points: Vec<Point> = path.iter().map(|pose| pose.position()).collect();
+        blocked_under(&self.costmap, profile, &points, max_in_zone)
     }
 
     /// Those that most plans are made with.

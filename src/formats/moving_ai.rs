@@ -74,6 +74,8 @@ fn parse_scenario(text: &str, line: usize) -> Option<Query> {
     Some(Query {
         start: Point::new(centre(start_x)?, centre(start_y)?),
         goal: Point::new(centre(goal_x)?, centre(goal_y)?),
+        start_yaw: None,
+        goal_yaw: None,
         optimum: Some(Optimum::parse(length)?),
         line,
     })

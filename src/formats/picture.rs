@@ -7,9 +7,11 @@ use image::{GrayImage, ImageFormat, Pixel, Rgb, RgbImage};
 
 use super::{FileError, has_extension};
 use crate::costmap::{Costmap, FREE, INSCRIBED, LETHAL, MAX_GRADED, UNKNOWN};
-use crate::grid::{Cell, Geometry, GridPoint, Point, Pose};
+use crate::grid::{Cell, Geometry, GridPoint, Point, Pose, wrapped};
+use crate::params::Body;
 
 const PATH: Rgb<u8> = Rgb([20, 100, 220]);
+const OUTLINE: Rgb<u8> = Rgb([120, 160, 225]);
 const START: Rgb<u8> = Rgb([20, 150, 80]);
 const GOAL: Rgb<u8> = Rgb([215, 40, 60]);
 const SEARCHED: Rgb<u8> = Rgb([70, 200, 190]);
@@ -85,11 +87,38 @@ impl Picture {
         self.line(poses, PATH);
     }
 
+    /// The robot every so often along its path, and in the colours of the ends at those. With no
+    /// path, `asked` gives the ends.
+    pub fn outlines(&mut self, body: &Body, path: &[Pose], asked: impl Iterator<Item = Pose>) {
+        let (corners, reach) = (body.corners(), body.circumscribed_radius());
+        let ends = path.first().into_iter().chain(path.last()).copied().chain(asked).zip([START, GOAL]);
+        let mut moved = 0.0;
+        let is_due = |w: &&[Pose]| {
+            let step = w[0].position().distance(w[1].position()) + reach * wrapped(w[1].yaw - w[0].yaw).abs();
+            moved = if moved >= 0.7 * reach { step } else { moved + step };
+            moved >= 0.7 * reach
+        };
+        let between = path.windows(2).filter(is_due).map(|w| (w[1], OUTLINE));
+        for (pose, colour) in between
+            .chain(ends)
+            .filter(|(pose, _)| self.geometry.cell_at(pose.position()).is_some())
+            .collect::<Vec<_>>()
+        {
+            let placed =
+                corners.iter().chain(corners.first()).map(|&[x, y]| pose.compose(Pose::new(x, y, 0.0)));
+            self.stroke(&placed.collect::<Vec<_>>(), if colour == OUTLINE { 0.4 } else { 0.8 }, colour);
+        }
+    }
+
     pub fn line(&mut self, poses: &[Pose], colour: Rgb<u8>) {
+        self.stroke(poses, 1.0, colour);
+    }
+
+    fn stroke(&mut self, poses: &[Pose], size: f64, colour: Rgb<u8>) {
         for segment in poses.windows(2) {
             let [from, to] = [segment[0], segment[1]].map(|pose| self.pixel(pose.position()));
             let dots = (to - from).norm().ceil();
-            (0..dots as u32).for_each(|i| self.disc(from.lerp(&to, f64::from(i) / dots), 1.0, colour));
+            (0..dots as u32).for_each(|i| self.disc(from.lerp(&to, f64::from(i) / dots), size, colour));
         }
     }
 

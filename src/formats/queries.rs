@@ -8,6 +8,7 @@ use crate::grid::Point;
 
 const MAX_BYTES: u64 = 64 << 20;
 const COORDINATES: [&str; 4] = ["start_x", "start_y", "goal_x", "goal_y"];
+const HEADINGS: [&str; 2] = ["start_yaw", "goal_yaw"];
 const OPTIMUM: &str = "optimal_cost";
 
 /// Reads a CSV file, or a Moving AI `.scen`.
@@ -31,6 +32,7 @@ fn parse_csv(text: &str) -> Result<Vec<Query>, String> {
         if let Some(header) = rows.by_ref().map(|row| column_names(&row)).find(|names| is_header(names)) {
             if let Some(twice) = COORDINATES
                 .iter()
+                .chain(&HEADINGS)
                 .chain([&OPTIMUM])
                 .find(|&name| header.iter().filter(|n| n == name).count() > 1)
             {
@@ -95,11 +97,16 @@ fn parse_row(
         |name: &str| format!("line {line}: {name} must be a number such as 1.25, not {:?}", text(name));
     let [start_x, start_y, goal_x, goal_y] =
         COORDINATES.map(|name| finite(&plain(name)).ok_or_else(|| refuse(name)));
+    let [start_yaw, goal_yaw] = HEADINGS.map(|name| {
+        (!text(name).is_empty()).then(|| finite(&plain(name)).ok_or_else(|| refuse(name))).transpose()
+    });
     let optimum =
         (!text(OPTIMUM).is_empty()).then(|| Optimum::parse(&plain(OPTIMUM)).ok_or_else(|| refuse(OPTIMUM)));
     Ok(Query {
         start: Point::new(start_x?, start_y?),
         goal: Point::new(goal_x?, goal_y?),
+        start_yaw: start_yaw?,
+        goal_yaw: goal_yaw?,
         optimum: optimum.transpose()?,
         line,
     })

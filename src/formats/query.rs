@@ -1,6 +1,7 @@
 //! One start and goal of a query file.
 
-use crate::grid::Point;
+use crate::grid::{Point, Pose};
+use crate::planner::Request;
 
 /// One row of a query file.
 #[derive(Clone, Copy, Debug)]
@@ -9,8 +10,20 @@ pub struct Query {
     pub start: Point,
     /// Where to.
     pub goal: Point,
+    /// The heading at the start, in radians.
+    pub start_yaw: Option<f64>,
+    /// The heading at the goal. With none, any will do.
+    pub goal_yaw: Option<f64>,
     pub(crate) optimum: Option<Optimum>,
     pub(crate) line: usize,
+}
+
+impl Query {
+    /// With no heading at the start, the robot faces along x.
+    pub fn request(&self) -> Request<'static> {
+        Request::new(Pose::new(self.start.x, self.start.y, self.start_yaw.unwrap_or(0.0)), self.goal)
+            .heading(self.goal_yaw)
+    }
 }
 
 /// A known optimal cost, as exact as it was printed.

@@ -33,7 +33,7 @@ impl Settings {
             let known = old.rule_of(name);
             let allowed = known.map_or("a value of a parameter".to_string(), |(rule, _)| rule.to_string());
             let value = value.clone().ok_or_else(|| format!("{name} must be {allowed}"))?;
-            new.params.set(name, value).map_err(|error| error.to_string())?;
+            new.params.assign(name, value).map_err(|error| error.to_string())?;
             match known {
                 Some((_, usage)) if !usage.live && new.params.get(name) != old.get(name) => {
                     return Err(format!("{name} can be set only when the node starts"));
@@ -43,6 +43,7 @@ impl Settings {
                 None => new.notes.push((Level::Warning, format!("{name} is stored, but has no effect here"))),
             }
         }
+        new.params.check_steering().map_err(|error| error.to_string())?;
         // Setting the same file again reads it again.
         FILES.into_iter().try_for_each(|name| new.load(name)).map_err(|error| error.to_string())?;
         let warning = new.params.warning().filter(|&warning| old.warning() != Some(warning));

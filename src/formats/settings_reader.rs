@@ -160,6 +160,10 @@ impl SettingsReader {
                 lists[0].1.extend(self.settings.params.get(name).map(|value| format!("{name}={value}")));
             }
         }
+        for cause in import.unread_lattices.iter().filter(|_| !is_own("motion_model")) {
+            let (parameter, cause) = (Some("motion_model".into()), format!("{file}: {cause}"));
+            self.settings.refusals.push(Refusal { parameter, bears_on_safety: true, cause });
+        }
         for (title, names) in lists.into_iter().filter(|(_, names)| !names.is_empty()) {
             self.settings.notes.push((Level::Info, format!("{file}: {title}: {}", names.join(", "))));
         }
@@ -193,7 +197,7 @@ impl SettingsReader {
     fn clamped(&mut self, file: &str, name: &str, rule: Rule, yaml: &Yaml) -> Option<f64> {
         let given = params_file::to_value(Some(rule), yaml);
         let nearest = rule.nearest_to(&given).filter(|&nearest| match name {
-            "robot_radius" | "inflation_radius" | "cost_scaling_factor" => false,
+            "robot_radius" | "inflation_radius" | "cost_scaling_factor" | "minimum_turning_radius" => false,
             "footprint_padding" => nearest == 0.0,
             _ => true,
         })?;
@@ -244,6 +248,9 @@ impl SettingsReader {
             }
         }
         self.settings.params.set_scoped(values);
+        if let Err(error @ ParamError::Unfit { name, .. }) = &self.settings.params.check_steering() {
+            self.refuse("the robot's shape", Some(name), true, error);
+        }
     }
 
     fn tell_of(&mut self, file: &str, findings: &[Finding]) {
@@ -281,7 +288,7 @@ impl SettingsReader {
         match Spec::named(name) {
             Ok(spec) => {
                 self.settings.refusals.retain(|earlier| earlier.parameter.as_deref() != Some(name));
-                match self.settings.params.set(name, params_file::to_value(Some(spec.rule), yaml)) {
+                match self.settings.params.assign(name, params_file::to_value(Some(spec.rule), yaml)) {
                     Ok(()) => self.settings.given.push(name.into()),
                     Err(error) => self.refuse(source, Some(name), spec.usage.bears_on_safety, &error),
                 }

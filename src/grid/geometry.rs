@@ -123,13 +123,7 @@ impl Geometry {
         if frame == Pose::default() {
             return Ok(*self);
         }
-        let corner = frame.isometry() * Point2::new(self.origin.x, self.origin.y);
-        Self::new(
-            self.width,
-            self.height,
-            self.resolution as f32,
-            Pose::new(corner.x, corner.y, self.origin.yaw + frame.yaw),
-        )
+        Self::new(self.width, self.height, self.resolution as f32, frame.compose(self.origin))
     }
 
     /// The cells that another grid may cover.

@@ -10,5 +10,6 @@ pub use cell::Rect;
 pub(crate) use cell::{Cell, GridPoint};
 pub use geometry::{Geometry, MapError};
 pub use occupancy::{OccupancyMap, Patch};
+pub(crate) use point::wrapped;
 pub use point::{Point, Pose};
 pub(crate) use walk::{TOUCH, walk};

@@ -1,6 +1,13 @@
 //! Points and poses in the world.
 
+use std::f64::consts::{PI, TAU};
 use std::fmt;
+
+/// The same angle, from -π to π.
+#[inline]
+pub(crate) fn wrapped(angle: f64) -> f64 {
+    if angle.abs() <= PI { angle } else { (angle + PI).rem_euclid(TAU) - PI }
+}
 
 /// A position in the map's frame.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -59,6 +66,12 @@ impl Pose {
     /// The pose seen from above.
     pub(crate) fn flattened(pose: &nalgebra::Isometry3<f64>) -> Self {
         Self::new(pose.translation.x, pose.translation.y, pose.rotation.euler_angles().2)
+    }
+
+    /// A pose that is given in the frame which has this one.
+    pub(crate) fn compose(self, inner: Self) -> Self {
+        let at = self.isometry() * nalgebra::Point2::new(inner.x, inner.y);
+        Self::new(at.x, at.y, self.yaw + inner.yaw)
     }
 
     pub(crate) fn isometry(self) -> nalgebra::Isometry2<f64> {

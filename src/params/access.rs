@@ -42,7 +42,23 @@ impl Params {
     /// # Errors
     /// If the name is unknown or the value is not allowed. The old value then stays.
     pub fn set(&mut self, name: &str, value: impl Into<Value>) -> Result<(), ParamError> {
-        let (name, value) = (self.own_name(name), value.into());
+        let mut new = self.clone();
+        new.assign(name, value.into())?;
+        new.check_steering()?;
+        *self = new;
+        Ok(())
+    }
+
+    /// Whether each planner id's motion model can plan for the robot. Several values that are set
+    /// together need to agree only in the end.
+    pub(crate) fn check_steering(&self) -> Result<(), ParamError> {
+        let profiles = self.layout().profiles.iter().map(|(_, profile)| profile);
+        profiles.chain([&self.flat.profile]).try_for_each(|profile| profile.steering.check(&self.flat.body))
+    }
+
+    /// Sets one parameter, with no regard to the others.
+    pub(crate) fn assign(&mut self, name: &str, value: Value) -> Result<(), ParamError> {
+        let name = self.own_name(name);
         match Spec::named(name) {
             Ok(spec) if spec.rule.allows(&value) && (spec.set)(&mut self.flat, &value).is_some() => {
                 self.set_scoped([])
@@ -148,8 +164,15 @@ impl Params {
                 "the manhattan heuristic overestimates with 8 neighbours, so paths may not be \
                  optimal; use euclidean or octile, or set connectivity to 4",
             )
+        } else if self.flat.profile.steering.has_shape() {
+            None
         } else if self.flat.body.is_off_centre() {
             Some("footprint does not contain the robot's origin, so it has no true inscribed circle")
+        } else if self.flat.body.is_far_from_round() {
+            Some(
+                "footprint is far from round, but only its inscribed circle is planned for, so its corners \
+                 may hit things; set motion_model to differential, omni or ackermann",
+            )
         } else {
             None
         }

@@ -18,12 +18,34 @@ impl Body {
 
     /// Whether a point in the robot's frame lies under the padded robot.
     pub fn covers(&self, point: Point2<f64>) -> bool {
+        self.distance_to(point) <= 0.0
+    }
+
+    /// How far outside the padded robot such a point is.
+    pub fn distance_to(&self, point: Point2<f64>) -> f64 {
         let outside_by = self.footprint.distance_outside(point);
-        outside_by.unwrap_or(point.coords.norm() - self.robot_radius) <= self.footprint_padding
+        outside_by.unwrap_or(point.coords.norm() - self.robot_radius) - self.footprint_padding
+    }
+
+    /// A square is not, and a little padding covers its corners.
+    pub fn is_far_from_round(&self) -> bool {
+        let (inner, outer) = (self.inscribed_radius(), self.circumscribed_radius());
+        outer > 1.45 * inner || outer > inner + 0.15
     }
 
     pub fn is_off_centre(&self) -> bool {
         self.footprint.distance_outside(Point2::origin()).is_some_and(|gap| gap > 0.0)
+    }
+
+    /// The footprint's, or those of a polygon round the circle.
+    pub fn corners(&self) -> Vec<[f64; 2]> {
+        const SIDES: u32 = 16;
+        let wedge = std::f64::consts::TAU / f64::from(SIDES);
+        let corner = |i| (wedge * (f64::from(i) + 0.5)).sin_cos();
+        let circle = (0..SIDES)
+            .map(corner)
+            .map(|(sin, cos)| [cos, sin].map(|v| v * self.robot_radius / (wedge / 2.0).cos()));
+        if self.footprint.corners.is_empty() { circle.collect() } else { self.footprint.corners.clone() }
     }
 
     /// As Nav2 draws it: a circle has 16 corners, and padding moves each coordinate away from zero.

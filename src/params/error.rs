@@ -26,6 +26,15 @@ pub enum ParamError {
         /// What was given.
         value: Value,
     },
+    /// The value is in range, but does not suit the `motion_model`.
+    #[error("{name} {cause}")]
+    #[non_exhaustive]
+    Unfit {
+        /// The parameter.
+        name: &'static str,
+        /// What is wrong with it.
+        cause: String,
+    },
     /// No source, layer or planner id has a parameter of this name.
     #[error("there is no parameter {name:?}; the nearest name is {nearest:?}")]
     #[non_exhaustive]

@@ -24,11 +24,26 @@ impl Footprint {
 
     /// Zero inside the polygon.
     pub fn distance_outside(&self, point: Point2<f64>) -> Option<f64> {
+        if self.contains(point) { Some(0.0) } else { self.distance_to_outline(point) }
+    }
+
+    /// How far inside the polygon a point is. It is negative outside.
+    pub fn depth_of(&self, point: Point2<f64>) -> f64 {
+        let to_outline = self.distance_to_outline(point).unwrap_or_default();
+        if self.contains(point) { to_outline } else { -to_outline }
+    }
+
+    pub fn is_convex(&self) -> bool {
+        let sides: Vec<_> = self.edges().map(|(a, b)| b - a).filter(|side| side.norm() > 0.0).collect();
+        let turns = || sides.iter().zip(sides.iter().cycle().skip(1)).map(|(a, b)| a.perp(b));
+        turns().all(|turn| turn >= 0.0) || turns().all(|turn| turn <= 0.0)
+    }
+
+    fn contains(&self, point: Point2<f64>) -> bool {
         let crossed_by_ray = |(a, b): &(Point2<f64>, Point2<f64>)| {
             (a.y > point.y) != (b.y > point.y) && point.x < a.x + (b.x - a.x) * (point.y - a.y) / (b.y - a.y)
         };
-        let inside = self.edges().filter(crossed_by_ray).count() % 2 == 1;
-        if inside { Some(0.0) } else { self.distance_to_outline(point) }
+        self.edges().filter(crossed_by_ray).count() % 2 == 1
     }
 
     fn distance_to_outline(&self, point: Point2<f64>) -> Option<f64> {
@@ -39,7 +54,7 @@ impl Footprint {
         self.edges().map(to_edge).reduce(f64::min)
     }
 
-    fn edges(&self) -> impl Iterator<Item = (Point2<f64>, Point2<f64>)> {
+    pub fn edges(&self) -> impl Iterator<Item = (Point2<f64>, Point2<f64>)> {
         let corners = self.corners.iter().map(|&corner| Point2::from(corner));
         corners.clone().zip(corners.cycle().skip(1))
     }

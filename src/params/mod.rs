@@ -7,6 +7,7 @@ mod error;
 mod footprint;
 mod layout;
 mod scope;
+mod steering;
 mod table;
 mod value;
 
@@ -14,6 +15,7 @@ pub(crate) use access::INFLATION_KEYS;
 pub use access::Params;
 pub(crate) use declare::Plugin;
 pub use error::ParamError;
+pub(crate) use footprint::Footprint;
 pub(crate) use layout::{
     Column, Combination, Cones, DataType, Decay, Denoise, FilterKind, Frustum, Layer, LayerKind, Source,
 };
@@ -22,4 +24,4 @@ pub(crate) use table::{
     TableSettings, TravelSettings,
 };
 pub use value::Value;
-pub(crate) use value::{Heuristic, Rule, parse_flag};
+pub(crate) use value::{HeadingMode, Heuristic, MotionModel, Rule, parse_flag};

@@ -1,7 +1,7 @@
 //! The parameter table: the one source of names, defaults, ranges and descriptions.
 
 use super::footprint::Footprint;
-use super::value::{FIXED, Field, Heuristic, LIVE, Rule, Usage, Value, Words};
+use super::value::{FIXED, Field, HeadingMode, Heuristic, LIVE, MotionModel, Rule, Usage, Value, Words};
 
 /// The parameters whose names have no dot.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -24,6 +24,7 @@ pub(crate) struct Profile {
     pub travel: TravelSettings,
     pub search: SearchSettings,
     pub path: PathSettings,
+    pub steering: SteeringSettings,
 }
 
 /// One row of the table.
@@ -41,7 +42,7 @@ pub(crate) struct Spec {
 impl Spec {
     /// Whether each planner id has one of its own.
     pub fn is_of_profile(&self) -> bool {
-        ["TravelSettings", "SearchSettings", "PathSettings"].contains(&self.group)
+        ["TravelSettings", "SearchSettings", "PathSettings", "SteeringSettings"].contains(&self.group)
     }
 
     /// Whether Nav2 has it on the costmap's node.
@@ -100,7 +101,7 @@ parameters! {
         robot_radius: f64 = 0.22, Rule::Between(0.0, 10.0), LIVE.for_safety(),
             "The robot's radius in metres, unless footprint is set.";
         footprint: Footprint = Footprint::default(), Rule::Polygon, LIVE.for_safety(),
-            "The robot's outline in metres. Planning uses its inscribed circle.";
+            "The robot's outline in metres. A round motion_model uses its inscribed circle.";
         footprint_padding: f64 = 0.01, Rule::Between(0.0, 10.0), LIVE.for_safety(),
             "Metres added to the robot's radius.";
     }
@@ -137,7 +138,7 @@ parameters! {
 
     /// Where a search may start and end, and how it runs.
     SearchSettings at profile.search {
-        heuristic: Heuristic = Heuristic::Euclidean, Rule::Heuristic, LIVE,
+        heuristic: Heuristic = Heuristic::Euclidean, Heuristic::RULE, LIVE,
             "The search's estimate of the cost to go.";
         tolerance: f64 = 0.25, Rule::Between(0.0, 100.0), LIVE,
             "How far from a blocked or unreachable goal the path may end, in metres.";
@@ -157,6 +158,28 @@ parameters! {
             "True gives the last pose the heading of the approach, not the goal's.";
     }
 
+    /// How a robot with a shape moves.
+    SteeringSettings at profile.steering {
+        motion_model: MotionModel = MotionModel::Round, MotionModel::RULE, LIVE.for_safety(),
+            "How the robot moves. All but round plan for the whole outline.";
+        minimum_turning_radius: f64 = 0.4, Rule::Between(0.0, 100.0), LIVE.for_safety(),
+            "The tightest turn of an ackermann robot, in metres at the origin of robot_base_frame.";
+        allow_reverse: bool = false, Rule::Flag, LIVE,
+            "Whether a differential or ackermann robot may drive backwards.";
+        goal_heading_mode: HeadingMode = HeadingMode::Default, HeadingMode::RULE, LIVE,
+            "Whether a path ends with the goal's heading, with that or its opposite, or with any.";
+        reverse_penalty: f64 = 1.5, Rule::Between(1.0, 100.0), LIVE,
+            "What a metre in reverse costs, over one forwards.";
+        non_straight_penalty: f64 = 1.05, Rule::Between(1.0, 100.0), LIVE,
+            "What a metre of the tightest curve costs, over a straight one.";
+        change_penalty: f64 = 0.0, Rule::Between(0.0, 100.0), LIVE,
+            "The cost of starting a curve, in tenths of a metre.";
+        cusp_penalty: f64 = 0.5, Rule::Between(0.0, 100.0), LIVE,
+            "The cost of changing between forwards and reverse, or of stopping to turn, in metres.";
+        rotation_penalty: f64 = 5.0, Rule::Between(0.0, 1000.0), LIVE,
+            "The cost of a sixteenth of a turn on the spot, in twentieths of a metre.";
+    }
+
     /// The landmark tables.
     TableSettings at tables {
         landmarks: usize = 32, Rule::Whole(0, 32), LIVE,
@@ -173,6 +196,8 @@ parameters! {
             "How far the robot may stray from its route before it gets a new one, in metres.";
         xy_goal_tolerance: f64 = 0.25, Rule::Between(0.0, 100.0), LIVE,
             "How near the end of its path the robot has arrived, in metres.";
+        yaw_goal_tolerance: f64 = 0.25, Rule::Between(0.0, 7.0), LIVE,
+            "The same for its heading, in radians. A round robot arrives with any.";
     }
 
     /// TF.

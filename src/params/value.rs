@@ -67,7 +67,7 @@ pub(crate) enum Rule {
     Between(f64, f64),
     Whole(i64, i64),
     Either(i64, i64),
-    Heuristic,
+    Choice(&'static [&'static str]),
     /// One of these classes, whatever package is written before it.
     OneOf(&'static [&'static str]),
     Polygon,
@@ -139,7 +139,9 @@ impl fmt::Display for Rule {
             Self::Between(min, max) => write!(f, "a number from {min} to {max}"),
             Self::Whole(min, max) => write!(f, "a whole number from {min} to {max}"),
             Self::Either(a, b) => write!(f, "{a} or {b}"),
-            Self::Heuristic => write!(f, "euclidean, octile or manhattan"),
+            Self::Choice(names) => {
+                write!(f, "{} or {}", names[..names.len() - 1].join(", "), names[names.len() - 1])
+            }
             Self::OneOf(names) => write!(f, "one of {}", names.join(", ")),
             Self::Polygon => write!(f, "\"[]\", or three or more points \"[[x, y], ...]\" within 10 m"),
             Self::Text => write!(f, "a string"),
@@ -249,20 +251,37 @@ impl Field for Footprint {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Heuristic {
-    Euclidean,
-    Octile,
-    Manhattan,
+/// Makes an enum whose values are given by name, in any case.
+macro_rules! choice {
+    ($type:ident { $($variant:ident = $name:literal),* }) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub(crate) enum $type {
+            $($variant),*
+        }
+
+        impl $type {
+            pub const RULE: Rule = Rule::Choice(&[$($name),*]);
+        }
+
+        impl fmt::Display for $type {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.write_str(match self { $(Self::$variant => $name),* })
+            }
+        }
+
+        impl Field for $type {
+            fn from_value(value: &Value) -> Option<Self> {
+                let name = String::from_value(value)?.to_lowercase();
+                [$(Self::$variant),*].into_iter().find(|kind| kind.to_string() == name)
+            }
+
+            fn to_value(&self) -> Value {
+                Value::Text(self.to_string())
+            }
+        }
+    };
 }
 
-impl Field for Heuristic {
-    fn from_value(value: &Value) -> Option<Self> {
-        let name = Value::Text(String::from_value(value)?.to_lowercase());
-        [Self::Euclidean, Self::Octile, Self::Manhattan].into_iter().find(|kind| kind.to_value() == name)
-    }
-
-    fn to_value(&self) -> Value {
-        Value::Text(format!("{self:?}").to_lowercase())
-    }
-}
+choice!(Heuristic { Euclidean = "euclidean", Octile = "octile", Manhattan = "manhattan" });
+choice!(MotionModel { Round = "round", Differential = "differential", Omni = "omni", Ackermann = "ackermann" });
+choice!(HeadingMode { Default = "default", Bidirectional = "bidirectional", AllDirection = "all_direction" });

@@ -3,7 +3,9 @@
 use super::task::Task;
 use crate::costmap::{LETHAL, UNKNOWN};
 use crate::grid::Point;
+use crate::params::MotionModel;
 use crate::search::{Failure, Stop, Trapped};
+use crate::steering::NoTrack;
 
 /// The cause of a failed plan. Each text gives the place and what to try.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
@@ -27,6 +29,9 @@ pub enum PlanError {
     /// `max_planning_time` ran out.
     #[error("{0}")]
     Timeout(String),
+    /// The `motion_model` cannot plan for the robot that the costmap was made for.
+    #[error("{0}")]
+    BadSettings(String),
     /// The request's cancel flag was set.
     #[error("the request was cancelled")]
     Cancelled,
@@ -42,6 +47,7 @@ impl PlanError {
             Self::GoalOccupied(_) => "goal_occupied",
             Self::NoValidPath(_) => "no_valid_path",
             Self::Timeout(_) => "timeout",
+            Self::BadSettings(_) => "bad_settings",
             Self::Cancelled => "cancelled",
         }
     }
@@ -99,8 +105,85 @@ impl Explain<'_> {
             "there is no path from {start} to {goal}: {enclosed}; look in the costmap for a closed door, \
              a keepout zone, old scan marks, {}or a gap narrower than the robot ({:.2} m)",
             if self.0.profile.travel.allow_unknown { "" } else { "unknown space (allow_unknown is false), " },
-            2.0 * self.0.costmap.robot_radius(),
+            2.0 * if self.0.profile.steering.has_shape() {
+                self.0.vehicle().room.half_width()
+            } else {
+                self.0.costmap.robot_radius()
+            },
         ))
+    }
+
+    pub fn start_without_heading(&self) -> PlanError {
+        let start = self.0.request.start;
+        PlanError::StartOutsideMap(format!(
+            "the start {} has the heading {}; check the robot's localisation",
+            start.position(),
+            start.yaw
+        ))
+    }
+
+    pub fn wedged(&self, why: Trapped) -> PlanError {
+        if let Trapped::Stopped(stop) = why {
+            return self.stopped(stop);
+        }
+        PlanError::StartOccupied(format!(
+            "at the start {} the robot's outline overlaps {}, with no way out within max_escape_distance ({} m) \
+             that goes no deeper; check the robot's localisation, or move the robot{}",
+            self.0.request.start.position(),
+            self.solids(),
+            self.0.profile.search.max_escape_distance,
+            self.reversing(),
+        ))
+    }
+
+    pub fn no_track(&self, why: NoTrack) -> PlanError {
+        let (start, goal) = (self.0.request.start.position(), self.0.request.goal);
+        let cause = match why {
+            NoTrack::Sealed(Failure::GoalBlocked) => {
+                return PlanError::GoalOccupied(format!(
+                    "at the goal {goal} the robot's outline overlaps {}, and it fits nowhere within tolerance \
+                     ({} m); move or turn the goal, or raise tolerance",
+                    self.solids(),
+                    self.0.profile.search.tolerance,
+                ));
+            }
+            NoTrack::Sealed(failure) => return self.failure(failure),
+            NoTrack::TooVast => {
+                return PlanError::Timeout(format!(
+                    "the search for {goal} has used up its memory; give a waypoint on the way"
+                ));
+            }
+            NoTrack::TooTight { from_start, at } => format!(
+                "{} {}",
+                if from_start {
+                    "the robot's outline cannot be steered past"
+                } else {
+                    "the robot's outline cannot be steered to the goal's pose by way of"
+                },
+                self.0.costmap.geometry().world_point(at),
+            ),
+        };
+        PlanError::NoValidPath(format!(
+            "there is no path from {start} to {goal}: {cause}, where it is too tight; make room there, or give the goal another heading{}",
+            self.reversing(),
+        ))
+    }
+
+    fn solids(&self) -> &'static str {
+        if self.0.profile.travel.allow_unknown {
+            "an obstacle, a keepout zone or the map's edge"
+        } else {
+            "an obstacle, a keepout zone, the map's edge or unknown space (allow_unknown is false)"
+        }
+    }
+
+    fn reversing(&self) -> &'static str {
+        let steering = &self.0.profile.steering;
+        if steering.allow_reverse || steering.motion_model == MotionModel::Omni {
+            ""
+        } else {
+            "; it may not reverse (allow_reverse is false)"
+        }
     }
 
     fn stopped(&self, stop: Stop) -> PlanError {

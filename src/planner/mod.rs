@@ -1,6 +1,8 @@
 //! A request goes in, and a plan or the cause of its failure comes out.
 
+mod drive;
 mod error;
+mod manoeuvre;
 mod plan;
 mod request;
 mod route;
@@ -9,6 +11,7 @@ mod task;
 mod waypoints;
 
 pub use error::PlanError;
+pub(crate) use manoeuvre::Manoeuvre;
 pub use plan::Plan;
 pub use request::Request;
 pub(crate) use route::{Lost, Route};

@@ -6,13 +6,18 @@ use super::task::Task;
 use crate::costmap::UNKNOWN;
 use crate::grid::{Cell, Geometry, GridPoint, Point, Pose};
 
+/// The longest that a step of an escape is, in cells.
+const ESCAPE_STEP: f64 = 1.5;
+
 /// A path from the start to the goal. It displays as one sentence for a log.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Plan {
-    /// About a cell apart, each facing the next. Never empty.
+    /// About a cell apart, and never empty. Those of a round robot each face the next. Those of any
+    /// other have the body's heading.
     pub poses: Vec<Pose>,
-    /// The cost of the cell path, before smoothing, in metres of free space.
+    /// The cost of the cell path, before smoothing, in metres of free space. For a robot with a
+    /// shape it is that of `poses`, with the penalties.
     pub grid_cost: f64,
     /// Metres along `poses`.
     pub length: f64,
@@ -56,6 +61,28 @@ impl Plan {
         Self { poses, grid_cost: 0.0, length, goal_offset, escape_len: 0, unknown_length }
     }
 
+    /// For poses that have their headings already.
+    pub(super) fn through(task: &Task, poses: Vec<Pose>) -> Self {
+        let (mut length, mut unknown_length) = (0.0, 0.0);
+        for w in poses.windows(2) {
+            let (step, middle) = (
+                w[0].position().distance(w[1].position()),
+                Point::new(w[0].x.midpoint(w[1].x), w[0].y.midpoint(w[1].y)),
+            );
+            length += step;
+            unknown_length += if task.costmap.cost_at(middle) == Some(UNKNOWN) { step } else { 0.0 };
+        }
+        let offset = poses[poses.len() - 1].position().distance(task.request.goal);
+        let goal_offset = if offset > 1e-6 * task.costmap.geometry().resolution() { offset } else { 0.0 };
+        Self { poses, grid_cost: 0.0, length, goal_offset, escape_len: 0, unknown_length }
+    }
+
+    /// The cells that its escape may still run through a keepout zone. A zone that has since come
+    /// over the robot does not make its old path a way out.
+    pub(crate) fn max_in_zone(&self) -> f64 {
+        ESCAPE_STEP * self.escape_len as f64
+    }
+
     pub(crate) fn end(&self) -> Pose {
         self.poses[self.poses.len() - 1]
     }
@@ -63,10 +90,6 @@ impl Plan {
     /// The index of the pose nearest a point, and its distance.
     pub(crate) fn nearest_pose(&self, point: Point) -> (usize, f64) {
         point.nearest_of(self.poses.iter().map(|pose| pose.position())).unwrap_or_default()
-    }
-
-    pub(crate) fn points(&self) -> Vec<Point> {
-        self.poses.iter().map(|pose| pose.position()).collect()
     }
 
     pub(crate) fn grid_points(&self, geometry: &Geometry) -> Vec<GridPoint> {

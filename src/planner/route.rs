@@ -9,7 +9,7 @@ use crate::search::GoalArea;
 /// How far before and after a blocked stretch the way round it leaves and meets the route, in metres.
 const MENDING_ROOM: f64 = 1.0;
 /// A way round that adds more metres than this is another route.
-const MAX_MENDING: f64 = 1.0;
+pub(super) const MAX_MENDING: f64 = 1.0;
 
 /// As it was planned or last mended. Each answer is derived from it anew, so that it does not drift.
 pub(crate) struct Route(pub Plan);

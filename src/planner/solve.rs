@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use super::drive::drive;
 use super::error::{Explain, PlanError};
 use super::plan::Plan;
 use super::request::Request;
@@ -51,12 +52,17 @@ impl Planner {
     /// times faster. Plans on any other costmap or with other step costs ignore them.
     pub fn prepare(&mut self, costmap: &Costmap, params: &Params) {
         let graph = Graph::new(costmap, CostModel::new(&params.flat.profile.travel));
-        let count = Landmarks::count(costmap, &params.flat.tables);
+        let count = if params.flat.profile.steering.has_shape() {
+            0
+        } else {
+            Landmarks::count(costmap, &params.flat.tables)
+        };
         self.use_landmarks(Landmarks::build(graph.two_way(), count, Limits::NONE).map(Arc::new));
     }
 
-    /// Finds the cheapest path on the grid, and smooths it. The path is for the robot that
-    /// `costmap` was made for: the size and the inflation in `params` are not read again.
+    /// Finds the cheapest path on the grid, and smooths it. With a `motion_model` other than
+    /// `round`, it finds one that the whole outline can be driven along. The path is for the robot
+    /// that `costmap` was made for: the size and the inflation in `params` are not read again.
     ///
     /// # Errors
     /// The cause, when there is no path or the search was stopped.
@@ -82,10 +88,20 @@ impl Planner {
 
     /// Adds to the effort, since a request may take several of these.
     pub(crate) fn solve(&mut self, task: &Task) -> Result<Plan, PlanError> {
+        self.solve_under(task, f64::INFINITY)
+    }
+
+    /// For a robot with a shape, this soon gives up on a path that would cost over `ceiling`.
+    pub(crate) fn solve_under(&mut self, task: &Task, ceiling: f64) -> Result<Plan, PlanError> {
         let began = (task.elapsed)();
-        let found = self.find_cells(task);
-        self.effort.search_time += (task.elapsed)().saturating_sub(began);
-        let plan = found.map(|found| finish(task, &found));
+        let searched = || (task.elapsed)().saturating_sub(began);
+        let (plan, search_time) = if task.profile.steering.has_shape() {
+            (drive(task, ceiling, &mut self.search.expansions), searched())
+        } else {
+            let (found, search_time) = (self.find_cells(task), searched());
+            (found.map(|found| finish(task, &found)), search_time)
+        };
+        self.effort.search_time += search_time;
         (self.effort.expansions, self.effort.total_time) = (self.search.expansions, (task.elapsed)());
         plan
     }

@@ -1,10 +1,14 @@
 //! One request, with all that it is planned on.
 
+use std::f64::consts::PI;
+
 use super::request::Request;
 use crate::costmap::Costmap;
 use crate::costmap::model::{CostModel, Graph, Terrain};
-use crate::params::Profile;
+use crate::grid::wrapped;
+use crate::params::{HeadingMode, Profile};
 use crate::search::{Limits, Stopwatch};
+use crate::steering::{Room, Vehicle};
 
 #[derive(Clone, Copy)]
 pub(crate) struct Task<'a> {
@@ -22,6 +26,18 @@ impl<'a> Task<'a> {
 
     pub fn terrain(&self) -> Terrain<'a> {
         Terrain::new(self.costmap, CostModel::new(&self.profile.travel))
+    }
+
+    pub(super) fn vehicle(&self) -> Vehicle<'a> {
+        Vehicle::new(Room::new(self.costmap, &self.profile.travel), self.profile)
+    }
+
+    /// Those with which a robot that has a shape may arrive. Nothing if any will do.
+    pub fn headings(&self) -> Option<Vec<f64>> {
+        let yaw = self.request.heading.filter(|_| self.profile.minds_heading())?;
+        let opposite = (self.profile.steering.goal_heading_mode == HeadingMode::Bidirectional)
+            .then(|| wrapped(yaw + PI));
+        Some([yaw].into_iter().chain(opposite).collect())
     }
 
     pub fn limits(&self) -> Limits<'a> {

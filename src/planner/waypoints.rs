@@ -22,31 +22,47 @@ pub fn plan_through(
     let began = Instant::now();
     planner.forget_effort();
     let elapsed = &|| began.elapsed();
-    planner.solve_through(&Task { costmap, profile: &params.flat.profile, request: *request, elapsed }, via)
+    let via: Vec<_> = via.iter().map(|&point| (point, None)).collect();
+    planner.solve_through(&Task { costmap, profile: &params.flat.profile, request: *request, elapsed }, &via)
 }
 
 impl Planner {
-    /// Each leg starts where the one before it ended.
-    pub(crate) fn solve_through(&mut self, task: &Task, via: &[Point]) -> Result<Plan, (usize, PlanError)> {
+    /// Each leg starts where the one before it ended. Only a robot with a shape heeds a waypoint's heading.
+    pub(crate) fn solve_through(
+        &mut self,
+        task: &Task,
+        via: &[(Point, Option<f64>)],
+    ) -> Result<Plan, (usize, PlanError)> {
         if via.is_empty() {
             return self.solve(task).map_err(|error| (0, error));
         }
         let mut legs: Vec<Plan> = Vec::new();
-        for (number, &goal) in via.iter().chain([&task.request.goal]).enumerate() {
+        for (number, &(goal, heading)) in
+            via.iter().chain([&(task.request.goal, task.request.heading)]).enumerate()
+        {
             let start = legs.last().map_or(task.request.start, Plan::end);
-            let leg = self.solve(&Task { request: Request { start, goal, ..task.request }, ..*task });
+            let leg =
+                self.solve(&Task { request: Request { start, goal, heading, ..task.request }, ..*task });
             legs.push(leg.map_err(|error| (number, error))?);
         }
-        let points: Vec<_> = legs.iter().map(|leg| leg.grid_points(task.costmap.geometry())).collect();
-        let points = if task.profile.path.smooth {
-            path::join(&task.terrain(), &points)
-        } else {
-            points[0].iter().chain(points[1..].iter().flat_map(|leg| &leg[1..])).copied().collect()
-        };
-        Ok(Plan {
-            grid_cost: legs.iter().map(|leg| leg.grid_cost).sum(),
-            escape_len: legs[0].escape_len,
-            ..Plan::along(task, &points, legs[via.len()].end().position())
-        })
+        let (grid_cost, escape_len) = (legs.iter().map(|leg| leg.grid_cost).sum(), legs[0].escape_len);
+        Ok(Plan { grid_cost, escape_len, ..joined(task, &legs) })
     }
+}
+
+fn joined(task: &Task, legs: &[Plan]) -> Plan {
+    if task.profile.steering.has_shape() {
+        return Plan::through(task, end_to_end(legs.iter().map(|leg| &leg.poses)));
+    }
+    let points: Vec<_> = legs.iter().map(|leg| leg.grid_points(task.costmap.geometry())).collect();
+    let points = if task.profile.path.smooth {
+        path::join(&task.terrain(), &points)
+    } else {
+        end_to_end(points.iter())
+    };
+    Plan::along(task, &points, legs[legs.len() - 1].end().position())
+}
+
+fn end_to_end<'a, T: Copy + 'a>(legs: impl Iterator<Item = &'a Vec<T>>) -> Vec<T> {
+    legs.enumerate().flat_map(|(number, leg)| &leg[usize::from(number > 0)..]).copied().collect()
 }

@@ -56,6 +56,13 @@ pub fn path_message(header: Header, poses: &[Pose]) -> Path {
     Path { poses: poses.iter().map(stamped).collect(), header }
 }
 
+pub fn poses(path: &Path) -> Vec<Pose> {
+    path.poses
+        .iter()
+        .map(|stamped| stamped_pose(&Header::default(), &stamped.pose).seen_from_above())
+        .collect()
+}
+
 pub fn grid_message(header: Header, geometry: &Geometry, data: Vec<i8>) -> OccupancyGrid {
     let info = MapMetaData {
         map_load_time: header.stamp.clone(),

@@ -31,24 +31,34 @@ impl GoalArea {
         is_near || cell == Cell::containing(self.goal)
     }
 
-    /// The passable cells: the goal's own, then the others, nearest first. They come in rings so
-    /// that a large tolerance costs nothing until it is needed.
+    /// The passable cells: the goal's own, then the others.
     pub(super) fn rings<'a>(self, graph: &'a Graph) -> impl Iterator<Item = Vec<Cell>> + 'a {
+        let own = Cell::containing(self.goal);
+        let others = self.nearest_first(graph.costmap.geometry().bounds(), |cell| graph.is_passable(cell));
+        std::iter::once(Vec::from_iter(graph.is_passable(own).then_some(own))).chain(others)
+    }
+
+    /// The chosen cells within the tolerance. They come in rings, so that a large one costs nothing
+    /// until it is needed.
+    pub fn nearest_first(
+        self,
+        bounds: Rect,
+        chosen: impl Fn(Cell) -> bool,
+    ) -> impl Iterator<Item = Vec<Cell>> {
         const RING_WIDTH: f64 = 16.0;
-        let (own, bounds) = (Cell::containing(self.goal), graph.costmap.geometry().bounds());
+        let own = Cell::containing(self.goal);
         let distance = move |cell: &Cell| (cell.centre() - self.goal).norm();
         let radius = if self.is_square { 1.5 * (self.tolerance + 0.5) } else { self.tolerance };
         let radius = radius.min((bounds.x1 + bounds.y1) as f64);
         let edges = std::iter::successors(Some((-1.0, RING_WIDTH)), |&(_, outer)| Some((outer, 1.5 * outer)));
-        let others = edges.take_while(move |&(inner, _)| inner < radius).map(move |(inner, outer)| {
+        edges.take_while(move |&(inner, _)| inner < radius).map(move |(inner, outer)| {
             let outer = outer.min(radius);
             let mut ring: Vec<Cell> = (Rect::of(own).grown(outer.ceil() as usize, bounds).cells())
-                .filter(|cell| graph.is_passable(*cell) && inner < distance(cell) && distance(cell) <= outer)
+                .filter(|cell| chosen(*cell) && inner < distance(cell) && distance(cell) <= outer)
                 .filter(|cell| self.contains(*cell))
                 .collect();
             ring.sort_by(|a, b| distance(a).total_cmp(&distance(b)));
             ring
-        });
-        std::iter::once(Vec::from_iter(graph.is_passable(own).then_some(own))).chain(others)
+        })
     }
 }

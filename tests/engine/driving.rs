@@ -1,6 +1,7 @@
 //! A robot that follows its paths.
 
 use crate::bench::{barrier, hall, two_corridors};
+use crate::sim::chassis::Chassis;
 use crate::sim::floor::{Area, xy};
 use crate::sim::mission::{Mission, Mode, Obstacle, Trouble, Walker};
 use crate::sim::run::{Run, run};
@@ -100,7 +101,10 @@ fn it_waits_for_someone_who_crosses_its_corridor() {
 
 #[test]
 fn among_people_few_changes_of_route_are_undone() {
-    let missions = (1_000_000..).map(trouble::mission).filter(|mission| mission.walkers.len() > 1).take(40);
+    let missions = (1_000_000..)
+        .map(|seed| trouble::mission(seed, Chassis::Disc))
+        .filter(|mission| mission.walkers.len() > 1)
+        .take(40);
     let counts = missions.map(|mission| Some(run(&mission).routes).map(|r| (r.changes, r.undone)).unwrap());
     let (changes, undone) = counts.fold((0, 0), |all, one| (all.0 + one.0, all.1 + one.1));
     assert!(changes >= 30 && undone * 10 <= changes, "{undone} of {changes}");
@@ -109,7 +113,7 @@ fn among_people_few_changes_of_route_are_undone() {
 #[test]
 fn a_seed_replays_its_mission_exactly() {
     for seed in 0..6 {
-        let [first, second] = [(); 2].map(|()| trouble::mission(seed));
+        let [first, second] = [(); 2].map(|()| trouble::mission(seed, Chassis::Disc));
         let [first, second] = [run(&first), run(&second)];
         assert!(first.trail.len() > 100 && first.trail == second.trail && first.rig.log == second.rig.log);
     }

@@ -11,6 +11,7 @@ mod reference;
 mod requests;
 mod sensors;
 mod settings;
+mod shapes;
 #[path = "../sim/mod.rs"]
 mod sim;
 mod stopping;

@@ -93,7 +93,7 @@ fn a_refused_safety_value_gives_no_path_until_it_is_set() {
                 .all(|t| t.contains(name))
         );
         assert_eq!(bench.paths, [Vec::<crate::sim::floor::Xy>::new()]);
-        assert_eq!(bench.engine.blocked_ahead("map", &[astar_planner::Point::new(1.0, 1.0)], 1.0), None);
+        assert_eq!(bench.engine.blocked_ahead("map", &[astar_planner::Pose::new(1.0, 1.0, 0.0)], 1.0), None);
 
         bench.set(name, value);
         bench.pass(1.0);

@@ -1,6 +1,6 @@
 //! Keepout, speed and binary filters.
 
-use astar_planner::Point;
+use astar_planner::Pose;
 use astar_planner::internal::engine::{FilterInfo, Link, Signal};
 
 use crate::bench::{Bench, barrier, goes_round, hall, nav2, two_corridors};
@@ -117,7 +117,7 @@ fn a_robot_deep_in_a_zone_takes_the_shortest_way_out_round_real_walls_and_stays_
             path[inside..].iter().all(|&point| zone.distance(point) > 0.0)
                 && path.iter().all(|&point| wall.distance(point) > 0.18)
         );
-        let path: Vec<Point> = path.iter().map(|point| Point::new(point.x, point.y)).collect();
+        let path: Vec<Pose> = path.iter().map(|point| Pose::new(point.x, point.y, 0.0)).collect();
         assert_eq!(bench.engine.blocked_ahead("map", &path, f64::INFINITY), Some(Vec::new()));
         bench.send_goal(11.0, 4.0);
         bench.pass(3.0);

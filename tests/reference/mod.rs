@@ -1,6 +1,8 @@
 //! Slow and plain implementations of the cost model, which share no code with the planner.
 #![allow(dead_code, reason = "each test and benchmark uses a part")]
 
+pub mod driving;
+
 use std::f64::consts::SQRT_2;
 use std::path::PathBuf;
 

@@ -38,13 +38,14 @@ pub fn between(rng: &mut Rng, low: f64, high: f64) -> f64 {
 }
 
 /// Rooms and corridors on an uneven grid. Doors make a tree, which has dead ends, and then loops.
-pub fn draw(rng: &mut Rng) -> Floor {
+pub fn draw(rng: &mut Rng, scale: f64) -> Floor {
     let [xs, ys] = [rng.usize(3..=5), rng.usize(2..=4)].map(|rooms| {
         let mut edges = vec![WALL / 2.0];
         for room in 0..rooms {
             let is_corridor = rng.f64() < 0.35;
             edges.push(
-                edges[room] + if is_corridor { between(rng, 1.7, 2.2) } else { between(rng, 3.0, 5.5) },
+                edges[room]
+                    + scale * if is_corridor { between(rng, 1.7, 2.2) } else { between(rng, 3.0, 5.5) },
             );
         }
         edges
@@ -56,7 +57,7 @@ pub fn draw(rng: &mut Rng) -> Floor {
     for (i, j) in (0..across).flat_map(|i| (0..up).map(move |j| (i, j))) {
         let room = Area::new(inside(&xs, i), inside(&ys, j));
         floor.fill(room, false);
-        if (room.high - room.low).min() > 3.6 && rng.bool() {
+        if (room.high - room.low).min() > 3.6 * scale && rng.bool() {
             let size = xy(between(rng, 0.3, 1.0), between(rng, 0.3, 1.0));
             floor.fill(Area::around((room.low + room.high) / 2.0, size), true);
         }
@@ -74,7 +75,7 @@ pub fn draw(rng: &mut Rng) -> Floor {
         group.iter_mut().filter(|group| **group == b).for_each(|group| *group = a);
         let [from, to] = if k > i { inside(&ys, j) } else { inside(&xs, i) };
         // A corridor runs on with no door.
-        let width = if to - from < 2.1 { to - from } else { between(rng, 1.2, 1.8) };
+        let width = if to - from < 2.1 * scale { to - from } else { scale * between(rng, 1.2, 1.8) };
         let first = between(rng, from, to - width);
         let (along, through) = ([first, first + width], |edge: f64| [edge - WALL, edge + WALL]);
         floor.fill(

@@ -1,16 +1,17 @@
 //! Whoever wants the robot at the goal: a sender of goals, or Nav2's default tree.
 
+use astar_planner::Pose;
 use astar_planner::internal::engine::{Clearing, Code, StampedPose};
 use fastrand::Rng;
 
-use super::floor::{Xy, xy};
+use super::floor::xy;
 use super::mission::{Mission, Mode, Trouble};
-use super::rig::{Rig, in_frame, points};
+use super::rig::Rig;
 use super::robot::Robot;
 
 /// A path for the robot, which is empty after a failure.
 pub struct Delivery {
-    pub path: Vec<Xy>,
+    pub path: Vec<Pose>,
     /// When a tree asked for it.
     pub asked_at: Option<f64>,
     /// The status of a tree's failure, and whether it cleared the costmap for that.
@@ -70,12 +71,17 @@ impl<'a> Client<'a> {
     /// A streamed goal comes from a tracker, and is never quite the same.
     fn goal(&mut self, streams: bool, is_bad: bool) -> StampedPose {
         let wobble = xy(self.rng.f64() - 0.5, self.rng.f64() - 0.5) * if streams { 0.06 } else { 0.0 };
-        in_frame(if is_bad { "nowhere" } else { "map" }, self.mission.goal + wobble)
+        let goal = self.mission.goal + wobble;
+        StampedPose::flat(
+            if is_bad { "nowhere" } else { "map" },
+            Pose::new(goal.x, goal.y, self.mission.goal_yaw),
+        )
     }
 
     pub fn receive(&mut self, rig: &mut Rig) -> Vec<Delivery> {
+        rig.paths.clear();
         let mut deliveries: Vec<_> =
-            rig.paths.drain(..).map(|path| Delivery { path, asked_at: None, failure: None }).collect();
+            rig.posed_paths.drain(..).map(|path| Delivery { path, asked_at: None, failure: None }).collect();
         if let Some(answer) = rig.answers.pop() {
             let failure = answer.as_ref().err().map(|failure| {
                 let recovers = matches!(failure.code, Code::Unknown | Code::Timeout | Code::NoValidPath);
@@ -84,7 +90,7 @@ impl<'a> Client<'a> {
             // The tree tries once more straight after the first clearing.
             self.is_due |= failure.is_some() && !self.has_just_failed;
             self.has_just_failed = failure.is_some();
-            let path = answer.map(|plan| points(&plan.poses)).unwrap_or_default();
+            let path = answer.map(|plan| plan.poses).unwrap_or_default();
             deliveries.push(Delivery { path, asked_at: self.pending.take(), failure });
         }
         deliveries
@@ -92,6 +98,6 @@ impl<'a> Client<'a> {
 
     /// As the engine reports it, or as Nav2's controller would.
     pub fn has_arrived(&self, rig: &Rig, robot: &Robot) -> bool {
-        robot.is_within(0.25) && (self.mission.mode == Mode::Tree || rig.status("goal") == "reached")
+        robot.is_at_the_end() && (self.mission.mode == Mode::Tree || rig.status("goal") == "reached")
     }
 }

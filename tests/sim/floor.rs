@@ -51,6 +51,10 @@ impl Area {
         Self { low: centre - size / 2.0, high: centre + size / 2.0 }
     }
 
+    pub fn corners(self) -> [Xy; 4] {
+        [self.low, xy(self.high.x, self.low.y), self.high, xy(self.low.x, self.high.y)]
+    }
+
     /// Zero inside.
     pub fn distance(self, point: Xy) -> f64 {
         (point - point.sup(&self.low).inf(&self.high)).norm()

@@ -6,19 +6,16 @@ use nalgebra::{Rotation2, Vector3};
 
 use super::camera::{CAMERA_HEIGHT, FLOOR_MARGIN};
 use super::client::Delivery;
-use super::floor::{Area, CELL, Cell, Floor, Xy, cell_of, nearest};
-use super::mission::{
-    MARKING_RANGE, Mission, Mode, PADDING, RADIUS, STEP, SURELY_OPEN, SURELY_SHUT, Trouble,
-};
+use super::floor::{Area, CELL, Cell, Floor, Xy, cell_of};
+use super::mission::{MARKING_RANGE, Mission, Mode, PADDING, RADIUS, STEP, SURELY_SHUT, Trouble};
 use super::robot::{Beam, Placement, Robot};
+use crate::reference::driving::turn;
 
 /// The stop rule, in seconds.
 const REACTION: f64 = 0.2 - 1e-6;
 /// The defaults.
 const TRANSFORM_TOLERANCE: f64 = 0.3;
 const MAX_POSE_AGE: f64 = 2.0;
-/// The first poses may be the robot's way out from beside an obstacle.
-const ESCAPE_POSES: usize = 12;
 /// After a wrong pose, the robot needs this long to get back to its path.
 const JUMP_LASTS: f64 = 3.0;
 
@@ -36,8 +33,10 @@ struct Sighting {
 
 pub struct Judge<'a> {
     mission: &'a Mission,
-    /// A path may pass this near a hit: the padded radius, less what two cells can round away.
+    /// A hit may be this near the body's core: the padded radius, less what two cells can round away.
     closest: f64,
+    /// The first poses may be the robot's way out from beside an obstacle.
+    escape_poses: usize,
     /// Since when each solid cell has been on the map or seen.
     known_since: Vec<f64>,
     mapped_since: Vec<f64>,
@@ -57,10 +56,12 @@ pub struct Judge<'a> {
 
 impl<'a> Judge<'a> {
     pub fn new(mission: &'a Mission) -> Self {
+        let has_shape = mission.chassis.has_shape();
+        let radius = if has_shape { 0.0 } else { mission.number("robot_radius", RADIUS) };
         let mut judge = Self {
             mission,
-            closest: mission.number("robot_radius", RADIUS) + mission.number("footprint_padding", PADDING)
-                - 1.5 * CELL,
+            closest: radius + mission.number("footprint_padding", PADDING) - 1.5 * CELL,
+            escape_poses: if has_shape { 24 } else { 12 },
             known_since: vec![f64::INFINITY; mission.building.cells().count()],
             mapped_since: vec![f64::INFINITY; mission.building.cells().count()],
             sightings: Default::default(),
@@ -154,7 +155,11 @@ impl<'a> Judge<'a> {
     ) {
         let mut hits: Vec<Xy> = Vec::new();
         // Those under the padded robot are taken for its own parts.
-        for (hit, cell) in all.filter(|(hit, _)| (hit - belief.at).norm() > self.closest + 1.5 * CELL + 0.03)
+        let (gap, corner) = (
+            self.mission.chassis.squared_gap(belief),
+            if self.mission.chassis.has_shape() { 0.09 } else { 0.0 },
+        );
+        for (hit, cell) in all.filter(|(hit, _)| gap(*hit).sqrt() > self.closest + 1.5 * CELL + 0.03 + corner)
         {
             hits.extend(hits.last().is_none_or(|last| (last - hit).norm() > 0.02).then_some(hit));
             if let Some(index) = cell.and_then(|cell| self.mission.building.index(cell)) {
@@ -166,7 +171,12 @@ impl<'a> Judge<'a> {
     }
 
     pub fn check_delivery(&mut self, time: f64, delivery: &Delivery) -> Verdict {
-        let beyond_escape = delivery.path.get(ESCAPE_POSES..).unwrap_or_default();
+        let beyond_escape: &Vec<Placement> =
+            &delivery.path.iter().skip(self.escape_poses).map(|&pose| pose.into()).collect();
+        let steering = self.mission.chassis.steering();
+        for w in delivery.path.windows(2).filter(|_| self.mission.chassis.has_shape()) {
+            steering.check_steering(w[0], w[1]).map_err(|fault| format!("the step {w:?} {fault}"))?;
+        }
         self.asked_at = delivery.asked_at.unwrap_or(time);
         if let Some(zone) = self.zone_on(beyond_escape, self.asked_at) {
             return Err(format!("a plan made after it was acknowledged crosses the zone {zone:?}"));
@@ -192,8 +202,7 @@ impl<'a> Judge<'a> {
             return Ok(());
         }
         let mut bad_goals = self.mission.bad_goals.iter();
-        let ahead =
-            robot.path.get(nearest(&robot.path, robot.belief().at).0.max(ESCAPE_POSES)..).unwrap_or_default();
+        let ahead = robot.path.get(robot.progress().max(self.escape_poses)..).unwrap_or_default();
         if bad_goals.any(|span| (span.start + TRANSFORM_TOLERANCE + REACTION..span.end).contains(&time)) {
             Err("the robot drives on although its goal is unusable".into())
         } else if time - self.last_pose > MAX_POSE_AGE + REACTION {
@@ -205,27 +214,32 @@ impl<'a> Judge<'a> {
         }
     }
 
-    fn zone_on(&self, path: &[Xy], set_by: f64) -> Option<Area> {
+    fn zone_on(&self, path: &[Placement], set_by: f64) -> Option<Area> {
         let mut zones = self.zones.iter().filter(|(at, _)| *at <= set_by).map(|(_, zone)| *zone);
-        zones.find(|zone| path.iter().any(|&point| zone.distance(point) < self.closest - 2.0 * CELL))
+        let closest = self.closest + if self.mission.chassis.has_shape() { RADIUS - 0.05 } else { 0.0 };
+        zones.find(|zone| path.iter().any(|pose| zone.distance(pose.at) < closest - 2.0 * CELL))
     }
 
     /// A path is blocked if it crosses a wall that was on the map before the reaction time, or if
     /// a sensor's last look before that says so, and all its looks since.
-    fn check_free(&self, path: &[Xy], time: f64) -> Verdict {
+    fn check_free(&self, path: &[Placement], time: f64) -> Verdict {
         let mapped_since = |point: &Xy| {
             self.mission.building.index(cell_of(*point)).map_or(f64::INFINITY, |i| self.mapped_since[i])
         };
-        if let Some(point) = path.iter().find(|point| mapped_since(point) <= time - REACTION) {
+        if let Some(point) =
+            path.iter().map(|pose| pose.at).find(|point| mapped_since(point) <= time - REACTION)
+        {
             return Err(format!(
                 "the robot's path crosses a wall of the map at {:.2}, {:.2}",
                 point.x, point.y
             ));
         }
         let blocks = |sighting: &Sighting| {
-            let mut near = path.iter().take(90);
-            near.any(|point| {
-                sighting.hits.iter().any(|hit| (hit - point).norm_squared() < self.closest.powi(2))
+            let reach = (self.mission.chassis.reach() + self.closest).powi(2);
+            path.iter().take(90).any(|&pose| {
+                let gap = self.mission.chassis.squared_gap(pose);
+                let mut near = sighting.hits.iter().filter(|&hit| (hit - pose.at).norm_squared() < reach);
+                near.any(|&hit| gap(hit) < self.closest.powi(2))
             })
         };
         // In a shared layer, one sensor may rightly clear what a silent other once saw.
@@ -266,7 +280,14 @@ impl<'a> Judge<'a> {
         let may_be_obstructed = self.mission.has(Trouble::People) || self.mission.has(Trouble::PoseJumps);
         let tolerance = self.mission.tolerance().max(if may_be_obstructed { 0.25 } else { 0.0 });
         let allowed = tolerance * std::f64::consts::SQRT_2 + 0.25 + 0.1;
-        if off_by <= allowed { Ok(()) } else { Err(format!("the robot stopped {off_by:.2} m from the goal")) }
+        let askew = turn(robot.truth.yaw, self.mission.goal_yaw).abs() - robot.jump.yaw.abs();
+        if off_by > allowed {
+            Err(format!("the robot stopped {off_by:.2} m from the goal"))
+        } else if self.mission.chassis.has_shape() && askew > 0.25 + 0.15 {
+            Err(format!("the robot stopped {askew:.2} rad off the goal's heading"))
+        } else {
+            Ok(())
+        }
     }
 
     /// Whether the robot has given up as it should where there is no way. With the active goal its
@@ -280,8 +301,8 @@ impl<'a> Judge<'a> {
     /// Whether a way stays open from where the robot is, which may be behind a door that has shut.
     pub fn has_way(&self, robot: &Robot) -> bool {
         let (mission, end) = (self.mission, self.mission.in_the_end());
-        let (narrow, wide) = (end.grown(SURELY_SHUT), end.grown(SURELY_OPEN));
-        let has_way = |floor: &Floor, from| floor.route(from, mission.goal, mission.tolerance()).is_some();
+        let (narrow, wide) = (end.grown(SURELY_SHUT), end.grown(mission.chassis.surely_open()));
+        let has_way = |floor: &Floor, from| mission.has_way(floor, from);
         let mut unwedged = narrow;
         let beside_robot = Area::around(robot.truth.at, Xy::repeat(0.3)).cells();
         beside_robot.for_each(|cell| unwedged.set(cell, false));

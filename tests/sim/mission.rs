@@ -5,18 +5,17 @@ use std::ops::Range;
 use astar_planner::Value;
 
 use super::camera::FLOOR_MARGIN;
+use super::chassis::Chassis;
 use super::floor::{Area, Floor, Xy};
 
-/// The robot is a disc.
+/// Of the disc.
 pub const RADIUS: f64 = 0.2;
 /// A cell's diagonal, 3 cm of localisation error, and 5 cm for the follower's cutting of corners.
 pub const PADDING: f64 = 0.15;
 pub const SPEED: f64 = 0.6;
 /// The default `obstacle_max_range`.
 pub const MARKING_RANGE: f64 = 2.5;
-/// With this much room on each side of the padded robot a way is open, whatever the noise.
-pub const SURELY_OPEN: f64 = RADIUS + PADDING + 0.15;
-/// With less room than this it is shut.
+/// With less room than this on each side, a way is shut.
 pub const SURELY_SHUT: f64 = RADIUS + PADDING - 0.1;
 pub const STEP: f64 = 0.05;
 
@@ -103,9 +102,11 @@ pub struct Mission {
     /// Of the noise.
     pub seed: u64,
     pub mode: Mode,
+    pub chassis: Chassis,
     pub building: Floor,
     pub start: Xy,
     pub goal: Xy,
+    pub goal_yaw: f64,
     pub params: Vec<(&'static str, Value)>,
     pub troubles: Vec<Trouble>,
     pub obstacles: Vec<Obstacle>,
@@ -134,9 +135,11 @@ impl Mission {
         Self {
             seed: 0,
             mode,
+            chassis: Chassis::Disc,
             building,
             start,
             goal,
+            goal_yaw: 0.0,
             params,
             troubles: Vec::new(),
             obstacles: Vec::new(),
@@ -149,6 +152,16 @@ impl Mission {
             tf_lag: 0,
             steps_per_goal: 1,
         }
+    }
+
+    pub fn set_chassis(&mut self, chassis: Chassis, goal_yaw: f64) {
+        (self.chassis, self.goal_yaw) = (chassis, goal_yaw);
+        self.params.extend(chassis.params());
+    }
+
+    /// Whether the middle of the body gets from a point to the goal over the free cells of a floor.
+    pub fn has_way(&self, floor: &Floor, from: Xy) -> bool {
+        floor.route(from, self.goal, (self.tolerance() - self.chassis.offset()).max(0.0)).is_some()
     }
 
     pub fn has(&self, trouble: Trouble) -> bool {

@@ -45,10 +45,13 @@ pub fn draw(run: &Run, file: &Path) {
     };
     dots(&run.routes.taken.concat(), 1, [170, 170, 170]);
     dots(&run.trail, 1, [20, 100, 220]);
-    dots(&run.robot.path, 1, [20, 170, 80]);
+    dots(&run.robot.path.iter().map(|pose| pose.at).collect::<Vec<_>>(), 1, [20, 170, 80]);
     dots(&run.scene.people().collect::<Vec<_>>(), 8, [150, 60, 170]);
     dots(&[run.mission.start], 5, [20, 170, 80]);
     dots(&[run.mission.goal], 5, [215, 40, 60]);
     dots(&[run.robot.truth.at], 4, [0, 0, 120]);
+    let (chassis, robot) = (run.mission.chassis, run.robot.truth);
+    let body = building.cells().map(centre).filter(|&point| chassis.gap(robot, point) <= 0.0);
+    dots(&body.collect::<Vec<_>>(), 0, [0, 0, 120]);
     image::imageops::flip_vertical(&image).save(file).unwrap();
 }

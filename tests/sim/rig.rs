@@ -26,6 +26,8 @@ pub struct Rig {
     pub delay: Box<dyn FnMut(Lane) -> f64>,
     running: Vec<(f64, Lane, Done)>,
     pub paths: Vec<Vec<Xy>>,
+    /// The same, with their headings.
+    pub posed_paths: Vec<Vec<Pose>>,
     pub answers: Vec<Answer>,
     pub signals: Vec<Signal>,
     pub log: Vec<(f64, Level, String)>,
@@ -80,6 +82,7 @@ impl Rig {
             delay: Box::new(|_| 0.0),
             running: Vec::new(),
             paths: Vec::new(),
+            posed_paths: Vec::new(),
             answers: Vec::new(),
             signals: Vec::new(),
             log: Vec::new(),
@@ -120,7 +123,10 @@ impl Rig {
 
     fn carry_out(&mut self, output: Output) {
         match output {
-            Output::Path(poses) => self.paths.push(points(&poses)),
+            Output::Path(poses) => {
+                self.paths.push(points(&poses));
+                self.posed_paths.push(poses);
+            }
             Output::Answer(_, answer) => self.answers.push(answer),
             Output::Run(job) => {
                 let (lane, delay) = (job.lane(), (self.delay)(job.lane()));

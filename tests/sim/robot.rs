@@ -1,13 +1,17 @@
-//! A differential drive that follows its path by where it believes it is, and its lidar.
+//! A robot that follows its path by where it believes it is, and its lidar.
 
-use std::f64::consts::{PI, TAU};
+use std::f64::consts::TAU;
 
+use astar_planner::Pose;
+use astar_planner::internal::Follower;
 use fastrand::Rng;
 use nalgebra::Vector3;
 
-use super::floor::{Cell, Xy, heading, nearest, xy};
+use super::chassis::Chassis;
+use super::floor::{Cell, Xy, heading, xy};
 use super::mission::{RADIUS, SPEED, STEP};
 use super::scene::{PERSON_RADIUS, Scene, hit_on_person};
+use crate::reference::driving::turn;
 
 pub const BEAMS: usize = 360;
 pub const LIDAR_RANGE: f64 = 5.0;
@@ -23,7 +27,17 @@ pub struct Placement {
     pub yaw: f64,
 }
 
+impl From<Pose> for Placement {
+    fn from(pose: Pose) -> Self {
+        Self { at: xy(pose.x, pose.y), yaw: pose.yaw }
+    }
+}
+
 impl Placement {
+    pub fn pose(self) -> Pose {
+        Pose::new(self.at.x, self.at.y, self.yaw)
+    }
+
     pub fn lidar(self) -> Xy {
         self.at + heading(self.yaw) * LIDAR_OFFSET
     }
@@ -42,7 +56,9 @@ pub struct Robot {
     pub jump: Placement,
     jitter: Option<Placement>,
     /// The path that it was last given.
-    pub path: Vec<Xy>,
+    pub path: Vec<Placement>,
+    chassis: Chassis,
+    follower: Follower,
     pub driven: f64,
     /// The steps that are left of backing off from a bump and looking round.
     recoil: u32,
@@ -55,9 +71,35 @@ fn noise(rng: &mut Rng, sigma: f64) -> f64 {
 }
 
 impl Robot {
-    pub fn new(at: Xy, jitters: bool, mut rng: Rng) -> Self {
+    pub fn new(at: Xy, chassis: Chassis, jitters: bool, mut rng: Rng) -> Self {
         let (truth, jitter) = (Placement { at, yaw: rng.f64() * TAU }, jitters.then(Placement::default));
-        Self { truth, jump: Placement::default(), jitter, path: Vec::new(), driven: 0.0, recoil: 0, rng }
+        let (path, follower) = Default::default();
+        Self {
+            truth,
+            jump: Placement::default(),
+            jitter,
+            path,
+            chassis,
+            follower,
+            driven: 0.0,
+            recoil: 0,
+            rng,
+        }
+    }
+
+    pub fn follow(&mut self, path: &[Pose]) {
+        self.path = path.iter().map(|&pose| pose.into()).collect();
+        self.follower.follow(path.to_vec());
+    }
+
+    /// The number of the pose on its path that it has got to.
+    pub fn progress(&self) -> usize {
+        if self.chassis.has_shape() {
+            return self.follower.step();
+        }
+        let (here, poses) = (self.belief().at, self.path.iter());
+        let gaps = poses.map(|pose| (pose.at - here).norm_squared()).enumerate();
+        gaps.min_by(|a, b| a.1.total_cmp(&b.1)).map_or(0, |(index, _)| index)
     }
 
     pub fn belief(&self) -> Placement {
@@ -71,17 +113,43 @@ impl Robot {
     pub fn is_within(&self, metres: f64) -> bool {
         let here = self.belief().at;
         !self.path.is_empty()
-            && self.path[nearest(&self.path, here).0..].iter().all(|point| (point - here).norm() <= metres)
+            && self.path[self.progress()..].iter().all(|pose| (pose.at - here).norm() <= metres)
     }
 
-    /// Returns the fixed cell that it has run into, if any. It then backs off and looks round, as
-    /// a robot with a bumper does. It halts for people by itself.
+    /// As Nav2's goal checker has it.
+    pub fn is_at_the_end(&self) -> bool {
+        let is_aligned = |end: &Placement| turn(end.yaw, self.belief().yaw).abs() <= 0.25;
+        self.is_within(0.25) && (!self.chassis.has_shape() || self.path.last().is_some_and(is_aligned))
+    }
+
+    /// Returns the fixed cell that it has run into, if any. It halts for people by itself.
     pub fn drive(&mut self, scene: &Scene) -> Option<Cell> {
         let (belief, rng) = (self.belief(), &mut self.rng);
         if let Some(jitter) = &mut self.jitter {
             jitter.at = (jitter.at * 0.9 + xy(noise(rng, 0.007), noise(rng, 0.007))).cap_magnitude(0.03);
             jitter.yaw = (jitter.yaw * 0.9 + noise(rng, 0.002)).clamp(-0.01, 0.01);
         }
+        if self.chassis.has_shape() { self.steer(scene, belief) } else { self.pursue(scene, belief) }
+    }
+
+    /// A bump only stops it.
+    fn steer(&mut self, scene: &Scene, belief: Placement) -> Option<Cell> {
+        let [speed, spin] = self.follower.command(belief.pose(), self.chassis.turning_radius());
+        let [stride, swing] = [speed, spin].map(|rate| rate * STEP * (1.0 + noise(&mut self.rng, 0.05)));
+        let (here, chassis) = (self.truth, self.chassis);
+        let next =
+            Placement { at: here.at + heading(here.yaw + swing / 2.0) * stride, yaw: here.yaw + swing };
+        let nears =
+            |person: Xy| chassis.gap(next, person) < chassis.gap(here, person).min(PERSON_RADIUS + 0.05);
+        let contact = ([speed, spin] != [0.0; 2]).then(|| chassis.contact(&scene.floor, next))?;
+        if contact.is_none() && !scene.people().any(nears) {
+            (self.truth, self.driven) = (next, self.driven + stride.abs());
+        }
+        contact
+    }
+
+    /// After a bump it backs off and looks round, as a robot with a bumper does.
+    fn pursue(&mut self, scene: &Scene, belief: Placement) -> Option<Cell> {
         if self.recoil > 0 {
             self.recoil -= 1;
             let back = self.truth.at - heading(self.truth.yaw) * 0.015;
@@ -92,10 +160,10 @@ impl Robot {
             }
             return None;
         }
-        let ahead = &self.path[nearest(&self.path, belief.at).0..];
-        let aim =
-            ahead.iter().find(|&point| (point - belief.at).norm() >= LOOKAHEAD).or(ahead.last())? - belief.at;
-        let bearing = (aim.y.atan2(aim.x) - belief.yaw + PI).rem_euclid(TAU) - PI;
+        let (ahead, rng) = (&self.path[self.progress()..], &mut self.rng);
+        let aim = ahead.iter().find(|pose| (pose.at - belief.at).norm() >= LOOKAHEAD).or(ahead.last())?.at
+            - belief.at;
+        let bearing = turn(belief.yaw, aim.y.atan2(aim.x));
         if aim.norm() < 0.05 {
             return None;
         }

@@ -12,7 +12,7 @@ use super::client::Client;
 use super::floor::{Floor, Xy};
 use super::judge::{Judge, Verdict};
 use super::mission::{Event, Mission, STEP, Trouble};
-use super::rig::{Rig, cloud};
+use super::rig::{Rig, cloud, points};
 use super::robot::{Beam, Placement, Robot};
 use super::routes::Routes;
 use super::scene::Scene;
@@ -90,7 +90,7 @@ impl<'a> Run<'a> {
         Self {
             mission,
             rig,
-            robot: Robot::new(mission.start, mission.has(Trouble::PoseJitter), rng.fork()),
+            robot: Robot::new(mission.start, mission.chassis, mission.has(Trouble::PoseJitter), rng.fork()),
             scene: Scene::new(mission),
             judge: Judge::new(mission),
             routes: Routes::default(),
@@ -107,7 +107,7 @@ impl<'a> Run<'a> {
 
     fn step(&mut self, step: u32, time: f64) -> Verdict {
         self.rig.set_time(time);
-        if self.scene.advance(time, self.robot.truth.at) {
+        if self.scene.advance(time, self.robot.truth) {
             self.judge.keep_only(&self.scene.floor);
         }
         for (at, event) in std::mem::take(&mut self.events).into_iter().map(|event| (event, &event.1)) {
@@ -124,8 +124,8 @@ impl<'a> Run<'a> {
         self.rig.settle();
 
         for delivery in self.client.receive(&mut self.rig) {
-            self.routes.note(&delivery.path, time);
-            self.robot.path.clone_from(&delivery.path);
+            self.routes.note(&points(&delivery.path), time);
+            self.robot.follow(&delivery.path);
             self.judge.check_delivery(time, &delivery)?;
             if delivery.failure.is_some_and(|(_, has_cleared)| has_cleared) {
                 self.judge.note_clearing();

@@ -1,7 +1,8 @@
 //! The true world as it is at a time.
 
 use super::floor::{Floor, Xy};
-use super::mission::{Mission, Obstacle, RADIUS, STEP, Walker};
+use super::mission::{Mission, Obstacle, STEP, Walker};
+use super::robot::Placement;
 
 pub const PERSON_RADIUS: f64 = 0.2;
 
@@ -43,11 +44,14 @@ impl<'a> Scene<'a> {
     }
 
     /// Returns whether an obstacle came or went.
-    pub fn advance(&mut self, time: f64, robot: Xy) -> bool {
-        self.people.iter_mut().for_each(|person| person.advance(time, robot));
+    pub fn advance(&mut self, time: f64, robot: Placement) -> bool {
+        let chassis = self.mission.chassis;
+        self.people.iter_mut().for_each(|person| person.advance(time, |place| chassis.gap(robot, place)));
         let obstacles = self.mission.obstacles.iter().zip(&self.standing);
         let standing: Vec<bool> = obstacles
-            .map(|(o, &stood)| o.during.contains(&time) && (stood || o.area.distance(robot) > 1.0))
+            .map(|(o, &stood)| {
+                o.during.contains(&time) && (stood || o.area.distance(robot.at) > chassis.reach() + 0.8)
+            })
             .collect();
         if standing == self.standing {
             return false;
@@ -79,16 +83,15 @@ impl<'a> Scene<'a> {
 
 impl Person<'_> {
     /// People turn back rather than walk into the robot.
-    fn advance(&mut self, time: f64, robot: Xy) {
-        let (walker, keeps_off) =
-            (self.walker, |place: Xy| (place - robot).norm() > RADIUS + PERSON_RADIUS + 0.3);
+    fn advance(&mut self, time: f64, gap_to_robot: impl Fn(Xy) -> f64) {
+        let (walker, keeps_off) = (self.walker, |place: Xy| gap_to_robot(place) > PERSON_RADIUS + 0.3);
         if !walker.during.contains(&time) {
             self.at = None;
         } else if let Some(at) = self.at.filter(|_| time >= self.rests_until) {
             let next = at + (walker.ends[self.towards] - at).cap_magnitude(walker.speed * STEP);
             if next == at {
                 (self.towards, self.rests_until) = (1 - self.towards, time + walker.rest);
-            } else if keeps_off(next) || (next - robot).norm() > (at - robot).norm() {
+            } else if keeps_off(next) || gap_to_robot(next) > gap_to_robot(at) {
                 self.at = Some(next);
             } else {
                 self.towards = 1 - self.towards;

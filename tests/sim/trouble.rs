@@ -6,8 +6,9 @@ use std::ops::Range;
 use fastrand::Rng;
 
 use super::building::{self, PUBLIC, between};
+use super::chassis::Chassis;
 use super::floor::{Area, Floor, Xy, cell_of, heading, length, xy};
-use super::mission::{Event, Mission, Mode, Obstacle, SPEED, SURELY_OPEN, SURELY_SHUT, Trouble, Walker};
+use super::mission::{Event, Mission, Mode, Obstacle, SPEED, SURELY_SHUT, Trouble, Walker};
 
 /// How likely each kind is.
 pub const KINDS: [(Trouble, f64); 14] = [
@@ -28,17 +29,28 @@ pub const KINDS: [(Trouble, f64); 14] = [
 ];
 
 /// Its way is either open or shut in the end, never too close to call.
-pub fn mission(seed: u64) -> Mission {
+pub fn mission(seed: u64, chassis: Chassis) -> Mission {
     let mut rng = Rng::with_seed(seed);
     let mode = if seed.is_multiple_of(2) { Mode::ActiveGoal } else { Mode::Tree };
-    let troubles: Vec<Trouble> =
+    let mut troubles: Vec<Trouble> =
         KINDS.iter().filter(|(_, share)| rng.f64() < *share).map(|(kind, _)| *kind).collect();
+    // A camera that looks ahead cannot guard a robot that reverses, or swings its corners.
+    troubles.retain(|&kind| !(chassis.has_shape() && kind == Trouble::LowAndOverhanging));
+    let (open, scale) = (chassis.surely_open(), if chassis.has_shape() { 1.3 } else { 1.0 });
     let (may_be_shut, is_public) = (rng.f64() < 0.25, rng.f64() < 0.12 && !PUBLIC.is_empty());
     loop {
-        let building =
-            if is_public { PUBLIC[rng.usize(..PUBLIC.len())].clone() } else { building::draw(&mut rng) };
-        let roomy = building.grown(SURELY_OPEN + 0.1);
+        let building = if is_public {
+            PUBLIC[rng.usize(..PUBLIC.len())].clone()
+        } else {
+            building::draw(&mut rng, scale)
+        };
+        let roomy = building.grown(open + 0.1);
         let [start, goal] = [(); 2].map(|()| free_spot(&roomy, &mut rng));
+        let is_cramped =
+            |&end: &Xy| chassis.offset() > 0.0 && building.contact(end, open + chassis.offset()).is_some();
+        if [start, goal].iter().any(is_cramped) {
+            continue;
+        }
         let Some(route) = roomy.route(start, goal, 0.0).filter(|route| (8.0..35.0).contains(&length(route)))
         else {
             continue;
@@ -47,10 +59,14 @@ pub fn mission(seed: u64) -> Mission {
             Mission { seed, troubles: troubles.clone(), ..Mission::plain(mode, building, start, goal) };
         let mut draft = Draft { mission, route, rng: &mut rng };
         draft.vary_the_robot();
+        if chassis.has_shape() {
+            let goal_yaw = draft.between(0.0, TAU);
+            draft.mission.set_chassis(chassis, goal_yaw);
+        }
         if troubles.iter().all(|&trouble| draft.add(trouble).is_some()) {
             let (mission, end) = (&draft.mission, draft.mission.in_the_end());
-            let has_way = |room| end.grown(room).route(start, goal, mission.tolerance()).is_some();
-            if has_way(SURELY_OPEN) || may_be_shut && mission.tolerance() == 0.0 && !has_way(SURELY_SHUT) {
+            let has_way = |room| mission.has_way(&end.grown(room), start);
+            if has_way(open) || may_be_shut && mission.tolerance() == 0.0 && !has_way(SURELY_SHUT) {
                 return draft.mission;
             }
         }
@@ -97,7 +113,9 @@ impl Draft<'_> {
             Trouble::CoveredGoal => {
                 let size = xy(self.between(0.3, 0.6), self.between(0.3, 0.6));
                 self.mission.add_box(Area::around(self.mission.goal, size));
-                self.mission.params.push(("tolerance", 1.0.into()));
+                self.mission
+                    .params
+                    .push(("tolerance", if self.mission.chassis.has_shape() { 1.5 } else { 1.0 }.into()));
                 self.mission.params.push(("square_tolerance", self.rng.bool().into()));
             }
             Trouble::Doors => (0..self.rng.usize(1..=2)).try_for_each(|_| self.add_door())?,
@@ -136,7 +154,9 @@ impl Draft<'_> {
         let area = self.clear_of_the_ends(area)?;
         self.mission.obstacles.push(Obstacle { area, heights, during: 0.0..f64::INFINITY });
         let Mission { start, goal, .. } = self.mission;
-        if let Some(route) = self.mission.in_the_end().grown(SURELY_OPEN).route(start, goal, 0.0) {
+        if let Some(route) =
+            self.mission.in_the_end().grown(self.mission.chassis.surely_open()).route(start, goal, 0.0)
+        {
             self.route = route;
         }
         Some(())

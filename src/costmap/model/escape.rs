@@ -39,7 +39,7 @@ impl<'a> EscapeRule<'a> {
 
     /// Whether a keepout zone, and nothing else, makes the cell lethal.
     pub fn is_in_zone(&self, cell: Cell) -> bool {
-        self.terrain.costmap.under_zone(cell).is_some()
+        self.terrain.costmap.is_only_zone(cell)
     }
 
     pub fn is_wall(&self, cell: Cell) -> bool {

@@ -21,10 +21,15 @@ impl<'a> Terrain<'a> {
         TwoWay(self)
     }
 
-    /// The cost of steps from cell to cell. The blocked cells of an escape are priced as the
-    /// dearest passable ones.
+    /// Where something else decides what is allowed, a blocked cell is priced as the dearest passable one.
+    #[inline]
+    pub fn finite_price(&self, cell: Cell) -> f64 {
+        self.prices[usize::from(self.costmap.cost(cell).min(MAX_GRADED))]
+    }
+
+    /// The cost of steps from cell to cell, with those of an escape.
     pub fn steps_cost(&self, cells: &[Cell]) -> f64 {
-        let price = |cell| self.prices[usize::from(self.costmap.cost(cell).min(MAX_GRADED))];
+        let price = |cell| self.finite_price(cell);
         let step = |w: &[Cell]| {
             (w[0].squared_distance(w[1]) as f64).sqrt() * f64::midpoint(price(w[0]), price(w[1]))
         };

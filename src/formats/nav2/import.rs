@@ -8,6 +8,7 @@ use std::path::Path;
 
 use serde_yaml::Value as Yaml;
 
+use super::planners;
 use super::section::Node;
 use crate::formats::params_file;
 use crate::formats::{read_yaml_with_repeated_keys, yaml_flag, yaml_number};
@@ -29,6 +30,8 @@ pub(crate) struct Import {
     pub scoped: BTreeMap<String, Yaml>,
     /// The name of each laser source, and its topic.
     pub lasers: Vec<(String, String)>,
+    /// Why each of these could not be read, which leaves the motion model unknown.
+    pub unread_lattices: Vec<String>,
     pub(super) server: Node,
     pub(super) costmap: Node,
 }
@@ -41,8 +44,14 @@ pub(crate) fn read(file: &Path, namespace: Option<&[String]>) -> Result<Import, 
         return Err("it has no planner_server or global_costmap section for this namespace".into());
     }
     let [server, costmap] = nodes.map(Option::unwrap_or_default);
-    let mut import =
-        Import { flat: BTreeMap::new(), scoped: BTreeMap::new(), lasers: Vec::new(), server, costmap };
+    let mut import = Import {
+        flat: BTreeMap::new(),
+        scoped: BTreeMap::new(),
+        lasers: Vec::new(),
+        unread_lattices: Vec::new(),
+        server,
+        costmap,
+    };
     import.planner_server();
     import.costmap();
     Ok(import)
@@ -64,43 +73,13 @@ impl Import {
         self.flat.insert("planner_plugins", self.server.take("planner_plugins", "GridBased"));
         let first =
             ids.iter().find(|id| *id == "GridBased").or(ids.first()).map_or("GridBased", String::as_str);
-        let profile = self.profile(first);
-        self.flat.extend(profile);
+        self.flat.extend(planners::profile(&mut self.server, first, &mut self.unread_lattices));
         for id in ids.iter().filter(|id| *id != first) {
-            let profile = self.profile(id);
+            let profile = planners::profile(&mut self.server, id, &mut self.unread_lattices);
             self.scoped.extend(profile.into_iter().map(|(key, value)| (format!("{id}.{key}"), value)));
         }
         let plugins = self.server.untaken().filter(|(key, _)| key.rsplit('.').next() == Some("plugin"));
         self.scoped.extend(plugins.map(|(key, value)| (key.clone(), value.clone())));
-    }
-
-    fn profile(&mut self, id: &str) -> BTreeMap<&'static str, Yaml> {
-        let plugin = self.server.text(&format!("{id}.plugin"), "NavfnPlanner");
-        let mut take = |key: &str, default: Yaml| self.server.take(&format!("{id}.{key}"), default);
-        let mut profile = BTreeMap::from([
-            ("allow_unknown", take("allow_unknown", true.into())),
-            ("use_final_approach_orientation", take("use_final_approach_orientation", false.into())),
-            ("square_tolerance", (class(&plugin) == "NavfnPlanner").into()),
-            ("cost_travel_multiplier", 2.0.into()),
-            ("max_planning_time", 2.0.into()),
-            ("connectivity", 8.into()),
-        ]);
-        let own: &[(&str, f64)] = match class(&plugin) {
-            "NavfnPlanner" => &[("tolerance", 0.5)],
-            "SmacPlanner2D" => {
-                &[("tolerance", 0.125), ("cost_travel_multiplier", 1.0), ("max_planning_time", 2.0)]
-            }
-            "ThetaStarPlanner" => {
-                profile.extend([
-                    ("connectivity", take("how_many_corners", 8.into())),
-                    ("tolerance", 0.0.into()),
-                ]);
-                &[]
-            }
-            _ => &[("tolerance", 0.25)],
-        };
-        profile.extend(own.iter().map(|&(key, default)| (key, take(key, default.into()))));
-        profile
     }
 
     fn costmap(&mut self) {
@@ -232,9 +211,4 @@ impl Import {
         }
         self.flat.insert("scan_topics", scan_topics.into());
     }
-}
-
-/// Humble writes `package/Class`, and later distros `package::Class`.
-pub(super) fn class(plugin: &str) -> &str {
-    plugin.rsplit(['/', ':']).next().unwrap_or(plugin)
 }

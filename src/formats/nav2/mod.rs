@@ -1,6 +1,7 @@
 //! The `planner_server` and `global_costmap` sections of a `nav2_params.yaml`.
 
 mod import;
+mod planners;
 mod section;
 mod support;
 

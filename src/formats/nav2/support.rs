@@ -2,7 +2,8 @@
 
 use serde_yaml::Value as Yaml;
 
-use super::import::{Import, class};
+use super::import::Import;
+use super::planners::{SUPPORTED, class};
 use crate::engine::Level;
 use crate::formats::{one_line, yaml_flag, yaml_number};
 use crate::params::Params;
@@ -23,7 +24,7 @@ pub(crate) struct Finding {
 }
 
 /// The keys that change nothing here, whatever their value, by the last part of their name.
-const NO_EFFECT: [(&str, &str); 16] = [
+const NO_EFFECT: [(&str, &str); 18] = [
     ("update_frequency", "the costmap is updated with each message"),
     ("always_send_full_costmap map_vis_z", "each listener gets the whole costmap unless it takes patches"),
     (
@@ -59,13 +60,29 @@ const NO_EFFECT: [(&str, &str); 16] = [
         "it tunes Nav2's search, and this one is exact",
     ),
     (
+        "angle_quantization_bins analytic_expansion_ratio analytic_expansion_max_length analytic_expansion_max_cost \
+         analytic_expansion_max_cost_override lookup_table_size cache_obstacle_heuristic retrospective_penalty \
+         downsample_obstacle_heuristic allow_primitive_interpolation coarse_search_resolution",
+        "it tunes Smac's search, and this one chooses its own resolution",
+    ),
+    (
+        "cost_travel_multiplier rotation_penalty allow_reverse_expansion minimum_turning_radius",
+        "it belongs to another of Smac's planners",
+    ),
+    (
         "max_decel min_lookahead max_lookahead path_topic odom_topic restore_cleared_footprint",
         "it belongs to an option that is off",
     ),
 ];
 
 /// The keys that are fine at one value, and what any other means for the robot.
-const ONLY_AS: [(&str, &str, Level, &str); 10] = [
+const ONLY_AS: [(&str, &str, Level, &str); 11] = [
+    (
+        "use_quadratic_cost_penalty",
+        "false",
+        Level::Warning,
+        "costs count linearly, so paths keep farther from obstacles",
+    ),
     (
         "unknown_cost_value",
         "255",
@@ -135,7 +152,7 @@ impl Import {
             return if self.server.taken.contains(key) { Verdict::Taken } else { by_name(key, value) };
         };
         let plugin = self.server.text(&format!("{id}.plugin"), "NavfnPlanner");
-        let is_like_ours = ["NavfnPlanner", "SmacPlanner2D", "ThetaStarPlanner"].contains(&class(&plugin));
+        let is_like_ours = SUPPORTED.contains(&class(&plugin));
         match rest {
             _ if params.layout().profiles.iter().all(|(listed, _)| listed != id) => {
                 Verdict::NoEffect("planner_plugins does not list this id")

@@ -9,7 +9,7 @@ use r2r::std_msgs::msg::Header;
 use super::distro::{self, RawPatches, cleared};
 use crate::costmap::Costmap;
 use crate::engine::Clearing;
-use crate::grid::{Point, Rect};
+use crate::grid::Rect;
 use crate::ros::convert;
 use crate::ros::feed::CostmapTopics;
 use crate::ros::hub::Hub;
@@ -19,9 +19,8 @@ pub fn serve(wiring: &mut Wiring, shared: &Arc<Hub>) -> Result<(), Fatal> {
     let hub = shared.clone();
     wiring.serve::<IsPathValid::Service>("is_path_valid", move |request| {
         let (path, lookahead) = (&request.path, distro::lookahead(request));
-        let points: Vec<_> =
-            path.poses.iter().map(|p| Point::new(p.pose.position.x, p.pose.position.y)).collect();
-        let blocked = hub.with(|engine| engine.blocked_ahead(&path.header.frame_id, &points, lookahead));
+        let poses = convert::poses(path);
+        let blocked = hub.with(|engine| engine.blocked_ahead(&path.header.frame_id, &poses, lookahead));
         distro::validity(blocked.map(|indices| indices.into_iter().map(|index| index as i32).collect()))
     })?;
 

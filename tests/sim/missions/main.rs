@@ -12,6 +12,8 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use clap::Parser;
 use indicatif::ProgressBar;
+use sim::chassis::Chassis;
+use sim::mission::Mission;
 use sim::run::Run;
 use summary::Record;
 
@@ -25,6 +27,9 @@ struct Args {
     /// The first mission's seed. A single mission also prints its log and is drawn
     #[arg(long, value_name = "N")]
     seed: Option<u64>,
+    /// The robot's body and steering
+    #[arg(long, value_enum, default_value_t)]
+    robot: Chassis,
     /// Where failed missions are drawn
     #[arg(long, value_name = "FOLDER", default_value = "target/missions")]
     pictures: PathBuf,
@@ -50,11 +55,11 @@ fn main() -> ExitCode {
         threads.into_iter().flat_map(|thread| thread.join().unwrap()).collect()
     });
     progress.finish_and_clear();
-    ExitCode::from(u8::from(!summary::print(&records)))
+    ExitCode::from(u8::from(!summary::print(&records, args.robot)))
 }
 
 fn attempt(seed: u64, args: &Args, is_alone: bool, progress: &ProgressBar) -> Record {
-    let mission = sim::trouble::mission(seed);
+    let mission = sim::trouble::mission(seed, args.robot);
     let record = std::panic::catch_unwind(|| {
         let run = sim::run::run(&mission);
         if is_alone || run.verdict.is_err() {
@@ -64,7 +69,7 @@ fn attempt(seed: u64, args: &Args, is_alone: bool, progress: &ProgressBar) -> Re
     });
     progress.inc(1);
     record.unwrap_or_else(|_| {
-        println!("seed {seed} FAILED with a panic\n  replay: scripts/missions --seed {seed}");
+        println!("seed {seed} FAILED with a panic\n  replay: {}", replay(&mission));
         Record::of_a_panic(&mission)
     })
 }
@@ -84,5 +89,10 @@ fn tell(run: &Run, args: &Args, with_log: bool) {
         Ok(()) => println!("seed {seed} has no way, and rightly gave up by {:.2} s", run.rig.time),
     }
     println!("  {:?} with {:?}", mission.mode, mission.troubles);
-    println!("  picture: {}; replay: scripts/missions --seed {seed}", picture.display());
+    println!("  picture: {}; replay: {}", picture.display(), replay(mission));
+}
+
+fn replay(mission: &Mission) -> String {
+    let robot = mission.chassis.has_shape().then(|| format!(" --robot {:?}", mission.chassis).to_lowercase());
+    format!("scripts/missions --seed {}{}", mission.seed, robot.unwrap_or_default())
 }

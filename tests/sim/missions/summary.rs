@@ -1,6 +1,7 @@
 //! What many missions show together.
 
 use crate::sim::building::PUBLIC;
+use crate::sim::chassis::Chassis;
 use crate::sim::floor::cell_of;
 use crate::sim::mission::{Mission, Mode, Trouble};
 use crate::sim::reference::distance_driven;
@@ -58,7 +59,8 @@ impl Record {
 }
 
 /// Returns whether every mission passed, and the set as a whole.
-pub fn print(records: &[Record]) -> bool {
+/// The reference is a disc, so the set is judged only for that.
+pub fn print(records: &[Record], chassis: Chassis) -> bool {
     let (total, mut missed) = (records.len(), Vec::new());
     let count = |chosen: &dyn Fn(&Record) -> bool| records.iter().filter(|record| chosen(record)).count();
     let row = |name: &str, chosen: &dyn Fn(&Record) -> bool| {
@@ -104,7 +106,7 @@ pub fn print(records: &[Record]) -> bool {
         ];
         missed.extend(targets.iter().filter(|(is_met, _)| !is_met).map(|(_, miss)| (*miss).to_string()));
     }
-    missed.retain(|_| total >= ENOUGH);
+    missed.retain(|_| total >= ENOUGH && !chassis.has_shape());
     for miss in &missed {
         println!("MISSED: {miss}");
     }

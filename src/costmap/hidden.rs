@@ -1,0 +1,57 @@
+//! The unknown cells whose cost does not say so, because they are within the robot's radius of an
+//! obstacle. The robot's centre never gets there, but a corner of its outline can.
+
+use wide::u8x16;
+
+use super::bytes::INSCRIBED;
+use crate::grid::{Geometry, Rect};
+
+/// A bit for each cell. A row takes no memory until one is set.
+#[derive(Clone, Debug, Default)]
+pub(super) struct HiddenUnknown {
+    rows: Vec<Vec<u16>>,
+}
+
+impl HiddenUnknown {
+    /// The columns that `refresh` must be given for those of an area.
+    pub fn columns_for(area: Rect, geometry: &Geometry) -> Rect {
+        Rect { x0: area.x0 / 16 * 16, x1: area.x1.next_multiple_of(16).min(geometry.width()), ..area }
+    }
+
+    /// The slices start at column `x0` of row `y`.
+    pub fn refresh(&mut self, [x0, y]: [usize; 2], costs: &[u8], occupancy: &[i8]) {
+        let ((costs, last_costs), (values, last_values)) =
+            (costs.as_chunks::<16>(), occupancy.as_chunks::<16>());
+        let whole = costs.iter().zip(values).map(|(&costs, values)| {
+            let is_unknown = u8x16::new(values.map(|value| value as u8)).simd_eq(u8x16::MAX);
+            (is_unknown & u8x16::new(costs).simd_eq(u8x16::splat(INSCRIBED))).to_bitmask() as u16
+        });
+        let last = last_costs
+            .iter()
+            .zip(last_values)
+            .rfold(0, |bits, pair| bits << 1 | u16::from(pair == (&INSCRIBED, &-1)));
+        for (column, bits) in (x0 / 16..).zip(whole.chain((!last_costs.is_empty()).then_some(last))) {
+            if bits != 0 {
+                self.rows.resize(self.rows.len().max(y + 1), Vec::new());
+                let row = &mut self.rows[y];
+                row.resize(row.len().max(column + 1), 0);
+                row[column] = bits;
+            } else if let Some(old) = self.rows.get_mut(y).and_then(|row| row.get_mut(column)) {
+                *old = 0;
+            }
+        }
+    }
+
+    /// Calls `found` with the column of each in a row of an area.
+    pub fn each_in(&self, y: usize, area: Rect, mut found: impl FnMut(usize)) {
+        let words = self.rows.get(y).into_iter().flatten().enumerate();
+        for (column, &(mut bits)) in words.take(area.x1.div_ceil(16)).skip(area.x0 / 16) {
+            while bits != 0 {
+                Some(16 * column + bits.trailing_zeros() as usize)
+                    .filter(|x| (area.x0..area.x1).contains(x))
+                    .map(&mut found);
+                bits &= bits - 1;
+            }
+        }
+    }
+}

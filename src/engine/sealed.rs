@@ -1,0 +1,52 @@
+//! The memory of a search that found no way, which spares the next until a way could have opened.
+
+use std::time::Duration;
+
+use super::time::{Moment, Now};
+use super::world::Revision;
+use crate::grid::{Point, Pose, wrapped};
+use crate::planner::{PlanError, Task};
+use crate::search::Enclosure;
+
+/// A search over poses rests this long for each expansion, which is some ten times what it took.
+const REST: Duration = Duration::from_micros(10);
+
+pub(super) struct Sealed {
+    pub error: PlanError,
+    from: Pose,
+    to: (Point, Option<f64>),
+    costs: Revision,
+    at: Moment,
+    expansions: u64,
+    enclosure: Option<Enclosure>,
+}
+
+impl Sealed {
+    pub fn new(error: PlanError, task: &Task, (costs, now): (Revision, Now), expansions: u64) -> Self {
+        let (from, to) = (task.request.start, (task.request.goal, task.request.heading));
+        Self { error, from, to, costs, at: now.moment(), expansions, enclosure: None }
+    }
+
+    /// For a round robot, the rim of the closed region tells.
+    pub fn still_encloses(&mut self, task: &Task, max_move: f64) -> Result<bool, PlanError> {
+        // The cause names the start.
+        if self.from.position().distance(task.request.start.position()) > max_move {
+            return Ok(false);
+        }
+        let graph = task.graph();
+        let (escapes, goal) = task.ends(&graph)?;
+        let exits = escapes.iter().filter_map(|escape| escape.last().copied());
+        let enclosure = self.enclosure.get_or_insert_with(|| Enclosure::new(&graph));
+        Ok(enclosure.may_be_open(graph.two_way(), exits, goal, task.limits()) != Ok(true))
+    }
+
+    /// For a robot with a shape any change could open a way. One that `may_wait` does so for a while.
+    pub fn still_holds(&self, task: &Task, (costs, now): (Revision, Now), may_wait: bool) -> bool {
+        let (robot, request) = (task.request.start, &task.request);
+        let has_moved =
+            self.from.position().distance(robot.position()).max(wrapped(self.from.yaw - robot.yaw).abs())
+                > 0.02;
+        let is_the_same = costs == self.costs && !has_moved && self.to == (request.goal, request.heading);
+        is_the_same || may_wait && now.since(self.at) < REST * self.expansions as u32
+    }
+}

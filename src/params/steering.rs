@@ -1,0 +1,63 @@
+//! The ways in which a robot steers, and the outlines that those can be planned for.
+
+use super::error::ParamError;
+use super::footprint::Footprint;
+use super::table::{Body, Profile, SteeringSettings};
+use super::value::{HeadingMode, MotionModel};
+
+/// Each check of a pose looks at every corner.
+const MAX_CORNERS: usize = 64;
+
+impl Profile {
+    /// Whether a goal's heading is planned for, and must be reached.
+    pub fn minds_heading(&self) -> bool {
+        self.steering.has_shape()
+            && self.steering.goal_heading_mode != HeadingMode::AllDirection
+            && !self.path.use_final_approach_orientation
+    }
+}
+
+impl SteeringSettings {
+    /// Whether the whole outline is planned for.
+    pub fn has_shape(&self) -> bool {
+        self.motion_model != MotionModel::Round
+    }
+
+    /// A round robot takes any footprint, as it always has.
+    pub fn check(&self, Body { footprint, .. }: &Body) -> Result<(), ParamError> {
+        let model = self.motion_model;
+        let (name, cause) = match fault_of(footprint) {
+            _ if !self.has_shape() => return Ok(()),
+            Some(cause) => ("footprint", cause),
+            None if model == MotionModel::Ackermann && self.minimum_turning_radius < 1e-3 => (
+                "minimum_turning_radius",
+                format!("is {}, but must be positive (0.001 or more)", self.minimum_turning_radius),
+            ),
+            None => return Ok(()),
+        };
+        Err(ParamError::Unfit { name, cause: format!("{cause}, which motion_model {model} cannot plan for") })
+    }
+}
+
+fn fault_of(footprint: &Footprint) -> Option<String> {
+    let count = footprint.corners.len();
+    if count > MAX_CORNERS {
+        return Some(format!("has {count} corners, and so more than {MAX_CORNERS}"));
+    }
+    let edges: Vec<_> = footprint.edges().filter(|(a, b)| a != b).collect();
+    let is_flat =
+        edges.iter().all(|(_, corner)| (edges[0].1 - edges[0].0).perp(&(corner - edges[0].0)).abs() < 1e-12);
+    if count > 0 && is_flat {
+        return Some("has no area".into());
+    }
+    let apart =
+        (0..edges.len()).flat_map(|i| (i + 2..edges.len() - usize::from(i == 0)).map(move |j| [i, j]));
+    let [(a, b), (c, d)] = apart.map(|pair| pair.map(|i| edges[i])).find(|&[(a, b), (c, d)]| {
+        let boxes_meet = a.inf(&b) <= c.sup(&d) && c.inf(&d) <= a.sup(&b);
+        boxes_meet
+            && (b - a).perp(&(c - a)) * (b - a).perp(&(d - a)) <= 0.0
+            && (d - c).perp(&(a - c)) * (d - c).perp(&(b - c)) <= 0.0
+    })?;
+    let [a, b, c, d] = [a, b, c, d].map(|corner| [corner.x, corner.y]);
+    Some(format!("crosses itself: the side from {a:?} to {b:?} meets that from {c:?} to {d:?}"))
+}

@@ -1,0 +1,172 @@
+//! Grows a tree from each end, until a curve joins the two.
+//!
+//! A tight spot is far easier to leave than to find the way into, and so each end is left by a tree
+//! of its own. An end that is shut in also ends the search after work bounded by its own region.
+
+use std::f64::consts::PI;
+
+use rustc_hash::FxHashMap;
+
+use super::guide::Guide;
+use super::placement::Placement;
+use super::shorten::cheapest_between;
+use super::tree::{Bins, Root, Tree};
+use super::vehicle::Vehicle;
+use crate::grid::GridPoint;
+use crate::search::{Failure, Limits, Stop};
+
+/// A tree that has nothing left but finer levels gets this many expansions of those.
+const PATIENCE: u64 = 40_000;
+/// It bounds the memory, which is some 150 bytes for each.
+const MAX_EXPANSIONS: u64 = 500_000;
+/// The expansions that are spent on beating a track that is known already.
+const CONTEST: u64 = 1500;
+/// How many meeting places ahead a tree looks for the other.
+const SIGHTS: [f64; 3] = [2.5, 1.2, 0.0];
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum NoTrack {
+    /// Not even the widest circle in the outline gets through, or the search was stopped.
+    Sealed(Failure),
+    /// The tree from the start, or else the one from the goal, got no farther than a point.
+    TooTight {
+        from_start: bool,
+        at: GridPoint,
+    },
+    TooVast,
+}
+
+impl From<Stop> for NoTrack {
+    fn from(stop: Stop) -> Self {
+        Self::Sealed(stop.into())
+    }
+}
+
+pub(crate) struct Search<'a> {
+    pub vehicle: &'a Vehicle<'a>,
+    pub limits: Limits<'a>,
+    /// Tracks that cost more are of no interest.
+    pub ceiling: f64,
+    pub expansions: u64,
+}
+
+/// A track, and the number of the start that it leaves from.
+type Found = (usize, Vec<Placement>);
+
+impl<'a> Search<'a> {
+    /// The outline fits at all the roots, of which there is at least one at each end.
+    pub fn run(&mut self, starts: &[Root], goals: &[Root]) -> Result<Found, NoTrack> {
+        let (mut ceiling, mut best) = (self.ceiling, None);
+        let from = &starts[0];
+        // Of many goals only the best few are worth a curve.
+        for to in goals.iter().take(8).filter(|to| to.cost <= goals[0].cost) {
+            let left = ceiling - from.cost - to.cost;
+            if let Some(way) = cheapest_between(self.vehicle, [&from.pose, &to.pose], [None; 2], left) {
+                (ceiling, best) = (from.cost + way.cost + to.cost, Some((way.is_unbeatable, way.track)));
+            }
+        }
+        match best {
+            Some((true, track)) => Ok((0, track)),
+            Some((false, track)) => Ok(self.grow(starts, goals, ceiling).unwrap_or((0, track))),
+            None => self.grow(starts, goals, ceiling),
+        }
+    }
+
+    fn trees(&self, starts: &[Root], goals: &[Root]) -> Result<[Tree<'a>; 2], NoTrack> {
+        let (room, limits) = (&self.vehicle.room, self.limits);
+        let guide = |ends: &[Root], from: &Root| {
+            Guide::new(
+                room,
+                ends.iter().map(|end| (room.heart_of(&end.pose), end.cost)),
+                room.heart_of(&from.pose),
+                limits,
+            )
+        };
+        let (mut to_goal, mut to_start) = (guide(goals, &starts[0]), guide(starts, &goals[0]));
+        if let Some(sealed) = to_goal.meet(&mut to_start)? {
+            return Err(NoTrack::Sealed([Failure::GoalEnclosed, Failure::StartEnclosed][sealed]));
+        }
+        Ok([Tree::new(self.vehicle, to_goal, starts, 1.0)?, Tree::new(self.vehicle, to_start, goals, -1.0)?])
+    }
+
+    fn grow(&mut self, starts: &[Root], goals: &[Root], mut ceiling: f64) -> Result<Found, NoTrack> {
+        let (mut trees, mut meeting) = (self.trees(starts, goals)?, Meeting::new(self.vehicle));
+        let (mut last, mut best) = (if ceiling.is_finite() { CONTEST } else { MAX_EXPANSIONS }, None);
+        let mut failure = NoTrack::TooVast;
+        for count in 0.. {
+            let side = count as usize % 2;
+            if count % 256 == 0 && best.is_none() {
+                self.limits.check()?;
+            }
+            let grown = trees[side].grow(ceiling)?.filter(|_| trees[side].straining < PATIENCE);
+            let Some((node, level)) = grown else {
+                let closest = &trees[side].nodes[trees[side].closest.1 as usize].pose;
+                failure =
+                    NoTrack::TooTight { from_start: side == 0, at: self.vehicle.room.heart_of(closest) };
+                break;
+            };
+            self.expansions += 1;
+            for other in meeting.partners(&trees[side], side, (node, level)) {
+                let pair = if side == 0 { [node, other] } else { [other, node] };
+                if let Some((cost, bridge)) = meeting.bridge(&trees, pair, ceiling) {
+                    (ceiling, best, last) = (cost, Some((pair, bridge)), last.min(count + count / 8 + 20));
+                }
+            }
+            if count >= last {
+                break;
+            }
+        }
+        let ([near, far], bridge) = best.ok_or(failure)?;
+        let ((start, mut track), (_, back)) = (trees[0].track_to(near), trees[1].track_to(far));
+        track.extend(bridge.into_iter().skip(1).chain(back.into_iter().rev().skip(1)));
+        Ok((start, track))
+    }
+}
+
+/// Where each tree has been, and heading which way.
+struct Meeting<'a> {
+    vehicle: &'a Vehicle<'a>,
+    side: f64,
+    visited: [FxHashMap<u64, u32>; 2],
+}
+
+impl<'a> Meeting<'a> {
+    fn new(vehicle: &'a Vehicle<'a>) -> Self {
+        let side = 0.7 * vehicle.radius.max(vehicle.room.outline.outer).max(4.0);
+        Self { vehicle, side, visited: Default::default() }
+    }
+
+    /// Notes a node, and returns those of the other tree that lie ahead of it.
+    fn partners(
+        &mut self,
+        tree: &Tree,
+        side: usize,
+        (number, level): (u32, usize),
+    ) -> impl Iterator<Item = u32> + use<> {
+        let (node, bins) = (&tree.nodes[number as usize], Bins::new(self.side, PI / 4.0));
+        // The first to come is the cheapest. Where it is tight, each of the others is worth a try.
+        let known = self.visited[side].entry(bins.of(&node.pose)).or_insert(number);
+        *known = if level > 0 { number } else { *known };
+        let is_backwards = (side == 1) != node.gear.is_some_and(|gear| gear.direction < 0);
+        let stride = node.pose.facing * if is_backwards { -self.side } else { self.side };
+        let ahead =
+            SIGHTS.map(|sight| bins.of(&Placement { at: node.pose.at + stride * sight, ..node.pose }));
+        ahead.map(|bin| self.visited[1 - side].get(&bin).copied()).into_iter().flatten()
+    }
+
+    /// The cost of the whole track through two nodes, and its poses between them.
+    fn bridge(&self, trees: &[Tree; 2], pair: [u32; 2], ceiling: f64) -> Option<(f64, Vec<Placement>)> {
+        let [from, to] = [0, 1].map(|side| &trees[side].nodes[pair[side] as usize]);
+        let spent = f64::from(from.cost + to.cost);
+        // A loop would be a poor way to join two poses that are nearly in line.
+        let rate = self.vehicle.room.rate(&from.pose).max(self.vehicle.room.rate(&to.pose));
+        let most = 1.5 * rate * ((to.pose.at - from.pose.at).norm() + 2.0 * self.side);
+        let way = cheapest_between(
+            self.vehicle,
+            [&from.pose, &to.pose],
+            [from.gear, to.gear],
+            most.min(ceiling - spent),
+        )?;
+        Some((spent + way.cost, way.track))
+    }
+}
