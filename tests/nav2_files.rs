@@ -130,7 +130,7 @@ fn real_files(folder: &Path) {
     assert!(files.len() > 1);
     for file in files {
         let (code, json, stderr) = check(&file);
-        let expected = if file.ends_with("cabot.yaml") { 1 } else { 0 };
+        let expected = i32::from(file.ends_with("cabot.yaml"));
         assert_eq!(code, expected, "{}: {} {stderr}", file.display(), json["unsupported"]);
     }
 }

@@ -247,9 +247,10 @@ fn reachable(robot: &Robot, map: &OccupancyMap, start: Pose) -> Vec<Pose> {
 
 #[test]
 fn a_path_is_found_wherever_brute_force_finds_one_with_room_to_spare() {
-    let rooms = std::env::var("PROPTEST_CASES").map_or(40, |cases| cases.parse().unwrap());
-    let mut drives = 0;
-    for seed in 0..rooms {
+    let rooms = std::env::var("PROPTEST_CASES").map_or(30, |cases| cases.parse().unwrap());
+    let (mut drives, mut faults) = (0, Vec::new());
+    // Those that are listed have needed the thorough search.
+    for seed in (0..rooms).chain([45, 75, 134, 179, 217]) {
         let mut rng = Rng::with_seed(seed);
         let mut between = |low: f64, high: f64| low + (high - low) * rng.f64();
         let mut block = || [between(0.0, 5.0), between(0.0, 4.0), between(0.05, 1.2), between(0.05, 1.2)];
@@ -270,10 +271,10 @@ fn a_path_is_found_wherever_brute_force_finds_one_with_room_to_spare() {
             let ends = [poses[0], poses[((poses.len() - 1) as f64 * share) as usize]];
             let plan = plan(&map, &with(&robot.params(), "max_planning_time", 0), ends)
                 .map_err(|error| error.to_string());
-            plan.and_then(|plan| robot.check(&map, &plan.poses, ends))
-                .unwrap_or_else(|fault| panic!("seed {seed}, {ends:?}: {fault}"));
+            let fault = plan.and_then(|plan| robot.check(&map, &plan.poses, ends)).err();
+            faults.extend(fault.map(|fault| format!("seed {seed}, {robot:?}, {ends:?}: {fault}")));
             drives += 1;
         }
     }
-    assert!(drives >= 6 * rooms);
+    assert!(drives >= 6 * rooms && faults.is_empty(), "of {drives} drives: {faults:#?}");
 }

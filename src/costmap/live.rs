@@ -153,10 +153,8 @@ impl LiveCostmap {
     pub fn snapshot(&mut self) -> Arc<Costmap> {
         self.make_buffers();
         let (map, id) = (self.sight.map.as_ref().unwrap_or(&self.statics.map), self.statics.id);
-        self.buffers
-            .as_mut()
-            .map(|buffers| buffers.snapshot(map, id))
-            .unwrap_or_else(|| unreachable!("they were just made"))
+        let Some(buffers) = &mut self.buffers else { unreachable!("they were just made") };
+        buffers.snapshot(map, id)
     }
 
     /// The area whose costs have changed in the snapshots since the last call.

@@ -152,9 +152,11 @@ mod tests {
         }
     }
 
+    type Fault = fn(&mut Cloud);
+
     #[test]
     fn a_cloud_that_does_not_add_up_is_refused_with_the_field_and_the_cause() {
-        let faults: [(fn(&mut Cloud), &str); 8] = [
+        let faults: [(Fault, &str); 8] = [
             (|cloud| cloud.data.truncate(23), "data has 23 bytes"),
             (|cloud| cloud.row_step = 11, "row_step is 11"),
             (|cloud| (cloud.width, cloud.height) = (u32::MAX, u32::MAX), "over the limit"),

@@ -46,18 +46,18 @@ pub(super) fn may_block(change: &Change, path: &[Pose], Snapshot { costmap, para
                 || comes_near(geometry, path, params, is_obstacle)
         }
         // A patch's cells are the costmap's only if that is the one map as it came.
-        Change::Patch(0, patch)
+        Change::Patch(0, new)
             if params.layout().maps.len() == 1
                 && !(flat.area.allow_outside_map || flat.area.rolling_window) =>
         {
             let is_obstacle = |cell: Cell| {
                 let [x, y] = [(cell.x, 0), (cell.y, 1)].map(|(index, axis)| {
-                    u32::try_from(i64::from(index) - i64::from(patch.corner[axis]))
+                    u32::try_from(i64::from(index) - i64::from(new.corner[axis]))
                         .ok()
-                        .filter(|&i| i < patch.size[axis])
+                        .filter(|&i| i < new.size[axis])
                 });
                 x.zip(y)
-                    .and_then(|(x, y)| patch.data.get(y as usize * patch.size[0] as usize + x as usize))
+                    .and_then(|(x, y)| new.data.get(y as usize * new.size[0] as usize + x as usize))
                     .is_some_and(|&v| blocks(v))
             };
             comes_near(costmap.geometry(), path, params, is_obstacle)

@@ -172,7 +172,7 @@ impl Sensor {
             Report::ok("messages are arriving")
         };
         situation.journal.report(&self.part, report);
-        situation.post(Change::Reading(placed));
+        situation.post(Change::Reading(Box::new(placed)));
     }
 
     /// At an ordinary start readings come before transforms, and that is no error.

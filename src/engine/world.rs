@@ -58,7 +58,7 @@ pub(super) enum Change {
     Grid(Slot, Option<Arc<OccupancyMap>>, Pose),
     /// For the static layer of that index.
     Patch(usize, Patch),
-    Reading(Placed),
+    Reading(Box<Placed>),
     /// Removes the marks in a region, but not what the listed sources last saw.
     Clear(Region, Vec<usize>),
     /// Removes the marks that have been unseen for that many seconds.

@@ -224,8 +224,8 @@ impl Declaring<'_> {
             }),
             Plugin::SpatioTemporal => LayerKind::Decaying(Decay {
                 voxel_size: scope.number("voxel_size", 0.05, [0.001, 1000.0]),
-                voxel_decay: scope.number("voxel_decay", -1.0, [-1.0, SECONDS[1]]),
-                decay_model: scope.whole("decay_model", 0, [-1, 2]),
+                lifetime: scope.number("voxel_decay", -1.0, [-1.0, SECONDS[1]]),
+                model: scope.whole("decay_model", 0, [-1, 2]),
                 mark_threshold: scope.whole("mark_threshold", 0, [0, 1000]) as usize,
             }),
             Plugin::RangeSensor => LayerKind::Ranges(Cones {

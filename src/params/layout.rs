@@ -66,9 +66,9 @@ pub(crate) struct Column {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Decay {
     pub voxel_size: f64,
-    pub voxel_decay: f64,
+    pub lifetime: f64,
     /// 0 is linear, 1 exponential, and any other does not decay.
-    pub decay_model: i64,
+    pub model: i64,
     /// A cell is lethal with at least this many voxels, and at least one.
     pub mark_threshold: usize,
 }

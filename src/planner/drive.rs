@@ -74,13 +74,12 @@ fn to_nearest(
         .unwrap_or(from.at);
     let headings = task.headings();
     let roots_at = |point: GridPoint| {
-        let poses: Vec<Placement> = match &headings {
-            Some(yaws) => yaws.iter().map(|yaw| Placement::new(point, yaw - geometry.origin().yaw)).collect(),
-            None => {
-                let all_round =
-                    (0..HEADINGS).map(|i| Placement::new(point, TAU * f64::from(i) / f64::from(HEADINGS)));
-                vehicle.arrivals(&from, point).into_iter().chain(all_round).collect()
-            }
+        let poses: Vec<Placement> = if let Some(yaws) = &headings {
+            yaws.iter().map(|yaw| Placement::new(point, yaw - geometry.origin().yaw)).collect()
+        } else {
+            let all_round =
+                (0..HEADINGS).map(|i| Placement::new(point, TAU * f64::from(i) / f64::from(HEADINGS)));
+            vehicle.arrivals(&from, point).into_iter().chain(all_round).collect()
         };
         let cost = NEARER * (point - goal).norm();
         poses

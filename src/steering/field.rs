@@ -87,11 +87,12 @@ impl<'a> Field<'a> {
     }
 }
 
+/// Nothing overflows. The wrapping operations keep it vectorised where overflow is checked.
 #[multiversion(targets("x86_64+avx512bw+avx512vl", "x86_64+avx2"))]
 fn transform(columns: &mut [i16], range: usize, tile: &mut Tile) {
     let width = SIDE + 2 * range;
     let follow = |row: &mut [i16], last: &[i16]| {
-        row.iter_mut().zip(last).for_each(|(v, last)| *v = (last + 1).min(*v))
+        row.iter_mut().zip(last).for_each(|(v, last)| *v = last.wrapping_add(1).min(*v))
     };
     for y in 1..range + SIDE {
         let (below, rest) = columns.split_at_mut(y * width);
@@ -102,11 +103,14 @@ fn transform(columns: &mut [i16], range: usize, tile: &mut Tile) {
         follow(&mut rest[y * width..], above);
     }
     for (y, row) in columns.chunks_mut(width).skip(range).take(SIDE).enumerate() {
-        row.iter_mut().for_each(|v| *v *= *v);
+        row.iter_mut().for_each(|v| *v = v.wrapping_mul(*v));
         let mut nearest = [(range * range) as i16; SIDE];
         for (shift, shifted) in row.windows(SIDE).enumerate() {
             let across = shift.abs_diff(range).pow(2) as i16;
-            nearest.iter_mut().zip(shifted).for_each(|(best, along)| *best = (along + across).min(*best));
+            nearest
+                .iter_mut()
+                .zip(shifted)
+                .for_each(|(best, along)| *best = along.wrapping_add(across).min(*best));
         }
         tile.solid[y] = nearest.iter().enumerate().fold(0, |bits, (x, &v)| bits | u64::from(v == 0) << x);
         tile.squared_distances[y] = nearest;

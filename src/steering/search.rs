@@ -21,6 +21,8 @@ const PATIENCE: u64 = 40_000;
 const MAX_EXPANSIONS: u64 = 500_000;
 /// The expansions that are spent on beating a track that is known already.
 const CONTEST: u64 = 1500;
+/// 2^64 over the golden ratio, whose multiples spread evenly.
+const SCATTER: u64 = 0x9E37_79B9_7F4A_7C15;
 /// How many meeting places ahead a tree looks for the other.
 const SIGHTS: [f64; 3] = [2.5, 1.2, 0.0];
 
@@ -67,8 +69,14 @@ impl<'a> Search<'a> {
         }
         match best {
             Some((true, track)) => Ok((0, track)),
-            Some((false, track)) => Ok(self.grow(starts, goals, ceiling).unwrap_or((0, track))),
-            None => self.grow(starts, goals, ceiling),
+            Some((false, track)) => Ok(self.grow(starts, goals, ceiling, false).unwrap_or((0, track))),
+            None => match self.grow(starts, goals, ceiling, false) {
+                // A car may need just the right approach from far out in the open.
+                Err(NoTrack::TooTight { .. }) if ceiling.is_infinite() && !self.vehicle.can_spin() => {
+                    self.grow(starts, goals, ceiling, true)
+                }
+                outcome => outcome,
+            },
         }
     }
 
@@ -89,11 +97,18 @@ impl<'a> Search<'a> {
         Ok([Tree::new(self.vehicle, to_goal, starts, 1.0)?, Tree::new(self.vehicle, to_start, goals, -1.0)?])
     }
 
-    fn grow(&mut self, starts: &[Root], goals: &[Root], mut ceiling: f64) -> Result<Found, NoTrack> {
+    fn grow(
+        &mut self,
+        starts: &[Root],
+        goals: &[Root],
+        mut ceiling: f64,
+        is_thorough: bool,
+    ) -> Result<Found, NoTrack> {
         let (mut trees, mut meeting) = (self.trees(starts, goals)?, Meeting::new(self.vehicle));
+        trees.iter_mut().for_each(|tree| tree.is_thorough = is_thorough);
         let (mut last, mut best) = (if ceiling.is_finite() { CONTEST } else { MAX_EXPANSIONS }, None);
         let mut failure = NoTrack::TooVast;
-        for count in 0.. {
+        for count in 0u64.. {
             let side = count as usize % 2;
             if count % 256 == 0 && best.is_none() {
                 self.limits.check()?;
@@ -106,9 +121,13 @@ impl<'a> Search<'a> {
                 break;
             };
             self.expansions += 1;
-            for other in meeting.partners(&trees[side], side, (node, level)) {
+            // The last resort is a curve of any length, to a node that is as good as drawn by lot.
+            let by_lot = (is_thorough && count % 8 < 2)
+                .then(|| (count.wrapping_mul(SCATTER) >> 32) as u32 % trees[1 - side].nodes.len() as u32);
+            let near = meeting.partners(&trees[side], side, (node, level)).map(|other| (other, 1.5));
+            for (other, detour) in near.chain(by_lot.map(|other| (other, f64::INFINITY))) {
                 let pair = if side == 0 { [node, other] } else { [other, node] };
-                if let Some((cost, bridge)) = meeting.bridge(&trees, pair, ceiling) {
+                if let Some((cost, bridge)) = meeting.bridge(&trees, pair, detour, ceiling) {
                     (ceiling, best, last) = (cost, Some((pair, bridge)), last.min(count + count / 8 + 20));
                 }
             }
@@ -155,12 +174,18 @@ impl<'a> Meeting<'a> {
     }
 
     /// The cost of the whole track through two nodes, and its poses between them.
-    fn bridge(&self, trees: &[Tree; 2], pair: [u32; 2], ceiling: f64) -> Option<(f64, Vec<Placement>)> {
+    fn bridge(
+        &self,
+        trees: &[Tree; 2],
+        pair: [u32; 2],
+        detour: f64,
+        ceiling: f64,
+    ) -> Option<(f64, Vec<Placement>)> {
         let [from, to] = [0, 1].map(|side| &trees[side].nodes[pair[side] as usize]);
         let spent = f64::from(from.cost + to.cost);
         // A loop would be a poor way to join two poses that are nearly in line.
         let rate = self.vehicle.room.rate(&from.pose).max(self.vehicle.room.rate(&to.pose));
-        let most = 1.5 * rate * ((to.pose.at - from.pose.at).norm() + 2.0 * self.side);
+        let most = detour * rate * ((to.pose.at - from.pose.at).norm() + 2.0 * self.side);
         let way = cheapest_between(
             self.vehicle,
             [&from.pose, &to.pose],

@@ -12,6 +12,10 @@ const WORTH: f64 = 0.02;
 /// The longest stretch that is replaced, in steps.
 const LONGEST: usize = 256;
 
+/// A round that saves this share of the cost is followed by another.
+const GOOD_GAIN: f64 = 0.02;
+const MAX_ROUNDS: usize = 5;
+
 pub(super) struct Curve {
     pub track: Vec<Placement>,
     pub cost: f64,
@@ -53,10 +57,15 @@ pub(crate) fn cheapest_way(vehicle: &Vehicle, ends: [&Placement; 2], ceiling: f6
 pub(crate) fn shorten(vehicle: &Vehicle, track: &mut Vec<Placement>, any_heading: bool) {
     let steps = track.windows(2).map(|w| vehicle.step_cost(&w[0], &w[1])).collect();
     let mut draft = Draft { vehicle, track, steps, any_heading };
-    let mut span = draft.steps.len().min(LONGEST);
-    while span >= 8 {
-        draft.sweep(span);
-        span = span * 3 / 5;
+    for _ in 0..MAX_ROUNDS {
+        let (before, mut span) = (draft.cost(), draft.steps.len().min(LONGEST));
+        while span >= 8 {
+            draft.sweep(span);
+            span = span * 3 / 5;
+        }
+        if draft.cost() > before * (1.0 - GOOD_GAIN) {
+            break;
+        }
     }
     draft.sweep(draft.steps.len().min(40));
 }
@@ -70,6 +79,10 @@ struct Draft<'a> {
 }
 
 impl Draft<'_> {
+    fn cost(&self) -> f64 {
+        self.steps.iter().map(|(cost, _)| cost).sum()
+    }
+
     /// Stretches overlap, so that the joint of two lies inside a third.
     fn sweep(&mut self, span: usize) {
         for first in (0..).step_by(span / 3 + 1) {

@@ -79,6 +79,8 @@ pub(super) struct Tree<'a> {
     pub closest: (f64, u32),
     /// Expansions at finer levels while the coarse one had nothing left.
     pub straining: u64,
+    /// Whether the finer levels are used in the open too.
+    pub is_thorough: bool,
     track: Vec<Placement>,
 }
 
@@ -117,6 +119,7 @@ impl<'a> Tree<'a> {
             nodes,
             closest: (f64::INFINITY, 0),
             straining: 0,
+            is_thorough: false,
             track: Vec::new(),
         };
         for (number, root) in (0..).zip(roots) {
@@ -215,10 +218,10 @@ impl<'a> Tree<'a> {
         }
     }
 
-    /// In the open, the coarse level does all that the finer ones could.
+    /// In the open, the coarse level does nearly all that the finer ones could.
     fn free_level(&self, pose: &Placement, first: usize) -> Option<usize> {
-        let mut levels =
-            (first..LEVELS.len()).take_while(|&level| level == 0 || !self.vehicle.room.is_roomy(pose));
+        let mut levels = (first..LEVELS.len())
+            .take_while(|&level| level == 0 || self.is_thorough || !self.vehicle.room.is_roomy(pose));
         levels.find(|&level| !self.levels[level].taken.contains(&self.levels[level].bins.of(pose)))
     }
 
@@ -243,8 +246,8 @@ impl<'a> Tree<'a> {
 pub(super) fn resolution(vehicle: &Vehicle, level: usize) -> (Vec<Piece>, Bins) {
     let (share, headings) = LEVELS[level];
     // A robot that is small beside its turning circle or a cell would need a great many bins.
-    let size = vehicle.room.outline.outer.max(vehicle.radius / 3.0).max(4.0);
-    let (side, wedge) = (share * size, 2.0 * PI / headings);
+    let scale = vehicle.room.outline.outer.max(vehicle.radius / 3.0).max(4.0);
+    let (side, wedge) = (share * scale, 2.0 * PI / headings);
     let moves = vehicle.moves(1.42 * side, 1.05 * wedge);
     let gentlest =
         moves.iter().map(|piece| piece.turn().abs()).filter(|&turn| turn > 0.0).fold(wedge, f64::min);

@@ -71,7 +71,7 @@ impl<'a> Vehicle<'a> {
         Self { room, model, may_reverse: steering.allow_reverse, radius, spacing, penalties }
     }
 
-    fn can_spin(&self) -> bool {
+    pub(super) fn can_spin(&self) -> bool {
         self.model != MotionModel::Ackermann
     }
 

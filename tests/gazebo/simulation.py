@@ -24,17 +24,15 @@ def cuboid(name, centre, size):
 
 
 class Simulation:
-    def __init__(self, folder):
+    def __init__(self, folder, model="robot.sdf", params="planner.yaml"):
+        self.params, world = SIM / params, folder / "warehouse.sdf"
+        world.write_text((SIM / world.name).read_text().replace("robot.sdf", str(SIM / model)))
         self.folder, self.robots, self.time, self.paused = folder, [], 0.0, False
         self.transport = gazebo.Transport()
         self.transport.subscribe(f"{WORLD}/stats", "gz.msgs.WorldStatistics", self._note_stats)
         os.environ["GZ_SIM_RESOURCE_PATH"] = str(SIM)
         rate = SPEED / 0.005
-        self.server = Process(
-            gazebo.command(
-                "sim", "-s", "-r", "--headless-rendering", "-z", rate, SIM / "warehouse.sdf"
-            )
-        )
+        self.server = Process(gazebo.command("sim", "-s", "-r", "--headless-rendering", "-z", rate, world))
 
     def close(self):
         for robot in self.robots:
@@ -61,8 +59,8 @@ class Simulation:
             f"{WORLD}/create", gazebo.message("EntityFactory", sdf=sdf, name=name, pose=place)
         )
 
-    def spawn_box(self, x, y, width, depth, height=0.8):
-        self.spawn_static("box", cuboid("box", (0, 0, height / 2), (width, depth, height)), x, y)
+    def spawn_box(self, x, y, width, depth, height=0.8, name="box"):
+        self.spawn_static(name, cuboid("box", (0, 0, height / 2), (width, depth, height)), x, y)
 
     def spawn_table(self, x, y, side):
         """Its top is at the height of the robot's body, and all of it below the lidar."""
@@ -96,10 +94,11 @@ class Robot(Client):
         bumper = f"{WORLD}{model}/link/base_link/sensor/bumper/contact"
         transport.subscribe(bumper, "gz.msgs.Contacts", self._note_contacts)
         self._start_bridge()
+        params = self.simulation.params
         if follower:
-            self.run("path_follower", use_sim_time=True)
-        self.start("--params-file", SIM / "planner.yaml", map_file=SIM / "warehouse.yaml")
-        for part in ("sensor scan", "sensor camera/points"):
+            self.run("path_follower", "--params-file", params)
+        self.start("--params-file", params, map_file=SIM / "warehouse.yaml")
+        for part in ["sensor scan"] + ["sensor camera/points"] * ("camera" in params.read_text()):
             self.wait(lambda part=part: self.reports.get(part, {}).get("status") == "ok", 120)
         self.wait(lambda: self.trail)
 
@@ -128,6 +127,7 @@ class Robot(Client):
     def _note_pose(self, poses):
         if gazebo.named(poses.pose[0].header, "child_frame_id") == "base_link":
             self.trail.append((poses.pose[0].position.x, poses.pose[0].position.y))
+            self.yaw = 2 * math.atan2(poses.pose[0].orientation.z, poses.pose[0].orientation.w)
 
     def _note_contacts(self, contacts):
         self.contacts += len(contacts.contact)

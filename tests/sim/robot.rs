@@ -141,7 +141,7 @@ impl Robot {
             Placement { at: here.at + heading(here.yaw + swing / 2.0) * stride, yaw: here.yaw + swing };
         let nears =
             |person: Xy| chassis.gap(next, person) < chassis.gap(here, person).min(PERSON_RADIUS + 0.05);
-        let contact = ([speed, spin] != [0.0; 2]).then(|| chassis.contact(&scene.floor, next))?;
+        let contact = (speed != 0.0 || spin != 0.0).then(|| chassis.contact(&scene.floor, next))?;
         if contact.is_none() && !scene.people().any(nears) {
             (self.truth, self.driven) = (next, self.driven + stride.abs());
         }

@@ -46,11 +46,11 @@ pub(super) fn observe(marks: &mut Marks, view: &View, decay: Decay) {
     }
 }
 
-fn seconds_left(Decay { voxel_decay, decay_model, .. }: Decay, age: f64) -> f64 {
-    match decay_model {
-        0 => voxel_decay - age,
-        1 => voxel_decay * (-age).exp(),
-        _ => voxel_decay,
+fn seconds_left(Decay { lifetime, model, .. }: Decay, age: f64) -> f64 {
+    match model {
+        0 => lifetime - age,
+        1 => lifetime * (-age).exp(),
+        _ => lifetime,
     }
 }
 

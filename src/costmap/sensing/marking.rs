@@ -68,11 +68,13 @@ impl<'a> Marking<'a> {
             && !self.is_under_robot(self.seen.end_of(hit))
     }
 
+    #[expect(clippy::needless_bitwise_bool, reason = "without a branch, loops over clouds vectorise")]
     fn is_within_ranges(&self, hit: Vector3<f32>) -> bool {
         let squared = hit.x * hit.x + hit.y * hit.y + hit.z * hit.z * self.weight_of_z;
         (squared >= self.squared_ranges[0]) & (squared <= self.squared_ranges[1])
     }
 
+    #[expect(clippy::needless_bitwise_bool, reason = "as above")]
     pub(super) fn is_within_heights(&self, ray: Vector3<f32>) -> bool {
         (ray.z >= self.rises[0]) & (ray.z <= self.rises[1])
     }
@@ -84,14 +86,14 @@ impl<'a> Marking<'a> {
     /// A camera puts dozens of hits in each voxel. This keeps the first, and another wherever a
     /// limit of range or height runs through the voxel, so the same voxels are marked.
     pub fn thinned(&self, geometry: &Geometry) -> Option<Observation> {
+        // In voxels, from a corner so far away that truncation rounds down.
+        const OFFSET: f64 = 2048.0;
         let seen = Some(self.seen).filter(|seen| seen.hits.len() > MANY)?;
         let (floor, thickness) = match self.layer.kind {
             LayerKind::Voxels(column) => (column.origin_z, column.z_resolution),
             LayerKind::Decaying(decay) => (0.0, decay.voxel_size),
             _ => (0.0, f64::INFINITY),
         };
-        // In voxels, from a corner so far away that truncation rounds down.
-        const OFFSET: f64 = 2048.0;
         let eye = geometry.grid_point(seen.end_of(Vector3::zeros()));
         let eye = Vector3::new(eye.x, eye.y, (seen.origin.z - floor) / thickness)
             .map(|v| (v - v.floor() + OFFSET) as f32);

@@ -1,4 +1,4 @@
-//! `path_follower`: pure pursuit from `plan` to `cmd_vel`, for a differential drive.
+//! `path_follower`: from `plan` to `cmd_vel`. A round robot gets pure pursuit.
 
 use std::process::ExitCode;
 use std::time::Duration;
@@ -9,9 +9,12 @@ use r2r::nav_msgs::msg::Path;
 use tokio::sync::watch;
 
 use super::whereabouts::Whereabouts;
+use crate::Pose;
+use crate::params::MotionModel;
+use crate::ros::convert;
 use crate::ros::process::{self, Process};
 use crate::ros::wiring::{Fatal, reliable};
-use crate::{Point, Pose};
+use crate::steering::Follower;
 
 const SPEED: f64 = 0.6;
 const TURN_RATE: f64 = 1.5;
@@ -28,21 +31,33 @@ pub fn path_follower() -> ExitCode {
 async fn run(process: Process) -> Result<(), Fatal> {
     let Process { mut wiring, clock, settings, mut shutdown } = process;
     let frames = Whereabouts::listen(&mut wiring, clock, &settings.params.flat.frames)?;
-    let (sender, path) = watch::channel(Vec::new());
+    let (sender, mut path) = watch::channel(Vec::new());
     wiring.subscribe("plan", reliable(1), move |plan: Path| {
-        sender.send_replace(
-            plan.poses.iter().map(|p| Point::new(p.pose.position.x, p.pose.position.y)).collect(),
-        );
+        sender.send_replace(convert::poses(&plan));
     })?;
     let cmd_vel = wiring.advertise("cmd_vel", reliable(1))?;
     let _spinning = wiring.spin();
 
     // Steering on each new pose keeps pace with a simulation that runs faster than real time.
+    let (steering, mut follower) = (&settings.params.flat.profile.steering, Follower::default());
+    let min_radius =
+        if steering.motion_model == MotionModel::Ackermann { steering.minimum_turning_radius } else { 0.0 };
     let steer = async {
         loop {
             let _ = tokio::time::timeout(Duration::from_millis(100), frames.changed.notified()).await;
-            let command = frames.robot().and_then(|robot| command(robot, &path.borrow()));
-            cmd_vel.send(&command.unwrap_or_default());
+            if path.has_changed().unwrap_or(false) {
+                follower.follow(path.borrow_and_update().clone());
+            }
+            let command = frames.robot().and_then(|robot| {
+                if steering.has_shape() {
+                    Some(follower.command(robot, min_radius))
+                } else {
+                    pursue(robot, &path.borrow())
+                }
+            });
+            let mut twist = Twist::default();
+            [twist.linear.x, twist.angular.z] = command.unwrap_or_default();
+            cmd_vel.send(&twist);
         }
     };
     tokio::select! {
@@ -53,18 +68,16 @@ async fn run(process: Process) -> Result<(), Fatal> {
     Ok(())
 }
 
-/// Nothing, which is a stop, if the path is empty or the robot is at its end.
-fn command(robot: Pose, path: &[Point]) -> Option<Twist> {
+/// The speed and the rate of turn. Nothing, which is a stop, if the path is empty or the robot is at its end.
+fn pursue(robot: Pose, path: &[Pose]) -> Option<[f64; 2]> {
     let here = robot.position();
-    let ahead = &path[here.nearest_of(path.iter().copied())?.0..];
-    let aim = ahead.iter().find(|point| point.distance(here) >= LOOKAHEAD).or(ahead.last())?;
+    let ahead = &path[here.nearest_of(path.iter().map(|pose| pose.position()))?.0..];
+    let aim = ahead.iter().find(|pose| pose.position().distance(here) >= LOOKAHEAD).or(ahead.last())?;
     let aim = robot.isometry().inverse_transform_point(&Point2::new(aim.x, aim.y));
     let (distance, bearing) = (aim.coords.norm(), aim.y.atan2(aim.x));
     if distance <= ARRIVED_WITHIN {
         return None;
     }
-    let mut twist = Twist::default();
-    twist.linear.x = SPEED * (distance / LOOKAHEAD).min(1.0) * (1.0 - bearing.abs() / TURN_FIRST).max(0.0);
-    twist.angular.z = (4.0 * bearing).clamp(-TURN_RATE, TURN_RATE);
-    Some(twist)
+    let speed = SPEED * (distance / LOOKAHEAD).min(1.0) * (1.0 - bearing.abs() / TURN_FIRST).max(0.0);
+    Some([speed, (4.0 * bearing).clamp(-TURN_RATE, TURN_RATE)])
 }
