@@ -23,6 +23,7 @@
   <depend>std_msgs</depend>
   <depend>std_srvs</depend>
   <depend>tf2_msgs</depend>
+  <depend>visualization_msgs</depend>
 
   <!-- Without these two the node still builds, and plans from topics. -->
   <depend>bond</depend>

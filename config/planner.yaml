@@ -120,6 +120,8 @@
     map_file: ""
     # A map file whose obstacles are keepout zones.
     keepout_file: ""
+    # A YAML file of one-way, cost and keepout zones.
+    zones_file: ""
     # The frame of the map and of paths.
     global_frame: map
     # The robot's frame.

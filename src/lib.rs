@@ -17,6 +17,9 @@
 //! assert!(plan.length > 4.05, "the path bends round the post");
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
+//!
+//! A [`Site`] adds zones, patches and what sensors see. A [`Planner`] also takes waypoints and
+//! several goals, and after a failure names the [`Blocker`].
 
 mod cli;
 mod costmap;
@@ -27,16 +30,20 @@ mod grid;
 mod params;
 mod path;
 mod planner;
+#[cfg(feature = "python")]
+mod python;
 #[cfg(feature = "ros")]
 mod ros;
 mod search;
+mod site;
 mod steering;
 
 pub use costmap::Costmap;
 pub use formats::{FileError, MapFile};
-pub use grid::{Geometry, MapError, OccupancyMap, Point, Pose};
+pub use grid::{Geometry, MapError, OccupancyMap, Patch, Point, Pose};
 pub use params::{ParamError, Params, Value};
-pub use planner::{Effort, Plan, PlanError, Planner, Request};
+pub use planner::{Blocker, Effort, Goal, Plan, PlanError, Planner, Request};
+pub use site::{Sighting, SightingError, Site};
 
 /// For this package's own programs and benchmarks. It may change in any release.
 #[doc(hidden)]

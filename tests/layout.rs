@@ -4,8 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 /// Each may import only from those before it.
-const MODULES: [&str; 11] =
-    ["grid", "params", "costmap", "search", "path", "steering", "planner", "engine", "formats", "cli", "ros"];
+const MODULES: [&str; 13] = [
+    "grid", "params", "costmap", "search", "path", "steering", "planner", "engine", "formats", "site", "cli",
+    "python", "ros",
+];
 
 /// Each file's code without its comments and unit tests, by its module path.
 fn sources() -> BTreeMap<Vec<String>, String> {

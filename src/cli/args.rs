@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use clap::{Args, Parser, Subcommand};
 
 use crate::grid::Point;
+use crate::planner::Goal;
 
 /// Plans optimal paths on a map file, with no ROS.
 #[derive(Parser)]
@@ -25,11 +26,11 @@ pub(super) enum Command {
         common: Common,
         /// Metres and radians in the map's frame
         #[arg(long, value_name = "X,Y[,YAW]", value_parser = place, allow_hyphen_values = true)]
-        start: Place,
-        /// Without a yaw, the path arrives with any heading
-        #[arg(long, value_name = "X,Y[,YAW]", value_parser = place, allow_hyphen_values = true)]
-        goal: Place,
-        /// Draw the map, its inflation, the searched area and the path
+        start: Goal,
+        /// Without a yaw, the path arrives with any heading. Of several goals, the cheapest is taken
+        #[arg(long, required = true, value_name = "X,Y[,YAW]", value_parser = place, allow_hyphen_values = true)]
+        goal: Vec<Goal>,
+        /// Draw the map, its inflation and zones, the searched area, and the path or the blocker
         #[arg(long, value_name = "FILE")]
         png: Option<PathBuf>,
     },
@@ -39,6 +40,19 @@ pub(super) enum Command {
         common: Common,
         #[arg(help = "A CSV with start_x,start_y,goal_x,goal_y[,optimal_cost], or a Moving AI .scen")]
         queries: PathBuf,
+        /// Leave `poses` out of the JSON
+        #[arg(long)]
+        no_poses: bool,
+    },
+    /// Find the travel costs between all of a list of stations, as CSV or JSON
+    Matrix {
+        #[command(flatten)]
+        common: Common,
+        #[arg(help = "A CSV with name,x,y[,yaw]")]
+        stations: PathBuf,
+        /// Write a CSV file of the costs, or a .json with the lengths too
+        #[arg(long, value_name = "FILE")]
+        out: Option<PathBuf>,
     },
     /// Write the cost bytes as a grey image
     Costmap {
@@ -68,22 +82,19 @@ pub(super) struct Common {
     /// Set one parameter, over any file
     #[arg(short, long, value_name = "NAME:=VALUE")]
     pub param: Vec<String>,
+    /// A YAML file of one-way, cost and keepout zones
+    #[arg(long, value_name = "FILE")]
+    pub zones: Option<String>,
     /// Print one JSON object a line
     #[arg(long)]
     pub json: bool,
 }
 
-#[derive(Clone, Copy)]
-pub(super) struct Place {
-    pub point: Point,
-    pub yaw: Option<f64>,
-}
-
-fn place(text: &str) -> Result<Place, &'static str> {
+fn place(text: &str) -> Result<Goal, &'static str> {
     let numbers = text.split(',').map(|part| part.trim().parse().ok().filter(|v: &f64| v.is_finite()));
     match numbers.collect::<Option<Vec<f64>>>().as_deref() {
-        Some(&[x, y]) => Ok(Place { point: Point::new(x, y), yaw: None }),
-        Some(&[x, y, yaw]) => Ok(Place { point: Point::new(x, y), yaw: Some(yaw) }),
+        Some(&[x, y]) => Ok(Goal { point: Point::new(x, y), heading: None }),
+        Some(&[x, y, yaw]) => Ok(Goal { point: Point::new(x, y), heading: Some(yaw) }),
         _ => Err("expected two or three finite numbers, such as 1.5,-2 or 1.5,-2,3.14"),
     }
 }

@@ -3,30 +3,26 @@
 use std::io::{self, Write};
 use std::path::Path;
 use std::process::ExitCode;
-use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use super::args::{Cli, Command, Common, Place};
 use clap::Parser;
 use indicatif::ProgressBar;
 use serde_json::json;
 
+use super::args::{Cli, Command, Common};
 use super::check::check;
 use super::error::Error;
-use crate::costmap::Ground;
-use crate::engine::{Level, Settings};
-use crate::formats::{Picture, SettingsReader, read_queries, save_costs};
-use crate::{Costmap, Effort, FileError, MapFile, Params, Plan, PlanError, Planner, Point, Pose, Request};
-
-/// A Moving AI map is for a point robot, whatever a parameter file says.
-const POINT_ROBOT: [&str; 4] =
-    ["robot_radius:=0", "footprint:=[]", "footprint_padding:=0", "inflation_radius:=0"];
+use super::load::{Loaded, load};
+use super::matrix::matrix;
+use crate::formats::{Picture, read_queries, save_costs};
+use crate::{Goal, Plan, PlanError, Planner, Request};
 
 /// Runs the command that the process was started with.
 pub fn main() -> ExitCode {
     let succeeded = match Cli::parse().command {
-        Command::Plan { common, start, goal, png } => plan(&common, start, goal, png.as_deref()),
-        Command::Batch { common, queries } => batch(&common, &queries),
+        Command::Plan { common, start, goal, png } => plan(&common, start, &goal, png.as_deref()),
+        Command::Batch { common, queries, no_poses } => batch(&common, &queries, no_poses),
+        Command::Matrix { common, stations, out } => matrix(&common, &stations, out.as_deref()),
         Command::Costmap { common, out } => costmap(&common, &out),
         Command::Check { nav2_params, json } => check(&nav2_params, json),
     };
@@ -40,85 +36,47 @@ pub fn main() -> ExitCode {
     }
 }
 
-/// What every command starts from.
-struct Loaded {
-    params: Params,
-    costmap: Costmap,
-    top_down: bool,
-    load_time: Duration,
-    inflate_time: Duration,
-}
-
-/// `out` is the file that the command will write, and `places` are its starts and goals.
-fn load(common: &Common, out: Option<&Path>, places: Vec<Point>) -> Result<Loaded, Error> {
-    let began = Instant::now();
-    let mut file = MapFile::load(&common.map)?;
-    if let (Some(image), Some(out)) = (&file.image, out)
-        && image.canonicalize().ok() == out.canonicalize().ok()
-    {
-        return Err(FileError::new(out, "this is the map's own image; choose another name").into());
-    }
-    let is_moving_ai = file.image.is_none();
-    let Settings { params, keepout, .. } = load_settings(common, is_moving_ai)?;
-    if params.flat.area.allow_outside_map {
-        let mut ground = Ground::default();
-        ground.set_map(0, &Arc::new(file.map.clone()), Pose::default());
-        ground.beyond = places;
-        file.map = ground.compose(&params).ok().flatten().map_or(file.map, Arc::unwrap_or_clone);
-    }
-    let load_time = began.elapsed();
-    let costmap = match keepout {
-        Some(keepout) => Costmap::with_keepout(&file.map, &keepout, &params),
-        None => Costmap::new(&file.map, &params),
-    };
-    let inflate_time = began.elapsed().saturating_sub(load_time);
-    for warning in &file.warnings {
-        eprintln!("warning: {warning}");
-    }
-    Ok(Loaded { params, costmap, top_down: is_moving_ai, load_time, inflate_time })
-}
-
-fn load_settings(common: &Common, point_robot: bool) -> Result<Settings, Error> {
-    let mut settings = SettingsReader::for_node(None, "astar_planner");
-    common.params_file.iter().for_each(|file| settings.add_file(file));
-    let implied = POINT_ROBOT.into_iter().filter(|_| point_robot);
-    implied
-        .chain(common.param.iter().map(String::as_str))
-        .for_each(|assignment| settings.add_assignment(assignment));
-    let mut settings = settings.finish();
-    let keepout = settings.load("keepout_file");
-    for (level, note) in settings.notes.iter().chain(&settings.unsupported) {
-        eprintln!("{}{note}", if *level == Level::Info { "" } else { "warning: " });
-    }
-    match settings.refusals.first() {
-        Some(refusal) => Err(Error::Parameters(refusal.cause.clone())),
-        None => Ok(keepout.map(|()| settings)?),
-    }
-}
-
-fn plan(common: &Common, start: Place, goal: Place, png: Option<&Path>) -> Result<bool, Error> {
-    let Loaded { params, costmap, top_down, .. } = load(common, png, vec![start.point, goal.point])?;
-    let from = Pose::new(start.point.x, start.point.y, start.yaw.unwrap_or(0.0));
-    let mut planner = Planner::default();
-    let outcome = planner.plan(&costmap, &params, &Request::new(from, goal.point).heading(goal.yaw));
+fn plan(common: &Common, start: Goal, goals: &[Goal], png: Option<&Path>) -> Result<bool, Error> {
+    let Loaded { params, costmap, top_down, .. } =
+        load(common, png, goals.iter().chain([&start]).map(|place| place.point).collect())?;
+    let (request, mut planner) =
+        (Request::new(start.pose(), goals[0].point).heading(goals[0].heading), Planner::default());
+    let outcome = planner.plan_to_cheapest(&costmap, &params, &request, &goals[1..]);
     if let Some(file) = png {
         let mut picture = Picture::of(&costmap);
-        picture.searched(planner.searched_cells(&costmap, &params));
-        let poses = outcome.as_ref().map_or(&[][..], |plan| &plan.poses);
+        // A search that fails stops as soon as it knows, so its area would not show what can be reached.
+        if outcome.is_ok() {
+            picture.searched(planner.searched_cells(&costmap, &params));
+        }
+        let poses = outcome.as_ref().map_or(&[][..], |(_, plan)| &plan.poses);
         if params.flat.profile.steering.has_shape() {
-            let asked =
-                [from].into_iter().chain(goal.yaw.map(|yaw| Pose::new(goal.point.x, goal.point.y, yaw)));
+            let asked = [start.pose()].into_iter().chain(goals[0].heading.map(|_| goals[0].pose()));
             picture.outlines(&params.flat.body, poses, asked.filter(|_| poses.is_empty()));
         }
         picture.path(poses);
-        picture.ends(start.point, goal.point);
+        goals.iter().for_each(|goal| picture.ends(start.point, goal.point));
+        planner.blocker().inspect(|blocker| picture.blocker(blocker));
         picture.save(top_down, file)?;
     }
-    print_outcome(&outcome, planner.effort(), common.json)?;
+
+    let (index, outcome) = (outcome.as_ref().ok().map(|&(index, _)| index), outcome.map(|(_, plan)| plan));
+    let line = if common.json {
+        let mut object = as_json(&outcome, &planner, true);
+        object["goal_index"] = index.into();
+        object.to_string()
+    } else if goals.len() > 1 {
+        let choice = index.map_or("none of the other goals was reached either".into(), |index| {
+            format!("goal_index {index} is the cheapest")
+        });
+        format!("{}; {choice}", as_sentence(&outcome, &planner))
+    } else {
+        as_sentence(&outcome, &planner)
+    };
+    writeln!(io::stdout(), "{line}")?;
     Ok(outcome.is_ok())
 }
 
-fn batch(common: &Common, file: &Path) -> Result<bool, Error> {
+fn batch(common: &Common, file: &Path, no_poses: bool) -> Result<bool, Error> {
     let queries = read_queries(file)?;
     let Loaded { params, costmap, .. } =
         load(common, None, queries.iter().flat_map(|query| [query.start, query.goal]).collect())?;
@@ -130,7 +88,12 @@ fn batch(common: &Common, file: &Path) -> Result<bool, Error> {
     let (mut solved, mut optimal, mut differing, mut time) = (0, 0, 0, Duration::ZERO);
     for query in progress.wrap_iter(queries.iter()) {
         let outcome = planner.plan(&costmap, &params, &query.request());
-        progress.suspend(|| print_outcome(&outcome, planner.effort(), common.json))?;
+        let line = if common.json {
+            as_json(&outcome, &planner, !no_poses).to_string()
+        } else {
+            as_sentence(&outcome, &planner)
+        };
+        progress.suspend(|| writeln!(io::stdout(), "{line}"))?;
         time += planner.effort().total_time;
         let Ok(plan) = outcome else { continue };
         solved += 1;
@@ -174,32 +137,41 @@ fn costmap(common: &Common, out: &Path) -> Result<bool, Error> {
     Ok(true)
 }
 
-fn print_outcome(outcome: &Result<Plan, PlanError>, effort: Effort, as_json: bool) -> io::Result<()> {
-    let total_ms = milliseconds(effort.total_time);
-    let line = match outcome {
-        _ if as_json => {
-            let plan = outcome.as_ref().ok();
-            let poses = plan.iter().flat_map(|plan| &plan.poses).map(|pose| [pose.x, pose.y, pose.yaw]);
-            let object = json!({
-                "status": outcome.as_ref().map_or_else(PlanError::status, |_| "ok"),
-                "message": outcome.as_ref().map_or_else(PlanError::to_string, Plan::to_string),
-                "grid_cost": plan.map(|plan| plan.grid_cost),
-                "length": plan.map(|plan| plan.length),
-                "poses": poses.collect::<Vec<_>>(),
-                "expansions": effort.expansions,
-                "search_ms": milliseconds(effort.search_time),
-                "total_ms": total_ms,
-                "unknown_length": plan.map(|plan| plan.unknown_length),
-                "goal_offset": plan.map(|plan| plan.goal_offset),
-            });
-            object.to_string()
-        }
+fn as_json(outcome: &Result<Plan, PlanError>, planner: &Planner, with_poses: bool) -> serde_json::Value {
+    let (plan, effort) = (outcome.as_ref().ok(), planner.effort());
+    let poses = plan
+        .iter()
+        .filter(|_| with_poses)
+        .flat_map(|plan| &plan.poses)
+        .map(|pose| [pose.x, pose.y, pose.yaw]);
+    let blocker = planner.blocker().map(|blocker| {
+        json!({"x": blocker.place.x, "y": blocker.place.y, "source": blocker.source, "fits_radius": blocker.fits_radius})
+    });
+    let mut object = json!({
+        "status": outcome.as_ref().map_or_else(PlanError::status, |_| "ok"),
+        "message": outcome.as_ref().map_or_else(PlanError::to_string, Plan::to_string),
+        "grid_cost": plan.map(|plan| plan.grid_cost),
+        "length": plan.map(|plan| plan.length),
+        "poses": poses.collect::<Vec<_>>(),
+        "expansions": effort.expansions,
+        "search_ms": milliseconds(effort.search_time),
+        "total_ms": milliseconds(effort.total_time),
+        "unknown_length": plan.map(|plan| plan.unknown_length),
+        "goal_offset": plan.map(|plan| plan.goal_offset),
+        "blocker": blocker,
+    });
+    object.as_object_mut().filter(|_| !with_poses).map(|fields| fields.shift_remove("poses"));
+    object
+}
+
+fn as_sentence(outcome: &Result<Plan, PlanError>, planner: &Planner) -> String {
+    let total_ms = milliseconds(planner.effort().total_time);
+    match outcome {
         Ok(plan) => {
             format!("ok: {plan} (cost {:.6}, {} poses, {total_ms:.2} ms)", plan.grid_cost, plan.poses.len())
         }
         Err(error) => format!("{}: {error}", error.status()),
-    };
-    writeln!(io::stdout(), "{line}")
+    }
 }
 
 fn milliseconds(time: Duration) -> f64 {

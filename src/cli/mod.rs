@@ -4,5 +4,7 @@ mod args;
 mod check;
 mod commands;
 mod error;
+mod load;
+mod matrix;
 
 pub use commands::main;

@@ -1,4 +1,5 @@
-//! A bitmap of the *clear* cells, whose whole 3 × 3 block has zero cost. The search jumps over them.
+//! A bitmap of the *clear* cells, whose whole 3 × 3 block has zero cost and the same one-way rule.
+//! The search jumps over them.
 
 use wide::u8x16;
 
@@ -31,6 +32,15 @@ impl ClearSpace {
         let (along, across) = if axis == 0 { (x, y) } else { (y, x) };
         let (word, bit) = (tile[axis][across % SIDE], along % SIDE);
         if forward { (word >> bit).trailing_ones() } else { (word << (SIDE - 1 - bit)).leading_ones() }
+    }
+
+    /// Makes jumps stop at these cells of the map.
+    pub fn remove(&mut self, cells: impl Iterator<Item = Cell>) {
+        for (x, y) in cells.map(|cell| (cell.x as usize, cell.y as usize)) {
+            let [rows, columns] = &mut self.tiles[y / SIDE * self.tiles_across + x / SIDE];
+            rows[y % SIDE] &= !(1 << (x % SIDE));
+            columns[x % SIDE] &= !(1 << (y % SIDE));
+        }
     }
 
     /// Reads the tiles that overlap `area` again from the padded costs.

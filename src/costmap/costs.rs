@@ -1,12 +1,15 @@
 //! The cost array that plans read.
 
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use super::bytes::{LETHAL, UNKNOWN};
 use super::clear_space::ClearSpace;
 use super::hidden::HiddenUnknown;
 use super::inflation::Inflation;
+use super::one_way::OneWay;
 use super::overlay::{BARE_KEEPOUT, KEEPOUT, MARK, Overlay, SparseRows};
+use super::zones::Zones;
 use crate::grid::{Cell, Geometry, OccupancyMap, Point, Rect, walk};
 use crate::params::{Body, Params};
 
@@ -21,10 +24,18 @@ pub struct Costmap {
     pub(super) static_id: StaticCostsId,
     robot_radius: f64,
     body: Body,
-    hidden_unknown: HiddenUnknown,
+    pub(super) hidden_unknown: HiddenUnknown,
     /// An `UnderZone` for each cell that only a keepout zone makes lethal, and otherwise 0.
     under_zones: SparseRows,
+    /// These four are as in the overlay.
+    seen_by: SparseRows,
+    topics: Arc<[String]>,
+    zones: Zones,
+    one_way: Option<Arc<OneWay>>,
 }
+
+/// Beside an `UnderZone`: the zone is not inflated.
+const BARE: u8 = 4;
 
 /// What would be there without the zone.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -50,13 +61,14 @@ impl Costmap {
     ///
     /// The robot's size and the inflation are fixed here. A plan on this costmap is for that robot,
     /// whatever size its own `params` give, so make a new costmap when the size changes.
+    /// No file is read: a [`Site`](crate::Site) obeys `keepout_file` and `zones_file`.
     pub fn new(map: &OccupancyMap, params: &Params) -> Self {
-        Self::with_masks(map, [], params)
+        Self::with_zones(map, None, &Zones::default(), params)
     }
 
     /// The same, with the obstacles of `keepout` added. It may have a geometry of its own.
     pub fn with_keepout(map: &OccupancyMap, keepout: &OccupancyMap, params: &Params) -> Self {
-        Self::with_masks(map, [keepout], params)
+        Self::with_zones(map, Some(keepout), &Zones::default(), params)
     }
 
     /// The map's size and place.
@@ -69,11 +81,21 @@ impl Costmap {
         self.rows_in(self.geometry.bounds())
     }
 
-    fn with_masks<const N: usize>(map: &OccupancyMap, masks: [&OccupancyMap; N], params: &Params) -> Self {
-        let (settings, mut overlay) = (params.cost_settings(), Overlay::new(map.geometry()));
+    /// The byte at a point, if that is on the map.
+    pub fn cost_at(&self, point: Point) -> Option<u8> {
+        self.geometry.cell_at(point).map(|cell| self.cost(cell))
+    }
+
+    pub(crate) fn with_zones(
+        map: &OccupancyMap,
+        keepout: Option<&OccupancyMap>,
+        zones: &Zones,
+        params: &Params,
+    ) -> Self {
+        let (settings, mut overlay) = (params.cost_settings(), Overlay::new(map.geometry(), zones));
         let inflation = Inflation::new(&params.flat.body, &settings, map.geometry());
-        for mask in masks {
-            overlay.add_zones(map.geometry(), mask, (false, true), settings.lethal_cost_threshold as u8);
+        if let Some(mask) = keepout {
+            overlay.add_mask(map.geometry(), mask, (false, true), settings.lethal_cost_threshold as u8);
         }
         Self::inflated(map, &overlay, &inflation, StaticCostsId::fresh())
     }
@@ -94,6 +116,10 @@ impl Costmap {
             body: inflation.body.clone(),
             hidden_unknown: HiddenUnknown::default(),
             under_zones: SparseRows::new(&geometry),
+            seen_by: SparseRows::new(&geometry),
+            topics: overlay.topics.clone(),
+            zones: overlay.zones.clone(),
+            one_way: overlay.one_way.clone(),
         };
         costmap.refresh(map, overlay, inflation, geometry.bounds());
         costmap
@@ -123,8 +149,9 @@ impl Costmap {
                 let is_solid = bits & MARK != 0 || inflation.is_wall(occupancy);
                 row[x] = LETHAL;
                 *self.under_zones.get_mut(Cell::new((area.x0 + x) as i32, y as i32)) =
-                    if is_solid { 0 } else { under as u8 };
+                    if is_solid { 0 } else { under as u8 | if bits & KEEPOUT == 0 { BARE } else { 0 } };
             }
+            self.seen_by.copy_row(&overlay.seen_by, y, area);
             if inflation.hides_unknown() {
                 let wide = HiddenUnknown::columns_for(area, &self.geometry);
                 let costs = &self.padded[first_cell + y * stride..][wide.x0..wide.x1];
@@ -132,12 +159,31 @@ impl Costmap {
             }
         }
         self.clear_space.refresh(&self.padded, stride, area.grown(1, self.geometry.bounds()));
+        self.one_way.iter().for_each(|one_way| self.clear_space.remove(one_way.borders.iter().copied()));
     }
 
     pub(super) fn under_zone(&self, cell: Cell) -> Option<UnderZone> {
         [UnderZone::Floor, UnderZone::Unknown]
             .into_iter()
-            .find(|&under| under as u8 == self.under_zones.get(cell))
+            .find(|&under| under as u8 == self.under_zones.get(cell) & !BARE)
+    }
+
+    /// Whether a cell of the map is lethal, and keeps the robot's radius clear round it.
+    pub(crate) fn is_inflated(&self, cell: Cell) -> bool {
+        self.cost(cell) == LETHAL && self.under_zones.get(cell) & BARE == 0
+    }
+
+    /// The topic of the sensor whose mark makes a cell lethal, where the map has no wall.
+    pub(super) fn seen_by(&self, cell: Cell) -> Option<&str> {
+        self.topics.get(usize::from(self.seen_by.get(cell)).checked_sub(1)?).map(String::as_str)
+    }
+
+    pub(crate) fn zones(&self) -> &Zones {
+        &self.zones
+    }
+
+    pub(crate) fn one_way(&self) -> Option<&OneWay> {
+        self.one_way.as_deref()
     }
 
     /// Whether a keepout zone, and nothing else, makes a cell lethal. It may lie off the map.
@@ -157,11 +203,6 @@ impl Costmap {
         if !allow_unknown {
             self.hidden_unknown.each_in(y, area, |x| row[x - area.x0] = 0);
         }
-    }
-
-    /// The byte at a point, if that is on the map.
-    pub(crate) fn cost_at(&self, point: Point) -> Option<u8> {
-        self.geometry.cell_at(point).map(|cell| self.cost(cell))
     }
 
     /// The greatest byte under a polygon's outline, or that of an obstacle if it leaves the map.

@@ -1,10 +1,10 @@
-//! The unknown cells whose cost does not say so, because they are within the robot's radius of an
-//! obstacle. The robot's centre never gets there, but a corner of its outline can.
+//! The unknown cells whose cost does not say so, because they are lethal or within the robot's
+//! radius of an obstacle. The robot's centre never gets there, but a corner of its outline can.
 
 use wide::u8x16;
 
-use super::bytes::INSCRIBED;
-use crate::grid::{Geometry, Rect};
+use super::bytes::{INSCRIBED, LETHAL};
+use crate::grid::{Cell, Geometry, Rect};
 
 /// A bit for each cell. A row takes no memory until one is set.
 #[derive(Clone, Debug, Default)]
@@ -24,12 +24,13 @@ impl HiddenUnknown {
             (costs.as_chunks::<16>(), occupancy.as_chunks::<16>());
         let whole = costs.iter().zip(values).map(|(&costs, values)| {
             let is_unknown = u8x16::new(values.map(|value| value as u8)).simd_eq(u8x16::MAX);
-            (is_unknown & u8x16::new(costs).simd_eq(u8x16::splat(INSCRIBED))).to_bitmask() as u16
+            let is = |cost| u8x16::new(costs).simd_eq(u8x16::splat(cost));
+            (is_unknown & (is(INSCRIBED) | is(LETHAL))).to_bitmask() as u16
         });
         let last = last_costs
             .iter()
             .zip(last_values)
-            .rfold(0, |bits, pair| bits << 1 | u16::from(pair == (&INSCRIBED, &-1)));
+            .rfold(0, |bits, pair| bits << 1 | u16::from(matches!(pair, (&(INSCRIBED | LETHAL), -1))));
         for (column, bits) in (x0 / 16..).zip(whole.chain((!last_costs.is_empty()).then_some(last))) {
             if bits != 0 {
                 self.rows.resize(self.rows.len().max(y + 1), Vec::new());
@@ -40,6 +41,11 @@ impl HiddenUnknown {
                 *old = 0;
             }
         }
+    }
+
+    pub fn has(&self, cell: Cell) -> bool {
+        let word = self.rows.get(cell.y as usize).and_then(|row| row.get(cell.x as usize / 16));
+        word.is_some_and(|bits| bits >> (cell.x % 16) & 1 == 1)
     }
 
     /// Calls `found` with the column of each in a row of an area.

@@ -6,10 +6,11 @@ use std::sync::Arc;
 use super::buffers::Buffers;
 use super::costs::{Costmap, StaticCostsId};
 use super::denoise::is_speck;
-use super::overlay::{EVIDENCE, Keepout, MARK, is_wall};
+use super::overlay::{EVIDENCE, Keepout, MARK, Overlay, is_wall};
 use super::sensing::{Layers, Marking, Observation, View};
 use super::sight::Sight;
 use super::statics::StaticLayers;
+use super::zones::Zones;
 use crate::grid::{Cell, MapError, OccupancyMap, Patch, Point, Rect};
 use crate::params::{Combination, Params};
 
@@ -31,6 +32,7 @@ impl LiveCostmap {
         let statics = StaticLayers {
             map,
             keepouts: Vec::new(),
+            zones: Zones::default(),
             body: params.flat.body.clone(),
             settings: params.cost_settings(),
             freed_by: Combination::KeepUnknown,
@@ -65,6 +67,13 @@ impl LiveCostmap {
     pub(crate) fn set_keepouts(&mut self, keepouts: Vec<Keepout>) {
         if keepouts != self.statics.keepouts {
             self.statics.keepouts = keepouts;
+            self.start_over();
+        }
+    }
+
+    pub(crate) fn set_zones(&mut self, zones: &Zones) {
+        if *zones != self.statics.zones {
+            self.statics.zones = zones.clone();
             self.start_over();
         }
     }
@@ -170,7 +179,9 @@ impl LiveCostmap {
     fn make_buffers(&mut self) {
         if self.buffers.is_none() {
             let bounds = self.statics.map.geometry().bounds();
-            self.buffers = Some(Buffers::new(self.statics.overlay(), self.statics.inflation(), bounds));
+            let topics = self.params.layout().sources.iter().map(|source| source.topic.clone()).collect();
+            let overlay = Overlay { topics, ..self.statics.overlay() };
+            self.buffers = Some(Buffers::new(overlay, self.statics.inflation(), bounds));
             self.weigh(self.layers.cells());
         }
     }
@@ -214,8 +225,11 @@ impl LiveCostmap {
             |cell| geometry.contains(cell) && (is_mapped(cell) || lethal_for(cell).next().is_some());
         for cell in cells {
             let is_noise = || denoise.is_some_and(|denoise| is_speck(cell, denoise, is_obstacle));
-            let is_lethal = lethal_for(cell).any(|layer| !(layer.is_denoised && is_noise()));
-            if buffers.overlay.set(cell, MARK, is_lethal) && !is_mapped(cell) {
+            let lethal = lethal_for(cell).find(|(layer, _)| !(layer.is_denoised && is_noise()));
+            let source =
+                lethal.filter(|_| !is_mapped(cell)).and_then(|(_, source)| u8::try_from(source + 1).ok());
+            buffers.overlay.seen_by.set(cell, source.unwrap_or(0));
+            if buffers.overlay.set(cell, MARK, lethal.is_some()) && !is_mapped(cell) {
                 buffers.touch(Rect::of(cell));
             }
         }

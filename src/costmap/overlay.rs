@@ -1,8 +1,10 @@
-//! What is laid over the map: keepout zones, their grades, and sensor marks.
+//! What is laid over the map: zones, their grades, and sensor marks.
 
 use std::sync::Arc;
 
 use super::bytes::{LETHAL, MAX_GRADED};
+use super::one_way::OneWay;
+use super::zones::Zones;
 use crate::grid::{Cell, Geometry, OccupancyMap, Rect};
 
 /// A zone that is inflated like a wall.
@@ -51,6 +53,20 @@ impl SparseRows {
         self.rows.get(cell.y as usize).and_then(|row| row.get(cell.x as usize)).copied().unwrap_or(0)
     }
 
+    pub fn set(&mut self, cell: Cell, value: u8) {
+        if self.get(cell) != value {
+            *self.get_mut(cell) = value;
+        }
+    }
+
+    /// Takes over a row of an area from a set whose rows never shrink.
+    pub fn copy_row(&mut self, other: &Self, y: usize, area: Rect) {
+        if !other.row(y, area).is_empty() {
+            self.get_mut(Cell::new(0, y as i32));
+            self.rows[y][area.x0..area.x1].copy_from_slice(other.row(y, area));
+        }
+    }
+
     pub fn get_mut(&mut self, cell: Cell) -> &mut u8 {
         self.rows.resize(self.rows.len().max(cell.y as usize + 1), Vec::new());
         let row = &mut self.rows[cell.y as usize];
@@ -63,12 +79,28 @@ pub(super) struct Overlay {
     pub bits: SparseRows,
     /// The least that each cell costs.
     pub grades: SparseRows,
+    /// Whether any cell is in a keepout zone.
     pub has_zones: bool,
+    /// For each mark that is an obstacle off the map's walls, the number of its source, from 1.
+    pub seen_by: SparseRows,
+    pub topics: Arc<[String]>,
+    pub zones: Zones,
+    pub one_way: Option<Arc<OneWay>>,
 }
 
 impl Overlay {
-    pub fn new(geometry: &Geometry) -> Self {
-        Self { bits: SparseRows::new(geometry), grades: SparseRows::new(geometry), has_zones: false }
+    pub fn new(geometry: &Geometry, zones: &Zones) -> Self {
+        let [bits, grades, seen_by] = [(); 3].map(|()| SparseRows::new(geometry));
+        let (topics, one_way) = (Arc::default(), OneWay::new(zones, geometry).map(Arc::new));
+        let mut overlay =
+            Self { bits, grades, has_zones: false, seen_by, topics, zones: zones.clone(), one_way };
+        for zone in zones.iter().filter(|zone| zone.keepout || zone.cost.is_some()) {
+            for cell in zone.cells(geometry) {
+                overlay.has_zones |= zone.keepout && overlay.set(cell, KEEPOUT, true);
+                overlay.grades.set(cell, overlay.grades.get(cell).max(zone.cost.unwrap_or(0)));
+            }
+        }
+        overlay
     }
 
     #[inline]
@@ -86,7 +118,7 @@ impl Overlay {
     }
 
     /// `threshold` is the least occupancy of a zone in a mask that is not graded.
-    pub fn add_zones(
+    pub fn add_mask(
         &mut self,
         geometry: &Geometry,
         mask: &OccupancyMap,

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::costs::{Costmap, StaticCostsId};
 use super::inflation::Inflation;
 use super::overlay::{Keepout, Overlay};
+use super::zones::Zones;
 use crate::grid::OccupancyMap;
 use crate::params::{Body, Combination, CostSettings};
 
@@ -12,6 +13,7 @@ use crate::params::{Body, Combination, CostSettings};
 pub(crate) struct StaticLayers {
     pub(super) map: Arc<OccupancyMap>,
     pub(super) keepouts: Vec<Keepout>,
+    pub(super) zones: Zones,
     pub(super) body: Body,
     pub(super) settings: CostSettings,
     /// The most that rays have done to the map.
@@ -22,9 +24,9 @@ pub(crate) struct StaticLayers {
 impl StaticLayers {
     pub(super) fn overlay(&self) -> Overlay {
         let (geometry, threshold) = (self.map.geometry(), self.settings.lethal_cost_threshold as u8);
-        let mut overlay = Overlay::new(geometry);
+        let mut overlay = Overlay::new(geometry, &self.zones);
         for Keepout { mask, is_graded, is_inflated } in &self.keepouts {
-            overlay.add_zones(geometry, mask, (*is_graded, *is_inflated), threshold);
+            overlay.add_mask(geometry, mask, (*is_graded, *is_inflated), threshold);
         }
         overlay
     }

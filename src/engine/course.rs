@@ -8,10 +8,9 @@ use super::looks::Looks;
 use super::sealed::Sealed;
 use super::time::{Moment, Now};
 use super::world::{Revision, Snapshot};
-use crate::costmap::StaticCostsId;
-use crate::grid::Point;
+use crate::costmap::{StaticCostsId, Zones};
 use crate::params::{Params, Profile, PursuitSettings};
-use crate::planner::{Lost, Manoeuvre, Plan, PlanError, Planner, Route, Task};
+use crate::planner::{Blocker, Goal, Lost, Manoeuvre, Plan, PlanError, Planner, Route, Task};
 
 /// A route that marks have caused is not given up for a cheaper one sooner than this.
 const STEADY_FOR: Duration = Duration::from_secs(4);
@@ -19,6 +18,8 @@ const STEADY_FOR: Duration = Duration::from_secs(4);
 const PASSING_TIME: Duration = Duration::from_secs(2);
 /// A way round that adds more metres than this takes longer than waiting for them.
 const LONG_WAY_ROUND: f64 = 2.0;
+/// A blocked start or goal is tried often, and its blocker is looked for again only after this long.
+const EXPLANATION_LASTS: Duration = Duration::from_secs(2);
 /// Two searches over poses for the same way may differ in cost by this many metres.
 const SEARCH_NOISE: f64 = 1.0;
 
@@ -37,8 +38,18 @@ pub(super) struct Course {
     /// When the route last changed, with no change of the map.
     diverted: Option<Moment>,
     blocked_since: Option<Moment>,
+    zones: Zones,
     sealed: Option<Sealed>,
+    explained: Option<Explained>,
     looks: Looks,
+}
+
+/// The last failure that was looked into.
+struct Explained {
+    plain: PlanError,
+    error: PlanError,
+    blocker: Option<Blocker>,
+    at: Moment,
 }
 
 /// The circumstances of one search.
@@ -46,9 +57,11 @@ pub(super) struct Occasion {
     pub snapshot: Snapshot,
     pub now: Now,
     /// No route is kept through waypoints.
-    pub via: Vec<(Point, Option<f64>)>,
+    pub via: Vec<Goal>,
     /// Whether the robot can be stopped without failing its goal.
     pub may_wait: bool,
+    /// Whether a failure must stop the robot first, and be looked into by the next search.
+    pub is_urgent: bool,
     /// Nothing for the active goal.
     pub planner_id: Option<String>,
 }
@@ -81,7 +94,10 @@ impl Course {
             self.choose(planner, task, occasion, is_same_map)
         } else {
             let outcome = planner.solve_through(task, &occasion.via);
-            outcome.map_or_else(|(leg, error)| Verdict::Fail(leg, error), Verdict::Drive)
+            outcome.map_or_else(
+                |(leg, error)| Verdict::Fail(leg, self.explain(planner, task, occasion, error)),
+                Verdict::Drive,
+            )
         };
         let mut forget = None;
         match &verdict {
@@ -97,6 +113,35 @@ impl Course {
         (verdict, forget)
     }
 
+    /// What was in the way, if that is the verdict's cause.
+    pub fn blocker(&self, verdict: &Verdict) -> Option<Blocker> {
+        let Explained { error, blocker, .. } = self.explained.as_ref()?;
+        blocker.clone().filter(|_| matches!(verdict, Verdict::Fail(_, given) if given == error))
+    }
+
+    fn explain(
+        &mut self,
+        planner: &mut Planner,
+        task: &Task,
+        occasion: &Occasion,
+        plain: PlanError,
+    ) -> PlanError {
+        let is_known = |known: &&Explained| {
+            known.plain == plain
+                && !matches!(plain, PlanError::NoValidPath(_))
+                && occasion.now.since(known.at) < EXPLANATION_LASTS
+        };
+        if occasion.is_urgent {
+            return plain;
+        } else if let Some(known) = self.explained.as_ref().filter(is_known) {
+            return known.error.clone();
+        }
+        let (error, at) = (planner.explain(task, plain.clone()), occasion.now.moment());
+        self.explained =
+            Some(Explained { plain, error: error.clone(), blocker: planner.blocker().cloned(), at });
+        error
+    }
+
     /// A trip that has ended leaves its route, but the next does not inherit its looks.
     pub fn end_trip(&mut self) {
         self.looks = Looks::default();
@@ -105,6 +150,7 @@ impl Course {
     /// Drops what other settings or another map have outdated. True if there was neither.
     fn catch_up(&mut self, snapshot: &Snapshot, profile: &Profile) -> bool {
         let (params, static_id) = (&snapshot.params, snapshot.costmap.static_id());
+        let old_zones = std::mem::replace(&mut self.zones, snapshot.costmap.zones().clone());
         let Some((old, old_profile, old_id)) =
             self.made_with.replace((params.clone(), profile.clone(), static_id))
         else {
@@ -113,8 +159,11 @@ impl Course {
         if old_profile != *profile || old.flat.costs != params.flat.costs {
             (self.route, self.manoeuvre) = (None, None);
         }
-        if old_profile != *profile || old.flat.body != params.flat.body {
-            self.sealed = None;
+        if old_profile != *profile
+            || old.flat.body != params.flat.body
+            || !Arc::ptr_eq(&old_zones, &self.zones)
+        {
+            (self.sealed, self.explained) = (None, None);
         }
         old_id == static_id
     }
@@ -126,14 +175,17 @@ impl Course {
             let holds = if task.profile.steering.has_shape() {
                 sealed.still_holds(task, state, occasion.may_wait)
             } else {
-                sealed.still_encloses(task, snapshot.params.flat.pursuit.max_path_deviation)?
+                sealed.still_encloses(task, snapshot.params.flat.pursuit.max_path_deviation)
             };
             if holds {
                 return Err(sealed.error.clone());
             }
         }
-        let outcome = planner.solve(task);
-        let no_way = outcome.as_ref().err().filter(|error| matches!(error, PlanError::NoValidPath(_)));
+        let outcome = planner.solve(task).map_err(|error| self.explain(planner, task, occasion, error));
+        let no_way = outcome
+            .as_ref()
+            .err()
+            .filter(|error| matches!(error, PlanError::NoValidPath(_)) && !occasion.is_urgent);
         self.sealed =
             no_way.map(|error| Sealed::new(error.clone(), task, state, planner.effort().expansions));
         outcome

@@ -74,6 +74,7 @@ pub(super) fn may_block(change: &Change, path: &[Pose], Snapshot { costmap, para
         | Change::Forget(_)
         | Change::Window(_)
         | Change::Cover(_) => false,
+        Change::Zones(zones) => zones != costmap.zones(),
         Change::Grid(..) | Change::Patch(..) => true,
     }
 }

@@ -87,7 +87,10 @@ impl Health {
 
     /// The part that tells of the refusal of a parameter.
     pub fn part_for(parameter: Option<&str>) -> &'static str {
-        ["map_file", "keepout_file"].into_iter().find(|&file| parameter == Some(file)).unwrap_or("parameters")
+        ["map_file", "keepout_file", "zones_file"]
+            .into_iter()
+            .find(|&file| parameter == Some(file))
+            .unwrap_or("parameters")
     }
 
     pub fn report_on(&self, part: &str) -> Report {

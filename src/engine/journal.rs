@@ -55,6 +55,10 @@ impl Journal {
         self.reports.insert(part.into(), report);
     }
 
+    pub fn forget(&mut self, part: &str) {
+        self.reports.remove(part);
+    }
+
     /// Says that a message on `topic` was ignored, and why.
     pub fn complain(&mut self, now: Now, topic: &str, cause: impl std::fmt::Display) {
         let text = format!("{topic}: message ignored: {cause}");

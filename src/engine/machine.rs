@@ -6,11 +6,13 @@ use std::time::Duration;
 
 use super::answer::Answer;
 use super::backlog::WorldUpdate;
+use super::drawing::Drawing;
 use super::filters::{Filters, Signal};
 use super::frames::FrameError;
 use super::grids::Grids;
 use super::health::{Health, Hold};
 use super::job::{Done, Job, Outcome, Work};
+use super::journal::Journal;
 use super::lifecycle::State;
 use super::pursuit::Pursuit;
 use super::report::{Level, Report};
@@ -20,8 +22,9 @@ use super::settings::Settings;
 use super::situation::Situation;
 use super::tables::Tables;
 use super::time::{Moment, Now};
-use super::world::{Change, Region, Revision, Slot};
+use super::world::{Change, Region, Revision, Slot, Snapshot};
 use crate::grid::{OccupancyMap, Pose, Rect};
+use crate::planner::Blocker;
 
 /// The longest time between polls while something is being watched or waited for, and otherwise.
 const BUSY_TICK: Duration = Duration::from_millis(40);
@@ -43,6 +46,7 @@ pub enum Output {
     Listen(String),
     /// For the filter of that index to publish.
     Signal(usize, Signal),
+    Draw(Drawing),
     Log(Level, String),
     Diagnostics(BTreeMap<String, Report>),
 }
@@ -58,6 +62,7 @@ pub struct Engine {
     pub(super) state: State,
     tables: Tables,
     surveyed: Moment,
+    drawn: Option<Blocker>,
     pub(super) outputs: Vec<Output>,
 }
 
@@ -80,6 +85,7 @@ impl Engine {
             state: if params.flat.node.managed { State::Unconfigured } else { State::Active },
             tables: Tables::default(),
             surveyed: Moment::default(),
+            drawn: None,
             outputs: Vec::new(),
             situation,
         };
@@ -106,7 +112,7 @@ impl Engine {
     }
 
     /// Takes new settings. Every later plan is made with them.
-    pub fn configure(&mut self, Settings { params, given, map, keepout, notes, .. }: Settings) {
+    pub fn configure(&mut self, Settings { params, given, map, keepout, zones, notes, .. }: Settings) {
         let situation = &mut self.situation;
         situation.journal.lines.extend(notes);
         let parts: Vec<_> =
@@ -126,6 +132,10 @@ impl Engine {
         }
         if given.iter().any(|name| name == "keepout_file") {
             situation.promise(Change::Grid(Slot::KeepoutFile, keepout.map(Arc::new), Pose::default()));
+        }
+        if given.iter().any(|name| name == "zones_file") {
+            self.outputs.push(Output::Draw(Drawing::of_zones(&zones)));
+            situation.promise(Change::Zones(zones));
         }
         if let Some(map) = map.map(Arc::new) {
             self.outputs.push(Output::Map(map.clone()));
@@ -167,6 +177,7 @@ impl Engine {
         if let Some(map) = geometry.filter(|map| changed == Some(map.bounds())) {
             let size = format!("{} x {} cells of {} m", map.width(), map.height(), map.resolution() as f32);
             situation.journal.report("map", Report::ok(size).with_time("inflate_ms", took));
+            snapshot.iter().for_each(|snapshot| report_zones(snapshot, &mut situation.journal));
         }
         situation.snapshot = snapshot;
         self.outputs.push(Output::Updated(situation.backlog.applied, changed));
@@ -206,6 +217,10 @@ impl Engine {
         let mut outputs: Vec<Output> = self.pursuit.paths.drain(..).map(Output::Path).collect();
         outputs.extend(work.into_iter().flatten().map(|work| Output::Run(Job(work))));
         outputs.append(&mut self.outputs);
+        if situation.blocker != self.drawn {
+            self.drawn.clone_from(&situation.blocker);
+            outputs.push(Output::Draw(Drawing::of_blocker(self.drawn.as_ref())));
+        }
         outputs.extend(situation.journal.lines.drain(..).map(|(level, text)| Output::Log(level, text)));
         outputs
             .extend(self.requests.answers.drain(..).map(|(ticket, answer)| Output::Answer(ticket, answer)));
@@ -250,4 +265,13 @@ fn survey(situation: &mut Situation) {
         }
     };
     situation.journal.report("robot", report);
+}
+
+/// A zone that holds no cell does nothing, and is probably in the wrong place.
+fn report_zones(Snapshot { costmap, params, .. }: &Snapshot, journal: &mut Journal) {
+    match costmap.warning_on_zones().filter(|_| !params.flat.area.rolling_window) {
+        Some(warning) => journal.report("zones", Report::new(Level::Warning, "empty_zone", warning)),
+        None if params.flat.node.zones_file.is_empty() => journal.forget("zones"),
+        None => journal.report("zones", Report::ok(format!("{} in force", costmap.zones().len()))),
+    }
 }

@@ -9,6 +9,7 @@ mod backlog;
 mod cloud;
 mod course;
 mod doubt;
+mod drawing;
 mod filters;
 mod frames;
 mod grids;
@@ -35,6 +36,7 @@ mod world;
 
 pub use answer::{Answer, Code, Failure};
 pub use cloud::{Cloud, CloudField};
+pub use drawing::{Drawing, Figure};
 pub use filters::{FilterInfo, Signal, USUAL_MASK_TOPIC};
 #[cfg(feature = "ros")]
 pub(crate) use frames::{Frames, frame_name};

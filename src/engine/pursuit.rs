@@ -111,7 +111,7 @@ impl Pursuit {
     pub fn cancel(&mut self, situation: &mut Situation) -> bool {
         let had_goal = self.drop_goal();
         self.stop();
-        self.held_since = None;
+        (self.held_since, situation.blocker) = (None, None);
         situation.journal.announce("goal", Report::new(Level::Info, "cancelled", "cancelled"));
         had_goal
     }
@@ -172,6 +172,7 @@ impl Pursuit {
                 now: situation.now,
                 via: Vec::new(),
                 may_wait: true,
+                is_urgent: self.driving.is_some(),
                 planner_id: None,
             },
             start: robot,
@@ -185,14 +186,14 @@ impl Pursuit {
         let Some(goal) = self.goal.as_mut().filter(|goal| Arc::ptr_eq(&goal.cancel, &search.cancel)) else {
             return;
         };
-        goal.course = Some(search.course);
+        situation.blocker = goal.course.insert(search.course).blocker(&verdict);
         if let Some(unseen_for) = forget {
             situation.post(Change::Forget(unseen_for));
         }
         match verdict {
             _ if self.held_since.is_some() => {}
             Verdict::Drive(plan) => {
-                let report = Report::of_plan(Ok(&plan), effort);
+                let report = Report::of_plan(&plan, effort);
                 let path = Guard::new(plan, search.occasion.snapshot.revision);
                 goal.found =
                     Some(Found { path, target: search.goal, report, needs: situation.backlog.promised });
@@ -202,7 +203,13 @@ impl Pursuit {
                 self.fail(Report::new(Level::Info, "waiting_for_way", message), situation);
             }
             Verdict::Fail(_, PlanError::Cancelled) => {}
-            Verdict::Fail(_, error) => self.fail(Report::of_plan(Err(&error), effort), situation),
+            Verdict::Fail(_, error) => {
+                self.fail(Report::of_failure(&error, situation.blocker.as_ref(), effort), situation);
+                // Now that the robot stands, there is time to find what is in its way, and say so.
+                if let Some(goal) = self.goal.as_mut().filter(|_| search.occasion.is_urgent) {
+                    (goal.attempt, goal.has_reported) = (None, false);
+                }
+            }
         }
     }
 

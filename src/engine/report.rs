@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crate::planner::{Effort, Plan, PlanError};
+use crate::planner::{Blocker, Effort, Plan, PlanError};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Level {
@@ -29,18 +29,28 @@ impl Report {
         Self::new(Level::Info, "ok", message)
     }
 
-    pub(super) fn of_plan(outcome: Result<&Plan, &PlanError>, effort: Effort) -> Self {
-        let mut report = match outcome {
-            Ok(plan) if plan.goal_offset > 0.0 => Self::new(Level::Warning, "ok", plan),
-            Ok(plan) => Self::ok(plan),
-            Err(error) => Self::new(Level::Error, error.status(), error),
-        };
-        report.values.push(("expansions", effort.expansions.to_string()));
-        let lengths = outcome
-            .iter()
-            .flat_map(|plan| [("unknown_length", plan.unknown_length), ("goal_offset", plan.goal_offset)]);
-        report.values.extend(lengths.map(|(key, metres)| (key, format!("{metres:.3}"))));
-        report.with_time("search_ms", effort.search_time).with_time("total_ms", effort.total_time)
+    pub(super) fn of_plan(plan: &Plan, effort: Effort) -> Self {
+        let report = Self::new(if plan.goal_offset > 0.0 { Level::Warning } else { Level::Info }, "ok", plan);
+        report
+            .with_metres([("unknown_length", plan.unknown_length), ("goal_offset", plan.goal_offset)])
+            .with_effort(effort)
+    }
+
+    pub(super) fn of_failure(error: &PlanError, blocker: Option<&Blocker>, effort: Effort) -> Self {
+        let mut report = Self::new(Level::Error, error.status(), error).with_effort(effort);
+        let Some(Blocker { place, source, fits_radius, .. }) = blocker else { return report };
+        report.values.push(("blocker_source", source.clone()));
+        report.with_metres([("blocker_x", place.x), ("blocker_y", place.y), ("fits_radius", *fits_radius)])
+    }
+
+    fn with_metres<const N: usize>(mut self, values: [(&'static str, f64); N]) -> Self {
+        self.values.extend(values.map(|(key, metres)| (key, format!("{metres:.3}"))));
+        self
+    }
+
+    fn with_effort(mut self, effort: Effort) -> Self {
+        self.values.push(("expansions", effort.expansions.to_string()));
+        self.with_time("search_ms", effort.search_time).with_time("total_ms", effort.total_time)
     }
 
     pub(super) fn with_time(mut self, key: &'static str, time: Duration) -> Self {

@@ -15,7 +15,7 @@ use super::situation::Situation;
 use super::time::{Moment, Now};
 use super::world::{Change, Revision};
 use crate::grid::{Point, Pose};
-use crate::planner::Planner;
+use crate::planner::{Goal, Planner};
 
 /// Courses are kept for this many goals, so that several clients do not unsettle each other's.
 const KEPT_COURSES: usize = 8;
@@ -145,13 +145,15 @@ impl Requests {
         }
         let cancel =
             self.running.insert(Running { ticket, is_pursuit, cancel: Arc::default() }).cancel.clone();
-        let (snapshot, via) = (snapshot.clone(), goals.iter().map(|via| (via.point, via.yaw)).collect());
+        let (snapshot, via) =
+            (snapshot.clone(), goals.iter().map(|via| Goal { point: via.point, heading: via.yaw }).collect());
         // A failure makes Nav2's tree clear the costmap, and its controller does its own waiting.
         let occasion = Occasion {
             snapshot,
             now: situation.now,
             via,
             may_wait: false,
+            is_urgent: false,
             planner_id: Some(query.planner_id),
         };
         Some(Search { planner: self.planner.take()?, course, occasion, start, goal, cancel })
@@ -171,15 +173,16 @@ impl Requests {
         course
     }
 
-    /// `may_forget` is false while the marks are another pursuit's.
+    /// `is_alone` is false while the marks, and the blocker that is shown, are the active goal's.
     pub fn finish(
         &mut self,
         Searched { search, verdict, forget }: Searched,
-        may_forget: bool,
+        is_alone: bool,
         situation: &mut Situation,
     ) {
         let effort = self.planner.insert(search.planner).effort();
         let Some(running) = self.running.take() else { return };
+        let blocker = search.course.blocker(&verdict);
         if running.is_pursuit {
             self.courses.push((search.goal.point, situation.now.moment(), search.course));
             self.courses.drain(..self.courses.len().saturating_sub(KEPT_COURSES));
@@ -187,22 +190,25 @@ impl Requests {
         if running.cancel.load(Ordering::Relaxed) {
             return;
         }
-        if let Some(unseen_for) = forget.filter(|_| running.is_pursuit && may_forget) {
+        if let Some(unseen_for) = forget.filter(|_| running.is_pursuit && is_alone) {
             situation.promise(Change::Forget(unseen_for));
         }
         let (report, answer) = match verdict {
-            Verdict::Drive(plan) => (Report::of_plan(Ok(&plan), effort), Ok(plan)),
+            Verdict::Drive(plan) => (Report::of_plan(&plan, effort), Ok(plan)),
             Verdict::Fail(leg, error) => {
                 let goals: Vec<_> =
-                    search.occasion.via.iter().map(|via| via.0).chain([search.goal.point]).collect();
+                    search.occasion.via.iter().map(|via| via.point).chain([search.goal.point]).collect();
                 (
-                    Report::of_plan(Err(&error), effort),
+                    Report::of_failure(&error, blocker.as_ref(), effort),
                     Err(Failure::of_leg(&error, leg, &goals, &search.occasion)),
                 )
             }
             Verdict::Wait => unreachable!("a request's search may not wait"),
         };
         situation.journal.report("actions", report);
+        if is_alone {
+            situation.blocker = blocker;
+        }
         self.answers.push((running.ticket, answer));
     }
 

@@ -28,16 +28,16 @@ impl Sealed {
     }
 
     /// For a round robot, the rim of the closed region tells.
-    pub fn still_encloses(&mut self, task: &Task, max_move: f64) -> Result<bool, PlanError> {
+    pub fn still_encloses(&mut self, task: &Task, max_move: f64) -> bool {
         // The cause names the start.
         if self.from.position().distance(task.request.start.position()) > max_move {
-            return Ok(false);
+            return false;
         }
         let graph = task.graph();
-        let (escapes, goal) = task.ends(&graph)?;
+        let Ok((escapes, goal)) = task.ends(&graph) else { return false };
         let exits = escapes.iter().filter_map(|escape| escape.last().copied());
         let enclosure = self.enclosure.get_or_insert_with(|| Enclosure::new(&graph));
-        Ok(enclosure.may_be_open(graph.two_way(), exits, goal, task.limits()) != Ok(true))
+        enclosure.may_be_open(&graph.two_way(), exits, goal, task.limits()) != Ok(true)
     }
 
     /// For a robot with a shape any change could open a way. One that `may_wait` does so for a while.

@@ -28,7 +28,7 @@ pub(super) struct Searched {
 
 impl Search {
     pub fn run(mut self, elapsed: Stopwatch) -> Searched {
-        self.planner.forget_effort();
+        self.planner.start_afresh();
         self.planner.use_landmarks(self.occasion.snapshot.landmarks.take());
         let (costmap, profile) = (&self.occasion.snapshot.costmap, self.occasion.profile());
         let request =

@@ -2,6 +2,7 @@
 
 use super::health::Refusal;
 use super::report::Level;
+use crate::costmap::Zones;
 use crate::grid::OccupancyMap;
 use crate::params::Params;
 
@@ -15,6 +16,8 @@ pub struct Settings {
     pub(crate) map: Option<OccupancyMap>,
     /// What `keepout_file` holds. It counts only if that was given.
     pub(crate) keepout: Option<OccupancyMap>,
+    /// The same for `zones_file`.
+    pub(crate) zones: Zones,
     pub(crate) notes: Vec<(Level, String)>,
     /// Only at the start. Later, a refused change is no change.
     pub(crate) refusals: Vec<Refusal>,

@@ -10,6 +10,7 @@ use super::time::{Moment, Now};
 use super::world::{Change, Snapshot};
 use crate::grid::Point;
 use crate::params::Params;
+use crate::planner::Blocker;
 
 pub(super) struct Situation {
     pub now: Now,
@@ -22,6 +23,8 @@ pub(super) struct Situation {
     /// When the oldest of the changes that are new in the snapshot arrived.
     pub news_arrived: Moment,
     pub journal: Journal,
+    /// What was in the way of the last search.
+    pub blocker: Option<Blocker>,
     /// The places beyond the map that the costmap was last asked to reach.
     beyond: Vec<Point>,
 }
@@ -37,6 +40,7 @@ impl Situation {
             snapshot: None,
             news_arrived: Moment::default(),
             journal: Journal::default(),
+            blocker: None,
             beyond: Vec::new(),
             params,
         }

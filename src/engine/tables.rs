@@ -105,7 +105,7 @@ impl TablesJob {
     pub fn run(self) -> BuiltTables {
         let Self { layers, recipe, abandon } = self;
         let (costs, limits) = (layers.costs(), Limits { cancel: Some(&abandon), ..Limits::NONE });
-        let tables = Landmarks::build(Graph::new(&costs, recipe.model).two_way(), recipe.count, limits);
+        let tables = Landmarks::build(&Graph::new(&costs, recipe.model), recipe.count, limits);
         BuiltTables { tables, recipe, abandon }
     }
 }

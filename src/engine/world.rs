@@ -4,12 +4,10 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::reading::Placed;
-use crate::costmap::{Costmap, Ground, Keepout, LiveCostmap, StaticLayers};
+use crate::costmap::{Costmap, Ground, Keepout, LiveCostmap, StaticLayers, Zones};
 use crate::grid::{OccupancyMap, Patch, Point, Pose, Rect};
 use crate::params::{Params, Profile};
-use crate::path::blocked_under;
 use crate::search::Landmarks;
-use crate::steering::inspect;
 
 /// Counts the changes that have been made to the world.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -39,12 +37,7 @@ impl Snapshot {
     /// The poses of a path that are blocked for a planner id's robot. An escape at the start is exempt,
     /// if it runs at most `max_in_zone` cells through a keepout zone.
     pub(super) fn blocked(&self, planner_id: Option<&str>, path: &[Pose], max_in_zone: f64) -> Vec<usize> {
-        let profile = self.profile(planner_id);
-        if profile.steering.has_shape() {
-            return inspect(&self.costmap, profile, path, max_in_zone).blocked;
-        }
-        let points: Vec<Point> = path.iter().map(|pose| pose.position()).collect();
-        blocked_under(&self.costmap, profile, &points, max_in_zone)
+        self.costmap.blocked_for(self.profile(planner_id), path, max_in_zone)
     }
 
     /// Those that most plans are made with.
@@ -58,6 +51,7 @@ pub(super) enum Change {
     Grid(Slot, Option<Arc<OccupancyMap>>, Pose),
     /// For the static layer of that index.
     Patch(usize, Patch),
+    Zones(Zones),
     Reading(Box<Placed>),
     /// Removes the marks in a region, but not what the listed sources last saw.
     Clear(Region, Vec<usize>),
@@ -108,6 +102,7 @@ pub(super) struct World {
     /// Whether the ground must be composed anew before it is next used.
     has_moved: bool,
     masks: BTreeMap<Slot, Arc<OccupancyMap>>,
+    zones: Zones,
     live: Option<LiveCostmap>,
     /// Whether a map that is required is missing, or the ground could not be composed.
     is_incomplete: bool,
@@ -127,6 +122,7 @@ impl World {
             ground,
             has_moved: true,
             masks,
+            zones: Zones::default(),
             live: None,
             is_incomplete: true,
             revision,
@@ -147,6 +143,10 @@ impl World {
             }
             Change::Grid(slot, mask, frame) => self.set_mask(*slot, mask.as_ref(), *frame),
             Change::Patch(layer, patch) => self.patch(*layer, patch),
+            Change::Zones(zones) => {
+                self.zones = zones.clone();
+                self.pass_on_masks();
+            }
             Change::Window(centre) => (self.ground.centre, self.has_moved) = (Some(*centre), true),
             Change::Cover(places) => (self.ground.beyond, self.has_moved) = (places.clone(), true),
             Change::Settings(params) => {
@@ -205,6 +205,7 @@ impl World {
         };
         if let Some(live) = &mut self.live {
             live.set_keepouts(self.masks.iter().filter_map(keepout).collect());
+            live.set_zones(&self.zones);
         }
     }
 

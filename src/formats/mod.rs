@@ -1,4 +1,4 @@
-//! Files: maps, queries, parameters and pictures.
+//! Files: maps, queries, stations, zones, parameters and pictures.
 
 mod error;
 mod load_map;
@@ -7,14 +7,18 @@ mod map_image;
 mod map_yaml;
 mod moving_ai;
 mod nav2;
+mod offline;
 mod params_file;
 mod picture;
 mod queries;
 mod query;
 mod settings_change;
 mod settings_reader;
+mod stations;
+mod table;
 mod text;
 mod yaml;
+mod zones_file;
 
 pub use error::FileError;
 pub use map_file::MapFile;
@@ -25,5 +29,8 @@ pub(crate) use picture::{Picture, save_costs};
 pub use queries::read_queries;
 pub use query::Query;
 pub use settings_reader::SettingsReader;
-use text::{expand_home, has_extension, open_text, read_text};
+pub(crate) use stations::Stations;
+pub(crate) use text::has_extension;
+use text::{expand_home, open_text, read_text};
 use yaml::{one_line, read_yaml, read_yaml_with_repeated_keys, yaml_flag, yaml_number};
+use zones_file::read_zones;

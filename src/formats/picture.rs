@@ -1,14 +1,17 @@
 //! Pictures of costmaps and paths.
 
+use std::f64::consts::TAU;
 use std::path::Path;
 
 use image::codecs::pnm::{PnmEncoder, PnmSubtype, SampleEncoding};
 use image::{GrayImage, ImageFormat, Pixel, Rgb, RgbImage};
+use nalgebra::Vector2;
 
 use super::{FileError, has_extension};
-use crate::costmap::{Costmap, FREE, INSCRIBED, LETHAL, MAX_GRADED, UNKNOWN};
+use crate::costmap::{Costmap, FREE, INSCRIBED, LETHAL, MAX_GRADED, UNKNOWN, Zone};
 use crate::grid::{Cell, Geometry, GridPoint, Point, Pose, wrapped};
 use crate::params::Body;
+use crate::planner::Blocker;
 
 const PATH: Rgb<u8> = Rgb([20, 100, 220]);
 const OUTLINE: Rgb<u8> = Rgb([120, 160, 225]);
@@ -65,7 +68,24 @@ impl Picture {
                     ),
                 }
             });
-        Self { image, geometry, scale }
+        let mut picture = Self { image, geometry, scale };
+        costmap.zones().iter().for_each(|zone| picture.zone(zone));
+        picture
+    }
+
+    fn zone(&mut self, zone: &Zone) {
+        self.tint(zone.cells(&self.geometry), Rgb(zone.colour()), if zone.keepout { 0.5 } else { 0.12 });
+        for stroke in zone.strokes() {
+            self.stroke(stroke, 0.5, Rgb(zone.colour()));
+        }
+    }
+
+    /// A ring, which leaves the place itself to be seen.
+    pub fn blocker(&mut self, blocker: &Blocker) {
+        let (centre, radius) = (self.pixel(blocker.place), 12.0 * self.half_line());
+        for angle in (0..96).map(|i| TAU * f64::from(i) / 96.0) {
+            self.disc(centre + Vector2::new(angle.cos(), angle.sin()) * radius, 1.3, Rgb(Blocker::COLOUR));
+        }
     }
 
     pub fn searched(&mut self, mut cells: Vec<Cell>) {
@@ -106,19 +126,28 @@ impl Picture {
         {
             let placed =
                 corners.iter().chain(corners.first()).map(|&[x, y]| pose.compose(Pose::new(x, y, 0.0)));
-            self.stroke(&placed.collect::<Vec<_>>(), if colour == OUTLINE { 0.4 } else { 0.8 }, colour);
+            self.stroke(placed.map(Pose::position), if colour == OUTLINE { 0.4 } else { 0.8 }, colour);
         }
     }
 
     pub fn line(&mut self, poses: &[Pose], colour: Rgb<u8>) {
-        self.stroke(poses, 1.0, colour);
+        self.stroke(poses.iter().map(|pose| pose.position()), 1.0, colour);
     }
 
-    fn stroke(&mut self, poses: &[Pose], size: f64, colour: Rgb<u8>) {
-        for segment in poses.windows(2) {
-            let [from, to] = [segment[0], segment[1]].map(|pose| self.pixel(pose.position()));
-            let dots = (to - from).norm().ceil();
-            (0..dots as u32).for_each(|i| self.disc(from.lerp(&to, f64::from(i) / dots), size, colour));
+    fn stroke(&mut self, points: impl IntoIterator<Item = Point>, size: f64, colour: Rgb<u8>) {
+        let pixels: Vec<GridPoint> = points.into_iter().map(|point| self.pixel(point)).collect();
+        let (middle, reach) = (
+            Vector2::new(self.image.width(), self.image.height()).cast::<f64>() / 2.0,
+            f64::from(self.image.width() + self.image.height()),
+        );
+        for segment in pixels.windows(2) {
+            let (from, way) = (segment[0], segment[1] - segment[0]);
+            let dots = way.norm().ceil();
+            // A zone may reach far beyond the picture.
+            let nearest = (middle - from.coords).dot(&way) / way.norm_squared() * dots;
+            for i in (nearest - reach) as u64..(nearest + reach).min(dots) as u64 {
+                self.disc(from + way * (i as f64 / dots), size, colour);
+            }
         }
     }
 
@@ -142,9 +171,14 @@ impl Picture {
         self.geometry.grid_point(point) * f64::from(self.scale)
     }
 
-    /// `size` is in half line widths, which grow with the picture.
+    /// Half a line's width in pixels, which grows with the picture.
+    fn half_line(&self) -> f64 {
+        f64::from(self.image.width().max(self.image.height())).min(8000.0) / 550.0
+    }
+
+    /// `size` is in half line widths.
     fn disc(&mut self, centre: GridPoint, size: f64, colour: Rgb<u8>) {
-        let radius = size * f64::from(self.image.width().max(self.image.height())).min(8000.0) / 550.0;
+        let radius = size * self.half_line();
         let span = |v: f64| (v - radius - 1.0) as u32..=(v + radius + 1.0) as u32;
         for (x, y) in span(centre.y).flat_map(|y| span(centre.x).map(move |x| (x, y))) {
             let distance = (Cell::new(x as i32, y as i32).centre() - centre).norm();

@@ -1,10 +1,10 @@
-//! Reads the maps that settings name, at the start and when parameters are set.
+//! Reads the maps and zones that settings name, at the start and when parameters are set.
 
-use super::{FileError, MapFile};
+use super::{FileError, MapFile, read_zones};
 use crate::engine::{Level, Refusal, Settings};
 use crate::params::{Params, Value};
 
-const FILES: [&str; 2] = ["keepout_file", "map_file"];
+const FILES: [&str; 3] = ["keepout_file", "zones_file", "map_file"];
 
 impl Settings {
     /// At the start, a file that cannot be read is a refusal, and the rest goes on.
@@ -51,17 +51,17 @@ impl Settings {
         Ok(new)
     }
 
-    /// Reads the file of `map_file` or `keepout_file`, if that was given and names one.
+    /// Reads the file of one of `FILES`, if that was given and names one.
     pub(crate) fn load(&mut self, name: &'static str) -> Result<(), FileError> {
-        let (file, map) = match name {
-            "map_file" => (&self.params.flat.node.map_file, &mut self.map),
-            _ => (&self.params.flat.node.keepout_file, &mut self.keepout),
-        };
-        if self.given.iter().any(|given| given == name) && !file.is_empty() {
-            let loaded = MapFile::load(file)?;
-            *map = Some(loaded.map);
-            self.notes.extend(loaded.warnings.into_iter().map(|warning| (Level::Warning, warning)));
+        let Some(Value::Text(file)) = self.params.get(name) else { return Ok(()) };
+        if file.is_empty() || self.given.iter().all(|given| given != name) {
+            return Ok(());
+        } else if name == "zones_file" {
+            return read_zones(file.as_ref()).map(|zones| self.zones = zones);
         }
+        let loaded = MapFile::load(file)?;
+        *(if name == "map_file" { &mut self.map } else { &mut self.keepout }) = Some(loaded.map);
+        self.notes.extend(loaded.warnings.into_iter().map(|warning| (Level::Warning, warning)));
         Ok(())
     }
 }

@@ -13,11 +13,12 @@ use crate::params::{FilterKind, ParamError, Rule, Spec, Value};
 
 /// An unknown name within two letters of one of these is taken for a slip. No other node that
 /// might share a file has parameters like them.
-const SIZE_AND_ZONES: [&str; 6] = [
+const SIZE_AND_ZONES: [&str; 7] = [
     "robot_radius",
     "footprint",
     "footprint_padding",
     "keepout_file",
+    "zones_file",
     "nav2_params_file",
     "observation_sources",
 ];

@@ -14,7 +14,7 @@ pub(super) fn expand_home(file: &Path) -> PathBuf {
     }
 }
 
-pub(super) fn has_extension(file: &Path, extensions: &[&str]) -> bool {
+pub(crate) fn has_extension(file: &Path, extensions: &[&str]) -> bool {
     file.extension().is_some_and(|actual| extensions.iter().any(|wanted| actual.eq_ignore_ascii_case(wanted)))
 }
 
@@ -34,4 +34,18 @@ pub(super) fn read_text(file: &Path, max_bytes: u64) -> Result<String, String> {
         .and_then(|file| file.take(max_bytes + 1).read_to_string(&mut text))
         .map_err(|e| e.to_string())?;
     if text.len() as u64 > max_bytes { Err(too_large()) } else { Ok(text) }
+}
+
+/// A name that people give to a zone or a station. It goes into messages and other files as it is.
+pub(super) fn check_name(name: &str) -> Result<(), String> {
+    const MAX_CHARACTERS: usize = 200;
+    if name.is_empty() {
+        Err("the name is missing".into())
+    } else if name.chars().count() > MAX_CHARACTERS {
+        Err(format!("the name has over {MAX_CHARACTERS} characters"))
+    } else if name.contains(char::REPLACEMENT_CHARACTER) {
+        Err(format!("the name {name:?} has a character that is not UTF-8; save the file as UTF-8"))
+    } else {
+        Ok(())
+    }
 }

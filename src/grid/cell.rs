@@ -3,6 +3,10 @@
 /// A position along the grid's axes, in cells: cell (0, 0) covers 0 ≤ x, y < 1.
 pub(crate) type GridPoint = nalgebra::Point2<f64>;
 
+/// The offsets of a cell's neighbours, anticlockwise from +x.
+pub(crate) const STEPS: [(i32, i32); 8] =
+    [(1, 0), (1, 1), (0, 1), (-1, 1), (-1, 0), (-1, -1), (0, -1), (1, -1)];
+
 /// A cell's column and row. It may lie off the map.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(crate) struct Cell {

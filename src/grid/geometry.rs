@@ -86,6 +86,16 @@ impl Geometry {
         self.origin
     }
 
+    /// The column and the row of the cell that holds a point, if that is on the map.
+    pub fn cell_of(&self, point: Point) -> Option<[usize; 2]> {
+        self.cell_at(point).map(|cell| [cell.x as usize, cell.y as usize])
+    }
+
+    /// The centre of the cell in a column and a row.
+    pub fn centre_of(&self, [column, row]: [usize; 2]) -> Point {
+        self.world_point(GridPoint::new(column as f64 + 0.5, row as f64 + 0.5))
+    }
+
     pub(crate) fn bounds(&self) -> Rect {
         Rect { x0: 0, y0: 0, x1: self.width, y1: self.height }
     }

@@ -4,12 +4,14 @@ mod cell;
 mod geometry;
 mod occupancy;
 mod point;
+mod polygon;
 mod walk;
 
 pub use cell::Rect;
-pub(crate) use cell::{Cell, GridPoint};
+pub(crate) use cell::{Cell, GridPoint, STEPS};
 pub use geometry::{Geometry, MapError};
 pub use occupancy::{OccupancyMap, Patch};
 pub(crate) use point::wrapped;
 pub use point::{Point, Pose};
+pub(crate) use polygon::{fault_of_polygon, runs_inside};
 pub(crate) use walk::{TOUCH, walk};

@@ -4,6 +4,7 @@ use super::error::ParamError;
 use super::footprint::Footprint;
 use super::table::{Body, Profile, SteeringSettings};
 use super::value::{HeadingMode, MotionModel};
+use crate::grid::fault_of_polygon;
 
 /// Each check of a pose looks at every corner.
 const MAX_CORNERS: usize = 64;
@@ -44,20 +45,5 @@ fn fault_of(footprint: &Footprint) -> Option<String> {
     if count > MAX_CORNERS {
         return Some(format!("has {count} corners, and so more than {MAX_CORNERS}"));
     }
-    let edges: Vec<_> = footprint.edges().filter(|(a, b)| a != b).collect();
-    let is_flat =
-        edges.iter().all(|(_, corner)| (edges[0].1 - edges[0].0).perp(&(corner - edges[0].0)).abs() < 1e-12);
-    if count > 0 && is_flat {
-        return Some("has no area".into());
-    }
-    let apart =
-        (0..edges.len()).flat_map(|i| (i + 2..edges.len() - usize::from(i == 0)).map(move |j| [i, j]));
-    let [(a, b), (c, d)] = apart.map(|pair| pair.map(|i| edges[i])).find(|&[(a, b), (c, d)]| {
-        let boxes_meet = a.inf(&b) <= c.sup(&d) && c.inf(&d) <= a.sup(&b);
-        boxes_meet
-            && (b - a).perp(&(c - a)) * (b - a).perp(&(d - a)) <= 0.0
-            && (d - c).perp(&(a - c)) * (d - c).perp(&(b - c)) <= 0.0
-    })?;
-    let [a, b, c, d] = [a, b, c, d].map(|corner| [corner.x, corner.y]);
-    Some(format!("crosses itself: the side from {a:?} to {b:?} meets that from {c:?} to {d:?}"))
+    (count > 0).then(|| fault_of_polygon(&footprint.corners))?
 }

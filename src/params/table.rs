@@ -264,6 +264,8 @@ parameters! {
             "A map file to load and publish, with no map server.";
         keepout_file: String = String::new(), Rule::Text, LIVE.for_safety(),
             "A map file whose obstacles are keepout zones.";
+        zones_file: String = String::new(), Rule::Text, LIVE.for_safety(),
+            "A YAML file of one-way, cost and keepout zones.";
         map_topic: String = "map".into(), Rule::Name, FIXED,
             "The map's topic. Patches come on the same name followed by _updates.";
         publish_frequency: f64 = 2.0, Rule::Between(0.0, 10.0), LIVE,

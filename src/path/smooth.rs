@@ -13,7 +13,7 @@ const MAX_COST_RATIO: f64 = 1.004;
 /// The ends stay, and no segment touches a blocked cell.
 pub(crate) fn smooth(terrain: &Terrain, path: &[GridPoint]) -> Vec<GridPoint> {
     let running = terrain.running_cost(path);
-    refine(terrain, &straighten::straighten(terrain.two_way(), path, &running), running[path.len() - 1])
+    refine(terrain, &straighten::straighten(terrain, path, &running), running[path.len() - 1])
 }
 
 /// Rounds and spaces a path that was smooth until a piece was put in front of it.

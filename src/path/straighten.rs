@@ -1,18 +1,19 @@
 //! Replaces stretches of a path by straight lines at any angle, where that is cheaper.
 
 use super::resample;
-use crate::costmap::model::{Terrain, TwoWay};
+use crate::costmap::model::Terrain;
 use crate::grid::GridPoint;
 
 /// Savings that differ by less than this are equal.
 const ROUNDING: f64 = 1e-6;
 
 /// Returns the corners of a path that costs no more. `running` is the cost up to each point.
-pub(super) fn straighten(terrain: TwoWay<Terrain>, path: &[GridPoint], running: &[f64]) -> Vec<GridPoint> {
+pub(super) fn straighten(terrain: &Terrain, path: &[GridPoint], running: &[f64]) -> Vec<GridPoint> {
     // One pass overshoots each corner that it goes round; a pass from the other end takes that back.
-    let mut back = resample::subdivide(&pull(&terrain, path, running));
+    let mut back = resample::subdivide(&pull(terrain, path, running));
     back.reverse();
-    let mut corners = pull(&terrain, &back, &terrain.running_cost(&back));
+    let reversed = terrain.reversed();
+    let mut corners = pull(&reversed, &back, &reversed.running_cost(&back));
     corners.reverse();
     corners
 }

@@ -2,7 +2,7 @@
 
 use std::f64::consts::TAU;
 
-use super::error::{Explain, PlanError};
+use super::cause::Cause;
 use super::plan::Plan;
 use super::task::Task;
 use crate::grid::{Cell, GridPoint, Point, Pose, wrapped};
@@ -17,23 +17,22 @@ const NEARER: f64 = 25.0;
 const MAX_ENDS: usize = 20_000;
 
 /// Adds to `expansions`. Paths that cost over `ceiling` metres are not looked for.
-pub(super) fn drive(task: &Task, ceiling: f64, expansions: &mut u64) -> Result<Plan, PlanError> {
-    let (geometry, request, explain) = (task.costmap.geometry(), &task.request, Explain(task));
+pub(super) fn drive(task: &Task, ceiling: f64, expansions: &mut u64) -> Result<Plan, Cause> {
+    let (geometry, request) = (task.costmap.geometry(), &task.request);
     task.profile
         .steering
         .check(task.costmap.body())
-        .map_err(|fault| PlanError::BadSettings(fault.to_string()))?;
-    geometry.cell_at(request.start.position()).ok_or_else(|| explain.start_outside())?;
-    let area =
-        GoalArea::new(geometry, request.goal, &task.profile.search).ok_or_else(|| explain.goal_outside())?;
+        .map_err(|fault| Cause::BadSettings(fault.to_string()))?;
+    geometry.cell_at(request.start.position()).ok_or(Cause::StartOutside)?;
+    let area = GoalArea::new(geometry, request.goal, &task.profile.search).ok_or(Cause::GoalOutside)?;
     if !request.start.yaw.is_finite() {
-        return Err(explain.start_without_heading());
+        return Err(Cause::NoHeading);
     }
 
     let (vehicle, start) = (task.vehicle(), Placement::of(request.start, geometry));
     let max_escape = task.profile.search.max_escape_distance / geometry.resolution();
     let mut escapes =
-        steering::escapes(&vehicle, &start, max_escape, task.limits()).map_err(|why| explain.wedged(why))?;
+        steering::escapes(&vehicle, &start, max_escape, task.limits()).map_err(Cause::Wedged)?;
     let starts: Vec<Root> =
         escapes.iter().map(|(cost, way)| Root { pose: way[way.len() - 1], cost: *cost }).collect();
 
@@ -45,7 +44,7 @@ pub(super) fn drive(task: &Task, ceiling: f64, expansions: &mut u64) -> Result<P
     };
     let found = to_nearest(&mut search, task, area, &starts);
     *expansions += search.expansions;
-    let (exit, mut track) = found.map_err(|why| explain.no_track(why))?;
+    let (exit, mut track) = found.map_err(Cause::NoTrack)?;
     if task.profile.path.smooth {
         steering::shorten(&vehicle, &mut track, task.headings().is_none());
     }

@@ -1,5 +1,7 @@
 //! Why there is no plan, in words that an operator can act on.
 
+use super::blocker::Blocker;
+use super::cause::Cause;
 use super::task::Task;
 use crate::costmap::{LETHAL, UNKNOWN};
 use crate::grid::Point;
@@ -54,31 +56,49 @@ impl PlanError {
 }
 
 /// Words the search's failures for one request.
-pub(super) struct Explain<'a>(pub &'a Task<'a>);
+pub(super) struct Explain<'a>(pub &'a Task<'a>, pub Option<&'a Blocker>);
 
 impl Explain<'_> {
-    pub fn start_outside(&self) -> PlanError {
+    pub fn cause(&self, cause: &Cause) -> PlanError {
+        match *cause {
+            Cause::StartOutside => self.start_outside(),
+            Cause::GoalOutside => self.goal_outside(),
+            Cause::Trapped(why) => self.trapped(why),
+            Cause::NoPath(why) => self.failure(why),
+            Cause::Wedged(why) => self.wedged(why),
+            Cause::NoTrack(why) => self.no_track(why),
+            Cause::NoHeading => self.start_without_heading(),
+            Cause::BadSettings(ref fault) => PlanError::BadSettings(fault.clone()),
+        }
+    }
+
+    /// A clause to put before the advice, if the blocker is known.
+    fn blocker(&self) -> String {
+        self.1.map(|blocker| format!("; {}", blocker.words)).unwrap_or_default()
+    }
+
+    fn start_outside(&self) -> PlanError {
         let outside = self.outside(self.0.request.start.position());
         PlanError::StartOutsideMap(format!("the start {outside}; check the robot's localisation"))
     }
 
-    pub fn goal_outside(&self) -> PlanError {
+    fn goal_outside(&self) -> PlanError {
         PlanError::GoalOutsideMap(format!(
             "the goal {}; choose a goal on the map",
             self.outside(self.0.request.goal)
         ))
     }
 
-    pub fn trapped(&self, why: Trapped) -> PlanError {
-        let start = self.0.request.start.position();
+    fn trapped(&self, why: Trapped) -> PlanError {
+        let (start, blocker) = (self.0.request.start.position(), self.blocker());
         PlanError::StartOccupied(match why {
             Trapped::Stopped(stop) => return self.stopped(stop),
             Trapped::NoNearerSide => format!(
-                "the start {start} is in the middle of an obstacle, with no nearer side to leave by; \
+                "the start {start} is in the middle of an obstacle, with no nearer side to leave by{blocker}; \
                  check the robot's localisation"
             ),
             Trapped::TooDeep => format!(
-                "the start {start} is {}, with no way out within max_escape_distance ({} m); check the \
+                "the start {start} is {}, with no way out within max_escape_distance ({} m){blocker}; check the \
                  robot's localisation, move the robot or raise that distance",
                 self.blockage(start),
                 self.0.profile.search.max_escape_distance,
@@ -86,21 +106,27 @@ impl Explain<'_> {
         })
     }
 
-    pub fn failure(&self, why: Failure) -> PlanError {
+    fn failure(&self, why: Failure) -> PlanError {
         let (start, goal) = (self.0.request.start.position(), self.0.request.goal);
         let enclosed = match why {
             Failure::Stopped(stop) => return self.stopped(stop),
             Failure::GoalBlocked => {
                 return PlanError::GoalOccupied(format!(
-                    "the goal {goal} is {}, with no free cell within tolerance ({} m); move the goal or \
+                    "the goal {goal} is {}, with no free cell within tolerance ({} m){}; move the goal or \
                      raise tolerance",
                     self.blockage(goal),
                     self.0.profile.search.tolerance,
+                    self.blocker(),
                 ));
             }
             Failure::StartEnclosed => "nothing that the start can reach is near the goal",
             Failure::GoalEnclosed => "the goal is in an area that is closed off",
         };
+        if let Some(Blocker { words, .. }) = self.1 {
+            return PlanError::NoValidPath(format!(
+                "there is no path from {start} to {goal}: {enclosed}; {words}"
+            ));
+        }
         PlanError::NoValidPath(format!(
             "there is no path from {start} to {goal}: {enclosed}; look in the costmap for a closed door, \
              a keepout zone, old scan marks, {}or a gap narrower than the robot ({:.2} m)",
@@ -113,7 +139,7 @@ impl Explain<'_> {
         ))
     }
 
-    pub fn start_without_heading(&self) -> PlanError {
+    fn start_without_heading(&self) -> PlanError {
         let start = self.0.request.start;
         PlanError::StartOutsideMap(format!(
             "the start {} has the heading {}; check the robot's localisation",
@@ -122,29 +148,31 @@ impl Explain<'_> {
         ))
     }
 
-    pub fn wedged(&self, why: Trapped) -> PlanError {
+    fn wedged(&self, why: Trapped) -> PlanError {
         if let Trapped::Stopped(stop) = why {
             return self.stopped(stop);
         }
         PlanError::StartOccupied(format!(
             "at the start {} the robot's outline overlaps {}, with no way out within max_escape_distance ({} m) \
-             that goes no deeper; check the robot's localisation, or move the robot{}",
+             that goes no deeper{}; check the robot's localisation, or move the robot{}",
             self.0.request.start.position(),
             self.solids(),
             self.0.profile.search.max_escape_distance,
+            self.blocker(),
             self.reversing(),
         ))
     }
 
-    pub fn no_track(&self, why: NoTrack) -> PlanError {
+    fn no_track(&self, why: NoTrack) -> PlanError {
         let (start, goal) = (self.0.request.start.position(), self.0.request.goal);
         let cause = match why {
             NoTrack::Sealed(Failure::GoalBlocked) => {
                 return PlanError::GoalOccupied(format!(
                     "at the goal {goal} the robot's outline overlaps {}, and it fits nowhere within tolerance \
-                     ({} m); move or turn the goal, or raise tolerance",
+                     ({} m){}; move or turn the goal, or raise tolerance",
                     self.solids(),
                     self.0.profile.search.tolerance,
+                    self.blocker(),
                 ));
             }
             NoTrack::Sealed(failure) => return self.failure(failure),
@@ -164,7 +192,8 @@ impl Explain<'_> {
             ),
         };
         PlanError::NoValidPath(format!(
-            "there is no path from {start} to {goal}: {cause}, where it is too tight; make room there, or give the goal another heading{}",
+            "there is no path from {start} to {goal}: {cause}, where it is too tight{}; make room there, or give the goal another heading{}",
+            self.blocker(),
             self.reversing(),
         ))
     }

@@ -4,6 +4,32 @@ use std::sync::atomic::AtomicBool;
 
 use crate::grid::{Point, Pose};
 
+/// A place to go to. It is made from a `Point`, or from a `Pose` whose heading is asked for too.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Goal {
+    pub(crate) point: Point,
+    pub(crate) heading: Option<f64>,
+}
+
+impl From<Point> for Goal {
+    fn from(point: Point) -> Self {
+        Self { point, heading: None }
+    }
+}
+
+impl From<Pose> for Goal {
+    fn from(pose: Pose) -> Self {
+        Self { point: pose.position(), heading: Some(pose.yaw).filter(|yaw| yaw.is_finite()) }
+    }
+}
+
+impl Goal {
+    /// As a start, which needs some heading.
+    pub(crate) fn pose(self) -> Pose {
+        Pose::new(self.point.x, self.point.y, self.heading.unwrap_or(0.0))
+    }
+}
+
 /// Where to plan from and to.
 #[derive(Clone, Copy, Debug)]
 pub struct Request<'a> {
@@ -23,6 +49,10 @@ impl<'a> Request<'a> {
     #[must_use]
     pub fn heading(self, yaw: impl Into<Option<f64>>) -> Self {
         Self { heading: yaw.into().filter(|yaw| yaw.is_finite()), ..self }
+    }
+
+    pub(crate) fn end(&self) -> Goal {
+        Goal { point: self.goal, heading: self.heading }
     }
 
     /// Stops the search soon after `flag` is set.

@@ -1,19 +1,21 @@
-//! The steps of a plan: out of blocked cells, to the goal's area, and from cells to poses.
+//! The steps of a plan: out of blocked cells, to the goal's area, and the cause of a failure.
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use super::blocker::{self, Blocker};
+use super::cause::Cause;
 use super::drive::drive;
 use super::error::{Explain, PlanError};
+use super::finish::{CellPath, finish};
 use super::plan::Plan;
-use super::request::Request;
+use super::request::{Goal, Request};
 use super::task::Task;
 use crate::costmap::Costmap;
 use crate::costmap::model::{CostModel, Graph};
-use crate::grid::{Cell, GridPoint};
+use crate::grid::{Cell, Pose};
 use crate::params::Params;
-use crate::path;
-use crate::search::{self, Failure, GoalArea, Landmarks, Limits, Search};
+use crate::search::{Failure, Landmarks, Limits, Search};
 
 /// What a plan took, whether it succeeded or not.
 #[derive(Clone, Copy, Debug, Default)]
@@ -30,8 +32,11 @@ pub struct Effort {
 /// Plans paths. Keep one for each thread: it holds the search's memory from plan to plan.
 #[derive(Default)]
 pub struct Planner {
-    search: Search,
-    effort: Effort,
+    pub(super) search: Search,
+    pub(super) effort: Effort,
+    /// The ends and the cause of the last search that failed.
+    pub(super) failed: Option<(Pose, Goal, Cause)>,
+    blocker: Option<Blocker>,
 }
 
 /// A planner without pruning and jumps, to compare with.
@@ -41,23 +46,22 @@ pub fn textbook_planner() -> Planner {
     planner
 }
 
-/// A way out of blocked cells, then the search's path from the last cell of that.
-struct CellPath {
-    escape: Vec<Cell>,
-    cells: Vec<Cell>,
+/// Nothing if the settings allow none, or the limits stop the work.
+pub(crate) fn tables_for(costmap: &Costmap, params: &Params, limits: Limits) -> Option<Arc<Landmarks>> {
+    let graph = Graph::new(costmap, CostModel::new(&params.flat.profile.travel));
+    let count = if params.flat.profile.steering.has_shape() {
+        0
+    } else {
+        Landmarks::count(costmap, &params.flat.tables)
+    };
+    Landmarks::build(&graph, count, limits).map(Arc::new)
 }
 
 impl Planner {
     /// Builds landmark tables, which take seconds and make later plans on this costmap several
     /// times faster. Plans on any other costmap or with other step costs ignore them.
     pub fn prepare(&mut self, costmap: &Costmap, params: &Params) {
-        let graph = Graph::new(costmap, CostModel::new(&params.flat.profile.travel));
-        let count = if params.flat.profile.steering.has_shape() {
-            0
-        } else {
-            Landmarks::count(costmap, &params.flat.tables)
-        };
-        self.use_landmarks(Landmarks::build(graph.two_way(), count, Limits::NONE).map(Arc::new));
+        self.use_landmarks(tables_for(costmap, params, Limits::NONE));
     }
 
     /// Finds the cheapest path on the grid, and smooths it. With a `motion_model` other than
@@ -67,14 +71,7 @@ impl Planner {
     /// # Errors
     /// The cause, when there is no path or the search was stopped.
     pub fn plan(&mut self, costmap: &Costmap, params: &Params, request: &Request) -> Result<Plan, PlanError> {
-        let began = Instant::now();
-        self.forget_effort();
-        self.solve(&Task {
-            costmap,
-            profile: &params.flat.profile,
-            request: *request,
-            elapsed: &|| began.elapsed(),
-        })
+        self.answer(costmap, params, request, Self::solve)
     }
 
     /// What the last plan took.
@@ -82,8 +79,39 @@ impl Planner {
         self.effort
     }
 
-    pub(crate) fn forget_effort(&mut self) {
+    /// What was in the way, if the last plan failed for an obstacle or a rule, and
+    /// `max_planning_time` left time to find out.
+    pub fn blocker(&self) -> Option<&Blocker> {
+        self.blocker.as_ref()
+    }
+
+    /// Does the work of one request on the wall's clock, and explains its failure.
+    pub(super) fn answer<T>(
+        &mut self,
+        costmap: &Costmap,
+        params: &Params,
+        request: &Request,
+        work: impl FnOnce(&mut Self, &Task) -> Result<T, PlanError>,
+    ) -> Result<T, PlanError> {
+        let began = Instant::now();
+        let task =
+            Task { costmap, profile: &params.flat.profile, request: *request, elapsed: &|| began.elapsed() };
+        self.start_afresh();
+        work(self, &task).map_err(|error| self.explain(&task, error))
+    }
+
+    pub(crate) fn start_afresh(&mut self) {
         (self.effort, self.search.expansions) = (Effort::default(), 0);
+        (self.failed, self.blocker) = (None, None);
+    }
+
+    /// Looks for what was in the way of the search that has just failed, and adds that to its error.
+    pub(crate) fn explain(&mut self, task: &Task, error: PlanError) -> PlanError {
+        let Some((start, goal, cause)) = self.failed.take() else { return error };
+        let task = task.between(start, goal);
+        self.blocker = blocker::find(&task, &cause);
+        self.effort.total_time = (task.elapsed)();
+        Explain(&task, self.blocker.as_ref()).cause(&cause)
     }
 
     /// Adds to the effort, since a request may take several of these.
@@ -102,8 +130,17 @@ impl Planner {
             (found.map(|found| finish(task, &found)), search_time)
         };
         self.effort.search_time += search_time;
+        self.note_effort(task);
+        plan.map_err(|cause| self.fail(task, cause))
+    }
+
+    pub(super) fn note_effort(&mut self, task: &Task) {
         (self.effort.expansions, self.effort.total_time) = (self.search.expansions, (task.elapsed)());
-        plan
+    }
+
+    pub(super) fn fail(&mut self, task: &Task, cause: Cause) -> PlanError {
+        let (.., cause) = self.failed.insert((task.request.start, task.request.end(), cause));
+        Explain(task, None).cause(cause)
     }
 
     pub(crate) fn use_landmarks(&mut self, landmarks: Option<Arc<Landmarks>>) {
@@ -116,7 +153,7 @@ impl Planner {
             .collect()
     }
 
-    fn find_cells(&mut self, task: &Task) -> Result<CellPath, PlanError> {
+    fn find_cells(&mut self, task: &Task) -> Result<CellPath, Cause> {
         let (graph, heuristic) = (task.graph(), task.profile.search.heuristic);
         let (escapes, goal) = task.ends(&graph)?;
         let mut failure = Failure::StartEnclosed;
@@ -127,46 +164,6 @@ impl Planner {
                 Err(why) => failure = why,
             }
         }
-        Err(Explain(task).failure(failure))
+        Err(Cause::NoPath(failure))
     }
-}
-
-impl Task<'_> {
-    /// The ways from the start to passable cells, and where a path may end.
-    pub fn ends(&self, graph: &Graph) -> Result<(Vec<Vec<Cell>>, GoalArea), PlanError> {
-        let (geometry, settings, explain) = (self.costmap.geometry(), &self.profile.search, Explain(self));
-        let start = geometry.cell_at(self.request.start.position()).ok_or_else(|| explain.start_outside())?;
-        let goal =
-            GoalArea::new(geometry, self.request.goal, settings).ok_or_else(|| explain.goal_outside())?;
-        let escapes = search::escapes(graph, start, settings.max_escape_distance, self.limits());
-        Ok((escapes.map_err(|why| explain.trapped(why))?, goal))
-    }
-}
-
-/// Turns cells into poses that run from the exact start to the exact goal.
-fn finish(task: &Task, found: &CellPath) -> Plan {
-    let (geometry, request, terrain) = (task.costmap.geometry(), &task.request, task.terrain());
-    let (start, goal) = (geometry.grid_point(request.start.position()), geometry.grid_point(request.goal));
-    let last = found.cells[found.cells.len() - 1];
-    let reached = last == Cell::containing(goal);
-    let end = if reached { goal } else { last.centre() };
-
-    let escape_len = found.escape.len() - 1;
-    let cells: Vec<Cell> = [&found.escape[..escape_len], &found.cells].concat();
-    let mut points: Vec<GridPoint> = cells.iter().map(|cell| cell.centre()).collect();
-    points[0] = start;
-    if found.cells.len() > 1 {
-        points.pop();
-    }
-    if points.last() != Some(&end) {
-        points.push(end);
-    }
-
-    if task.profile.path.smooth && points.len() > escape_len + 1 {
-        let free_part = points.split_off(escape_len);
-        points.extend(path::smooth(&terrain, &free_part));
-    }
-    let end = if reached { request.goal } else { geometry.world_point(end) };
-    let grid_cost = terrain.steps_cost(&cells) * geometry.resolution();
-    Plan { grid_cost, escape_len, ..Plan::along(task, &points, end) }
 }

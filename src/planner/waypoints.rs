@@ -1,14 +1,12 @@
 //! One path through several goals.
 
-use std::time::Instant;
-
-use super::{Plan, PlanError, Planner, Request, Task};
+use super::{Goal, Plan, PlanError, Planner, Request, Task};
 use crate::costmap::Costmap;
 use crate::grid::Point;
 use crate::params::Params;
 use crate::path;
 
-/// Plans to the request's goal by way of the points in `via`, all within one `max_planning_time`.
+/// `Planner::plan_through`, for points.
 ///
 /// # Errors
 /// The number of the first leg that failed, from 0, and the cause.
@@ -19,31 +17,41 @@ pub fn plan_through(
     request: &Request,
     via: &[Point],
 ) -> Result<Plan, (usize, PlanError)> {
-    let began = Instant::now();
-    planner.forget_effort();
-    let elapsed = &|| began.elapsed();
-    let via: Vec<_> = via.iter().map(|&point| (point, None)).collect();
-    planner.solve_through(&Task { costmap, profile: &params.flat.profile, request: *request, elapsed }, &via)
+    planner.plan_through(costmap, params, request, &via.iter().map(|&point| point.into()).collect::<Vec<_>>())
 }
 
 impl Planner {
-    /// Each leg starts where the one before it ended. Only a robot with a shape heeds a waypoint's heading.
-    pub(crate) fn solve_through(
+    /// Plans to the request's goal by way of those in `via`, all within one `max_planning_time`.
+    /// Only a robot with a shape heeds a waypoint's heading.
+    ///
+    /// # Errors
+    /// The number of the first leg that failed, from 0, and the cause.
+    pub fn plan_through(
         &mut self,
-        task: &Task,
-        via: &[(Point, Option<f64>)],
+        costmap: &Costmap,
+        params: &Params,
+        request: &Request,
+        via: &[Goal],
     ) -> Result<Plan, (usize, PlanError)> {
+        let mut failed_leg = 0;
+        let outcome = self.answer(costmap, params, request, |planner, task| {
+            planner
+                .solve_through(task, via)
+                .inspect_err(|(leg, _)| failed_leg = *leg)
+                .map_err(|(_, error)| error)
+        });
+        outcome.map_err(|error| (failed_leg, error))
+    }
+
+    /// Each leg starts where the one before it ended.
+    pub(crate) fn solve_through(&mut self, task: &Task, via: &[Goal]) -> Result<Plan, (usize, PlanError)> {
         if via.is_empty() {
             return self.solve(task).map_err(|error| (0, error));
         }
         let mut legs: Vec<Plan> = Vec::new();
-        for (number, &(goal, heading)) in
-            via.iter().chain([&(task.request.goal, task.request.heading)]).enumerate()
-        {
+        for (number, &goal) in via.iter().chain([&task.request.end()]).enumerate() {
             let start = legs.last().map_or(task.request.start, Plan::end);
-            let leg =
-                self.solve(&Task { request: Request { start, goal, heading, ..task.request }, ..*task });
-            legs.push(leg.map_err(|error| (number, error))?);
+            legs.push(self.solve(&task.between(start, goal)).map_err(|error| (number, error))?);
         }
         let (grid_cost, escape_len) = (legs.iter().map(|leg| leg.grid_cost).sum(), legs[0].escape_len);
         Ok(Plan { grid_cost, escape_len, ..joined(task, &legs) })

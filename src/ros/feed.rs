@@ -10,6 +10,7 @@ use r2r::std_msgs::msg::Header;
 
 use super::convert::grid_message;
 use super::hub::Hub;
+use super::markers::markers;
 use super::wiring::{Fatal, Outlet, Wiring, latched};
 use crate::costmap::Costmap;
 use crate::engine::Output;
@@ -26,7 +27,7 @@ pub trait CostmapTopics: Send {
     fn send_patch(&self, header: Header, costmap: &Costmap, area: Rect);
 }
 
-/// Starts the thread that publishes the costmap on `topics`, and the map of `map_file`.
+/// Starts the thread that publishes the costmap on `topics`, the map of `map_file`, and markers.
 pub fn start(
     wiring: &mut Wiring,
     hub: &Arc<Hub>,
@@ -34,6 +35,7 @@ pub fn start(
     news: Receiver<Output>,
 ) -> Result<(), Fatal> {
     let (hub, maps) = (hub.clone(), wiring.advertise(&hub.params().flat.node.map_topic, latched(1))?);
+    let drawings = [wiring.advertise("blocker", latched(1))?, wiring.advertise("zones", latched(1))?];
     let feed = |topics| Feed { topics, unsent: None, served: 0, last_sent: None, patched_since: None };
     let mut feeds: Vec<Feed> = topics.into_iter().map(feed).collect();
     std::thread::spawn(move || {
@@ -49,6 +51,9 @@ pub fn start(
                     }
                     Output::Updated(_, Some(area)) => {
                         feeds.iter_mut().for_each(|feed| feed.note_change(area))
+                    }
+                    Output::Draw(new) => {
+                        drawings[usize::from(new.is_of_zones)].send(&markers(hub.header(), &new.figures))
                     }
                     _ => {}
                 }

@@ -27,7 +27,7 @@ pub struct Hub {
     pub plan: Outlet<Path>,
     paths: Sender<Vec<Pose>>,
     lanes: [Sender<Job>; 4],
-    /// To the thread that publishes maps and costmaps.
+    /// To the thread that publishes maps, costmaps and markers.
     grids: Sender<Output>,
     /// To the task that serves the filters.
     filters: UnboundedSender<Output>,
@@ -97,7 +97,7 @@ impl Hub {
                 drop(self.grids.send(output));
             }
             Output::Listen(_) | Output::Signal(..) => drop(self.filters.send(output)),
-            Output::Map(_) => drop(self.grids.send(output)),
+            Output::Map(_) | Output::Draw(_) => drop(self.grids.send(output)),
         }
     }
 

@@ -7,8 +7,8 @@ use super::heuristic::Estimate;
 use super::nodes::Nodes;
 use super::open_list::OpenList;
 use super::{Failure, Landmarks, Limits, jumps, pruning};
-use crate::costmap::model::{Direction, Graph, STEPS, STRAIGHT};
-use crate::grid::Cell;
+use crate::costmap::model::{Direction, Graph, STRAIGHT};
+use crate::grid::{Cell, STEPS};
 use crate::params::Heuristic;
 
 /// Expansions between looks at the clock, the cancel flag and the flood.
@@ -30,25 +30,28 @@ pub(crate) struct Search {
 }
 
 impl Search {
-    /// The cheapest path between two passable cells, with every cell on it.
+    /// The cheapest path from any of `starts` to `goal`, with every cell on it. All are passable.
     pub(super) fn astar(
         &mut self,
         graph: &Graph,
-        (start, goal): (Cell, Cell),
+        (starts, goal): (&[Cell], Cell),
         kind: Heuristic,
         limits: Limits,
     ) -> Result<Vec<Cell>, Failure> {
         let costmap = graph.costmap;
-        let (start_node, goal_node) = (costmap.index(start), costmap.index(goal));
+        let (goal_node, towards_goal) = (costmap.index(goal), graph.reversed());
         let landmarks = self.landmarks.as_deref().filter(|tables| tables.fit(graph));
         let estimate =
-            Estimate { kind, goal, landmarks: landmarks.map(|tables| (tables, tables.row(goal_node))) };
+            Estimate { kind, goal, landmarks: landmarks.map(|tables| tables.towards(graph, goal_node)) };
         let jumping = graph.model.diagonals && !self.textbook;
 
         self.nodes.reset(graph.costs.len());
-        self.nodes.improve(start_node, 0, 0);
-        self.open.reset(estimate.from(start_node, start));
-        self.open.push(0, start_node);
+        let key = |&start: &Cell| estimate.from(costmap.index(start), start);
+        self.open.reset(starts.iter().map(key).min().unwrap_or(0));
+        for start in starts {
+            self.nodes.improve(costmap.index(*start), 0, 0);
+            self.open.push(key(start), costmap.index(*start));
+        }
         self.flood.start(goal_node);
 
         let mut best = u64::MAX;
@@ -68,18 +71,18 @@ impl Search {
             self.expansions += 1;
             if self.expansions.is_multiple_of(POLL_EVERY) {
                 limits.check()?;
-                if self.flood.proves_sealed(graph.two_way(), &self.nodes, FLOOD_BUDGET) {
+                if self.flood.proves_sealed(&towards_goal, &self.nodes, FLOOD_BUDGET) {
                     return Err(Failure::GoalEnclosed);
                 }
             }
 
-            let pruned = jumping && node != start_node;
+            let pruned = jumping && cost > 0;
             let moves =
                 if pruned { pruning::useful_moves(graph, node, arrival) } else { graph.legal_moves(node) };
             for direction in moves {
                 let (dx, dy) = STEPS[direction];
                 let extra = if jumping {
-                    jumps::extra_steps(costmap, cell.shifted(dx, dy), direction, goal)
+                    jumps::extra_steps(costmap.clear_space(), cell.shifted(dx, dy), direction, goal)
                 } else {
                     0
                 };
@@ -92,7 +95,7 @@ impl Search {
                 }
             }
         }
-        self.trace_back(graph, start_node, goal_node).ok_or(Failure::StartEnclosed)
+        self.nodes.path_to(graph, goal).ok_or(Failure::StartEnclosed)
     }
 
     /// The search often waits for memory, so this asks early for what expanding `node` will read.
@@ -105,25 +108,6 @@ impl Search {
                 tables.prefetch(ahead);
             }
         }
-    }
-
-    /// Walks back along each arrival, over any jumped cells, to a node that accounts for the cost.
-    fn trace_back(&self, graph: &Graph, start: usize, goal: usize) -> Option<Vec<Cell>> {
-        let (mut node, mut cell) = (goal, graph.costmap.cell(goal));
-        let (mut cost, mut arrival) = self.nodes.get(goal)?;
-        let mut path = vec![cell];
-        while node != start {
-            let back = (arrival + 4) % 8;
-            cost -= u64::from(graph.step_cost(node, back));
-            node = graph.towards(node, back, 1);
-            cell = cell.shifted(STEPS[back].0, STEPS[back].1);
-            path.push(cell);
-            if let Some(stored) = self.nodes.get(node).filter(|&(stored, _)| stored <= cost) {
-                (cost, arrival) = stored;
-            }
-        }
-        path.reverse();
-        Some(path)
     }
 
     /// The cells that the last search stored or jumped over, for pictures.

@@ -3,10 +3,10 @@
 //! A landmark beyond a search's target draws it along one narrow line. One behind its source gives
 //! as high a bound there, but rates alike every way that leads away from it, so the search fans out.
 //!
-//! Why it is exact: steps cost the same both ways, so a cheapest path reversed is a cheapest path.
+//! Why it is exact: a cheapest path on the reversed graph is a cheapest path, read from its end.
 
 use super::{Failure, Limits, Search, Stop};
-use crate::costmap::model::{Graph, TwoWay};
+use crate::costmap::model::Graph;
 use crate::grid::Cell;
 use crate::params::Heuristic;
 
@@ -15,17 +15,17 @@ impl Search {
     /// The flood must be dry. With no path it is left so, for a forward search to find the cause.
     pub(super) fn backwards(
         &mut self,
-        graph: TwoWay<Graph>,
+        graph: &Graph,
         (start, goal): (Cell, Cell),
         kind: Heuristic,
         limits: Limits,
     ) -> Result<Option<Vec<Cell>>, Stop> {
         let (start_node, goal_node) = (graph.costmap.index(start), graph.costmap.index(goal));
-        let landmarks = self.landmarks.as_deref().filter(|tables| tables.fit(&graph));
+        let landmarks = self.landmarks.as_deref().filter(|tables| tables.fit(graph));
         if !landmarks.is_some_and(|tables| tables.best_is_behind(start_node, goal_node)) {
             return Ok(None);
         }
-        match self.astar(&graph, (goal, start), kind, limits) {
+        match self.astar(&graph.reversed(), (&[goal], start), kind, limits) {
             Ok(mut path) => {
                 path.reverse();
                 Ok(Some(path))

@@ -26,7 +26,7 @@ impl Enclosure {
     /// has passable cells.
     pub fn may_be_open(
         &mut self,
-        graph: TwoWay<Graph>,
+        graph: &TwoWay,
         starts: impl IntoIterator<Item = Cell>,
         goal: GoalArea,
         limits: Limits,
@@ -34,7 +34,7 @@ impl Enclosure {
         if self.geometry != *graph.costmap.geometry() {
             *self = Self::new(&graph);
         }
-        let ends: Vec<usize> = goal.rings(&graph).flatten().map(|cell| graph.costmap.index(cell)).collect();
+        let ends: Vec<usize> = goal.rings(graph).flatten().map(|cell| graph.costmap.index(cell)).collect();
         let mut front = std::collections::VecDeque::from(std::mem::take(&mut self.rim));
         front.extend(ends.iter().filter(|&&node| self.meet(node)).map(|&node| node as u32));
         let mut steps = 0u32;
@@ -94,7 +94,7 @@ mod tests {
                 let is_open =
                     Search::default().nearest_path(&graph, (start, goal), heuristic, Limits::NONE).is_ok();
                 let enclosure = kept.get_or_insert_with(|| Enclosure::new(&graph));
-                let may_be = enclosure.may_be_open(graph.two_way(), [start], goal, Limits::NONE).unwrap();
+                let may_be = enclosure.may_be_open(&graph.two_way(), [start], goal, Limits::NONE).unwrap();
                 assert!(if look == 0 { may_be == is_open } else { may_be || !is_open });
                 closed += usize::from(!may_be);
             }

@@ -4,8 +4,8 @@ use std::cmp::Reverse;
 use std::collections::{BinaryHeap, HashMap, HashSet};
 
 use super::{Limits, Stop};
-use crate::costmap::model::{DIAGONAL, EscapeRule, Graph, STEPS, STRAIGHT, Terrain};
-use crate::grid::{Cell, Rect, walk};
+use crate::costmap::model::{DIAGONAL, EscapeRule, Graph, STRAIGHT, Terrain};
+use crate::grid::{Cell, Rect, STEPS, walk};
 
 /// Why there is no way out.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

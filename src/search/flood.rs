@@ -1,7 +1,7 @@
 //! A slow flood from the goal, which finds a sealed goal without a search of all the rest.
 
 use super::nodes::Nodes;
-use crate::costmap::model::{Graph, TwoWay};
+use crate::costmap::model::Graph;
 
 #[derive(Default)]
 pub(super) struct Flood {
@@ -32,8 +32,8 @@ impl Flood {
     }
 
     /// Spreads from up to `budget` nodes. True if the goal's region is full and holds no node of
-    /// the search. Four neighbours are enough, since a diagonal step never cuts a corner.
-    pub fn proves_sealed(&mut self, graph: TwoWay<Graph>, search: &Nodes, budget: usize) -> bool {
+    /// the search. `reversed` is the search's graph, turned round.
+    pub fn proves_sealed(&mut self, reversed: &Graph, search: &Nodes, budget: usize) -> bool {
         for _ in 0..budget {
             if self.met_search {
                 break;
@@ -41,8 +41,11 @@ impl Flood {
             let Some(&node) = self.queue.get(self.front) else { return true };
             self.front += 1;
             self.met_search = search.get(node as usize).is_some();
-            for next in [0, 2, 4, 6].map(|direction| graph.towards(node as usize, direction, 1)) {
-                if graph.passable(next) && !self.is_wet(next) {
+            for next in reversed
+                .legal_moves(node as usize)
+                .map(|direction| reversed.towards(node as usize, direction, 1))
+            {
+                if !self.is_wet(next) {
                     self.soak(next);
                 }
             }

@@ -1,6 +1,6 @@
 //! Estimates of the cost to the goal.
 
-use super::landmarks::Landmarks;
+use super::landmarks::Bounds;
 use crate::costmap::model::{DIAGONAL, STRAIGHT};
 use crate::grid::Cell;
 use crate::params::Heuristic;
@@ -9,8 +9,7 @@ use crate::params::Heuristic;
 pub(super) struct Estimate<'a> {
     pub kind: Heuristic,
     pub goal: Cell,
-    /// The tables, and the goal's row of them.
-    pub landmarks: Option<(&'a Landmarks, &'a [i32])>,
+    pub landmarks: Option<Bounds<'a>>,
 }
 
 impl Estimate<'_> {
@@ -24,8 +23,8 @@ impl Estimate<'_> {
             Heuristic::Octile => dx.max(dy) * straight + dx.min(dy) * (diagonal - straight),
             Heuristic::Manhattan => (dx + dy) * straight,
         };
-        match self.landmarks {
-            Some((tables, goal)) => tables.bound(node, goal).max(distance as u64),
+        match &self.landmarks {
+            Some(bounds) => bounds.from(node).max(distance as u64),
             None => distance as u64,
         }
     }

@@ -1,8 +1,9 @@
 //! Lower bounds from exact distances to a few far-flung cells (Goldberg and Harrelson's ALT).
 //!
-//! Why it is exact: steps cost the same both ways, so for any landmark L the cost from a to b is at
-//! least |d(L, a) − d(L, b)|. Higher costs only lengthen paths, so that holds on any costmap above
-//! the same static costs.
+//! Why it is exact: for any landmark L the cost from a to b is at least d(a, L) − d(b, L), and at
+//! least d(L, b) − d(L, a). Higher costs only lengthen paths, so that holds on any costmap above the
+//! same static costs. With no one-way zones one lane gives both bounds. With them it takes two, which
+//! hold d(·, L) and −d(L, ·), so there are half as many landmarks.
 //!
 //! The tables take 32 bits a distance. Rounding to 16 makes the bound inconsistent, and on dense
 //! costs A* then expands more nodes than it does with no tables. Only where paths cost more than
@@ -11,9 +12,8 @@
 use multiversion::multiversion;
 use prefetch_index::prefetch_index;
 
-use super::nodes::Nodes;
-use super::open_list::OpenList;
-use super::{Limits, pruning};
+use super::Limits;
+use super::dijkstra::Dijkstra;
 use crate::costmap::model::{CostModel, Graph, TwoWay};
 use crate::costmap::{Costmap, StaticCostsId};
 use crate::params::TableSettings;
@@ -29,8 +29,30 @@ pub(crate) struct Landmarks {
     first: usize,
     lanes: usize,
     quantum: u64,
+    is_directed: bool,
     static_id: StaticCostsId,
     model: CostModel,
+}
+
+/// The tables, for one search.
+pub(super) struct Bounds<'a> {
+    tables: &'a Landmarks,
+    goal: &'a [i32],
+    is_reversed: bool,
+}
+
+impl Bounds<'_> {
+    /// No path from `node` to the goal costs less.
+    #[inline]
+    pub fn from(&self, node: usize) -> u64 {
+        let Landmarks { quantum, is_directed, .. } = *self.tables;
+        let gap = match (self.tables.row(node), is_directed, self.is_reversed) {
+            (row, false, _) => widest_gap(row, self.goal),
+            (row, true, false) => steepest_fall(row, self.goal),
+            (row, true, true) => steepest_fall(self.goal, row),
+        };
+        (gap as u64 * quantum).saturating_sub(quantum - 1)
+    }
 }
 
 impl Landmarks {
@@ -42,13 +64,12 @@ impl Landmarks {
 
     /// `graph` must hold the static costs, with no sensor marks.
     /// Returns nothing if `count` is 0, or the limits stop the work.
-    pub fn build(graph: TwoWay<Graph>, count: usize, limits: Limits) -> Option<Self> {
+    pub fn build(graph: &Graph, count: usize, limits: Limits) -> Option<Self> {
         if count == 0 {
             return None;
         }
-        let mut dijkstra =
-            Dijkstra { graph: &graph, limits, nodes: Nodes::default(), open: OpenList::default() };
-        let regions = dijkstra.regions()?;
+        let (mut dijkstra, reversed) = (Dijkstra::default(), graph.reversed());
+        let regions = regions(&mut dijkstra, &graph.two_way(), limits)?;
         let diameter = regions.iter().map(|region| 2 * region.radius).max()?;
 
         let lanes = count.next_power_of_two();
@@ -60,6 +81,7 @@ impl Landmarks {
             first,
             lanes,
             quantum,
+            is_directed: graph.is_directed(),
             static_id: graph.costmap.static_id(),
             model: graph.model,
         };
@@ -68,14 +90,23 @@ impl Landmarks {
         for Region { nodes, mut landmark, .. } in regions {
             let mut remoteness = vec![Remoteness::UNBOUNDED; nodes.len()];
             for lane in 0..count {
+                let is_inwards = graph.is_directed() && lane % 2 == 0;
                 dijkstra.nodes.reset(graph.costs.len());
-                dijkstra.run(landmark, |_, _| {})?;
+                dijkstra
+                    .cover(if is_inwards { &reversed } else { graph }, landmark, limits, |_, _| {})
+                    .ok()?;
                 let mut best = 0.0;
                 for (&node, remoteness) in nodes.iter().zip(&mut remoteness) {
                     let node = node as usize;
-                    let distance = (dijkstra.nodes.get(node)?.0 / quantum) as i32;
-                    tables.distances[first + node * lanes + lane] = distance;
-                    let score = remoteness.add(distance as f32);
+                    // Capping a distance leaves its bounds valid, and no way at all is the cap too.
+                    let distance = dijkstra
+                        .nodes
+                        .get(node)
+                        .map(|(cost, _)| (cost / quantum).min(i32::MAX as u64) as i32);
+                    let sign = if graph.is_directed() && !is_inwards { -1 } else { 1 };
+                    tables.distances[first + node * lanes + lane] = sign * distance.unwrap_or(i32::MAX);
+                    let score =
+                        if is_inwards { 0.0 } else { distance.map_or(0.0, |d| remoteness.add(d as f32)) };
                     if score > best {
                         (best, landmark) = (score, node);
                     }
@@ -93,11 +124,19 @@ impl Landmarks {
     /// Whether the landmark with the highest bound between two nodes is nearer to `start`.
     pub(super) fn best_is_behind(&self, start: usize, goal: usize) -> bool {
         let gaps = self.row(goal).iter().zip(self.row(start)).map(|(goal, start)| goal - start);
-        gaps.max_by_key(|gap| gap.abs()).is_some_and(|gap| gap > 0)
+        if self.is_directed {
+            gaps.enumerate().min_by_key(|&(_, gap)| gap).is_some_and(|(lane, _)| lane % 2 == 1)
+        } else {
+            gaps.max_by_key(|gap| gap.abs()).is_some_and(|gap| gap > 0)
+        }
+    }
+
+    pub(super) fn towards(&self, graph: &Graph, goal: usize) -> Bounds<'_> {
+        Bounds { tables: self, goal: self.row(goal), is_reversed: graph.is_reversed }
     }
 
     #[inline]
-    pub(super) fn row(&self, node: usize) -> &[i32] {
+    fn row(&self, node: usize) -> &[i32] {
         &self.distances[self.first + node * self.lanes..][..self.lanes]
     }
 
@@ -106,23 +145,28 @@ impl Landmarks {
         prefetch_index(&self.distances, self.first + node * self.lanes);
         prefetch_index(&self.distances, self.first + (node + 1) * self.lanes - 1);
     }
-
-    /// No path from `node` to the node of the row `goal` costs less.
-    #[inline]
-    pub(super) fn bound(&self, node: usize, goal: &[i32]) -> u64 {
-        (widest_gap(self.row(node), goal) as u64 * self.quantum).saturating_sub(self.quantum - 1)
-    }
 }
 
 #[multiversion(targets("x86_64+avx2"))]
 fn widest_gap(a: &[i32], b: &[i32]) -> i32 {
-    let gap = |a: &[i32], b: &[i32]| a.iter().zip(b).fold(0, |widest, (a, b)| widest.max((a - b).abs()));
+    greatest(a, b, |a, b| (a - b).abs())
+}
+
+#[multiversion(targets("x86_64+avx2"))]
+fn steepest_fall(from: &[i32], to: &[i32]) -> i32 {
+    greatest(from, to, |from, to| from - to)
+}
+
+#[expect(clippy::inline_always, reason = "it must be compiled for each caller's processor")]
+#[inline(always)]
+fn greatest(a: &[i32], b: &[i32], gap: impl Fn(i32, i32) -> i32) -> i32 {
+    let over = |a: &[i32], b: &[i32]| a.iter().zip(b).fold(0, |most, (&a, &b)| most.max(gap(a, b)));
     // A fixed length lets the compiler use vectors with no loop.
     match a.len() {
-        32 => gap(&a[..32], &b[..32]),
-        16 => gap(&a[..16], &b[..16]),
-        8 => gap(&a[..8], &b[..8]),
-        _ => gap(a, b),
+        32 => over(&a[..32], &b[..32]),
+        16 => over(&a[..16], &b[..16]),
+        8 => over(&a[..8], &b[..8]),
+        _ => over(a, b),
     }
 }
 
@@ -152,57 +196,21 @@ struct Region {
     radius: u64,
 }
 
-struct Dijkstra<'a> {
-    graph: &'a Graph<'a>,
-    limits: Limits<'a>,
-    nodes: Nodes,
-    open: OpenList,
-}
-
-impl Dijkstra<'_> {
-    fn regions(&mut self) -> Option<Vec<Region>> {
-        let mut regions = Vec::new();
-        self.nodes.reset(self.graph.costs.len());
-        for seed in 0..self.graph.costs.len() {
-            if self.graph.passable(seed) && self.nodes.get(seed).is_none() {
-                let mut region = Region { nodes: Vec::new(), landmark: seed, radius: 0 };
-                self.run(seed, |node, cost| {
-                    region.nodes.push(node as u32);
-                    (region.radius, region.landmark) = (region.radius, region.landmark).max((cost, node));
-                })?;
-                region.nodes.sort_unstable();
-                region.nodes.dedup();
-                regions.extend((region.nodes.len() >= MIN_REGION).then_some(region));
-            }
+fn regions(dijkstra: &mut Dijkstra, graph: &TwoWay, limits: Limits) -> Option<Vec<Region>> {
+    let mut regions = Vec::new();
+    dijkstra.nodes.reset(graph.costs.len());
+    for seed in 0..graph.costs.len() {
+        if graph.passable(seed) && dijkstra.nodes.get(seed).is_none() {
+            let mut region = Region { nodes: Vec::new(), landmark: seed, radius: 0 };
+            let settle = |node, cost| {
+                region.nodes.push(node as u32);
+                (region.radius, region.landmark) = (region.radius, region.landmark).max((cost, node));
+            };
+            dijkstra.cover(graph, seed, limits, settle).ok()?;
+            region.nodes.sort_unstable();
+            region.nodes.dedup();
+            regions.extend((region.nodes.len() >= MIN_REGION).then_some(region));
         }
-        Some(regions)
     }
-
-    /// Gives every node that `source` reaches its cost. `settle` may hear of a node more than once.
-    fn run(&mut self, source: usize, mut settle: impl FnMut(usize, u64)) -> Option<()> {
-        let graph = self.graph;
-        self.nodes.improve(source, 0, 0);
-        self.open.reset(0);
-        self.open.push(0, source);
-        let mut expansions = 0u32;
-        while let Some(node) = self.open.pop() {
-            let Some((cost, arrival)) = self.nodes.close(node) else { continue };
-            if expansions.is_multiple_of(4096) {
-                self.limits.check().ok()?;
-            }
-            expansions += 1;
-            settle(node, cost);
-            let pruned = graph.model.diagonals && node != source;
-            for direction in
-                if pruned { pruning::useful_moves(graph, node, arrival) } else { graph.legal_moves(node) }
-            {
-                let next = graph.towards(node, direction, 1);
-                let next_cost = cost + u64::from(graph.step_cost(node, direction));
-                if self.nodes.improve(next, next_cost, direction) {
-                    self.open.push(next_cost, next);
-                }
-            }
-        }
-        Some(())
-    }
+    Some(regions)
 }

@@ -45,7 +45,7 @@ impl Limits<'_> {
     pub fn check(&self) -> Result<(), Stop> {
         if self.cancel.is_some_and(|flag| flag.load(Ordering::Relaxed)) {
             Err(Stop::Cancelled)
-        } else if self.max_seconds > 0.0 && (self.elapsed)().as_secs_f64() >= self.max_seconds {
+        } else if (self.elapsed)().as_secs_f64() >= self.max_seconds && self.max_seconds > 0.0 {
             Err(Stop::Timeout)
         } else {
             Ok(())

@@ -5,6 +5,7 @@
 
 mod astar;
 mod backwards;
+mod dijkstra;
 mod enclosure;
 mod escape;
 mod flood;
@@ -17,11 +18,14 @@ mod nodes;
 mod open_list;
 mod pruning;
 mod tolerance;
+mod widest;
 
 pub(crate) use astar::Search;
+pub(crate) use dijkstra::{Dijkstra, Targets};
 pub(crate) use enclosure::Enclosure;
 pub(crate) use escape::{Trapped, escapes};
 pub(crate) use landmarks::Landmarks;
 pub use limits::Stopwatch;
 pub(crate) use limits::{Failure, Limits, Stop};
 pub(crate) use tolerance::GoalArea;
+pub(crate) use widest::{Neck, Widest, Width};

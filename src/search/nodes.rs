@@ -3,7 +3,8 @@
 //! From the top a word holds the search's number, the cost from the start inverted, a closed flag
 //! and the direction of arrival. A greater word is a better one: cheaper, or from a later search.
 
-use crate::costmap::model::Direction;
+use crate::costmap::model::{Direction, Graph};
+use crate::grid::{Cell, STEPS};
 
 /// The longest path on the largest map at the highest price costs under 2^49.
 const COST_BITS: u32 = 50;
@@ -56,6 +57,31 @@ impl Nodes {
     /// The cost and arrival, if this search has reached the node.
     pub fn get(&self, node: usize) -> Option<(u64, Direction)> {
         self.words.get(node).filter(|&&word| word >= self.stamp).map(|&word| unpack(word))
+    }
+
+    /// The steps that led to a node, from the last to the first. It walks back along each arrival,
+    /// over any jumped cells, to a node that accounts for the cost.
+    pub fn steps_back(&self, graph: &Graph, mut node: usize) -> Option<impl Iterator<Item = Direction>> {
+        let (mut cost, mut arrival) = self.get(node)?;
+        Some(std::iter::from_fn(move || {
+            let back = (cost > 0).then_some((arrival + 4) % 8)?;
+            cost -= u64::from(graph.step_cost(node, back));
+            node = graph.towards(node, back, 1);
+            if let Some(stored) = self.get(node).filter(|&(stored, _)| stored <= cost) {
+                (cost, arrival) = stored;
+            }
+            Some(back)
+        }))
+    }
+
+    pub fn path_to(&self, graph: &Graph, mut cell: Cell) -> Option<Vec<Cell>> {
+        let mut path = vec![cell];
+        for back in self.steps_back(graph, graph.costmap.index(cell))? {
+            cell = cell.shifted(STEPS[back].0, STEPS[back].1);
+            path.push(cell);
+        }
+        path.reverse();
+        Some(path)
     }
 }
 

@@ -8,16 +8,31 @@
 //! one if there is any. Whichever optimal parent x has, no way to n is cheaper, and an equal way
 //! that ends straight would contradict the choice of x. So that move survives, and by induction
 //! every node gets its optimal cost.
+//!
+//! The other way only takes directions between those of the two steps, and a one-way zone that
+//! allows both allows those too. So it is enough to drop nothing at a zone's border.
 
 use crate::costmap::model::{BLOCKED, Direction, Graph, Moves};
 
 /// The turns of 45°, 90° and 135°, to the left and to the right.
 const SIDES: [[usize; 3]; 2] = [[1, 2, 3], [7, 6, 5]];
 
-/// The moves worth making from a node, with 8 neighbours.
+/// The moves worth making from a node that has a parent, with 8 neighbours.
 #[expect(clippy::inline_always, reason = "this is most of the search's inner loop")]
 #[inline(always)]
 pub(super) fn useful_moves(graph: &Graph, node: usize, arrival: Direction) -> Moves {
+    if !graph.is_directed() {
+        unmatched_moves(graph, node, arrival)
+    } else if graph.is_at_zone_border(node) {
+        graph.legal_moves(node)
+    } else {
+        Moves(unmatched_moves(graph, node, arrival).0 & !graph.banned_moves(node))
+    }
+}
+
+#[expect(clippy::inline_always, reason = "as above")]
+#[inline(always)]
+fn unmatched_moves(graph: &Graph, node: usize, arrival: Direction) -> Moves {
     let [straight, diagonal] = &graph.halves;
     // The cost byte of the neighbour that is `turn` eighths to the left of dead ahead.
     let at = |turn: usize| usize::from(graph.costs[graph.towards(node, arrival + turn, 1)]);

@@ -1,7 +1,9 @@
 //! The cells at which a path may end.
 
+use rustc_hash::FxHashSet;
+
 use crate::costmap::model::Graph;
-use crate::grid::{Cell, Geometry, GridPoint, Point, Rect};
+use crate::grid::{Cell, Geometry, GridPoint, Point, Rect, STEPS};
 use crate::params::SearchSettings;
 
 /// A goal on the map, and the disc or square of its tolerance.
@@ -36,6 +38,23 @@ impl GoalArea {
         let own = Cell::containing(self.goal);
         let others = self.nearest_first(graph.costmap.geometry().bounds(), |cell| graph.is_passable(cell));
         std::iter::once(Vec::from_iter(graph.is_passable(own).then_some(own))).chain(others)
+    }
+
+    /// The cells at which a path may end, in order of preference. Those are left out from which the
+    /// first can be reached within the area, since no path would stop at them.
+    pub fn ends(self, graph: &Graph) -> Vec<Cell> {
+        let mut cells: Vec<Cell> = self.rings(graph).flatten().collect();
+        let Some(&first) = cells.first() else { return cells };
+        let mut cut_off: FxHashSet<Cell> = cells.iter().copied().filter(|&cell| cell != first).collect();
+        let (reversed, mut front) = (graph.reversed(), vec![first]);
+        while let Some(cell) = front.pop() {
+            let before =
+                reversed.legal_moves(graph.costmap.index(cell)).map(|d| cell.shifted(STEPS[d].0, STEPS[d].1));
+            front.extend(before.filter(|cell| cut_off.remove(cell)));
+        }
+        cells.retain(|cell| cut_off.remove(cell));
+        cells.insert(0, first);
+        cells
     }
 
     /// The chosen cells within the tolerance. They come in rings, so that a large one costs nothing

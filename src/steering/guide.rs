@@ -10,14 +10,16 @@ use std::collections::BinaryHeap;
 use nalgebra::Vector2;
 
 use super::room::Room;
-use crate::costmap::model::STEPS;
-use crate::grid::GridPoint;
+use crate::grid::{Cell, GridPoint, STEPS};
 use crate::search::{Limits, Stop};
 
 /// Prices are kept in sixteenths, and costs in those for a step of 10 or a diagonal of 14.
 const PRICE_UNIT: f64 = 16.0;
 const STEP_LENGTHS: [u32; 2] = [10, 14];
 const SHUT: u16 = u16::MAX;
+/// For a step against the traffic at the very end of a zone, where the heart may be in it and the
+/// origin not. In cells: more than any way round.
+const WRONG_WAY: f64 = 4000.0;
 /// The blocks over which the way's direction is taken.
 const LOOK_AHEAD: usize = 4;
 /// What `states` holds besides the direction of the next block.
@@ -38,6 +40,8 @@ pub(super) struct Guide<'a> {
     open: BinaryHeap<Reverse<u64>>,
     /// The block that the A* heads for.
     target: [usize; 2],
+    /// 1 if its ways lead to its ends, and -1 if they come from them.
+    time: f64,
     settled: usize,
 }
 
@@ -53,6 +57,7 @@ impl<'a> Guide<'a> {
         room: &'a Room<'a>,
         ends: impl Iterator<Item = (GridPoint, f64)>,
         target: GridPoint,
+        time: f64,
         limits: Limits<'a>,
     ) -> Self {
         let (side, geometry) =
@@ -68,6 +73,7 @@ impl<'a> Guide<'a> {
             states: vec![0; stride * rows],
             open: BinaryHeap::new(),
             target: [target.x, target.y].map(|v| v as usize / side + 1),
+            time,
             settled: 0,
         };
         for (end, cost) in ends {
@@ -139,13 +145,38 @@ impl<'a> Guide<'a> {
         let (own, prices) = (self.price(block), STEPS.map(|step| self.price(self.beside(block, step))));
         for (direction, (dx, dy)) in STEPS.into_iter().enumerate() {
             let is_open = |turn: usize| prices[(direction + turn) % 8] != SHUT;
-            if is_open(0) && (direction % 2 == 0 || is_open(1) || is_open(7)) {
+            if is_open(0)
+                && (direction % 2 == 0 || is_open(1) || is_open(7))
+                && let Some(toll) = self.toll([x, y], (dx, dy))
+            {
                 let step = (u32::from(own) + u32::from(prices[direction])) * STEP_LENGTHS[direction % 2] / 2;
                 let (next, place) = (self.beside(block, (dx, dy)), [x + dx, y + dy].map(|v| v as usize));
-                self.reach(next, place, self.costs[block].saturating_add(step), (direction as u8 + 4) % 8);
+                self.reach(
+                    next,
+                    place,
+                    self.costs[block].saturating_add(step + toll),
+                    (direction as u8 + 4) % 8,
+                );
             }
         }
         Ok(Some(block))
+    }
+
+    /// What one-way zones add to the step between a block and a neighbour. Nothing if they forbid it.
+    #[inline]
+    fn toll(&self, [x, y]: [i32; 2], (dx, dy): (i32, i32)) -> Option<u32> {
+        let Some(one_way) = self.room.costmap.one_way() else { return Some(0) };
+        let (side, step) = (self.side as f64, Vector2::new(dx, dy).cast::<f64>());
+        let (middle, way) = (Cell::new(x - 1, y - 1).centre() * side, -self.time * step.normalize());
+        let is_against = |at: GridPoint| {
+            self.room.costmap.geometry().covers(at) && one_way.against(Cell::containing(at), way).is_some()
+        };
+        if !(0..self.side).any(|cells| is_against(middle + step * cells as f64)) {
+            return Some(0);
+        }
+        let margin = way * (self.room.outline.heart.norm() + 1.5 * side);
+        (!(is_against(middle - margin) && is_against(middle + margin)))
+            .then(|| (WRONG_WAY / self.unit()) as u32)
     }
 
     #[inline]

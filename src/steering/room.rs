@@ -84,6 +84,22 @@ impl<'a> Room<'a> {
             .all(|first| self.is_stretch_clear(&track[first..track.len().min(first + STRETCH + 1)]))
     }
 
+    /// Whether the one-way zones allow the origin's track, which runs back in time if that is negative.
+    pub(super) fn goes_with_traffic(&self, track: &[Placement], time: f64) -> bool {
+        self.costmap.one_way().is_none_or(|one_way| {
+            let is_allowed = |w: &[Placement]| {
+                if time > 0.0 { one_way.allows(w[0].at, w[1].at) } else { one_way.allows(w[1].at, w[0].at) }
+            };
+            track.iter().all(|pose| self.costmap.geometry().covers(pose.at))
+                && track.windows(2).all(is_allowed)
+        })
+    }
+
+    /// From a cell's centre to that of the nearest cell that the outline may not touch.
+    pub fn clearance(&self, cell: Cell) -> f64 {
+        self.field.distance(cell.centre())
+    }
+
     /// The cost of a unit of length at a pose. It is infinite only where the outline cannot fit.
     #[inline]
     pub(super) fn rate(&self, pose: &Placement) -> f64 {
@@ -113,7 +129,7 @@ impl<'a> Room<'a> {
         self.room_at(pose) > self.outline.outer + 4.0
     }
 
-    pub(super) fn heart_of(&self, pose: &Placement) -> GridPoint {
+    pub fn heart_of(&self, pose: &Placement) -> GridPoint {
         pose.place(self.outline.heart)
     }
 

@@ -82,15 +82,16 @@ impl<'a> Search<'a> {
 
     fn trees(&self, starts: &[Root], goals: &[Root]) -> Result<[Tree<'a>; 2], NoTrack> {
         let (room, limits) = (&self.vehicle.room, self.limits);
-        let guide = |ends: &[Root], from: &Root| {
+        let guide = |ends: &[Root], from: &Root, time| {
             Guide::new(
                 room,
                 ends.iter().map(|end| (room.heart_of(&end.pose), end.cost)),
                 room.heart_of(&from.pose),
+                time,
                 limits,
             )
         };
-        let (mut to_goal, mut to_start) = (guide(goals, &starts[0]), guide(starts, &goals[0]));
+        let (mut to_goal, mut to_start) = (guide(goals, &starts[0], 1.0), guide(starts, &goals[0], -1.0));
         if let Some(sealed) = to_goal.meet(&mut to_start)? {
             return Err(NoTrack::Sealed([Failure::GoalEnclosed, Failure::StartEnclosed][sealed]));
         }

@@ -35,7 +35,8 @@ pub(super) fn cheapest_between(
         if *least < ceiling {
             trace(way, ends, vehicle.spacing, &mut track);
             let cost = vehicle.cost_between(&track, gears, ceiling);
-            if cost < ceiling && vehicle.room.is_clear(&track) {
+            if cost < ceiling && vehicle.room.goes_with_traffic(&track, 1.0) && vehicle.room.is_clear(&track)
+            {
                 ceiling = cost;
                 best = Some(Curve {
                     track: std::mem::take(&mut track),

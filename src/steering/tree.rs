@@ -144,7 +144,8 @@ impl<'a> Tree<'a> {
                 self.track.clear();
                 self.track.push(from.pose);
                 motion.piece.trace(self.vehicle.spacing, &mut self.track);
-                if !self.vehicle.room.is_clear(&self.track) {
+                let room = &self.vehicle.room;
+                if !(room.goes_with_traffic(&self.track, self.time) && room.is_clear(&self.track)) {
                     continue;
                 }
                 let (cost, gear) = (f32::from_bits(entry.cost), Some(motion.fare.gear));

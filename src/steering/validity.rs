@@ -20,7 +20,8 @@ pub(crate) fn inspect(costmap: &Costmap, profile: &Profile, path: &[Pose], max_i
     let track: Vec<Placement> = path.iter().map(|&pose| Placement::of(pose, geometry)).collect();
     // What is not a number, or far off the map, must not be swept.
     let is_placed = |pose: &Placement| geometry.covers(pose.at) && pose.yaw.is_finite();
-    if track.is_empty() || track.iter().all(is_placed) && room.is_clear(&track) {
+    let is_drivable = |track| room.goes_with_traffic(track, 1.0) && room.is_clear(track);
+    if track.is_empty() || track.iter().all(is_placed) && is_drivable(&track) {
         return Inspection { escape_len: 0, blocked: Vec::new() };
     }
     let fits: Vec<bool> = track.iter().map(|pose| is_placed(pose) && room.fits(pose)).collect();
@@ -30,7 +31,7 @@ pub(crate) fn inspect(costmap: &Costmap, profile: &Profile, path: &[Pose], max_i
     });
     let escape_len = exit.unwrap_or(0);
     let is_blocked =
-        |&i: &usize| !fits[i] || i > escape_len && fits[i - 1] && !room.is_clear(&track[i - 1..=i]);
+        |&i: &usize| !fits[i] || i > escape_len && fits[i - 1] && !is_drivable(&track[i - 1..=i]);
     Inspection { escape_len, blocked: (escape_len..track.len()).filter(is_blocked).collect() }
 }
 

@@ -5,8 +5,8 @@ use std::f32::consts::TAU;
 use std::time::Duration;
 
 use astar_planner::internal::engine::{
-    Answer, Cloud, CloudField, Data, Done, Engine, Lane, Level, Link, Now, Output, Query, Reading, Report,
-    Scan, Settings, Signal, StampedPose,
+    Answer, Cloud, CloudField, Data, Done, Drawing, Engine, Lane, Level, Link, Now, Output, Query, Reading,
+    Report, Scan, Settings, Signal, StampedPose,
 };
 use astar_planner::{Geometry, OccupancyMap, Pose, Value};
 use nalgebra::{Quaternion, Vector3};
@@ -29,6 +29,7 @@ pub struct Rig {
     /// The same, with their headings.
     pub posed_paths: Vec<Vec<Pose>>,
     pub answers: Vec<Answer>,
+    pub drawings: Vec<Drawing>,
     pub signals: Vec<Signal>,
     pub log: Vec<(f64, Level, String)>,
     pub reports: BTreeMap<String, Report>,
@@ -84,6 +85,7 @@ impl Rig {
             paths: Vec::new(),
             posed_paths: Vec::new(),
             answers: Vec::new(),
+            drawings: Vec::new(),
             signals: Vec::new(),
             log: Vec::new(),
             reports: BTreeMap::new(),
@@ -137,6 +139,7 @@ impl Rig {
             Output::Log(level, text) => self.log.push((self.time, level, text)),
             Output::Diagnostics(reports) => self.reports = reports,
             Output::Signal(_, signal) => self.signals.push(signal),
+            Output::Draw(drawing) => self.drawings.push(drawing),
             Output::Updated(..) | Output::Map(_) | Output::Listen(_) => {}
         }
     }

@@ -9,6 +9,6 @@ mod price;
 mod terrain;
 
 pub(crate) use escape::EscapeRule;
-pub(crate) use graph::{BLOCKED, DIAGONAL, Direction, Graph, Moves, STEPS, STRAIGHT};
-pub(crate) use price::{CostModel, TwoWay};
+pub(crate) use graph::{BLOCKED, DIAGONAL, Direction, Graph, Moves, STRAIGHT, TwoWay};
+pub(crate) use price::CostModel;
 pub(crate) use terrain::Terrain;

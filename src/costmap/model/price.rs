@@ -29,23 +29,3 @@ impl CostModel {
         }
     }
 }
-
-/// A graph or terrain on which every move is allowed, and costs the same, in both directions.
-/// A technique that relies on that takes this type, which only the cost model can make.
-pub(crate) struct TwoWay<'a, T>(pub(super) &'a T);
-
-impl<T> Clone for TwoWay<'_, T> {
-    fn clone(&self) -> Self {
-        *self
-    }
-}
-
-impl<T> Copy for TwoWay<'_, T> {}
-
-impl<T> std::ops::Deref for TwoWay<'_, T> {
-    type Target = T;
-
-    fn deref(&self) -> &T {
-        self.0
-    }
-}

@@ -1,24 +1,46 @@
 //! The search's cost, as an integral along any line.
 
-use super::price::{CostModel, TwoWay};
+use super::price::CostModel;
 use crate::costmap::bytes::{MAX_GRADED, UNKNOWN};
 use crate::costmap::costs::Costmap;
 use crate::grid::{Cell, GridPoint, TOUCH, walk};
 
-/// Costs are in cells of length, and infinite for whatever touches a blocked cell or leaves the map.
+/// Costs are in cells of length. They are infinite for whatever touches a blocked cell, leaves the
+/// map or runs against a one-way zone.
+#[derive(Clone)]
 pub(crate) struct Terrain<'a> {
     pub costmap: &'a Costmap,
     prices: [f64; 256],
+    /// The cells inside which a line may run against the traffic, to join an exact end to the
+    /// cell's centre. Nothing stands for any, since a finished path does not tell its waypoints.
+    ends: Option<[Cell; 2]>,
+    is_reversed: bool,
 }
 
 impl<'a> Terrain<'a> {
     pub fn new(costmap: &'a Costmap, model: CostModel) -> Self {
-        Self { costmap, prices: std::array::from_fn(|cost| model.price(cost as u8)) }
+        let prices = std::array::from_fn(|cost| model.price(cost as u8));
+        Self { costmap, prices, ends: None, is_reversed: false }
     }
 
-    /// A line's cost is made of the cells under it alone.
-    pub fn two_way(&self) -> TwoWay<'_, Self> {
-        TwoWay(self)
+    /// For making a path between two points.
+    pub fn between(self, ends: [GridPoint; 2]) -> Self {
+        Self { ends: Some(ends.map(Cell::containing)), ..self }
+    }
+
+    /// For paths that are written from their ends back to their starts.
+    pub fn reversed(&self) -> Self {
+        Self { is_reversed: !self.is_reversed, ..self.clone() }
+    }
+
+    /// Whether the one-way zones allow a line on the map.
+    #[inline]
+    pub fn goes_with_traffic(&self, from: GridPoint, to: GridPoint) -> bool {
+        self.costmap.one_way().is_none_or(|one_way| {
+            let cell = Cell::containing(from);
+            let is_joint = cell == Cell::containing(to) && self.ends.is_none_or(|ends| ends.contains(&cell));
+            is_joint || if self.is_reversed { one_way.allows(to, from) } else { one_way.allows(from, to) }
+        })
     }
 
     /// Where something else decides what is allowed, a blocked cell is priced as the dearest passable one.
@@ -38,7 +60,7 @@ impl<'a> Terrain<'a> {
 
     pub fn line_cost(&self, from: GridPoint, to: GridPoint) -> f64 {
         let geometry = self.costmap.geometry();
-        if !(geometry.covers(from) && geometry.covers(to)) {
+        if !(geometry.covers(from) && geometry.covers(to) && self.goes_with_traffic(from, to)) {
             return f64::INFINITY;
         }
         if let Some(price) = self.even_price(from, to) {

@@ -59,12 +59,13 @@ impl Layers {
         self.0.iter().any(|(_, marks)| marks.get(cell).is_some())
     }
 
-    /// The layers for which a cell is an obstacle.
-    pub fn lethal_at(&self, cell: Cell, is_unknown: bool) -> impl Iterator<Item = &Layer> {
-        let lethal =
-            self.0.iter().filter(move |(_, marks)| marks.get(cell).is_some_and(|mark| mark.is_lethal));
-        lethal
-            .map(|(layer, _)| layer)
-            .filter(move |layer| !(is_unknown && layer.combination == Combination::KeepUnknown))
+    /// The layers for which a cell is an obstacle, each with the source that saw it last.
+    pub fn lethal_at(&self, cell: Cell, is_unknown: bool) -> impl Iterator<Item = (&Layer, usize)> {
+        let marked = self.0.iter().filter_map(move |(layer, marks)| Some((layer, marks.get(cell)?)));
+        marked
+            .filter(move |(layer, mark)| {
+                mark.is_lethal && !(is_unknown && layer.combination == Combination::KeepUnknown)
+            })
+            .map(|(layer, mark)| (layer, mark.source))
     }
 }

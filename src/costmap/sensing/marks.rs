@@ -28,7 +28,7 @@ pub(super) struct Mark {
     pub is_lethal: bool,
     /// The hit itself, so that the mark does not drift when the grid moves under it.
     place: Point,
-    source: usize,
+    pub source: usize,
     /// On that source's `alive_for` clock.
     seen_at: f64,
     observation: u64,

@@ -1,0 +1,126 @@
+"""Turns Python's values into the core's, and back."""
+
+from __future__ import annotations
+
+import json
+import math
+import os
+import warnings
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from ._core import Core
+from ._results import Blocker, Plan, PlanError
+
+File = str | os.PathLike[str]
+# x and y, and perhaps a yaw.
+Place = Sequence[float] | NDArray[Any]
+MAX_CELLS = 2**28
+
+
+class Planner:
+    """Plans on one map, for one robot. Threads may share it, and then plan at the same time.
+
+    `map_file` is a map_server YAML file or a Moving AI .map. Any parameter can be given by its
+    name, and wins over `params_file`. A file or value that is refused raises ValueError.
+    """
+
+    def __init__(self, map_file: File, *, params_file: File | None = None, **params: Any) -> None:
+        self._core = Core.from_file(os.fspath(map_file), *_settings(params_file, params))
+        _warn(self._core.warnings)
+
+    @classmethod
+    def from_array(
+        cls,
+        occupancy: ArrayLike,
+        resolution: float = 0.05,
+        origin: Place = (0.0, 0.0, 0.0),
+        *,
+        params_file: File | None = None,
+        **params: Any,
+    ) -> Planner:
+        """`occupancy[y, x]` is from 0 to 100, or -1 for unknown. Row 0 is at the origin."""
+        x, y, yaw = _place(origin)
+        planner = cls.__new__(cls)
+        planner._core = Core.from_array(
+            _cells(occupancy), resolution, (x, y, yaw or 0.0), *_settings(params_file, params)
+        )
+        _warn(planner._core.warnings)
+        return planner
+
+    def prepare(self) -> None:
+        """Builds landmark tables. That takes seconds, and makes plans several times faster."""
+        self._core.prepare()
+
+    def plan(self, start: Place, goal: Place) -> Plan:
+        """Finds the cheapest path, or raises PlanError. A goal with no yaw allows any."""
+        return self.plan_to_cheapest(start, [goal])
+
+    def plan_to_cheapest(self, start: Place, goals: Iterable[Place]) -> Plan:
+        """Plans to whichever goal is cheapest. The plan's `goal_index` says which."""
+        status, message, effort, found, blocked = self._core.plan([_place(start), *map(_place, goals)])
+        if found is None:
+            raise PlanError(message, status, Blocker(*blocked) if blocked else None)
+        return Plan(*found, *effort, status, message)
+
+    def matrix(self, stations: Iterable[Place]) -> NDArray[np.float64]:
+        """The `grid_cost` from each station to each, by start, and inf where there is no way."""
+        costs, faults = self._core.matrix([_place(station) for station in stations])
+        _warn(faults)
+        return costs
+
+    @property
+    def costs(self) -> NDArray[np.uint8]:
+        """A copy of the cost bytes, as `costs[y, x]`."""
+        return self._core.costs()
+
+    @property
+    def resolution(self) -> float:
+        """The side of a cell of `costs`."""
+        return self._core.geometry()[0]
+
+    @property
+    def origin(self) -> tuple[float, float, float]:
+        """The outer corner of `costs[0, 0]`, and the direction of the rows."""
+        return self._core.geometry()[1]
+
+
+def _place(place: Place) -> tuple[float, float, float | None]:
+    if len(place) not in (2, 3) or not all(map(math.isfinite, place)):
+        raise ValueError(f"a place is (x, y) or (x, y, yaw) in finite numbers, not {place!r}")
+    x, y, *yaw = place
+    return x, y, yaw[0] if yaw else None
+
+
+def _cells(occupancy: ArrayLike) -> NDArray[np.int8]:
+    cells = np.asarray(occupancy)
+    if cells.ndim != 2 or not 0 < cells.size <= MAX_CELLS:
+        raise ValueError(f"occupancy must be 2D, with 1 to 2^28 cells, not of shape {cells.shape}")
+    # True would be an occupancy of 1, which is free.
+    if cells.dtype.kind not in "iuf":
+        raise ValueError(f"occupancy must be numbers, not {cells.dtype}; an obstacle is 100")
+    if not (cells.min() >= -1 and cells.max() <= 100 and (cells.astype(np.int8) == cells).all()):
+        raise ValueError(
+            "occupancy must be whole numbers from 0 to 100, or -1 for unknown; "
+            f"it runs from {cells.min()} to {cells.max()}"
+        )
+    if cells.max() == 1:
+        warnings.warn("the highest occupancy is 1, but an obstacle is 100", stacklevel=3)
+    return cells.astype(np.int8)
+
+
+def _settings(file: File | None, params: dict[str, Any]) -> tuple[list[str], list[str]]:
+    def plain(value: Any) -> Any:
+        return value.tolist() if isinstance(value, np.ndarray | np.generic) else os.fspath(value)
+
+    texts = (json.dumps(value, default=plain, ensure_ascii=False) for value in params.values())
+    assignments = [f"{name}:={text}" for name, text in zip(params, texts, strict=True)]
+    return [] if file is None else [os.fspath(file)], assignments
+
+
+def _warn(texts: list[str]) -> None:
+    for text in texts:
+        warnings.warn(text, stacklevel=3)
