@@ -65,6 +65,17 @@ build_interfaces() {
   rm -rf "$2.work"
 }
 
+# Runs a program of the Python package's environment, which must not see the modules of ROS.
+in_python() { env -u PYTHONPATH "$deps/python/bin/$1" "${@:2}"; }
+
+# Builds the Python package, and installs it there together with the arguments.
+install_python_package() {
+  use_rust
+  [[ -x $deps/python/bin/pip ]] || python3 -m venv "$deps/python"
+  say "Building the Python package"
+  CARGO_TARGET_DIR=$root/target/python in_python pip install -q --disable-pip-version-check "$root" "$@" >&2
+}
+
 # Keeps ROS and Gazebo discovery on this machine, and apart from anything else that runs on it.
 private_domain() {
   export ROS_AUTOMATIC_DISCOVERY_RANGE=LOCALHOST ROS_DOMAIN_ID=$((20 + $$ % 80))

@@ -84,7 +84,9 @@ fn plan_prints_the_path_or_the_cause_and_draws_it() {
             "search_ms",
             "total_ms",
             "unknown_length",
-            "goal_offset"
+            "goal_offset",
+            "blocker",
+            "goal_index"
         ]
     );
     assert_eq!(found["poses"].as_array().unwrap().last().unwrap(), &serde_json::json!([1.5, -0.5, 1.0]));
@@ -235,4 +237,107 @@ fn a_plan_says_how_much_of_it_is_unknown_and_may_leave_the_map() {
     let [unknown, offset] =
         ["unknown_length", "goal_offset"].map(|field| outcome.objects[0][field].as_f64().unwrap());
     assert!((unknown - 3.0).abs() < 0.06 && offset == 0.0, "{unknown}");
+}
+
+/// Over the wall, where every path from one side to the other goes.
+const LANE: &str = "{name: lane, polygon: [[0, 0], [1, 0], [1, 1], [0, 1]], one_way: 0}";
+const MATRIX: &str = "matrix map.yaml stations.csv";
+
+#[test]
+fn a_failure_has_its_blocker_in_the_json_and_the_picture() {
+    let folder = Folder::new();
+    folder.write("zones.yaml", "zones: [{name: paint shop, polygon: [[0, 0], [1, 0], [1, 1], [0, 1]], keepout: true}]");
+    let blocker = |arguments: &str| folder.run(arguments).objects[0]["blocker"].clone();
+    let zone = blocker(&format!("{PLAN} --zones zones.yaml --png plan.png"));
+    assert!(zone["source"] == "paint shop" && zone["fits_radius"] == 0.0, "{zone}");
+    let picture = image::open(folder.path("plan.png")).unwrap().into_rgb8();
+    assert!(picture.pixels().any(|pixel| pixel.0 == [225, 20, 190]));
+    assert_eq!(blocker(PLAN), Json::Null);
+    for (goal, source) in [("9,0", "edge"), ("0.52,-0.5", "map"), ("-0.9,0.9", "unknown")] {
+        let arguments = format!("plan map.yaml --start 0,0.5 --goal {goal} -p tolerance:=0 -p allow_unknown:=false");
+        assert_eq!(blocker(&arguments)["source"], source);
+    }
+}
+
+#[test]
+fn zone_files_as_people_save_them_give_the_same_plan() {
+    let folder = Folder::new();
+    let outcome = |yaml: &str| {
+        folder.write("zones.yaml", yaml);
+        let back = folder.run("plan map.yaml --start 1.5,-0.5 --goal -0.5,-0.5 --zones zones.yaml");
+        (folder.costs(&format!("{PLAN} --zones zones.yaml")), back.objects[0]["blocker"].clone())
+    };
+    let clean = outcome(&format!("zones: [{LANE}]"));
+    assert!(clean.0 == folder.costs(PLAN) && clean.1["source"] == "lane");
+    for yaml in [
+        "\u{feff}# Site 2\r\nzones:\r\n- name: 'lane'\r\n  polygon:\r\n  - [0, 0]\r\n  - [1.0, 0]\r\n  - [1, 1e0]\r\n  - [0, 1]\r\n  one_way: 0.\r\n",
+        "---\nzones:\n  - {name: lane, polygon: '[[0, 0], [0, 1], [1, 1], [1, 0], [0, 0]]', one_way: 6.283, keepout: false}",
+    ] {
+        assert_eq!(outcome(yaml), clean, "{yaml}");
+    }
+}
+
+#[test]
+fn a_bad_zone_is_named_with_the_cause() {
+    let folder = Folder::new();
+    for (zones, cause) in [
+        (LANE.replace(", [1, 1], [0, 1]", ""), "2 corners"),
+        (LANE.replace("[1, 1], [0, 1]", "[0, 1], [1, 1]"), "crosses itself"),
+        (LANE.replace("[1, 1]", "[1,5, 1]"), "corner 3"),
+        (LANE.replace("one_way", "oneway"), "no key oneway"),
+        (LANE.replace("one_way: 0", "one_way: 90"), "degrees"),
+        (LANE.replace("one_way: 0", "cost: 253"), "1 to 252"),
+        (LANE.replace(", one_way: 0", ""), "do nothing"),
+        (format!("{LANE}, {LANE}"), "twice"),
+    ] {
+        folder.write("zones.yaml", format!("zones: [{zones}]"));
+        folder.assert_refused(&format!("{PLAN} --zones zones.yaml"), &["zones.yaml", "\"lane\"", cause]);
+    }
+    folder.write("zones.yaml", format!("zones: [{}]", [LANE; 1001].join(", ")));
+    folder.assert_refused(&format!("{PLAN} --zones zones.yaml"), &["the limit is 1000"]);
+}
+
+#[test]
+fn plan_takes_the_cheapest_of_several_goals_and_batch_can_leave_the_poses_out() {
+    let folder = Folder::new();
+    let found = &folder.run("plan map.yaml --start 0.2,-0.7 --goal 0.9,-0.7 --goal 9,9 --goal -0.8,0").objects[0];
+    assert!(found["goal_index"] == 2 && found["poses"].as_array().unwrap().last().unwrap()[0] == -0.8, "{found}");
+    folder.write("queries.csv", "start_x,start_y,goal_x,goal_y\n0,0.5,1,0.5\n");
+    let answer = &folder.run("batch map.yaml queries.csv --no-poses").objects[0];
+    assert!(answer["length"].is_f64() && answer.get("poses").is_none());
+}
+
+#[test]
+fn a_matrix_names_its_bad_stations_computes_the_rest_and_keeps_names_as_text() {
+    let folder = Folder::new();
+    folder.write("stations.csv", "name,x,y\n=A1+1,-0.5,-0.5\n007,1.5,-0.5\n\"Wall, east\",0.52,-0.5\nYard,9,9\n");
+    let Outcome { code, objects, stderr } = folder.run(&format!("{MATRIX} --out costs.csv -p tolerance:=0"));
+    assert!(code == 1 && stderr.contains("\"Wall, east\"") && stderr.contains("\"Yard\""), "{stderr}");
+    assert_eq!(objects[0]["names"], serde_json::json!(["=A1+1", "007", "Wall, east", "Yard"]));
+    let cost = folder.costs(PLAN)[0];
+    assert!((objects[0]["cost"][0][1].as_f64().unwrap() - cost).abs() < 1e-6);
+    assert!(objects[0]["length"][0][1].as_f64().unwrap() < cost && objects[0]["length"][0][3].is_null());
+    let csv = std::fs::read_to_string(folder.path("costs.csv")).unwrap();
+    let lines: Vec<&str> = csv.lines().take(2).collect();
+    assert_eq!(lines, ["name,'=A1+1,007,\"Wall, east\",Yard", &format!("'=A1+1,0.000000,{cost:.6},,")]);
+    folder.assert_refused(&format!("{MATRIX} --out stations.csv"), &["the list of stations"]);
+}
+
+#[test]
+fn station_files_as_people_save_them_give_the_same_matrix() {
+    let folder = Folder::new();
+    let matrix = |csv: &str| {
+        folder.write("stations.csv", csv);
+        folder.run(MATRIX).objects.remove(0)
+    };
+    let clean = matrix("name,x,y\nSüd,-0.5,-0.5\n#2,1.5,0.5\n");
+    assert_eq!(clean["names"], serde_json::json!(["Süd", "#2"]));
+    for csv in ["\u{feff}Name;X;Y\r\nSüd;-0,5;-0,5\r\n;;\r\n#2;1,5;0,5", "y\tx\tnote\tname\n-.5\t-.5\t\t Süd\n0.5\t1.5\tnew\t\"#2\"\n"] {
+        assert_eq!(matrix(csv), clean, "{csv}");
+    }
+    let many: Vec<String> = (0..2001).map(|name| format!("{name},0,0")).collect();
+    for (rows, cause) in [("a,0,0\na,1,1", "line 2"), ("a,0,north", "north"), (",0,0", "name"), (&many.join("\n"), "2000")] {
+        folder.write("stations.csv", format!("name,x,y\n{rows}"));
+        folder.assert_refused(MATRIX, &["stations.csv", cause]);
+    }
 }

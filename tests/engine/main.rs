@@ -14,5 +14,6 @@ mod settings;
 mod shapes;
 #[path = "../sim/mod.rs"]
 mod sim;
+mod sites;
 mod stopping;
 mod zones;

@@ -85,6 +85,18 @@ def test_what_only_the_camera_sees_is_driven_round(sim, obstacle):
     assert max(abs(x - 1.0) for x, y in robot.trail if abs(y - 3.0) < 0.3) > 0.5
 
 
+def test_a_robot_goes_round_the_block_to_obey_a_one_way_aisle(sim, tmp_path):
+    robot, file = sim.robot(), tmp_path / "zones.yaml"
+    aisle = [[2, 0], [6.5, 0], [6.5, 1.6], [2, 1.6]]
+    file.write_text(f"zones: [{{name: westward, polygon: {aisle}, one_way: {math.pi}}}]")
+    assert robot.set("zones_file", str(file)).successful
+    assert robot.drives_to((7.5, 0.8)), robot.logs()
+    there = len(robot.trail)
+    assert robot.drives_to((0.8, 0.8)) and not robot.contacts, robot.logs()
+    assert min(y for x, y in robot.trail[:there] if 2.2 < x < 6.3) > 2.2
+    assert max(y for _, y in robot.trail[there:]) < 1.6
+
+
 @pytest.mark.long
 def test_it_waits_at_a_blocked_doorway_until_the_box_is_gone(sim):
     robot = sim.robot()

@@ -2,6 +2,8 @@
 #![allow(dead_code, reason = "each test and benchmark uses a part")]
 
 pub mod driving;
+pub mod random;
+pub mod zones;
 
 use std::f64::consts::SQRT_2;
 use std::path::PathBuf;
@@ -149,8 +151,15 @@ impl Grid {
 
     /// The optimal cost in metres to each cell that `start` can reach.
     pub fn dijkstra(&self, start: Cell) -> std::collections::HashMap<Cell, f64> {
+        self.dijkstra_where(start, |_, _| true)
+    }
+
+    /// The same, over the steps that are allowed.
+    pub fn dijkstra_where(&self, start: Cell, allows: impl Fn(Cell, Cell) -> bool + Copy) -> std::collections::HashMap<Cell, f64> {
         const SCALE: f64 = 1e9;
-        let steps = |&cell: &Cell| self.steps(cell).map(|(next, cost)| (next, (cost * SCALE) as u64));
+        let steps = |&cell: &Cell| {
+            self.steps(cell).filter(move |&(next, _)| allows(cell, next)).map(|(next, cost)| (next, (cost * SCALE) as u64))
+        };
         let costs = pathfinding::prelude::dijkstra_all(&start, steps).into_iter();
         costs
             .map(|(cell, (_, cost))| (cell, cost as f64 / SCALE * self.geometry.resolution()))
