@@ -246,7 +246,10 @@ const MATRIX: &str = "matrix map.yaml stations.csv";
 #[test]
 fn a_failure_has_its_blocker_in_the_json_and_the_picture() {
     let folder = Folder::new();
-    folder.write("zones.yaml", "zones: [{name: paint shop, polygon: [[0, 0], [1, 0], [1, 1], [0, 1]], keepout: true}]");
+    folder.write(
+        "zones.yaml",
+        "zones: [{name: paint shop, polygon: [[0, 0], [1, 0], [1, 1], [0, 1]], keepout: true}]",
+    );
     let blocker = |arguments: &str| folder.run(arguments).objects[0]["blocker"].clone();
     let zone = blocker(&format!("{PLAN} --zones zones.yaml --png plan.png"));
     assert!(zone["source"] == "paint shop" && zone["fits_radius"] == 0.0, "{zone}");
@@ -254,7 +257,8 @@ fn a_failure_has_its_blocker_in_the_json_and_the_picture() {
     assert!(picture.pixels().any(|pixel| pixel.0 == [225, 20, 190]));
     assert_eq!(blocker(PLAN), Json::Null);
     for (goal, source) in [("9,0", "edge"), ("0.52,-0.5", "map"), ("-0.9,0.9", "unknown")] {
-        let arguments = format!("plan map.yaml --start 0,0.5 --goal {goal} -p tolerance:=0 -p allow_unknown:=false");
+        let arguments =
+            format!("plan map.yaml --start 0,0.5 --goal {goal} -p tolerance:=0 -p allow_unknown:=false");
         assert_eq!(blocker(&arguments)["source"], source);
     }
 }
@@ -284,7 +288,7 @@ fn a_bad_zone_is_named_with_the_cause() {
         (LANE.replace(", [1, 1], [0, 1]", ""), "2 corners"),
         (LANE.replace("[1, 1], [0, 1]", "[0, 1], [1, 1]"), "crosses itself"),
         (LANE.replace("[1, 1]", "[1,5, 1]"), "corner 3"),
-        (LANE.replace("one_way", "oneway"), "no key oneway"),
+        (LANE.replace("one_way", "oneway"), "no key \"oneway\""),
         (LANE.replace("one_way: 0", "one_way: 90"), "degrees"),
         (LANE.replace("one_way: 0", "cost: 253"), "1 to 252"),
         (LANE.replace(", one_way: 0", ""), "do nothing"),
@@ -300,8 +304,12 @@ fn a_bad_zone_is_named_with_the_cause() {
 #[test]
 fn plan_takes_the_cheapest_of_several_goals_and_batch_can_leave_the_poses_out() {
     let folder = Folder::new();
-    let found = &folder.run("plan map.yaml --start 0.2,-0.7 --goal 0.9,-0.7 --goal 9,9 --goal -0.8,0").objects[0];
-    assert!(found["goal_index"] == 2 && found["poses"].as_array().unwrap().last().unwrap()[0] == -0.8, "{found}");
+    let found =
+        &folder.run("plan map.yaml --start 0.2,-0.7 --goal 0.9,-0.7 --goal 9,9 --goal -0.8,0").objects[0];
+    assert!(
+        found["goal_index"] == 2 && found["poses"].as_array().unwrap().last().unwrap()[0] == -0.8,
+        "{found}"
+    );
     folder.write("queries.csv", "start_x,start_y,goal_x,goal_y\n0,0.5,1,0.5\n");
     let answer = &folder.run("batch map.yaml queries.csv --no-poses").objects[0];
     assert!(answer["length"].is_f64() && answer.get("poses").is_none());
@@ -310,7 +318,10 @@ fn plan_takes_the_cheapest_of_several_goals_and_batch_can_leave_the_poses_out() 
 #[test]
 fn a_matrix_names_its_bad_stations_computes_the_rest_and_keeps_names_as_text() {
     let folder = Folder::new();
-    folder.write("stations.csv", "name,x,y\n=A1+1,-0.5,-0.5\n007,1.5,-0.5\n\"Wall, east\",0.52,-0.5\nYard,9,9\n");
+    folder.write(
+        "stations.csv",
+        "name,x,y\n=A1+1,-0.5,-0.5\n007,1.5,-0.5\n\"Wall, east\",0.52,-0.5\nYard,9,9\n",
+    );
     let Outcome { code, objects, stderr } = folder.run(&format!("{MATRIX} --out costs.csv -p tolerance:=0"));
     assert!(code == 1 && stderr.contains("\"Wall, east\"") && stderr.contains("\"Yard\""), "{stderr}");
     assert_eq!(objects[0]["names"], serde_json::json!(["=A1+1", "007", "Wall, east", "Yard"]));
@@ -332,11 +343,16 @@ fn station_files_as_people_save_them_give_the_same_matrix() {
     };
     let clean = matrix("name,x,y\nSüd,-0.5,-0.5\n#2,1.5,0.5\n");
     assert_eq!(clean["names"], serde_json::json!(["Süd", "#2"]));
-    for csv in ["\u{feff}Name;X;Y\r\nSüd;-0,5;-0,5\r\n;;\r\n#2;1,5;0,5", "y\tx\tnote\tname\n-.5\t-.5\t\t Süd\n0.5\t1.5\tnew\t\"#2\"\n"] {
+    for csv in [
+        "\u{feff}Name;X;Y\r\nSüd;-0,5;-0,5\r\n;;\r\n#2;1,5;0,5",
+        "y\tx\tnote\tname\n-.5\t-.5\t\t Süd\n0.5\t1.5\tnew\t\"#2\"\n",
+    ] {
         assert_eq!(matrix(csv), clean, "{csv}");
     }
     let many: Vec<String> = (0..2001).map(|name| format!("{name},0,0")).collect();
-    for (rows, cause) in [("a,0,0\na,1,1", "line 2"), ("a,0,north", "north"), (",0,0", "name"), (&many.join("\n"), "2000")] {
+    for (rows, cause) in
+        [("a,0,0\na,1,1", "line 2"), ("a,0,north", "north"), (",0,0", "name"), (&many.join("\n"), "2000")]
+    {
         folder.write("stations.csv", format!("name,x,y\n{rows}"));
         folder.assert_refused(MATRIX, &["stations.csv", cause]);
     }

@@ -22,12 +22,18 @@ fn zoned_maps(max_side: usize) -> impl Strategy<Value = (OccupancyMap, Vec<Zone>
         3 => (heading.prop_map(Some), proptest::option::weighted(0.2, 1..=252u8)),
         1 => (Just(None), (1..=252u8).prop_map(Some)),
     ];
-    let zone = (proptest::array::uniform6(-0.1..1.1), any::<bool>(), rules);
+    let has_area = |&[a, b, c, d, e, f]: &[f64; 6]| {
+        ((c - a) * (d - b) * ((c - a) * (f - b) - (e - a) * (d - b))).abs() > 1e-4
+    };
+    let zone = (proptest::array::uniform6(-0.1..1.1).prop_filter("no area", has_area), any::<bool>(), rules);
     (maps(max_side), vec(zone, 1..6)).prop_map(|(map, zones)| {
         let (grid, geometry) = (Grid::new(&Costmap::new(&map, &params(&[])), &params(&[])), map.geometry());
         let zone = |([a, b, c, d, e, f], is_aisle, (heading, cost)): ([f64; 6], bool, (Option<f64>, _))| {
-            let shares = if is_aisle { vec![[a, b], [c, b], [c, d], [a, d]] } else { vec![[a, b], [c, d], [e, f]] };
-            let corners = shares.iter().map(|[x, y]| grid.world(x * geometry.width() as f64, y * geometry.height() as f64));
+            let shares =
+                if is_aisle { vec![[a, b], [c, b], [c, d], [a, d]] } else { vec![[a, b], [c, d], [e, f]] };
+            let corners = shares
+                .iter()
+                .map(|[x, y]| grid.world(x * geometry.width() as f64, y * geometry.height() as f64));
             let one_way = heading.map(|heading| (heading + geometry.origin().yaw) % (2.0 * PI));
             Zone { corners: corners.map(|at| [at.x, at.y]).collect(), one_way, cost }
         };
@@ -54,7 +60,8 @@ fn matrix(map: &OccupancyMap, params: &Params, zones: &[Zone], stations: &[Point
     image.extend(map.data().chunks(geometry.width()).rev().flatten().map(|&value| value as u8));
     write("map.pgm", &image);
     let Pose { x, y, yaw, .. } = geometry.origin();
-    let yaml = "image: map.pgm\nmode: raw\nresolution: 0.05\nnegate: 0\noccupied_thresh: 0.65\nfree_thresh: 0.196";
+    let yaml =
+        "image: map.pgm\nmode: raw\nresolution: 0.05\nnegate: 0\noccupied_thresh: 0.65\nfree_thresh: 0.196";
     write("map.yaml", format!("{yaml}\norigin: [{x}, {y}, {yaw}]").as_bytes());
     let mut csv = "name,x,y\n".to_string();
     stations.iter().enumerate().for_each(|(name, at)| writeln!(csv, "{name},{},{}", at.x, at.y).unwrap());
@@ -65,8 +72,10 @@ fn matrix(map: &OccupancyMap, params: &Params, zones: &[Zone], stations: &[Point
     command.current_dir(&folder).args("matrix map.yaml stations.csv --zones zones.yaml --json".split(' '));
     let varied = "connectivity robot_radius footprint_padding inflation_radius cost_scaling_factor cost_travel_multiplier tolerance";
     command.args(varied.split(' ').map(|name| format!("-p{name}:={}", number(params, name))));
-    let output = command.arg(format!("-pallow_unknown:={}", number(params, "allow_unknown") > 0.0)).output().unwrap();
-    let object: serde_json::Value = serde_json::from_slice(&output.stdout).unwrap_or_else(|_| panic!("{output:?}"));
+    let output =
+        command.arg(format!("-pallow_unknown:={}", number(params, "allow_unknown") > 0.0)).output().unwrap();
+    let object: serde_json::Value =
+        serde_json::from_slice(&output.stdout).unwrap_or_else(|_| panic!("{output:?}"));
     serde_json::from_value(object["cost"].clone()).unwrap()
 }
 
@@ -190,8 +199,10 @@ fn round_a_block() -> OccupancyMap {
 fn every_motion_model_goes_round_the_block_to_obey_a_one_way_aisle() {
     let (map, ends) = (round_a_block(), [Pose::new(1.5, 1.5, 0.0), Pose::new(10.5, 1.5, 0.0)]);
     let omni = Robot { model: "omni", ..Robot::cart() };
-    for robot in [Robot { model: "round", ..Robot::cart() }, Robot::cart().reversing(), omni, Robot::car().reversing()] {
-        let (params, mut planner) = (robot.params(), Planner::default());
+    for robot in
+        [Robot { model: "round", ..Robot::cart() }, Robot::cart().reversing(), omni, Robot::car().reversing()]
+    {
+        let (params, mut planner) = (with(&robot.params(), "max_planning_time", 0), Planner::default());
         let [along, against] = [0.0, PI].map(|heading| [Zone::aisle([4.0, 8.0], [0.0, 2.0], heading)]);
         let direct = planner.plan(&site(&map, &params, &along).costmap(), &params, &request(ends)).unwrap();
         let costmap = site(&map, &params, &against).costmap();
@@ -203,8 +214,13 @@ fn every_motion_model_goes_round_the_block_to_obey_a_one_way_aisle() {
 
         let both = [against[0].clone(), Zone::aisle([4.0, 8.0], [6.0, 8.0], PI)];
         let error = planner.plan(&site(&map, &params, &both).costmap(), &params, &request(ends)).unwrap_err();
-        assert!(error.status() == "no_valid_path" && error.to_string().contains("one-way zone"), "{robot:?}: {error}");
-        assert!(planner.blocker().unwrap().source.starts_with("zone "));
+        assert!(
+            error.status() == "no_valid_path" && error.to_string().contains("one-way zone"),
+            "{robot:?}: {error}"
+        );
+        assert!(
+            planner.blocker().unwrap().source.starts_with("zone ") && planner.effort().expansions < 50_000
+        );
     }
 }
 
@@ -217,7 +233,16 @@ fn the_blocker_is_the_wider_of_two_narrow_doors() {
     let blocker = planner.blocker().unwrap();
     assert!(reference::distance(blocker.place, Point::new(5.025, 5.175)) < 0.01 && blocker.source == "map");
     assert!((blocker.fits_radius - 0.2).abs() < 1e-6);
-    assert!(["the widest way is 0.40 m", "0.46 m"].iter().all(|words| error.to_string().contains(words)), "{error}");
-    planner.plan(&Costmap::new(&map, &params), &params, &Request::new(Pose::new(1.0, 1.0, 0.0), Point::new(2.0, 1.0))).unwrap();
+    assert!(
+        ["the widest way is 0.40 m", "0.46 m"].iter().all(|words| error.to_string().contains(words)),
+        "{error}"
+    );
+    planner
+        .plan(
+            &Costmap::new(&map, &params),
+            &params,
+            &Request::new(Pose::new(1.0, 1.0, 0.0), Point::new(2.0, 1.0)),
+        )
+        .unwrap();
     assert_eq!(planner.blocker(), None);
 }

@@ -76,7 +76,9 @@ impl Survey<'_> {
         }
         let by_obstacle = neck.and_then(|neck| self.at_neck(neck));
         let against = if self.graph.is_directed() { self.neck(&ends, true).ok()? } else { None };
-        let Some(by_zone) = against.and_then(|neck| self.against_traffic(neck)) else { return by_obstacle };
+        let Some(by_zone) = against.and_then(|neck| self.against_traffic(neck)) else {
+            return by_obstacle.or_else(|| self.against_traffic(self.forbidden_step(&ends)?));
+        };
         // A way through the map's walls is not worth a word beside one that only a rule forbids.
         let Some(by_obstacle) =
             by_obstacle.filter(|blocker| blocker.fits_radius > 0.0 || blocker.source != "map")

@@ -26,6 +26,14 @@ impl<'a> Survey<'a> {
         Widest { graph: &self.graph, width_at, may_go_against, limits }.neck([&ends[0], &ends[1]])
     }
 
+    /// A step against the traffic that would be needed even if there were no obstacles.
+    pub fn forbidden_step(&self, ends: &[Vec<Cell>; 2]) -> Option<Neck> {
+        let (width_at, limits) = (&|_| Width::Open, self.task.limits());
+        Widest { graph: &self.graph, width_at, may_go_against: true, limits }
+            .neck([&ends[0], &ends[1]])
+            .ok()?
+    }
+
     /// The cells at which a path may start, after any escape, and those at which it may end.
     pub fn ends(&self) -> Option<[Vec<Cell>; 2]> {
         let (geometry, request) = (self.costmap.geometry(), &self.task.request);

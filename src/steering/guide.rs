@@ -174,9 +174,17 @@ impl<'a> Guide<'a> {
         if !(0..self.side).any(|cells| is_against(middle + step * cells as f64)) {
             return Some(0);
         }
-        let margin = way * (self.room.outline.heart.norm() + 1.5 * side);
-        (!(is_against(middle - margin) && is_against(middle + margin)))
-            .then(|| (WRONG_WAY / self.unit()) as u32)
+        // The origin may be out of the zone, ahead or behind, but only where it has room.
+        let costmap = self.room.costmap;
+        let needs =
+            (costmap.body().inscribed_radius() / costmap.geometry().resolution() - side / 2.0).max(0.0);
+        let can_leave = |way: Vector2<f64>| {
+            (0..=(self.room.outline.heart.norm() + 1.5 * side).ceil() as u32)
+                .map(|cells| middle + way * f64::from(cells))
+                .take_while(|&at| self.room.field.distance(at) > needs)
+                .any(|at| !is_against(at))
+        };
+        (can_leave(way) || can_leave(-way)).then(|| (WRONG_WAY / self.unit()) as u32)
     }
 
     #[inline]

@@ -68,7 +68,10 @@ fn a_robot_that_is_blocked_inside_an_aisle_waits_and_the_failure_names_the_zone(
     bench.send_goal(11.0, 1.0);
     bench.pass(10.0);
     let message = &bench.reports["goal"].message;
-    assert!(bench.paths.iter().all(Vec::is_empty) && message.contains("\"zone 0\"") && message.contains("scan"), "{message}");
+    assert!(
+        bench.paths.iter().all(Vec::is_empty) && message.contains("\"zone 0\"") && message.contains("scan"),
+        "{message}"
+    );
     assert_eq!(value(&bench, "blocker_source"), "zone 0");
 
     bench.world = Some(two_corridors());
@@ -86,8 +89,12 @@ fn the_sensor_that_narrows_a_door_is_named_everywhere_and_the_stop_does_not_wait
     assert!(bench.until(|bench| bench.path().is_empty()) <= 0.3);
     bench.until(|bench| !value(bench, "blocker_source").is_empty());
 
-    let [x, y, fits] = ["blocker_x", "blocker_y", "fits_radius"].map(|key| value(&bench, key).parse::<f64>().unwrap());
-    assert!((x - 2.55).abs() < 0.1 && (y - 0.8).abs() < 0.1 && (0.19..0.23).contains(&fits), "{x}, {y}, {fits}");
+    let [x, y, fits] =
+        ["blocker_x", "blocker_y", "fits_radius"].map(|key| value(&bench, key).parse::<f64>().unwrap());
+    assert!(
+        (x - 2.55).abs() < 0.1 && (y - 0.8).abs() < 0.1 && (0.19..0.23).contains(&fits),
+        "{x}, {y}, {fits}"
+    );
     assert!(value(&bench, "blocker_source") == "scan" && labels(&bench, false)[0].starts_with("scan: 0.4"));
     assert!(bench.log.iter().any(|(.., text)| text.contains("narrowed by scan")), "{:#?}", bench.log);
     let failure = format!("{:?}", bench.ask(11.0, 1.0).unwrap_err());

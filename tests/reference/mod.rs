@@ -155,10 +155,16 @@ impl Grid {
     }
 
     /// The same, over the steps that are allowed.
-    pub fn dijkstra_where(&self, start: Cell, allows: impl Fn(Cell, Cell) -> bool + Copy) -> std::collections::HashMap<Cell, f64> {
+    pub fn dijkstra_where(
+        &self,
+        start: Cell,
+        allows: impl Fn(Cell, Cell) -> bool + Copy,
+    ) -> std::collections::HashMap<Cell, f64> {
         const SCALE: f64 = 1e9;
         let steps = |&cell: &Cell| {
-            self.steps(cell).filter(move |&(next, _)| allows(cell, next)).map(|(next, cost)| (next, (cost * SCALE) as u64))
+            self.steps(cell)
+                .filter(move |&(next, _)| allows(cell, next))
+                .map(|(next, cost)| (next, (cost * SCALE) as u64))
         };
         let costs = pathfinding::prelude::dijkstra_all(&start, steps).into_iter();
         costs

@@ -56,7 +56,13 @@ pub struct Traffic<'a> {
 
 impl<'a> Traffic<'a> {
     pub fn new(grid: &'a Grid, zones: &[Zone]) -> Self {
-        let of = |cell| zones.iter().filter(|zone| zone.holds(grid.centre(cell))).filter_map(|zone| zone.one_way).collect();
+        let of = |cell| {
+            zones
+                .iter()
+                .filter(|zone| zone.holds(grid.centre(cell)))
+                .filter_map(|zone| zone.one_way)
+                .collect()
+        };
         Self { grid, headings: grid.cells(|_| true).into_iter().map(|cell| (cell, of(cell))).collect() }
     }
 
