@@ -12,12 +12,11 @@ from pathlib import Path
 
 import numpy as np
 import pyastar2d
+from astar_planner import Planner
 from numpy.typing import NDArray
 from public_maps import REFERENCE, command_line, map_file
 from scipy.sparse import coo_array, csr_array
 from scipy.sparse.csgraph import connected_components, dijkstra
-
-from astar_planner import Planner
 
 MAPS = ("depot", "warehouse", "100by100_20", "willow_full")
 PASSES = 5

@@ -7,7 +7,7 @@ import math
 import os
 import warnings
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -15,9 +15,9 @@ from numpy.typing import ArrayLike, NDArray
 from ._core import Core
 from ._results import Blocker, Plan, PlanError
 
-File = str | os.PathLike[str]
+File: TypeAlias = str | os.PathLike[str]
 # x and y, and perhaps a yaw.
-Place = Sequence[float] | NDArray[Any]
+Place: TypeAlias = Sequence[float] | NDArray[Any]
 MAX_CELLS = 2**28
 
 
@@ -61,7 +61,9 @@ class Planner:
 
     def plan_to_cheapest(self, start: Place, goals: Iterable[Place]) -> Plan:
         """Plans to whichever goal is cheapest. The plan's `goal_index` says which."""
-        status, message, effort, found, blocked = self._core.plan([_place(start), *map(_place, goals)])
+        status, message, effort, found, blocked = self._core.plan(
+            [_place(start), *map(_place, goals)]
+        )
         if found is None:
             raise PlanError(message, status, Blocker(*blocked) if blocked else None)
         return Plan(*found, *effort, status, message)

@@ -12,10 +12,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from astar_planner import PlanError, Planner
 from scipy.sparse import dok_array
 from scipy.sparse.csgraph import dijkstra
-
-from astar_planner import PlanError, Planner
 
 ROOT = Path(__file__).resolve().parents[2]
 WAREHOUSE = ROOT / "config/sim/warehouse.yaml"
@@ -35,7 +34,9 @@ def graph(costs):
     for (y, x), dy, dx in itertools.product(np.ndindex(costs.shape), (-1, 0, 1), (-1, 0, 1)):
         v, u = y + dy, x + dx
         if 0 <= v < height and 0 <= u < width and prices[[y, y, v, v], [x, u, x, u]].max() < np.inf:
-            edges[y * width + x, v * width + u] = math.hypot(dx, dy) * (prices[y, x] + prices[v, u]) / 2
+            edges[y * width + x, v * width + u] = (
+                math.hypot(dx, dy) * (prices[y, x] + prices[v, u]) / 2
+            )
     return edges.tocsr() * 0.05
 
 
@@ -72,7 +73,9 @@ def test_a_station_off_the_map_is_named_and_the_rest_is_computed():
 
 def test_parameters_come_from_files_lists_and_arrays(tmp_path):
     file = tmp_path / "zones ü: #1.yaml"
-    file.write_text("zones: [{name: west, polygon: [[2, 0], [6, 0], [6, 2], [2, 2]], one_way: 3.14}]")
+    file.write_text(
+        "zones: [{name: west, polygon: [[2, 0], [6, 0], [6, 2], [2, 2]], one_way: 3.14}]"
+    )
     outline = np.array([[-0.2, -0.2], [0.5, -0.2], [0.5, 0.2], [-0.2, 0.2]])
     car = {"motion_model": "ackermann", "footprint": outline, "allow_reverse": np.True_}
     planner = Planner(WAREHOUSE, params_file=ROOT / "config/planner.yaml", zones_file=file, **car)
@@ -81,8 +84,15 @@ def test_parameters_come_from_files_lists_and_arrays(tmp_path):
 
 
 def test_the_arrays_type_and_order_do_not_matter():
-    same = [room().astype(float), np.asfortranarray(room()), room()[::-1].copy()[::-1], room().tolist()]
-    assert all((Planner.from_array(a).costs == Planner.from_array(room()).costs).all() for a in same)
+    same = [
+        room().astype(float),
+        np.asfortranarray(room()),
+        room()[::-1].copy()[::-1],
+        room().tolist(),
+    ]
+    assert all(
+        (Planner.from_array(a).costs == Planner.from_array(room()).costs).all() for a in same
+    )
 
 
 @pytest.mark.parametrize(

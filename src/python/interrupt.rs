@@ -12,6 +12,7 @@ use crate::search::Stopwatch;
 const LOOK_EVERY: Duration = Duration::from_millis(50);
 
 /// Runs Python's signal handlers, and returns what they raise.
+#[expect(clippy::redundant_closure_for_method_calls, reason = "the method is for one lifetime only")]
 pub(super) fn check() -> PyResult<()> {
     Python::attach(|py| py.check_signals())
 }

@@ -1,4 +1,4 @@
-//! `astar_planner._core`, which python/astar_planner wraps. All slow work runs without the GIL.
+//! `astar_planner._core`, which the Python package wraps. All slow work runs without the GIL.
 
 mod interrupt;
 
@@ -142,9 +142,9 @@ impl Core {
                 ("ok", plan.to_string(), effort, Some(found), None)
             }
             Err(error) => {
-                let blocked = blocker
+                let fields = blocker
                     .map(|blocker| (blocker.place.x, blocker.place.y, blocker.source, blocker.fits_radius));
-                (error.status(), error.to_string(), effort, None, blocked)
+                (error.status(), error.to_string(), effort, None, fields)
             }
         })
     }

@@ -32,7 +32,7 @@ impl Enclosure {
         limits: Limits,
     ) -> Result<bool, Stop> {
         if self.geometry != *graph.costmap.geometry() {
-            *self = Self::new(&graph);
+            *self = Self::new(graph);
         }
         let ends: Vec<usize> = goal.rings(graph).flatten().map(|cell| graph.costmap.index(cell)).collect();
         let mut front = std::collections::VecDeque::from(std::mem::take(&mut self.rim));

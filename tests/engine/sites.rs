@@ -13,7 +13,7 @@ use crate::sim::slam::Grid;
 /// As setting the parameter does.
 fn load(bench: &mut Bench, file: &NamedTempFile) -> Result<(), String> {
     let change = [("zones_file".into(), Some(file.path().to_str().unwrap().into()))];
-    let settings = Settings::changed(&bench.engine.params(), &change).map_err(|cause| cause.to_string())?;
+    let settings = Settings::changed(&bench.engine.params(), &change)?;
     bench.engine.configure(settings);
     Ok(())
 }

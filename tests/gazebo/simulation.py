@@ -32,7 +32,9 @@ class Simulation:
         self.transport.subscribe(f"{WORLD}/stats", "gz.msgs.WorldStatistics", self._note_stats)
         os.environ["GZ_SIM_RESOURCE_PATH"] = str(SIM)
         rate = SPEED / 0.005
-        self.server = Process(gazebo.command("sim", "-s", "-r", "--headless-rendering", "-z", rate, world))
+        self.server = Process(
+            gazebo.command("sim", "-s", "-r", "--headless-rendering", "-z", rate, world)
+        )
 
     def close(self):
         for robot in self.robots:

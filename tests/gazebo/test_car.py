@@ -36,7 +36,9 @@ def reaches(car, x, y, yaw):
 
     car.publish("goal_pose", pose(x, y, yaw))
     has_arrived = car.happens(
-        lambda: max(errors()) <= 0.25 and car.is_still() and car.reports["goal"]["status"] == "reached",
+        lambda: (
+            max(errors()) <= 0.25 and car.is_still() and car.reports["goal"]["status"] == "reached"
+        ),
         120,
     )
     print("\n{:.3f} m and {:.3f} rad off".format(*errors()), end="")
