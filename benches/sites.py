@@ -6,6 +6,7 @@ import math
 import statistics
 import tempfile
 import time
+import warnings
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -21,7 +22,7 @@ from scipy.sparse.csgraph import connected_components, dijkstra
 MAPS = ("depot", "warehouse", "100by100_20", "willow_full")
 PASSES = 5
 EAST, NORTH, WEST, SOUTH = (quarters * math.pi / 2 for quarters in range(4))
-# Left, right, bottom, top and heading. They cover 45 % of warehouse.
+# Left, right, bottom, top and heading. They cover 40 % of warehouse.
 AISLES = [
     (-15.1, -9.9, -21.9, -4.0, NORTH),
     (-7.9, -3.0, -21.9, -4.0, SOUTH),
@@ -88,12 +89,12 @@ def queries(name: str) -> list[list[float]]:
     return [[float(row[key]) for key in ("start_x", "start_y", "goal_x", "goal_y")] for row in rows]
 
 
-def library_ms(name: str, scratch: Path, field: str, *arguments: object) -> float:
+def search_ms(name: str, scratch: Path, *arguments: object) -> float:
     """The mean over a map's queries, of the median over the passes."""
     file, rows = scratch / "queries.csv", [",".join(map(str, row)) for row in queries(name)]
     file.write_text("\n".join(["start_x,start_y,goal_x,goal_y", *rows * PASSES]))
     plans = command_line("batch", map_file(name), file, "--no-poses", *arguments)
-    return float(np.median(np.reshape([plan[field] for plan in plans], (PASSES, -1)), 0).mean())
+    return float(np.median(np.reshape([plan["search_ms"] for plan in plans], (PASSES, -1)), 0).mean())
 
 
 def one_way(scratch: Path) -> None:
@@ -104,36 +105,45 @@ def one_way(scratch: Path) -> None:
     ]
     (file := scratch / "zones.yaml").write_text(json.dumps({"zones": zones}))
     for setting in ("landmarks:=32", "landmarks:=0"):
-        search_ms = partial(library_ms, "warehouse", scratch, "search_ms", "-p", setting)
-        plain, zoned = search_ms(), search_ms("--zones", file)
+        run = partial(search_ms, "warehouse", scratch, "-p", setting)
+        plain, zoned = run(), run("--zones", file)
         print(f"| `{setting}` | {plain:.2f} | {zoned:.2f} | {zoned / plain:.2f} |", flush=True)
 
 
-def python_row(name: str, scratch: Path) -> list[float]:
+def python_row(name: str) -> list[float]:
     planner = Planner(map_file(name), params_file=REFERENCE)
     pairs = [(row[:2], row[2:]) for row in queries(name)]
 
-    def mean_ms() -> float:
-        passes = [[seconds(planner.plan, *pair) for pair in pairs] for _ in range(PASSES)]
-        return 1e3 * float(np.median(passes, 0).mean())
+    def clocks(pair: tuple[list[float], list[float]]) -> tuple[float, float]:
+        """One plan by the library's clock and by Python's, so that both see the same machine."""
+        began = time.perf_counter()
+        plan = planner.plan(*pair)
+        wall = time.perf_counter() - began
+        return plan.total_ms, 1e3 * wall
 
-    cold = mean_ms()
+    def mean_ms() -> NDArray[np.float64]:
+        passes = np.array([[clocks(pair) for pair in pairs] for _ in range(PASSES)])
+        return np.asarray(np.median(passes, 0).mean(0))
+
+    _, cold = mean_ms()
     planner.prepare()
-    warm, library = mean_ms(), library_ms(name, scratch, "total_ms")
+    library, warm = mean_ms()
     cells = ((np.array(pairs) - planner.origin[:2]) / planner.resolution).astype(int)[..., ::-1]
     peer = partial(pyastar2d.astar_path, prices(planner).astype(np.float32), allow_diagonal=True)
     theirs = 1e3 * statistics.mean(seconds(peer, *map(tuple, ends)) for ends in cells)
     return [library, warm, warm / library, cold, theirs]
 
 
-def python(scratch: Path) -> None:
+def python() -> None:
     print(f"\n| Mean plan, ms | {' | '.join(MAPS)} |\n|{' --- |' * 5}")
     titles = ["the library", "from Python", "ratio", "from Python, no `prepare`", "pyastar2d"]
-    for title, *row in zip(titles, *(python_row(name, scratch) for name in MAPS), strict=True):
+    for title, *row in zip(titles, *(python_row(name) for name in MAPS), strict=True):
         print(f"| {title} | {' | '.join(f'{value:.3g}' for value in row)} |")
 
 
 if __name__ == "__main__":
+    warnings.filterwarnings("ignore", ".*free_thresh")  # Nav2's depot.yaml earns this one.
     with tempfile.TemporaryDirectory() as folder:
-        for benchmark in (one_way, python, matrices):
-            benchmark(Path(folder))
+        one_way(Path(folder))
+        python()
+        matrices(Path(folder))

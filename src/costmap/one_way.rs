@@ -97,6 +97,11 @@ impl OneWay {
         self.rules[node] as u8
     }
 
+    /// A number that the nodes in the same zones share, or nothing outside them all.
+    pub fn aisle(&self, node: usize) -> Option<u32> {
+        Some(self.last[node]).filter(|&link| link > 0)
+    }
+
     /// Whether the bans differ within a node's 3 × 3 block.
     #[inline]
     pub fn is_border(&self, node: usize) -> bool {

@@ -3,7 +3,7 @@
 //! Why it is exact: for any landmark L the cost from a to b is at least d(a, L) − d(b, L), and at
 //! least d(L, b) − d(L, a). Higher costs only lengthen paths, so that holds on any costmap above the
 //! same static costs. With no one-way zones one lane gives both bounds. With them it takes two, which
-//! hold d(·, L) and −d(L, ·), so there are half as many landmarks.
+//! hold d(·, L) and −d(L, ·) in turn, not always for the same L.
 //!
 //! The tables take 32 bits a distance. Rounding to 16 makes the bound inconsistent, and on dense
 //! costs A* then expands more nodes than it does with no tables. Only where paths cost more than
@@ -11,6 +11,7 @@
 
 use multiversion::multiversion;
 use prefetch_index::prefetch_index;
+use rustc_hash::FxHashSet;
 
 use super::Limits;
 use super::dijkstra::Dijkstra;
@@ -89,6 +90,7 @@ impl Landmarks {
         // No path joins two regions, so each can have its own landmark in every lane.
         for Region { nodes, mut landmark, .. } in regions {
             let mut remoteness = vec![Remoteness::UNBOUNDED; nodes.len()];
+            let mut mouths = Mouths::default();
             for lane in 0..count {
                 let is_inwards = graph.is_directed() && lane % 2 == 0;
                 dijkstra.nodes.reset(graph.costs.len());
@@ -110,6 +112,10 @@ impl Landmarks {
                     if score > best {
                         (best, landmark) = (score, node);
                     }
+                }
+                // The last quarter stays at the rim, for paths that meet no aisle.
+                if lane < count * 3 / 4 {
+                    landmark = mouths.next(graph, &nodes, &dijkstra, is_inwards).unwrap_or(landmark);
                 }
             }
         }
@@ -185,6 +191,26 @@ impl Remoteness {
     fn add(&mut self, distance: f32) -> f64 {
         *self = Self { nearest: self.nearest.min(distance), sum: self.sum + distance };
         f64::from(self.nearest) * f64::from(self.sum).powi(4)
+    }
+}
+
+/// The one-way aisles that have a landmark at their exit, and those with one at their entrance.
+/// Only such a landmark knows of the way round the block.
+#[derive(Default)]
+struct Mouths([FxHashSet<u32>; 2]);
+
+impl Mouths {
+    /// An aisle's exit is its hardest place to reach, and its entrance the hardest to leave.
+    fn next(&mut self, graph: &Graph, nodes: &[u32], last: &Dijkstra, is_inwards: bool) -> Option<usize> {
+        let (one_way, served) = (graph.costmap.one_way()?, &mut self.0[usize::from(is_inwards)]);
+        let (_, node, aisle) = (nodes.iter().map(|&node| node as usize))
+            .filter_map(|node| {
+                let aisle = one_way.aisle(node).filter(|aisle| !served.contains(aisle))?;
+                Some((last.nodes.get(node)?.0, node, aisle))
+            })
+            .max()?;
+        served.insert(aisle);
+        Some(node)
     }
 }
 
