@@ -134,8 +134,16 @@ def no_switching():
     sys.setswitchinterval(usual)
 
 
+@pytest.fixture
+def ctrl_c():
+    """A shell starts its background jobs with the signal ignored, and Python keeps it so."""
+    usual = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, usual)
+
+
 @pytest.mark.parametrize("work", ["plan", "matrix", "prepare"])
-def test_the_gil_is_released_and_ctrl_c_ends_the_work(work, no_switching):
+def test_the_gil_is_released_and_ctrl_c_ends_the_work(work, no_switching, ctrl_c):
     cells = np.zeros((4000, 4000), np.int8)
     cells[30::60, :-30] = cells[60::60, 30:] = 100
     planner = Planner.from_array(cells, max_planning_time=0, inflation_radius=2)
