@@ -357,3 +357,43 @@ fn station_files_as_people_save_them_give_the_same_matrix() {
         folder.assert_refused(MATRIX, &["stations.csv", cause]);
     }
 }
+
+#[test]
+fn what_would_plan_for_another_robot_or_site_gets_a_warning() {
+    let folder = Folder::new();
+    let tape = |right: f64| {
+        format!(
+            "zones: [{{name: tape, polygon: [[1, 0], [{right}, 0], [{}, 1], [1.1, 1]], keepout: true}}]",
+            right + 0.1
+        )
+    };
+    folder.write("thin.yaml", tape(1.03));
+    folder.write("wide.yaml", tape(1.06));
+    folder.write("server.yaml", "planner_server: {ros__parameters: {planner_plugins: [GridBased]}}");
+    for (more, words) in [
+        ("--zones thin.yaml", "\"tape\" is thinner than a cell"),
+        ("--goal 1,0.5,90", "looks like degrees"),
+        ("-p motion_model:=omni", "has no yaw"),
+        ("-p GridBased.motion_model:=ackermann", "leave the id out"),
+        ("-p minimum_turning_radius:=3", "no effect on a round robot"),
+        ("-p nav2_params_file:=server.yaml", "no section global_costmap"),
+    ] {
+        let stderr = folder.run(&format!("{PLAN} {more}")).stderr;
+        assert!(stderr.contains(words), "{more}: {stderr}");
+    }
+    assert_eq!(folder.run(&format!("{PLAN} --zones wide.yaml")).stderr, "");
+    folder.assert_refused(&format!("{PLAN} --zones wide.yaml -p zones_file:=thin.yaml"), &["one file"]);
+    folder.write("slip.yaml", "/**: {ros__parameters: {motion_modle: ackermann}}");
+    folder.assert_refused(&format!("{PLAN} --params-file slip.yaml"), &["motion_model"]);
+}
+
+#[test]
+fn check_fails_on_a_costmap_section_that_nav2_would_not_read() {
+    let folder = Folder::new();
+    for section in ["global_costmap", "global_costmap/global_cosmap"] {
+        let server = "planner_server: {ros__parameters: {planner_plugins: [GridBased]}}";
+        folder.write("nav2.yaml", format!("{server}\n{section}: {{ros__parameters: {{robot_radius: 0.7}}}}"));
+        let Outcome { code, objects, .. } = folder.run("check nav2.yaml");
+        assert!(code == 1 && objects[0]["unsupported"][0] == section, "{objects:?}");
+    }
+}

@@ -225,6 +225,27 @@ fn every_motion_model_goes_round_the_block_to_obey_a_one_way_aisle() {
 }
 
 #[test]
+fn landmarks_know_the_way_round_one_way_aisles() {
+    let (map, params) = (map_of(480, 400, |x, y| x % 60 < 10 && (60..340).contains(&y)), params(&[]));
+    let aisle = |number: i32| {
+        let left = 3.0 * f64::from(number);
+        Zone::aisle([left, left + 3.0], [3.0, 17.0], PI * (f64::from(number % 2) - 0.5))
+    };
+    let place = |n: i32| Point::new(f64::from(n * 3 % 8) * 3.0 + 1.7, f64::from(n * 37 % 190) / 10.0 + 0.5);
+    let [plain, zoned] = [0, 8].map(|count| {
+        let costmap = site(&map, &params, &(0..count).map(aisle).collect::<Vec<_>>()).costmap();
+        let mut planner = Planner::default();
+        planner.prepare(&costmap, &params);
+        let expansions = |n| {
+            planner.plan(&costmap, &params, &Request::new(facing_x(place(n)), place(n * n + 7))).unwrap();
+            planner.effort().expansions
+        };
+        (0..50).map(expansions).sum::<u64>()
+    });
+    assert!(zoned < 3 * plain, "{zoned} against {plain}");
+}
+
+#[test]
 fn the_blocker_is_the_wider_of_two_narrow_doors() {
     let map = map_of(200, 160, |x, y| x == 100 && !(20..25).contains(&y) && !(100..107).contains(&y));
     let (params, mut planner) = (params(&[]), Planner::default());

@@ -7,6 +7,7 @@ import math
 import os
 import warnings
 from collections.abc import Iterable, Sequence
+from numbers import Real
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -27,6 +28,9 @@ class Planner:
     `map_file` is a map_server YAML file or a Moving AI .map. Any parameter can be given by its
     name, and wins over `params_file`. A file or value that is refused raises ValueError.
     """
+
+    # A parameter that is set as an attribute would do nothing.
+    __slots__ = ("__weakref__", "_core")
 
     def __init__(self, map_file: File, *, params_file: File | None = None, **params: Any) -> None:
         self._core = Core.from_file(os.fspath(map_file), *_settings(params_file, params))
@@ -76,8 +80,10 @@ class Planner:
 
     @property
     def costs(self) -> NDArray[np.uint8]:
-        """A copy of the cost bytes, as `costs[y, x]`."""
-        return self._core.costs()
+        """The cost bytes, as `costs[y, x]`. They are read-only."""
+        costs = self._core.costs()
+        costs.flags.writeable = False
+        return costs
 
     @property
     def resolution(self) -> float:
@@ -91,9 +97,14 @@ class Planner:
 
 
 def _place(place: Place) -> tuple[float, float, float | None]:
-    if len(place) not in (2, 3) or not all(map(math.isfinite, place)):
+    numbers = np.asarray(place, dtype=object)
+    if numbers.shape not in ((2,), (3,)) or not all(
+        isinstance(number, Real) and math.isfinite(number) for number in numbers
+    ):
         raise ValueError(f"a place is (x, y) or (x, y, yaw) in finite numbers, not {place!r}")
-    x, y, *yaw = place
+    x, y, *yaw = numbers
+    if yaw and abs(yaw[0]) > math.tau + 0.02:
+        warnings.warn(f"the yaw {yaw[0]} looks like degrees, but is read as radians", stacklevel=3)
     return x, y, yaw[0] if yaw else None
 
 
@@ -118,6 +129,7 @@ def _settings(file: File | None, params: dict[str, Any]) -> tuple[list[str], lis
     def plain(value: Any) -> Any:
         return value.tolist() if isinstance(value, np.ndarray | np.generic) else os.fspath(value)
 
+    params = {name: value for name, value in params.items() if value is not None}
     texts = (json.dumps(value, default=plain, ensure_ascii=False) for value in params.values())
     assignments = [f"{name}:={text}" for name, text in zip(params, texts, strict=True)]
     return [] if file is None else [os.fspath(file)], assignments

@@ -109,6 +109,9 @@ def test_the_arrays_type_and_order_do_not_matter():
         (lambda: Planner.from_array(room(), resolution=0), "resolution"),
         (lambda: Planner.from_array(np.broadcast_to(0, (2**15, 2**15))), "2\\^28"),
         (lambda: Planner(WAREHOUSE).plan((1, math.nan), (2, 1)), "finite"),
+        (lambda: Planner(WAREHOUSE).plan(4, 7.2), "a place is"),
+        (lambda: Planner(WAREHOUSE).plan((1, 1), [(2, 1), (3, 1)]), "a place is"),
+        (lambda: Planner(WAREHOUSE).costs.fill(254), "read-only"),
         (lambda: Planner(WAREHOUSE).plan_to_cheapest((1, 1), []), "no goals"),
         (lambda: Planner(WAREHOUSE).matrix([(1, 1)] * 2001), "2000"),
     ],
@@ -116,6 +119,14 @@ def test_the_arrays_type_and_order_do_not_matter():
 def test_bad_input_raises_with_the_cause(call, words):
     with pytest.raises(ValueError, match=words):
         call()
+
+
+def test_what_would_do_nothing_or_something_else_is_not_taken_in_silence():
+    planner = Planner(WAREHOUSE, zones_file=None)
+    with pytest.raises(AttributeError):
+        planner.robot_radius = 0.7
+    with pytest.warns(UserWarning, match="degrees"):
+        planner.plan((1, 1), (2, 1, 90))
 
 
 def test_threads_share_a_planner():

@@ -37,8 +37,7 @@ pub fn main() -> ExitCode {
 }
 
 fn plan(common: &Common, start: Goal, goals: &[Goal], png: Option<&Path>) -> Result<bool, Error> {
-    let Loaded { params, costmap, top_down, .. } =
-        load(common, png, goals.iter().chain([&start]).map(|place| place.point).collect())?;
+    let Loaded { params, costmap, top_down, .. } = load(common, png, &[start], goals)?;
     let (request, mut planner) =
         (Request::new(start.pose(), goals[0].point).heading(goals[0].heading), Planner::default());
     let outcome = planner.plan_to_cheapest(&costmap, &params, &request, &goals[1..]);
@@ -78,8 +77,10 @@ fn plan(common: &Common, start: Goal, goals: &[Goal], png: Option<&Path>) -> Res
 
 fn batch(common: &Common, file: &Path, no_poses: bool) -> Result<bool, Error> {
     let queries = read_queries(file)?;
-    let Loaded { params, costmap, .. } =
-        load(common, None, queries.iter().flat_map(|query| [query.start, query.goal]).collect())?;
+    let (starts, goals): (Vec<_>, Vec<_>) = (queries.iter())
+        .map(|query| (Goal { point: query.start, heading: query.start_yaw }, query.request().end()))
+        .unzip();
+    let Loaded { params, costmap, .. } = load(common, None, &starts, &goals)?;
     let progress = ProgressBar::new(queries.len() as u64);
     progress.tick();
     let mut planner = Planner::default();
@@ -121,7 +122,7 @@ fn batch(common: &Common, file: &Path, no_poses: bool) -> Result<bool, Error> {
 }
 
 fn costmap(common: &Common, out: &Path) -> Result<bool, Error> {
-    let loaded = load(common, Some(out), Vec::new())?;
+    let loaded = load(common, Some(out), &[], &[])?;
     save_costs(&loaded.costmap, loaded.top_down, out)?;
     let (width, height) = (loaded.costmap.geometry().width(), loaded.costmap.geometry().height());
     let (load_ms, inflate_ms) = (milliseconds(loaded.load_time), milliseconds(loaded.inflate_time));

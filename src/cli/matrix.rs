@@ -15,8 +15,7 @@ use crate::planner::{self, fault_of_station};
 pub(super) fn matrix(common: &Common, file: &Path, out: Option<&Path>) -> Result<bool, Error> {
     let stations = Stations::load(file)?;
     spare(file, "the list of stations", out)?;
-    let Loaded { params, costmap, .. } =
-        load(common, out, stations.places.iter().map(|place| place.point).collect())?;
+    let Loaded { params, costmap, .. } = load(common, out, &stations.places, &[])?;
     for (name, &place) in stations.names.iter().zip(&stations.places) {
         if let Some(fault) = fault_of_station(&costmap, &params, place) {
             eprintln!("warning: station {name:?} at {}: {fault}", place.point);

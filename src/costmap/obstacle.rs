@@ -2,6 +2,7 @@
 
 use super::bytes::{INSCRIBED, LETHAL, UNKNOWN};
 use super::costs::Costmap;
+use super::zones::Zone;
 use crate::grid::Cell;
 
 /// From the hardest to take away to the easiest.
@@ -33,12 +34,25 @@ impl Costmap {
 
     /// Names the zones that hold no cell, and so do nothing.
     pub(crate) fn warning_on_zones(&self) -> Option<String> {
-        let empty = self.zones().iter().filter(|zone| zone.cells(self.geometry()).next().is_none());
-        let names =
-            empty.map(|zone| format!("{:?}", zone.name)).reduce(|all, name| format!("{all}, {name}"))?;
-        Some(format!(
-            "no cell of the map has its centre in the zone {names}; polygons are in metres, in the map's frame"
-        ))
+        let geometry = self.geometry();
+        let is_empty = |zone: &Zone| zone.cells(geometry).next().is_none();
+        let names = |chosen: &dyn Fn(&Zone) -> bool| {
+            let names =
+                self.zones().iter().filter(|zone| chosen(zone)).map(|zone| format!("{:?}", zone.name));
+            names.reduce(|all, name| format!("{all}, {name}"))
+        };
+        let empty = names(&is_empty).map(|names| {
+            format!(
+                "no cell of the map has its centre in the zone {names}; polygons are in metres, in the map's frame"
+            )
+        });
+        let thin = names(&|zone| zone.is_thin(geometry) && !is_empty(zone)).map(|names| {
+            format!(
+                "the zone {names} is thinner than a cell of {} m, so paths may slip through it; widen it",
+                geometry.resolution() as f32
+            )
+        });
+        empty.into_iter().chain(thin).reduce(|all, next| format!("{all}; {next}"))
     }
 
     /// Its name for programs, and for people.

@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use crate::grid::{Cell, Geometry, Point, Rect, runs_inside};
+use crate::grid::{Cell, Geometry, GridPoint, Point, Rect, runs_inside};
 
 /// They are shared, since every costmap keeps those that it was made with.
 pub type Zones = Arc<[Zone]>;
@@ -33,6 +33,21 @@ impl Zone {
 
     pub(crate) fn holds(&self, cell: Cell, geometry: &Geometry) -> bool {
         !self.runs(geometry, Rect::of(cell)).is_empty()
+    }
+
+    /// Whether a part of it is narrower than a cell, so that its cells may have gaps between them.
+    pub(crate) fn is_thin(&self, geometry: &Geometry) -> bool {
+        let corners: Vec<_> = self.polygon.iter().map(|&corner| geometry.grid_point(corner)).collect();
+        let is_inside = |point: GridPoint| {
+            let cell = Cell::new(0, 0);
+            let shifted: Vec<_> = corners.iter().map(|corner| cell.centre() + (corner - point)).collect();
+            !runs_inside(&shifted, Rect::of(cell)).is_empty()
+        };
+        corners.iter().zip(corners.iter().cycle().skip(1)).any(|(a, b)| {
+            let (middle, side) = (nalgebra::center(a, b), b - a);
+            let across = 0.99 * nalgebra::Vector2::new(-side.y, side.x) / side.norm();
+            side.norm() > 3.0 && !is_inside(middle + across) && !is_inside(middle - across)
+        })
     }
 
     pub(crate) fn colour(&self) -> [u8; 3] {

@@ -30,7 +30,7 @@ pub use queries::read_queries;
 pub use query::Query;
 pub use settings_reader::SettingsReader;
 pub(crate) use stations::Stations;
-pub(crate) use text::has_extension;
+pub(crate) use text::{as_degrees, has_extension};
 use text::{expand_home, open_text, read_text};
 use yaml::{one_line, read_yaml, read_yaml_with_repeated_keys, yaml_flag, yaml_number};
 use zones_file::read_zones;

@@ -13,7 +13,8 @@ use crate::params::{FilterKind, ParamError, Rule, Spec, Value};
 
 /// An unknown name within two letters of one of these is taken for a slip. No other node that
 /// might share a file has parameters like them.
-const SIZE_AND_ZONES: [&str; 7] = [
+const SIZE_AND_ZONES: [&str; 8] = [
+    "motion_model",
     "robot_radius",
     "footprint",
     "footprint_padding",
@@ -135,6 +136,11 @@ impl SettingsReader {
                 .filter(|slip| slip.parameter.as_ref().is_none_or(|name| !given.contains(name))),
         );
         notes.extend(params.warning().map(|warning| (Level::Warning, warning.into())));
+        if params.layout().profile("GridBased").is_some_and(|own| *own != params.flat.profile) {
+            let text = "a setting under a planner id holds only for Nav2's actions; for goal_pose, the \
+                        command line and Python, leave the id out";
+            notes.push((Level::Warning, text.into()));
+        }
         (self.settings, findings)
     }
 
@@ -147,6 +153,11 @@ impl SettingsReader {
             .filter_map(|refusal| refusal.parameter.as_ref());
         let own: Vec<String> = refused.chain(&self.settings.given).cloned().collect();
         let is_own = |name: &str| own.iter().any(|own| own == name);
+        if import.lacks_costmap {
+            self.settings.notes.push((Level::Warning, format!(
+                "{file}: it has no section global_costmap/global_costmap, so Nav2's defaults hold: a radius of 0.1 m, and no sensors"
+            )));
+        }
         let mut lists = [("taken", Vec::new()), ("overruled by this node's own", Vec::new())];
         for (&name, yaml) in &import.flat {
             // A radius of our own would count for nothing beside Nav2's footprint.

@@ -49,3 +49,10 @@ pub(super) fn check_name(name: &str) -> Result<(), String> {
         Ok(())
     }
 }
+
+/// What to say of a heading that is more than a full turn, which may have been rounded up.
+pub(crate) fn as_degrees(heading: f64) -> Option<String> {
+    (heading.abs() > std::f64::consts::TAU + 0.02).then(|| {
+        format!("is {heading}, which looks like degrees; in radians that is {:.4}", heading.to_radians())
+    })
+}

@@ -1,11 +1,10 @@
 //! A site's one-way, cost and keepout zones, from YAML.
 
-use std::f64::consts::TAU;
 use std::path::Path;
 
 use serde_yaml::Value as Yaml;
 
-use super::text::check_name;
+use super::text::{as_degrees, check_name};
 use super::{FileError, one_line, read_yaml, yaml_flag, yaml_number};
 use crate::costmap::{MAX_GRADED, Zone, Zones};
 use crate::grid::{Point, fault_of_polygon};
@@ -94,12 +93,7 @@ fn zone_of(name: &str, entry: &Yaml) -> Result<Zone, String> {
 
 fn heading_of(yaml: &Yaml) -> Result<f64, String> {
     match yaml_number(yaml).filter(|heading| heading.is_finite()) {
-        // A full turn may have been rounded up.
-        Some(heading) if heading.abs() <= TAU + 0.02 => Ok(heading),
-        Some(degrees) => Err(format!(
-            "one_way is {degrees}, which looks like degrees; in radians that is {:.4}",
-            degrees.to_radians()
-        )),
+        Some(heading) => as_degrees(heading).map_or(Ok(heading), |doubt| Err(format!("one_way {doubt}"))),
         None => Err(format!(
             "one_way must be a heading in radians, not degrees, such as 1.5708, and not {}",
             one_line(yaml)

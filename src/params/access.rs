@@ -166,6 +166,10 @@ impl Params {
             )
         } else if self.flat.profile.steering.has_shape() {
             None
+        } else if self.flat.profile.steering.minimum_turning_radius
+            > Self::default().flat.profile.steering.minimum_turning_radius
+        {
+            Some("minimum_turning_radius has no effect on a round robot; set motion_model to ackermann")
         } else if self.flat.body.is_off_centre() {
             Some("footprint does not contain the robot's origin, so it has no true inscribed circle")
         } else if self.flat.body.is_far_from_round() {

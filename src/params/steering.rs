@@ -32,11 +32,11 @@ impl SteeringSettings {
             Some(cause) => ("footprint", cause),
             None if model == MotionModel::Ackermann && self.minimum_turning_radius < 1e-3 => (
                 "minimum_turning_radius",
-                format!("is {}, but must be positive (0.001 or more)", self.minimum_turning_radius),
+                format!("is {}, which is not positive (0.001 or more)", self.minimum_turning_radius),
             ),
             None => return Ok(()),
         };
-        Err(ParamError::Unfit { name, cause: format!("{cause}, which motion_model {model} cannot plan for") })
+        Err(ParamError::Unfit { name, cause: format!("{cause}; motion_model {model} cannot plan for that") })
     }
 }
 

@@ -1,5 +1,7 @@
 //! The cheapest of several goals.
 
+use std::collections::VecDeque;
+
 use super::cause::Cause;
 use super::finish::{CellPath, finish};
 use super::{Goal, Plan, PlanError, Planner, Request, Task};
@@ -10,6 +12,12 @@ use crate::search::{Failure, GoalArea};
 
 /// A goal's index, and the path to it.
 type Choice = (usize, Plan);
+
+#[derive(Clone, Copy, PartialEq)]
+enum Turn {
+    First,
+    Last,
+}
 
 impl Planner {
     /// Plans to whichever is cheapest of the request's goal, which has the index 0, and `others`,
@@ -51,14 +59,26 @@ impl Planner {
                 - 1.5 * (task.profile.search.tolerance + task.costmap.geometry().resolution())
         };
         goals.sort_by(|a, b| least(&a.1).total_cmp(&least(&b.1)));
+        // A robot with a shape can be slow to give up on a goal. So each has a share of the time at
+        // first, and those that overrun it come again last, when there may be a path to beat.
+        let share = task.profile.search.max_planning_time / (2 * goals.len()) as f64;
+        let is_rationed = task.profile.steering.has_shape() && !others.is_empty();
+        let mut turns: VecDeque<_> = goals.into_iter().map(|goal| (goal, Turn::First)).collect();
         let mut first_failure = None;
-        for (index, goal) in goals {
+        while let Some(((index, goal), turn)) = turns.pop_front() {
             let lowest = best.as_ref().map_or(f64::INFINITY, |(_, plan)| plan.grid_cost);
             if least(&goal) >= lowest && best.is_some() {
                 continue;
             }
-            match self.solve(&task.between(start, goal)) {
+            let (mut profile, has_share) = (task.profile.clone(), is_rationed && turn == Turn::First);
+            if has_share {
+                let limit = &mut profile.search.max_planning_time;
+                *limit = limit.min((task.elapsed)().as_secs_f64() + share);
+            }
+            let ceiling = if turn == Turn::First { f64::INFINITY } else { lowest };
+            match self.solve_under(&Task { profile: &profile, ..task.between(start, goal) }, ceiling) {
                 Ok(plan) if plan.grid_cost < lowest => best = Some((index, plan)),
+                Err(PlanError::Timeout(_)) if has_share => turns.push_back(((index, goal), Turn::Last)),
                 Err(stop @ (PlanError::Timeout(_) | PlanError::Cancelled)) => return Err(stop),
                 Err(error) if index == 0 => first_failure = Some((error, self.failed.take())),
                 _ => {}
@@ -117,5 +137,34 @@ impl Planner {
         };
         self.note_effort(task);
         choice
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::time::Duration;
+
+    use super::*;
+    use crate::costmap::Zone;
+    use crate::grid::{Point, Pose};
+
+    #[test]
+    fn a_goal_that_is_slow_to_give_up_on_does_not_hide_the_others() {
+        let map = crate::MapFile::load("config/sim/warehouse.yaml").unwrap().map;
+        let params = Params::load("config/sim/car.yaml").unwrap();
+        let polygon =
+            [(8.85, 3.0), (8.95, 3.0), (8.95, 5.0), (8.85, 5.0)].map(|(x, y)| Point::new(x, y)).into();
+        let gate = Zone { polygon, one_way: Some(std::f64::consts::PI), ..Zone::default() };
+        let costmap = Costmap::with_zones(&map, None, &[gate].into(), &params);
+        let choose = |others: &[Goal]| {
+            // Time passes with the work, whatever the machine.
+            let looks = std::cell::Cell::new(0);
+            let elapsed = || Duration::from_millis(20) * looks.replace(looks.get() + 1);
+            let request = Request::new(Pose::new(7.5, 4.0, 0.0), Point::new(11.0, 4.0));
+            let task = Task { costmap: &costmap, profile: &params.flat.profile, request, elapsed: &elapsed };
+            Planner::default().solve_cheapest(&task, others).map(|(index, _)| index)
+        };
+        assert!(matches!(choose(&[]), Err(PlanError::Timeout(_))));
+        assert_eq!(choose(&[Point::new(1.0, 7.0).into()]), Ok(1));
     }
 }

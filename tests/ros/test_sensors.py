@@ -67,8 +67,9 @@ def marking_sources(costmap):
 @pytest.mark.parametrize("file", FILES or [None], ids=lambda file: file and file.stem)
 def test_each_marking_source_of_a_real_robots_file_changes_the_path(client, file):
     def off_the_line(yaw):
-        goal = 6 + 4 * math.cos(yaw), 6 + 4 * math.sin(yaw)
-        x, y = (points(action.ask(goal=pose(*goal)).result.path) - 6).T
+        """Both ends face along it, since some of these robots steer."""
+        start, goal = (pose(6 + m * math.cos(yaw), 6 + m * math.sin(yaw), yaw) for m in (0, 4))
+        x, y = (points(action.ask(start=start, goal=goal).result.path) - 6).T
         return abs(y * math.cos(yaw) - x * math.sin(yaw)).max(initial=-math.inf)
 
     costmap = yaml.safe_load(file.read_text())["global_costmap"]["global_costmap"][

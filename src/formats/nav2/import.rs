@@ -32,6 +32,9 @@ pub(crate) struct Import {
     pub lasers: Vec<(String, String)>,
     /// Why each of these could not be read, which leaves the motion model unknown.
     pub unread_lattices: Vec<String>,
+    pub lacks_costmap: bool,
+    /// Then, the sections that were probably meant for it.
+    pub(super) strays: Vec<String>,
     pub(super) server: Node,
     pub(super) costmap: Node,
 }
@@ -43,12 +46,20 @@ pub(crate) fn read(file: &Path, namespace: Option<&[String]>) -> Result<Import, 
     if nodes.iter().all(Option::is_none) {
         return Err("it has no planner_server or global_costmap section for this namespace".into());
     }
+    let lacks_costmap = nodes[1].is_none();
+    let is_stray = |node: &&Vec<String>| {
+        lacks_costmap && node.iter().any(|part| strsim::damerau_levenshtein(part, "global_costmap") <= 2)
+    };
+    let strays =
+        sections.iter().map(|section| &section.node).filter(is_stray).map(|node| node.join("/")).collect();
     let [server, costmap] = nodes.map(Option::unwrap_or_default);
     let mut import = Import {
         flat: BTreeMap::new(),
         scoped: BTreeMap::new(),
         lasers: Vec::new(),
         unread_lattices: Vec::new(),
+        lacks_costmap,
+        strays,
         server,
         costmap,
     };

@@ -144,6 +144,12 @@ impl Import {
             );
             findings.push(Finding { key: format!("global_costmap.{layer}.plugin"), verdict });
         }
+        let unread = "the section must be global_costmap/global_costmap, in this namespace. THE ROBOT'S SIZE \
+                      AND SENSORS in it are not read";
+        findings.extend(self.strays.iter().map(|key| Finding {
+            key: key.clone(),
+            verdict: Verdict::Unsupported(Level::Error, unread.into()),
+        }));
         findings
     }
 
