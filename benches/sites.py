@@ -94,7 +94,8 @@ def search_ms(name: str, scratch: Path, *arguments: object) -> float:
     file, rows = scratch / "queries.csv", [",".join(map(str, row)) for row in queries(name)]
     file.write_text("\n".join(["start_x,start_y,goal_x,goal_y", *rows * PASSES]))
     plans = command_line("batch", map_file(name), file, "--no-poses", *arguments)
-    return float(np.median(np.reshape([plan["search_ms"] for plan in plans], (PASSES, -1)), 0).mean())
+    passes = np.reshape([plan["search_ms"] for plan in plans], (PASSES, -1))
+    return float(np.median(passes, 0).mean())
 
 
 def one_way(scratch: Path) -> None:

@@ -110,9 +110,9 @@ impl Setter {
                 let names = [false, true].map(|of_costmap| settings.params.names(of_costmap));
                 let names: BTreeSet<&String> =
                     names.iter().flatten().chain(parameters.iter().map(|p| &p.name)).collect();
-                let changed = names.into_iter().filter(|name| settings.params.get(name) != old.get(name));
+                let differing = names.into_iter().filter(|name| settings.params.get(name) != old.get(name));
                 let changed_parameters: Vec<_> =
-                    changed.filter_map(|name| Some(parameter(name, settings.params.get(name)?))).collect();
+                    differing.filter_map(|name| Some(parameter(name, settings.params.get(name)?))).collect();
                 self.hub.with(|engine| engine.configure(settings));
                 self.hub.settled().await;
                 if !changed_parameters.is_empty() {
