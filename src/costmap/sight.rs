@@ -44,7 +44,7 @@ impl Sight {
         for ray in view.free_rays(1.5 * geometry.resolution() as f32) {
             view.cross(ray, &mut free);
         }
-        view.footprint().filter(|&cell| map.data()[geometry.offset(cell)] == -1).for_each(free);
+        view.under_padded_robot().filter(|&cell| map.data()[geometry.offset(cell)] == -1).for_each(free);
         self.freed = self.freed.into_iter().chain(changed).reduce(Rect::union);
         changed
     }

@@ -16,12 +16,8 @@ impl Body {
         corners.reduce(f64::max).unwrap_or(self.robot_radius) + self.footprint_padding
     }
 
-    /// Whether a point in the robot's frame lies under the padded robot.
-    pub fn covers(&self, point: Point2<f64>) -> bool {
-        self.distance_to(point) <= 0.0
-    }
-
-    /// How far outside the padded robot such a point is.
+    /// How far outside the padded robot a point in its frame is. Under the bare robot, that is at
+    /// most minus the padding.
     pub fn distance_to(&self, point: Point2<f64>) -> f64 {
         let outside_by = self.footprint.distance_outside(point);
         outside_by.unwrap_or(point.coords.norm() - self.robot_radius) - self.footprint_padding

@@ -141,6 +141,24 @@ fn a_low_box_outlasts_a_lidar_in_another_layer_or_above_it_but_not_in_a_flat_one
 }
 
 #[test]
+fn a_mark_out_of_sight_is_cleared_by_the_robots_body_but_not_by_its_padding() {
+    for plugin in ["VoxelLayer", "ObstacleLayer"] {
+        let mut bench = with_camera(&[
+            ("camera.plugin", plugin.into()),
+            ("robot_radius", 0.2.into()),
+            ("footprint_padding", 0.15.into()),
+        ]);
+        bench.show(0, &[[1.5, 0.0, 0.1]]);
+        for (distance, stays) in [(0.3, true), (0.22, true), (0.18, false)] {
+            bench.robot = Some(xy(AHEAD[0], AHEAD[1] - distance));
+            bench.step();
+            bench.show(0, &[]);
+            assert_eq!(bench.is_marked_ahead(), stays, "{plugin} at {distance} m");
+        }
+    }
+}
+
+#[test]
 fn in_a_voxel_layer_a_ray_clears_at_its_own_height_alone() {
     let mut bench = with_camera(&[]);
     bench.show(0, &[[1.5, 0.0, 0.125], [1.5, 0.0, 0.475]]);

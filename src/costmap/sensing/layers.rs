@@ -31,7 +31,7 @@ impl Layers {
             (LayerKind::Ranges(cones), Some(angle)) => ranges::observe(marks, view, cones, angle.into()),
             (LayerKind::Flat | LayerKind::Ranges(_), _) => flat::observe(marks, view, &has_mark),
         }
-        view.footprint().filter(|&cell| has_mark(cell)).for_each(|cell| marks.clear_cell(cell));
+        view.under_body().filter(|&cell| has_mark(cell)).for_each(|cell| marks.clear_cell(cell));
     }
 
     pub fn forget(&mut self, unseen_for: f64) {

@@ -79,8 +79,13 @@ impl<'a> Marking<'a> {
         (ray.z >= self.rises[0]) & (ray.z <= self.rises[1])
     }
 
-    pub(super) fn is_under_robot(&self, place: Point) -> bool {
-        self.layer.clears_footprint && self.body.covers(self.robot_from_map * Point2::new(place.x, place.y))
+    fn is_under_robot(&self, place: Point) -> bool {
+        self.layer.clears_footprint && self.gap_to(place) <= 0.0
+    }
+
+    /// How far a place is outside the padded robot.
+    pub(super) fn gap_to(&self, place: Point) -> f64 {
+        self.body.distance_to(self.robot_from_map * Point2::new(place.x, place.y))
     }
 
     /// A camera puts dozens of hits in each voxel. This keeps the first, and another wherever a

@@ -91,16 +91,27 @@ impl<'a> View<'a> {
         self.geometry.cell_at(self.marking.seen.end_of(hit))
     }
 
-    /// The cells under the padded robot, if the layer clears those.
-    pub fn footprint(&self) -> impl Iterator<Item = Cell> {
+    /// The cells under the robot itself, which prove that their marks are wrong. Its padding proves
+    /// nothing: it would shave the side off a low box that the robot passes closely and no longer sees.
+    pub fn under_body(&self) -> impl Iterator<Item = Cell> {
+        self.cells_within(-self.marking.body.footprint_padding)
+    }
+
+    pub fn under_padded_robot(&self) -> impl Iterator<Item = Cell> {
+        self.cells_within(0.0)
+    }
+
+    /// There are none unless the layer clears the footprint.
+    fn cells_within(&self, gap: f64) -> impl Iterator<Item = Cell> {
         let (geometry, marking) = (self.geometry, &self.marking);
         let reach = (marking.body.circumscribed_radius() / geometry.resolution()).ceil() as usize;
         let around = geometry
             .cell_at(marking.seen.robot.position())
+            .filter(|_| marking.layer.clears_footprint)
             .map(|at| Rect::of(at).grown(reach, geometry.bounds()));
         around
             .into_iter()
             .flat_map(Rect::cells)
-            .filter(|cell| marking.is_under_robot(geometry.world_point(cell.centre())))
+            .filter(move |cell| marking.gap_to(geometry.world_point(cell.centre())) <= gap)
     }
 }
