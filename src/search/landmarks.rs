@@ -167,13 +167,16 @@ fn steepest_fall(from: &[i32], to: &[i32]) -> i32 {
 #[inline(always)]
 fn greatest(a: &[i32], b: &[i32], gap: impl Fn(i32, i32) -> i32) -> i32 {
     let over = |a: &[i32], b: &[i32]| a.iter().zip(b).fold(0, |most, (&a, &b)| most.max(gap(a, b)));
-    // A fixed length lets the compiler use vectors with no loop.
-    match a.len() {
-        32 => over(&a[..32], &b[..32]),
-        16 => over(&a[..16], &b[..16]),
-        8 => over(&a[..8], &b[..8]),
-        _ => over(a, b),
-    }
+    let ((a_eights, _), (b_eights, _)) = (a.as_chunks::<8>(), b.as_chunks::<8>());
+    // Fixed lengths let the compiler use vectors with no loop.
+    let gaps = |at: usize| std::array::from_fn(|lane| gap(a_eights[at][lane], b_eights[at][lane]));
+    let max = |a: [i32; 8], b: [i32; 8]| std::array::from_fn(|lane| a[lane].max(b[lane]));
+    let lanes = match (a.len(), b.len()) {
+        (32, 32) => max(max(gaps(0), gaps(1)), max(gaps(2), gaps(3))),
+        (16, 16) => max(gaps(0), gaps(1)),
+        _ => return over(a, b),
+    };
+    lanes.into_iter().fold(0, i32::max)
 }
 
 /// How far a node is from the landmarks so far.
