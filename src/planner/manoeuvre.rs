@@ -35,7 +35,7 @@ impl Manoeuvre {
         let (robot, mut progress) = (task.request.start, Progress::default());
         let deviation = progress.advance(&self.poses, robot);
         let has_missed =
-            progress.is_at_end(&self.poses) && !is_within(robot, self.end(), task, settings, 1.0);
+            progress.is_at_end(&self.poses, robot) && !is_within(robot, self.end(), task, settings, 1.0);
         if deviation > settings.max_path_deviation || has_missed {
             return Err(Lost::Strayed);
         }

@@ -44,9 +44,16 @@ impl Progress {
         !(self.index + 1..path.len()).any(|index| is_cusp(path, index))
     }
 
-    /// Whether no more than a step is left.
-    pub fn is_at_end(self, path: &[Pose]) -> bool {
-        self.index + 2 >= path.len()
+    /// Whether no more than a step is left. A robot that is askew may be level with the last step
+    /// and yet look more like an earlier pose; a controller then has nothing left to drive.
+    pub fn is_at_end(self, path: &[Pose], robot: Pose) -> bool {
+        let rest @ [_, .., from, to] = &path[self.index..] else { return true };
+        let steps = || rest.windows(2).map(|w| w[0].position().distance(w[1].position()));
+        let is_level = (to.x - from.x) * (robot.x - from.x) + (to.y - from.y) * (robot.y - from.y) > 0.0;
+        is_level
+            && self.is_past_last_cusp(path)
+            && steps().all(|step| step > 0.0)
+            && steps().sum::<f64>() < NEAR_AND_GONE[0]
     }
 }
 

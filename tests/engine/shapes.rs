@@ -49,6 +49,19 @@ fn a_small_error_near_the_goal_does_not_cost_a_car_a_loop() {
 }
 
 #[test]
+fn a_robot_that_has_drawn_level_with_the_end_and_has_not_arrived_gets_a_new_route() {
+    // The route curves to the left, and the robot ends beside it, facing as the route did earlier.
+    let (radius, turn) = (0.5, 0.6_f64);
+    let mut bench = bench(&Robot { radius, ..Robot::car().reversing() });
+    let goal = Pose::new(2.0 + radius * turn.sin(), 4.0 + radius * (1.0 - turn.cos()), turn);
+    pursue(&mut bench, goal);
+    let beside = xy(goal.x + 0.2 * turn.sin(), goal.y - 0.2 * turn.cos());
+    bench.robot = Some(beside);
+    bench.pass(1.1);
+    assert_eq!((bench.status("goal"), bench.path()[0]), ("ok", beside));
+}
+
+#[test]
 fn arrival_needs_the_heading() {
     for (yaw, status) in [(0.2, "reached"), (0.3, "ok")] {
         let mut bench = bench(&Robot::cart());

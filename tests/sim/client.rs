@@ -5,7 +5,7 @@ use astar_planner::internal::engine::{Clearing, Code, StampedPose};
 use fastrand::Rng;
 
 use super::floor::xy;
-use super::mission::{Mission, Mode, Trouble};
+use super::mission::{Mission, Mode, STEP, Trouble};
 use super::rig::Rig;
 use super::robot::Robot;
 
@@ -27,6 +27,7 @@ pub struct Client<'a> {
     /// When the request that has no answer yet was made.
     pending: Option<f64>,
     has_just_failed: bool,
+    last_at_the_end: f64,
 }
 
 impl<'a> Client<'a> {
@@ -39,6 +40,7 @@ impl<'a> Client<'a> {
             was_bad: false,
             pending: None,
             has_just_failed: false,
+            last_at_the_end: f64::NEG_INFINITY,
         }
     }
 
@@ -96,8 +98,13 @@ impl<'a> Client<'a> {
         deliveries
     }
 
-    /// As the engine reports it, or as Nav2's controller would.
-    pub fn has_arrived(&self, rig: &Rig, robot: &Robot) -> bool {
-        robot.is_at_the_end() && (self.mission.mode == Mode::Tree || rig.status("goal") == "reached")
+    /// As the engine reports it, or as Nav2's controller would. The engine hears of a pose a little
+    /// late, and by then localisation may have jumped.
+    pub fn has_arrived(&mut self, rig: &Rig, robot: &Robot) -> bool {
+        if robot.is_at_the_end() {
+            self.last_at_the_end = rig.time;
+        }
+        rig.time - self.last_at_the_end < (self.mission.tf_lag as f64 + 1.5) * STEP
+            && (self.mission.mode == Mode::Tree || rig.status("goal") == "reached")
     }
 }

@@ -263,6 +263,8 @@ impl<'a> Judge<'a> {
         // A tree's robot hears of an obstacle only in the answer to its next request.
         let warned_by = if self.mission.mode == Mode::Tree { self.asked_at } else { time } - REACTION;
         if robot.jump.at != Xy::zeros() || time - self.last_jump < JUMP_LASTS {
+            // A robot that a jump has driven against a wall may rub it until it has worked free.
+            self.last_jump = self.last_jump.max(time - JUMP_LASTS + 1.0);
             self.contacts_after_a_jump += 1;
         } else if self.mission.building.index(cell).is_some_and(|index| self.known_since[index] > warned_by) {
             self.contacts_with_the_unseen += 1;
