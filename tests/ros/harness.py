@@ -18,6 +18,7 @@ from geometry_msgs.msg import PoseStamped, Quaternion, TransformStamped
 from nav_msgs.msg import OccupancyGrid
 from nav_msgs.msg import Path as PathMessage
 from rcl_interfaces.srv import GetParameters, SetParameters
+from rclpy.duration import Duration
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.parameter import Parameter
 from rclpy.qos import DurabilityPolicy, QoSProfile
@@ -136,6 +137,11 @@ class Client:
             self._publishers[topic] = self.node.create_publisher(type(message), topic, qos)
             self.wait(lambda: not wait or self._publishers[topic].get_subscription_count())
         self._publishers[topic].publish(message)
+
+    def is_delivered(self, topic):
+        """Whether a subscriber's DDS has acknowledged all that was published."""
+        publisher = self._publishers[topic]
+        return publisher.get_subscription_count() and publisher.wait_for_all_acked(Duration())
 
     def restart_publisher(self, topic):
         self.node.destroy_publisher(self._publishers.pop(topic))

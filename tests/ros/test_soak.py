@@ -23,7 +23,8 @@ from rclpy.qos import qos_profile_sensor_data
 
 SECONDS = float(os.environ.get("SOAK_SECONDS", 30))
 ROBOT = (1.025, 1.025)
-# A map counts as current until this long after the next one was sent.
+# A map counts as current until this long after DDS has delivered a later one. Among clouds on a
+# busy computer a map may lose a fragment, which Fast DDS sends again only after seconds.
 HANDOVER = 1.5
 
 
@@ -69,7 +70,8 @@ def malformed(rng):
 def test_soak(client):
     rng = random.Random(1)
     maps = [Map(1, (20, 15), 0), Map(2, (30, 20), 2), Map(3, (16, 24), 1)]
-    history, memory, tally = [[maps[0], math.inf]], [], {"paths": 0, "stops": 0, "goals": 0}
+    history, memory = [[maps[0], math.inf]], []
+    tally = {"paths": 0, "stops": 0, "goals": 0, "handovers": 0}
 
     images = [depth_image(wall) for wall in (0.8, 0.9, 1.5)]
 
@@ -77,7 +79,6 @@ def test_soak(client):
         client.publish(topic, message, qos, wait=False)
 
     def next_map():
-        history[-1][1] = time.time() + HANDOVER
         history.append([maps[len(history) % 3], math.inf])
         send("map", history[-1][0].message, LATCHED)
 
@@ -109,6 +110,13 @@ def test_soak(client):
         if topic == "map":
             send("map", history[-1][0].message, LATCHED)
 
+    def note_delivery():
+        replaced = [entry for entry in history[:-1] if entry[1] == math.inf]
+        if replaced and client.is_delivered("map"):
+            tally["handovers"] += 1
+            for entry in replaced:
+                entry[1] = time.time() + HANDOVER
+
     def check_paths():
         while client.paths:
             path = client.paths.pop(0)
@@ -129,6 +137,7 @@ def test_soak(client):
 
     for period, job in [
         (3.0, next_map),
+        (0.1, note_delivery),
         (1 / 15, next_image),
         (0.05, next_goal),
         (0.3, next_malformed),
@@ -145,5 +154,6 @@ def test_soak(client):
     print(f"\n{SECONDS:.0f} s: {tally}, {len(history)} maps")
     print(f"peak memory {early:.1f} MiB, then {late:.1f} MiB")
     assert tally["paths"] > tally["goals"] / 2
+    assert tally["handovers"] > len(history) / 3
     assert client.reports["sensor camera"]["status"] == "ok"
     assert late < early * 1.15
