@@ -16,6 +16,7 @@ pub(super) struct Guard {
     progress: Progress,
     checked: Revision,
     last_blocked: Option<usize>,
+    pub is_cut_off: bool,
     /// The last overdue change that has been looked at, and the last that may block the path.
     weighed: Revision,
     doubted: Revision,
@@ -34,6 +35,7 @@ impl Guard {
             progress: Progress::default(),
             checked,
             last_blocked: None,
+            is_cut_off: false,
             unfit_since: None,
         }
     }
@@ -49,6 +51,10 @@ impl Guard {
                 (self.progress.index, deviation) = self.plan.nearest_pose(robot.position());
             }
             has_strayed = deviation > situation.params.flat.pursuit.max_path_deviation;
+            let ahead = &self.plan.poses[self.progress.index..];
+            self.is_cut_off =
+                situation.snapshot.as_ref().is_some_and(|now| now.is_cut_off(None, ahead, robot));
+            has_strayed |= self.is_cut_off;
         }
         if let Some(snapshot) = situation.snapshot.as_ref().filter(|new| new.revision > self.checked) {
             self.last_blocked = snapshot.blocked(None, &self.plan.poses, self.plan.max_in_zone()).pop();

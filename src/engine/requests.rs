@@ -15,7 +15,7 @@ use super::situation::Situation;
 use super::time::{Moment, Now};
 use super::world::{Change, Revision};
 use crate::grid::{Point, Pose};
-use crate::planner::{Goal, Planner};
+use crate::planner::{Goal, Plan, Planner};
 
 /// Courses are kept for this many goals, so that several clients do not unsettle each other's.
 const KEPT_COURSES: usize = 8;
@@ -193,7 +193,20 @@ impl Requests {
         if let Some(unseen_for) = forget.filter(|_| running.is_pursuit && is_alone) {
             situation.promise(Change::Forget(unseen_for));
         }
+        let is_overtaken = |plan: &Plan| {
+            let Occasion { snapshot, planner_id, .. } = &search.occasion;
+            let robot = situation.frames.robot().ok().filter(|_| running.is_pursuit);
+            robot.is_some_and(|robot| snapshot.is_cut_off(planner_id.as_deref(), &plan.poses, robot))
+        };
         let (report, answer) = match verdict {
+            // Nav2's trees stop the robot for a timeout, and ask again.
+            Verdict::Drive(plan) if is_overtaken(&plan) => {
+                let why = "the robot drove on during the search, and can no longer get onto the path that was found";
+                (
+                    Report::new(Level::Warning, "timeout", why),
+                    Err(Failure::new(Code::Timeout, "timeout", why)),
+                )
+            }
             Verdict::Drive(plan) => (Report::of_plan(&plan, effort), Ok(plan)),
             Verdict::Fail(leg, error) => {
                 let goals: Vec<_> =

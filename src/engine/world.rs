@@ -8,6 +8,7 @@ use crate::costmap::{Costmap, Ground, Keepout, LiveCostmap, StaticLayers, Zones}
 use crate::grid::{OccupancyMap, Patch, Point, Pose, Rect};
 use crate::params::{Params, Profile};
 use crate::search::Landmarks;
+use crate::steering::can_rejoin;
 
 /// Counts the changes that have been made to the world.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -38,6 +39,12 @@ impl Snapshot {
     /// if it runs at most `max_in_zone` cells through a keepout zone.
     pub(super) fn blocked(&self, planner_id: Option<&str>, path: &[Pose], max_in_zone: f64) -> Vec<usize> {
         self.costmap.blocked_for(self.profile(planner_id), path, max_in_zone)
+    }
+
+    /// Whether a robot with a shape is too far off a path to steer back onto it in safety.
+    pub(super) fn is_cut_off(&self, planner_id: Option<&str>, path: &[Pose], robot: Pose) -> bool {
+        let profile = self.profile(planner_id);
+        profile.steering.has_shape() && !can_rejoin(&self.costmap, profile, path, robot)
     }
 
     /// Those that most plans are made with.

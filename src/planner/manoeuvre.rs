@@ -6,7 +6,7 @@ use super::route::{Lost, MAX_MENDING};
 use super::{Plan, Planner, Request, Task};
 use crate::grid::{Pose, wrapped};
 use crate::params::{HeadingMode, PursuitSettings};
-use crate::steering::{self, Placement, Progress, inspect};
+use crate::steering::{self, Placement, Progress, can_rejoin, inspect};
 
 /// How many poses before and after a blocked stretch the way round it leaves and meets the route.
 const MENDING_ROOM: usize = 30;
@@ -36,7 +36,8 @@ impl Manoeuvre {
         let deviation = progress.advance(&self.poses, robot);
         let has_missed =
             progress.is_at_end(&self.poses, robot) && !is_within(robot, self.end(), task, settings, 1.0);
-        if deviation > settings.max_path_deviation || has_missed {
+        let is_cut_off = || !can_rejoin(task.costmap, task.profile, &self.poses, robot);
+        if deviation > settings.max_path_deviation || has_missed || is_cut_off() {
             return Err(Lost::Strayed);
         }
         // Controllers need a step to tell the way.

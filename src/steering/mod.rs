@@ -28,5 +28,5 @@ pub(crate) use room::Room;
 pub(crate) use search::{NoTrack, Search};
 pub(crate) use shorten::{cheapest_way, shorten};
 pub(crate) use tree::Root;
-pub(crate) use validity::inspect;
+pub(crate) use validity::{can_rejoin, inspect};
 pub(crate) use vehicle::Vehicle;

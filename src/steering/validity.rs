@@ -2,10 +2,16 @@
 
 use super::escape::{Rule, stride};
 use super::placement::Placement;
+use super::progress::{Progress, is_cusp};
 use super::room::Room;
 use crate::costmap::Costmap;
 use crate::grid::Pose;
 use crate::params::Profile;
+
+/// A robot is on its path within this many metres, or its padding.
+const SMALL_ERROR: f64 = 0.1;
+/// The metres that a controller takes to mend a larger error.
+const REJOINING: f64 = 1.0;
 
 pub(crate) struct Inspection {
     /// How many of the first poses are a way out of an overlap.
@@ -33,6 +39,28 @@ pub(crate) fn inspect(costmap: &Costmap, profile: &Profile, path: &[Pose], max_i
     let is_blocked =
         |&i: &usize| !fits[i] || i > escape_len && fits[i - 1] && !is_drivable(&track[i - 1..=i]);
     Inspection { escape_len, blocked: (escape_len..track.len()).filter(is_blocked).collect() }
+}
+
+/// Whether a robot that is off its path may be left to steer back onto it. A car cannot mend its error
+/// at once, so the next stretch must also be clear when it is driven from where the robot is.
+pub(crate) fn can_rejoin(costmap: &Costmap, profile: &Profile, path: &[Pose], robot: Pose) -> bool {
+    let mut progress = Progress::default();
+    if progress.advance(path, robot) <= costmap.body().footprint_padding.max(SMALL_ERROR) {
+        return true;
+    }
+    let (ahead, geometry) = (&path[progress.index..], costmap.geometry());
+    let (mut track, mut driven) = (vec![Placement::of(robot, geometry)], 0.0);
+    for index in 1..ahead.len() {
+        let step = ahead[0].isometry().inv_mul(&ahead[index].isometry());
+        let pose = robot.compose(Pose::new(step.translation.x, step.translation.y, step.rotation.angle()));
+        track.push(Placement::of(pose, geometry));
+        driven += ahead[index - 1].position().distance(ahead[index].position());
+        if driven >= REJOINING || is_cusp(ahead, index) {
+            break;
+        }
+    }
+    track.iter().all(|pose| geometry.covers(pose.at))
+        && Room::new(costmap, &profile.travel).lenient().is_clear(&track)
 }
 
 /// `left` is how far it may run outside a zone, and inside.

@@ -1,7 +1,7 @@
 //! Goals and checks of paths, for a robot with a shape.
 
 use astar_planner::Pose;
-use astar_planner::internal::engine::StampedPose;
+use astar_planner::internal::engine::{Code, Lane, StampedPose};
 
 use crate::bench::{Bench, hall};
 use crate::reference::driving::Robot;
@@ -59,6 +59,42 @@ fn a_robot_that_has_drawn_level_with_the_end_and_has_not_arrived_gets_a_new_rout
     bench.robot = Some(beside);
     bench.pass(1.1);
     assert_eq!((bench.status("goal"), bench.path()[0]), ("ok", beside));
+}
+
+#[test]
+fn a_robot_that_is_off_its_route_and_heading_for_a_post_gets_a_new_one() {
+    let mut bench = bench(&Robot::car().reversing());
+    bench.map(Grid::of(&hall([Area::new([5.2, 5.3], [4.55, 4.65])])));
+    pursue(&mut bench, Pose::new(9.0, 4.0, 0.0));
+    for (robot, keeps_it) in [(xy(2.5, 4.35), true), (xy(4.0, 4.35), false)] {
+        bench.robot = Some(robot);
+        bench.pass(1.1);
+        assert_eq!((bench.status("goal"), bench.path()[0] != robot), ("ok", keeps_it));
+    }
+}
+
+#[test]
+fn a_path_that_the_robot_has_driven_away_from_during_the_search_is_not_given_to_it() {
+    for is_request in [false, true] {
+        let (mut bench, moved) = (bench(&Robot::car().reversing()), xy(4.0, 4.35));
+        bench.map(Grid::of(&hall([Area::new([5.2, 5.3], [4.55, 4.65])])));
+        bench.step();
+        bench.delay = Box::new(|lane| if lane == Lane::World { 0.0 } else { 0.5 });
+        let goal = StampedPose::flat("map", Pose::new(9.0, 4.0, 0.0));
+        if is_request {
+            bench.request(goal)
+        } else {
+            bench.engine.set_goal(goal)
+        }
+        bench.step();
+        bench.robot = Some(moved);
+        bench.until(|bench| !(bench.answers.is_empty() && bench.paths.is_empty()));
+        if is_request {
+            assert_eq!(bench.answers.pop().unwrap().unwrap_err().code, Code::Timeout);
+        } else {
+            assert_eq!(bench.paths[0][0], moved);
+        }
+    }
 }
 
 #[test]

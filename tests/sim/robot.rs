@@ -20,6 +20,7 @@ pub const LIDAR_OFFSET: f64 = 0.08;
 const LOOKAHEAD: f64 = 0.25;
 /// The steps of a full turn.
 const LOOKING_ROUND: u32 = 70;
+const BACKING_OFF: u32 = 20;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Placement {
@@ -62,6 +63,8 @@ pub struct Robot {
     pub driven: f64,
     /// The steps that are left of backing off from a bump and looking round.
     recoil: u32,
+    /// The speed and the spin at which a robot with a shape backs off.
+    way_back: [f64; 2],
     rng: Rng,
 }
 
@@ -83,6 +86,7 @@ impl Robot {
             follower,
             driven: 0.0,
             recoil: 0,
+            way_back: [0.0; 2],
             rng,
         }
     }
@@ -132,9 +136,13 @@ impl Robot {
         if self.chassis.has_shape() { self.steer(scene, belief) } else { self.pursue(scene, belief) }
     }
 
-    /// A bump only stops it.
+    /// After a bump it backs off a little, as the disc does, or it could never see what it has hit.
     fn steer(&mut self, scene: &Scene, belief: Placement) -> Option<Cell> {
-        let [speed, spin] = self.follower.command(belief.pose(), self.chassis.turning_radius());
+        let [speed, spin] = if self.recoil > 0 {
+            self.way_back
+        } else {
+            self.follower.command(belief.pose(), self.chassis.turning_radius())
+        };
         let [stride, swing] = [speed, spin].map(|rate| rate * STEP * (1.0 + noise(&mut self.rng, 0.05)));
         let (here, chassis) = (self.truth, self.chassis);
         let next =
@@ -144,6 +152,13 @@ impl Robot {
         let contact = (speed != 0.0 || spin != 0.0).then(|| chassis.contact(&scene.floor, next))?;
         if contact.is_none() && !scene.people().any(nears) {
             (self.truth, self.driven) = (next, self.driven + stride.abs());
+        }
+        if self.recoil > 0 {
+            self.recoil -= 1;
+            return None;
+        } else if contact.is_some() {
+            let scale = -0.3 / speed.abs().max(0.5 * spin.abs());
+            (self.recoil, self.way_back) = (BACKING_OFF, [speed * scale, spin * scale]);
         }
         contact
     }
