@@ -9,7 +9,7 @@ use std::hint::black_box;
 use std::path::Path;
 use std::time::Instant;
 
-use astar_planner::internal::{Query, read_queries, textbook_planner};
+use astar_planner::internal::{Query, read_queries};
 use astar_planner::{Costmap, Params, Planner, Request};
 use common::{Times, is_chosen, mean, summary, time_pathfinding};
 use reference::{Grid, facing_x, load_main_map, public_maps, quantile, reference_params, with};
@@ -41,7 +41,6 @@ fn measure(folder: &Path, params: &Params, in_full: bool) -> Vec<(&'static str, 
     if in_full {
         rows.push(("`pathfinding` crate, octile", time_pathfinding(&Grid::new(&costmap, params), &queries)));
     }
-    rows.push(("no pruning, jumps or landmarks", time(&mut textbook_planner(), params).0));
     rows.push(("`landmarks:=0`", time(&mut planner, params).0));
     if in_full {
         rows.push(("`landmarks:=0`, octile", time(&mut planner, &octile).0));

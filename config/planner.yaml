@@ -49,7 +49,7 @@
     # The search's estimate of the cost to go.
     heuristic: euclidean
     # The number of distance tables that speed up the search. 0 turns them off.
-    landmarks: 32
+    landmarks: 16
     # The most memory for those tables, in MiB. A large map gets fewer of them.
     landmark_memory_mb: 256
     # How far from a blocked or unreachable goal the path may end, in metres.

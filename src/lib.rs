@@ -53,7 +53,7 @@ pub mod internal {
     pub use crate::formats::{Query, read_queries};
     pub use crate::grid::Patch;
     pub use crate::path::blocked_poses;
-    pub use crate::planner::{plan_through, textbook_planner};
+    pub use crate::planner::plan_through;
     #[cfg(feature = "ros")]
     pub use crate::ros::{demo_robot, path_follower, planner_node};
     pub use crate::steering::Follower;

@@ -4,15 +4,13 @@ mod reference;
 
 use std::sync::Arc;
 
-use astar_planner::internal::{
-    LiveCostmap, Observation, Patch, blocked_poses, plan_through, textbook_planner,
-};
+use astar_planner::internal::{LiveCostmap, Observation, Patch, blocked_poses, plan_through};
 use astar_planner::{Costmap, OccupancyMap, Params, PlanError, Planner, Request};
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
 use reference::random::{maps, options, seeded};
-use reference::{Cell, Grid, brute_force_costs, distance, facing_x, params, with};
+use reference::{Cell, Grid, brute_force_costs, distance, facing_x, map_of, params, with};
 
 /// A rectangle of the map to overwrite with one value, or a scan from one of its cells.
 #[derive(Clone, Debug)]
@@ -103,15 +101,31 @@ proptest! {
     }
 
     #[test]
-    fn astar_equals_dijkstra_with_each_technique_on_and_off(
+    fn astar_equals_dijkstra_with_and_without_tables(
         map in maps(140), params in options(), picks in any::<[Index; 8]>(),
     ) {
         let costmap = Costmap::new(&map, &params);
-        for mut planner in [textbook_planner(), Planner::default()] {
-            assert_optimal(&mut planner, &costmap, &params, &picks);
-            planner.prepare(&costmap, &params);
-            assert_optimal(&mut planner, &costmap, &params, &picks);
-        }
+        let mut planner = Planner::default();
+        assert_optimal(&mut planner, &costmap, &params, &picks);
+        planner.prepare(&costmap, &params);
+        assert_optimal(&mut planner, &costmap, &params, &picks);
+    }
+
+    #[test]
+    fn paths_that_cost_more_than_32_bits_hold_are_optimal(
+        doors in vec(any::<[Index; 2]>(), 20..60), spacing in 2..10, params in options(), picks in any::<[Index; 8]>(),
+    ) {
+        // Each wall has one or two doors, so a tile holds cells of very different costs.
+        let is_door = |x: i32, y: i32| {
+            let [first, second] = doors[(x / spacing) as usize].map(|door| door.index(1200) as i32);
+            y == first / 4 || y == second
+        };
+        let map = map_of(doors.len() as i32 * spacing, 300, |x, y| x % spacing == 0 && !is_door(x, y));
+        let dear = [("robot_radius", 0.0), ("inflation_radius", 1.0), ("cost_scaling_factor", 0.5), ("cost_travel_multiplier", 100.0)];
+        let params = dear.into_iter().fold(params, |params, (name, value)| with(&params, name, value));
+        let (costmap, mut planner) = (Costmap::new(&map, &params), Planner::default());
+        planner.prepare(&costmap, &params);
+        assert_optimal(&mut planner, &costmap, &params, &picks);
     }
 
     #[test]

@@ -174,7 +174,8 @@ fn parameters() -> [(&'static str, Value, Value); 42] {
         row("allow_unknown", true, false),
         row("connectivity", 8, 4),
         row("heuristic", "euclidean", "octile"),
-        row("landmarks", 32, 0),
+        // The one default that may change. The released one is still taken.
+        row("landmarks", 16, 32),
         row("landmark_memory_mb", 256, 65536),
         row("tolerance", 0.25, 100.0),
         row("max_escape_distance", 0.5, 10.0),

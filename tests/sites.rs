@@ -5,7 +5,6 @@ mod reference;
 use std::f64::consts::{FRAC_PI_4, PI};
 use std::fmt::Write;
 
-use astar_planner::internal::textbook_planner;
 use astar_planner::{Costmap, Goal, OccupancyMap, Params, PlanError, Planner, Point, Pose, Request};
 use proptest::collection::vec;
 use proptest::prelude::*;
@@ -102,8 +101,8 @@ proptest! {
         prop_assume!(!free.is_empty());
         let start = *picks[0].get(&free);
         let optima = traffic.dijkstra(start);
-        for (is_textbook, has_tables) in [(true, false), (true, true), (false, false), (false, true)] {
-            let mut planner = if is_textbook { textbook_planner() } else { Planner::default() };
+        for has_tables in [false, true] {
+            let mut planner = Planner::default();
             if has_tables {
                 planner.prepare(&costmap, &params);
             }

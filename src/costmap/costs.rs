@@ -3,8 +3,7 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use super::bytes::{LETHAL, UNKNOWN};
-use super::clear_space::ClearSpace;
+use super::bytes::{LETHAL, SPARE, UNKNOWN};
 use super::hidden::HiddenUnknown;
 use super::inflation::Inflation;
 use super::one_way::OneWay;
@@ -20,7 +19,6 @@ pub struct Costmap {
     geometry: Geometry,
     /// Row by row, inside a lethal border that spares the search its edge checks.
     padded: Vec<u8>,
-    clear_space: ClearSpace,
     pub(super) static_id: StaticCostsId,
     robot_radius: f64,
     body: Body,
@@ -109,8 +107,7 @@ impl Costmap {
         let geometry = *map.geometry();
         let mut costmap = Self {
             geometry,
-            padded: vec![LETHAL; (geometry.width() + 2) * (geometry.height() + 2)],
-            clear_space: ClearSpace::new(&geometry),
+            padded: vec![LETHAL; (geometry.width() + 2) * (geometry.height() + 2) + SPARE],
             static_id,
             robot_radius: inflation.inscribed_radius,
             body: inflation.body.clone(),
@@ -158,8 +155,6 @@ impl Costmap {
                 self.hidden_unknown.refresh([wide.x0, y], costs, map.row(y, wide));
             }
         }
-        self.clear_space.refresh(&self.padded, stride, area.grown(1, self.geometry.bounds()));
-        self.one_way.iter().for_each(|one_way| self.clear_space.remove(one_way.borders.iter().copied()));
     }
 
     pub(super) fn under_zone(&self, cell: Cell) -> Option<UnderZone> {
@@ -262,10 +257,6 @@ impl Costmap {
     /// The cost of a cell of the map or its border.
     pub(crate) fn cost(&self, cell: Cell) -> u8 {
         self.padded[self.index(cell)]
-    }
-
-    pub(crate) fn clear_space(&self) -> &ClearSpace {
-        &self.clear_space
     }
 
     pub(crate) fn static_id(&self) -> StaticCostsId {

@@ -1,7 +1,8 @@
 //! The unknown cells whose cost does not say so, because they are lethal or within the robot's
 //! radius of an obstacle. The robot's centre never gets there, but a corner of its outline can.
 
-use wide::u8x16;
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, dispatch, u8x16};
 
 use super::bytes::{INSCRIBED, LETHAL};
 use crate::grid::{Cell, Geometry, Rect};
@@ -19,19 +20,26 @@ impl HiddenUnknown {
     }
 
     /// The slices start at column `x0` of row `y`.
-    pub fn refresh(&mut self, [x0, y]: [usize; 2], costs: &[u8], occupancy: &[i8]) {
+    pub fn refresh(&mut self, at: [usize; 2], costs: &[u8], occupancy: &[i8]) {
+        dispatch!(Level::new(), simd => self.refresh_with(simd, at, costs, occupancy));
+    }
+
+    #[expect(clippy::inline_always, reason = "vector code is compiled into its caller, for each processor")]
+    #[inline(always)]
+    fn refresh_with<S: Simd>(&mut self, simd: S, [x0, y]: [usize; 2], costs: &[u8], occupancy: &[i8]) {
         let ((costs, last_costs), (values, last_values)) =
             (costs.as_chunks::<16>(), occupancy.as_chunks::<16>());
-        let whole = costs.iter().zip(values).map(|(&costs, values)| {
-            let is_unknown = u8x16::new(values.map(|value| value as u8)).simd_eq(u8x16::MAX);
-            let is = |cost| u8x16::new(costs).simd_eq(u8x16::splat(cost));
-            (is_unknown & (is(INSCRIBED) | is(LETHAL))).to_bitmask() as u16
-        });
         let last = last_costs
             .iter()
             .zip(last_values)
             .rfold(0, |bits, pair| bits << 1 | u16::from(matches!(pair, (&(INSCRIBED | LETHAL), -1))));
-        for (column, bits) in (x0 / 16..).zip(whole.chain((!last_costs.is_empty()).then_some(last))) {
+        for index in 0..costs.len() + usize::from(!last_costs.is_empty()) {
+            let (column, mut bits) = (x0 / 16 + index, last);
+            if let (Some(&costs), Some(values)) = (costs.get(index), values.get(index)) {
+                let is_unknown = u8x16::simd_from(simd, values.map(|value| value as u8)).simd_eq(u8::MAX);
+                let costs = u8x16::simd_from(simd, costs);
+                bits = (is_unknown & (costs.simd_eq(INSCRIBED) | costs.simd_eq(LETHAL))).to_bitmask() as u16;
+            }
             if bits != 0 {
                 self.rows.resize(self.rows.len().max(y + 1), Vec::new());
                 let row = &mut self.rows[y];

@@ -2,7 +2,6 @@
 
 mod buffers;
 mod bytes;
-mod clear_space;
 mod costs;
 mod denoise;
 mod ground;
@@ -19,7 +18,6 @@ mod statics;
 mod zones;
 
 pub(crate) use bytes::{FREE, INSCRIBED, LETHAL, MAX_GRADED, UNKNOWN};
-pub(crate) use clear_space::ClearSpace;
 pub use costs::Costmap;
 pub(crate) use costs::StaticCostsId;
 pub(crate) use ground::Ground;

@@ -3,6 +3,7 @@
 use nalgebra::Vector2;
 use rustc_hash::FxHashMap;
 
+use super::bytes::SPARE;
 use super::zones::Zone;
 use crate::grid::{Cell, Geometry, GridPoint, STEPS, walk};
 
@@ -21,7 +22,6 @@ pub(crate) struct OneWay {
     /// For each cell, the link of the last zone that holds it. 0 is none.
     last: Vec<u32>,
     links: Vec<Link>,
-    pub(super) borders: Vec<Cell>,
 }
 
 /// Cells that are in the same zones share their chain of these.
@@ -45,8 +45,9 @@ impl OneWay {
         let headings = || zones.iter().enumerate().filter_map(|(index, zone)| Some((index, zone.one_way?)));
         headings().next()?;
         let (stride, rows) = (geometry.width() + 2, geometry.height() + 2);
-        let (rules, last, links) = (vec![0; stride * rows], vec![0; stride * rows], vec![Link::default()]);
-        let mut one_way = Self { stride, rules, last, links, borders: Vec::new() };
+        let (rules, last, links) =
+            (vec![0; stride * rows + SPARE], vec![0; stride * rows], vec![Link::default()]);
+        let mut one_way = Self { stride, rules, last, links };
         for (zone, heading) in headings() {
             let (sin, cos) = (heading - geometry.origin().yaw).sin_cos();
             one_way.lay(
@@ -79,8 +80,7 @@ impl OneWay {
     fn find_borders(&mut self, cell: Cell, geometry: &Geometry) {
         for next in STEPS.map(|(dx, dy)| cell.shifted(dx, dy)) {
             if geometry.contains(next) && self.bans(self.node(next)) != self.bans(self.node(cell)) {
-                for (cell, node) in [cell, next].map(|cell| (cell, self.node(cell))) {
-                    self.borders.extend((!self.is_border(node)).then_some(cell));
+                for node in [cell, next].map(|cell| self.node(cell)) {
                     self.rules[node] |= BORDER;
                 }
             }
@@ -95,6 +95,13 @@ impl OneWay {
     #[inline]
     pub fn bans(&self, node: usize) -> u8 {
         self.rules[node] as u8
+    }
+
+    /// Those of the 8 × 8 nodes from `corner` on, by rows, if there are any.
+    pub fn block_of_bans(&self, corner: usize) -> Option<[[u8; 8]; 8]> {
+        let row = |y: usize| self.rules.get(corner + y * self.stride..)?.first_chunk::<8>();
+        let block = std::array::from_fn(|y| row(y).map_or([0; 8], |rules| rules.map(|rule| rule as u8)));
+        Some(block).filter(|block| *block != [[0; 8]; 8])
     }
 
     /// A number that the nodes in the same zones share, or nothing outside them all.

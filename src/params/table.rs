@@ -182,7 +182,7 @@ parameters! {
 
     /// The landmark tables.
     TableSettings at tables {
-        landmarks: usize = 32, Rule::Whole(0, 32), LIVE,
+        landmarks: usize = 16, Rule::Whole(0, 32), LIVE,
             "The number of distance tables that speed up the search. 0 turns them off.";
         landmark_memory_mb: usize = 256, Rule::Whole(0, 65536), LIVE,
             "The most memory for those tables, in MiB. A large map gets fewer of them.";

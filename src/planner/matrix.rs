@@ -9,7 +9,7 @@ use crate::costmap::Costmap;
 use crate::costmap::model::{CostModel, Graph};
 use crate::grid::Cell;
 use crate::params::{Params, Profile};
-use crate::search::{Dijkstra, GoalArea, Limits, Targets};
+use crate::search::{Dijkstra, GoalArea, Limits};
 
 /// A matrix of them takes 64 MB.
 pub(crate) const MAX_STATIONS: usize = 2000;
@@ -101,7 +101,7 @@ struct Stations<'a> {
     goals: &'a [Goal],
     /// For each, the cells at which a round robot's path may end, in order of preference.
     ends: Vec<Vec<Cell>>,
-    targets: Targets,
+    targets: Vec<Cell>,
     cancel: &'a AtomicBool,
     timeouts: &'a AtomicUsize,
 }
@@ -117,7 +117,7 @@ impl<'a> Stations<'a> {
         let graph = Graph::new(costmap, CostModel::new(&profile.travel));
         let areas = goals.iter().map(|goal| GoalArea::new(costmap.geometry(), goal.point, &profile.search));
         let ends: Vec<_> = areas.map(|area| area.map(|area| area.ends(&graph)).unwrap_or_default()).collect();
-        let targets = Targets::new(&graph, &ends.concat());
+        let targets = ends.concat();
         Self { graph, profile, goals, ends, targets, cancel, timeouts }
     }
 

@@ -26,6 +26,6 @@ pub use request::{Goal, Request};
 pub(crate) use route::{Lost, Route};
 #[cfg(feature = "python")]
 pub(crate) use solve::tables_for;
-pub use solve::{Effort, Planner, textbook_planner};
+pub use solve::{Effort, Planner};
 pub(crate) use task::Task;
 pub use waypoints::plan_through;

@@ -39,13 +39,6 @@ pub struct Planner {
     blocker: Option<Blocker>,
 }
 
-/// A planner without pruning and jumps, to compare with.
-pub fn textbook_planner() -> Planner {
-    let mut planner = Planner::default();
-    planner.search.textbook = true;
-    planner
-}
-
 /// Nothing if the settings allow none, or the limits stop the work.
 pub(crate) fn tables_for(costmap: &Costmap, params: &Params, limits: Limits) -> Option<Arc<Landmarks>> {
     let graph = Graph::new(costmap, CostModel::new(&params.flat.profile.travel));

@@ -20,9 +20,8 @@ impl Search {
         kind: Heuristic,
         limits: Limits,
     ) -> Result<Option<Vec<Cell>>, Stop> {
-        let (start_node, goal_node) = (graph.costmap.index(start), graph.costmap.index(goal));
         let landmarks = self.landmarks.as_deref().filter(|tables| tables.fit(graph));
-        if !landmarks.is_some_and(|tables| tables.best_is_behind(start_node, goal_node)) {
+        if !landmarks.is_some_and(|tables| tables.best_is_behind(graph, start, goal)) {
             return Ok(None);
         }
         match self.astar(&graph.reversed(), (&[goal], start), kind, limits) {
@@ -32,7 +31,7 @@ impl Search {
             }
             Err(Failure::Stopped(stop)) => Err(stop),
             Err(_enclosed) => {
-                self.flood.reset(graph.costs.len());
+                self.flood.reset(graph);
                 Ok(None)
             }
         }

@@ -1,48 +1,29 @@
 //! The costs from one cell to many.
 
-use super::nodes::Nodes;
-use super::open_list::OpenList;
-use super::{Limits, Stop, jumps, pruning};
-use crate::costmap::ClearSpace;
-use crate::costmap::model::{Graph, STRAIGHT};
-use crate::grid::{Cell, STEPS};
+use rustc_hash::FxHashMap;
 
-/// Expansions between looks at the limits and the targets.
-const POLL_EVERY: u32 = 1024;
-/// No jump is ever in line with it.
-const NO_GOAL: Cell = Cell::new(-1, -1);
+use super::heuristic::Estimate;
+use super::trace::Descent;
+use super::wave::{Pause, Wave};
+use super::{Limits, Stop};
+use crate::costmap::model::{Graph, STRAIGHT};
+use crate::grid::Cell;
+
+/// Visits between looks at the limits and the targets.
+const POLL_EVERY: u64 = 256;
 
 #[derive(Default)]
 pub(crate) struct Dijkstra {
-    pub(super) nodes: Nodes,
-    open: OpenList,
-}
-
-/// The cells whose costs are wanted. Jumps stop at them, and go on over the rest of clear space.
-pub(crate) struct Targets {
-    nodes: Vec<usize>,
-    clear: ClearSpace,
-}
-
-impl Targets {
-    pub fn new(graph: &Graph, cells: &[Cell]) -> Self {
-        let mut clear = graph.costmap.clear_space().clone();
-        clear.remove(cells.iter().copied());
-        Self { nodes: cells.iter().map(|&cell| graph.costmap.index(cell)).collect(), clear }
-    }
+    pub(super) wave: Wave,
+    /// The straight and the diagonal steps from the source to the cells where measured paths have
+    /// changed tile. Paths soon merge, so most of each is known.
+    steps_to: FxHashMap<Cell, [u32; 2]>,
 }
 
 impl Dijkstra {
-    /// Gives every node that `source` reaches its cost, on top of earlier runs. `settle` may hear of
-    /// a node more than once.
-    pub(super) fn cover(
-        &mut self,
-        graph: &Graph,
-        source: usize,
-        limits: Limits,
-        settle: impl FnMut(usize, u64),
-    ) -> Result<(), Stop> {
-        self.run(graph, source, None, limits, settle)
+    /// Gives every cell that `source` reaches its cost.
+    pub(super) fn cover(&mut self, graph: &Graph, source: Cell, limits: Limits) -> Result<(), Stop> {
+        self.run(graph, source, limits, |_| false)
     }
 
     /// Goes on until each target has its cost, or cannot be reached.
@@ -50,66 +31,52 @@ impl Dijkstra {
         &mut self,
         graph: &Graph,
         source: Cell,
-        targets: &Targets,
+        targets: &[Cell],
         limits: Limits,
     ) -> Result<(), Stop> {
-        self.nodes.reset(graph.costs.len());
-        self.run(graph, graph.costmap.index(source), Some(targets), limits, |_, _| {})
+        let mut pending = targets.iter().peekable();
+        self.run(graph, source, limits, |wave| {
+            let is_final =
+                |&&cell: &&Cell| wave.cost_at(graph, cell).is_some_and(|cost| cost <= wave.floor());
+            while pending.next_if(is_final).is_some() {}
+            pending.peek().is_none()
+        })
     }
 
     /// The cost and the length of the path to a target, in cells.
-    pub fn measure(&self, graph: &Graph, target: Cell) -> Option<(f64, f64)> {
-        let node = graph.costmap.index(target);
-        let mut counts = [0u32; 2];
-        self.nodes.steps_back(graph, node)?.for_each(|direction| counts[direction % 2] += 1);
-        let length = f64::from(counts[0]) + std::f64::consts::SQRT_2 * f64::from(counts[1]);
-        Some((self.nodes.get(node)?.0 as f64 / f64::from(STRAIGHT), length))
+    pub fn measure(&mut self, graph: &Graph, target: Cell) -> Option<(f64, f64)> {
+        let mut descent = Descent::new(&self.wave, graph, target)?;
+        let (cost, mut steps, mut passed) = (descent.cost, [0u32; 2], Vec::new());
+        while !self.steps_to.contains_key(&descent.cell) {
+            passed.push((descent.cell, steps));
+            if !descent.cross_tile(|_, direction| steps[direction % 2] += 1) {
+                break;
+            }
+        }
+        let rest = self.steps_to.get(&descent.cell).unwrap_or(&[0; 2]);
+        let [straight, diagonal] = [steps[0] + rest[0], steps[1] + rest[1]];
+        self.steps_to.extend(
+            passed.into_iter().map(|(cell, after)| (cell, [straight - after[0], diagonal - after[1]])),
+        );
+        let length = f64::from(straight) + std::f64::consts::SQRT_2 * f64::from(diagonal);
+        Some((cost as f64 / f64::from(STRAIGHT), length))
     }
 
-    #[inline]
     fn run(
         &mut self,
         graph: &Graph,
-        source: usize,
-        targets: Option<&Targets>,
+        source: Cell,
         limits: Limits,
-        mut settle: impl FnMut(usize, u64),
+        mut is_done: impl FnMut(&Wave) -> bool,
     ) -> Result<(), Stop> {
-        let clear = targets.filter(|_| graph.model.diagonals).map(|targets| &targets.clear);
-        let mut pending = targets.map(|targets| targets.nodes.iter().peekable());
-        self.nodes.improve(source, 0, 0);
-        self.open.reset(0);
-        self.open.push(0, source);
-        let mut expansions = 0u32;
-        while let Some(node) = self.open.pop() {
-            let Some((cost, arrival)) = self.nodes.close(node) else { continue };
-            if expansions.is_multiple_of(POLL_EVERY) {
-                limits.check()?;
-                let is_final =
-                    |&&node: &&usize| self.nodes.get(node).is_some_and(|(cost, _)| cost <= self.open.floor());
-                if let Some(pending) = &mut pending {
-                    while pending.next_if(is_final).is_some() {}
-                    if pending.peek().is_none() {
-                        break;
-                    }
-                }
-            }
-            expansions += 1;
-            settle(node, cost);
-            let pruned = graph.model.diagonals && node != source;
-            for direction in
-                if pruned { pruning::useful_moves(graph, node, arrival) } else { graph.legal_moves(node) }
-            {
-                let extra = clear.map_or(0, |clear| {
-                    let (dx, dy) = STEPS[direction];
-                    jumps::extra_steps(clear, graph.costmap.cell(node).shifted(dx, dy), direction, NO_GOAL)
-                });
-                let next = graph.towards(node, direction, 1 + extra);
-                let next_cost = cost + u64::from(graph.step_cost(node, direction) + extra * STRAIGHT);
-                if self.nodes.improve(next, next_cost, direction) {
-                    self.open.push(next_cost, next);
-                }
-            }
+        limits.check()?;
+        self.steps_to.clear();
+        self.wave.reset(graph);
+        self.wave.start(graph, &[source], &Estimate::NONE);
+        while self.wave.spread(graph, &Estimate::NONE, u64::MAX, POLL_EVERY) != Pause::Settled
+            && !is_done(&self.wave)
+        {
+            limits.check()?;
         }
         Ok(())
     }

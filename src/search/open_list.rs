@@ -1,18 +1,16 @@
 //! A ring of narrow buckets, last in first out, in place of a heap.
 //!
-//! Nodes come out only roughly in order. That is exact because A* opens a node again when it finds
-//! a cheaper way to it, and stops only when `floor` proves that nothing better is left.
+//! Entries come out only roughly in order. That is exact because a wave queues a tile again when it
+//! finds a cheaper way to it, and stops only when `floor` proves that nothing better is left.
 
-/// A bucket is a 433rd of a free step wide. Where costs are dense and the estimate is close, wider
-/// ones have A* open the same nodes again and again.
-const WIDTH_BITS: u32 = 6;
-/// Enough for the longest jump.
-const BUCKETS: usize = 1 << 16;
+/// A bucket is a 27th of a free step wide.
+const WIDTH_BITS: u32 = 10;
+const BUCKETS: usize = 1 << 12;
 const NONE: u32 = u32::MAX;
 
 #[derive(Clone, Copy)]
 struct Entry {
-    node: u32,
+    item: u32,
     next: u32,
 }
 
@@ -35,21 +33,20 @@ impl Default for OpenList {
 }
 
 impl OpenList {
-    /// Empties the list, for keys from about `lowest` up.
-    pub fn reset(&mut self, lowest: u64) {
+    pub fn reset(&mut self) {
         self.filled.fill(0);
         self.entries.clear();
-        (self.spare, self.current, self.len) = (NONE, lowest >> WIDTH_BITS, 0);
+        (self.spare, self.current, self.len) = (NONE, 0, 0);
     }
 
-    /// A key past the ring's end comes out early, which is harmless.
+    /// A key past the ring's end comes out early.
     #[inline]
-    pub fn push(&mut self, key: u64, node: usize) {
+    pub fn push(&mut self, key: u64, item: usize) {
         let ahead = (key >> WIDTH_BITS).saturating_sub(self.current).min(BUCKETS as u64 - 1);
         let bucket = (self.current + ahead) as usize % BUCKETS;
         let (head, filled, bit) =
             (&mut self.heads[bucket], &mut self.filled[bucket / 64], 1 << (bucket % 64));
-        let entry = Entry { node: node as u32, next: if *filled & bit == 0 { NONE } else { *head } };
+        let entry = Entry { item: item as u32, next: if *filled & bit == 0 { NONE } else { *head } };
         *filled |= bit;
         if let Some(slot) = self.entries.get_mut(self.spare as usize) {
             *head = std::mem::replace(&mut self.spare, slot.next);
@@ -70,12 +67,18 @@ impl OpenList {
         self.filled[bucket / 64] ^= u64::from(slot.next == NONE) << (bucket % 64);
         let freed = std::mem::replace(head, slot.next);
         slot.next = std::mem::replace(&mut self.spare, freed);
-        Some(slot.node as usize)
+        Some(slot.item as usize)
     }
 
-    /// The lower edge of the bucket that the last node came from.
+    /// The lower edge of the bucket that the last item came from.
     pub fn floor(&self) -> u64 {
         self.current << WIDTH_BITS
+    }
+
+    /// Whether a key belongs in that bucket, or before it.
+    #[inline]
+    pub fn is_due(&self, key: u64) -> bool {
+        key >> WIDTH_BITS <= self.current
     }
 
     /// Moves on to the first bucket that is not empty, 64 at a time.

@@ -1,16 +1,11 @@
 //! The costmap as a graph: its moves, and what they cost in fixed point.
 
 use super::price::CostModel;
+use super::tariff::Tariff;
+use crate::costmap::bytes::LETHAL;
 use crate::costmap::costs::Costmap;
 use crate::costmap::one_way::OneWay;
 use crate::grid::{Cell, STEPS};
-
-/// The cost of a straight step on free cells. `DIAGONAL / STRAIGHT` is √2 to nine digits, and
-/// rounding a graded step to this scale errs by under 0.004 %.
-pub(crate) const STRAIGHT: u32 = 27_720;
-pub(crate) const DIAGONAL: u32 = 39_202;
-/// The half step of a blocked cell: more than any real step, and safe to add up a few times.
-pub(crate) const BLOCKED: u32 = 1 << 28;
 
 /// An eighth of a turn anticlockwise from +x, so that odd directions are diagonal.
 pub(crate) type Direction = usize;
@@ -36,8 +31,7 @@ pub(crate) struct Graph<'a> {
     pub model: CostModel,
     pub costs: &'a [u8],
     offsets: [isize; 8],
-    /// Half of a straight and of a diagonal step, by cost byte. A step is one half from each end.
-    pub halves: [[u32; 256]; 2],
+    pub tariff: Tariff,
     one_way: Option<&'a OneWay>,
     /// Whether each move stands for the step that comes the other way.
     pub is_reversed: bool,
@@ -57,14 +51,9 @@ impl<'a> std::ops::Deref for TwoWay<'a> {
 
 impl<'a> Graph<'a> {
     pub fn new(costmap: &'a Costmap, model: CostModel) -> Self {
-        let halves = [STRAIGHT, DIAGONAL].map(|length| {
-            std::array::from_fn(|cost| {
-                ((f64::from(length / 2) * model.price(cost as u8) + 0.5) as u32).min(BLOCKED)
-            })
-        });
         let offsets = STEPS.map(|(dx, dy)| dy as isize * costmap.stride() as isize + dx as isize);
         let (costs, one_way) = (costmap.padded(), costmap.one_way());
-        Self { costmap, model, costs, offsets, halves, one_way, is_reversed: false }
+        Self { costmap, model, costs, offsets, tariff: Tariff::new(model), one_way, is_reversed: false }
     }
 
     /// The same without its one-way zones. No path is lost, and none costs more.
@@ -86,7 +75,7 @@ impl<'a> Graph<'a> {
     }
 
     pub fn passable(&self, node: usize) -> bool {
-        self.halves[0][usize::from(self.costs[node])] < BLOCKED
+        !self.tariff.is_blocked(self.costs[node])
     }
 
     /// The node that lies `cells` away in a direction.
@@ -94,10 +83,39 @@ impl<'a> Graph<'a> {
         node.wrapping_add_signed(self.offsets[direction % 8] * cells as isize)
     }
 
+    /// Whether or not it is legal.
+    #[inline]
     pub fn step_cost(&self, node: usize, direction: Direction) -> u32 {
-        let halves = &self.halves[direction % 2];
-        halves[usize::from(self.costs[node])]
-            + halves[usize::from(self.costs[self.towards(node, direction, 1)])]
+        let half = |node: usize| self.tariff.half(direction % 2 == 1, self.costs[node]);
+        half(node) + half(self.towards(node, direction, 1))
+    }
+
+    /// The way to a straight and to a diagonal neighbour, among passable cells of one cost.
+    pub fn steps_on(&self, cost: u8) -> [u32; 2] {
+        let [straight, diagonal] = [false, true].map(|is_diagonal| 2 * self.tariff.half(is_diagonal, cost));
+        [straight, if self.model.diagonals { diagonal } else { 2 * straight }]
+    }
+
+    /// The rows of the 8 × 8 nodes from `corner` on. What lies past the border is never reached.
+    #[inline]
+    pub fn block_of_costs(&self, corner: usize) -> [[u8; 8]; 8] {
+        let row = |y: usize| self.costs.get(corner + y * self.costmap.stride()..)?.first_chunk().copied();
+        std::array::from_fn(|y| row(y).unwrap_or([LETHAL; 8]))
+    }
+
+    /// For the same nodes, a bit for each move that may not start or end there, if there are any.
+    #[inline]
+    pub fn block_of_bans(&self, corner: usize) -> Option<[[u8; 8]; 8]> {
+        let block = self.one_way?.block_of_bans(corner)?;
+        Some(block.map(|row| row.map(|bans| bans.rotate_left(4 * u32::from(self.is_reversed)))))
+    }
+
+    #[inline]
+    pub fn is_legal(&self, node: usize, direction: Direction) -> bool {
+        let is_open = |turn: usize| self.passable(self.towards(node, direction + turn, 1));
+        is_open(0)
+            && (direction.is_multiple_of(2) || self.model.diagonals && is_open(1) && is_open(7))
+            && self.banned_moves(node) >> direction & 1 == 0
     }
 
     pub fn legal_moves(&self, node: usize) -> Moves {

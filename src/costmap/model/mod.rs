@@ -6,9 +6,11 @@
 mod escape;
 mod graph;
 mod price;
+mod tariff;
 mod terrain;
 
 pub(crate) use escape::EscapeRule;
-pub(crate) use graph::{BLOCKED, DIAGONAL, Direction, Graph, Moves, STRAIGHT, TwoWay};
+pub(crate) use graph::{Direction, Graph, TwoWay};
 pub(crate) use price::CostModel;
+pub(crate) use tariff::{BLOCKED, DIAGONAL, STRAIGHT};
 pub(crate) use terrain::Terrain;

@@ -1,0 +1,172 @@
+//! Builds landmark tables. Where the landmarks stand decides how tight their bounds are, never whether they hold.
+
+use rustc_hash::FxHashSet;
+
+use super::crossing::NEVER;
+use super::dijkstra::Dijkstra;
+use super::tiles::{SIZE, SOUTH, Tile, Tiling, WEST, spot_on};
+use super::wave::Wave;
+use super::{Landmarks, Limits, Stop};
+use crate::costmap::model::{Graph, TwoWay};
+use crate::grid::Cell;
+
+/// A search of a region of fewer tiles is over in microseconds anyway.
+const MIN_REGION: usize = 9;
+
+impl Landmarks {
+    /// `graph` must hold the static costs, with no sensor marks.
+    /// Returns nothing if `count` is 0, or the limits stop the work.
+    pub fn build(graph: &Graph, count: usize, limits: Limits) -> Option<Self> {
+        let mut tables = (count > 0).then(|| Self::empty(graph, count))?;
+        let (mut dijkstra, two_way, reversed) = (Dijkstra::default(), graph.two_way(), graph.reversed());
+        // No path joins two regions, so each can have its own landmark in every table.
+        let mut regions = Regions::new(&two_way);
+        while regions.cover_next(&mut dijkstra, limits).ok()? {
+            let mut placement = Placement::new(graph, &dijkstra.wave, count);
+            for landmark in 0..count {
+                let is_inwards = tables.is_inwards(landmark);
+                dijkstra.cover(if is_inwards { &reversed } else { graph }, placement.next, limits).ok()?;
+                for record in dijkstra.wave.records() {
+                    tables.enter(landmark, record.tile, &record.sides, record.base());
+                }
+                placement.advance(&dijkstra.wave, is_inwards);
+            }
+        }
+        Some(tables)
+    }
+}
+
+/// A cell on the south or the west side of a tile.
+#[derive(Clone, Copy)]
+struct Post {
+    tile: Tile,
+    side: usize,
+    lane: usize,
+}
+
+impl Post {
+    fn all_of(tile: Tile) -> impl Iterator<Item = Self> {
+        (0..SIZE).flat_map(move |lane| [SOUTH, WEST].map(|side| Self { tile, side, lane }))
+    }
+
+    fn cell(self) -> Cell {
+        self.tile.cell(spot_on(self.side, self.lane))
+    }
+
+    fn cost_in(self, wave: &Wave) -> Option<u64> {
+        let costs =
+            wave.records_of(self.tile).map(|record| (record.base(), record.sides[self.side][self.lane]));
+        costs.filter(|&(_, cost)| cost < NEVER).map(|(base, cost)| base + u64::from(cost)).min()
+    }
+}
+
+/// Goes through the connected parts of a graph.
+struct Regions<'a> {
+    graph: &'a TwoWay<'a>,
+    tiling: Tiling,
+    /// By seam, a bit for each cell that is in a region already.
+    covered: Vec<u8>,
+    posts: Box<dyn Iterator<Item = Post>>,
+}
+
+impl<'a> Regions<'a> {
+    fn new(graph: &'a TwoWay<'a>) -> Self {
+        let tiling = Tiling::of(graph.costmap);
+        // One cell of each tile is enough to come upon every region that is not a sliver.
+        let posts = Box::new(tiling.all().map(|tile| Post { tile, side: SOUTH, lane: 0 }));
+        Self { graph, tiling, covered: vec![0; tiling.seams()], posts }
+    }
+
+    /// Leaves the next region that is worth landmarks in the wave. False if there is none.
+    fn cover_next(&mut self, dijkstra: &mut Dijkstra, limits: Limits) -> Result<bool, Stop> {
+        for post in &mut self.posts {
+            let is_covered = self.covered[self.tiling.seam(post.tile, post.side)] >> post.lane & 1 == 1;
+            if is_covered
+                || !self.graph.costmap.geometry().contains(post.cell())
+                || !self.graph.is_passable(post.cell())
+            {
+                continue;
+            }
+            dijkstra.cover(self.graph, post.cell(), limits)?;
+            for record in dijkstra.wave.records() {
+                let reached =
+                    record.sides[SOUTH].iter().rfold(0, |bits, &cost| bits << 1 | u8::from(cost < NEVER));
+                self.covered[self.tiling.seam(record.tile, SOUTH)] |= reached;
+            }
+            if dijkstra.wave.records().len() >= MIN_REGION {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+}
+
+/// Chooses a region's landmarks one by one, each from the distances to those before it.
+struct Placement<'a> {
+    graph: &'a Graph<'a>,
+    /// One for each tile.
+    candidates: Vec<(Post, Remoteness)>,
+    /// How many more may go to the mouths of one-way aisles.
+    for_mouths: usize,
+    /// The aisles that have a landmark at their exit, and those with one at their entrance.
+    served: [FxHashSet<u32>; 2],
+    next: Cell,
+}
+
+impl<'a> Placement<'a> {
+    /// `region` has covered it from any cell. The first landmark is the farthest from that.
+    fn new(graph: &'a Graph<'a>, region: &Wave, count: usize) -> Self {
+        let post_of = |tile| Post::all_of(tile).find(|post| post.cost_in(region).is_some());
+        let posts: Vec<Post> = region.records().iter().filter_map(|record| post_of(record.tile)).collect();
+        let next =
+            posts.iter().max_by_key(|post| post.cost_in(region)).map_or(Cell::new(0, 0), |post| post.cell());
+        let candidates = posts.into_iter().map(|post| (post, Remoteness::UNBOUNDED)).collect();
+        // The last quarter stays at the rim, for paths that meet no aisle.
+        Self { graph, candidates, for_mouths: count * 3 / 4, served: Default::default(), next }
+    }
+
+    /// `last` holds the distances from the last landmark, or to it.
+    fn advance(&mut self, last: &Wave, is_inwards: bool) {
+        let mut best = 0.0;
+        for (post, remoteness) in self.candidates.iter_mut().filter(|_| !is_inwards) {
+            let score = post.cost_in(last).map_or(0.0, |distance| remoteness.add(distance as f32));
+            if score > best {
+                (best, self.next) = (score, post.cell());
+            }
+        }
+        self.next = self.mouth(last, is_inwards).unwrap_or(self.next);
+    }
+
+    /// Only a landmark at the mouth of a one-way aisle knows of the way round the block. An aisle's
+    /// exit is its hardest place to reach, and its entrance the hardest to leave.
+    fn mouth(&mut self, last: &Wave, is_inwards: bool) -> Option<Cell> {
+        let (costmap, served) = (self.graph.costmap, &mut self.served[usize::from(is_inwards)]);
+        let one_way = costmap.one_way()?;
+        self.for_mouths = self.for_mouths.checked_sub(1)?;
+        let unserved = self.candidates.iter().filter_map(|(post, _)| {
+            let aisle = one_way.aisle(costmap.index(post.cell())).filter(|aisle| !served.contains(aisle))?;
+            Some((post.cost_in(last)?, post.cell(), aisle))
+        });
+        let (_, cell, aisle) = unserved.max()?;
+        served.insert(aisle);
+        Some(cell)
+    }
+}
+
+/// How far a cell is from the landmarks so far.
+#[derive(Clone, Copy)]
+struct Remoteness {
+    nearest: f32,
+    sum: f32,
+}
+
+impl Remoteness {
+    const UNBOUNDED: Self = Self { nearest: f32::INFINITY, sum: 0.0 };
+
+    /// Scores the cell as the next landmark. A bound is tight only where the landmark lies beyond
+    /// the goal or the start, so the sum, which is largest at the rim, weighs most.
+    fn add(&mut self, distance: f32) -> f64 {
+        *self = Self { nearest: self.nearest.min(distance), sum: self.sum + distance };
+        f64::from(self.nearest) * f64::from(self.sum).powi(4)
+    }
+}
