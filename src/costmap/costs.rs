@@ -4,11 +4,13 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use super::bytes::{LETHAL, SPARE, UNKNOWN};
+use super::even::EvenTiles;
 use super::hidden::HiddenUnknown;
 use super::inflation::Inflation;
 use super::one_way::OneWay;
 use super::overlay::{BARE_KEEPOUT, KEEPOUT, MARK, Overlay, SparseRows};
 use super::zones::Zones;
+use crate::grid::tiles::Tile;
 use crate::grid::{Cell, Geometry, OccupancyMap, Point, Rect, walk};
 use crate::params::{Body, Params};
 
@@ -19,6 +21,7 @@ pub struct Costmap {
     geometry: Geometry,
     /// Row by row, inside a lethal border that spares the search its edge checks.
     padded: Vec<u8>,
+    even_tiles: EvenTiles,
     pub(super) static_id: StaticCostsId,
     robot_radius: f64,
     body: Body,
@@ -108,6 +111,7 @@ impl Costmap {
         let mut costmap = Self {
             geometry,
             padded: vec![LETHAL; (geometry.width() + 2) * (geometry.height() + 2) + SPARE],
+            even_tiles: EvenTiles::new(&geometry),
             static_id,
             robot_radius: inflation.inscribed_radius,
             body: inflation.body.clone(),
@@ -155,6 +159,7 @@ impl Costmap {
                 self.hidden_unknown.refresh([wide.x0, y], costs, map.row(y, wide));
             }
         }
+        self.even_tiles.refresh(&self.padded, stride, area);
     }
 
     pub(super) fn under_zone(&self, cell: Cell) -> Option<UnderZone> {
@@ -257,6 +262,16 @@ impl Costmap {
     /// The cost of a cell of the map or its border.
     pub(crate) fn cost(&self, cell: Cell) -> u8 {
         self.padded[self.index(cell)]
+    }
+
+    /// As `cost`. Along a path this reads less memory, since most tiles are even.
+    #[inline]
+    pub(crate) fn cost_on_path(&self, cell: Cell) -> u8 {
+        self.even_tiles.cost(Tile::of(cell)).unwrap_or_else(|| self.cost(cell))
+    }
+
+    pub(crate) fn even_tiles(&self) -> &EvenTiles {
+        &self.even_tiles
     }
 
     pub(crate) fn static_id(&self) -> StaticCostsId {

@@ -4,6 +4,7 @@ mod buffers;
 mod bytes;
 mod costs;
 mod denoise;
+mod even;
 mod ground;
 mod hidden;
 mod inflation;

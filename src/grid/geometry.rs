@@ -105,8 +105,10 @@ impl Geometry {
     }
 
     /// False for NaN too.
+    #[inline]
     pub(crate) fn covers(&self, point: GridPoint) -> bool {
-        (0.0..self.width as f64).contains(&point.x) && (0.0..self.height as f64).contains(&point.y)
+        let [width, height] = [self.width, self.height].map(|cells| f64::from(cells as u32));
+        (0.0..width).contains(&point.x) && (0.0..height).contains(&point.y)
     }
 
     /// The place of a cell in row-major data.

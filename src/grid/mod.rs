@@ -5,6 +5,7 @@ mod geometry;
 mod occupancy;
 mod point;
 mod polygon;
+pub(crate) mod tiles;
 mod walk;
 
 pub use cell::Rect;
@@ -14,4 +15,4 @@ pub use occupancy::{OccupancyMap, Patch};
 pub(crate) use point::wrapped;
 pub use point::{Point, Pose};
 pub(crate) use polygon::{fault_of_polygon, runs_inside};
-pub(crate) use walk::{TOUCH, walk};
+pub(crate) use walk::walk;

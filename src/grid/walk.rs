@@ -4,7 +4,7 @@ use super::{Cell, GridPoint};
 
 /// A segment that passes this near a corner, or runs this near an edge, touches all the cells
 /// there. Rounding then cannot move a free segment into a blocked cell.
-pub(crate) const TOUCH: f64 = 1e-7;
+const TOUCH: f64 = 1e-7;
 
 /// Calls `visit` on each cell that the segment touches, in order, with the length inside it.
 /// Stops and returns false as soon as `visit` does.

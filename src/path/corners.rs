@@ -2,7 +2,7 @@
 
 use nalgebra::Vector2;
 
-use super::shape::{bend, bends};
+use super::shape::bends;
 use crate::costmap::model::Terrain;
 use crate::grid::GridPoint;
 
@@ -25,11 +25,14 @@ const PASSES: [Pass; 3] = [
 /// Moves points of a path, whose points are about a cell apart, and adds at most `budget` to its cost.
 /// A corner where no curve fits stays as it is.
 pub(super) fn round(terrain: &Terrain, path: &mut [GridPoint], mut budget: f64) {
-    let mut curve = Vec::new();
+    // What each segment costs, once that has been asked for.
+    let mut known = vec![f64::NAN; path.len()];
+    let (mut curve, mut costs) = (Vec::new(), Vec::new());
     for pass in &PASSES {
-        let limit = 1.0 - pass.above_degrees.to_radians().cos();
+        let limit = pass.above_degrees.to_radians().tan();
         for corner in 1..path.len().saturating_sub(1) {
-            if bend([path[corner - 1], path[corner], path[corner + 1]]) <= limit {
+            let (into, out) = (path[corner] - path[corner - 1], path[corner + 1] - path[corner]);
+            if into.perp(&out).abs() < limit * into.dot(&out) {
                 continue;
             }
             for &span in pass.spans {
@@ -40,14 +43,22 @@ pub(super) fn round(terrain: &Terrain, path: &mut [GridPoint], mut budget: f64) 
                 curve.extend(&path[*around.start()..first]);
                 curve.extend(hermite(end_at(path, first, false), end_at(path, last, true), last - first));
                 curve.extend(&path[last + 1..=*around.end()]);
-                let old = &mut path[around];
-                if sharpest(&curve) >= sharpest(old) {
+                if sharpest(&curve) >= sharpest(&path[around.clone()]) {
                     continue;
                 }
-                let extra = terrain.path_cost(&curve) - terrain.path_cost(old);
+                let mut extra = 0.0;
+                for (w, cost) in path[first..=last].windows(2).zip(&mut known[first..last]) {
+                    *cost = if cost.is_nan() { terrain.line_cost(w[0], w[1]) } else { *cost };
+                    extra -= *cost;
+                }
+                let new = &curve[first - around.start()..][..=last - first];
+                costs.clear();
+                costs.extend(new.windows(2).map(|w| terrain.line_cost(w[0], w[1])));
+                extra += costs.iter().sum::<f64>();
                 if extra <= pass.max_extra.min(budget) {
                     budget -= extra;
-                    old.copy_from_slice(&curve);
+                    path[first..=last].copy_from_slice(new);
+                    known[first..last].copy_from_slice(&costs);
                     break;
                 }
             }
@@ -56,7 +67,7 @@ pub(super) fn round(terrain: &Terrain, path: &mut [GridPoint], mut budget: f64) 
 }
 
 pub(super) fn sharpest(path: &[GridPoint]) -> f64 {
-    bends(path).fold(0.0, f64::max)
+    bends(path).fold(0.0, |most, bend| if bend > most { bend } else { most })
 }
 
 /// A point and the unit heading there.
@@ -76,8 +87,9 @@ pub(super) fn hermite(
 ) -> impl Iterator<Item = GridPoint> {
     let half_turn_cosine = f64::midpoint(1.0, leaving.dot(&arriving)).max(0.0).sqrt();
     let speed = (to - from).norm() / f64::midpoint(1.0, half_turn_cosine);
-    let curve = (0..segments).map(move |i| {
-        let t = i as f64 / segments as f64;
+    let step = 1.0 / segments as f64;
+    let curve = (0..segments as u32).map(move |i| {
+        let t = f64::from(i) * step;
         let u = 1.0 - t;
         from + (to - from) * (t * t * (3.0 - 2.0 * t)) + (leaving * u - arriving * t) * (speed * t * u)
     });

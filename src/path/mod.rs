@@ -11,5 +11,6 @@ mod validity;
 pub(crate) use join::join;
 pub(crate) use shape::length;
 pub(crate) use smooth::{smooth, touch_up};
+pub(crate) use straighten::Milestone;
 pub use validity::blocked_poses;
 pub(crate) use validity::blocked_under;

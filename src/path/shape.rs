@@ -2,10 +2,12 @@
 
 use crate::grid::GridPoint;
 
-/// The change of heading at `b`, as one minus its cosine: 0 straight on, 2 straight back.
+/// Rises with the change of heading at `b`: 0 straight on, 2 straight back. It takes no root.
+#[inline]
 pub(super) fn bend([a, b, c]: [GridPoint; 3]) -> f64 {
     let (into, out) = (b - a, c - b);
-    1.0 - into.dot(&out) / (into.norm_squared() * out.norm_squared()).sqrt().max(f64::MIN_POSITIVE)
+    1.0 - into.dot(&out) * into.dot(&out).abs()
+        / (into.norm_squared() * out.norm_squared() + f64::MIN_POSITIVE)
 }
 
 pub(super) fn bends(path: &[GridPoint]) -> impl Iterator<Item = f64> {

@@ -1,6 +1,7 @@
 //! The steps of smoothing, and the cost that they may add.
 
-use super::{corners, resample, straighten};
+use super::straighten::{Milestone, straighten};
+use super::{corners, resample};
 use crate::costmap::model::Terrain;
 use crate::grid::GridPoint;
 
@@ -11,19 +12,21 @@ const MAX_COST_RATIO: f64 = 1.004;
 
 /// Straightens a collision-free path, rounds its corners and spaces its points about a cell apart.
 /// The ends stay, and no segment touches a blocked cell.
-pub(crate) fn smooth(terrain: &Terrain, path: &[GridPoint]) -> Vec<GridPoint> {
-    let running = terrain.running_cost(path);
-    refine(terrain, &straighten::straighten(terrain, path, &running), running[path.len() - 1])
+pub(crate) fn smooth(terrain: &Terrain, path: &[Milestone]) -> Vec<GridPoint> {
+    let corners = straighten(terrain, path);
+    let [before, after] = [path, &corners].map(|path| path[path.len() - 1].cost - path[0].cost);
+    refine(terrain, &corners.iter().map(|corner| corner.at).collect::<Vec<_>>(), after, before)
 }
 
 /// Rounds and spaces a path that was smooth until a piece was put in front of it.
 pub(crate) fn touch_up(terrain: &Terrain, path: &[GridPoint]) -> Vec<GridPoint> {
-    refine(terrain, path, terrain.path_cost(path))
+    let cost = terrain.path_cost(path);
+    refine(terrain, path, cost, cost)
 }
 
-fn refine(terrain: &Terrain, path: &[GridPoint], original_cost: f64) -> Vec<GridPoint> {
+fn refine(terrain: &Terrain, path: &[GridPoint], cost: f64, original_cost: f64) -> Vec<GridPoint> {
     let mut rounded = resample::subdivide(path);
-    corners::round(terrain, &mut rounded, original_cost * ROUNDING_ALLOWANCE - terrain.path_cost(path));
-    let (even, cost) = resample::evenly(terrain, &rounded);
+    corners::round(terrain, &mut rounded, original_cost * ROUNDING_ALLOWANCE - cost);
+    let (even, cost) = resample::evenly(terrain, &resample::corners_of(&rounded));
     if cost <= original_cost * MAX_COST_RATIO { even } else { rounded }
 }

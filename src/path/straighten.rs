@@ -1,44 +1,99 @@
 //! Replaces stretches of a path by straight lines at any angle, where that is cheaper.
 
-use super::resample;
 use crate::costmap::model::Terrain;
-use crate::grid::GridPoint;
+use crate::grid::{Cell, GridPoint};
 
 /// Savings that differ by less than this are equal.
 const ROUNDING: f64 = 1e-6;
+/// A line's end is found to within this part of its length. The next line takes up the rest.
+const COARSENESS: usize = 4;
+const FIRST_STRIDE: usize = 4;
+/// A corner is slid by no less than this share of its line, and this many cells.
+const FINEST_SLIDE: [f64; 2] = [0.1, 2.0];
 
-/// Returns the corners of a path that costs no more. `running` is the cost up to each point.
-pub(super) fn straighten(terrain: &Terrain, path: &[GridPoint], running: &[f64]) -> Vec<GridPoint> {
+/// A point of a path, and the cost from the start to it.
+#[derive(Clone, Copy)]
+pub(crate) struct Milestone {
+    pub at: GridPoint,
+    pub cost: f64,
+}
+
+impl Milestone {
+    /// The centres of cells that are each a step from the last.
+    pub fn along(terrain: &Terrain, cells: &[Cell]) -> Vec<Self> {
+        // Room for the exact ends.
+        let mut stones = Vec::with_capacity(cells.len() + 2);
+        stones.extend(
+            cells
+                .iter()
+                .zip(terrain.running_cost(cells))
+                .map(|(cell, cost)| Self { at: cell.centre(), cost }),
+        );
+        stones
+    }
+}
+
+/// Returns the corners of a path that costs no more.
+pub(super) fn straighten(terrain: &Terrain, path: &[Milestone]) -> Vec<Milestone> {
     // One pass overshoots each corner that it goes round; a pass from the other end takes that back.
-    let mut back = resample::subdivide(&pull(terrain, path, running));
-    back.reverse();
-    let reversed = terrain.reversed();
-    let mut corners = pull(&reversed, &back, &reversed.running_cost(&back));
-    corners.reverse();
-    corners
+    let corners = pull(terrain, path);
+    turned_round(&take_back(&terrain.reversed(), &turned_round(&corners)))
+}
+
+fn turned_round(path: &[Milestone]) -> Vec<Milestone> {
+    let total = path[path.len() - 1].cost;
+    path.iter().rev().map(|stone| Milestone { cost: total - stone.cost, ..*stone }).collect()
 }
 
 /// From each corner, draws the line that saves most. The longest line that saves anything would
 /// spend what it gained in the open on grazing the next obstacle.
-fn pull(terrain: &Terrain, path: &[GridPoint], running: &[f64]) -> Vec<GridPoint> {
+fn pull(terrain: &Terrain, path: &[Milestone]) -> Vec<Milestone> {
     let last = path.len() - 1;
-    let mut corners = vec![path[0]];
-    let mut from = 0;
+    let (mut corners, mut from, mut saved) = (vec![path[0]], 0, 0.0);
     while from < last {
         // Doubles the stride while the saving grows, and then halves it.
-        let (mut to, mut best, mut stride, mut growing) = (from + 1, 0.0, 2, true);
-        while stride > 0 && to < last {
+        let (mut to, mut best, mut stride, mut growing) = (from + 1, 0.0, FIRST_STRIDE, true);
+        while stride > (to - from) / COARSENESS && to < last {
             let trial = last.min(to + stride);
-            let saving = running[trial] - running[from] - terrain.line_cost(path[from], path[trial]);
-            if saving >= best - ROUNDING {
-                (to, best) = (trial, saving);
-            } else {
-                growing = false;
+            let old = path[trial].cost - path[from].cost;
+            match terrain.shortcut(path[from].at, path[trial].at, old - best + ROUNDING) {
+                Some(cost) => (to, best) = (trial, old - cost),
+                None => growing = false,
             }
             stride = if growing { stride * 2 } else { stride / 2 };
         }
-        corners.push(path[to]);
-        from = to;
+        (from, saved) = (to, saved + best);
+        corners.push(Milestone { cost: path[to].cost - saved, ..path[to] });
     }
     corners
+}
+
+/// Slides each corner along the line after it, as far as that saves most.
+fn take_back(terrain: &Terrain, corners: &[Milestone]) -> Vec<Milestone> {
+    let mut path = corners[..2.min(corners.len())].to_vec();
+    let mut saved = 0.0;
+    for next in corners.iter().skip(2) {
+        let (from, corner) = (path[path.len() - 2], path[path.len() - 1]);
+        let next = Milestone { cost: next.cost - saved, ..*next };
+        // The rest of the line from a point on it, and the way to that point, for less than `most`.
+        let through = |share: f64, most: f64| {
+            let at = corner.at.lerp(&next.at, share);
+            let rest = if share < 1.0 { terrain.shortcut(at, next.at, most)? } else { 0.0 };
+            let cost = from.cost + terrain.shortcut(from.at, at, most - from.cost - rest)?;
+            Some((Milestone { at, cost }, cost + rest))
+        };
+        let (mut best, mut total, mut share) = (corner, next.cost, 0.0);
+        let (mut stride, finest) = (1.0, FINEST_SLIDE[0].max(FINEST_SLIDE[1] / (next.at - corner.at).norm()));
+        while share < 1.0 && stride >= finest.min(1.0) {
+            if let Some(better) = through(share + stride, total + ROUNDING) {
+                ((best, total), share) = (better, share + stride);
+            }
+            stride /= 2.0;
+        }
+        saved += next.cost - total;
+        path.pop();
+        path.extend((share < 1.0).then_some(best));
+        path.push(Milestone { cost: total, ..next });
+    }
+    path
 }

@@ -3,7 +3,7 @@
 use super::plan::Plan;
 use super::task::Task;
 use crate::grid::{Cell, GridPoint};
-use crate::path;
+use crate::path::{self, Milestone};
 
 /// A way out of blocked cells, then the search's path from the last cell of that.
 pub(super) struct CellPath {
@@ -19,27 +19,37 @@ pub(super) fn finish(task: &Task, found: &CellPath) -> Plan {
     let end = if reached { goal } else { last.centre() };
     let terrain = task.terrain().between([start, end]);
 
+    let mut stones = Milestone::along(&terrain, &found.cells);
+    let grid_cost =
+        (terrain.steps_cost(&found.escape) + stones[stones.len() - 1].cost) * geometry.resolution();
+
     // An exact end replaces its cell's centre, unless that would turn a step against the traffic.
     let escape_len = found.escape.len() - 1;
-    let cells: Vec<Cell> = [&found.escape[..escape_len], &found.cells].concat();
-    let mut points: Vec<GridPoint> = cells.iter().map(|cell| cell.centre()).collect();
-    if escape_len == 0 && points.get(1).is_some_and(|&next| !terrain.goes_with_traffic(start, next)) {
-        points.insert(0, start);
+    let mut points: Vec<GridPoint> = found.escape[..escape_len].iter().map(|cell| cell.centre()).collect();
+    if let Some(first) = points.first_mut() {
+        *first = start;
+    } else if let Some(&next) = stones.get(1) {
+        let stays = usize::from(!terrain.goes_with_traffic(start, next.at));
+        let next = stones[1 - stays];
+        stones.splice(
+            ..1 - stays,
+            [Milestone { at: start, cost: next.cost - terrain.line_cost(start, next.at) }],
+        );
     } else {
-        points[0] = start;
+        stones[0].at = start;
     }
-    if found.cells.len() > 1 && terrain.goes_with_traffic(points[points.len() - 2], end) {
-        points.pop();
+    if found.cells.len() > 1 && terrain.goes_with_traffic(stones[stones.len() - 2].at, end) {
+        stones.pop();
     }
-    if points.last() != Some(&end) {
-        points.push(end);
+    if let Some(&last) = stones.last().filter(|last| last.at != end) {
+        stones.push(Milestone { at: end, cost: last.cost + terrain.line_cost(last.at, end) });
     }
 
-    if task.profile.path.smooth && points.len() > escape_len + 1 {
-        let free_part = points.split_off(escape_len);
-        points.extend(path::smooth(&terrain, &free_part));
+    if task.profile.path.smooth && stones.len() > 1 {
+        points.extend(path::smooth(&terrain, &stones));
+    } else {
+        points.extend(stones.iter().map(|stone| stone.at));
     }
     let end = if reached { request.goal } else { geometry.world_point(end) };
-    let grid_cost = terrain.steps_cost(&cells) * geometry.resolution();
     Plan { grid_cost, escape_len, ..Plan::along(task, &points, end) }
 }

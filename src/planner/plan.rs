@@ -2,12 +2,17 @@
 
 use std::fmt;
 
+use nalgebra::Vector2;
+
 use super::task::Task;
-use crate::costmap::UNKNOWN;
+use crate::costmap::{MAX_GRADED, UNKNOWN};
 use crate::grid::{Cell, Geometry, GridPoint, Point, Pose};
 
 /// The longest that a step of an escape is, in cells.
 const ESCAPE_STEP: f64 = 1.5;
+
+/// Radians.
+const SAME_WAY: f64 = 1e-10;
 
 /// A path from the start to the goal. It displays as one sentence for a log.
 #[derive(Clone, Debug, PartialEq)]
@@ -44,18 +49,27 @@ impl Plan {
 
         let (mut length, mut yaw) =
             (0.0, if request.start.yaw.is_finite() { request.start.yaw } else { 0.0 });
+        let mut facing = Vector2::<f64>::zeros();
         for i in 0..last {
-            let (here, next) = (poses[i].position(), poses[i + 1].position());
-            length += here.distance(next);
-            yaw = (next.y - here.y).atan2(next.x - here.x);
+            let step = Vector2::new(poses[i + 1].x - poses[i].x, poses[i + 1].y - poses[i].y);
+            length += step.norm();
+            // Most poses lie on straight lines, and an arctangent takes longer than all the rest.
+            if step.perp(&facing).abs() >= SAME_WAY * step.dot(&facing) {
+                (yaw, facing) = (step.y.atan2(step.x), step);
+            }
             poses[i].yaw = yaw;
         }
         poses[last].yaw =
             request.heading.filter(|_| !task.profile.path.use_final_approach_orientation).unwrap_or(yaw);
-        let is_unknown =
-            |step: &&[GridPoint]| task.costmap.cost(Cell::containing(step[0].lerp(&step[1], 0.5))) == UNKNOWN;
-        let unknown_cells =
-            points.windows(2).filter(is_unknown).fold(0.0, |sum, step| sum + (step[1] - step[0]).norm());
+        let is_unknown = |step: &&[GridPoint]| {
+            let middle = step[0].coords + step[1].coords;
+            task.costmap.cost_on_path(Cell::new(middle.x as i32 / 2, middle.y as i32 / 2)) == UNKNOWN
+        };
+        // Where unknown cells are blocked, only an escape crosses any.
+        let may_cross =
+            task.profile.travel.allow_unknown || task.costmap.cost(Cell::containing(points[0])) > MAX_GRADED;
+        let steps = points.windows(2).take_while(|_| may_cross);
+        let unknown_cells = steps.filter(is_unknown).fold(0.0, |sum, step| sum + (step[1] - step[0]).norm());
         let (goal_offset, unknown_length) =
             (end.distance(request.goal), unknown_cells * geometry.resolution());
         Self { poses, grid_cost: 0.0, length, goal_offset, escape_len: 0, unknown_length }

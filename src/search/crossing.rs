@@ -12,10 +12,9 @@
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch, mask32x8, u8x16, u32x8};
 
-use super::tiles::{EAST, Line, NORTH, PITCH, SIZE, SOUTH, Sides, Spot, Tile, WEST, spot_on};
-use crate::costmap::model::{BLOCKED, CostModel, Direction, Graph};
-use crate::costmap::{FREE, UNKNOWN};
+use crate::costmap::model::{BLOCKED, Direction, Graph};
 use crate::grid::Cell;
+use crate::grid::tiles::{EAST, Line, NORTH, PITCH, SIZE, SOUTH, Sides, Tile, WEST, spot_on};
 
 /// The cost of a cell that has not been reached. Three of them add up within 32 bits.
 pub(super) const NEVER: u32 = BLOCKED;
@@ -31,53 +30,39 @@ pub(super) fn to_own_sides(graph: &Graph, cell: Cell) -> Sides {
     sides_of(&field(graph, Tile::of(cell), &UNREACHED, 1 << (y * SIZE + x)))
 }
 
-/// As `Patch::field`, for this processor.
+/// The cheapest way to each cell from the sides, or from a cell whose bit is in `seeds`.
 pub(super) fn field(graph: &Graph, tile: Tile, sides: &Sides, seeds: u64) -> Field {
-    dispatch!(Level::new(), simd => Patch::of(graph, tile).field(simd, sides, seeds))
+    dispatch!(Level::new(), simd => Block::of(graph, tile).settle(simd, sides, seeds, false)[0].map(Line::from))
 }
 
 pub(super) fn sides_of(field: &Field) -> Sides {
     std::array::from_fn(|side| std::array::from_fn(|lane| spot_on(side, lane)).map(|[x, y]| field[y][x]))
 }
 
-/// A tile's cost bytes, by rows.
-pub(super) struct Patch<'a> {
+/// The cheapest way to each cell of a tile from its sides, by rows and by columns. It is quickest if
+/// the sweeps start across the sides that have changed.
+#[inline(always)]
+pub(super) fn cross<S: Simd>(
+    simd: S,
+    graph: &Graph,
+    tile: Tile,
+    sides: &Sides,
+    changed: u8,
+) -> [Lines<S>; 2] {
+    Block::of(graph, tile).settle(simd, sides, 0, changed & (1 << SOUTH | 1 << NORTH) == 0)
+}
+
+/// A tile's cells, by rows.
+struct Block<'a> {
     graph: &'a Graph<'a>,
     costs: [[u8; SIZE]; SIZE],
     bans: Option<[[u8; SIZE]; SIZE]>,
 }
 
-impl<'a> Patch<'a> {
+impl<'a> Block<'a> {
     #[inline(always)]
-    pub fn of(graph: &'a Graph<'a>, tile: Tile) -> Self {
-        let corner = graph.costmap.index(tile.cell([0, 0]));
-        Self { graph, costs: graph.block_of_costs(corner), bans: graph.block_of_bans(corner) }
-    }
-
-    /// The cost of every cell, if that is the same and no step is forbidden.
-    #[inline(always)]
-    pub fn even_cost(&self) -> Option<u8> {
-        let first = self.costs[0][0];
-        let even_row = u64::from_ne_bytes([first; SIZE]);
-        let differences = self.costs.iter().fold(0, |any, &row| any | (u64::from_ne_bytes(row) ^ even_row));
-        (differences == 0 && self.bans.is_none()).then_some(first)
-    }
-
-    /// Lowers the costs on the sides to the cheapest that any of them gives. Only the sides that have a
-    /// bit in `changed` differ from what the last call left.
-    #[inline(always)]
-    pub fn cross<S: Simd>(&self, simd: S, open: &OpenTiles, sides: &Sides, changed: u8) -> [u32x8<S>; 4] {
-        if let Some(ways) = open.ways_over(self) {
-            return cross_open(simd, ways, sides, changed);
-        }
-        let [rows, columns] = self.settle(simd, sides, 0, changed & (1 << SOUTH | 1 << NORTH) == 0);
-        [rows[0], rows[PITCH], columns[0], columns[PITCH]]
-    }
-
-    /// The cheapest way to each cell from the sides, or from a cell whose bit is in `seeds`.
-    #[inline(always)]
-    fn field<S: Simd>(&self, simd: S, sides: &Sides, seeds: u64) -> Field {
-        self.settle(simd, sides, seeds, false)[0].map(Line::from)
+    fn of(graph: &'a Graph<'a>, tile: Tile) -> Self {
+        Self { graph, costs: graph.costs_in(tile), bans: graph.bans_in(tile) }
     }
 
     /// The field by rows and by columns.
@@ -226,59 +211,4 @@ fn transposed<S: Simd>(mut lines: Lines<S>) -> Lines<S> {
         }
     }
     lines
-}
-
-/// By side and lane, the costs from that cell to each side.
-type Ways = [[Sides; SIZE]; 4];
-
-/// Most tiles are all free or all unknown. The ways across those are worked out once.
-pub(super) struct OpenTiles {
-    pub model: CostModel,
-    ways: Box<[Ways; 2]>,
-}
-
-impl OpenTiles {
-    const COSTS: [u8; 2] = [FREE, UNKNOWN];
-
-    pub fn new(graph: &Graph) -> Self {
-        use std::array::from_fn;
-        let ways = Self::COSTS.map(|cost| {
-            let steps = graph.steps_on(cost);
-            let between = |a: Spot, b: Spot| even_distance(steps, a, b);
-            let from = |spot: Spot| from_fn(|side| from_fn(|lane| between(spot, spot_on(side, lane))));
-            from_fn(|side| from_fn(|lane| from(spot_on(side, lane))))
-        });
-        Self { model: graph.model, ways: Box::new(ways) }
-    }
-
-    #[inline(always)]
-    fn ways_over(&self, patch: &Patch) -> Option<&Ways> {
-        let cost = patch.even_cost()?;
-        Some(&self.ways[Self::COSTS.into_iter().position(|open| open == cost)?])
-    }
-}
-
-/// Between two cells of a tile on which a straight and a diagonal step have these costs.
-#[inline]
-pub(super) fn even_distance([straight, diagonal]: [u32; 2], [ax, ay]: Spot, [bx, by]: Spot) -> u32 {
-    let (dx, dy) = ((ax as i32 - bx as i32).unsigned_abs(), (ay as i32 - by as i32).unsigned_abs());
-    dx.abs_diff(dy) * straight + dx.min(dy) * diagonal
-}
-
-#[inline(always)]
-fn cross_open<S: Simd>(simd: S, ways: &Ways, sides: &Sides, mut changed: u8) -> [u32x8<S>; 4] {
-    let mut lowered = [u32x8::splat(simd, 0); 4];
-    for side in 0..4 {
-        lowered[side] = sides[side].simd_into(simd);
-    }
-    while changed != 0 {
-        let from = changed.trailing_zeros() as usize % 4;
-        changed &= changed - 1;
-        for (&cost, ways) in sides[from].iter().zip(&ways[from]) {
-            for side in 0..4 {
-                lowered[side] = lowered[side].min(u32x8::simd_from(simd, ways[side]) + cost);
-            }
-        }
-    }
-    lowered
 }

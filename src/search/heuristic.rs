@@ -5,9 +5,9 @@ use fearless_simd::prelude::*;
 use fearless_simd::{f32x8, i32x8, u32x8};
 
 use super::landmarks::Bounds;
-use super::tiles::{Tile, WEST, spot_on};
 use crate::costmap::model::{DIAGONAL, STRAIGHT};
 use crate::grid::Cell;
+use crate::grid::tiles::{Tile, WEST, spot_on};
 use crate::params::Heuristic;
 
 /// No more cells than this count along an axis, so that an estimate fits in 31 bits.
@@ -26,6 +26,8 @@ impl<'a> Estimate<'a> {
     pub const NONE: Self = Self { target: None, landmarks: None };
 
     pub fn new(goal: Cell, kind: Heuristic, landmarks: Option<Bounds<'a>>) -> Self {
+        // Tables raise the estimate to the best bound that is known, and octile is never below Euclid.
+        let kind = if landmarks.is_some() && kind == Heuristic::Euclidean { Heuristic::Octile } else { kind };
         Self { target: Some((goal, kind)), landmarks }
     }
 

@@ -12,15 +12,15 @@
 //! landmark reaches takes no memory, and about 38,000 free steps away a table stops helping.
 #![expect(clippy::inline_always, reason = "vector code is compiled into its caller, for each processor")]
 
-use fearless_simd::i32x8;
 use fearless_simd::prelude::*;
+use fearless_simd::{Level, dispatch, i32x8, u32x8};
 use prefetch_index::prefetch_index;
 
 use super::crossing::{NEVER, to_own_sides};
-use super::tiles::{SIZE, SOUTH, Sides, Tile, Tiling, WEST};
 use crate::costmap::model::{CostModel, Graph};
 use crate::costmap::{Costmap, StaticCostsId};
 use crate::grid::Cell;
+use crate::grid::tiles::{SIZE, SOUTH, Sides, Tile, Tiling, WEST};
 use crate::params::TableSettings;
 
 const PEAK: i32 = NEVER as i32;
@@ -41,7 +41,6 @@ pub(crate) struct Landmarks {
 /// less h, or than h less the `fall`.
 #[derive(Clone, Copy)]
 struct View {
-    landmark: usize,
     climb: i32,
     fall: i32,
 }
@@ -57,11 +56,13 @@ impl Bounds<'_> {
     #[inline(always)]
     pub fn raise<S: Simd>(&self, mut estimates: i32x8<S>, tile: Tile, side: usize) -> i32x8<S> {
         let (simd, heights) = (estimates.simd, self.tables.on_side(tile, side));
-        for &View { landmark, climb, fall } in &self.views {
-            let height = i32x8::simd_from(simd, heights[landmark]);
-            estimates = estimates.max((i32x8::splat(simd, climb) - height).max(height - fall));
+        let mut falls = estimates;
+        for (&View { climb, fall }, &heights) in self.views.iter().zip(heights) {
+            let heights = i32x8::simd_from(simd, heights);
+            (estimates, falls) =
+                (estimates.max(i32x8::splat(simd, climb) - heights), falls.max(heights - fall));
         }
-        estimates
+        estimates.max(falls)
     }
 
     /// The search would mostly wait for memory, so this asks early for what `raise` will read.
@@ -75,13 +76,13 @@ impl Bounds<'_> {
 impl Landmarks {
     /// How many landmarks the settings and their memory budget allow on this costmap.
     pub fn count(costmap: &Costmap, settings: &TableSettings) -> usize {
-        let bytes_each = Tiling::of(costmap).seams() * size_of::<[i32; SIZE]>();
+        let bytes_each = Tiling::of(costmap.geometry()).seams() * size_of::<[i32; SIZE]>();
         settings.landmarks.min((settings.landmark_memory_mb << 20) / bytes_each)
     }
 
     /// Tables that know nothing yet, and whose bounds are zero.
     pub(super) fn empty(graph: &Graph, count: usize) -> Self {
-        let tiling = Tiling::of(graph.costmap);
+        let tiling = Tiling::of(graph.costmap.geometry());
         let heights = vec![0; (tiling.seams() * count + 2) * SIZE];
         Self {
             first: heights.as_ptr().align_offset(64).min(2 * SIZE),
@@ -117,11 +118,12 @@ impl Landmarks {
 
     /// Whether the landmark with the highest bound between two cells is nearer to `start`.
     pub(super) fn best_is_behind(&self, graph: &Graph, start: Cell, goal: Cell) -> bool {
-        let best_climb = |graph: &Graph, (start, goal): (Cell, Cell)| {
-            let (from, to) = (self.views(&graph.reversed(), start), self.views(graph, goal));
-            from.iter().zip(to).map(|(from, to)| i64::from(to.climb) - i64::from(from.fall)).max()
-        };
-        best_climb(&graph.reversed(), (goal, start)) > best_climb(graph, (start, goal))
+        let ends = self.views(&graph.reversed(), start).into_iter().zip(self.views(graph, goal));
+        let gap = |high: View, low: View| i64::from(high.climb) - i64::from(low.fall);
+        let gaps = ends.map(|(start, goal)| [gap(start, goal), gap(goal, start)]);
+        let [behind, ahead] =
+            gaps.fold([i64::MIN; 2], |most, gaps| [most[0].max(gaps[0]), most[1].max(gaps[1])]);
+        behind > ahead
     }
 
     pub(super) fn towards(&self, graph: &Graph, goal: Cell) -> Bounds<'_> {
@@ -131,19 +133,26 @@ impl Landmarks {
     fn views(&self, graph: &Graph, goal: Cell) -> Vec<View> {
         let (tile, last_legs) = (Tile::of(goal), to_own_sides(&graph.reversed(), goal));
         let view = |landmark: usize| {
-            let (mut climb, mut fall) = (i32::MAX, -PEAK);
-            for (side, legs) in last_legs.iter().enumerate() {
-                for (&height, &leg) in self.on_side(tile, side)[landmark].iter().zip(legs) {
-                    (climb, fall) = (climb.min(height + leg as i32), fall.max(height - leg as i32));
-                }
-            }
+            let View { climb, fall } =
+                dispatch!(Level::new(), simd => self.view(simd, landmark, tile, &last_legs));
             match (self.is_directed, self.is_inwards(landmark) == graph.is_reversed) {
-                (false, _) => View { landmark, climb, fall },
-                (true, false) => View { landmark, climb, fall: PEAK },
-                (true, true) => View { landmark, climb: 0, fall },
+                (false, _) => View { climb, fall },
+                (true, false) => View { climb, fall: PEAK },
+                (true, true) => View { climb: 0, fall },
             }
         };
         (0..self.count).map(view).collect()
+    }
+
+    #[inline(always)]
+    fn view<S: Simd>(&self, simd: S, landmark: usize, tile: Tile, last_legs: &Sides) -> View {
+        let (mut climbs, mut falls) = (i32x8::splat(simd, i32::MAX), i32x8::splat(simd, -PEAK));
+        for (side, &legs) in last_legs.iter().enumerate() {
+            let heights = i32x8::simd_from(simd, self.on_side(tile, side)[landmark]);
+            let legs = u32x8::simd_from(simd, legs).cast_signed();
+            (climbs, falls) = (climbs.min(heights + legs), falls.max(heights - legs));
+        }
+        View { climb: climbs.reduce_min(), fall: falls.reduce_max() }
     }
 
     #[inline]

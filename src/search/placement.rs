@@ -4,11 +4,11 @@ use rustc_hash::FxHashSet;
 
 use super::crossing::NEVER;
 use super::dijkstra::Dijkstra;
-use super::tiles::{SIZE, SOUTH, Tile, Tiling, WEST, spot_on};
 use super::wave::Wave;
 use super::{Landmarks, Limits, Stop};
 use crate::costmap::model::{Graph, TwoWay};
 use crate::grid::Cell;
+use crate::grid::tiles::{SIZE, SOUTH, Tile, Tiling, WEST, spot_on};
 
 /// A search of a region of fewer tiles is over in microseconds anyway.
 const MIN_REGION: usize = 9;
@@ -71,7 +71,7 @@ struct Regions<'a> {
 
 impl<'a> Regions<'a> {
     fn new(graph: &'a TwoWay<'a>) -> Self {
-        let tiling = Tiling::of(graph.costmap);
+        let tiling = Tiling::of(graph.costmap.geometry());
         // One cell of each tile is enough to come upon every region that is not a sliver.
         let posts = Box::new(tiling.all().map(|tile| Post { tile, side: SOUTH, lane: 0 }));
         Self { graph, tiling, covered: vec![0; tiling.seams()], posts }

@@ -1,14 +1,18 @@
 //! Reads a path off a wave, by going downhill through the tiles' fields.
 
-use super::crossing::{Field, NEVER, Patch, even_distance};
-use super::tiles::{SIZE, Spot, Tile, spot_on};
+use fearless_simd::{Level, dispatch};
+
+use super::crossing::{Field, NEVER};
+use super::even;
 use super::wave::{Record, Wave};
 use crate::costmap::model::{Direction, Graph};
+use crate::grid::tiles::{SIZE, Spot, Tile};
 use crate::grid::{Cell, STEPS};
 
 /// The path from a seed to a cell, with every cell on it.
 pub(super) fn path_to(wave: &Wave, graph: &Graph, end: Cell) -> Option<Vec<Cell>> {
-    let (mut descent, mut path) = (Descent::new(wave, graph, end)?, vec![end]);
+    let (mut descent, mut path) = (Descent::new(wave, graph, end)?, Vec::with_capacity(1024));
+    path.push(end);
     while descent.cross_tile(|cell, _| path.push(cell)) {}
     path.reverse();
     Some(path)
@@ -42,9 +46,9 @@ impl<'a> Descent<'a> {
         for record in
             records.filter(|&record| !is_over && spent.is_none_or(|spent| !std::ptr::eq(spent, record)))
         {
-            let (entry, patch) = (record.tile.spot(self.cell), Patch::of(self.graph, record.tile));
+            let entry = record.tile.spot(self.cell);
             let tell = |spot, heading| tell(record.tile.cell(spot), heading);
-            let exit = match patch.even_cost().filter(|_| wave.seeds_in(record) == 0) {
+            let exit = match self.graph.even_cost(record.tile).filter(|_| !record.is_seeded) {
                 Some(cost) => self.over_even_tile(record, entry, self.graph.steps_on(cost), tell),
                 None => self.down_field(record, entry, tell),
             };
@@ -85,14 +89,9 @@ impl<'a> Descent<'a> {
         mut tell: impl FnMut(Spot, Direction),
     ) -> Option<(Spot, u32)> {
         let left = self.cost.checked_sub(record.base())?.min(u64::from(NEVER - 1)) as u32;
-        let mut best = u64::MAX;
-        for (index, &cost) in record.sides.as_flattened().iter().enumerate() {
-            let distance = even_distance(steps, entry, spot_on(index / SIZE, index % SIZE));
-            let is_way = (cost + distance <= left) & (distance > 0);
-            best = best.min(if is_way { u64::from(cost) << 32 | index as u64 } else { u64::MAX });
-        }
-        let (cost, index) = (best < u64::MAX).then_some(((best >> 32) as u32, best as u32 as usize))?;
-        let (mut spot, exit) = (entry, spot_on(index / SIZE, index % SIZE));
+        let (exit, cost) =
+            dispatch!(Level::new(), simd => even::source(simd, steps, &record.sides, entry, left))?;
+        let mut spot = entry;
         let [dx, dy] = [0, 1].map(|axis| exit[axis] as i32 - entry[axis] as i32);
         let slanted = dx.abs().min(dy.abs()) * i32::from(self.graph.model.diagonals);
         let (x, y) = (dx.signum(), dy.signum());

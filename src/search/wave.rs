@@ -12,17 +12,20 @@
 
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch, u32x8};
+use prefetch_index::prefetch_index;
 use rustc_hash::FxHashMap;
 
-use super::crossing::{Field, NEVER, OpenTiles, Patch, UNREACHED, field, sides_of};
+use super::crossing::{Field, NEVER, UNREACHED, cross, field, sides_of};
+use super::even::{self, OpenTiles};
 use super::heuristic::Estimate;
 use super::open_list::OpenList;
-use super::tiles::{SIZE, Sides, Tile, Tiling};
 use crate::costmap::model::Graph;
 use crate::grid::Cell;
+use crate::grid::tiles::{Line, NORTH, PITCH, SIZE, SOUTH, Sides, Tile, Tiling};
 
 /// The dearest way across a tile adds under half of this, which stays below `NEVER`.
 const WINDOW: u32 = 1 << 29;
+const KEPT_FIELDS: usize = 1024;
 
 #[repr(align(32))]
 pub(super) struct Record {
@@ -35,6 +38,9 @@ pub(super) struct Record {
     key: u64,
     /// A bit for each side that has been lowered since then.
     changed: u8,
+    pub is_seeded: bool,
+    /// The number of the field that its last visit has left, or 0.
+    field: u16,
 }
 
 impl Record {
@@ -53,6 +59,8 @@ pub(crate) struct Wave {
     records: Vec<Record>,
     /// A bit for each cell of a tile at which the wave starts.
     seeds: FxHashMap<Tile, u64>,
+    /// Those of the first visits to uneven tiles, which spare a short search most of its trace.
+    fields: Vec<Field>,
     open: OpenList,
     open_tiles: Option<OpenTiles>,
     pub(super) visits: u64,
@@ -74,7 +82,8 @@ impl Wave {
             self.latest[self.tiling.index(record.tile)] = 0;
         }
         self.seeds.clear();
-        self.tiling = Tiling::of(graph.costmap);
+        self.fields.clear();
+        self.tiling = Tiling::of(graph.costmap.geometry());
         if self.latest.len() != self.tiling.tiles() {
             self.latest = vec![0; self.tiling.tiles()];
         }
@@ -94,6 +103,7 @@ impl Wave {
         tiles.dedup();
         for tile in tiles {
             let slot = self.slot(tile, 0);
+            self.records[slot].is_seeded = true;
             let sides = sides_of(&self.field(graph, &self.records[slot]));
             dispatch!(Level::new(), simd => self.hand_on(slot, sides.map(|side| side.simd_into(simd)), estimate));
             self.visits += 1;
@@ -102,7 +112,10 @@ impl Wave {
 
     /// Makes at most `visits`, and leaves out the tiles whose keys reach `ceiling`.
     pub(super) fn spread(&mut self, graph: &Graph, estimate: &Estimate, ceiling: u64, visits: u64) -> Pause {
-        let open_tiles = self.open_tiles.take().unwrap_or_else(|| OpenTiles::new(graph));
+        let open_tiles = self
+            .open_tiles
+            .take()
+            .unwrap_or_else(|| dispatch!(Level::new(), simd => OpenTiles::new(simd, graph)));
         let last = self.visits + visits;
         let pause =
             dispatch!(Level::new(), simd => self.run(simd, (graph, &open_tiles), estimate, ceiling, last));
@@ -133,9 +146,21 @@ impl Wave {
             }
             let (tile, changed) = (record.tile, std::mem::take(&mut record.changed));
             record.key = u64::MAX;
-            let patch = Patch::of(graph, tile);
+            for side in [SOUTH, NORTH] {
+                prefetch_index(&self.latest, self.tiling.index(tile.beyond(side)));
+            }
             estimate.prefetch(tile, changed);
-            let lowered = patch.cross(simd, open_tiles, &record.sides, changed);
+            let lowered =
+                if let Some(ways) = graph.even_cost(tile).and_then(|cost| open_tiles.ways_over(cost)) {
+                    even::cross(simd, ways, &record.sides, changed)
+                } else {
+                    let [rows, columns] = cross(simd, graph, tile, &record.sides, changed);
+                    if self.fields.len() < KEPT_FIELDS {
+                        self.fields.push(rows.map(Line::from));
+                    }
+                    record.field = if self.fields.len() < KEPT_FIELDS { self.fields.len() as u16 } else { 0 };
+                    [rows[0], rows[PITCH], columns[0], columns[PITCH]]
+                };
             self.hand_on(slot, lowered, estimate);
             self.visits += 1;
             if Some(tile) == goal {
@@ -222,7 +247,16 @@ impl Wave {
     fn add(&mut self, tile: Tile, window: u32, sides: Sides) -> usize {
         let slot = self.records.len();
         let earlier = std::mem::replace(&mut self.latest[self.tiling.index(tile)], slot as u32 + 1);
-        self.records.push(Record { sides, tile, window, earlier, key: u64::MAX, changed: 0 });
+        self.records.push(Record {
+            sides,
+            tile,
+            window,
+            earlier,
+            key: u64::MAX,
+            changed: 0,
+            is_seeded: false,
+            field: 0,
+        });
         slot
     }
 
@@ -246,13 +280,13 @@ impl Wave {
         self.open.floor()
     }
 
-    /// The costs inside a record's tile, which are worked out again.
+    /// The costs inside a record's tile.
     pub(super) fn field(&self, graph: &Graph, record: &Record) -> Field {
-        field(graph, record.tile, &record.sides, self.seeds_in(record))
-    }
-
-    pub(super) fn seeds_in(&self, record: &Record) -> u64 {
-        self.seeds.get(&record.tile).filter(|_| record.window == 0).copied().unwrap_or(0)
+        match self.fields.get(usize::from(record.field).wrapping_sub(1)) {
+            _ if record.is_seeded => field(graph, record.tile, &record.sides, self.seeds[&record.tile]),
+            Some(kept) if record.changed == 0 => *kept,
+            _ => field(graph, record.tile, &record.sides, 0),
+        }
     }
 
     /// That of the best path so far.

@@ -5,6 +5,7 @@ use super::tariff::Tariff;
 use crate::costmap::bytes::LETHAL;
 use crate::costmap::costs::Costmap;
 use crate::costmap::one_way::OneWay;
+use crate::grid::tiles::{SIZE, Tile};
 use crate::grid::{Cell, STEPS};
 
 /// An eighth of a turn anticlockwise from +x, so that odd directions are diagonal.
@@ -96,17 +97,25 @@ impl<'a> Graph<'a> {
         [straight, if self.model.diagonals { diagonal } else { 2 * straight }]
     }
 
-    /// The rows of the 8 × 8 nodes from `corner` on. What lies past the border is never reached.
+    /// The cost of all a tile's cells, if that is the same and passable, and no step is forbidden.
     #[inline]
-    pub fn block_of_costs(&self, corner: usize) -> [[u8; 8]; 8] {
-        let row = |y: usize| self.costs.get(corner + y * self.costmap.stride()..)?.first_chunk().copied();
-        std::array::from_fn(|y| row(y).unwrap_or([LETHAL; 8]))
+    pub fn even_cost(&self, tile: Tile) -> Option<u8> {
+        let cost = self.costmap.even_tiles().cost(tile)?;
+        (!self.tariff.is_blocked(cost) && self.bans_in(tile).is_none()).then_some(cost)
     }
 
-    /// For the same nodes, a bit for each move that may not start or end there, if there are any.
+    /// By rows. What lies past the border is never reached.
     #[inline]
-    pub fn block_of_bans(&self, corner: usize) -> Option<[[u8; 8]; 8]> {
-        let block = self.one_way?.block_of_bans(corner)?;
+    pub fn costs_in(&self, tile: Tile) -> [[u8; SIZE]; SIZE] {
+        let corner = self.costmap.index(tile.cell([0, 0]));
+        let row = |y: usize| self.costs.get(corner + y * self.costmap.stride()..)?.first_chunk().copied();
+        std::array::from_fn(|y| row(y).unwrap_or([LETHAL; SIZE]))
+    }
+
+    /// For each of a tile's cells, a bit for each move that may not start or end there, if there are any.
+    #[inline]
+    pub fn bans_in(&self, tile: Tile) -> Option<[[u8; SIZE]; SIZE]> {
+        let block = self.one_way?.block_of_bans(self.costmap.index(tile.cell([0, 0])))?;
         Some(block.map(|row| row.map(|bans| bans.rotate_left(4 * u32::from(self.is_reversed)))))
     }
 

@@ -5,6 +5,7 @@
 
 mod escape;
 mod graph;
+mod line;
 mod price;
 mod tariff;
 mod terrain;

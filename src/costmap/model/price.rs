@@ -21,6 +21,7 @@ impl CostModel {
     }
 
     /// The cost of a unit of length on a cell, or infinity where it is blocked.
+    #[inline]
     pub(super) fn price(self, cost: u8) -> f64 {
         match cost {
             INSCRIBED | LETHAL => f64::INFINITY,

@@ -1,9 +1,12 @@
 //! The search's cost, as an integral along any line.
 
+use std::f64::consts::FRAC_1_SQRT_2;
+
+use super::line;
 use super::price::CostModel;
 use crate::costmap::bytes::{MAX_GRADED, UNKNOWN};
 use crate::costmap::costs::Costmap;
-use crate::grid::{Cell, GridPoint, TOUCH, walk};
+use crate::grid::{Cell, GridPoint, walk};
 
 /// Costs are in cells of length. They are infinite for whatever touches a blocked cell, leaves the
 /// map or runs against a one-way zone.
@@ -51,20 +54,48 @@ impl<'a> Terrain<'a> {
 
     /// The cost of steps from cell to cell, with those of an escape.
     pub fn steps_cost(&self, cells: &[Cell]) -> f64 {
-        let price = |cell| self.finite_price(cell);
-        let step = |w: &[Cell]| {
-            (w[0].squared_distance(w[1]) as f64).sqrt() * f64::midpoint(price(w[0]), price(w[1]))
-        };
-        cells.windows(2).map(step).fold(0.0, |sum, step| sum + step)
+        self.running_cost(cells).last().unwrap_or(0.0)
     }
 
+    /// The same, up to each cell.
+    #[inline]
+    pub fn running_cost(&self, cells: &[Cell]) -> impl Iterator<Item = f64> {
+        let (mut total, mut last, mut last_price) =
+            (0.0, cells.first().copied().unwrap_or(Cell::new(0, 0)), 0.0);
+        cells.iter().map(move |&cell| {
+            let half =
+                [0.0, 0.5, FRAC_1_SQRT_2][usize::from(cell.x != last.x) + usize::from(cell.y != last.y)];
+            let price = self.prices[usize::from(self.costmap.cost_on_path(cell).min(MAX_GRADED))];
+            (total, last, last_price) = (total + half * (price + last_price), cell, price);
+            total
+        })
+    }
+
+    #[inline]
     pub fn line_cost(&self, from: GridPoint, to: GridPoint) -> f64 {
-        let geometry = self.costmap.geometry();
-        if !(geometry.covers(from) && geometry.covers(to) && self.goes_with_traffic(from, to)) {
+        if !self.is_allowed(from, to) {
             return f64::INFINITY;
         }
-        if let Some(price) = self.even_price(from, to) {
-            return price * (to - from).norm();
+        line::short(self.costmap, &self.prices, [from, to]).unwrap_or_else(|| self.long_line_cost(from, to))
+    }
+
+    /// The cost of a line that costs at most `most`, and does not all but graze a blocked cell.
+    pub fn shortcut(&self, from: GridPoint, to: GridPoint, most: f64) -> Option<f64> {
+        let geometry = self.costmap.geometry();
+        let is_on_map = geometry.covers(from) && geometry.covers(to);
+        let cost = is_on_map.then(|| line::long(self.costmap, &self.prices, [from, to], most))?;
+        cost.filter(|_| self.goes_with_traffic(from, to))
+    }
+
+    #[inline]
+    fn is_allowed(&self, from: GridPoint, to: GridPoint) -> bool {
+        let geometry = self.costmap.geometry();
+        geometry.covers(from) && geometry.covers(to) && self.goes_with_traffic(from, to)
+    }
+
+    fn long_line_cost(&self, from: GridPoint, to: GridPoint) -> f64 {
+        if let Some(cost) = line::long(self.costmap, &self.prices, [from, to], f64::MAX) {
+            return cost;
         }
         let mut cost = 0.0;
         let free = walk(from, to, |cell, length| {
@@ -73,20 +104,6 @@ impl<'a> Terrain<'a> {
             price < f64::INFINITY
         });
         if free { cost } else { f64::INFINITY }
-    }
-
-    /// Most segments stay within 2 × 2 cells of one price, and need no walk.
-    fn even_price(&self, from: GridPoint, to: GridPoint) -> Option<f64> {
-        let padded_span = |a: f64, b: f64| {
-            let (low, high) = if a < b { (a, b) } else { (b, a) };
-            [low + (1.0 - TOUCH), high + (1.0 + TOUCH)].map(|index| index as i32 as usize)
-        };
-        let ([left, right], [bottom, top]) = (padded_span(from.x, to.x), padded_span(from.y, to.y));
-        let at = |x: usize, y: usize| self.costmap.padded()[y * self.costmap.stride() + x];
-        let cost = at(left, bottom);
-        let is_even = (right - left).max(top - bottom) <= 1
-            && [at(right, bottom), at(left, top), at(right, top)] == [cost; 3];
-        Some(self.prices[usize::from(cost)]).filter(|price| is_even && *price < f64::INFINITY)
     }
 
     pub fn allows_unknown(&self) -> bool {
@@ -99,15 +116,5 @@ impl<'a> Terrain<'a> {
 
     pub fn path_cost(&self, path: &[GridPoint]) -> f64 {
         path.windows(2).map(|w| self.line_cost(w[0], w[1])).sum()
-    }
-
-    /// The cost from the start to each point.
-    pub fn running_cost(&self, path: &[GridPoint]) -> Vec<f64> {
-        let mut total = 0.0;
-        let rest = path.windows(2).map(|w| {
-            total += self.line_cost(w[0], w[1]);
-            total
-        });
-        std::iter::once(0.0).chain(rest).collect()
     }
 }
