@@ -174,14 +174,15 @@ def replies_under_load(client: Any) -> None:
     print(f"\nThe latest heartbeat was {1e3 * (np.diff(beats).max() - 0.1):.0f} ms late.")
 
 
-def share_of_a_core(client: Any) -> float:
-    def cpu_seconds() -> float:
-        fields = Path(f"/proc/{client.planner.popen.pid}/stat").read_text().split()
-        return (int(fields[13]) + int(fields[14])) / os.sysconf("SC_CLK_TCK")
+def cpu_seconds(client: Any) -> float:
+    fields = Path(f"/proc/{client.planner.popen.pid}/stat").read_text().split()
+    return (int(fields[13]) + int(fields[14])) / os.sysconf("SC_CLK_TCK")
 
-    before = cpu_seconds()
+
+def share_of_a_core(client: Any) -> float:
+    before = cpu_seconds(client)
     pause(client, 20)
-    return (cpu_seconds() - before) / 20
+    return (cpu_seconds(client) - before) / 20
 
 
 def sealed_goal(client: Any) -> None:

@@ -140,6 +140,10 @@ proptest! {
             apply(change, &mut live, &grid, &mut map.data().to_vec());
             assert_optimal(&mut planner, &live.snapshot(), &params, &picks);
         }
+        // Tables that were built among marks must not outlive them.
+        planner.prepare(&live.snapshot(), &params);
+        live.clear_marks(|_| true, &[]);
+        assert_optimal(&mut planner, &live.snapshot(), &params, &picks);
         assert_optimal(&mut planner, &live.snapshot(), &others, &picks);
         live.set_params(&others);
         assert_optimal(&mut planner, &live.snapshot(), &others, &picks);

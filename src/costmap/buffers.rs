@@ -2,9 +2,11 @@
 
 use std::sync::Arc;
 
-use super::costs::{Costmap, StaticCostsId};
+use super::costs::Costmap;
 use super::inflation::Inflation;
+use super::lineage::StaticCostsId;
 use super::overlay::Overlay;
+use super::succession::Predecessor;
 use crate::grid::{OccupancyMap, Rect};
 
 /// One to write, and one for each of two searches that may still be reading an older snapshot.
@@ -24,13 +26,26 @@ pub(super) struct Buffers {
     bounds: Rect,
     /// The newest is last.
     snapshots: Vec<Buffer>,
+    /// Until there is a snapshot.
+    predecessor: Option<Predecessor>,
     /// Since this was last taken.
     pub changed: Option<Rect>,
 }
 
 impl Buffers {
-    pub fn new(overlay: Overlay, inflation: Inflation, bounds: Rect) -> Self {
-        Self { overlay, inflation, bounds, snapshots: Vec::new(), changed: Some(bounds) }
+    pub fn new(
+        overlay: Overlay,
+        inflation: Inflation,
+        bounds: Rect,
+        predecessor: Option<Predecessor>,
+    ) -> Self {
+        Self { overlay, inflation, bounds, snapshots: Vec::new(), predecessor, changed: Some(bounds) }
+    }
+
+    /// What the next buffers can start from. `map` is the one that snapshots would be made of now.
+    pub fn retire(mut self, map: Arc<OccupancyMap>) -> Option<Predecessor> {
+        let Some(Buffer { costmap, stale }) = self.snapshots.pop() else { return self.predecessor };
+        Some(Predecessor { costmap, map, overlay: self.overlay, stale })
     }
 
     /// Notes that the obstacles in `area` have changed.
@@ -44,24 +59,35 @@ impl Buffers {
         }
     }
 
-    /// Only stale areas are inflated, in a buffer that no plan is reading.
-    pub fn snapshot(&mut self, map: &OccupancyMap, id: StaticCostsId) -> Arc<Costmap> {
+    /// Only stale areas are inflated, in a buffer that no plan is reading. `may_fall` is whether sensors
+    /// could lower a cost, even with no marks to clear.
+    pub fn snapshot(&mut self, map: &OccupancyMap, id: StaticCostsId, may_fall: bool) -> Arc<Costmap> {
+        let own_id = if may_fall || self.overlay.marks > 0 { StaticCostsId::fresh() } else { id };
         let usable = |buffer: &Buffer| buffer.stale.is_empty() || Arc::strong_count(&buffer.costmap) == 1;
         let mut buffer = match (self.snapshots.iter().rposition(usable), self.snapshots.last()) {
             (Some(index), _) => self.snapshots.remove(index),
             (None, Some(newest)) => {
                 Buffer { costmap: Arc::clone(&newest.costmap), stale: newest.stale.clone() }
             }
-            (None, None) => Buffer {
-                costmap: Arc::new(Costmap::inflated(map, &self.overlay, &self.inflation, id)),
-                stale: Vec::new(),
-            },
+            (None, None) => {
+                let (overlay, inflation) = (&self.overlay, &self.inflation);
+                let mut costmap = match self
+                    .predecessor
+                    .take()
+                    .and_then(|old| old.hand_over(map, overlay, inflation.reach))
+                {
+                    Some(costs) => Costmap::completed(costs, map, overlay, inflation, id),
+                    None => Costmap::inflated(map, overlay, inflation, id),
+                };
+                costmap.own_id = own_id;
+                Buffer { costmap: Arc::new(costmap), stale: Vec::new() }
+            }
         };
         for area in buffer.stale.drain(..) {
             // Copies the array only if every buffer was in use.
             let costmap = Arc::make_mut(&mut buffer.costmap);
             costmap.refresh(map, &self.overlay, &self.inflation, area);
-            costmap.static_id = id;
+            (costmap.static_id, costmap.own_id) = (id, own_id);
         }
         let snapshot = Arc::clone(&buffer.costmap);
         if self.snapshots.len() == MAX_BUFFERS {

@@ -1,17 +1,17 @@
 //! The cost array that plans read.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
 
 use super::bytes::{LETHAL, SPARE, UNKNOWN};
 use super::even::EvenTiles;
 use super::hidden::HiddenUnknown;
 use super::inflation::Inflation;
+use super::lineage::StaticCostsId;
 use super::one_way::OneWay;
 use super::overlay::{BARE_KEEPOUT, KEEPOUT, MARK, Overlay, SparseRows};
 use super::zones::Zones;
 use crate::grid::tiles::Tile;
-use crate::grid::{Cell, Geometry, OccupancyMap, Point, Rect, walk};
+use crate::grid::{Cell, Geometry, OccupancyMap, Point, Rect, sparse, walk};
 use crate::params::{Body, Params};
 
 /// A cost byte for each cell, as in Nav2: 0 free, 1 to 252 graded, 253 too near an obstacle for
@@ -23,6 +23,8 @@ pub struct Costmap {
     padded: Vec<u8>,
     even_tiles: EvenTiles,
     pub(super) static_id: StaticCostsId,
+    /// That of these very costs. It is another if sensors have had a part in them.
+    pub(super) own_id: StaticCostsId,
     robot_radius: f64,
     body: Body,
     pub(super) hidden_unknown: HiddenUnknown,
@@ -43,18 +45,6 @@ const BARE: u8 = 4;
 pub(super) enum UnderZone {
     Floor = 1,
     Unknown = 2,
-}
-
-/// Names the costs of a map without its sensor marks. Every costmap with this id costs at least as
-/// much as those everywhere.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct StaticCostsId(u64);
-
-impl StaticCostsId {
-    pub(super) fn fresh() -> Self {
-        static NEXT: AtomicU64 = AtomicU64::new(0);
-        Self(NEXT.fetch_add(1, Ordering::Relaxed))
-    }
 }
 
 impl Costmap {
@@ -107,12 +97,25 @@ impl Costmap {
         inflation: &Inflation,
         static_id: StaticCostsId,
     ) -> Self {
+        let all = (walls(map.geometry()), vec![map.geometry().bounds()]);
+        Self::completed(all, map, overlay, inflation, static_id)
+    }
+
+    /// From padded costs that are right outside the stale areas.
+    pub(super) fn completed(
+        (padded, stale): (Vec<u8>, Vec<Rect>),
+        map: &OccupancyMap,
+        overlay: &Overlay,
+        inflation: &Inflation,
+        static_id: StaticCostsId,
+    ) -> Self {
         let geometry = *map.geometry();
         let mut costmap = Self {
             geometry,
-            padded: vec![LETHAL; (geometry.width() + 2) * (geometry.height() + 2) + SPARE],
+            padded,
             even_tiles: EvenTiles::new(&geometry),
             static_id,
+            own_id: static_id,
             robot_radius: inflation.inscribed_radius,
             body: inflation.body.clone(),
             hidden_unknown: HiddenUnknown::default(),
@@ -122,8 +125,21 @@ impl Costmap {
             zones: overlay.zones.clone(),
             one_way: overlay.one_way.clone(),
         };
-        costmap.refresh(map, overlay, inflation, geometry.bounds());
+        stale.into_iter().for_each(|area| costmap.inflate(map, overlay, inflation, area));
+        costmap.annotate(map, overlay, inflation, geometry.bounds());
         costmap
+    }
+
+    /// Padded costs for another grid, with those of one area moved to another.
+    pub(super) fn moved_to(self: Arc<Self>, geometry: &Geometry, [from, to]: [Rect; 2]) -> Vec<u8> {
+        if [from, to] == [self.geometry.bounds(); 2] && to == geometry.bounds() {
+            return Arc::try_unwrap(self).map_or_else(|shared| shared.padded.clone(), |own| own.padded);
+        }
+        let mut padded = walls(geometry);
+        for (row, old) in padded.chunks_mut(geometry.width() + 2).skip(to.y0 + 1).zip(self.rows_in(from)) {
+            row[to.x0 + 1..=to.x1].copy_from_slice(old);
+        }
+        padded
     }
 
     /// Computes the costs in `area` anew.
@@ -134,16 +150,26 @@ impl Costmap {
         inflation: &Inflation,
         area: Rect,
     ) {
+        self.inflate(map, overlay, inflation, area);
+        self.annotate(map, overlay, inflation, area);
+    }
+
+    fn inflate(&mut self, map: &OccupancyMap, overlay: &Overlay, inflation: &Inflation, area: Rect) {
         let (stride, first_cell) = (self.stride(), self.index(Cell::new(0, 0)));
         inflation.apply(map, overlay, area, &mut self.padded[first_cell..], stride);
+    }
+
+    /// Lays the zones over inflated costs, and notes what is kept beside those. Doing so twice does no harm.
+    fn annotate(&mut self, map: &OccupancyMap, overlay: &Overlay, inflation: &Inflation, area: Rect) {
+        let (stride, first_cell) = (self.stride(), self.index(Cell::new(0, 0)));
         for y in area.y0..area.y1 {
             let row = &mut self.padded[first_cell + y * stride..][area.x0..area.x1];
             // Unknown is the greatest byte, so it stays.
             row.iter_mut()
                 .zip(overlay.grades.row(y, area))
                 .for_each(|(cost, &grade)| *cost = grade.max(*cost));
-            let zones = overlay.bits.row(y, area).iter().enumerate().take_while(|_| overlay.has_zones);
-            for (x, bits) in zones.filter(|(_, bits)| *bits & (KEEPOUT | BARE_KEEPOUT) != 0) {
+            let bits = if overlay.has_zones { overlay.bits.row(y, area) } else { &[] };
+            for (x, bits) in sparse(bits, |bits| bits & (KEEPOUT | BARE_KEEPOUT) != 0) {
                 let occupancy = map.row(y, area)[x];
                 let under =
                     if inflation.is_unknown(occupancy) { UnderZone::Unknown } else { UnderZone::Floor };
@@ -274,6 +300,10 @@ impl Costmap {
         &self.even_tiles
     }
 
+    pub(crate) fn own_id(&self) -> StaticCostsId {
+        self.own_id
+    }
+
     pub(crate) fn static_id(&self) -> StaticCostsId {
         self.static_id
     }
@@ -287,4 +317,9 @@ impl Costmap {
     pub(crate) fn robot_radius(&self) -> f64 {
         self.robot_radius
     }
+}
+
+/// Padded costs that are all lethal.
+fn walls(geometry: &Geometry) -> Vec<u8> {
+    vec![LETHAL; (geometry.width() + 2) * (geometry.height() + 2) + SPARE]
 }

@@ -94,14 +94,19 @@ impl Ground {
         let mut data = vec![-1; geometry.bounds().len()];
         for (_, Received { patched, placement, .. }) in maps {
             // No layer erases another's obstacles, and what one knows replaces what another does not.
-            patched.project(&patched.geometry().placed(*placement)?, &geometry, |cell, value| {
-                let known = &mut data[geometry.offset(cell)];
-                *known = if (value as u8).wrapping_add(1) > (*known as u8).wrapping_add(1) {
-                    value
-                } else {
-                    *known
-                };
-            });
+            patched.project(
+                &patched.geometry().placed(*placement)?,
+                &geometry,
+                |value| value != -1,
+                |cell, value| {
+                    let known = &mut data[geometry.offset(cell)];
+                    *known = if (value as u8).wrapping_add(1) > (*known as u8).wrapping_add(1) {
+                        value
+                    } else {
+                        *known
+                    };
+                },
+            );
         }
         if let Some(denoise) = denoise {
             let threshold = params.flat.costs.lethal_cost_threshold as u8;

@@ -4,12 +4,14 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::buffers::Buffers;
-use super::costs::{Costmap, StaticCostsId};
+use super::costs::Costmap;
 use super::denoise::is_speck;
+use super::lineage::StaticCostsId;
 use super::overlay::{EVIDENCE, Keepout, MARK, Overlay, is_wall};
 use super::sensing::{Layers, Marking, Observation, View};
 use super::sight::Sight;
 use super::statics::StaticLayers;
+use super::succession::Predecessor;
 use super::zones::Zones;
 use crate::grid::{Cell, MapError, OccupancyMap, Patch, Point, Rect};
 use crate::params::{Combination, Params};
@@ -24,6 +26,8 @@ pub struct LiveCostmap {
     last_seen: BTreeMap<usize, Observation>,
     /// Made anew when it is next needed, so that several changes cost one rebuild.
     buffers: Option<Buffers>,
+    /// What they will start from.
+    predecessor: Option<Predecessor>,
 }
 
 impl LiveCostmap {
@@ -47,34 +51,44 @@ impl LiveCostmap {
             sight: Sight::default(),
             last_seen: BTreeMap::new(),
             buffers: None,
+            predecessor: None,
         }
     }
 
-    fn start_over(&mut self) {
-        (self.statics.id, self.buffers) = (StaticCostsId::fresh(), None);
+    /// Comes before a change of the map or the zones.
+    fn retire_buffers(&mut self, costs_only_rise: bool) {
+        self.statics.id = self.statics.id.next(costs_only_rise);
+        if let Some(buffers) = self.buffers.take() {
+            self.predecessor = buffers.retire(self.sight.map.as_ref().unwrap_or(&self.statics.map).clone());
+        }
     }
 
     /// Replaces the map and its patches. What was seen stays where it is in the world.
     pub fn set_map(&mut self, map: Arc<OccupancyMap>) {
         if !Arc::ptr_eq(&map, &self.statics.map) && map != self.statics.map {
+            let is_same_grid = map.geometry() == self.statics.map.geometry();
+            self.retire_buffers(
+                is_same_grid && self.statics.only_rise_with(map.geometry().bounds(), map.data()),
+            );
             self.layers.move_to(map.geometry());
             self.sight.move_to(&self.statics.map, &map);
             self.statics.map = map;
-            self.start_over();
         }
     }
 
     pub(crate) fn set_keepouts(&mut self, keepouts: Vec<Keepout>) {
         if keepouts != self.statics.keepouts {
+            self.retire_buffers(
+                self.statics.keepouts.iter().all(|old| keepouts.iter().any(|new| new.covers(old))),
+            );
             self.statics.keepouts = keepouts;
-            self.start_over();
         }
     }
 
     pub(crate) fn set_zones(&mut self, zones: &Zones) {
         if *zones != self.statics.zones {
+            self.retire_buffers(self.statics.zones.iter().all(|old| zones.contains(old)));
             self.statics.zones = zones.clone();
-            self.start_over();
         }
     }
 
@@ -90,7 +104,7 @@ impl LiveCostmap {
             return;
         }
         (self.statics.body, self.statics.settings) = shape;
-        self.start_over();
+        (self.statics.id, self.buffers, self.predecessor) = (StaticCostsId::fresh(), None, None);
     }
 
     /// Overwrites a rectangle of the map.
@@ -99,9 +113,9 @@ impl LiveCostmap {
     /// If the rectangle is not inside the map, or the data has another size.
     pub fn patch(&mut self, patch: &Patch) -> Result<(), MapError> {
         let Some(area) = self.statics.map.changed_by(patch)? else { return Ok(()) };
+        self.statics.id = self.statics.id.next(self.statics.only_rise_with(area, &patch.data));
         Arc::make_mut(&mut self.statics.map).overwrite(area, &patch.data);
         self.sight.patch(area, patch);
-        self.statics.id = StaticCostsId::fresh();
         self.touch(Some(area));
         // Whether a mark counts may depend on the map under it.
         self.weigh(
@@ -163,7 +177,7 @@ impl LiveCostmap {
         self.make_buffers();
         let (map, id) = (self.sight.map.as_ref().unwrap_or(&self.statics.map), self.statics.id);
         let Some(buffers) = &mut self.buffers else { unreachable!("they were just made") };
-        buffers.snapshot(map, id)
+        buffers.snapshot(map, id, self.statics.may_fall())
     }
 
     /// The area whose costs have changed in the snapshots since the last call.
@@ -181,7 +195,8 @@ impl LiveCostmap {
             let bounds = self.statics.map.geometry().bounds();
             let topics = self.params.layout().sources.iter().map(|source| source.topic.clone()).collect();
             let overlay = Overlay { topics, ..self.statics.overlay() };
-            self.buffers = Some(Buffers::new(overlay, self.statics.inflation(), bounds));
+            self.buffers =
+                Some(Buffers::new(overlay, self.statics.inflation(), bounds, self.predecessor.take()));
             self.weigh(self.layers.cells());
         }
     }
@@ -233,5 +248,107 @@ impl LiveCostmap {
                 buffers.touch(Rect::of(cell));
             }
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use fastrand::Rng;
+
+    use super::*;
+    use crate::costmap::Zone;
+    use crate::costmap::model::{CostModel, Graph};
+    use crate::grid::{Geometry, Pose};
+
+    /// A window on a world of 200 × 200 cells, whose origin may be off by a part of a cell.
+    fn window(world: &[i8], rng: &mut Rng) -> Arc<OccupancyMap> {
+        let ([x, y], [width, height]) = ([0; 2].map(|_| rng.usize(..50)), [0; 2].map(|_| rng.usize(1..150)));
+        let origin = Pose::new(0.05 * (x as f64 + rng.f64() * f64::from(rng.bool())), 0.05 * y as f64, 0.0);
+        let data =
+            world.chunks(200).skip(y).take(height).flat_map(|row| &row[x..x + width]).copied().collect();
+        Arc::new(OccupancyMap::new(Geometry::new(width, height, 0.05, origin).unwrap(), data).unwrap())
+    }
+
+    fn scribble(map: &OccupancyMap, rng: &mut Rng) -> Arc<OccupancyMap> {
+        let (mut data, value) = (map.data().to_vec(), [100, 100, 0, -1, 40][rng.usize(..5)]);
+        let start = rng.usize(..data.len());
+        data.iter_mut()
+            .skip(start)
+            .step_by(rng.usize(1..300))
+            .take(rng.usize(1..40))
+            .for_each(|cell| *cell = value);
+        Arc::new(OccupancyMap::new(*map.geometry(), data).unwrap())
+    }
+
+    fn change(live: &mut LiveCostmap, world: &[i8], rng: &mut Rng) {
+        let statics = live.static_layers();
+        match rng.u8(..6) {
+            0 => live.set_map(window(world, rng)),
+            1 | 2 => live.set_map(scribble(&statics.map, rng)),
+            3 => {
+                let fresh =
+                    Keepout { mask: window(world, rng), is_graded: rng.bool(), is_inflated: rng.bool() };
+                let edited =
+                    statics.keepouts.first().map(|old| Keepout { mask: scribble(&old.mask, rng), ..*old });
+                live.set_keepouts(Vec::from_iter(rng.choice([Some(fresh), edited, None]).unwrap()));
+            }
+            4 => {
+                let polygon = (0..3).map(|_| Point::new(8.0 * rng.f64(), 8.0 * rng.f64())).collect();
+                let new =
+                    Zone { polygon, cost: Some(rng.u8(1..253)), keepout: rng.bool(), ..Zone::default() };
+                live.set_zones(&statics.zones.iter().skip(rng.usize(..2)).cloned().chain([new]).collect());
+            }
+            _ => {
+                let value = [100, 0, -1][rng.usize(..3)];
+                live.patch(&Patch { corner: [0, 0], size: [1, 1], data: vec![value] }).unwrap();
+            }
+        }
+    }
+
+    #[test]
+    fn costs_that_are_carried_over_equal_fresh_ones_and_fall_only_under_a_new_id() {
+        let (mut rng, mut rises) = (Rng::with_seed(1), 0);
+        for _ in 0..150 {
+            let mut params = Params::default();
+            params.set("inflation_radius", 2.0 * rng.f64().powi(2)).unwrap();
+            for name in
+                ["trinary_costmap", "track_unknown_space", "inflate_unknown", "inflate_around_unknown"]
+            {
+                params.set(name, rng.bool()).unwrap();
+            }
+            let world: Vec<i8> =
+                (0..40_000).map(|_| *[100, -1, 40].get(rng.usize(..1500)).unwrap_or(&0)).collect();
+            let (mut live, mut held) = (LiveCostmap::new(window(&world, &mut rng), &params), Vec::new());
+            for _ in 0..12 {
+                let floor = live.static_layers().costs();
+                (0..rng.u8(1..3)).for_each(|_| change(&mut live, &world, &mut rng));
+                let (costs, statics) = (live.snapshot(), live.static_layers());
+                let fresh =
+                    Costmap::inflated(&statics.map, &statics.overlay(), &statics.inflation(), statics.id);
+                assert!(
+                    costs.padded() == fresh.padded()
+                        && costs.even_tiles().by_rows() == fresh.even_tiles().by_rows()
+                );
+                assert!(
+                    costs
+                        .geometry()
+                        .bounds()
+                        .cells()
+                        .all(|cell| costs.under_zone(cell) == fresh.under_zone(cell))
+                );
+                if costs.static_id().is_at_least(floor.static_id()) {
+                    let model = CostModel::new(&params.flat.profile.travel);
+                    let [new, old] = [&*costs, &floor].map(|costs| Graph::new(costs, model));
+                    let has_risen = |node: usize| {
+                        !new.passable(node)
+                            || old.passable(node) && new.costs[node].min(252) >= old.costs[node].min(252)
+                    };
+                    assert!((0..new.costs.len()).all(has_risen));
+                    rises += usize::from(costs.padded() != floor.padded());
+                }
+                held.extend(rng.bool().then_some(costs));
+            }
+        }
+        assert!(rises > 200, "{rises}");
     }
 }

@@ -31,6 +31,22 @@ pub(crate) struct Keepout {
     pub is_inflated: bool,
 }
 
+impl Keepout {
+    /// Whether it forbids and charges at least what another does.
+    pub(super) fn covers(&self, other: &Self) -> bool {
+        // Unknown is no zone, and any other value below zero is one.
+        let rank = |value: &i8| (*value as u8).wrapping_add(1).saturating_sub(1);
+        (self.is_graded, self.is_inflated, self.mask.geometry())
+            == (other.is_graded, other.is_inflated, other.mask.geometry())
+            && self
+                .mask
+                .data()
+                .iter()
+                .zip(other.mask.data())
+                .fold(true, |all, (new, old)| all & (rank(new) >= rank(old)))
+    }
+}
+
 /// A byte for each cell. A row takes no memory until something is put in it.
 #[derive(Clone, Debug, Default)]
 pub(super) struct SparseRows {
@@ -81,6 +97,8 @@ pub(super) struct Overlay {
     pub grades: SparseRows,
     /// Whether any cell is in a keepout zone.
     pub has_zones: bool,
+    /// How many are obstacles.
+    pub marks: isize,
     /// For each mark that is an obstacle off the map's walls, the number of its source, from 1.
     pub seen_by: SparseRows,
     pub topics: Arc<[String]>,
@@ -93,7 +111,7 @@ impl Overlay {
         let [bits, grades, seen_by] = [(); 3].map(|()| SparseRows::new(geometry));
         let (topics, one_way) = (Arc::default(), OneWay::new(zones, geometry).map(Arc::new));
         let mut overlay =
-            Self { bits, grades, has_zones: false, seen_by, topics, zones: zones.clone(), one_way };
+            Self { bits, grades, has_zones: false, marks: 0, seen_by, topics, zones: zones.clone(), one_way };
         for zone in zones.iter().filter(|zone| zone.keepout || zone.cost.is_some()) {
             for cell in zone.cells(geometry) {
                 overlay.has_zones |= zone.keepout && overlay.set(cell, KEEPOUT, true);
@@ -113,6 +131,7 @@ impl Overlay {
         let differs = self.has(cell, bit) != on;
         if differs {
             *self.bits.get_mut(cell) ^= bit;
+            self.marks += isize::from(bit == MARK) * if on { 1 } else { -1 };
         }
         differs
     }
@@ -126,14 +145,19 @@ impl Overlay {
         threshold: u8,
     ) {
         let bit = if is_inflated { KEEPOUT } else { BARE_KEEPOUT };
-        mask.project(mask.geometry(), geometry, |cell, value| {
-            if is_wall(value, if is_graded { 100 } else { threshold }) {
-                self.has_zones |= self.set(cell, bit, true);
-            } else if is_graded && value > 0 {
-                let grade = self.grades.get_mut(cell);
-                *grade =
-                    ((f32::from(value) * f32::from(LETHAL) / 100.0).round() as u8).clamp(*grade, MAX_GRADED);
-            }
-        });
+        mask.project(
+            mask.geometry(),
+            geometry,
+            |value| !matches!(value, -1 | 0),
+            |cell, value| {
+                if is_wall(value, if is_graded { 100 } else { threshold }) {
+                    self.has_zones |= self.set(cell, bit, true);
+                } else if is_graded && value > 0 {
+                    let grade = self.grades.get_mut(cell);
+                    *grade = ((f32::from(value) * f32::from(LETHAL) / 100.0).round() as u8)
+                        .clamp(*grade, MAX_GRADED);
+                }
+            },
+        );
     }
 }

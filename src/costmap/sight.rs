@@ -1,6 +1,8 @@
 //! What rays change in the map itself: unknown cells that were seen to be free, and, for a layer
 //! that overwrites, walls that were seen to be gone.
 
+use std::sync::Arc;
+
 use super::overlay::is_wall;
 use super::sensing::View;
 use crate::grid::{Cell, OccupancyMap, Patch, Point, Rect};
@@ -9,7 +11,7 @@ use crate::params::{Combination, CostSettings};
 #[derive(Default)]
 pub(super) struct Sight {
     /// The map with those cells free. It is copied when the first is.
-    pub map: Option<OccupancyMap>,
+    pub map: Option<Arc<OccupancyMap>>,
     /// Every cell that differs is in here.
     freed: Option<Rect>,
     has_unknown: Option<bool>,
@@ -34,10 +36,11 @@ impl Sight {
         let (geometry, shadows) = (map.geometry(), std::cell::LazyCell::new(|| view.shadows(|_| true)));
         let mut changed: Option<Rect> = None;
         let mut free = |cell: Cell| {
-            let value = self.map.as_ref().unwrap_or(map).data()[geometry.offset(cell)];
+            let value = self.map.as_deref().unwrap_or(map).data()[geometry.offset(cell)];
             let is_gone = || is_wall(value, costs.lethal_cost_threshold as u8) && !view.is_in(&shadows, cell);
             if frees_unknown && value == -1 || erases_walls && is_gone() {
-                self.map.get_or_insert_with(|| map.clone()).overwrite(Rect::of(cell), &[0]);
+                Arc::make_mut(self.map.get_or_insert_with(|| Arc::new(map.clone())))
+                    .overwrite(Rect::of(cell), &[0]);
                 changed = Some(changed.map_or(Rect::of(cell), |area| area.union(Rect::of(cell))));
             }
         };
@@ -51,7 +54,7 @@ impl Sight {
 
     /// Takes the map's word again at the chosen places. Returns the area that may have changed.
     pub fn forget(&mut self, map: &OccupancyMap, chosen: impl Fn(Point) -> bool) -> Option<Rect> {
-        let (seen, geometry) = (self.map.as_mut()?, map.geometry());
+        let (seen, geometry) = (Arc::make_mut(self.map.as_mut()?), map.geometry());
         for cell in self.freed?.cells() {
             let own = map.data()[geometry.offset(cell)];
             if seen.data()[geometry.offset(cell)] != own && chosen(geometry.world_point(cell.centre())) {
@@ -63,7 +66,7 @@ impl Sight {
 
     pub fn patch(&mut self, area: Rect, patch: &Patch) {
         self.has_unknown = self.has_unknown.map(|had| had || patch.data.contains(&-1));
-        self.map.iter_mut().for_each(|seen| seen.overwrite(area, &patch.data));
+        self.map.iter_mut().for_each(|seen| Arc::make_mut(seen).overwrite(area, &patch.data));
     }
 
     /// What was seen free stays so where the new map does not know better.
@@ -77,7 +80,8 @@ impl Sight {
             if let Some(cell) =
                 to.cell_at(from.world_point(cell.centre())).filter(|&cell| new.data()[to.offset(cell)] == -1)
             {
-                self.map.get_or_insert_with(|| new.clone()).overwrite(Rect::of(cell), &[0]);
+                Arc::make_mut(self.map.get_or_insert_with(|| Arc::new(new.clone())))
+                    .overwrite(Rect::of(cell), &[0]);
                 self.freed = Some(self.freed.map_or(Rect::of(cell), |area| area.union(Rect::of(cell))));
             }
         }

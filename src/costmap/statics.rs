@@ -2,11 +2,12 @@
 
 use std::sync::Arc;
 
-use super::costs::{Costmap, StaticCostsId};
+use super::costs::Costmap;
 use super::inflation::Inflation;
-use super::overlay::{Keepout, Overlay};
+use super::lineage::StaticCostsId;
+use super::overlay::{Keepout, Overlay, is_wall};
 use super::zones::Zones;
-use crate::grid::OccupancyMap;
+use crate::grid::{OccupancyMap, Rect};
 use crate::params::{Body, Combination, CostSettings};
 
 #[derive(Clone)]
@@ -35,9 +36,30 @@ impl StaticLayers {
         Inflation::new(&self.body, &self.settings, self.map.geometry())
     }
 
+    /// Whether sensors can make unknown cells cheaper: rays by freeing them, or marks by inflating them.
+    pub(super) fn may_fall(&self) -> bool {
+        self.freed_by != Combination::KeepUnknown
+            || self.settings.track_unknown_space && self.settings.inflate_unknown
+    }
+
+    /// Whether no cost falls if an area of the map takes these values.
+    pub(super) fn only_rise_with(&self, area: Rect, values: &[i8]) -> bool {
+        let (threshold, settings) = (self.settings.lethal_cost_threshold as u8, &self.settings);
+        let rank = |value: i8| match value {
+            -1 if settings.track_unknown_space && !self.may_fall() => u8::MAX - 1,
+            -1 => 0,
+            _ if is_wall(value, threshold) => u8::MAX,
+            _ => value as u8 * u8::from(!settings.trinary_costmap),
+        };
+        let rises = |(old, new): (&[i8], &[i8])| {
+            old == new || old.iter().zip(new).all(|(&old, &new)| rank(old) <= rank(new))
+        };
+        (area.y0..area.y1).map(|y| self.map.row(y, area)).zip(values.chunks(area.width())).all(rises)
+    }
+
     /// The costs that no snapshot of these layers falls below. What rays could free counts as free.
     pub fn costs(mut self) -> Costmap {
-        self.settings.track_unknown_space &= self.freed_by == Combination::KeepUnknown;
+        self.settings.track_unknown_space &= !self.may_fall();
         if self.freed_by == Combination::Overwrite {
             let bounds = self.map.geometry().bounds();
             Arc::make_mut(&mut self.map).overwrite(bounds, &vec![0; bounds.len()]);

@@ -160,6 +160,9 @@ impl Engine {
     /// Takes back a job that has been run.
     pub fn finish(&mut self, Done(outcome): Done) {
         let situation = &mut self.situation;
+        if let Outcome::Goal(searched) | Outcome::Request(searched) = &outcome {
+            self.tables.note_search(searched.search.planner.effort());
+        }
         match outcome {
             Outcome::World(update) => self.take_update(update),
             Outcome::Goal(searched) => self.pursuit.finish(searched, situation),

@@ -1,4 +1,6 @@
-//! When to build landmark tables: once the map has been still for a moment.
+//! When to build landmark tables: once the map looks like staying as it is, or plans would repay them.
+//!
+//! Tables that still hold, because costs have only risen, are used until better ones are ready.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -9,9 +11,15 @@ use super::situation::Situation;
 use super::time::Moment;
 use crate::costmap::model::{CostModel, Graph};
 use crate::costmap::{StaticCostsId, StaticLayers};
+use crate::planner::Effort;
 use crate::search::{Landmarks, Limits};
 
 const STILL_FOR: Duration = Duration::from_secs(1);
+/// Changes that come sooner than this after one another are a stream, as from SLAM. It has ended once
+/// twice its last pause has passed.
+const STREAM: Duration = Duration::from_secs(15);
+/// The tiles that a search visits in the time that a landmark takes for a hundred cells.
+const VISITS_A_HUNDRED_CELLS: usize = 4;
 
 /// All that tables depend on. Sensor marks change none of it.
 #[derive(Clone, Copy, PartialEq)]
@@ -25,16 +33,21 @@ struct Recipe {
 pub(super) struct Tables {
     wanted: Option<Recipe>,
     state: State,
+    built: Option<Arc<Landmarks>>,
+    /// When the costs last changed.
+    changed: Option<Moment>,
+    /// The tiles that searches have visited since then.
+    visits: u64,
 }
 
 #[derive(Default)]
 enum State {
     #[default]
-    Off,
-    Waiting(Moment),
+    Idle,
+    /// Since when, and for how long.
+    Waiting(Moment, Duration),
     /// The flag abandons the job.
     Building(Arc<AtomicBool>),
-    Ready(Arc<Landmarks>),
 }
 
 impl Tables {
@@ -51,38 +64,51 @@ impl Tables {
             model: CostModel::new(&snapshot.usual_profile().travel),
             count,
         };
-        if self.wanted.replace(recipe) != Some(recipe) {
-            if let State::Building(abandon) = &self.state {
-                abandon.store(true, Ordering::Relaxed);
-            }
-            let (state, status, message) = match count {
-                0 => (
-                    State::Off,
-                    "off",
-                    "landmarks, landmark_memory_mb, rolling_window or motion_model allows none",
-                ),
-                _ => (
-                    State::Waiting(situation.now.moment()),
-                    "building",
-                    "plans are optimal meanwhile, but slower",
-                ),
-            };
-            self.state = state;
-            situation.journal.record("landmarks", Report::new(Level::Info, status, message));
+        let graph = Graph::new(&snapshot.costmap, recipe.model);
+        self.built.take_if(|tables| count == 0 || !tables.fit(&graph));
+        snapshot.landmarks.clone_from(&self.built);
+        let build_cost = snapshot.costmap.geometry().bounds().len() * count * VISITS_A_HUNDRED_CELLS / 100;
+        if self.wanted != Some(recipe) {
+            self.want(recipe, situation);
         }
-        snapshot.landmarks = if let State::Ready(tables) = &self.state { Some(tables.clone()) } else { None };
 
-        let State::Waiting(since) = self.state else { return None };
-        let layers =
-            (situation.now.since(since) >= STILL_FOR).then(|| situation.backlog.static_layers())??;
+        let State::Waiting(since, pause) = self.state else { return None };
+        let is_due =
+            situation.now.since(since) >= pause || self.built.is_none() && self.visits > build_cost as u64;
+        let layers = is_due.then(|| situation.backlog.static_layers())??;
         let abandon = Arc::<AtomicBool>::default();
         self.state = State::Building(abandon.clone());
         Some(TablesJob { layers, recipe, abandon })
     }
 
+    fn want(&mut self, recipe: Recipe, Situation { now, journal, .. }: &mut Situation) {
+        if let State::Building(abandon) = &self.state {
+            abandon.store(true, Ordering::Relaxed);
+        }
+        let mut pause = STILL_FOR;
+        if self.wanted.replace(recipe).is_none_or(|old| old.costs != recipe.costs) {
+            let last_pause = self.changed.replace(now.moment()).map(|at| now.since(at));
+            pause = pause.max(2 * last_pause.filter(|&pause| pause < STREAM).unwrap_or_default());
+            self.visits = 0;
+        }
+        self.state = if recipe.count == 0 { State::Idle } else { State::Waiting(now.moment(), pause) };
+        let (status, message) = match (recipe.count, &self.built) {
+            (0, _) => ("off", "landmarks, landmark_memory_mb, rolling_window or motion_model allows none"),
+            (_, None) => {
+                ("building", "they wait for the map to be still; plans are optimal meanwhile, but slower")
+            }
+            (_, Some(_)) => ("ready", "the tables from before the last change still hold"),
+        };
+        journal.record("landmarks", Report::new(Level::Info, status, message));
+    }
+
+    pub fn note_search(&mut self, effort: Effort) {
+        self.visits += effort.expansions;
+    }
+
     pub fn finish(&mut self, built: BuiltTables, situation: &mut Situation) {
         if self.wanted == Some(built.recipe) && !built.abandon.load(Ordering::Relaxed) {
-            self.state = built.tables.map_or(State::Off, |tables| State::Ready(Arc::new(tables)));
+            (self.state, self.built) = (State::Idle, built.tables.map(Arc::new));
             let message = format!("{} landmarks", built.recipe.count);
             situation.journal.record("landmarks", Report::new(Level::Info, "ready", message));
         }

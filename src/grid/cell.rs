@@ -88,6 +88,25 @@ impl Rect {
         }
     }
 
+    /// What is left inside `within` of it, once it has been moved. That may be empty.
+    pub(crate) fn shifted(self, by: Cell, within: Self) -> Self {
+        let edge =
+            |index: usize, shift: i32, end: usize| index.saturating_add_signed(shift as isize).min(end);
+        let ([x0, x1], [y0, y1]) = (
+            [self.x0, self.x1].map(|x| edge(x, by.x, within.x1)),
+            [self.y0, self.y1].map(|y| edge(y, by.y, within.y1)),
+        );
+        Self { x0, y0, x1, y1 }
+    }
+
+    /// The strips of `whole` round this part of it.
+    pub(crate) fn rest_of(self, whole: Self) -> impl Iterator<Item = Self> {
+        let (below, above) = (Self { y1: self.y0, ..whole }, Self { y0: self.y1, ..whole });
+        let (left, right) =
+            (Self { x0: whole.x0, x1: self.x0, ..self }, Self { x0: self.x1, x1: whole.x1, ..self });
+        [below, above, left, right].into_iter().filter(|strip| strip.len() > 0)
+    }
+
     pub(crate) fn union(self, other: Self) -> Self {
         Self {
             x0: self.x0.min(other.x0),

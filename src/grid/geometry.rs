@@ -140,8 +140,12 @@ impl Geometry {
 
     /// The cells that another grid may cover.
     pub(crate) fn under(&self, other: &Self) -> Rect {
-        let (width, height) = (other.width as f64, other.height as f64);
-        let corners = [[0.0, 0.0], [width, 0.0], [0.0, height], [width, height]];
+        self.under_area(other, other.bounds())
+    }
+
+    /// The same for an area of it.
+    pub(crate) fn under_area(&self, other: &Self, Rect { x0, y0, x1, y1 }: Rect) -> Rect {
+        let corners = [[x0, y0], [x1, y0], [x0, y1], [x1, y1]].map(|corner| corner.map(|v| v as f64));
         let cells = corners.map(|corner| Cell::containing(self.grid_point(other.world_point(corner.into()))));
         cells
             .map(|cell| Rect::around(cell, 1, self.bounds()))

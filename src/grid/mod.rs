@@ -11,6 +11,7 @@ mod walk;
 pub use cell::Rect;
 pub(crate) use cell::{Cell, GridPoint, STEPS};
 pub use geometry::{Geometry, MapError};
+pub(crate) use occupancy::sparse;
 pub use occupancy::{OccupancyMap, Patch};
 pub(crate) use point::wrapped;
 pub use point::{Point, Pose};

@@ -43,29 +43,37 @@ impl OccupancyMap {
         self.geometry.cell_at(point).map(|cell| self.data[self.geometry.offset(cell)])
     }
 
-    /// Calls `visit` with each cell of another grid and each value that lies on it, when this map
-    /// is laid out as `own`. It samples both ways, so that a coarse map leaves no holes and a fine
-    /// one loses no thin line.
-    pub(crate) fn project(&self, own: &Geometry, onto: &Geometry, mut visit: impl FnMut(Cell, i8)) {
-        let value = |cell: Cell| self.data[own.offset(cell)];
+    /// Calls `visit` with each cell of another grid and each chosen value that lies on it, when this
+    /// map is laid out as `own`. It samples both ways, so that a coarse map leaves no holes and a fine
+    /// one loses no thin line. Beyond a quick look at each value, it costs what the chosen ones cover.
+    pub(crate) fn project(
+        &self,
+        own: &Geometry,
+        onto: &Geometry,
+        chosen: impl Fn(i8) -> bool + Copy,
+        mut visit: impl FnMut(Cell, i8),
+    ) {
         let corners = [GridPoint::origin(), GridPoint::new(own.width() as f64, own.height() as f64)];
         let shifts = corners.map(|corner| onto.grid_point(own.world_point(corner)) - corner);
         let whole = shifts[0].map(f64::round);
-        if shifts.iter().all(|shift| (shift - whole).amax() < 1e-3) {
-            let source = |cell: Cell| {
-                Cell::new(cell.x.saturating_sub(whole.x as i32), cell.y.saturating_sub(whole.y as i32))
-            };
-            onto.under(own)
-                .cells()
-                .filter(|&cell| own.contains(source(cell)))
-                .for_each(|cell| visit(cell, value(source(cell))));
-            return;
-        }
-        for cell in onto.under(own).cells() {
-            own.cell_at(onto.world_point(cell.centre())).inspect(|&source| visit(cell, value(source)));
-        }
-        for source in own.under(onto).cells().filter(|&source| !matches!(value(source), -1 | 0)) {
-            onto.cell_at(own.world_point(source.centre())).inspect(|&cell| visit(cell, value(source)));
+        let is_aligned = shifts.iter().all(|shift| (shift - whole).amax() < 1e-3);
+        let area = own.under(onto);
+        for y in area.y0..area.y1 {
+            for (x, value) in sparse(self.row(y, area), chosen) {
+                let source = Cell::new((area.x0 + x) as i32, y as i32);
+                if is_aligned {
+                    let cell = Cell::new(
+                        source.x.saturating_add(whole.x as i32),
+                        source.y.saturating_add(whole.y as i32),
+                    );
+                    onto.contains(cell).then(|| visit(cell, value));
+                    continue;
+                }
+                let covered = onto.under_area(own, Rect::of(source)).cells();
+                let is_on_source = |cell: &Cell| own.cell_at(onto.world_point(cell.centre())) == Some(source);
+                let under_centre = onto.cell_at(own.world_point(source.centre())).filter(|_| value != 0);
+                covered.filter(is_on_source).chain(under_centre).for_each(|cell| visit(cell, value));
+            }
         }
     }
 
@@ -88,6 +96,20 @@ impl OccupancyMap {
             self.data[y * self.geometry.width()..][area.x0..area.x1].copy_from_slice(row);
         }
     }
+}
+
+/// The chosen values of a row, and their places. It passes quickly over stretches that have none.
+pub(crate) fn sparse<T: Copy>(
+    row: &[T],
+    chosen: impl Fn(T) -> bool + Copy,
+) -> impl Iterator<Item = (usize, T)> {
+    const STRETCH: usize = 64;
+    let has_any =
+        move |(_, values): &(usize, &[T])| values.iter().fold(false, |any, &value| any | chosen(value));
+    let stretches = (0..).step_by(STRETCH).zip(row.chunks(STRETCH)).filter(has_any);
+    stretches
+        .flat_map(|(start, values)| (start..).zip(values.iter().copied()))
+        .filter(move |&(_, value)| chosen(value))
 }
 
 /// New values for a rectangle of a map.

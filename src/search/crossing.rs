@@ -73,7 +73,7 @@ impl<'a> Block<'a> {
         let mut lines = [framed(simd, sides, [SOUTH, NORTH, WEST, EAST]), [never; SIZE]];
         if seeds != 0 {
             for (row, bits) in lines[0].iter_mut().zip(seeds.to_le_bytes()) {
-                *row = mask32x8::from_bitmask(simd, bits.into()).select(*row & 0, *row);
+                *row = mask32x8::from_bitmask(simd, bits.into()).select(u32x8::splat(simd, 0), *row);
             }
         }
         let mut axis = usize::from(columns_first);
@@ -181,10 +181,10 @@ fn unless_banned<S: Simd>(costs: u32x8<S>, bans: u32x8<S>, direction: Direction)
 #[inline(always)]
 fn framed<S: Simd>(simd: S, sides: &Sides, [first, last, left, right]: [usize; 4]) -> Lines<S> {
     let mut lines = [u32x8::splat(simd, NEVER); SIZE];
-    let lanes = u32x8::from_fn(simd, |lane| lane as u32);
+    let places = u32x8::from_fn(simd, |lane| lane as u32);
     for (index, line) in lines.iter_mut().enumerate() {
-        *line = lanes.simd_eq(0).select(u32x8::splat(simd, sides[left][index]), *line);
-        *line = lanes.simd_eq(PITCH as u32).select(u32x8::splat(simd, sides[right][index]), *line);
+        *line = places.simd_eq(0).select(u32x8::splat(simd, sides[left][index]), *line);
+        *line = places.simd_eq(PITCH as u32).select(u32x8::splat(simd, sides[right][index]), *line);
     }
     lines[0] = lines[0].min(sides[first]);
     lines[PITCH] = lines[PITCH].min(sides[last]);

@@ -80,8 +80,8 @@ pub(super) fn source<S: Simd>(
     }
     let least = offers[0].min(offers[1]).min(offers[2].min(offers[3])).reduce_min();
     let mut cells = 0;
-    for side in 0..4 {
-        cells |= offers[side].simd_eq(least).to_bitmask() << (SIZE * side);
+    for (side, offers) in offers.iter().enumerate() {
+        cells |= offers.simd_eq(least).to_bitmask() << (SIZE * side);
     }
     let index = cells.trailing_zeros() as usize;
     (least < u32::MAX).then(|| (spot_on(index / SIZE, index % SIZE), least))

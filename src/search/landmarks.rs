@@ -33,7 +33,7 @@ pub(crate) struct Landmarks {
     count: usize,
     tiling: Tiling,
     is_directed: bool,
-    static_id: StaticCostsId,
+    built_on: StaticCostsId,
     model: CostModel,
 }
 
@@ -90,7 +90,7 @@ impl Landmarks {
             count,
             tiling,
             is_directed: graph.is_directed(),
-            static_id: graph.costmap.static_id(),
+            built_on: graph.costmap.own_id(),
             model: graph.model,
         }
     }
@@ -113,7 +113,9 @@ impl Landmarks {
 
     /// Whether the bounds hold on this graph.
     pub fn fit(&self, graph: &Graph) -> bool {
-        self.static_id == graph.costmap.static_id() && self.model == graph.model
+        let (costmap, built_on) = (graph.costmap, self.built_on);
+        (costmap.static_id().is_at_least(built_on) || costmap.own_id() == built_on)
+            && self.model == graph.model
     }
 
     /// Whether the landmark with the highest bound between two cells is nearer to `start`.

@@ -140,7 +140,8 @@ impl Wave {
             let record = &mut self.records[slot];
             if record.key >= ceiling {
                 continue;
-            } else if !self.open.is_due(record.key) {
+            }
+            if !self.open.is_due(record.key) {
                 self.open.push(record.key, slot);
                 continue;
             }
@@ -175,9 +176,9 @@ impl Wave {
     fn hand_on<S: Simd>(&mut self, slot: usize, lowered: [u32x8<S>; 4], estimate: &Estimate) {
         let record = &mut self.records[slot];
         let (tile, window, mut changed) = (record.tile, record.window, 0u8);
-        for side in 0..4 {
-            changed |= u8::from(lowered[side].simd_eq(record.sides[side]).any_false()) << side;
-            record.sides[side] = lowered[side].into();
+        for (side, (known, lowered)) in record.sides.iter_mut().zip(lowered).enumerate() {
+            changed |= u8::from(lowered.simd_eq(*known).any_false()) << side;
+            *known = lowered.into();
         }
         while changed != 0 {
             let side = changed.trailing_zeros() as usize % 4;

@@ -16,4 +16,5 @@ mod shapes;
 mod sim;
 mod sites;
 mod stopping;
+mod tables;
 mod zones;
