@@ -14,6 +14,8 @@ endif()
 
 set(CARGO_TARGET_DIR "${CMAKE_BINARY_DIR}/cargo" CACHE PATH "Where cargo builds")
 add_custom_target(cargo_build ALL
+  COMMAND "${CMAKE_COMMAND}" "-DCARGO=${CARGO}" "-DTARGET_DIR=${CARGO_TARGET_DIR}"
+    -P cmake/forget_stale_bindings.cmake
   COMMAND "${CARGO}" build --release --locked --features ros --target-dir "${CARGO_TARGET_DIR}"
   WORKING_DIRECTORY "${CMAKE_SOURCE_DIR}"
   USES_TERMINAL)

@@ -2,9 +2,13 @@
 
 use std::{env, fs, path::PathBuf};
 
+/// Services that came within the life of Jazzy.
+const LATECOMERS: [&str; 2] = ["ClearCostmapAroundPose", "GetCost"];
+
 fn main() {
     println!("cargo::rerun-if-env-changed=AMENT_PREFIX_PATH");
     println!(r#"cargo::rustc-check-cfg=cfg(nav2, values(none(), "humble", "jazzy", "lyrical"))"#);
+    println!("cargo::rustc-check-cfg=cfg(nav2_has, values({:?}, {:?}))", LATECOMERS[0], LATECOMERS[1]);
     if env::var_os("CARGO_FEATURE_ROS").is_none() {
         return;
     }
@@ -23,6 +27,10 @@ fn main() {
     };
     println!("cargo::rustc-cfg=nav2");
     println!(r#"cargo::rustc-cfg=nav2="{shape}""#);
+    for service in LATECOMERS.iter().filter(|name| installed(&format!("nav2_msgs/srv/{name}.srv")).is_some())
+    {
+        println!("cargo::rustc-cfg=nav2_has={service:?}");
+    }
 }
 
 fn installed(interface: &str) -> Option<PathBuf> {

@@ -102,12 +102,15 @@ def goal_to_path(client: Any) -> None:
 
 
 def map_to_path(client: Any) -> None:
-    """Two maps take turns, and each blocks or frees the goal, so that a path goes out at once."""
+    """Two maps take turns that differ by a box on the goal, so that a path goes out at once."""
     with tempfile.TemporaryDirectory() as scratch:
         cells = np.int8(100) * (costs("willow_full", Path(scratch))[0] >= 254)
     info = yaml.safe_load(map_file("willow_full").read_text())
     x, y, *end = willow_queries()[0]
-    maps = [grid(c, info["origin"], info["resolution"]) for c in (cells, np.full_like(cells, 100))]
+    boxed = cells.copy()
+    column, row = ((np.array(end, float) - info["origin"][:2]) / info["resolution"]).astype(int)
+    boxed[row - 10 : row + 10, column - 10 : column + 10] = 100
+    maps = [grid(c, info["origin"], info["resolution"]) for c in (cells, boxed)]
     planner = Exchange(client.start("--params-file", REFERENCE), "plan")
     place_robot(client, x, y)
     client.publish("map", maps[1], LATCHED)

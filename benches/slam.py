@@ -16,7 +16,7 @@ from public_maps import REFERENCE, costs, map_file
 from scipy.ndimage import label
 
 MAPS = 30
-SIGHT = 200  # Cells.
+SIGHT = 140  # Cells.
 
 
 def revealed(shape: tuple[int, ...], places: NDArray[np.int_]) -> list[NDArray[np.bool_]]:
@@ -27,8 +27,7 @@ def revealed(shape: tuple[int, ...], places: NDArray[np.int_]) -> list[NDArray[n
         known = known | (np.hypot(rows - here[0], columns - here[1]) < SIGHT)
         stages.append(known)
         unseen = places[~known[tuple(places.T)]]
-        choice = unseen if len(unseen) else places[len(stages) : len(stages) + 1]
-        here = choice[np.hypot(*(choice - here).T).argmin()]
+        here = unseen[np.hypot(*(unseen - here).T).argmin()]
     return stages
 
 
@@ -54,7 +53,7 @@ def replay(client: Any) -> None:
         for second in range(2):
             pause(client, began + 2 * number + second + 0.5 - time.monotonic())
             start, goal = dice.choice(reachable, 2)
-            answer = action.ask(start=pose(*start), goal=pose(*goal), use_start=True)
+            answer = action.ask(start=pose(*start), goal=pose(*goal))
             assert answer.result.path.poses
         pause(client, began + 2 * number + 2 - time.monotonic())
     share = (cpu_seconds(client) - spent) / (time.monotonic() - began)

@@ -56,6 +56,35 @@ use_rust() {
   [[ ! -d /usr/lib/rust-1.91/bin ]] || prepend PATH /usr/lib/rust-1.91/bin
 }
 
+apt_install() {
+  (($#)) || return 0
+  command -v apt-get >/dev/null || die "install your system's equivalent of: $*"
+  say "Installing system packages: $*"
+  local apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq)
+  [[ $EUID == 0 ]] || apt=(sudo "${apt[@]}")
+  "${apt[@]}" update >&2
+  "${apt[@]}" install -y --no-install-recommends "$@" >&2
+}
+
+# Installs packages of conda-forge into prefix $1. $2 says what to do without conda.
+conda_install() {
+  local conda
+  conda=$(command -v micromamba || command -v mamba || command -v conda) ||
+    die "$2, or micromamba so that this script can."
+  "$conda" create -y -q -p "$1" --override-channels -c conda-forge "${@:3}" >&2
+}
+
+# Puts Rust $1 first on the path, with the library for target $2 if that is given.
+use_toolchain() {
+  local prefix=$deps/rust-$1
+  [[ -x $prefix/bin/cargo ]] ||
+    conda_install "$prefix" "Rust $1 is needed from conda-forge. Install conda" "rust=$1" ${2:+"rust-std-$2=$1"}
+  # Its compilers for C stay out of the way.
+  mkdir -p "$prefix/rust-only"
+  ln -sf "$prefix"/bin/{cargo,rustc,rustdoc} "$prefix/rust-only"
+  PATH=$prefix/rust-only:$PATH
+}
+
 # Generates, into prefix $2, the interfaces that the wheels lack, with nav2_msgs in shape $1.
 build_interfaces() {
   rm -rf "$2" "$2.work"

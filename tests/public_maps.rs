@@ -4,7 +4,7 @@ mod reference;
 mod sim;
 
 use std::path::{Path, PathBuf};
-use std::process::{Command, ExitCode};
+use std::process::ExitCode;
 
 use astar_planner::internal::read_queries;
 use astar_planner::{Costmap, Planner, Request};
@@ -68,7 +68,7 @@ fn ros_folders(maps: &Path) -> Vec<PathBuf> {
 fn assert_batch_is_optimal(maps: &Path, map: &Path, queries: &Path) {
     let count = read_queries(queries).unwrap().len();
     for landmarks in [&["-p", "landmarks:=0"][..], &[]] {
-        let mut batch = Command::new(env!("CARGO_BIN_EXE_astar-planner"));
+        let mut batch = reference::command_line(env!("CARGO_BIN_EXE_astar-planner"));
         batch
             .arg("batch")
             .args([map, queries])

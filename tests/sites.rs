@@ -67,7 +67,7 @@ fn matrix(map: &OccupancyMap, params: &Params, zones: &[Zone], stations: &[Point
     write("stations.csv", csv.as_bytes());
     write_zones(&folder.path().join("zones.yaml"), zones);
 
-    let mut command = std::process::Command::new(env!("CARGO_BIN_EXE_astar-planner"));
+    let mut command = reference::command_line(env!("CARGO_BIN_EXE_astar-planner"));
     command.current_dir(&folder).args("matrix map.yaml stations.csv --zones zones.yaml --json".split(' '));
     let varied = "connectivity robot_radius footprint_padding inflation_radius cost_scaling_factor cost_travel_multiplier tolerance";
     command.args(varied.split(' ').map(|name| format!("-p{name}:={}", number(params, name))));

@@ -31,7 +31,7 @@ humble:
   nav2_msgs/srv/ClearCostmapAroundRobot: &near float32 reset_distance; ---; std_msgs/Empty response
   nav2_msgs/srv/ClearCostmapExceptRegion: *near
 
-jazzy:
+early_jazzy: &early_jazzy
   nav2_msgs/action/ComputePathToPose: >
     geometry_msgs/PoseStamped goal; geometry_msgs/PoseStamped start; string planner_id;
     bool use_start; ---;
@@ -53,11 +53,14 @@ jazzy:
   nav2_msgs/srv/ClearEntireCostmap: *entire
   nav2_msgs/srv/ClearCostmapAroundRobot: *near
   nav2_msgs/srv/ClearCostmapExceptRegion: *near
+  nav2_msgs/msg/CostmapUpdate: &update >
+    std_msgs/Header header; uint32 x; uint32 y; uint32 size_x; uint32 size_y; uint8[] data
+
+jazzy:
+  <<: *early_jazzy
   nav2_msgs/srv/ClearCostmapAroundPose: >
     geometry_msgs/PoseStamped pose; float64 reset_distance; ---; std_msgs/Empty response
   nav2_msgs/srv/GetCost: bool use_footprint; float32 x; float32 y; float32 theta; ---; float32 cost
-  nav2_msgs/msg/CostmapUpdate: &update >
-    std_msgs/Header header; uint32 x; uint32 y; uint32 size_x; uint32 size_y; uint8[] data
 
 lyrical:
   nav2_msgs/action/ComputePathToPose: >

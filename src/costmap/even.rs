@@ -1,8 +1,8 @@
 //! Which tiles have one cost throughout. Searches and lines cross those without reading their cells.
 
 use super::bytes::LETHAL;
-use crate::grid::tiles::{SIZE, Tile, Tiling};
-use crate::grid::{Cell, Geometry, Rect};
+use crate::grid::tiles::{PITCH, SIZE, Tile, Tiling};
+use crate::grid::{Geometry, Rect};
 
 /// Stands for a tile whose costs differ, and for one that is all wall.
 pub(super) const UNEVEN: u8 = LETHAL;
@@ -31,13 +31,27 @@ impl EvenTiles {
 
     /// Reads the tiles that hold a cell of `area` again from the padded costs.
     pub(super) fn refresh(&mut self, padded: &[u8], stride: usize, area: Rect) {
-        for tile in Tile::over(area) {
-            let Cell { x, y } = tile.cell([1, 1]);
-            let corner = y as usize * stride + x as usize;
-            let even = [padded[corner]; SIZE];
-            let is_even = (0..SIZE)
-                .all(|row| padded.get(corner + row * stride..).and_then(<[u8]>::first_chunk) == Some(&even));
-            self.costs[self.tiling.index(tile)] = if is_even { even[0] } else { UNEVEN };
+        let mut tiles = Tile::over(area);
+        let (first, mut differs) = (area.x0 / PITCH * PITCH, Vec::new());
+        let width = (area.x1 / PITCH + 1) * PITCH + 1 - first;
+        for bottom in (area.y0 / PITCH..=area.y1 / PITCH).map(|row| row * PITCH) {
+            // Tiles that run past the end hold the border, and stay uneven.
+            let row = |y: usize| padded.get(y * stride + first..).and_then(|rest| rest.get(..width));
+            let (Some(lowest), Some(_)) = (row(bottom), row(bottom + PITCH)) else { return };
+            differs.clear();
+            differs.resize(width, 0);
+            for costs in (bottom + 1..bottom + SIZE).filter_map(row) {
+                differs
+                    .iter_mut()
+                    .zip(costs)
+                    .zip(lowest)
+                    .for_each(|((differs, cost), lowest)| *differs |= cost ^ lowest);
+            }
+            for (x, tile) in (0..width - 1).step_by(PITCH).zip(&mut tiles) {
+                let is_even =
+                    (differs[x..x + SIZE] == [0; SIZE]) & (lowest[x..x + SIZE] == [lowest[x]; SIZE]);
+                self.costs[self.tiling.index(tile)] = if is_even { lowest[x] } else { UNEVEN };
+            }
         }
     }
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::costs::Costmap;
 use super::inflation::Inflation;
 use super::lineage::StaticCostsId;
-use super::overlay::{Keepout, Overlay, is_wall};
+use super::overlay::{Keepout, Overlay};
 use super::zones::Zones;
 use crate::grid::{OccupancyMap, Rect};
 use crate::params::{Body, Combination, CostSettings};
@@ -45,14 +45,15 @@ impl StaticLayers {
     /// Whether no cost falls if an area of the map takes these values.
     pub(super) fn only_rise_with(&self, area: Rect, values: &[i8]) -> bool {
         let (threshold, settings) = (self.settings.lethal_cost_threshold as u8, &self.settings);
-        let rank = |value: i8| match value {
-            -1 if settings.track_unknown_space && !self.may_fall() => u8::MAX - 1,
-            -1 => 0,
-            _ if is_wall(value, threshold) => u8::MAX,
-            _ => value as u8 * u8::from(!settings.trinary_costmap),
+        let unknown = if settings.track_unknown_space && !self.may_fall() { u8::MAX - 1 } else { 0 };
+        let graded = if settings.trinary_costmap { 0 } else { u8::MAX };
+        let rank = |value: i8| match value as u8 {
+            u8::MAX => unknown,
+            value if value >= threshold => u8::MAX,
+            value => value & graded,
         };
         let rises = |(old, new): (&[i8], &[i8])| {
-            old == new || old.iter().zip(new).all(|(&old, &new)| rank(old) <= rank(new))
+            old.iter().zip(new).fold(true, |all, (&old, &new)| all & (rank(old) <= rank(new)))
         };
         (area.y0..area.y1).map(|y| self.map.row(y, area)).zip(values.chunks(area.width())).all(rises)
     }

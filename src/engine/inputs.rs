@@ -32,9 +32,9 @@ impl Engine {
     }
 
     /// `layer` is the static layer's index. `frame` is the message's, and empty stands for the global one.
-    pub fn set_map(&mut self, layer: usize, frame: &str, map: OccupancyMap) {
+    pub fn set_map(&mut self, layer: usize, frame: &str, map: impl Into<Arc<OccupancyMap>>) {
         let topic = self.situation.params.layout().maps[layer].topic.clone().unwrap_or_default();
-        self.grids.receive(Slot::Map(layer), &topic, (frame, Arc::new(map)), &mut self.situation);
+        self.grids.receive(Slot::Map(layer), &topic, (frame, map.into()), &mut self.situation);
     }
 
     pub fn patch_map(&mut self, layer: usize, frame: &str, patch: Patch) {

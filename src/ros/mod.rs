@@ -5,6 +5,7 @@ mod demo;
 mod feed;
 mod hub;
 mod log;
+mod maps;
 mod markers;
 #[cfg(nav2)]
 mod nav2;

@@ -9,10 +9,9 @@ use r2r::std_srvs::srv::Trigger;
 use r2r::tf2_msgs::msg::TFMessage;
 use r2r::{QosProfile, WrappedTypesupport};
 
-use super::convert;
 use super::hub::Hub;
 use super::wiring::{Fatal, Wiring, latched, reliable};
-use crate::OccupancyMap;
+use super::{convert, maps};
 use crate::engine::{Clearing, Engine, Link, USUAL_MASK_TOPIC};
 
 pub fn listen(wiring: &mut Wiring, hub: &Arc<Hub>) -> Result<(), Fatal> {
@@ -23,7 +22,7 @@ pub fn listen(wiring: &mut Wiring, hub: &Arc<Hub>) -> Result<(), Fatal> {
     for (layer, topic) in
         params.layout().maps.iter().enumerate().filter_map(|(layer, map)| Some((layer, map.topic.as_ref()?)))
     {
-        listen_to_grid(wiring, hub, topic, move |engine, _, frame, map| engine.set_map(layer, frame, map))?;
+        maps::listen(wiring, hub, layer, topic)?;
         forward(
             wiring,
             hub,
@@ -34,7 +33,7 @@ pub fn listen(wiring: &mut Wiring, hub: &Arc<Hub>) -> Result<(), Fatal> {
             },
         )?;
     }
-    listen_to_grid(wiring, hub, USUAL_MASK_TOPIC, Engine::set_mask)?;
+    listen_to_mask(wiring, hub, USUAL_MASK_TOPIC)?;
     trigger(wiring, hub, "clear_obstacles", |engine| {
         (engine.clear(&Clearing::Everything), "the scan marks are cleared")
     })?;
@@ -79,19 +78,13 @@ pub fn forward<T: WrappedTypesupport + Send + 'static>(
     wiring.subscribe(topic, qos, move |message| hub.with(|engine| take(engine, message)))
 }
 
-/// No one subscription hears both a latched map that was sent earlier and a volatile publisher.
-/// `take` gets the topic, the frame and the grid.
-pub fn listen_to_grid(
-    wiring: &mut Wiring,
-    hub: &Arc<Hub>,
-    topic: &str,
-    take: impl Fn(&mut Engine, &str, &str, OccupancyMap) + Copy + Send + 'static,
-) -> Result<(), Fatal> {
+/// No one subscription hears both a latched mask that was sent earlier and a volatile publisher.
+pub fn listen_to_mask(wiring: &mut Wiring, hub: &Arc<Hub>, topic: &str) -> Result<(), Fatal> {
     [latched(1), reliable(1)].into_iter().try_for_each(|qos| {
         let name = topic.to_string();
         forward(wiring, hub, topic, qos, move |engine, grid: OccupancyGrid| {
             match convert::occupancy_map(&grid.info, grid.data) {
-                Ok(map) => take(engine, &name, &grid.header.frame_id, map),
+                Ok(map) => engine.set_mask(&name, &grid.header.frame_id, map),
                 Err(cause) => engine.complain(&name, cause),
             }
         })

@@ -35,16 +35,21 @@ pub fn latched(depth: usize) -> QosProfile {
 
 pub struct Wiring {
     node: r2r::Node,
-    pumps: Vec<Box<dyn FnMut() + Send>>,
+    pumps: Vec<Pump>,
+    chores: Vec<Chore>,
     errands: (Sender<Errand>, Receiver<Errand>),
 }
+
+/// Hands what has arrived to its handler. Dropping it ends the subscription.
+pub type Pump = Box<dyn FnMut() + Send>;
+type Chore = Box<dyn FnMut(&mut Wiring) + Send>;
 
 /// Work that needs the node once that is spinning. It runs after the next round.
 pub type Errand = Box<dyn FnOnce(&mut Wiring) + Send>;
 
 impl Wiring {
     pub fn new(node: r2r::Node) -> Self {
-        Self { node, pumps: Vec::new(), errands: channel() }
+        Self { node, pumps: Vec::new(), chores: Vec::new(), errands: channel() }
     }
 
     pub fn errands(&self) -> Sender<Errand> {
@@ -76,9 +81,21 @@ impl Wiring {
         qos: QosProfile,
         handler: impl FnMut(T) + Send + 'static,
     ) -> Result<(), Fatal> {
-        let messages = self.node.subscribe(topic, qos).map_err(|e| refused(topic, &e))?;
-        self.pumps.push(pump(messages, handler));
-        Ok(())
+        self.pump_for(topic, qos, handler).map(|pump| self.pumps.push(pump))
+    }
+
+    /// A subscription that the caller keeps, and pumps after each round.
+    pub fn pump_for<T: WrappedTypesupport + Send + 'static>(
+        &mut self,
+        topic: &str,
+        qos: QosProfile,
+        handler: impl FnMut(T) + Send + 'static,
+    ) -> Result<Pump, Fatal> {
+        Ok(pump(self.node.subscribe(topic, qos).map_err(|e| refused(topic, &e))?, handler))
+    }
+
+    pub fn after_each_round(&mut self, chore: impl FnMut(&mut Self) + Send + 'static) {
+        self.chores.push(Box::new(chore));
     }
 
     /// A service whose handler may keep the request and `reply` later.
@@ -107,10 +124,12 @@ impl Wiring {
     pub fn spin(mut self) -> Spinning {
         let runtime = tokio::runtime::Handle::current();
         let thread = std::thread::spawn(move || {
-            let _may_spawn_tasks = runtime.enter();
+            let (_may_spawn_tasks, mut chores) = (runtime.enter(), std::mem::take(&mut self.chores));
             while !STOPPING.load(Ordering::Relaxed) {
                 // The timeout only bounds the wait for shutdown, and each round costs an idle node.
                 self.node.spin_once(Duration::from_millis(500));
+                // A latched map is older than a live one of the same round.
+                chores.iter_mut().for_each(|chore| chore(&mut self));
                 self.pumps.iter_mut().for_each(|pump| pump());
                 while let Ok(errand) = self.errands.1.try_recv() {
                     errand(&mut self);
@@ -126,7 +145,7 @@ impl Wiring {
 fn pump<T>(
     mut items: impl Stream<Item = T> + Unpin + Send + 'static,
     mut handler: impl FnMut(T) + Send + 'static,
-) -> Box<dyn FnMut() + Send> {
+) -> Pump {
     Box::new(move || {
         while let Some(Some(item)) = items.next().now_or_never() {
             handler(item);

@@ -42,6 +42,14 @@ pub fn map_of(width: i32, height: i32, is_wall: impl Fn(i32, i32) -> bool) -> Oc
         .unwrap()
 }
 
+/// The command line, under the emulator that runs the tests if there is one.
+pub fn command_line(program: &str) -> std::process::Command {
+    let runner = std::env::var("CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_RUNNER").ok();
+    let mut command = std::process::Command::new(runner.as_deref().unwrap_or(program));
+    command.args(runner.map(|_| program));
+    command
+}
+
 /// The folder of public maps, or a note that what needs them is skipped.
 pub fn public_maps() -> Option<PathBuf> {
     let folder = std::env::var_os("ASTAR_PLANNER_MAPS").map(PathBuf::from);

@@ -7,6 +7,7 @@ import numpy as np
 from harness import LATCHED, ROOT, blocked_cells, grid, is_free, length, room
 from map_msgs.msg import OccupancyGridUpdate
 from nav_msgs.msg import OccupancyGrid
+from rclpy.qos import DurabilityPolicy
 
 WALL = room((3, 3.2, 0, 3))
 
@@ -21,6 +22,25 @@ def test_a_volatile_map_is_heard_and_probable_walls_are_walls(client):
     client.robot = (1, 1)
     client.start().publish("map", grid(WALL // 100 * 65))
     assert is_free(client.plan_to(5, 1), blocked_cells(WALL))
+
+
+def test_a_stream_of_maps_is_heard_once_and_a_new_publisher_still_is(client):
+    def listeners():
+        found = client.node.get_subscriptions_info_by_topic(f"{client.namespace}/map")
+        return [info.qos_profile.durability for info in found]
+
+    def stream():
+        client.publish("map", grid(room()), LATCHED)
+        client.get("smooth")
+        return listeners() == [DurabilityPolicy.VOLATILE]
+
+    client.start().with_world(room())
+    client.wait(stream)
+    # It sends before the node can have matched it, while the first still holds its own last map.
+    client.node.create_publisher(OccupancyGrid, "map", LATCHED).publish(grid(room(size=(8, 4))))
+    client.wait(lambda: client.reports["map"]["message"].startswith("160 x 80"))
+    client.wait(lambda: len(listeners()) == 2)
+    assert length(client.plan_to(7, 1)) > 5.9
 
 
 def test_the_origin_may_have_a_yaw(client):

@@ -50,7 +50,7 @@ pub fn serve(wiring: &mut Wiring, shared: &Arc<Hub>) -> Result<(), Fatal> {
     serve_clear!(ClearEntireCostmap, "entirely", _ => Clearing::Everything);
     serve_clear!(ClearCostmapAroundRobot, "around", r => Clearing::AroundRobot(r.reset_distance.into()));
     serve_clear!(ClearCostmapExceptRegion, "except", r => Clearing::ExceptAroundRobot(r.reset_distance.into()));
-    #[cfg(not(nav2 = "humble"))]
+    #[cfg(nav2_has = "ClearCostmapAroundPose")]
     serve_clear!(ClearCostmapAroundPose, "around_pose", r => {
         Clearing::Around(convert::stamped_pose(&r.pose.header, &r.pose.pose), r.reset_distance)
     });

@@ -118,14 +118,14 @@ macro_rules! cleared {
 }
 pub(super) use cleared;
 
-/// Humble has no such service.
+/// Humble and the first Jazzy have no such service.
 #[cfg_attr(
-    nav2 = "humble",
+    not(any(nav2_has = "GetCost", nav2 = "lyrical")),
     expect(unused_variables, clippy::unnecessary_wraps, clippy::needless_pass_by_value)
 )]
 pub fn serve_get_cost(wiring: &mut Wiring, hub: Arc<Hub>) -> Result<(), Fatal> {
     let name = "global_costmap/get_cost_global_costmap";
-    #[cfg(nav2 = "jazzy")]
+    #[cfg(nav2_has = "GetCost")]
     wiring.serve::<r2r::nav2_msgs::srv::GetCost::Service>(name, move |request| {
         let pose = crate::engine::StampedPose::flat(
             "",

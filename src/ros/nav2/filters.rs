@@ -7,11 +7,11 @@ use r2r::std_msgs::msg::Bool;
 use r2r::std_srvs::srv::SetBool;
 use tokio::sync::mpsc::UnboundedReceiver;
 
-use crate::engine::{Engine, FilterInfo, Output, Signal};
+use crate::engine::{FilterInfo, Output, Signal};
 use crate::params::FilterKind;
 use crate::ros::hub::Hub;
 use crate::ros::parameters::{Setter, parameter};
-use crate::ros::topics::{forward, listen_to_grid};
+use crate::ros::topics::{forward, listen_to_mask};
 use crate::ros::wiring::{Fatal, Wiring, latched, reply};
 
 pub fn serve(
@@ -66,7 +66,7 @@ pub fn serve(
                         .for_each(|(_, outlet)| outlet.send(&Bool { data }));
                 }
                 (Output::Listen(topic), hub) => drop(errands.send(Box::new(move |wiring| {
-                    let refused = listen_to_grid(wiring, &hub, &topic, Engine::set_mask).err();
+                    let refused = listen_to_mask(wiring, &hub, &topic).err();
                     refused.inspect(|cause| hub.with(|engine| engine.complain(&topic, cause)));
                 }))),
                 _ => {}
