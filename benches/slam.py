@@ -16,7 +16,7 @@ from public_maps import REFERENCE, costs, map_file
 from scipy.ndimage import label
 
 MAPS = 30
-SIGHT = 140  # Cells.
+SIGHT = 110  # Cells.
 
 
 def revealed(shape: tuple[int, ...], places: NDArray[np.int_]) -> list[NDArray[np.bool_]]:
