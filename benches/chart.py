@@ -38,7 +38,7 @@ def main() -> None:
     for tick in (0.01, 0.1, 1, 10, 100):
         shapes.append(box(x_of(tick), TOP - 5, 1, bottom - TOP, "#e2e4e9"))
         shapes.append(text(x_of(tick), bottom + 12, str(tick), "middle"))
-    shapes.append(text(x_of(1), bottom + 33, "mean milliseconds a search (log scale)", "middle"))
+    shapes.append(text(x_of(1), bottom + 33, "mean milliseconds a plan (log scale)", "middle"))
     for column, name in enumerate(first_row("")):
         shapes.append(text(LEFT - 10, TOP + (column + 0.45) * group, name, "end"))
     for row, (title, colour) in enumerate(COLOURS.items()):

@@ -105,7 +105,7 @@ def one_way(scratch: Path) -> None:
         for number, (x0, x1, y0, y1, heading) in enumerate(AISLES)
     ]
     (file := scratch / "zones.yaml").write_text(json.dumps({"zones": zones}))
-    for setting in ("landmarks:=32", "landmarks:=0"):
+    for setting in ("landmarks:=16", "landmarks:=0"):
         run = partial(search_ms, "warehouse", scratch, "-p", setting)
         plain, zoned = run(), run("--zones", file)
         print(f"| `{setting}` | {plain:.2f} | {zoned:.2f} | {zoned / plain:.2f} |", flush=True)

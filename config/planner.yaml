@@ -46,7 +46,7 @@
     allow_unknown: true
     # The number of neighbours that a cell has.
     connectivity: 8
-    # The search's estimate of the cost to go.
+    # The search's estimate of the cost to go. Tables raise it to octile or more.
     heuristic: euclidean
     # The number of distance tables that speed up the search. 0 turns them off.
     landmarks: 16

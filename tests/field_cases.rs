@@ -223,6 +223,19 @@ fn a_maze_path_of_200_000_dear_cells_overflows_nothing() {
 }
 
 #[test]
+fn maps_of_every_small_size_are_crossed_from_corner_to_corner() {
+    let (params, mut planner) = (point_robot(), Planner::default());
+    for (width, height) in (1..=16).flat_map(|width| (1..=16).map(move |height| (width, height))) {
+        let costmap = Costmap::new(&map_of(width, height, |_, _| false), &params);
+        planner.prepare(&costmap, &params);
+        let cost =
+            planner.plan(&costmap, &params, &between((0, 0), (width - 1, height - 1))).unwrap().grid_cost;
+        let cells = f64::from(width.abs_diff(height)) + f64::from(width.min(height) - 1) * 2f64.sqrt();
+        assert!((cost - 0.05 * cells).abs() < 1e-6, "{width} x {height}");
+    }
+}
+
+#[test]
 fn one_planner_gives_the_same_answer_thousands_of_times() {
     let (params, mut planner) = (Params::default(), Planner::default());
     let costmap = Costmap::new(&wall(4), &params);

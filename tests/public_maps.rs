@@ -116,7 +116,7 @@ fn drives(maps: &Path) {
 
 fn smoothness(maps: &Path) {
     // Landmarks change which of the equally cheap cell paths is found.
-    for landmarks in [0, 32] {
+    for landmarks in [0, 16] {
         assert_smooth(maps, landmarks);
     }
 }

@@ -56,7 +56,7 @@ class Planner:
         return planner
 
     def prepare(self) -> None:
-        """Builds landmark tables. That takes seconds, and makes plans several times faster."""
+        """Builds landmark tables. That takes a moment, and makes plans two to four times faster."""
         self._core.prepare()
 
     def plan(self, start: Place, goal: Place) -> Plan:

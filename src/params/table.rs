@@ -139,7 +139,7 @@ parameters! {
     /// Where a search may start and end, and how it runs.
     SearchSettings at profile.search {
         heuristic: Heuristic = Heuristic::Euclidean, Heuristic::RULE, LIVE,
-            "The search's estimate of the cost to go.";
+            "The search's estimate of the cost to go. Tables raise it to octile or more.";
         tolerance: f64 = 0.25, Rule::Between(0.0, 100.0), LIVE,
             "How far from a blocked or unreachable goal the path may end, in metres.";
         square_tolerance: bool = false, Rule::Flag, LIVE,

@@ -21,7 +21,7 @@ use crate::search::{Failure, Landmarks, Limits, Search};
 #[derive(Clone, Copy, Debug, Default)]
 #[non_exhaustive]
 pub struct Effort {
-    /// The nodes that A* expanded.
+    /// The tiles of 8 × 8 cells that A* visited, or for a robot with a shape the poses.
     pub expansions: u64,
     /// The search, with its reset and trace-back.
     pub search_time: Duration,
@@ -51,8 +51,9 @@ pub(crate) fn tables_for(costmap: &Costmap, params: &Params, limits: Limits) -> 
 }
 
 impl Planner {
-    /// Builds landmark tables, which take seconds and make later plans on this costmap several
-    /// times faster. Plans on any other costmap or with other step costs ignore them.
+    /// Builds landmark tables, which take as long as a hundred plans or more and make later ones two
+    /// to four times faster. They serve this costmap and, if it has no marks, a [`Site`](crate::Site)'s
+    /// later ones while costs only rise. Any other plan ignores them.
     pub fn prepare(&mut self, costmap: &Costmap, params: &Params) {
         self.use_landmarks(tables_for(costmap, params, Limits::NONE));
     }

@@ -12,7 +12,7 @@ pub fn seeded() -> ProptestConfig {
     ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() }
 }
 
-/// Walls, probable walls, unknown areas and noise, on maps that may span several 64-cell tiles.
+/// Walls, probable walls, unknown areas and noise, on maps that may span many tiles.
 pub fn maps(max_side: usize) -> impl Strategy<Value = OccupancyMap> {
     let boxes =
         vec((any::<[Index; 2]>(), 1..30usize, 1..30usize, select(&[100i8, 100, 65, 64, -1, 0])), 0..12);
