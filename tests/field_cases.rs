@@ -102,6 +102,19 @@ fn a_sealed_room_costs_the_same_work_in_any_size_of_map() {
 }
 
 #[test]
+fn a_goal_in_a_large_closed_room_gives_way_to_a_cell_beside_it() {
+    let exact = with(&point_robot(), "inflation_radius", 0);
+    let (params, mut planner) = (with(&exact, "tolerance", 0.11), Planner::default());
+    // The room is larger than all that the start can reach, and a corridor runs along its wall.
+    for (wall, goal) in (96..103).flat_map(|wall| [20, 200].map(|x| (wall, (x, wall - 1)))) {
+        let is_wall = |x: i32, y: i32| y == wall || y == wall + 3 && x < 230 || x == 300 && y > wall;
+        let costmap = Costmap::new(&map_of(900, 400, is_wall), &params);
+        let plan = planner.plan(&costmap, &params, &between((250, 390), goal)).unwrap();
+        assert!((plan.goal_offset - 0.1).abs() < 1e-6);
+    }
+}
+
+#[test]
 fn with_landmarks_the_way_back_is_the_same_search() {
     let params = params(&[("smooth", false.into())]);
     let costmap = Costmap::new(&map_of(200, 150, |x, y| x % 50 == 25 && y % 60 < 40), &params);

@@ -3,12 +3,12 @@
 use std::sync::Arc;
 
 use super::bytes::{LETHAL, SPARE, UNKNOWN};
-use super::even::EvenTiles;
 use super::hidden::HiddenUnknown;
 use super::inflation::Inflation;
 use super::lineage::StaticCostsId;
 use super::one_way::OneWay;
 use super::overlay::{BARE_KEEPOUT, KEEPOUT, MARK, Overlay, SparseRows};
+use super::uniform::UniformTiles;
 use super::zones::Zones;
 use crate::grid::tiles::Tile;
 use crate::grid::{Cell, Geometry, OccupancyMap, Point, Rect, sparse, walk};
@@ -21,7 +21,7 @@ pub struct Costmap {
     geometry: Geometry,
     /// Row by row, inside a lethal border that spares the search its edge checks.
     padded: Vec<u8>,
-    even_tiles: EvenTiles,
+    uniform_tiles: UniformTiles,
     pub(super) static_id: StaticCostsId,
     /// That of these very costs. It is another if sensors have had a part in them.
     pub(super) own_id: StaticCostsId,
@@ -113,7 +113,7 @@ impl Costmap {
         let mut costmap = Self {
             geometry,
             padded,
-            even_tiles: EvenTiles::new(&geometry),
+            uniform_tiles: UniformTiles::new(&geometry),
             static_id,
             own_id: static_id,
             robot_radius: inflation.inscribed_radius,
@@ -185,7 +185,7 @@ impl Costmap {
                 self.hidden_unknown.refresh([wide.x0, y], costs, map.row(y, wide));
             }
         }
-        self.even_tiles.refresh(&self.padded, stride, area);
+        self.uniform_tiles.refresh(&self.padded, stride, area);
     }
 
     pub(super) fn under_zone(&self, cell: Cell) -> Option<UnderZone> {
@@ -290,14 +290,14 @@ impl Costmap {
         self.padded[self.index(cell)]
     }
 
-    /// As `cost`. Along a path this reads less memory, since most tiles are even.
+    /// As `cost`. Along a path this reads less memory, since most tiles are uniform.
     #[inline]
     pub(crate) fn cost_on_path(&self, cell: Cell) -> u8 {
-        self.even_tiles.cost(Tile::of(cell)).unwrap_or_else(|| self.cost(cell))
+        self.uniform_tiles.cost(Tile::of(cell)).unwrap_or_else(|| self.cost(cell))
     }
 
-    pub(crate) fn even_tiles(&self) -> &EvenTiles {
-        &self.even_tiles
+    pub(crate) fn uniform_tiles(&self) -> &UniformTiles {
+        &self.uniform_tiles
     }
 
     pub(crate) fn own_id(&self) -> StaticCostsId {

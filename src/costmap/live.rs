@@ -327,7 +327,7 @@ mod tests {
                     Costmap::inflated(&statics.map, &statics.overlay(), &statics.inflation(), statics.id);
                 assert!(
                     costs.padded() == fresh.padded()
-                        && costs.even_tiles().by_rows() == fresh.even_tiles().by_rows()
+                        && costs.uniform_tiles().by_rows() == fresh.uniform_tiles().by_rows()
                 );
                 assert!(
                     costs

@@ -4,7 +4,6 @@ mod buffers;
 mod bytes;
 mod costs;
 mod denoise;
-mod even;
 mod ground;
 mod hidden;
 mod inflation;
@@ -18,6 +17,7 @@ mod sensing;
 mod sight;
 mod statics;
 mod succession;
+mod uniform;
 mod zones;
 
 pub(crate) use bytes::{FREE, INSCRIBED, LETHAL, MAX_GRADED, UNKNOWN};

@@ -16,7 +16,8 @@ pub(super) struct Guard {
     progress: Progress,
     checked: Revision,
     last_blocked: Option<usize>,
-    pub is_cut_off: bool,
+    /// Whether the robot is too far off the path to steer back onto it in safety.
+    pub cannot_rejoin: bool,
     /// The last overdue change that has been looked at, and the last that may block the path.
     weighed: Revision,
     doubted: Revision,
@@ -35,7 +36,7 @@ impl Guard {
             progress: Progress::default(),
             checked,
             last_blocked: None,
-            is_cut_off: false,
+            cannot_rejoin: false,
             unfit_since: None,
         }
     }
@@ -52,9 +53,9 @@ impl Guard {
             }
             has_strayed = deviation > situation.params.flat.pursuit.max_path_deviation;
             let ahead = &self.plan.poses[self.progress.index..];
-            self.is_cut_off =
-                situation.snapshot.as_ref().is_some_and(|now| now.is_cut_off(None, ahead, robot));
-            has_strayed |= self.is_cut_off;
+            self.cannot_rejoin =
+                situation.snapshot.as_ref().is_some_and(|now| now.cannot_rejoin(None, ahead, robot));
+            has_strayed |= self.cannot_rejoin;
         }
         if let Some(snapshot) = situation.snapshot.as_ref().filter(|new| new.revision > self.checked) {
             self.last_blocked = snapshot.blocked(None, &self.plan.poses, self.plan.max_in_zone()).pop();

@@ -218,7 +218,7 @@ impl Pursuit {
         let Some(goal) = &mut self.goal else { return };
         let Some(found) = &mut goal.found else { return };
         found.path.look(situation, Some(robot));
-        if found.path.is_blocked() || found.path.is_cut_off {
+        if found.path.is_blocked() || found.path.cannot_rejoin {
             (goal.found, goal.attempt) = (None, None);
         }
         let is_ready =

@@ -196,7 +196,7 @@ impl Requests {
         let is_overtaken = |plan: &Plan| {
             let Occasion { snapshot, planner_id, .. } = &search.occasion;
             let robot = situation.frames.robot().ok().filter(|_| running.is_pursuit);
-            robot.is_some_and(|robot| snapshot.is_cut_off(planner_id.as_deref(), &plan.poses, robot))
+            robot.is_some_and(|robot| snapshot.cannot_rejoin(planner_id.as_deref(), &plan.poses, robot))
         };
         let (report, answer) = match verdict {
             // Nav2's trees stop the robot for a timeout, and ask again.

@@ -42,7 +42,7 @@ impl Snapshot {
     }
 
     /// Whether a robot with a shape is too far off a path to steer back onto it in safety.
-    pub(super) fn is_cut_off(&self, planner_id: Option<&str>, path: &[Pose], robot: Pose) -> bool {
+    pub(super) fn cannot_rejoin(&self, planner_id: Option<&str>, path: &[Pose], robot: Pose) -> bool {
         let profile = self.profile(planner_id);
         profile.steering.has_shape() && !can_rejoin(&self.costmap, profile, path, robot)
     }

@@ -1,5 +1,7 @@
 //! Rounds corners with cubic curves.
 
+use std::ops::Range;
+
 use nalgebra::Vector2;
 
 use super::shape::bends;
@@ -16,8 +18,9 @@ struct Pass {
     max_extra: f64,
 }
 
+const WIDEST_SPAN: usize = 10;
 const PASSES: [Pass; 3] = [
-    Pass { above_degrees: 8.0, spans: &[10, 6, 4], max_extra: 0.1 },
+    Pass { above_degrees: 8.0, spans: &[WIDEST_SPAN, 6, 4], max_extra: 0.1 },
     Pass { above_degrees: 16.0, spans: &[5, 7, 4, 3, 2], max_extra: 0.5 },
     Pass { above_degrees: 17.0, spans: &[6, 4, 8, 3, 2, 1], max_extra: 2.0 },
 ];
@@ -28,13 +31,19 @@ pub(super) fn round(terrain: &Terrain, path: &mut [GridPoint], mut budget: f64) 
     // What each segment costs, once that has been asked for.
     let mut known = vec![f64::NAN; path.len()];
     let (mut curve, mut costs) = (Vec::new(), Vec::new());
+    // A later pass looks only where an earlier one has found a corner, or may have left a kink.
+    let mut suspects: Vec<Range<usize>> = std::iter::once(1..path.len().saturating_sub(1)).collect();
     for pass in &PASSES {
         let limit = pass.above_degrees.to_radians().tan();
-        for corner in 1..path.len().saturating_sub(1) {
+        for corner in std::mem::take(&mut suspects).into_iter().flatten() {
             let (into, out) = (path[corner] - path[corner - 1], path[corner + 1] - path[corner]);
             if into.perp(&out).abs() < limit * into.dot(&out) {
                 continue;
             }
+            let near =
+                corner.saturating_sub(WIDEST_SPAN).max(1)..(corner + WIDEST_SPAN + 1).min(path.len() - 1);
+            let joined = suspects.pop_if(|last| last.end >= near.start).map_or(near.start, |last| last.start);
+            suspects.push(joined..near.end);
             for &span in pass.spans {
                 // One fixed point on each side gives the tangent, and is where the curve may kink.
                 let (first, last) = (corner.saturating_sub(span), (corner + span).min(path.len() - 1));

@@ -37,7 +37,7 @@ impl Milestone {
 pub(super) fn straighten(terrain: &Terrain, path: &[Milestone]) -> Vec<Milestone> {
     // One pass overshoots each corner that it goes round; a pass from the other end takes that back.
     let corners = pull(terrain, path);
-    turned_round(&take_back(&terrain.reversed(), &turned_round(&corners)))
+    turned_round(&slide_corners(&terrain.reversed(), &turned_round(&corners)))
 }
 
 fn turned_round(path: &[Milestone]) -> Vec<Milestone> {
@@ -69,7 +69,7 @@ fn pull(terrain: &Terrain, path: &[Milestone]) -> Vec<Milestone> {
 }
 
 /// Slides each corner along the line after it, as far as that saves most.
-fn take_back(terrain: &Terrain, corners: &[Milestone]) -> Vec<Milestone> {
+fn slide_corners(terrain: &Terrain, corners: &[Milestone]) -> Vec<Milestone> {
     let mut path = corners[..2.min(corners.len())].to_vec();
     let mut saved = 0.0;
     for next in corners.iter().skip(2) {

@@ -36,8 +36,8 @@ impl Manoeuvre {
         let deviation = progress.advance(&self.poses, robot);
         let has_missed =
             progress.is_at_end(&self.poses, robot) && !is_within(robot, self.end(), task, settings, 1.0);
-        let is_cut_off = || !can_rejoin(task.costmap, task.profile, &self.poses, robot);
-        if deviation > settings.max_path_deviation || has_missed || is_cut_off() {
+        let cannot_rejoin = || !can_rejoin(task.costmap, task.profile, &self.poses, robot);
+        if deviation > settings.max_path_deviation || has_missed || cannot_rejoin() {
             return Err(Lost::Strayed);
         }
         // Controllers need a step to tell the way.

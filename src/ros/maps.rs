@@ -16,12 +16,18 @@ use crate::OccupancyMap;
 
 const LOOK_EVERY: Duration = Duration::from_millis(200);
 
+/// Room for the histories of two publishers.
+const WAKING_DEPTH: usize = 16;
+
+type Stamped = (Duration, Arc<OccupancyMap>);
+
 #[derive(Default)]
 struct Heard {
     /// The last map from the volatile subscription since the publishers changed.
-    live: Option<Arc<OccupancyMap>>,
-    /// What the publisher that was alone will hand over again, though it may no longer be the newest.
-    old: Option<Arc<OccupancyMap>>,
+    live: Option<Stamped>,
+    /// The last map before the latched subscription woke. Its publisher hands that and its older ones
+    /// over again, and they must not replace the new publisher's.
+    old: Option<Stamped>,
 }
 
 #[derive(Clone)]
@@ -34,7 +40,7 @@ struct Listener {
 
 pub fn listen(wiring: &mut Wiring, hub: &Arc<Hub>, layer: usize, topic: &str) -> Result<(), Fatal> {
     let listener = Listener { hub: hub.clone(), layer, topic: topic.into(), heard: Arc::default() };
-    let (mut history, volatile) = (Some(listener.ask_for_history(wiring)?), listener.clone());
+    let (mut history, volatile) = (Some(listener.ask_for_history(wiring, 1)?), listener.clone());
     wiring.subscribe(topic, reliable(1), move |grid| volatile.take(grid, false))?;
 
     let node = wiring.node();
@@ -61,16 +67,16 @@ pub fn listen(wiring: &mut Wiring, hub: &Arc<Hub>, layer: usize, topic: &str) ->
         if known.len() == 1 && heard.live.is_some() {
             (history, heard.old) = (None, heard.live.clone());
         } else if history.is_none() {
-            history = listener.ask_for_history(wiring).ok();
+            history = listener.ask_for_history(wiring, WAKING_DEPTH).ok();
         }
     });
     Ok(())
 }
 
 impl Listener {
-    fn ask_for_history(&self, wiring: &mut Wiring) -> Result<Pump, Fatal> {
+    fn ask_for_history(&self, wiring: &mut Wiring, depth: usize) -> Result<Pump, Fatal> {
         let listener = self.clone();
-        wiring.pump_for(&self.topic, latched(1), move |grid| listener.take(grid, true))
+        wiring.pump_for(&self.topic, latched(depth), move |grid| listener.take(grid, true))
     }
 
     fn take(&self, grid: OccupancyGrid, is_latched: bool) {
@@ -78,10 +84,14 @@ impl Listener {
             Ok(map) => Arc::new(map),
             Err(cause) => return self.hub.with(|engine| engine.complain(&self.topic, cause)),
         };
-        let mut heard = lock(&self.heard);
+        let (mut heard, stamp) = (lock(&self.heard), convert::time(&grid.header.stamp));
         if !is_latched {
-            heard.live = Some(map.clone());
-        } else if heard.old.take_if(|old| *old == map).is_some() {
+            heard.live = Some((stamp, map.clone()));
+        } else if heard
+            .old
+            .as_ref()
+            .is_some_and(|(then, old)| !stamp.is_zero() && stamp < *then || stamp == *then && *old == map)
+        {
             return;
         }
         self.hub.with(|engine| engine.set_map(self.layer, &grid.header.frame_id, map));

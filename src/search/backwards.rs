@@ -12,7 +12,7 @@ use crate::params::Heuristic;
 
 impl Search {
     /// The path from `start` to `goal`, if the best landmark lies behind `start` and there is one.
-    /// The flood must be dry. With no path it is left so, for a forward search to find the cause.
+    /// The flood must have been reset. With no path it is left so, for a forward search to find the cause.
     pub(super) fn backwards(
         &mut self,
         graph: &Graph,

@@ -37,18 +37,18 @@ pub(crate) struct Landmarks {
     model: CostModel,
 }
 
-/// A landmark as seen from a goal. From a height h, no path to the goal costs less than the `climb`
-/// less h, or than h less the `fall`.
+/// The goal's height in one table, as it counts from below and from above. From a height h, no path to
+/// the goal costs less than `climb_to` − h, or than h − `fall_to`.
 #[derive(Clone, Copy)]
-struct View {
-    climb: i32,
-    fall: i32,
+struct GoalHeight {
+    climb_to: i32,
+    fall_to: i32,
 }
 
 /// The tables, for one search.
 pub(super) struct Bounds<'a> {
     tables: &'a Landmarks,
-    views: Vec<View>,
+    goal_heights: Vec<GoalHeight>,
 }
 
 impl Bounds<'_> {
@@ -57,10 +57,10 @@ impl Bounds<'_> {
     pub fn raise<S: Simd>(&self, mut estimates: i32x8<S>, tile: Tile, side: usize) -> i32x8<S> {
         let (simd, heights) = (estimates.simd, self.tables.on_side(tile, side));
         let mut falls = estimates;
-        for (&View { climb, fall }, &heights) in self.views.iter().zip(heights) {
+        for (&GoalHeight { climb_to, fall_to }, &heights) in self.goal_heights.iter().zip(heights) {
             let heights = i32x8::simd_from(simd, heights);
             (estimates, falls) =
-                (estimates.max(i32x8::splat(simd, climb) - heights), falls.max(heights - fall));
+                (estimates.max(i32x8::splat(simd, climb_to) - heights), falls.max(heights - fall_to));
         }
         estimates.max(falls)
     }
@@ -120,8 +120,9 @@ impl Landmarks {
 
     /// Whether the landmark with the highest bound between two cells is nearer to `start`.
     pub(super) fn best_is_behind(&self, graph: &Graph, start: Cell, goal: Cell) -> bool {
-        let ends = self.views(&graph.reversed(), start).into_iter().zip(self.views(graph, goal));
-        let gap = |high: View, low: View| i64::from(high.climb) - i64::from(low.fall);
+        let ends =
+            self.goal_heights(&graph.reversed(), start).into_iter().zip(self.goal_heights(graph, goal));
+        let gap = |high: GoalHeight, low: GoalHeight| i64::from(high.climb_to) - i64::from(low.fall_to);
         let gaps = ends.map(|(start, goal)| [gap(start, goal), gap(goal, start)]);
         let [behind, ahead] =
             gaps.fold([i64::MIN; 2], |most, gaps| [most[0].max(gaps[0]), most[1].max(gaps[1])]);
@@ -129,32 +130,32 @@ impl Landmarks {
     }
 
     pub(super) fn towards(&self, graph: &Graph, goal: Cell) -> Bounds<'_> {
-        Bounds { tables: self, views: self.views(graph, goal) }
+        Bounds { tables: self, goal_heights: self.goal_heights(graph, goal) }
     }
 
-    fn views(&self, graph: &Graph, goal: Cell) -> Vec<View> {
+    fn goal_heights(&self, graph: &Graph, goal: Cell) -> Vec<GoalHeight> {
         let (tile, last_legs) = (Tile::of(goal), to_own_sides(&graph.reversed(), goal));
-        let view = |landmark: usize| {
-            let View { climb, fall } =
-                dispatch!(Level::new(), simd => self.view(simd, landmark, tile, &last_legs));
+        let goal_height = |landmark: usize| {
+            let GoalHeight { climb_to, fall_to } =
+                dispatch!(Level::new(), simd => self.goal_height(simd, landmark, tile, &last_legs));
             match (self.is_directed, self.is_inwards(landmark) == graph.is_reversed) {
-                (false, _) => View { climb, fall },
-                (true, false) => View { climb, fall: PEAK },
-                (true, true) => View { climb: 0, fall },
+                (false, _) => GoalHeight { climb_to, fall_to },
+                (true, false) => GoalHeight { climb_to, fall_to: PEAK },
+                (true, true) => GoalHeight { climb_to: 0, fall_to },
             }
         };
-        (0..self.count).map(view).collect()
+        (0..self.count).map(goal_height).collect()
     }
 
     #[inline(always)]
-    fn view<S: Simd>(&self, simd: S, landmark: usize, tile: Tile, last_legs: &Sides) -> View {
+    fn goal_height<S: Simd>(&self, simd: S, landmark: usize, tile: Tile, last_legs: &Sides) -> GoalHeight {
         let (mut climbs, mut falls) = (i32x8::splat(simd, i32::MAX), i32x8::splat(simd, -PEAK));
         for (side, &legs) in last_legs.iter().enumerate() {
             let heights = i32x8::simd_from(simd, self.on_side(tile, side)[landmark]);
             let legs = u32x8::simd_from(simd, legs).cast_signed();
             (climbs, falls) = (climbs.min(heights + legs), falls.max(heights - legs));
         }
-        View { climb: climbs.reduce_min(), fall: falls.reduce_max() }
+        GoalHeight { climb_to: climbs.reduce_min(), fall_to: falls.reduce_max() }
     }
 
     #[inline]

@@ -9,7 +9,6 @@ mod crossing;
 mod dijkstra;
 mod enclosure;
 mod escape;
-mod even;
 mod heuristic;
 mod landmarks;
 mod limits;
@@ -18,6 +17,7 @@ mod open_list;
 mod placement;
 mod tolerance;
 mod trace;
+mod uniform;
 mod wave;
 mod widest;
 

@@ -30,8 +30,11 @@ impl Search {
                 };
                 if !ruled_out {
                     match self.astar(graph, (&[start], cell), heuristic, limits) {
-                        Err(enclosed @ (Failure::StartEnclosed | Failure::GoalEnclosed)) => {
-                            failure = enclosed
+                        Err(Failure::GoalEnclosed) => failure = Failure::GoalEnclosed,
+                        Err(Failure::StartEnclosed) => {
+                            // A flood that was left unfinished cannot be built on.
+                            self.flood.reset(graph);
+                            failure = Failure::StartEnclosed;
                         }
                         outcome => return outcome,
                     }

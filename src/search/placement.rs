@@ -38,13 +38,13 @@ impl Landmarks {
 
 /// A cell on the south or the west side of a tile.
 #[derive(Clone, Copy)]
-struct Post {
+struct SideCell {
     tile: Tile,
     side: usize,
     lane: usize,
 }
 
-impl Post {
+impl SideCell {
     fn all_of(tile: Tile) -> impl Iterator<Item = Self> {
         (0..SIZE).flat_map(move |lane| [SOUTH, WEST].map(|side| Self { tile, side, lane }))
     }
@@ -66,28 +66,28 @@ struct Regions<'a> {
     tiling: Tiling,
     /// By seam, a bit for each cell that is in a region already.
     covered: Vec<u8>,
-    posts: Box<dyn Iterator<Item = Post>>,
+    places: Box<dyn Iterator<Item = SideCell>>,
 }
 
 impl<'a> Regions<'a> {
     fn new(graph: &'a TwoWay<'a>) -> Self {
         let tiling = Tiling::of(graph.costmap.geometry());
         // One cell of each tile is enough to come upon every region that is not a sliver.
-        let posts = Box::new(tiling.all().map(|tile| Post { tile, side: SOUTH, lane: 0 }));
-        Self { graph, tiling, covered: vec![0; tiling.seams()], posts }
+        let places = Box::new(tiling.all().map(|tile| SideCell { tile, side: SOUTH, lane: 0 }));
+        Self { graph, tiling, covered: vec![0; tiling.seams()], places }
     }
 
     /// Leaves the next region that is worth landmarks in the wave. False if there is none.
     fn cover_next(&mut self, dijkstra: &mut Dijkstra, limits: Limits) -> Result<bool, Stop> {
-        for post in &mut self.posts {
-            let is_covered = self.covered[self.tiling.seam(post.tile, post.side)] >> post.lane & 1 == 1;
+        for place in &mut self.places {
+            let is_covered = self.covered[self.tiling.seam(place.tile, place.side)] >> place.lane & 1 == 1;
             if is_covered
-                || !self.graph.costmap.geometry().contains(post.cell())
-                || !self.graph.is_passable(post.cell())
+                || !self.graph.costmap.geometry().contains(place.cell())
+                || !self.graph.is_passable(place.cell())
             {
                 continue;
             }
-            dijkstra.cover(self.graph, post.cell(), limits)?;
+            dijkstra.cover(self.graph, place.cell(), limits)?;
             for record in dijkstra.wave.records() {
                 let reached =
                     record.sides[SOUTH].iter().rfold(0, |bits, &cost| bits << 1 | u8::from(cost < NEVER));
@@ -105,7 +105,7 @@ impl<'a> Regions<'a> {
 struct Placement<'a> {
     graph: &'a Graph<'a>,
     /// One for each tile.
-    candidates: Vec<(Post, Remoteness)>,
+    candidates: Vec<(SideCell, Remoteness)>,
     /// How many more may go to the mouths of one-way aisles.
     for_mouths: usize,
     /// The aisles that have a landmark at their exit, and those with one at their entrance.
@@ -116,11 +116,14 @@ struct Placement<'a> {
 impl<'a> Placement<'a> {
     /// `region` has covered it from any cell. The first landmark is the farthest from that.
     fn new(graph: &'a Graph<'a>, region: &Wave, count: usize) -> Self {
-        let post_of = |tile| Post::all_of(tile).find(|post| post.cost_in(region).is_some());
-        let posts: Vec<Post> = region.records().iter().filter_map(|record| post_of(record.tile)).collect();
-        let next =
-            posts.iter().max_by_key(|post| post.cost_in(region)).map_or(Cell::new(0, 0), |post| post.cell());
-        let candidates = posts.into_iter().map(|post| (post, Remoteness::UNBOUNDED)).collect();
+        let place_in = |tile| SideCell::all_of(tile).find(|place| place.cost_in(region).is_some());
+        let places: Vec<SideCell> =
+            region.records().iter().filter_map(|record| place_in(record.tile)).collect();
+        let next = places
+            .iter()
+            .max_by_key(|place| place.cost_in(region))
+            .map_or(Cell::new(0, 0), |place| place.cell());
+        let candidates = places.into_iter().map(|place| (place, Remoteness::UNBOUNDED)).collect();
         // The last quarter stays at the rim, for paths that meet no aisle.
         Self { graph, candidates, for_mouths: count * 3 / 4, served: Default::default(), next }
     }
@@ -128,10 +131,10 @@ impl<'a> Placement<'a> {
     /// `last` holds the distances from the last landmark, or to it.
     fn advance(&mut self, last: &Wave, is_inwards: bool) {
         let mut best = 0.0;
-        for (post, remoteness) in self.candidates.iter_mut().filter(|_| !is_inwards) {
-            let score = post.cost_in(last).map_or(0.0, |distance| remoteness.add(distance as f32));
+        for (place, remoteness) in self.candidates.iter_mut().filter(|_| !is_inwards) {
+            let score = place.cost_in(last).map_or(0.0, |distance| remoteness.add(distance as f32));
             if score > best {
-                (best, self.next) = (score, post.cell());
+                (best, self.next) = (score, place.cell());
             }
         }
         self.next = self.mouth(last, is_inwards).unwrap_or(self.next);
@@ -143,9 +146,9 @@ impl<'a> Placement<'a> {
         let (costmap, served) = (self.graph.costmap, &mut self.served[usize::from(is_inwards)]);
         let one_way = costmap.one_way()?;
         self.for_mouths = self.for_mouths.checked_sub(1)?;
-        let unserved = self.candidates.iter().filter_map(|(post, _)| {
-            let aisle = one_way.aisle(costmap.index(post.cell())).filter(|aisle| !served.contains(aisle))?;
-            Some((post.cost_in(last)?, post.cell(), aisle))
+        let unserved = self.candidates.iter().filter_map(|(place, _)| {
+            let aisle = one_way.aisle(costmap.index(place.cell())).filter(|aisle| !served.contains(aisle))?;
+            Some((place.cost_in(last)?, place.cell(), aisle))
         });
         let (_, cell, aisle) = unserved.max()?;
         served.insert(aisle);

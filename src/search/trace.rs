@@ -3,7 +3,7 @@
 use fearless_simd::{Level, dispatch};
 
 use super::crossing::{Field, NEVER};
-use super::even;
+use super::uniform;
 use super::wave::{Record, Wave};
 use crate::costmap::model::{Direction, Graph};
 use crate::grid::tiles::{SIZE, Spot, Tile};
@@ -48,8 +48,8 @@ impl<'a> Descent<'a> {
         {
             let entry = record.tile.spot(self.cell);
             let tell = |spot, heading| tell(record.tile.cell(spot), heading);
-            let exit = match self.graph.even_cost(record.tile).filter(|_| !record.is_seeded) {
-                Some(cost) => self.over_even_tile(record, entry, self.graph.steps_on(cost), tell),
+            let exit = match self.graph.uniform_cost(record.tile).filter(|_| !record.is_seeded) {
+                Some(cost) => self.over_uniform_tile(record, entry, self.graph.steps_on(cost), tell),
                 None => self.down_field(record, entry, tell),
             };
             if let Some((spot, cost)) = exit {
@@ -81,7 +81,7 @@ impl<'a> Descent<'a> {
     }
 
     /// The same with no field: it makes for the cheapest cell of the sides that accounts for the cost.
-    fn over_even_tile(
+    fn over_uniform_tile(
         &mut self,
         record: &Record,
         entry: Spot,
@@ -90,7 +90,7 @@ impl<'a> Descent<'a> {
     ) -> Option<(Spot, u32)> {
         let left = self.cost.checked_sub(record.base())?.min(u64::from(NEVER - 1)) as u32;
         let (exit, cost) =
-            dispatch!(Level::new(), simd => even::source(simd, steps, &record.sides, entry, left))?;
+            dispatch!(Level::new(), simd => uniform::source(simd, steps, &record.sides, entry, left))?;
         let mut spot = entry;
         let [dx, dy] = [0, 1].map(|axis| exit[axis] as i32 - entry[axis] as i32);
         let slanted = dx.abs().min(dy.abs()) * i32::from(self.graph.model.diagonals);

@@ -16,9 +16,9 @@ use prefetch_index::prefetch_index;
 use rustc_hash::FxHashMap;
 
 use super::crossing::{Field, NEVER, UNREACHED, cross, field, sides_of};
-use super::even::{self, OpenTiles};
 use super::heuristic::Estimate;
 use super::open_list::OpenList;
+use super::uniform::{self, OpenTiles};
 use crate::costmap::model::Graph;
 use crate::grid::Cell;
 use crate::grid::tiles::{Line, NORTH, PITCH, SIZE, SOUTH, Sides, Tile, Tiling};
@@ -59,7 +59,7 @@ pub(crate) struct Wave {
     records: Vec<Record>,
     /// A bit for each cell of a tile at which the wave starts.
     seeds: FxHashMap<Tile, u64>,
-    /// Those of the first visits to uneven tiles, which spare a short search most of its trace.
+    /// Those of the first visits to tiles of mixed costs, which spare a short search most of its trace.
     fields: Vec<Field>,
     open: OpenList,
     open_tiles: Option<OpenTiles>,
@@ -90,8 +90,10 @@ impl Wave {
         self.open_tiles.take_if(|tiles| tiles.model != graph.model);
     }
 
-    /// Starts from these passable cells, on top of what has been covered since the last reset.
+    /// Starts from these passable cells, on top of what has been covered since the last reset. That
+    /// must have settled.
     pub(super) fn start(&mut self, graph: &Graph, cells: &[Cell], estimate: &Estimate) {
+        debug_assert!(self.records.iter().all(|record| record.changed == 0));
         self.open.reset();
         let mut tiles = Vec::new();
         for &cell in cells {
@@ -145,25 +147,8 @@ impl Wave {
                 self.open.push(record.key, slot);
                 continue;
             }
-            let (tile, changed) = (record.tile, std::mem::take(&mut record.changed));
-            record.key = u64::MAX;
-            for side in [SOUTH, NORTH] {
-                prefetch_index(&self.latest, self.tiling.index(tile.beyond(side)));
-            }
-            estimate.prefetch(tile, changed);
-            let lowered =
-                if let Some(ways) = graph.even_cost(tile).and_then(|cost| open_tiles.ways_over(cost)) {
-                    even::cross(simd, ways, &record.sides, changed)
-                } else {
-                    let [rows, columns] = cross(simd, graph, tile, &record.sides, changed);
-                    if self.fields.len() < KEPT_FIELDS {
-                        self.fields.push(rows.map(Line::from));
-                    }
-                    record.field = if self.fields.len() < KEPT_FIELDS { self.fields.len() as u16 } else { 0 };
-                    [rows[0], rows[PITCH], columns[0], columns[PITCH]]
-                };
-            self.hand_on(slot, lowered, estimate);
-            self.visits += 1;
+            let tile = record.tile;
+            self.visit(simd, (graph, open_tiles), slot, estimate);
             if Some(tile) == goal {
                 return Pause::AtGoal;
             }
@@ -171,11 +156,42 @@ impl Wave {
         Pause::OutOfVisits
     }
 
+    #[inline(always)]
+    fn visit<S: Simd>(
+        &mut self,
+        simd: S,
+        (graph, open_tiles): (&Graph, &OpenTiles),
+        slot: usize,
+        estimate: &Estimate,
+    ) {
+        let record = &mut self.records[slot];
+        let (tile, changed) = (record.tile, std::mem::take(&mut record.changed));
+        record.key = u64::MAX;
+        for side in [SOUTH, NORTH] {
+            prefetch_index(&self.latest, self.tiling.index(tile.beyond(side)));
+        }
+        estimate.prefetch(tile, changed);
+        let lowered = if let Some(ways) = graph.uniform_cost(tile).and_then(|cost| open_tiles.ways_over(cost))
+        {
+            uniform::cross(simd, ways, &record.sides, changed)
+        } else {
+            let [rows, columns] = cross(simd, graph, tile, &record.sides, changed);
+            record.field = 0;
+            if self.fields.len() < KEPT_FIELDS {
+                self.fields.push(rows.map(Line::from));
+                record.field = self.fields.len() as u16;
+            }
+            [rows[0], rows[PITCH], columns[0], columns[PITCH]]
+        };
+        self.hand_on(slot, lowered, estimate);
+        self.visits += 1;
+    }
+
     /// Stores a tile's sides, and offers each neighbour the cells that have become cheaper.
     #[inline(always)]
     fn hand_on<S: Simd>(&mut self, slot: usize, lowered: [u32x8<S>; 4], estimate: &Estimate) {
         let record = &mut self.records[slot];
-        let (tile, window, mut changed) = (record.tile, record.window, 0u8);
+        let (simd, tile, window, mut changed) = (lowered[0].simd, record.tile, record.window, 0u8);
         for (side, (known, lowered)) in record.sides.iter_mut().zip(lowered).enumerate() {
             changed |= u8::from(lowered.simd_eq(*known).any_false()) << side;
             *known = lowered.into();
@@ -183,13 +199,20 @@ impl Wave {
         while changed != 0 {
             let side = changed.trailing_zeros() as usize % 4;
             changed &= changed - 1;
-            let (costs, never) = (lowered[side], u32x8::splat(lowered[side].simd, NEVER));
-            let is_beyond = costs.simd_ge(WINDOW) & costs.simd_ne(never);
-            self.offer((tile.beyond(side), window), side ^ 1, is_beyond.select(never, costs), estimate);
-            if is_beyond.any_true() {
-                let costs = is_beyond.select(costs - WINDOW, never);
-                self.offer((tile.beyond(side), window + 1), side ^ 1, costs, estimate);
+            let costs = u32x8::simd_from(simd, self.records[slot].sides[side]);
+            let is_beyond = (costs - WINDOW).simd_lt(NEVER - WINDOW);
+            if is_beyond.all_false() {
+                self.offer((tile.beyond(side), window), side ^ 1, costs, estimate);
+                continue;
             }
+            let never = u32x8::splat(simd, NEVER);
+            self.offer((tile.beyond(side), window), side ^ 1, is_beyond.select(never, costs), estimate);
+            self.offer(
+                (tile.beyond(side), window + 1),
+                side ^ 1,
+                is_beyond.select(costs - WINDOW, never),
+                estimate,
+            );
         }
     }
 
@@ -228,7 +251,7 @@ impl Wave {
     }
 
     /// A new record takes over what the lower windows have reached, so the wave does not flow back.
-    /// Those cells then seem dearer than they are, which misleads no one.
+    /// Those cells then seem dearer than they are, and the lower window carries their true costs on.
     #[cold]
     fn slot_in_another_window(&mut self, tile: Tile, window: u32) -> usize {
         if let Some(slot) = self.slots(tile).find(|&slot| self.records[slot].window == window) {

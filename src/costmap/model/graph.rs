@@ -99,8 +99,8 @@ impl<'a> Graph<'a> {
 
     /// The cost of all a tile's cells, if that is the same and passable, and no step is forbidden.
     #[inline]
-    pub fn even_cost(&self, tile: Tile) -> Option<u8> {
-        let cost = self.costmap.even_tiles().cost(tile)?;
+    pub fn uniform_cost(&self, tile: Tile) -> Option<u8> {
+        let cost = self.costmap.uniform_tiles().cost(tile)?;
         (!self.tariff.is_blocked(cost) && self.bans_in(tile).is_none()).then_some(cost)
     }
 

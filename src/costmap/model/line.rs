@@ -2,7 +2,7 @@
 
 use crate::costmap::Costmap;
 use crate::costmap::bytes::FREE;
-use crate::costmap::even::UNEVEN;
+use crate::costmap::uniform::MIXED;
 use crate::grid::GridPoint;
 use crate::grid::tiles::PITCH;
 
@@ -40,6 +40,10 @@ pub(super) fn short(costmap: &Costmap, prices: &[f64; 256], [a, b]: [GridPoint; 
     mean.is_finite().then_some(mean * length)
 }
 
+pub(super) fn is_on_an_edge(point: GridPoint) -> bool {
+    point.iter().any(|&along| whole_part(along + 1.0 - MARGIN) != whole_part(along + 1.0 + MARGIN))
+}
+
 /// Of a positive number below 2^32. A cast would first make sure of that, which takes longer.
 #[inline]
 fn whole_part(value: f64) -> usize {
@@ -63,7 +67,7 @@ pub(super) fn long(costmap: &Costmap, prices: &[f64; 256], [a, b]: [GridPoint; 2
     let stretch = (1.0 + slope * slope).sqrt();
     let cells = Bytes::new((costmap.padded(), costmap.stride()), is_steep);
     let columns = Columns { cells, prices, per_rise: 1.0 / (slope.abs() * ONE).max(1.0) };
-    let (tiles, fixed) = (Bytes::new(costmap.even_tiles().by_rows(), is_steep), |v: f64| (v * ONE) as i64);
+    let (tiles, fixed) = (Bytes::new(costmap.uniform_tiles().by_rows(), is_steep), |v: f64| (v * ONE) as i64);
     let (first, last) = (whole_part(u0 - MARGIN), whole_part(u1 + MARGIN));
 
     // The first column and the last are crossed in part.
@@ -76,7 +80,7 @@ pub(super) fn long(costmap: &Costmap, prices: &[f64; 256], [a, b]: [GridPoint; 2
         let beyond = across + rise * (end - column) as i64;
         let [low, middle, high] = rows_under([across, beyond]);
         let tile = |row: usize| tiles.at(column / PITCH, row / PITCH);
-        if tile(low) == tile(high) && tile(low) == tile(middle) && tile(low) != UNEVEN {
+        if tile(low) == tile(high) && tile(low) == tile(middle) && tile(low) != MIXED {
             extra += (prices[usize::from(tile(low))] - 1.0) * f64::from((end - column) as u32);
         } else {
             for column in column..end {

@@ -79,12 +79,18 @@ impl<'a> Terrain<'a> {
         line::short(self.costmap, &self.prices, [from, to]).unwrap_or_else(|| self.long_line_cost(from, to))
     }
 
-    /// The cost of a line that costs at most `most`, and does not all but graze a blocked cell.
+    /// The cost of a line, if that is at most `most`. One that all but grazes a blocked cell may be
+    /// refused, unless an end lies on the edge of a cell: a path cannot choose its ends.
     pub fn shortcut(&self, from: GridPoint, to: GridPoint, most: f64) -> Option<f64> {
         let geometry = self.costmap.geometry();
         let is_on_map = geometry.covers(from) && geometry.covers(to);
-        let cost = is_on_map.then(|| line::long(self.costmap, &self.prices, [from, to], most))?;
-        cost.filter(|_| self.goes_with_traffic(from, to))
+        match is_on_map.then(|| line::long(self.costmap, &self.prices, [from, to], most))? {
+            Some(cost) => self.goes_with_traffic(from, to).then_some(cost),
+            None if line::is_on_an_edge(from) || line::is_on_an_edge(to) => {
+                Some(self.line_cost(from, to)).filter(|&cost| cost <= most)
+            }
+            None => None,
+        }
     }
 
     #[inline]
@@ -94,9 +100,11 @@ impl<'a> Terrain<'a> {
     }
 
     fn long_line_cost(&self, from: GridPoint, to: GridPoint) -> f64 {
-        if let Some(cost) = line::long(self.costmap, &self.prices, [from, to], f64::MAX) {
-            return cost;
-        }
+        line::long(self.costmap, &self.prices, [from, to], f64::MAX).unwrap_or_else(|| self.walked(from, to))
+    }
+
+    /// Cell by cell, which decides the close calls.
+    fn walked(&self, from: GridPoint, to: GridPoint) -> f64 {
         let mut cost = 0.0;
         let free = walk(from, to, |cell, length| {
             let price = self.prices[usize::from(self.costmap.cost(cell))];
@@ -116,5 +124,44 @@ impl<'a> Terrain<'a> {
 
     pub fn path_cost(&self, path: &[GridPoint]) -> f64 {
         path.windows(2).map(|w| self.line_cost(w[0], w[1])).sum()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::grid::{Geometry, OccupancyMap, Pose};
+    use crate::params::Params;
+
+    #[test]
+    fn a_line_costs_what_a_walk_of_its_cells_adds_up_to_even_on_edges_and_corners() {
+        let (mut rng, mut params, mut free) = (fastrand::Rng::with_seed(1), Params::default(), 0);
+        params.set("robot_radius", 0.06).unwrap();
+        for _ in 0..40 {
+            let value = |index: usize| if rng.u32(..600) == 0 { 100 } else { -i8::from(index % 70 > 45) };
+            let map = OccupancyMap::new(
+                Geometry::new(70, 70, 0.05, Pose::default()).unwrap(),
+                (0..4900).map(value).collect(),
+            );
+            let costmap = Costmap::new(&map.unwrap(), &params);
+            let terrain = Terrain::new(&costmap, CostModel::new(&params.flat.profile.travel));
+            for _ in 0..2000 {
+                let (reach, start) = ([2, 70][rng.usize(..2)], [rng.i32(0..70), rng.i32(0..70)]);
+                let [from, to] = [0, reach].map(|reach| {
+                    let mut along = |cell: i32| {
+                        f64::from((cell + rng.i32(-reach..=reach)).clamp(0, 69))
+                            + [0.0, 0.5, rng.f64()][rng.usize(..3)]
+                    };
+                    GridPoint::from(start.map(&mut along))
+                });
+                let (cost, walked) = (terrain.line_cost(from, to), terrain.walked(from, to));
+                assert!(
+                    cost.is_infinite() && walked.is_infinite() || (cost - walked).abs() < 1e-4,
+                    "{from} {to}: {cost} for {walked}"
+                );
+                free += usize::from(cost.is_finite());
+            }
+        }
+        assert!(free > 40_000, "{free}");
     }
 }
