@@ -49,7 +49,7 @@ impl UniformTiles {
             }
             for (x, tile) in (0..width - 1).step_by(PITCH).zip(&mut tiles) {
                 let is_uniform =
-                    (differs[x..x + SIZE] == [0; SIZE]) & (lowest[x..x + SIZE] == [lowest[x]; SIZE]);
+                    (differs[x..x + SIZE] == [0; SIZE]) && (lowest[x..x + SIZE] == [lowest[x]; SIZE]);
                 self.costs[self.tiling.index(tile)] = if is_uniform { lowest[x] } else { MIXED };
             }
         }
