@@ -9,7 +9,7 @@ const ROUNDING: f64 = 1e-6;
 const COARSENESS: usize = 4;
 const FIRST_STRIDE: usize = 4;
 /// A corner is slid by no less than this share of its line, and this many cells.
-const FINEST_SLIDE: [f64; 2] = [0.1, 2.0];
+const FINEST_SLIDE: [f64; 2] = [0.25, 2.0];
 
 /// A point of a path, and the cost from the start to it.
 #[derive(Clone, Copy)]

@@ -74,7 +74,7 @@ pub(super) fn long(costmap: &Costmap, prices: &[f64; 256], [a, b]: [GridPoint; 2
     let edge = f64::from(first as u32 + 1).min(u1);
     let (mut column, mut across) = (first + 1, fixed(v0 + slope * (edge - u0)));
     let mut extra = columns.extra(first, [fixed(v0), across], (edge - u0).max(0.0));
-    let (rise, most_extra) = (fixed(slope), most / stretch - (u1 - u0));
+    let (rise, total) = (fixed(slope), |extra: f64| (u1 - u0 + extra) * stretch);
     while column < last {
         let end = ((column / PITCH + 1) * PITCH).min(last);
         let beyond = across + rise * (end - column) as i64;
@@ -88,7 +88,7 @@ pub(super) fn long(costmap: &Costmap, prices: &[f64; 256], [a, b]: [GridPoint; 2
                 across += rise;
             }
         }
-        if extra.is_nan() || extra > most_extra {
+        if extra.is_nan() || total(extra) > most {
             return None;
         }
         (column, across) = (end, beyond);
@@ -96,7 +96,7 @@ pub(super) fn long(costmap: &Costmap, prices: &[f64; 256], [a, b]: [GridPoint; 2
     if last > first {
         extra += columns.extra(last, [across, fixed(v1)], (u1 - f64::from(last as u32)).max(0.0));
     }
-    (extra.is_finite() && extra <= most_extra).then_some((u1 - u0 + extra) * stretch)
+    Some(total(extra)).filter(|&cost| cost.is_finite() && cost <= most)
 }
 
 /// The lowest, the middle and the highest row that a piece of a line touches.
