@@ -47,14 +47,25 @@ pub fn listen(wiring: &mut Wiring, hub: &Arc<Hub>) -> Result<(), Fatal> {
     Ok(())
 }
 
-/// A publisher of another type never matches, so only the graph can tell of it.
+/// Tells the engine about publishers of the wrong type on the topics of silent sensors. Such a
+/// publisher never matches our subscription, so only the ROS graph shows it.
 fn check_types(node: &r2r::Node, hub: &Hub) -> r2r::Result<()> {
-    let (unheard, params) = (hub.with(|engine| engine.unheard_sources()), hub.params());
-    let graph = if unheard.is_empty() { return Ok(()) } else { node.get_topic_names_and_types()? };
-    for (index, source) in unheard.into_iter().map(|index| (index, &params.layout().sources[index])) {
-        let mut types = graph.get(&remapped(&source.topic, &node.namespace()?)).cloned().unwrap_or_default();
-        types.retain(|name| *name != format!("sensor_msgs/msg/{:?}", source.data_type));
-        hub.with(|engine| engine.note_other_types(index, &types));
+    let params = hub.params();
+    for index in hub.with(|engine| engine.unheard_sources()) {
+        let source = &params.layout().sources[index];
+        let topic = remapped(&source.topic, &node.namespace()?);
+        let expected_type = format!("sensor_msgs/msg/{:?}", source.data_type);
+        // Do not use r2r's `get_topic_names_and_types` here. In r2r 0.9.7 it reads past the end of
+        // an array when a topic has two types, which crashes the process.
+        let publishers = node.get_publishers_info_by_topic(&topic, false)?;
+        let mut wrong_types: Vec<String> = publishers
+            .into_iter()
+            .map(|publisher| publisher.topic_type)
+            .filter(|topic_type| *topic_type != expected_type)
+            .collect();
+        wrong_types.sort();
+        wrong_types.dedup();
+        hub.with(|engine| engine.note_other_types(index, &wrong_types));
     }
     Ok(())
 }

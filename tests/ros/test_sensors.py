@@ -53,6 +53,16 @@ def test_a_topic_of_the_wrong_type_is_named_with_both_and_stops_planning(client)
     assert answer.error_code == 207 and '"camera"' in answer.error_msg
 
 
+def test_a_topic_with_two_types_that_sorts_last_is_named_and_the_node_lives(client):
+    client.start(scan_topics="/zzz/lidar")
+    client.with_world(room()).sweep = {"/zzz/lidar": cloud([(1, 1, 1)])}
+    message = client.wait_for_status("sensor /zzz/lidar", "wrong_type")
+    assert "has the type sensor_msgs/msg/PointCloud2, but data_type is LaserScan" in message
+    last_topic, its_types = max(client.node.get_topic_names_and_types())
+    assert last_topic == "/zzz/lidar" and len(its_types) == 2
+    assert len(client.plan_to(5, 1).poses) > 0
+
+
 def marking_sources(costmap):
     """Each with a height at which Nav2 would mark."""
     for layer in (costmap[name] for name in costmap["plugins"]):
