@@ -1,5 +1,6 @@
 //! Runs seeded missions on all cores, and says how they went. `scripts/missions` starts it.
 
+mod recording;
 #[path = "../../reference/mod.rs"]
 mod reference;
 #[path = "../mod.rs"]
@@ -33,14 +34,19 @@ struct Args {
     /// Where failed missions are drawn
     #[arg(long, value_name = "FOLDER", default_value = "target/missions")]
     pictures: PathBuf,
+    /// Write each mission's log and a checksum of each path into this folder, to compare two builds
+    #[arg(long, value_name = "FOLDER")]
+    record: Option<PathBuf>,
 }
 
 fn main() -> ExitCode {
     let args = Args::parse();
     let count = args.count.unwrap_or(if args.seed.is_some() { 1 } else { 300 });
-    if let Err(error) = std::fs::create_dir_all(&args.pictures) {
-        eprintln!("error: {}: {error}", args.pictures.display());
-        return ExitCode::from(2);
+    for folder in std::iter::once(&args.pictures).chain(&args.record) {
+        if let Err(error) = std::fs::create_dir_all(folder) {
+            eprintln!("error: {}: {error}", folder.display());
+            return ExitCode::from(2);
+        }
     }
     let (next, progress) = (AtomicU64::new(0), ProgressBar::new(count));
     let work = || {
@@ -62,6 +68,10 @@ fn attempt(seed: u64, args: &Args, is_alone: bool, progress: &ProgressBar) -> Re
     let mission = sim::trouble::mission(seed, args.robot);
     let record = std::panic::catch_unwind(|| {
         let run = sim::run::run(&mission);
+        if let Some(folder) = &args.record {
+            let file = folder.join(format!("{seed}.txt"));
+            recording::write(&run.rig, &file).expect("the recording can be written");
+        }
         if is_alone || run.verdict.is_err() {
             progress.suspend(|| tell(&run, args, is_alone));
         }
