@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 
 use astar_planner::Pose;
 use astar_planner::internal::engine::{
-    Cloud, CloudField, Data, Engine, Link, Now, Output, Reading, StampedPose,
+    Engine, Now, Output, PointCloud, PointField, SensorData, SensorMessage, StampedPose, TransformStamped,
 };
 use nalgebra::{Isometry3, Point3, Translation3, UnitQuaternion, Vector3};
 use reference::{map_of, params, quantile};
@@ -47,25 +47,26 @@ fn median_ms(side: i32) -> [f64; 2] {
         ])
         .into(),
     );
-    engine.set_map(0, "map", map_of(side, side, |x, y| x % 125 == 0 && y % 100 < 50));
+    engine.handle_map(0, "map", map_of(side, side, |x, y| x % 125 == 0 && y % 100 < 50));
     let pose = StampedPose::flat("map", Pose::new(1.0, 2.5, 0.0));
-    engine.add_transform(&Link { child: "base_link".into(), pose, is_static: true });
+    engine.handle_transform(&TransformStamped { child: "base_link".into(), pose, is_static: true });
     let views: Vec<_> = (0..8u8).map(view).collect();
     let (mut times, mut transformed) = ([Vec::new(), Vec::new()], Vec::new());
     for (number, (map_from_camera, points, cloud)) in (0..).zip(views.iter().cycle().take(200)) {
         let stamp = Duration::from_millis(1 + 66 * number);
         let (position, orientation) =
             (map_from_camera.translation.vector.cast(), map_from_camera.rotation.cast().into_inner());
-        let reading = Reading { frame: "camera".into(), stamp, data: Data::Cloud(cloud.clone()) };
+        let reading =
+            SensorMessage { frame: "camera".into(), stamp, data: SensorData::PointCloud(cloud.clone()) };
         engine.set_time(Now { ros: stamp, steady: stamp });
         let pose = StampedPose { frame: "map".into(), stamp, position, orientation };
-        engine.add_transform(&Link { child: "camera".into(), pose, is_static: false });
+        engine.handle_transform(&TransformStamped { child: "camera".into(), pose, is_static: false });
 
         let began = Instant::now();
-        engine.add_reading(0, reading);
+        engine.handle_sensor_message(0, reading);
         for output in engine.poll() {
             if let Output::Run(job) = output {
-                engine.finish(job.run(&Duration::default));
+                engine.handle_job_result(job.run(&Duration::default));
             }
         }
         times[0].push(began.elapsed().as_secs_f64() * 1e3);
@@ -81,7 +82,7 @@ fn median_ms(side: i32) -> [f64; 2] {
     times.map(|times| quantile(&times, 0.5))
 }
 
-fn view(number: u8) -> (Isometry3<f32>, Vec<Point3<f32>>, Cloud) {
+fn view(number: u8) -> (Isometry3<f32>, Vec<Point3<f32>>, PointCloud) {
     let optical = UnitQuaternion::from_quaternion(nalgebra::Quaternion::new(0.5, -0.5, 0.5, -0.5));
     let turn = UnitQuaternion::from_euler_angles(0.0, 0.15, 0.03 * f32::from(number) - 0.1);
     let map_from_camera = Translation3::new(1.0, 2.5, 0.9) * turn * optical;
@@ -97,14 +98,14 @@ fn view(number: u8) -> (Isometry3<f32>, Vec<Point3<f32>>, Cloud) {
         Point3::from(ray * hits.map(|(enters, _)| enters).fold(span(&ROOM).1, f32::min))
     };
     let points: Vec<Point3<f32>> = (0..640 * 480).map(point).collect();
-    let fields = [("x", 0), ("y", 4), ("z", 8)].map(|(name, offset)| CloudField {
+    let fields = [("x", 0), ("y", 4), ("z", 8)].map(|(name, offset)| PointField {
         name: name.into(),
         offset,
         datatype: 7,
     });
     let data =
         points.iter().flat_map(|point| [point.x, point.y, point.z, 0.0]).flat_map(f32::to_le_bytes).collect();
-    let cloud = Cloud {
+    let cloud = PointCloud {
         width: 640,
         height: 480,
         fields: fields.into(),

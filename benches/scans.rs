@@ -7,7 +7,7 @@ use std::f32::consts::TAU;
 use std::sync::Arc;
 use std::time::Instant;
 
-use astar_planner::internal::{LiveCostmap, Observation};
+use astar_planner::internal::{MasterGrid, Observation};
 use astar_planner::{Params, Pose};
 use reference::{map_of, quantile};
 
@@ -18,7 +18,7 @@ fn main() {
 
 fn median_ms(side: i32) -> f64 {
     let map = map_of(side, side, |x, y| x % 100 == 0 && y % 100 < 50);
-    let mut live = LiveCostmap::new(Arc::new(map), &Params::default());
+    let mut live = MasterGrid::new(Arc::new(map), &Params::default());
     // The node holds on to the last snapshot in the same way.
     let mut published = live.snapshot();
     let time = |number: u16| {

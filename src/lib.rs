@@ -21,22 +21,24 @@
 //! A [`Site`] adds zones, patches and what sensors see. A [`Planner`] also takes waypoints and
 //! several goals, and after a failure names the [`Blocker`].
 
+mod block_astar;
 mod cli;
+mod config;
 mod costmap;
+mod demo_controller;
 #[doc(hidden)]
 mod engine;
 mod formats;
 mod grid;
+mod hybrid_astar;
 mod params;
-mod path;
 mod planner;
 #[cfg(feature = "python")]
 mod python;
 #[cfg(feature = "ros")]
 mod ros;
-mod search;
 mod site;
-mod steering;
+mod smoother;
 
 pub use costmap::Costmap;
 pub use formats::{FileError, MapFile};
@@ -49,18 +51,18 @@ pub use site::{Sighting, SightingError, Site};
 #[doc(hidden)]
 pub mod internal {
     pub use crate::cli::main as command_line;
-    pub use crate::costmap::{LiveCostmap, Observation};
+    pub use crate::costmap::{MasterGrid, Observation};
+    pub use crate::demo_controller::Follower;
     pub use crate::formats::{Query, read_queries};
     pub use crate::grid::Patch;
-    pub use crate::path::blocked_poses;
+    pub use crate::planner::blocked_poses;
     pub use crate::planner::plan_through;
     #[cfg(feature = "ros")]
     pub use crate::ros::{demo_robot, path_follower, planner_node};
-    pub use crate::steering::Follower;
 
     /// What the node decides, for the mission simulator to drive.
     pub mod engine {
+        pub use crate::config::{Level, Settings, SettingsReader};
         pub use crate::engine::*;
-        pub use crate::formats::SettingsReader;
     }
 }

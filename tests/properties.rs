@@ -4,7 +4,7 @@ mod reference;
 
 use std::sync::Arc;
 
-use astar_planner::internal::{LiveCostmap, Observation, Patch, blocked_poses, plan_through};
+use astar_planner::internal::{MasterGrid, Observation, Patch, blocked_poses, plan_through};
 use astar_planner::{Costmap, OccupancyMap, Params, PlanError, Planner, Request};
 use proptest::collection::vec;
 use proptest::prelude::*;
@@ -28,7 +28,7 @@ fn changes() -> impl Strategy<Value = Vec<Change>> {
 }
 
 /// Makes the change in the live costmap, and a patch in `data` too.
-fn apply(change: &Change, live: &mut LiveCostmap, grid: &Grid, data: &mut [i8]) {
+fn apply(change: &Change, live: &mut MasterGrid, grid: &Grid, data: &mut [i8]) {
     let (width, height) = (grid.geometry.width(), grid.geometry.height());
     match change {
         Change::Patch([x, y, across, up], value) => {
@@ -133,7 +133,7 @@ proptest! {
         map in maps(80), params in options(), others in options(), changes in changes(),
         picks in any::<[Index; 4]>(),
     ) {
-        let mut live = LiveCostmap::new(Arc::new(map.clone()), &params);
+        let mut live = MasterGrid::new(Arc::new(map.clone()), &params);
         let (mut planner, grid) = (Planner::default(), Grid::new(&live.snapshot(), &params));
         planner.prepare(&live.snapshot(), &params);
         for change in &changes {
@@ -153,7 +153,7 @@ proptest! {
     fn partial_inflation_equals_full_and_old_snapshots_stay(
         map in maps(140), params in options(), changes in changes(), hold in any::<[bool; 8]>(),
     ) {
-        let mut live = LiveCostmap::new(Arc::new(map.clone()), &params);
+        let mut live = MasterGrid::new(Arc::new(map.clone()), &params);
         let grid = Grid::new(&live.snapshot(), &params);
         let (mut data, mut held) = (map.data().to_vec(), Vec::new());
         let in_full = |data: Vec<i8>| Costmap::new(&OccupancyMap::new(grid.geometry, data).unwrap(), &params);

@@ -6,8 +6,8 @@ use std::path::Path;
 use serde_json::{Map, json};
 
 use super::error::Error;
-use crate::engine::Level;
-use crate::formats::{Finding, SettingsReader, Verdict};
+use crate::config::Level;
+use crate::config::{Finding, KeySupport, SettingsReader};
 
 /// True if nothing is unsupported.
 pub(super) fn check(file: &Path, as_json: bool) -> Result<bool, Error> {
@@ -29,9 +29,9 @@ pub(super) fn check(file: &Path, as_json: bool) -> Result<bool, Error> {
     let mut groups = [("taken", Vec::new()), ("no effect", Vec::new()), ("unsupported", Vec::new())];
     for Finding { key, verdict } in &findings {
         match verdict {
-            Verdict::Taken => groups[0].1.push((key, "")),
-            Verdict::NoEffect(reason) => groups[1].1.push((key, *reason)),
-            Verdict::Unsupported(_, effect) => groups[2].1.push((key, effect.as_str())),
+            KeySupport::Taken => groups[0].1.push((key, "")),
+            KeySupport::NoEffect(reason) => groups[1].1.push((key, *reason)),
+            KeySupport::Unsupported(_, effect) => groups[2].1.push((key, effect.as_str())),
         }
     }
     let (mut out, [taken, idle, unsupported]) =

@@ -48,9 +48,9 @@ fn plan(common: &Common, start: Goal, goals: &[Goal], png: Option<&Path>) -> Res
             picture.searched(planner.searched_cells(&costmap, &params));
         }
         let poses = outcome.as_ref().map_or(&[][..], |(_, plan)| &plan.poses);
-        if params.flat.profile.steering.has_shape() {
+        if params.flat.config.steering.has_shape() {
             let asked = [start.pose()].into_iter().chain(goals[0].heading.map(|_| goals[0].pose()));
-            picture.outlines(&params.flat.body, poses, asked.filter(|_| poses.is_empty()));
+            picture.outlines(&params.flat.robot_shape, poses, asked.filter(|_| poses.is_empty()));
         }
         picture.path(poses);
         goals.iter().for_each(|goal| picture.ends(start.point, goal.point));

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use super::args::Common;
 use super::error::Error;
-use crate::engine::{Level, Settings};
+use crate::config::{Level, Settings};
 use crate::formats::as_degrees;
 use crate::{Costmap, FileError, Goal, MapFile, Params};
 
@@ -45,7 +45,7 @@ pub(super) fn load(
 fn warning_on_headings(params: &Params, starts: &[Goal], goals: &[Goal]) -> Option<String> {
     let in_degrees = starts.iter().chain(goals).find_map(|place| as_degrees(place.heading?));
     let unturned =
-        starts.iter().find(|start| start.heading.is_none() && params.flat.profile.steering.has_shape());
+        starts.iter().find(|start| start.heading.is_none() && params.flat.config.steering.has_shape());
     in_degrees.map(|doubt| format!("a yaw {doubt}")).or_else(|| {
         Some(format!("the start {} has no yaw, so the robot faces along x there", unturned?.point))
     })

@@ -10,14 +10,14 @@ use super::args::Common;
 use super::error::Error;
 use super::load::{Loaded, load, spare};
 use crate::formats::{FileError, Stations, has_extension};
-use crate::planner::{self, fault_of_station};
+use crate::planner::{self, station_warning};
 
 pub(super) fn matrix(common: &Common, file: &Path, out: Option<&Path>) -> Result<bool, Error> {
     let stations = Stations::load(file)?;
     spare(file, "the list of stations", out)?;
     let Loaded { params, costmap, .. } = load(common, out, &stations.places, &[])?;
     for (name, &place) in stations.names.iter().zip(&stations.places) {
-        if let Some(fault) = fault_of_station(&costmap, &params, place) {
+        if let Some(fault) = station_warning(&costmap, &params, place) {
             eprintln!("warning: station {name:?} at {}: {fault}", place.point);
         }
     }

@@ -9,10 +9,10 @@
 
 use multiversion::multiversion;
 
-use super::bytes::{FREE, INSCRIBED, LETHAL, MAX_GRADED, UNKNOWN};
+use super::cost_values::{FREE, INSCRIBED, LETHAL, MAX_GRADED, UNKNOWN};
 use super::overlay::{KEEPOUT, MARK, Overlay};
 use crate::grid::{Geometry, OccupancyMap, Rect};
-use crate::params::{Body, CostSettings};
+use crate::params::{CostSettings, RobotShape};
 
 /// Up to this reach `v² + dx²` fits in 16 bits, and trying every `dx` on vectors is quickest.
 const NARROW: usize = 126;
@@ -23,7 +23,7 @@ pub(super) struct Inflation {
     /// No cell farther than this from an obstacle has a cost.
     pub reach: usize,
     resolution: f64,
-    pub body: Body,
+    pub robot_shape: RobotShape,
     pub inscribed_radius: f64,
     graded_reach: f64,
     decay: f64,
@@ -38,8 +38,8 @@ pub(super) struct Inflation {
 }
 
 impl Inflation {
-    pub fn new(body: &Body, costs: &CostSettings, geometry: &Geometry) -> Self {
-        let (resolution, inscribed_radius) = (geometry.resolution(), body.inscribed_radius());
+    pub fn new(robot_shape: &RobotShape, costs: &CostSettings, geometry: &Geometry) -> Self {
+        let (resolution, inscribed_radius) = (geometry.resolution(), robot_shape.inscribed_radius());
         let graded_reach = (costs.inflation_radius / resolution).ceil();
         let reach = graded_reach.max((inscribed_radius / resolution).ceil()) as usize;
         let (threshold, unknown_is_wall) =
@@ -54,7 +54,7 @@ impl Inflation {
         let mut inflation = Self {
             reach,
             resolution,
-            body: body.clone(),
+            robot_shape: robot_shape.clone(),
             inscribed_radius,
             graded_reach,
             decay: costs.cost_scaling_factor,
@@ -73,7 +73,7 @@ impl Inflation {
         inflation
     }
 
-    pub fn is_wall(&self, occupancy: i8) -> bool {
+    pub fn is_occupied(&self, occupancy: i8) -> bool {
         (occupancy as u8).wrapping_sub(self.walls[0]) <= self.walls[1]
     }
 
@@ -190,7 +190,7 @@ fn square_the_lesser(below: &[i16], above: &[i16], squares: &mut [i16]) {
 /// `squares` holds `v²` from `reach` cells before the row to `reach + 2 * LANES` cells after it.
 #[multiversion(targets("x86_64+avx512bw+avx512vl", "x86_64+avx2"))]
 fn narrow_row(squares: &[i16], reach: usize, table: &Table, row: &mut [u8]) {
-    let least = |a: [i16; LANES], b: &[i16; LANES]| std::array::from_fn(|lane| a[lane].min(b[lane]));
+    let least = |a: [i16; LANES], b: &[i16; LANES]| std::array::from_fn(|worker| a[worker].min(b[worker]));
     row.fill(FREE);
     for (chunk, costs) in row.chunks_mut(LANES).enumerate() {
         let window = &squares[chunk * LANES..][..(LANES + 2 * reach).next_multiple_of(LANES)];
@@ -203,12 +203,12 @@ fn narrow_row(squares: &[i16], reach: usize, table: &Table, row: &mut [u8]) {
         #[expect(clippy::range_plus_one, reason = "an inclusive range costs a test in every round")]
         for dx in 0..reach + 1 {
             let (left, right) = (&left[reach - dx..][..LANES], &right[dx..][..LANES]);
-            for lane in 0..LANES {
-                nearest[lane] = nearest[lane].min(left[lane].min(right[lane]) + (dx * dx) as i16);
+            for worker in 0..LANES {
+                nearest[worker] = nearest[worker].min(left[worker].min(right[worker]) + (dx * dx) as i16);
             }
         }
-        for lane in 0..LANES.min(costs.len()) {
-            costs[lane] = table[nearest[lane] as usize % table.len()];
+        for worker in 0..LANES.min(costs.len()) {
+            costs[worker] = table[nearest[worker] as usize % table.len()];
         }
     }
 }

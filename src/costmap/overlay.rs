@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use super::bytes::{LETHAL, MAX_GRADED};
-use super::one_way::OneWay;
-use super::zones::Zones;
+use super::cost_values::{LETHAL, MAX_GRADED};
+use super::layers::one_way::OneWay;
+use super::layers::zones::Zones;
 use crate::grid::{Cell, Geometry, OccupancyMap, Rect};
 
 /// A zone that is inflated like a wall.
@@ -18,7 +18,7 @@ pub(super) const EVIDENCE: u8 = 8;
 
 /// Reads occupancy as an unsigned byte, as Nav2 does, so that values out of range are walls.
 #[inline]
-pub(crate) fn is_wall(occupancy: i8, threshold: u8) -> bool {
+pub(crate) fn is_occupied(occupancy: i8, threshold: u8) -> bool {
     (threshold..u8::MAX).contains(&(occupancy as u8))
 }
 
@@ -150,7 +150,7 @@ impl Overlay {
             geometry,
             |value| !matches!(value, -1 | 0),
             |cell, value| {
-                if is_wall(value, if is_graded { 100 } else { threshold }) {
+                if is_occupied(value, if is_graded { 100 } else { threshold }) {
                     self.has_zones |= self.set(cell, bit, true);
                 } else if is_graded && value > 0 {
                     let grade = self.grades.get_mut(cell);

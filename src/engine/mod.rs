@@ -2,53 +2,35 @@
 //!
 //! The `Engine` is told the time and what has arrived, and answers with `Output`s. Slow work is one
 //! of them: a `Job`, which its driver runs and gives back. The node drives it over DDS with a thread
-//! for each `Lane`, and the mission simulator in virtual time.
+//! for each `Worker`, and the mission simulator in virtual time.
 
-mod answer;
-mod backlog;
-mod cloud;
-mod course;
-mod doubt;
-mod drawing;
-mod filters;
-mod frames;
-mod grids;
-mod guard;
-mod health;
+mod context;
+mod engine;
+mod handlers;
 mod inputs;
-mod job;
-mod journal;
+mod jobs;
+mod landmark_scheduler;
 mod lifecycle;
-mod looks;
-mod machine;
-mod pursuit;
-mod reading;
-mod report;
-mod requests;
-mod sealed;
-mod search;
-mod sensor;
-mod settings;
-mod situation;
-mod tables;
+mod navigation;
+mod plan_job;
+mod snapshot;
+mod status;
 mod time;
-mod world;
+mod update_queue;
 
-pub use answer::{Answer, Code, Failure};
-pub use cloud::{Cloud, CloudField};
-pub use drawing::{Drawing, Figure};
-pub use filters::{FilterInfo, Signal, USUAL_MASK_TOPIC};
+pub use engine::{Engine, Output};
+pub use handlers::ClearRequest;
+pub use inputs::costmap_filters::{DEFAULT_MASK_TOPIC, FilterInfo, FilterOutput};
+pub use inputs::point_cloud::{PointCloud, PointField};
+pub use inputs::sensor_msgs::{Range, Scan, SensorData, SensorMessage};
+pub use inputs::tf_buffer::{StampedPose, TransformStamped};
 #[cfg(feature = "ros")]
-pub(crate) use frames::{Frames, frame_name};
-pub use frames::{Link, StampedPose};
-pub(crate) use health::Refusal;
-pub use inputs::Clearing;
-pub use job::{Done, Job, Lane};
+pub(crate) use inputs::tf_buffer::{TfBuffer, frame_name};
+pub use jobs::{Job, JobResult, Worker};
 pub use lifecycle::{State, Transition};
-pub use machine::{Engine, Output};
-pub use reading::{Data, Range, Reading, Scan};
-pub use report::{Level, Report};
-pub use requests::{Query, Ticket};
-pub use settings::Settings;
+pub use navigation::action_error::{ActionError, ActionResult, ErrorCode};
+pub use navigation::action_queue::{ActionGoal, RequestId};
+pub use snapshot::{Revision, Snapshot};
+pub use status::diagnostic_status::DiagnosticStatus;
+pub use status::markers::{Marker, MarkerSet};
 pub use time::Now;
-pub use world::{Revision, Snapshot};

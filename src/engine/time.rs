@@ -13,18 +13,18 @@ pub struct Now {
 
 /// A reading of the steady clock.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Moment(Duration);
+pub(crate) struct Moment(Duration);
 
 impl Now {
-    pub(super) fn moment(self) -> Moment {
+    pub(crate) fn moment(self) -> Moment {
         Moment(self.steady)
     }
 
-    pub(super) fn since(self, moment: Moment) -> Duration {
+    pub(crate) fn since(self, moment: Moment) -> Duration {
         self.steady.saturating_sub(moment.0)
     }
 
-    pub(super) fn seconds_since(self, moment: Moment) -> f64 {
+    pub(crate) fn seconds_since(self, moment: Moment) -> f64 {
         self.since(moment).as_secs_f64()
     }
 }

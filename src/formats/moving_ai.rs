@@ -15,19 +15,19 @@ pub(super) fn read_map(file: &Path) -> Result<MapFile, String> {
     let (width, height) = (geometry.width(), geometry.height());
 
     // The room to spare is for line ends and blank lines.
-    let body = reader.take(((width + 8) * height) as u64 + MAX_HEADER_BYTES);
+    let robot_shape = reader.take(((width + 8) * height) as u64 + MAX_HEADER_BYTES);
     let mut data = Vec::new();
-    for line in body.lines() {
+    for line in robot_shape.lines() {
         let line = line.map_err(|e| e.to_string())?;
         let (cells, row) = (line.trim(), data.len() / width);
         if !cells.is_empty() && cells.chars().count() != width {
             return Err(format!("map row {row} has {} cells, but width is {width}", cells.chars().count()));
         }
-        for terrain in cells.chars() {
-            data.push(match terrain {
+        for line_costs in cells.chars() {
+            data.push(match line_costs {
                 '.' | 'G' | 'S' => 0,
                 '@' | 'O' | 'T' | 'W' => 100,
-                _ => return Err(format!("map row {row} has {terrain:?}, which is none of . G S @ O T W")),
+                _ => return Err(format!("map row {row} has {line_costs:?}, which is none of . G S @ O T W")),
             });
         }
     }

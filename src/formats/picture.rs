@@ -9,8 +9,8 @@ use nalgebra::Vector2;
 
 use super::{FileError, has_extension};
 use crate::costmap::{Costmap, FREE, INSCRIBED, LETHAL, MAX_GRADED, UNKNOWN, Zone};
-use crate::grid::{Cell, Geometry, GridPoint, Point, Pose, wrapped};
-use crate::params::Body;
+use crate::grid::{Cell, Geometry, GridPoint, Point, Pose, normalize_angle};
+use crate::params::RobotShape;
 use crate::planner::Blocker;
 
 const PATH: Rgb<u8> = Rgb([20, 100, 220]);
@@ -109,12 +109,13 @@ impl Picture {
 
     /// The robot every so often along its path, and in the colours of the ends at those. With no
     /// path, `asked` gives the ends.
-    pub fn outlines(&mut self, body: &Body, path: &[Pose], asked: impl Iterator<Item = Pose>) {
-        let (corners, reach) = (body.corners(), body.circumscribed_radius());
+    pub fn outlines(&mut self, robot_shape: &RobotShape, path: &[Pose], asked: impl Iterator<Item = Pose>) {
+        let (corners, reach) = (robot_shape.corners(), robot_shape.circumscribed_radius());
         let ends = path.first().into_iter().chain(path.last()).copied().chain(asked).zip([START, GOAL]);
         let mut moved = 0.0;
         let is_due = |w: &&[Pose]| {
-            let step = w[0].position().distance(w[1].position()) + reach * wrapped(w[1].yaw - w[0].yaw).abs();
+            let step = w[0].position().distance(w[1].position())
+                + reach * normalize_angle(w[1].yaw - w[0].yaw).abs();
             moved = if moved >= 0.7 * reach { step } else { moved + step };
             moved >= 0.7 * reach
         };

@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
+use super::csv_table::parse_table;
 use super::query::{Optimum, Query, finite};
-use super::table::parse_table;
 use super::{FileError, has_extension, moving_ai, read_text};
 use crate::grid::Point;
 

@@ -4,8 +4,8 @@ use std::collections::HashMap;
 use std::io::{self, Write};
 use std::path::Path;
 
+use super::csv_table::parse_table;
 use super::query::finite;
-use super::table::parse_table;
 use super::text::check_name;
 use super::{FileError, read_text};
 use crate::grid::Point;

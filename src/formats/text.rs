@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
 /// The shell leaves the `~` in `map:=~/map.yaml` alone.
-pub(super) fn expand_home(file: &Path) -> PathBuf {
+pub(crate) fn expand_home(file: &Path) -> PathBuf {
     match (file.strip_prefix("~"), std::env::home_dir()) {
         (Ok(rest), Some(home)) => home.join(rest),
         _ => file.into(),
@@ -18,12 +18,12 @@ pub(crate) fn has_extension(file: &Path, extensions: &[&str]) -> bool {
     file.extension().is_some_and(|actual| extensions.iter().any(|wanted| actual.eq_ignore_ascii_case(wanted)))
 }
 
-pub(super) fn open_text(file: &Path) -> std::io::Result<impl Read + use<>> {
+pub(crate) fn open_text(file: &Path) -> std::io::Result<impl Read + use<>> {
     let mut decoder = DecodeReaderBytesBuilder::new();
     Ok(decoder.encoding(Some(encoding_rs::UTF_8)).bom_override(true).strip_bom(true).build(File::open(file)?))
 }
 
-pub(super) fn read_text(file: &Path, max_bytes: u64) -> Result<String, String> {
+pub(crate) fn read_text(file: &Path, max_bytes: u64) -> Result<String, String> {
     let too_large = || format!("the file is larger than the limit of {} MiB", max_bytes >> 20);
     if file.metadata().is_ok_and(|metadata| metadata.len() > max_bytes) {
         return Err(too_large());
@@ -37,7 +37,7 @@ pub(super) fn read_text(file: &Path, max_bytes: u64) -> Result<String, String> {
 }
 
 /// A name that people give to a zone or a station. It goes into messages and other files as it is.
-pub(super) fn check_name(name: &str) -> Result<(), String> {
+pub(crate) fn check_name(name: &str) -> Result<(), String> {
     const MAX_CHARACTERS: usize = 200;
     if name.is_empty() {
         Err("the name is missing".into())

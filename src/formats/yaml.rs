@@ -6,12 +6,12 @@ use super::text::{expand_home, read_text};
 
 const MAX_YAML_BYTES: u64 = 1 << 20;
 
-pub(super) fn read_yaml(file: &Path) -> Result<serde_yaml::Value, String> {
+pub(crate) fn read_yaml(file: &Path) -> Result<serde_yaml::Value, String> {
     parse_yaml(file, |text| serde_yaml::from_str(text))
 }
 
 /// Nav2's launch files read with `PyYAML`, in which a key's last value wins, as it does in JSON.
-pub(super) fn read_yaml_with_repeated_keys(file: &Path) -> Result<serde_yaml::Value, String> {
+pub(crate) fn read_yaml_with_repeated_keys(file: &Path) -> Result<serde_yaml::Value, String> {
     parse_yaml(file, |text| serde_yaml::to_value(serde_yaml::from_str::<serde_json::Value>(text)?))
 }
 
@@ -31,7 +31,7 @@ fn parse_yaml(
 }
 
 /// A YAML value on one line, for a message.
-pub(super) fn one_line(yaml: &serde_yaml::Value) -> String {
+pub(crate) fn one_line(yaml: &serde_yaml::Value) -> String {
     match yaml.as_f64() {
         Some(number) => number.to_string(),
         None => serde_json::to_string(yaml).unwrap_or_default(),
@@ -39,10 +39,10 @@ pub(super) fn one_line(yaml: &serde_yaml::Value) -> String {
 }
 
 /// A number, whether or not it is in quotes.
-pub(super) fn yaml_number(yaml: &serde_yaml::Value) -> Option<f64> {
+pub(crate) fn yaml_number(yaml: &serde_yaml::Value) -> Option<f64> {
     yaml.as_f64().or_else(|| yaml.as_str()?.trim().parse().ok())
 }
 
-pub(super) fn yaml_flag(yaml: &serde_yaml::Value) -> Option<bool> {
+pub(crate) fn yaml_flag(yaml: &serde_yaml::Value) -> Option<bool> {
     yaml.as_bool().or_else(|| crate::params::parse_flag(yaml.as_str()?))
 }

@@ -13,7 +13,7 @@ fn sides(corners: &[Point2<f64>]) -> impl Iterator<Item = Side> {
 }
 
 /// Why the corners do not go once round an area, if they do not.
-pub(crate) fn fault_of_polygon(corners: &[[f64; 2]]) -> Option<String> {
+pub(crate) fn polygon_error(corners: &[[f64; 2]]) -> Option<String> {
     let corners: Vec<_> = corners.iter().map(|&corner| Point2::from(corner)).collect();
     let sides: Vec<Side> = sides(&corners).filter(|(a, b)| a != b).collect();
     let is_in_line =

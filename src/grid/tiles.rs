@@ -19,9 +19,9 @@ pub(crate) const EAST: usize = 3;
 /// A column and a row of a tile.
 pub(crate) type Spot = [usize; 2];
 
-pub(crate) fn spot_on(side: usize, lane: usize) -> Spot {
+pub(crate) fn spot_on(side: usize, worker: usize) -> Spot {
     let edge = side % 2 * PITCH;
-    if side < WEST { [lane, edge] } else { [edge, lane] }
+    if side < WEST { [worker, edge] } else { [edge, worker] }
 }
 
 /// Tiles start at the costmap's lethal border, so no search ever leaves the outermost ones.

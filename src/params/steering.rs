@@ -2,16 +2,16 @@
 
 use super::error::ParamError;
 use super::footprint::Footprint;
-use super::table::{Body, Profile, SteeringSettings};
+use super::table::{PlannerConfig, RobotShape, SteeringSettings};
 use super::value::{HeadingMode, MotionModel};
-use crate::grid::fault_of_polygon;
+use crate::grid::polygon_error;
 
 /// Each check of a pose looks at every corner.
 const MAX_CORNERS: usize = 64;
 
-impl Profile {
+impl PlannerConfig {
     /// Whether a goal's heading is planned for, and must be reached.
-    pub fn minds_heading(&self) -> bool {
+    pub fn uses_goal_heading(&self) -> bool {
         self.steering.has_shape()
             && self.steering.goal_heading_mode != HeadingMode::AllDirection
             && !self.path.use_final_approach_orientation
@@ -25,7 +25,7 @@ impl SteeringSettings {
     }
 
     /// A round robot takes any footprint, as it always has.
-    pub fn check(&self, Body { footprint, .. }: &Body) -> Result<(), ParamError> {
+    pub fn check(&self, RobotShape { footprint, .. }: &RobotShape) -> Result<(), ParamError> {
         let model = self.motion_model;
         let (name, cause) = match fault_of(footprint) {
             _ if !self.has_shape() => return Ok(()),
@@ -45,5 +45,5 @@ fn fault_of(footprint: &Footprint) -> Option<String> {
     if count > MAX_CORNERS {
         return Some(format!("has {count} corners, and so more than {MAX_CORNERS}"));
     }
-    (count > 0).then(|| fault_of_polygon(&footprint.corners))?
+    (count > 0).then(|| polygon_error(&footprint.corners))?
 }

@@ -5,12 +5,12 @@ use super::value::{FIXED, Field, HeadingMode, Heuristic, LIVE, MotionModel, Rule
 
 /// The parameters whose names have no dot.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub(crate) struct Flat {
-    pub(crate) body: Body,
+pub(crate) struct Groups {
+    pub(crate) robot_shape: RobotShape,
     pub(crate) costs: CostSettings,
-    pub(crate) profile: Profile,
-    pub(crate) tables: TableSettings,
-    pub(crate) pursuit: PursuitSettings,
+    pub(crate) config: PlannerConfig,
+    pub(crate) tables: LandmarkSettings,
+    pub(crate) pursuit: NavigationSettings,
     pub(crate) frames: FrameSettings,
     pub(crate) sensing: SensorSettings,
     pub(crate) area: AreaSettings,
@@ -20,7 +20,7 @@ pub(crate) struct Flat {
 
 /// All that a plan takes besides its costmap. The robot's size is not here: it is the costmap's.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub(crate) struct Profile {
+pub(crate) struct PlannerConfig {
     pub travel: TravelSettings,
     pub search: SearchSettings,
     pub path: PathSettings,
@@ -28,18 +28,18 @@ pub(crate) struct Profile {
 }
 
 /// One row of the table.
-pub(crate) struct Spec {
+pub(crate) struct ParamSpec {
     pub name: &'static str,
     group: &'static str,
     pub rule: Rule,
     pub usage: Usage,
     #[cfg_attr(not(feature = "ros"), expect(dead_code))]
     pub description: &'static str,
-    pub get: fn(&Flat) -> Value,
-    pub(super) set: fn(&mut Flat, &Value) -> Option<()>,
+    pub get: fn(&Groups) -> Value,
+    pub(super) set: fn(&mut Groups, &Value) -> Option<()>,
 }
 
-impl Spec {
+impl ParamSpec {
     /// Whether each planner id has one of its own.
     pub fn is_of_profile(&self) -> bool {
         ["TravelSettings", "SearchSettings", "PathSettings", "SteeringSettings"].contains(&self.group)
@@ -73,17 +73,17 @@ macro_rules! parameters {
             }
 
             impl $group {
-                fn of(params: &Flat) -> &Self {
+                fn of(params: &Groups) -> &Self {
                     &params.$($place).+
                 }
 
-                fn of_mut(params: &mut Flat) -> &mut Self {
+                fn of_mut(params: &mut Groups) -> &mut Self {
                     &mut params.$($place).+
                 }
             }
         )*
 
-        pub(crate) const TABLE: &[Spec] = &[$($(Spec {
+        pub(crate) const TABLE: &[ParamSpec] = &[$($(ParamSpec {
             name: stringify!($name),
             group: stringify!($group),
             rule: $rule,
@@ -97,7 +97,7 @@ macro_rules! parameters {
 
 parameters! {
     /// The robot's shape.
-    Body at body {
+    RobotShape at robot_shape {
         robot_radius: f64 = 0.22, Rule::Between(0.0, 10.0), LIVE.for_safety(),
             "The robot's radius in metres, unless footprint is set.";
         footprint: Footprint = Footprint::default(), Rule::Polygon, LIVE.for_safety(),
@@ -127,7 +127,7 @@ parameters! {
     }
 
     /// What moves there are, and what they cost.
-    TravelSettings at profile.travel {
+    TravelSettings at config.travel {
         cost_travel_multiplier: f64 = 2.0, Rule::Between(0.0, 100.0), LIVE,
             "The weight of cell costs against length. Higher keeps farther from obstacles.";
         allow_unknown: bool = true, Rule::Flag, LIVE.for_safety(),
@@ -137,7 +137,7 @@ parameters! {
     }
 
     /// Where a search may start and end, and how it runs.
-    SearchSettings at profile.search {
+    SearchSettings at config.search {
         heuristic: Heuristic = Heuristic::Euclidean, Heuristic::RULE, LIVE,
             "The search's estimate of the cost to go. Tables raise it to octile or more.";
         tolerance: f64 = 0.25, Rule::Between(0.0, 100.0), LIVE,
@@ -151,7 +151,7 @@ parameters! {
     }
 
     /// How cells become poses.
-    PathSettings at profile.path {
+    PathSettings at config.path {
         smooth: bool = true, Rule::Flag, LIVE,
             "False gives the path from cell to cell.";
         use_final_approach_orientation: bool = false, Rule::Flag, LIVE,
@@ -159,7 +159,7 @@ parameters! {
     }
 
     /// How a robot with a shape moves.
-    SteeringSettings at profile.steering {
+    SteeringSettings at config.steering {
         motion_model: MotionModel = MotionModel::Round, MotionModel::RULE, LIVE.for_safety(),
             "How the robot moves. All but round plan for the whole outline.";
         minimum_turning_radius: f64 = 0.4, Rule::Between(0.0, 100.0), LIVE.for_safety(),
@@ -181,7 +181,7 @@ parameters! {
     }
 
     /// The landmark tables.
-    TableSettings at tables {
+    LandmarkSettings at tables {
         landmarks: usize = 16, Rule::Whole(0, 32), LIVE,
             "The number of distance tables that speed up the search. 0 turns them off.";
         landmark_memory_mb: usize = 256, Rule::Whole(0, 65536), LIVE,
@@ -189,7 +189,7 @@ parameters! {
     }
 
     /// When a route is kept, and when a goal is reached.
-    PursuitSettings at pursuit {
+    NavigationSettings at pursuit {
         replan_margin: f64 = 0.05, Rule::Between(0.0, 1.0), LIVE,
             "The share by which a new route must be cheaper to replace a valid one.";
         max_path_deviation: f64 = 0.5, Rule::Between(0.0, 100.0), LIVE,

@@ -3,11 +3,11 @@
 use nalgebra::Vector2;
 
 use super::cause::Cause;
+use super::problem::Problem;
 use super::survey::Survey;
-use super::task::Task;
+use crate::block_astar::{Bottleneck, Clearance, EscapeError, SearchError};
 use crate::grid::{Cell, GridPoint, Point, Pose, STEPS};
-use crate::search::{Failure, Neck, Trapped, Width};
-use crate::steering::NoTrack;
+use crate::hybrid_astar::HybridError;
 
 /// Where the widest way is tightest, and what stands there.
 #[derive(Clone, Debug, PartialEq)]
@@ -28,23 +28,25 @@ impl Blocker {
 }
 
 /// Nothing if the cause is no obstacle, or the time runs out.
-pub(super) fn find(task: &Task, cause: &Cause) -> Option<Blocker> {
-    let survey = Survey::new(task);
-    let (start, goal) = (task.request.start, task.request.goal);
+pub(super) fn find(problem: &Problem, cause: &Cause) -> Option<Blocker> {
+    let survey = Survey::new(problem);
+    let (start, goal) = (problem.request.start, problem.request.goal);
     match *cause {
         Cause::StartOutside => survey.beyond_edge(start.position()),
         Cause::GoalOutside => survey.beyond_edge(goal),
-        Cause::Trapped(why) | Cause::Wedged(why) if !matches!(why, Trapped::Stopped(_)) => {
+        Cause::Trapped(why) | Cause::Wedged(why) if !matches!(why, EscapeError::Stopped(_)) => {
             survey.at_end(start)
         }
-        Cause::NoPath(why) | Cause::NoTrack(NoTrack::Sealed(why)) => match why {
-            Failure::GoalBlocked => {
-                survey.at_end(Pose::new(goal.x, goal.y, task.request.heading.unwrap_or(0.0)))
+        Cause::NoPath(why) | Cause::HybridError(HybridError::Search(why)) => match why {
+            SearchError::GoalBlocked => {
+                survey.at_end(Pose::new(goal.x, goal.y, problem.request.heading.unwrap_or(0.0)))
             }
-            Failure::StartEnclosed | Failure::GoalEnclosed => survey.on_the_way(),
-            Failure::Stopped(_) => None,
+            SearchError::StartEnclosed | SearchError::GoalEnclosed => survey.on_the_way(),
+            SearchError::Stopped(_) => None,
         },
-        Cause::NoTrack(NoTrack::TooTight { at, .. }) => survey.on_the_way().or_else(|| survey.at_corner(at)),
+        Cause::HybridError(HybridError::TooTight { at, .. }) => {
+            survey.on_the_way().or_else(|| survey.at_corner(at))
+        }
         _ => None,
     }
 }
@@ -63,20 +65,24 @@ impl Survey<'_> {
         let ((source, name), place) = (self.costmap.names_of(obstacle, cell), self.place(cell));
         let ends = self.ends()?;
         let is_shut = ends.iter().any(|end| end.iter().all(|&cell| self.obstacle_at(cell).is_some()));
-        let width = if is_shut { None } else { self.neck(&ends, false).ok()?.map(|neck| neck.width) };
+        let width = if is_shut {
+            None
+        } else {
+            self.bottleneck(&ends, false).ok()?.map(|bottleneck| bottleneck.width)
+        };
         let fits_radius = width.map_or(0.0, |width| self.radius_of(width));
         Some(Blocker { place, source, fits_radius, words: format!("it is blocked at {place} by {name}") })
     }
 
     fn on_the_way(&self) -> Option<Blocker> {
         let ends = self.ends()?;
-        let neck = self.neck(&ends, false).ok()?;
-        if neck.is_some_and(|neck| neck.width == Width::Open) {
+        let bottleneck = self.bottleneck(&ends, false).ok()?;
+        if bottleneck.is_some_and(|bottleneck| bottleneck.width == Clearance::Open) {
             return None;
         }
-        let by_obstacle = neck.and_then(|neck| self.at_neck(neck));
-        let against = if self.graph.is_directed() { self.neck(&ends, true).ok()? } else { None };
-        let Some(by_zone) = against.and_then(|neck| self.against_traffic(neck)) else {
+        let by_obstacle = bottleneck.and_then(|bottleneck| self.at_neck(bottleneck));
+        let against = if self.graph.is_directed() { self.bottleneck(&ends, true).ok()? } else { None };
+        let Some(by_zone) = against.and_then(|bottleneck| self.against_traffic(bottleneck)) else {
             return by_obstacle.or_else(|| self.against_traffic(self.forbidden_step(&ends)?));
         };
         // A way through the map's walls is not worth a word beside one that only a rule forbids.
@@ -96,13 +102,13 @@ impl Survey<'_> {
             self.around(cell, 2.0 * self.reach()).min_by_key(|(_, at)| at.squared_distance(cell))?;
         let (source, name) = self.costmap.names_of(obstacle, nearest);
         let words = format!("the nearest obstacle there is {name}");
-        Some(Blocker { place: self.place(cell), source, fits_radius: self.radius_of(Width::Open), words })
+        Some(Blocker { place: self.place(cell), source, fits_radius: self.radius_of(Clearance::Open), words })
     }
 
-    fn at_neck(&self, Neck { width, cell, .. }: Neck) -> Option<Blocker> {
+    fn at_neck(&self, Bottleneck { width, cell, .. }: Bottleneck) -> Option<Blocker> {
         let (place, fits_radius) = (self.place(cell), self.radius_of(width));
         let (obstacle, at) = match width {
-            Width::Shut(obstacle) => self
+            Clearance::Shut(obstacle) => self
                 .around(cell, 1.0)
                 .filter(|&(kind, _)| kind == obstacle)
                 .min_by_key(|(_, at)| at.squared_distance(cell))?,
@@ -110,7 +116,7 @@ impl Survey<'_> {
             _ => self
                 .around(cell, fits_radius / self.costmap.geometry().resolution() + 1.5)
                 .filter(|&(_, at)| {
-                    self.room.is_some()
+                    self.checker.is_some()
                         || self.costmap.geometry().contains(at) && self.costmap.is_inflated(at)
                         || at.squared_distance(cell) <= 1
                 })
@@ -118,7 +124,7 @@ impl Survey<'_> {
         };
         let (source, name) = self.costmap.names_of(obstacle, at);
         let words = if fits_radius > 0.0 {
-            let (has, needs) = (2.0 * fits_radius, 2.0 * self.radius_of(Width::Open));
+            let (has, needs) = (2.0 * fits_radius, 2.0 * self.radius_of(Clearance::Open));
             format!(
                 "the widest way is {has:.2} m at {place}, narrowed by {name}; the robot needs over {needs:.2} m"
             )
@@ -128,9 +134,9 @@ impl Survey<'_> {
         Some(Blocker { place, source, fits_radius, words })
     }
 
-    fn against_traffic(&self, Neck { width, cell, direction }: Neck) -> Option<Blocker> {
+    fn against_traffic(&self, Bottleneck { width, cell, direction }: Bottleneck) -> Option<Blocker> {
         let (one_way, (dx, dy)) =
-            (self.costmap.one_way().filter(|_| width == Width::Against)?, STEPS[direction]);
+            (self.costmap.one_way().filter(|_| width == Clearance::Against)?, STEPS[direction]);
         // The zone is at one end of the step, which came from either side.
         let ends = [cell, cell.shifted(-dx, -dy), cell.shifted(dx, dy)];
         let zone = ends.into_iter().find_map(|end| one_way.against(end, Vector2::new(dx, dy).cast()))?;

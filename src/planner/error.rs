@@ -2,12 +2,12 @@
 
 use super::blocker::Blocker;
 use super::cause::Cause;
-use super::task::Task;
+use super::problem::Problem;
+use crate::block_astar::{EscapeError, SearchError, StopReason};
 use crate::costmap::{LETHAL, UNKNOWN};
 use crate::grid::Point;
+use crate::hybrid_astar::HybridError;
 use crate::params::MotionModel;
-use crate::search::{Failure, Stop, Trapped};
-use crate::steering::NoTrack;
 
 /// The cause of a failed plan. Each text gives the place and what to try.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
@@ -56,7 +56,7 @@ impl PlanError {
 }
 
 /// Words the search's failures for one request.
-pub(super) struct Explain<'a>(pub &'a Task<'a>, pub Option<&'a Blocker>);
+pub(super) struct Explain<'a>(pub &'a Problem<'a>, pub Option<&'a Blocker>);
 
 impl Explain<'_> {
     pub fn cause(&self, cause: &Cause) -> PlanError {
@@ -66,7 +66,7 @@ impl Explain<'_> {
             Cause::Trapped(why) => self.trapped(why),
             Cause::NoPath(why) => self.failure(why),
             Cause::Wedged(why) => self.wedged(why),
-            Cause::NoTrack(why) => self.no_track(why),
+            Cause::HybridError(why) => self.no_track(why),
             Cause::NoHeading => self.start_without_heading(),
             Cause::BadSettings(ref fault) => PlanError::BadSettings(fault.clone()),
         }
@@ -89,38 +89,38 @@ impl Explain<'_> {
         ))
     }
 
-    fn trapped(&self, why: Trapped) -> PlanError {
+    fn trapped(&self, why: EscapeError) -> PlanError {
         let (start, blocker) = (self.0.request.start.position(), self.blocker());
         PlanError::StartOccupied(match why {
-            Trapped::Stopped(stop) => return self.stopped(stop),
-            Trapped::NoNearerSide => format!(
+            EscapeError::Stopped(stop) => return self.stopped(stop),
+            EscapeError::NoNearerSide => format!(
                 "the start {start} is in the middle of an obstacle, with no nearer side to leave by{blocker}; \
                  check the robot's localisation"
             ),
-            Trapped::TooDeep => format!(
+            EscapeError::TooDeep => format!(
                 "the start {start} is {}, with no way out within max_escape_distance ({} m){blocker}; check the \
                  robot's localisation, move the robot or raise that distance",
                 self.blockage(start),
-                self.0.profile.search.max_escape_distance,
+                self.0.config.search.max_escape_distance,
             ),
         })
     }
 
-    fn failure(&self, why: Failure) -> PlanError {
+    fn failure(&self, why: SearchError) -> PlanError {
         let (start, goal) = (self.0.request.start.position(), self.0.request.goal);
         let enclosed = match why {
-            Failure::Stopped(stop) => return self.stopped(stop),
-            Failure::GoalBlocked => {
+            SearchError::Stopped(stop) => return self.stopped(stop),
+            SearchError::GoalBlocked => {
                 return PlanError::GoalOccupied(format!(
                     "the goal {goal} is {}, with no free cell within tolerance ({} m){}; move the goal or \
                      raise tolerance",
                     self.blockage(goal),
-                    self.0.profile.search.tolerance,
+                    self.0.config.search.tolerance,
                     self.blocker(),
                 ));
             }
-            Failure::StartEnclosed => "nothing that the start can reach is near the goal",
-            Failure::GoalEnclosed => "the goal is in an area that is closed off",
+            SearchError::StartEnclosed => "nothing that the start can reach is near the goal",
+            SearchError::GoalEnclosed => "the goal is in an area that is closed off",
         };
         if let Some(Blocker { words, .. }) = self.1 {
             return PlanError::NoValidPath(format!(
@@ -130,9 +130,9 @@ impl Explain<'_> {
         PlanError::NoValidPath(format!(
             "there is no path from {start} to {goal}: {enclosed}; look in the costmap for a closed door, \
              a keepout zone, old scan marks, {}or a gap narrower than the robot ({:.2} m)",
-            if self.0.profile.travel.allow_unknown { "" } else { "unknown space (allow_unknown is false), " },
-            2.0 * if self.0.profile.steering.has_shape() {
-                self.0.vehicle().room.half_width()
+            if self.0.config.travel.allow_unknown { "" } else { "unknown space (allow_unknown is false), " },
+            2.0 * if self.0.config.steering.has_shape() {
+                self.0.vehicle().checker.inscribed_radius()
             } else {
                 self.0.costmap.robot_radius()
             },
@@ -148,8 +148,8 @@ impl Explain<'_> {
         ))
     }
 
-    fn wedged(&self, why: Trapped) -> PlanError {
-        if let Trapped::Stopped(stop) = why {
+    fn wedged(&self, why: EscapeError) -> PlanError {
+        if let EscapeError::Stopped(stop) = why {
             return self.stopped(stop);
         }
         PlanError::StartOccupied(format!(
@@ -157,31 +157,31 @@ impl Explain<'_> {
              that goes no deeper{}; check the robot's localisation, or move the robot{}",
             self.0.request.start.position(),
             self.solids(),
-            self.0.profile.search.max_escape_distance,
+            self.0.config.search.max_escape_distance,
             self.blocker(),
             self.reversing(),
         ))
     }
 
-    fn no_track(&self, why: NoTrack) -> PlanError {
+    fn no_track(&self, why: HybridError) -> PlanError {
         let (start, goal) = (self.0.request.start.position(), self.0.request.goal);
         let cause = match why {
-            NoTrack::Sealed(Failure::GoalBlocked) => {
+            HybridError::Search(SearchError::GoalBlocked) => {
                 return PlanError::GoalOccupied(format!(
                     "at the goal {goal} the robot's outline overlaps {}, and it fits nowhere within tolerance \
                      ({} m){}; move or turn the goal, or raise tolerance",
                     self.solids(),
-                    self.0.profile.search.tolerance,
+                    self.0.config.search.tolerance,
                     self.blocker(),
                 ));
             }
-            NoTrack::Sealed(failure) => return self.failure(failure),
-            NoTrack::TooVast => {
+            HybridError::Search(failure) => return self.failure(failure),
+            HybridError::ExpansionLimit => {
                 return PlanError::Timeout(format!(
                     "the search for {goal} has used up its memory; give a waypoint on the way"
                 ));
             }
-            NoTrack::TooTight { from_start, at } => format!(
+            HybridError::TooTight { from_start, at } => format!(
                 "{} {}",
                 if from_start {
                     "the robot's outline cannot be steered past"
@@ -199,7 +199,7 @@ impl Explain<'_> {
     }
 
     fn solids(&self) -> &'static str {
-        if self.0.profile.travel.allow_unknown {
+        if self.0.config.travel.allow_unknown {
             "an obstacle, a keepout zone or the map's edge"
         } else {
             "an obstacle, a keepout zone, the map's edge or unknown space (allow_unknown is false)"
@@ -207,7 +207,7 @@ impl Explain<'_> {
     }
 
     fn reversing(&self) -> &'static str {
-        let steering = &self.0.profile.steering;
+        let steering = &self.0.config.steering;
         if steering.allow_reverse || steering.motion_model == MotionModel::Omni {
             ""
         } else {
@@ -215,12 +215,12 @@ impl Explain<'_> {
         }
     }
 
-    fn stopped(&self, stop: Stop) -> PlanError {
+    fn stopped(&self, stop: StopReason) -> PlanError {
         match stop {
-            Stop::Cancelled => PlanError::Cancelled,
-            Stop::Timeout => PlanError::Timeout(format!(
+            StopReason::Cancelled => PlanError::Cancelled,
+            StopReason::Timeout => PlanError::Timeout(format!(
                 "the search for {} did not finish within max_planning_time ({} s); raise it, or use a coarser map",
-                self.0.request.goal, self.0.profile.search.max_planning_time,
+                self.0.request.goal, self.0.config.search.max_planning_time,
             )),
         }
     }

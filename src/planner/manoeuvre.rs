@@ -3,10 +3,10 @@
 
 use super::drive::settle_end;
 use super::route::{Lost, MAX_MENDING};
-use super::{Plan, Planner, Request, Task};
-use crate::grid::{Pose, wrapped};
-use crate::params::{HeadingMode, PursuitSettings};
-use crate::steering::{self, Placement, Progress, can_rejoin, inspect};
+use super::{Plan, Planner, Problem, Request};
+use crate::grid::{Pose, normalize_angle};
+use crate::hybrid_astar::{self, GridPose, PathProgress, can_rejoin, check_path};
+use crate::params::{HeadingMode, NavigationSettings};
 
 /// How many poses before and after a blocked stretch the way round it leaves and meets the route.
 const MENDING_ROOM: usize = 30;
@@ -17,47 +17,51 @@ pub(crate) struct Manoeuvre {
     /// What is left of it.
     poses: Vec<Pose>,
     goal_offset: f64,
-    max_in_zone: f64,
+    max_keepout_cells: f64,
 }
 
 impl Manoeuvre {
     pub fn new(plan: &Plan) -> Self {
-        Self { poses: plan.poses.clone(), goal_offset: plan.goal_offset, max_in_zone: plan.max_in_zone() }
+        Self {
+            poses: plan.poses.clone(),
+            goal_offset: plan.goal_offset,
+            max_keepout_cells: plan.max_keepout_cells(),
+        }
     }
 
     /// What is left of it, with a short way round what has come to block it.
     pub fn resume(
         &mut self,
         planner: &mut Planner,
-        task: &Task,
-        settings: &PursuitSettings,
+        problem: &Problem,
+        settings: &NavigationSettings,
     ) -> Result<Plan, Lost> {
-        let (robot, mut progress) = (task.request.start, Progress::default());
+        let (robot, mut progress) = (problem.request.start, PathProgress::default());
         let deviation = progress.advance(&self.poses, robot);
         let has_missed =
-            progress.is_at_end(&self.poses, robot) && !is_within(robot, self.end(), task, settings, 1.0);
-        let cannot_rejoin = || !can_rejoin(task.costmap, task.profile, &self.poses, robot);
+            progress.is_at_end(&self.poses, robot) && !is_within(robot, self.end(), problem, settings, 1.0);
+        let cannot_rejoin = || !can_rejoin(problem.costmap, problem.config, &self.poses, robot);
         if deviation > settings.max_path_deviation || has_missed || cannot_rejoin() {
             return Err(Lost::Strayed);
         }
         // Controllers need a step to tell the way.
         self.poses.drain(..progress.index.min(self.poses.len().saturating_sub(2)));
-        self.fit_end(task, settings).ok_or(Lost::Strayed)?;
+        self.fit_end(problem, settings).ok_or(Lost::Strayed)?;
 
-        let mut found = inspect(task.costmap, task.profile, &self.poses, self.max_in_zone);
+        let mut found = check_path(problem.costmap, problem.config, &self.poses, self.max_keepout_cells);
         if let (Some(&first), Some(&last)) = (found.blocked.first(), found.blocked.last()) {
             let lost = Lost::Blocked(length(&self.poses));
-            self.mend(planner, task, [first, last]).ok_or(lost)?;
-            found = Some(inspect(task.costmap, task.profile, &self.poses, self.max_in_zone))
+            self.mend(planner, problem, [first, last]).ok_or(lost)?;
+            found = Some(check_path(problem.costmap, problem.config, &self.poses, self.max_keepout_cells))
                 .filter(|found| found.blocked.is_empty())
                 .ok_or(lost)?;
         }
-        let (grid_cost, escape_len) = (cost(task, &self.poses[found.escape_len..]), found.escape_len);
+        let (grid_cost, escape_len) = (cost(problem, &self.poses[found.escape_len..]), found.escape_len);
         Ok(Plan {
             grid_cost,
             escape_len,
             goal_offset: self.goal_offset,
-            ..Plan::through(task, self.poses.clone())
+            ..Plan::through(problem, self.poses.clone())
         })
     }
 
@@ -67,11 +71,11 @@ impl Manoeuvre {
 
     /// Follows a goal that has moved a little, if a gentle curve can. Otherwise the old end will
     /// do while it is well within the tolerances.
-    fn fit_end(&mut self, task: &Task, settings: &PursuitSettings) -> Option<()> {
-        let (geometry, end, goal) = (task.costmap.geometry(), self.end(), task.request.goal);
-        let turn = |yaw: &f64| wrapped(yaw - end.yaw).abs();
+    fn fit_end(&mut self, problem: &Problem, settings: &NavigationSettings) -> Option<()> {
+        let (geometry, end, goal) = (problem.costmap.geometry(), self.end(), problem.request.goal);
+        let turn = |yaw: &f64| normalize_angle(yaw - end.yaw).abs();
         let yaw =
-            task.headings().and_then(|yaws| yaws.into_iter().min_by(|a, b| turn(a).total_cmp(&turn(b))));
+            problem.headings().and_then(|yaws| yaws.into_iter().min_by(|a, b| turn(a).total_cmp(&turn(b))));
         let wanted = Pose::new(goal.x, goal.y, yaw.unwrap_or(end.yaw));
         if self.goal_offset > 0.0 {
             let is_near =
@@ -81,27 +85,28 @@ impl Manoeuvre {
             return Some(());
         }
         let first = self.poses.len().saturating_sub(BENDING_ROOM);
-        let ceiling = (cost(task, &self.poses[first..]) + settings.xy_goal_tolerance) / geometry.resolution();
-        let [from, to] = [self.poses[first], wanted].map(|pose| Placement::of(pose, geometry));
-        let Some(tail) = steering::cheapest_way(&task.vehicle(), [&from, &to], ceiling) else {
-            return is_within(wanted, end, task, settings, 0.5).then_some(());
+        let ceiling =
+            (cost(problem, &self.poses[first..]) + settings.xy_goal_tolerance) / geometry.resolution();
+        let [from, to] = [self.poses[first], wanted].map(|pose| GridPose::of(pose, geometry));
+        let Some(tail) = hybrid_astar::cheapest_way(&problem.vehicle(), [&from, &to], ceiling) else {
+            return is_within(wanted, end, problem, settings, 0.5).then_some(());
         };
         self.splice(first, self.poses.len() - 1, tail.iter().map(|pose| pose.in_world(geometry)).collect());
-        settle_end(task, &mut self.poses);
+        settle_end(problem, &mut self.poses);
         Some(())
     }
 
-    fn mend(&mut self, planner: &mut Planner, task: &Task, [first, last]: [usize; 2]) -> Option<()> {
+    fn mend(&mut self, planner: &mut Planner, problem: &Problem, [first, last]: [usize; 2]) -> Option<()> {
         let (leaves, meets) =
             (first.saturating_sub(MENDING_ROOM), (last + MENDING_ROOM).min(self.poses.len() - 1));
-        let (to, mut profile) = (self.poses[meets], task.profile.clone());
-        (profile.search.tolerance, profile.path.use_final_approach_orientation) = (0.0, false);
-        profile.steering.goal_heading_mode = HeadingMode::Default;
-        let start = if leaves == 0 { task.request.start } else { self.poses[leaves] };
-        let request = Request { start, goal: to.position(), heading: Some(to.yaw), ..task.request };
+        let (to, mut config) = (self.poses[meets], problem.config.clone());
+        (config.search.tolerance, config.path.use_final_approach_orientation) = (0.0, false);
+        config.steering.goal_heading_mode = HeadingMode::Default;
+        let start = if leaves == 0 { problem.request.start } else { self.poses[leaves] };
+        let request = Request { start, goal: to.position(), heading: Some(to.yaw), ..problem.request };
         let longest = length(&self.poses[leaves..=meets]) + MAX_MENDING;
-        let dearest = longest * (1.0 + 2.0 * profile.travel.cost_travel_multiplier);
-        let round = planner.solve_under(&Task { request, profile: &profile, ..*task }, dearest).ok()?;
+        let dearest = longest * (1.0 + 2.0 * config.travel.cost_travel_multiplier);
+        let round = planner.solve_under(&Problem { request, config: &config, ..*problem }, dearest).ok()?;
         (round.length <= longest).then(|| {
             self.poses[leaves] = start;
             self.splice(leaves, meets, round.poses)
@@ -118,17 +123,18 @@ impl Manoeuvre {
 }
 
 /// Whether two poses agree within a share of the goal's tolerances.
-fn is_within(a: Pose, b: Pose, task: &Task, settings: &PursuitSettings, share: f64) -> bool {
+fn is_within(a: Pose, b: Pose, problem: &Problem, settings: &NavigationSettings, share: f64) -> bool {
     a.position().distance(b.position()) <= share * settings.xy_goal_tolerance
-        && (task.headings().is_none() || wrapped(a.yaw - b.yaw).abs() <= share * settings.yaw_goal_tolerance)
+        && (problem.headings().is_none()
+            || normalize_angle(a.yaw - b.yaw).abs() <= share * settings.yaw_goal_tolerance)
 }
 
 fn length(poses: &[Pose]) -> f64 {
     poses.windows(2).map(|w| w[0].position().distance(w[1].position())).sum()
 }
 
-fn cost(task: &Task, poses: &[Pose]) -> f64 {
-    let geometry = task.costmap.geometry();
-    let track: Vec<Placement> = poses.iter().map(|&pose| Placement::of(pose, geometry)).collect();
-    task.vehicle().cost(&track) * geometry.resolution()
+fn cost(problem: &Problem, poses: &[Pose]) -> f64 {
+    let geometry = problem.costmap.geometry();
+    let track: Vec<GridPose> = poses.iter().map(|&pose| GridPose::of(pose, geometry)).collect();
+    problem.vehicle().cost(&track) * geometry.resolution()
 }

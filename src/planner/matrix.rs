@@ -4,12 +4,12 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::mpsc::{RecvTimeoutError, channel};
 use std::time::{Duration, Instant};
 
-use super::{Goal, PlanError, Planner, Request, Task};
+use super::{Goal, PlanError, Planner, Problem, Request};
+use crate::block_astar::{Dijkstra, GoalArea, Limits};
 use crate::costmap::Costmap;
-use crate::costmap::model::{CostModel, Graph};
+use crate::costmap::cost::{CostModel, Graph};
 use crate::grid::Cell;
-use crate::params::{Params, Profile};
-use crate::search::{Dijkstra, GoalArea, Limits};
+use crate::params::{Params, PlannerConfig};
 
 /// A matrix of them takes 64 MB.
 pub(crate) const MAX_STATIONS: usize = 2000;
@@ -52,7 +52,7 @@ pub(crate) fn matrix(
     mut progress: impl FnMut(usize) -> bool,
 ) -> Option<Matrix> {
     let (cancel, next, timeouts) = (AtomicBool::new(false), AtomicUsize::new(0), AtomicUsize::new(0));
-    let site = Stations::new(costmap, &params.flat.profile, stations, &cancel, &timeouts);
+    let site = Stations::new(costmap, &params.flat.config, stations, &cancel, &timeouts);
     let (mut rows, (sender, finished)) = (vec![Vec::new(); stations.len()], channel());
     std::thread::scope(|scope| {
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
@@ -85,9 +85,9 @@ pub(crate) fn matrix(
 }
 
 /// Why a station is not a plain place to start from and arrive at, if it is not.
-pub(crate) fn fault_of_station(costmap: &Costmap, params: &Params, station: Goal) -> Option<String> {
+pub(crate) fn station_warning(costmap: &Costmap, params: &Params, station: Goal) -> Option<String> {
     let (mut exact, mut planner) = (params.clone(), Planner::default());
-    (exact.flat.profile.search.tolerance, exact.flat.profile.search.max_escape_distance) = (0.0, 0.0);
+    (exact.flat.config.search.tolerance, exact.flat.config.search.max_escape_distance) = (0.0, 0.0);
     let request = Request::new(station.pose(), station.point).heading(station.heading);
     match planner.plan(costmap, &exact, &request).err()? {
         PlanError::StartOutsideMap(_) => Some("it is outside the map".into()),
@@ -97,7 +97,7 @@ pub(crate) fn fault_of_station(costmap: &Costmap, params: &Params, station: Goal
 
 struct Stations<'a> {
     graph: Graph<'a>,
-    profile: &'a Profile,
+    config: &'a PlannerConfig,
     goals: &'a [Goal],
     /// For each, the cells at which a round robot's path may end, in order of preference.
     ends: Vec<Vec<Cell>>,
@@ -109,40 +109,44 @@ struct Stations<'a> {
 impl<'a> Stations<'a> {
     fn new(
         costmap: &'a Costmap,
-        profile: &'a Profile,
+        config: &'a PlannerConfig,
         goals: &'a [Goal],
         cancel: &'a AtomicBool,
         timeouts: &'a AtomicUsize,
     ) -> Self {
-        let graph = Graph::new(costmap, CostModel::new(&profile.travel));
-        let areas = goals.iter().map(|goal| GoalArea::new(costmap.geometry(), goal.point, &profile.search));
+        let graph = Graph::new(costmap, CostModel::new(&config.travel));
+        let areas = goals.iter().map(|goal| GoalArea::new(costmap.geometry(), goal.point, &config.search));
         let ends: Vec<_> = areas.map(|area| area.map(|area| area.ends(&graph)).unwrap_or_default()).collect();
         let targets = ends.concat();
-        Self { graph, profile, goals, ends, targets, cancel, timeouts }
+        Self { graph, config, goals, ends, targets, cancel, timeouts }
     }
 
     fn row(&self, from: Goal, (dijkstra, planner): &mut (Dijkstra, Planner)) -> Vec<Trip> {
         let request = Request::new(from.pose(), from.point).cancel_on(self.cancel);
-        let task =
-            Task { costmap: self.graph.costmap, profile: self.profile, request, elapsed: &Duration::default };
-        if self.profile.steering.has_shape() {
-            self.goals.iter().map(|&goal| self.drive(&task.between(from.pose(), goal), planner)).collect()
+        let problem = Problem {
+            costmap: self.graph.costmap,
+            config: self.config,
+            request,
+            elapsed: &Duration::default,
+        };
+        if self.config.steering.has_shape() {
+            self.goals.iter().map(|&goal| self.drive(&problem.between(from.pose(), goal), planner)).collect()
         } else {
-            self.spread(&task, dijkstra)
+            self.spread(&problem, dijkstra)
         }
     }
 
     /// A round robot needs one search for a whole row, or one for each way out of a blocked start.
-    fn spread(&self, task: &Task, dijkstra: &mut Dijkstra) -> Vec<Trip> {
+    fn spread(&self, problem: &Problem, dijkstra: &mut Dijkstra) -> Vec<Trip> {
         let (mut row, cell_size) =
-            (vec![Trip::NO_WAY; self.goals.len()], task.costmap.geometry().resolution());
+            (vec![Trip::NO_WAY; self.goals.len()], problem.costmap.geometry().resolution());
         let limits = Limits { cancel: Some(self.cancel), ..Limits::NONE };
-        for escape in task.escapes(&self.graph).unwrap_or_default() {
+        for escape in problem.escapes(&self.graph).unwrap_or_default() {
             if dijkstra.reach(&self.graph, escape[escape.len() - 1], &self.targets, limits).is_err() {
                 break;
             }
             let way_out: f64 = escape.windows(2).map(|w| (w[0].squared_distance(w[1]) as f64).sqrt()).sum();
-            let toll = task.terrain().steps_cost(&escape);
+            let toll = problem.line_costs().steps_cost(&escape);
             for (trip, ends) in row.iter_mut().zip(&self.ends).filter(|(trip, _)| trip.cost.is_infinite()) {
                 if let Some((cost, length)) = ends.iter().find_map(|&end| dijkstra.measure(&self.graph, end))
                 {
@@ -153,13 +157,13 @@ impl<'a> Stations<'a> {
         row
     }
 
-    fn drive(&self, task: &Task, planner: &mut Planner) -> Trip {
+    fn drive(&self, problem: &Problem, planner: &mut Planner) -> Trip {
         let began = Instant::now();
-        let outcome = task
+        let outcome = problem
             .limits()
             .check()
             .ok()
-            .map(|()| planner.solve(&Task { elapsed: &|| began.elapsed(), ..*task }));
+            .map(|()| planner.solve(&Problem { elapsed: &|| began.elapsed(), ..*problem }));
         self.timeouts
             .fetch_add(matches!(outcome, Some(Err(PlanError::Timeout(_)))).into(), Ordering::Relaxed);
         outcome

@@ -2,30 +2,32 @@
 
 mod blocker;
 mod cause;
-mod cheapest;
 mod check;
 mod drive;
 mod error;
 mod finish;
 mod manoeuvre;
 mod matrix;
+mod multi_goal;
 mod plan;
+mod planner;
+mod problem;
 mod request;
 mod route;
-mod solve;
 mod survey;
-mod task;
+mod validity;
 mod waypoints;
 
 pub use blocker::Blocker;
 pub use error::PlanError;
 pub(crate) use manoeuvre::Manoeuvre;
-pub(crate) use matrix::{MAX_STATIONS, Matrix, Trip, fault_of_station, matrix};
+pub(crate) use matrix::{MAX_STATIONS, Matrix, Trip, matrix, station_warning};
 pub use plan::Plan;
+#[cfg(feature = "python")]
+pub(crate) use planner::build_landmarks;
+pub use planner::{Effort, Planner};
+pub(crate) use problem::Problem;
 pub use request::{Goal, Request};
 pub(crate) use route::{Lost, Route};
-#[cfg(feature = "python")]
-pub(crate) use solve::tables_for;
-pub use solve::{Effort, Planner};
-pub(crate) use task::Task;
+pub use validity::blocked_poses;
 pub use waypoints::plan_through;

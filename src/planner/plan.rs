@@ -4,7 +4,7 @@ use std::fmt;
 
 use nalgebra::Vector2;
 
-use super::task::Task;
+use super::problem::Problem;
 use crate::costmap::{MAX_GRADED, UNKNOWN};
 use crate::grid::{Cell, Geometry, GridPoint, Point, Pose};
 
@@ -36,8 +36,8 @@ pub struct Plan {
 
 impl Plan {
     /// The ends are given in the map's frame too, so that they come out to the last bit.
-    pub(super) fn along(task: &Task, points: &[GridPoint], end: Point) -> Self {
-        let (geometry, request) = (task.costmap.geometry(), &task.request);
+    pub(super) fn along(problem: &Problem, points: &[GridPoint], end: Point) -> Self {
+        let (geometry, request) = (problem.costmap.geometry(), &problem.request);
         let mut poses: Vec<Pose> = points
             .iter()
             .map(|&point| geometry.world_point(point))
@@ -60,14 +60,14 @@ impl Plan {
             poses[i].yaw = yaw;
         }
         poses[last].yaw =
-            request.heading.filter(|_| !task.profile.path.use_final_approach_orientation).unwrap_or(yaw);
+            request.heading.filter(|_| !problem.config.path.use_final_approach_orientation).unwrap_or(yaw);
         let is_unknown = |step: &&[GridPoint]| {
             let middle = step[0].coords + step[1].coords;
-            task.costmap.cost_on_path(Cell::new(middle.x as i32 / 2, middle.y as i32 / 2)) == UNKNOWN
+            problem.costmap.cost_on_path(Cell::new(middle.x as i32 / 2, middle.y as i32 / 2)) == UNKNOWN
         };
         // Where unknown cells are blocked, only an escape crosses any.
-        let may_cross =
-            task.profile.travel.allow_unknown || task.costmap.cost(Cell::containing(points[0])) > MAX_GRADED;
+        let may_cross = problem.config.travel.allow_unknown
+            || problem.costmap.cost(Cell::containing(points[0])) > MAX_GRADED;
         let steps = points.windows(2).take_while(|_| may_cross);
         let unknown_cells = steps.filter(is_unknown).fold(0.0, |sum, step| sum + (step[1] - step[0]).norm());
         let (goal_offset, unknown_length) =
@@ -76,7 +76,7 @@ impl Plan {
     }
 
     /// For poses that have their headings already.
-    pub(super) fn through(task: &Task, poses: Vec<Pose>) -> Self {
+    pub(super) fn through(problem: &Problem, poses: Vec<Pose>) -> Self {
         let (mut length, mut unknown_length) = (0.0, 0.0);
         for w in poses.windows(2) {
             let (step, middle) = (
@@ -84,16 +84,16 @@ impl Plan {
                 Point::new(w[0].x.midpoint(w[1].x), w[0].y.midpoint(w[1].y)),
             );
             length += step;
-            unknown_length += if task.costmap.cost_at(middle) == Some(UNKNOWN) { step } else { 0.0 };
+            unknown_length += if problem.costmap.cost_at(middle) == Some(UNKNOWN) { step } else { 0.0 };
         }
-        let offset = poses[poses.len() - 1].position().distance(task.request.goal);
-        let goal_offset = if offset > 1e-6 * task.costmap.geometry().resolution() { offset } else { 0.0 };
+        let offset = poses[poses.len() - 1].position().distance(problem.request.goal);
+        let goal_offset = if offset > 1e-6 * problem.costmap.geometry().resolution() { offset } else { 0.0 };
         Self { poses, grid_cost: 0.0, length, goal_offset, escape_len: 0, unknown_length }
     }
 
     /// The cells that its escape may still run through a keepout zone. A zone that has since come
     /// over the robot does not make its old path a way out.
-    pub(crate) fn max_in_zone(&self) -> f64 {
+    pub(crate) fn max_keepout_cells(&self) -> f64 {
         ESCAPE_STEP * self.escape_len as f64
     }
 

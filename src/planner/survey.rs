@@ -1,49 +1,58 @@
 //! Measures the room that a task's robot has, and finds the obstacles round a place.
 
-use super::task::Task;
-use crate::costmap::model::Graph;
+use super::problem::Problem;
+use crate::block_astar::{self, Bottleneck, BottleneckSearch, Clearance, GoalArea};
+use crate::costmap::cost::Graph;
 use crate::costmap::{Costmap, INSCRIBED, Obstacle};
 use crate::grid::{Cell, Point, Pose, Rect};
-use crate::search::{self, GoalArea, Neck, Widest, Width};
-use crate::steering::{Placement, Room};
+use crate::hybrid_astar::{CollisionChecker, GridPose};
 
 pub(super) struct Survey<'a> {
-    task: &'a Task<'a>,
+    problem: &'a Problem<'a>,
     pub costmap: &'a Costmap,
     pub graph: Graph<'a>,
     /// For a robot with a shape, of which the widest circle is surveyed.
-    pub room: Option<Room<'a>>,
+    pub checker: Option<CollisionChecker<'a>>,
 }
 
 impl<'a> Survey<'a> {
-    pub fn new(task: &'a Task<'a>) -> Self {
-        let room = task.profile.steering.has_shape().then(|| Room::new(task.costmap, &task.profile.travel));
-        Self { task, costmap: task.costmap, graph: task.graph(), room }
+    pub fn new(problem: &'a Problem<'a>) -> Self {
+        let checker = problem
+            .config
+            .steering
+            .has_shape()
+            .then(|| CollisionChecker::new(problem.costmap, &problem.config.travel));
+        Self { problem, costmap: problem.costmap, graph: problem.graph(), checker }
     }
 
-    pub fn neck(&self, ends: &[Vec<Cell>; 2], may_go_against: bool) -> Result<Option<Neck>, search::Stop> {
-        let (width_at, limits) = (&|cell| self.width_at(cell), self.task.limits());
-        Widest { graph: &self.graph, width_at, may_go_against, limits }.neck([&ends[0], &ends[1]])
+    pub fn bottleneck(
+        &self,
+        ends: &[Vec<Cell>; 2],
+        may_go_against: bool,
+    ) -> Result<Option<Bottleneck>, block_astar::StopReason> {
+        let (width_at, limits) = (&|cell| self.width_at(cell), self.problem.limits());
+        BottleneckSearch { graph: &self.graph, width_at, may_go_against, limits }
+            .bottleneck([&ends[0], &ends[1]])
     }
 
     /// A step against the traffic that would be needed even if there were no obstacles.
-    pub fn forbidden_step(&self, ends: &[Vec<Cell>; 2]) -> Option<Neck> {
-        let (width_at, limits) = (&|_| Width::Open, self.task.limits());
-        Widest { graph: &self.graph, width_at, may_go_against: true, limits }
-            .neck([&ends[0], &ends[1]])
+    pub fn forbidden_step(&self, ends: &[Vec<Cell>; 2]) -> Option<Bottleneck> {
+        let (width_at, limits) = (&|_| Clearance::Open, self.problem.limits());
+        BottleneckSearch { graph: &self.graph, width_at, may_go_against: true, limits }
+            .bottleneck([&ends[0], &ends[1]])
             .ok()?
     }
 
     /// The cells at which a path may start, after any escape, and those at which it may end.
     pub fn ends(&self) -> Option<[Vec<Cell>; 2]> {
-        let (geometry, request) = (self.costmap.geometry(), &self.task.request);
+        let (geometry, request) = (self.costmap.geometry(), &self.problem.request);
         let start =
             geometry.cell_at(self.centre(request.start)).or(geometry.cell_at(request.start.position()))?;
-        let escapes = self.room.is_none().then(|| self.task.escapes(&self.graph).ok()).flatten();
+        let escapes = self.checker.is_none().then(|| self.problem.escapes(&self.graph).ok()).flatten();
         let exits = escapes.into_iter().flatten().filter_map(|escape| escape.last().copied());
         let goal = request.heading.map(|yaw| self.centre(Pose::new(request.goal.x, request.goal.y, yaw)));
         let goal = goal.filter(|&goal| geometry.cell_at(goal).is_some()).unwrap_or(request.goal);
-        let near = GoalArea::new(geometry, goal, &self.task.profile.search)?
+        let near = GoalArea::new(geometry, goal, &self.problem.config.search)?
             .nearest_first(geometry.bounds(), |_| true);
         Some([
             [start].into_iter().chain(exits).collect(),
@@ -51,18 +60,18 @@ impl<'a> Survey<'a> {
         ])
     }
 
-    fn width_at(&self, cell: Cell) -> Width {
+    fn width_at(&self, cell: Cell) -> Clearance {
         if let Some(obstacle) = self.obstacle_at(cell) {
-            return Width::Shut(obstacle);
+            return Clearance::Shut(obstacle);
         }
-        let squared = match &self.room {
-            Some(room) => Some(room.clearance(cell))
-                .filter(|&cells| self.metres(cells) <= room.half_width())
+        let squared = match &self.checker {
+            Some(checker) => Some(checker.clearance(cell))
+                .filter(|&cells| self.metres(cells) <= checker.inscribed_radius())
                 .map(|cells| (cells * cells).round() as i64),
             None if self.costmap.cost(cell) == INSCRIBED => self.squared_clearance(cell),
             None => None,
         };
-        squared.map_or(Width::Open, |squared| Width::Narrow(squared as u32))
+        squared.map_or(Clearance::Open, |squared| Clearance::Narrow(squared as u32))
     }
 
     /// It looks at ever larger squares, until none farther out could be nearer.
@@ -88,11 +97,14 @@ impl<'a> Survey<'a> {
         let distance = |&(_, cell): &(Obstacle, Cell)| {
             let under =
                 pose.isometry().inverse_transform_point(&[self.place(cell).x, self.place(cell).y].into());
-            let to_outline = if self.room.is_some() { self.costmap.body().distance_to(under) } else { 0.0 };
+            let to_outline =
+                if self.checker.is_some() { self.costmap.robot_shape().distance_to(under) } else { 0.0 };
             (to_outline.to_bits(), cell.squared_distance(own))
         };
         let counts = |&(obstacle, cell): &(Obstacle, Cell)| {
-            self.room.is_some() || cell == own || obstacle != Obstacle::Edge && self.costmap.is_inflated(cell)
+            self.checker.is_some()
+                || cell == own
+                || obstacle != Obstacle::Edge && self.costmap.is_inflated(cell)
         };
         self.around(own, self.reach() + 2.0).filter(counts).min_by_key(distance)
     }
@@ -109,32 +121,34 @@ impl<'a> Survey<'a> {
     }
 
     pub fn obstacle_at(&self, cell: Cell) -> Option<Obstacle> {
-        self.costmap.obstacle_at(cell, self.task.profile.travel.allow_unknown)
+        self.costmap.obstacle_at(cell, self.problem.config.travel.allow_unknown)
     }
 
     /// Of the circle that is surveyed.
     fn centre(&self, pose: Pose) -> Point {
         let geometry = self.costmap.geometry();
-        self.room.as_ref().map_or(pose.position(), |room| {
-            geometry.world_point(room.heart_of(&Placement::of(pose, geometry)))
+        self.checker.as_ref().map_or(pose.position(), |checker| {
+            geometry.world_point(checker.incentre_at(&GridPose::of(pose, geometry)))
         })
     }
 
     /// The cells from its origin within which the robot can touch something.
     pub fn reach(&self) -> f64 {
-        let metres = if self.room.is_some() {
-            self.costmap.body().circumscribed_radius()
+        let metres = if self.checker.is_some() {
+            self.costmap.robot_shape().circumscribed_radius()
         } else {
             self.costmap.robot_radius()
         };
         metres / self.costmap.geometry().resolution()
     }
 
-    pub fn radius_of(&self, width: Width) -> f64 {
+    pub fn radius_of(&self, width: Clearance) -> f64 {
         match width {
-            Width::Shut(_) | Width::Against => 0.0,
-            Width::Narrow(squared) => self.metres(f64::from(squared).sqrt()),
-            Width::Open => self.room.as_ref().map_or(self.costmap.robot_radius(), Room::half_width),
+            Clearance::Shut(_) | Clearance::Against => 0.0,
+            Clearance::Narrow(squared) => self.metres(f64::from(squared).sqrt()),
+            Clearance::Open => {
+                self.checker.as_ref().map_or(self.costmap.robot_radius(), CollisionChecker::inscribed_radius)
+            }
         }
     }
 

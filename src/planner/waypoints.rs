@@ -1,10 +1,10 @@
 //! One path through several goals.
 
-use super::{Goal, Plan, PlanError, Planner, Request, Task};
+use super::{Goal, Plan, PlanError, Planner, Problem, Request};
 use crate::costmap::Costmap;
 use crate::grid::Point;
 use crate::params::Params;
-use crate::path;
+use crate::smoother;
 
 /// `Planner::plan_through`, for points.
 ///
@@ -34,9 +34,9 @@ impl Planner {
         via: &[Goal],
     ) -> Result<Plan, (usize, PlanError)> {
         let mut failed_leg = 0;
-        let outcome = self.answer(costmap, params, request, |planner, task| {
+        let outcome = self.answer(costmap, params, request, |planner, problem| {
             planner
-                .solve_through(task, via)
+                .solve_through(problem, via)
                 .inspect_err(|(leg, _)| failed_leg = *leg)
                 .map_err(|(_, error)| error)
         });
@@ -44,31 +44,35 @@ impl Planner {
     }
 
     /// Each leg starts where the one before it ended.
-    pub(crate) fn solve_through(&mut self, task: &Task, via: &[Goal]) -> Result<Plan, (usize, PlanError)> {
+    pub(crate) fn solve_through(
+        &mut self,
+        problem: &Problem,
+        via: &[Goal],
+    ) -> Result<Plan, (usize, PlanError)> {
         if via.is_empty() {
-            return self.solve(task).map_err(|error| (0, error));
+            return self.solve(problem).map_err(|error| (0, error));
         }
         let mut legs: Vec<Plan> = Vec::new();
-        for (number, &goal) in via.iter().chain([&task.request.end()]).enumerate() {
-            let start = legs.last().map_or(task.request.start, Plan::end);
-            legs.push(self.solve(&task.between(start, goal)).map_err(|error| (number, error))?);
+        for (number, &goal) in via.iter().chain([&problem.request.end()]).enumerate() {
+            let start = legs.last().map_or(problem.request.start, Plan::end);
+            legs.push(self.solve(&problem.between(start, goal)).map_err(|error| (number, error))?);
         }
         let (grid_cost, escape_len) = (legs.iter().map(|leg| leg.grid_cost).sum(), legs[0].escape_len);
-        Ok(Plan { grid_cost, escape_len, ..joined(task, &legs) })
+        Ok(Plan { grid_cost, escape_len, ..joined(problem, &legs) })
     }
 }
 
-fn joined(task: &Task, legs: &[Plan]) -> Plan {
-    if task.profile.steering.has_shape() {
-        return Plan::through(task, end_to_end(legs.iter().map(|leg| &leg.poses)));
+fn joined(problem: &Problem, legs: &[Plan]) -> Plan {
+    if problem.config.steering.has_shape() {
+        return Plan::through(problem, end_to_end(legs.iter().map(|leg| &leg.poses)));
     }
-    let points: Vec<_> = legs.iter().map(|leg| leg.grid_points(task.costmap.geometry())).collect();
-    let points = if task.profile.path.smooth {
-        path::join(&task.terrain(), &points)
+    let points: Vec<_> = legs.iter().map(|leg| leg.grid_points(problem.costmap.geometry())).collect();
+    let points = if problem.config.path.smooth {
+        smoother::join(&problem.line_costs(), &points)
     } else {
         end_to_end(points.iter())
     };
-    Plan::along(task, &points, legs[legs.len() - 1].end().position())
+    Plan::along(problem, &points, legs[legs.len() - 1].end().position())
 }
 
 fn end_to_end<'a, T: Copy + 'a>(legs: impl Iterator<Item = &'a Vec<T>>) -> Vec<T> {

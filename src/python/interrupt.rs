@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use pyo3::prelude::*;
 
-use crate::search::Stopwatch;
+use crate::block_astar::Stopwatch;
 
 /// Each look takes the GIL, so most plans are over before the first.
 const LOOK_EVERY: Duration = Duration::from_millis(50);

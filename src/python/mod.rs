@@ -11,9 +11,9 @@ use numpy::{IntoPyArray, PyArray2, PyReadonlyArray2};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
-use crate::engine::{Level, Settings};
-use crate::planner::{self, Goal, MAX_STATIONS, Task, fault_of_station, tables_for};
-use crate::search::{Landmarks, Limits};
+use crate::block_astar::{Landmarks, Limits};
+use crate::config::{Level, Settings};
+use crate::planner::{self, Goal, MAX_STATIONS, Problem, build_landmarks, station_warning};
 use crate::{Costmap, Geometry, MapFile, OccupancyMap, Planner, Point, Pose, Request};
 
 #[pymodule(name = "_core")]
@@ -92,7 +92,7 @@ impl Core {
     fn prepare(&self, py: Python) -> PyResult<()> {
         let built = py.detach(|| {
             interrupt::during(|elapsed, cancel| {
-                tables_for(
+                build_landmarks(
                     &self.costmap,
                     &self.settings.params,
                     Limits { elapsed, max_seconds: 0.0, cancel: Some(cancel) },
@@ -112,11 +112,11 @@ impl Core {
         planner.use_landmarks(self.landmarks.get().cloned());
         planner.start_afresh();
         let outcome = py.detach(|| {
-            let (costmap, profile) = (&*self.costmap_with(&places), &self.settings.params.flat.profile);
+            let (costmap, config) = (&*self.costmap_with(&places), &self.settings.params.flat.config);
             interrupt::during(|elapsed, cancel| {
                 let request = Request::new(start.pose(), goal.point).heading(goal.heading).cancel_on(cancel);
-                let task = Task { costmap, profile, request, elapsed };
-                planner.solve_cheapest(&task, others).map_err(|error| planner.explain(&task, error))
+                let problem = Problem { costmap, config, request, elapsed };
+                planner.solve_cheapest(&problem, others).map_err(|error| planner.explain(&problem, error))
             })
         })?;
         let (effort, blocker) = (planner.effort(), planner.blocker().cloned());
@@ -168,7 +168,7 @@ impl Core {
                 Some(format!(
                     "station {index} at {}: {}",
                     station.point,
-                    fault_of_station(&costmap, params, station)?
+                    station_warning(&costmap, params, station)?
                 ))
             };
             let faults: Vec<String> = stations.iter().enumerate().filter_map(fault).collect();

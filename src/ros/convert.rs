@@ -10,7 +10,7 @@ use r2r::nav_msgs::msg::{MapMetaData, OccupancyGrid, Path};
 use r2r::std_msgs::msg::Header;
 use r2r::tf2_msgs::msg::TFMessage;
 
-use crate::engine::{Link, StampedPose};
+use crate::engine::{StampedPose, TransformStamped};
 use crate::grid::{Geometry, OccupancyMap, Patch, Pose};
 
 /// r2r panics on a NUL in a string.
@@ -30,11 +30,11 @@ pub fn stamped_pose(
     StampedPose { frame: header.frame_id.clone(), stamp: time(&header.stamp), position, orientation }
 }
 
-pub fn links(message: TFMessage, is_static: bool) -> Vec<Link> {
+pub fn links(message: TFMessage, is_static: bool) -> Vec<TransformStamped> {
     let link = |link: geometry::TransformStamped| {
         let geometry::Transform { translation: geometry::Vector3 { x, y, z }, rotation } = link.transform;
         let pose = geometry::Pose { position: geometry::Point { x, y, z }, orientation: rotation };
-        Link { child: link.child_frame_id, pose: stamped_pose(&link.header, &pose), is_static }
+        TransformStamped { child: link.child_frame_id, pose: stamped_pose(&link.header, &pose), is_static }
     };
     message.transforms.into_iter().map(link).collect()
 }

@@ -10,8 +10,9 @@ use r2r::rcl_interfaces::msg::Log as LogMessage;
 use r2r::std_msgs::msg::Header;
 
 use super::convert::ros_text;
-use super::wiring::{Fatal, Outlet, Wiring, latched, reliable};
-use crate::engine::{Level, Report};
+use super::executor::{Fatal, Outlet, Wiring, latched, reliable};
+use crate::config::Level;
+use crate::engine;
 
 pub struct Log {
     logger: String,
@@ -52,7 +53,7 @@ impl Log {
         }
     }
 
-    pub fn publish(&self, stamp: Time, reports: &BTreeMap<String, Report>) {
+    pub fn publish(&self, stamp: Time, reports: &BTreeMap<String, engine::DiagnosticStatus>) {
         let status = reports.iter().map(|(part, report)| {
             let values = report.values.iter().map(|(key, value)| (*key, value.as_str()));
             DiagnosticStatus {

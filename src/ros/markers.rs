@@ -5,10 +5,10 @@ use r2r::std_msgs::msg::{ColorRGBA, Header};
 use r2r::visualization_msgs::msg::{Marker, MarkerArray};
 
 use super::convert::{pose_message, ros_text};
-use crate::engine::Figure;
+use crate::engine;
 use crate::grid::{Point, Pose};
 
-pub fn markers(header: Header, figures: &[Figure]) -> MarkerArray {
+pub fn markers(header: Header, figures: &[engine::Marker]) -> MarkerArray {
     let at = |point: Point| pose_message(Pose::new(point.x, point.y, 0.0));
     let blank = Marker { header, pose: at(Point::default()), frame_locked: true, ..Marker::default() };
     let mut markers = vec![Marker { action: Marker::DELETEALL as i32, id: -1, ..blank.clone() }];

@@ -1,11 +1,12 @@
 //! The ROS 2 programs. Nothing outside this module names r2r, and nothing in it decides.
 
 mod convert;
+mod costmap_publisher;
 mod demo;
-mod feed;
-mod hub;
+mod driver;
+mod executor;
 mod log;
-mod maps;
+mod map_subscriber;
 mod markers;
 #[cfg(nav2)]
 mod nav2;
@@ -14,7 +15,6 @@ mod parameters;
 mod process;
 mod sensors;
 mod topics;
-mod wiring;
 
 pub use demo::{demo_robot, path_follower};
 pub use node::planner_node;

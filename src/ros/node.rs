@@ -2,12 +2,12 @@
 
 use std::process::ExitCode;
 
-use super::feed::{self, GridTopics};
-use super::hub::Hub;
+use super::costmap_publisher::{self, GridTopics};
+use super::driver::Hub;
+use super::executor::{Fatal, reliable};
 use super::log::Log;
 use super::parameters::{self, Setter};
 use super::process::{self, Process};
-use super::wiring::{Fatal, reliable};
 use super::{sensors, topics};
 use crate::engine::Engine;
 
@@ -31,17 +31,17 @@ async fn run(Process { mut wiring, clock, settings, mut shutdown }: Process) -> 
     #[cfg(nav2)]
     let (bond, raw_costmap, _costmap_node) = super::nav2::serve(&mut wiring, &hub, &setter, filters)?;
     #[cfg(not(nav2))]
-    if hub.params().flat.node.managed || !hub.params().layout().filters.is_empty() {
+    if hub.params().flat.node.managed || !hub.params().layer_config().filters.is_empty() {
         return Err("managed and filters need a build with nav2_msgs and bond installed".into());
     }
     sensors::listen(&mut wiring, &hub)?;
     topics::listen(&mut wiring, &hub)?;
-    let costmaps: Vec<Box<dyn feed::CostmapTopics>> = vec![
+    let costmaps: Vec<Box<dyn costmap_publisher::CostmapTopics>> = vec![
         Box::new(GridTopics::new(&mut wiring)?),
         #[cfg(nav2)]
         raw_costmap,
     ];
-    feed::start(&mut wiring, &hub, costmaps, grids)?;
+    costmap_publisher::start(&mut wiring, &hub, costmaps, grids)?;
 
     let _spinning = wiring.spin();
     tokio::select! {

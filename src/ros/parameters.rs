@@ -13,10 +13,10 @@ use r2r::rcl_interfaces::srv::{
 };
 
 use super::convert;
-use super::hub::Hub;
-use super::wiring::{Fatal, Outlet, Wiring, reliable, reply};
-use crate::engine::{Level, Settings};
-use crate::params::{Params, Rule, Spec, Value};
+use super::driver::Hub;
+use super::executor::{Fatal, Outlet, Wiring, reliable, reply};
+use crate::config::{Level, Settings};
+use crate::params::{ParamSpec, Params, Rule, Value};
 
 // The constants of rcl_interfaces/ParameterType.
 const BOOL: u8 = 1;
@@ -128,7 +128,7 @@ impl Setter {
             }
             Ok(Err(reason)) => {
                 self.hub
-                    .with(|engine| engine.say(Level::Warning, format_args!("parameter refused: {reason}")));
+                    .with(|engine| engine.log(Level::Warning, format_args!("parameter refused: {reason}")));
                 SetParametersResult { successful: false, reason: convert::ros_text(&reason) }
             }
             Err(_shutting_down) => SetParametersResult::default(),
@@ -143,7 +143,8 @@ pub fn parameter(name: &str, value: Value) -> Parameter {
 fn describe(params: &Params, name: &str, type_: u8) -> ParameterDescriptor {
     let mut descriptor = ParameterDescriptor { name: name.into(), type_, ..ParameterDescriptor::default() };
     let Some((rule, usage)) = params.rule_of(name) else { return descriptor };
-    descriptor.description = Spec::named(params.own_name(name)).map_or("", |spec| spec.description).into();
+    descriptor.description =
+        ParamSpec::named(params.own_name(name)).map_or("", |spec| spec.description).into();
     descriptor.read_only = !usage.live;
     match rule {
         Rule::Between(from_value, to_value) => {

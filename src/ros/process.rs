@@ -6,9 +6,9 @@ use std::time::Duration;
 
 use tokio::signal::unix::{Signal, SignalKind, signal};
 
-use super::wiring::{Clock, Fatal, Wiring};
-use crate::engine::Settings;
-use crate::formats::SettingsReader;
+use super::executor::{Clock, Fatal, Wiring};
+use crate::config::Settings;
+use crate::config::SettingsReader;
 
 /// A node that is ready to be wired up.
 pub struct Process {

@@ -8,20 +8,20 @@ use r2r::sensor_msgs::msg::{LaserScan, PointCloud2, Range as RangeMessage};
 use r2r::std_msgs::msg::Header;
 
 use super::convert;
-use super::hub::Hub;
+use super::driver::Hub;
+use super::executor::{Fatal, Wiring};
 use super::process::remapped;
 use super::topics::forward;
-use super::wiring::{Fatal, Wiring};
-use crate::engine::{Cloud, CloudField, Data, Engine, Range, Reading, Scan};
+use crate::engine::{Engine, PointCloud, PointField, Range, Scan, SensorData, SensorMessage};
 use crate::params::DataType;
 
 pub fn listen(wiring: &mut Wiring, hub: &Arc<Hub>) -> Result<(), Fatal> {
-    for (index, source) in hub.params().layout().sources.iter().enumerate() {
+    for (index, source) in hub.params().layer_config().sources.iter().enumerate() {
         let (topic, qos) = (&source.topic, QosProfile::sensor_data());
-        let add = move |engine: &mut Engine, (header, data): (Header, Data)| {
-            engine.add_reading(
+        let add = move |engine: &mut Engine, (header, data): (Header, SensorData)| {
+            engine.handle_sensor_message(
                 index,
-                Reading { frame: header.frame_id, stamp: convert::time(&header.stamp), data },
+                SensorMessage { frame: header.frame_id, stamp: convert::time(&header.stamp), data },
             )
         };
         match source.data_type {
@@ -51,8 +51,8 @@ pub fn listen(wiring: &mut Wiring, hub: &Arc<Hub>) -> Result<(), Fatal> {
 /// publisher never matches our subscription, so only the ROS graph shows it.
 fn check_types(node: &r2r::Node, hub: &Hub) -> r2r::Result<()> {
     let params = hub.params();
-    for index in hub.with(|engine| engine.unheard_sources()) {
-        let source = &params.layout().sources[index];
+    for index in hub.with(|engine| engine.sources_never_received()) {
+        let source = &params.layer_config().sources[index];
         let topic = remapped(&source.topic, &node.namespace()?);
         let expected_type = format!("sensor_msgs/msg/{:?}", source.data_type);
         // Do not use r2r's `get_topic_names_and_types` here. In r2r 0.9.7 it reads past the end of
@@ -65,28 +65,39 @@ fn check_types(node: &r2r::Node, hub: &Hub) -> r2r::Result<()> {
             .collect();
         wrong_types.sort();
         wrong_types.dedup();
-        hub.with(|engine| engine.note_other_types(index, &wrong_types));
+        hub.with(|engine| engine.handle_wrong_types(index, &wrong_types));
     }
     Ok(())
 }
 
 fn scan(
     LaserScan { header, angle_min, angle_increment, range_min, range_max, ranges, .. }: LaserScan,
-) -> (Header, Data) {
-    (header, Data::Scan(Scan { angle_min, angle_increment, range_min, range_max, ranges }))
+) -> (Header, SensorData) {
+    (header, SensorData::Scan(Scan { angle_min, angle_increment, range_min, range_max, ranges }))
 }
 
-fn cloud(message: PointCloud2) -> (Header, Data) {
+fn cloud(message: PointCloud2) -> (Header, SensorData) {
     let PointCloud2 { header, width, height, fields, is_bigendian, point_step, row_step, data, .. } = message;
     let fields = fields
         .into_iter()
-        .map(|f| CloudField { name: f.name, offset: f.offset, datatype: f.datatype })
+        .map(|f| PointField { name: f.name, offset: f.offset, datatype: f.datatype })
         .collect();
-    (header, Data::Cloud(Cloud { width, height, fields, is_bigendian, point_step, row_step, data }))
+    (
+        header,
+        SensorData::PointCloud(PointCloud {
+            width,
+            height,
+            fields,
+            is_bigendian,
+            point_step,
+            row_step,
+            data,
+        }),
+    )
 }
 
 fn range(
     RangeMessage { header, field_of_view, min_range, max_range, range, .. }: RangeMessage,
-) -> (Header, Data) {
-    (header, Data::Range(Range { field_of_view, limits: [min_range, max_range], range }))
+) -> (Header, SensorData) {
+    (header, SensorData::Range(Range { field_of_view, limits: [min_range, max_range], range }))
 }

@@ -9,43 +9,47 @@ use r2r::std_srvs::srv::Trigger;
 use r2r::tf2_msgs::msg::TFMessage;
 use r2r::{QosProfile, WrappedTypesupport};
 
-use super::hub::Hub;
-use super::wiring::{Fatal, Wiring, latched, reliable};
-use super::{convert, maps};
-use crate::engine::{Clearing, Engine, Link, USUAL_MASK_TOPIC};
+use super::driver::Hub;
+use super::executor::{Fatal, Wiring, latched, reliable};
+use super::{convert, map_subscriber};
+use crate::engine::{ClearRequest, DEFAULT_MASK_TOPIC, Engine, TransformStamped};
 
 pub fn listen(wiring: &mut Wiring, hub: &Arc<Hub>) -> Result<(), Fatal> {
     let (params, receiver) = (hub.params(), hub.clone());
     listen_to_tf(wiring, move |links| {
-        receiver.with(|engine| links.iter().for_each(|link| engine.add_transform(link)))
+        receiver.with(|engine| links.iter().for_each(|link| engine.handle_transform(link)))
     })?;
-    for (layer, topic) in
-        params.layout().maps.iter().enumerate().filter_map(|(layer, map)| Some((layer, map.topic.as_ref()?)))
+    for (layer, topic) in params
+        .layer_config()
+        .maps
+        .iter()
+        .enumerate()
+        .filter_map(|(layer, map)| Some((layer, map.topic.as_ref()?)))
     {
-        maps::listen(wiring, hub, layer, topic)?;
+        map_subscriber::listen(wiring, hub, layer, topic)?;
         forward(
             wiring,
             hub,
             &format!("{topic}_updates"),
             reliable(100),
             move |engine, patch: OccupancyGridUpdate| {
-                engine.patch_map(layer, &patch.header.frame_id.clone(), convert::patch(patch))
+                engine.handle_map_update(layer, &patch.header.frame_id.clone(), convert::patch(patch))
             },
         )?;
     }
-    listen_to_mask(wiring, hub, USUAL_MASK_TOPIC)?;
+    listen_to_mask(wiring, hub, DEFAULT_MASK_TOPIC)?;
     trigger(wiring, hub, "clear_obstacles", |engine| {
-        (engine.clear(&Clearing::Everything), "the scan marks are cleared")
+        (engine.clear(&ClearRequest::Everything), "the scan marks are cleared")
     })?;
     if params.flat.node.managed {
         return Ok(());
     }
 
     forward(wiring, hub, "goal_pose", reliable(10), |engine, goal: PoseStamped| {
-        engine.set_goal(convert::stamped_pose(&goal.header, &goal.pose))
+        engine.handle_goal(convert::stamped_pose(&goal.header, &goal.pose))
     })?;
     forward(wiring, hub, "initialpose", reliable(10), |engine, start: PoseWithCovarianceStamped| {
-        engine.set_initial_pose(&convert::stamped_pose(&start.header, &start.pose.pose))
+        engine.handle_initial_pose(&convert::stamped_pose(&start.header, &start.pose.pose))
     })?;
     trigger(wiring, hub, "cancel_goal", |engine| {
         if engine.cancel_goal() {
@@ -58,7 +62,7 @@ pub fn listen(wiring: &mut Wiring, hub: &Arc<Hub>) -> Result<(), Fatal> {
 
 pub fn listen_to_tf(
     wiring: &mut Wiring,
-    take: impl Fn(&[Link]) + Clone + Send + 'static,
+    take: impl Fn(&[TransformStamped]) + Clone + Send + 'static,
 ) -> Result<(), Fatal> {
     for (topic, qos, is_static) in [("/tf", reliable(100), false), ("/tf_static", latched(100), true)] {
         let take = take.clone();
@@ -84,8 +88,8 @@ pub fn listen_to_mask(wiring: &mut Wiring, hub: &Arc<Hub>, topic: &str) -> Resul
         let name = topic.to_string();
         forward(wiring, hub, topic, qos, move |engine, grid: OccupancyGrid| {
             match convert::occupancy_map(&grid.info, grid.data) {
-                Ok(map) => engine.set_mask(&name, &grid.header.frame_id, map),
-                Err(cause) => engine.complain(&name, cause),
+                Ok(map) => engine.handle_mask(&name, &grid.header.frame_id, map),
+                Err(cause) => engine.reject_message(&name, cause),
             }
         })
     })

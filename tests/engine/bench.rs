@@ -3,7 +3,7 @@
 use std::ops::{Deref, DerefMut};
 
 use astar_planner::Value;
-use astar_planner::internal::engine::{Answer, Level, Settings, SettingsReader};
+use astar_planner::internal::engine::{ActionResult, Level, Settings, SettingsReader};
 
 use crate::reference::params;
 use crate::sim::floor::{Area, Floor, Xy, xy};
@@ -103,11 +103,11 @@ impl Bench {
     }
 
     pub fn send_goal(&mut self, x: f64, y: f64) {
-        self.engine.set_goal(in_frame("map", xy(x, y)));
+        self.engine.handle_goal(in_frame("map", xy(x, y)));
         self.settle();
     }
 
-    pub fn ask(&mut self, x: f64, y: f64) -> Answer {
+    pub fn ask(&mut self, x: f64, y: f64) -> ActionResult {
         self.request(in_frame("map", xy(x, y)));
         self.settle();
         self.until(|bench| !bench.answers.is_empty());

@@ -1,7 +1,7 @@
 //! TF and the clock.
 
 use astar_planner::Params;
-use astar_planner::internal::engine::{Link, StampedPose};
+use astar_planner::internal::engine::{StampedPose, TransformStamped};
 
 use crate::bench::{Bench, hall};
 use crate::sim::floor::{Xy, xy};
@@ -11,7 +11,7 @@ use crate::sim::slam::Grid;
 
 fn link(bench: &mut Bench, parent: &str, child: &str, at: Xy) {
     let pose = StampedPose { stamp: bench.stamp(), ..in_frame(parent, at) };
-    bench.engine.add_transform(&Link { child: child.into(), pose, is_static: false });
+    bench.engine.handle_transform(&TransformStamped { child: child.into(), pose, is_static: false });
 }
 
 #[test]
@@ -33,7 +33,7 @@ fn scans_that_come_before_the_first_transform_are_no_error() {
 #[test]
 fn scans_that_a_working_tf_never_places_are_an_error() {
     let mut bench = Bench::new(&hall([]), &[]);
-    bench.engine.add_transform(&Link {
+    bench.engine.handle_transform(&TransformStamped {
         child: "laser".into(),
         pose: in_frame("cart", Xy::zeros()),
         is_static: true,

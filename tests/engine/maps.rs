@@ -1,7 +1,7 @@
 //! What the costmap covers, and how it reads a map.
 
 use astar_planner::internal::Patch;
-use astar_planner::internal::engine::{Link, Query, StampedPose};
+use astar_planner::internal::engine::{ActionGoal, StampedPose, TransformStamped};
 use astar_planner::{Pose, Value};
 
 use crate::bench::{Bench, barrier, goes_round, hall, nav2, two_corridors};
@@ -53,16 +53,20 @@ fn with_no_static_layer_and_no_rolling_the_rectangle_stays_put() {
 #[test]
 fn a_map_in_another_frame_is_placed_by_tf_and_keeps_its_patches_when_that_moves() {
     let mut bench = Bench::bare(astar_planner::Params::default());
-    bench.engine.set_map(0, "site", occupancy(Grid::of(&two_corridors())));
+    bench.engine.handle_map(0, "site", occupancy(Grid::of(&two_corridors())));
     bench.pass(1.0);
     assert!(bench.errors()[0].contains("\"site\""));
     for (x, is_patched) in [(20.0, false), (30.0, true)] {
         let pose = StampedPose::flat("map", Pose::new(x, 0.0, std::f64::consts::FRAC_PI_2));
-        bench.engine.add_transform(&Link { child: "site".into(), pose, is_static: true });
+        bench.engine.handle_transform(&TransformStamped { child: "site".into(), pose, is_static: true });
         bench.robot = Some(xy(x - 1.0, 1.0));
         bench.pass(0.6);
         assert_eq!(bench.ask(x - 1.0, 11.0).unwrap().length > 15.0, is_patched);
-        bench.engine.patch_map(0, "site", Patch { corner: [140, 0], size: [2, 40], data: vec![100; 80] });
+        bench.engine.handle_map_update(
+            0,
+            "site",
+            Patch { corner: [140, 0], size: [2, 40], data: vec![100; 80] },
+        );
     }
 }
 
@@ -71,7 +75,7 @@ fn several_static_layers_are_waited_for_and_erase_nothing_of_each_other() {
     let layers = "plugins: [static_layer, second], second: {plugin: 'nav2_costmap_2d::StaticLayer', map_topic: pallets}";
     let mut bench = nav2(layers).on(&two_corridors());
     assert!(bench.ask(11.0, 1.0).unwrap_err().message.contains("pallets"));
-    bench.engine.set_map(
+    bench.engine.handle_map(
         1,
         "map",
         occupancy(Grid {
@@ -134,7 +138,7 @@ fn each_planner_id_has_settings_of_its_own() {
         &[("planner_plugins", "GridBased Loose".into()), ("Loose.tolerance", 1.into())],
     );
     let ask = |bench: &mut Bench, id: &str| {
-        bench.engine.request(Query {
+        bench.engine.handle_action_goal(ActionGoal {
             goals: vec![in_frame("map", xy(6.0, 2.3))],
             planner_id: id.into(),
             start: None,

@@ -1,6 +1,6 @@
 //! What sensors mark, and how long that lasts.
 
-use astar_planner::internal::engine::Clearing;
+use astar_planner::internal::engine::ClearRequest;
 
 use crate::bench::{Bench, barrier, hall, two_corridors};
 use crate::sim::floor::{Area, CELL, xy};
@@ -96,7 +96,7 @@ fn a_clearing_leaves_what_a_live_sensor_last_saw() {
     bench.world = None;
     for (silence, left) in [(0.0, marks), (2.0, Vec::new())] {
         bench.pass(silence);
-        assert!(bench.engine.clear(&Clearing::Everything));
+        assert!(bench.engine.clear(&ClearRequest::Everything));
         bench.settle();
         assert_eq!(bench.lethal_in(crate_ahead()), left);
     }

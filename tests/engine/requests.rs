@@ -3,7 +3,7 @@
 use std::cell::Cell;
 use std::time::Duration;
 
-use astar_planner::internal::engine::{Code, Output, Query};
+use astar_planner::internal::engine::{ActionGoal, ErrorCode, Output};
 
 use crate::bench::{Bench, barrier, hall, two_corridors};
 use crate::sim::floor::xy;
@@ -12,15 +12,17 @@ use crate::sim::slam::Grid;
 
 #[test]
 fn all_the_legs_of_a_request_share_one_deadline() {
-    for (legs, expected) in [(1, None), (20, Some(Code::Timeout))] {
+    for (legs, expected) in [(1, None), (20, Some(ErrorCode::Timeout))] {
         let mut bench = Bench::new(&hall([]), &[]);
         let goals = (0..legs).map(|leg| in_frame("map", xy(2.0 + f64::from(leg % 2), 2.0))).collect();
-        bench.engine.request(Query { goals, ..Query::default() });
+        bench.engine.handle_action_goal(ActionGoal { goals, ..ActionGoal::default() });
         // Every look at the stopwatch finds a tenth of a second gone.
         let elapsed = Cell::new(Duration::ZERO);
         for output in bench.engine.poll() {
             if let Output::Run(job) = output {
-                bench.engine.finish(job.run(&|| elapsed.replace(elapsed.get() + Duration::from_millis(100))));
+                bench.engine.handle_job_result(
+                    job.run(&|| elapsed.replace(elapsed.get() + Duration::from_millis(100))),
+                );
             }
         }
         bench.settle();
@@ -44,10 +46,10 @@ fn a_request_waits_for_a_change_that_is_overdue_but_not_for_a_fresh_one() {
 fn a_withdrawn_request_gets_no_answer_and_deactivation_answers_the_rest() {
     let mut bench = Bench::new(&hall([]), &[("managed", true.into())]);
     bench.delay = Box::new(|_| 0.5);
-    let query = Query { goals: vec![in_frame("map", xy(5.0, 5.0))], ..Query::default() };
-    let tickets = [(); 3].map(|()| bench.engine.request(query.clone()));
+    let query = ActionGoal { goals: vec![in_frame("map", xy(5.0, 5.0))], ..ActionGoal::default() };
+    let tickets = [(); 3].map(|()| bench.engine.handle_action_goal(query.clone()));
     bench.step();
-    bench.engine.withdraw(tickets[0]);
+    bench.engine.cancel_action_goal(tickets[0]);
     assert!(bench.engine.change_state(0, "deactivate").is_some());
     bench.pass(3.0);
     let statuses: Vec<_> = bench.answers.iter().map(|answer| answer.as_ref().unwrap_err().status).collect();

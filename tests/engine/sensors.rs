@@ -1,7 +1,9 @@
 //! Clouds, sonar, and layers that do not erase each other.
 
 use astar_planner::Value;
-use astar_planner::internal::engine::{Clearing, Cloud, CloudField, Code, Data, Lane, Query, Range, Scan};
+use astar_planner::internal::engine::{
+    ActionGoal, ClearRequest, ErrorCode, PointCloud, PointField, Range, Scan, SensorData, Worker,
+};
 use nalgebra::Vector3;
 
 use crate::bench::{Bench, hall, nav2};
@@ -47,7 +49,7 @@ impl Bench {
     /// Points ahead of the robot, to its left, and above the floor.
     fn show(&mut self, source: usize, points: &[[f64; 3]]) {
         let points: Vec<_> = points.iter().map(|&[x, y, z]| Vector3::new(x, y, z - CAMERA_HEIGHT)).collect();
-        self.send(source, "camera", Data::Cloud(cloud(&points)));
+        self.send(source, "camera", SensorData::PointCloud(cloud(&points)));
         self.step();
     }
 
@@ -58,14 +60,18 @@ impl Bench {
     }
 
     fn echo(&mut self, range: f32) {
-        self.send(0, "base_link", Data::Range(Range { field_of_view: 0.5, limits: [0.1, 2.0], range }));
+        self.send(0, "base_link", SensorData::Range(Range { field_of_view: 0.5, limits: [0.1, 2.0], range }));
         self.step();
     }
 
     /// With a start of its own, a request keeps no route.
     fn bends(&mut self) -> bool {
         let [start, goal] = [self.robot.unwrap(), xy(6.025, 4.025)].map(|at| in_frame("map", at));
-        self.engine.request(Query { start: Some(start), goals: vec![goal], ..Query::default() });
+        self.engine.handle_action_goal(ActionGoal {
+            start: Some(start),
+            goals: vec![goal],
+            ..ActionGoal::default()
+        });
         self.until(|bench| !bench.answers.is_empty());
         points(&self.answers.remove(0).unwrap().poses).iter().any(|point| (point.y - 4.025).abs() > 0.2)
     }
@@ -91,15 +97,15 @@ fn a_table_top_that_only_the_camera_sees_is_gone_round_and_the_floor_and_ceiling
 #[test]
 fn every_layout_of_a_cloud_gives_what_the_plain_one_does() {
     let seen = [Vector3::new(1.5, 0.0, 0.0), Vector3::new(1.0, 0.5, 0.2), Vector3::new(2.0, -0.4, -0.1)];
-    let marks_of = |cloud: Cloud| {
+    let marks_of = |cloud: PointCloud| {
         let mut bench = with_camera(&[]);
-        bench.send(0, "camera", Data::Cloud(cloud));
+        bench.send(0, "camera", SensorData::PointCloud(cloud));
         bench.step();
         assert_eq!(bench.errors(), [""; 0]);
         bench.lethal_in(Area::new([0.2, 11.8], [0.2, 7.8]))
     };
     let plain = marks_of(cloud(&seen));
-    assert_eq!((plain.len(), marks_of(Cloud::default()).len()), (3, 0));
+    assert_eq!((plain.len(), marks_of(PointCloud::default()).len()), (3, 0));
     for (is_bigendian, size) in [(false, 4), (true, 4), (false, 8), (true, 8)] {
         // Two padded rows of two padded points, one of which is NaN.
         let (mut data, fields) = (vec![0xff; 2 * 90], [("rgb", 0), ("z", 5), ("x", 14), ("y", 29)]);
@@ -115,10 +121,18 @@ fn every_layout_of_a_cloud_gives_what_the_plain_one_does() {
             }
         }
         let fields = fields
-            .map(|(name, offset)| CloudField { name: name.into(), offset, datatype: 6 + size as u8 / 4 })
+            .map(|(name, offset)| PointField { name: name.into(), offset, datatype: 6 + size as u8 / 4 })
             .into();
         assert_eq!(
-            marks_of(Cloud { width: 2, height: 2, fields, is_bigendian, point_step: 40, row_step: 90, data }),
+            marks_of(PointCloud {
+                width: 2,
+                height: 2,
+                fields,
+                is_bigendian,
+                point_step: 40,
+                row_step: 90,
+                data
+            }),
             plain
         );
     }
@@ -225,7 +239,7 @@ fn glass_that_a_sonar_reports_is_gone_round_until_a_maximum_reading() {
 fn a_fixed_ranger_marks_at_its_one_range() {
     let mut bench = with(&[("observation_sources", "ir".into()), ("ir.data_type", "Range".into())]);
     for (range, is_marked) in [(f32::NEG_INFINITY, true), (f32::INFINITY, false)] {
-        bench.send(0, "base_link", Data::Range(Range { field_of_view: 0.1, limits: [1.5; 2], range }));
+        bench.send(0, "base_link", SensorData::Range(Range { field_of_view: 0.1, limits: [1.5; 2], range }));
         bench.step();
         assert_eq!(bench.is_marked_ahead(), is_marked);
     }
@@ -236,7 +250,7 @@ fn no_echo_given_as_range_max_marks_nothing() {
     let mut bench = with(&[]);
     let scan =
         Scan { angle_min: 0.0, angle_increment: 0.1, range_min: 0.1, range_max: 2.0, ranges: vec![2.0; 63] };
-    bench.send(0, "laser", Data::Scan(scan));
+    bench.send(0, "laser", SensorData::Scan(scan));
     bench.step();
     assert_eq!((bench.marks(), bench.status("sensor scan")), (0, "ok"));
 }
@@ -287,7 +301,7 @@ fn a_source_that_is_misspelt_or_dies_stops_planning_and_is_named() {
         with_camera(&[("camera.topic", "/pionts".into()), ("camera.expected_update_rate", 0.5.into())]);
     let failure = bench.ask(6.0, 4.0).unwrap_err();
     assert!(
-        (failure.code, failure.status) == (Code::Timeout, "sensor_timeout")
+        (failure.code, failure.status) == (ErrorCode::Timeout, "sensor_timeout")
             && failure.message.contains("/pionts")
     );
     bench.send_goal(6.0, 4.0);
@@ -306,7 +320,7 @@ fn a_plan_straight_after_a_clearing_goes_round_what_was_last_seen() {
         let mut bench = with_camera(&[("camera.plugin", plugin.into())]);
         bench.show(0, &[[0.0, 1.5, 0.4]]);
         bench.show(0, &[[1.5, 0.0, 0.4]]);
-        bench.engine.clear(&Clearing::Everything);
+        bench.engine.clear(&ClearRequest::Everything);
         assert_eq!((bench.bends(), bench.marks()), (true, 1), "{plugin}");
     }
 }
@@ -330,7 +344,7 @@ fn beams_change_unknown_cells_and_walls_as_the_combination_method_has_it() {
         };
         bench.beam(0, 1.5);
         assert_eq!(costs(&bench), expected);
-        bench.engine.clear(&Clearing::Everything);
+        bench.engine.clear(&ClearRequest::Everything);
         bench.pass(3.0);
         assert_eq!(costs(&bench), expected, "the last scan is taken in again");
         if method == 1 {
@@ -339,7 +353,7 @@ fn beams_change_unknown_cells_and_walls_as_the_combination_method_has_it() {
                 "the tables allow for it"
             );
         }
-        bench.engine.clear(&Clearing::Everything);
+        bench.engine.clear(&ClearRequest::Everything);
         bench.step();
         assert_eq!(costs(&bench), [255, 254, 255]);
     }
@@ -368,7 +382,7 @@ fn a_denoise_layer_drops_specks_of_the_layers_before_it() {
 #[test]
 fn sensors_that_outrun_the_costmap_lose_their_oldest_messages_and_that_is_said() {
     let mut bench = with(&[]);
-    bench.delay = Box::new(|lane| if lane == Lane::World { 2.0 } else { 0.0 });
+    bench.delay = Box::new(|worker| if worker == Worker::Costmap { 2.0 } else { 0.0 });
     (0..39).for_each(|_| bench.beam(0, f64::INFINITY));
     bench.beam(0, 1.5);
     assert!(bench.errors()[0].contains("the oldest is dropped"));

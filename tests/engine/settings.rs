@@ -1,7 +1,7 @@
 //! Changes that were acknowledged, and settings that were refused at the start.
 
 use astar_planner::Value;
-use astar_planner::internal::engine::{Code, Lane, Settings, SettingsReader};
+use astar_planner::internal::engine::{ErrorCode, Settings, SettingsReader, Worker};
 
 use crate::bench::{Bench, barrier, goes_round, hall, two_corridors};
 use crate::sim::floor::{Area, Floor, xy};
@@ -33,7 +33,7 @@ fn every_acknowledged_change_is_in_every_later_plan() {
         changes.into_iter().flat_map(|change| [0.0, 0.1, 0.5].map(|time| (change, time)))
     {
         let mut bench = Bench::new(&map, &[]);
-        bench.delay = Box::new(move |lane| if lane == Lane::World { 0.05 } else { search_time });
+        bench.delay = Box::new(move |worker| if worker == Worker::Costmap { 0.05 } else { search_time });
         // This search is under way when the change comes.
         bench.send_goal(11.0, 1.0);
         bench.paths.clear();
@@ -56,7 +56,7 @@ fn zones_from_the_file_and_from_the_topic_both_apply() {
             if from_file {
                 bench.keep_out(&zone(barrier(7.0)));
             } else {
-                bench.engine.set_mask(
+                bench.engine.handle_mask(
                     "keepout_filter_mask",
                     "map",
                     occupancy(Grid::of(&zone(Area::new([7.0, 7.4], [6.1, 8.0])))),
@@ -85,7 +85,7 @@ fn a_refused_safety_value_gives_no_path_until_it_is_set() {
         bench.pass(2.0);
         assert_eq!(
             (failure.code, failure.status, bench.status("goal")),
-            (Code::Unknown, "bad_settings", "bad_settings")
+            (ErrorCode::Unknown, "bad_settings", "bad_settings")
         );
         assert!(
             [&failure.message, &bench.reports["planning"].message, bench.errors()[0]]

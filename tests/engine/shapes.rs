@@ -1,7 +1,7 @@
 //! Goals and checks of paths, for a robot with a shape.
 
 use astar_planner::Pose;
-use astar_planner::internal::engine::{Code, Lane, StampedPose};
+use astar_planner::internal::engine::{ErrorCode, StampedPose, Worker};
 
 use crate::bench::{Bench, hall};
 use crate::reference::driving::Robot;
@@ -17,7 +17,7 @@ fn bench(robot: &Robot) -> Bench {
 }
 
 fn pursue(bench: &mut Bench, goal: Pose) -> Vec<Pose> {
-    bench.engine.set_goal(StampedPose::flat("map", goal));
+    bench.engine.handle_goal(StampedPose::flat("map", goal));
     bench.step();
     bench.posed_paths.last().unwrap().clone()
 }
@@ -79,18 +79,18 @@ fn a_path_that_the_robot_has_driven_away_from_during_the_search_is_not_given_to_
         let (mut bench, moved) = (bench(&Robot::car().reversing()), xy(4.0, 4.35));
         bench.map(Grid::of(&hall([Area::new([5.2, 5.3], [4.55, 4.65])])));
         bench.step();
-        bench.delay = Box::new(|lane| if lane == Lane::World { 0.0 } else { 0.5 });
+        bench.delay = Box::new(|worker| if worker == Worker::Costmap { 0.0 } else { 0.5 });
         let goal = StampedPose::flat("map", Pose::new(9.0, 4.0, 0.0));
         if is_request {
             bench.request(goal)
         } else {
-            bench.engine.set_goal(goal)
+            bench.engine.handle_goal(goal)
         }
         bench.step();
         bench.robot = Some(moved);
         bench.until(|bench| !(bench.answers.is_empty() && bench.paths.is_empty()));
         if is_request {
-            assert_eq!(bench.answers.pop().unwrap().unwrap_err().code, Code::Timeout);
+            assert_eq!(bench.answers.pop().unwrap().unwrap_err().code, ErrorCode::Timeout);
         } else {
             assert_eq!(bench.paths[0][0], moved);
         }

@@ -2,7 +2,7 @@
 
 use std::f64::consts::PI;
 
-use astar_planner::internal::engine::{Lane, Settings};
+use astar_planner::internal::engine::{Settings, Worker};
 use tempfile::NamedTempFile;
 
 use crate::bench::{Bench, barrier, goes_round, hall, two_corridors};
@@ -31,7 +31,7 @@ fn value(bench: &Bench, key: &str) -> String {
 
 fn labels(bench: &Bench, of_zones: bool) -> Vec<&str> {
     let last = bench.drawings.iter().rfind(|drawing| drawing.is_of_zones == of_zones);
-    last.iter().flat_map(|drawing| &drawing.figures).map(|figure| figure.label.as_str()).collect()
+    last.iter().flat_map(|drawing| &drawing.markers).map(|figure| figure.label.as_str()).collect()
 }
 
 #[test]
@@ -84,7 +84,7 @@ fn the_sensor_that_narrows_a_door_is_named_everywhere_and_the_stop_does_not_wait
     let map = hall([Area::new([2.5, 2.6], [0.0, 0.6]), Area::new([2.5, 2.6], [1.4, 8.0])]);
     let mut bench = Bench::new(&map, &[]);
     bench.send_goal(11.0, 1.0);
-    bench.delay = Box::new(|lane| if lane == Lane::World { 0.0 } else { 1.0 });
+    bench.delay = Box::new(|worker| if worker == Worker::Costmap { 0.0 } else { 1.0 });
     bench.world = Some(map.with([Area::new([2.5, 2.6], [1.0, 1.4])]));
     assert!(bench.until(|bench| bench.path().is_empty()) <= 0.3);
     bench.until(|bench| !value(bench, "blocker_source").is_empty());

@@ -1,7 +1,7 @@
 //! When the robot is stopped, and when it is not.
 
 use astar_planner::internal::Patch;
-use astar_planner::internal::engine::{Lane, StampedPose};
+use astar_planner::internal::engine::{StampedPose, Worker};
 
 use crate::bench::{Bench, barrier, goes_round, hall, two_corridors};
 use crate::sim::floor::{Area, xy};
@@ -20,7 +20,7 @@ fn no_stream_of_goals_keeps_a_robot_on_a_blocked_path() {
     // The same goal, and goals that each replace the last.
     for spread in [0.0, 0.6] {
         let mut bench = driving();
-        bench.delay = Box::new(|lane| if lane == Lane::Goal { 1.5 } else { 0.0 });
+        bench.delay = Box::new(|worker| if worker == Worker::Goal { 1.5 } else { 0.0 });
         bench.map(Grid::of(&two_corridors().with([barrier(7.0)])));
         let mut side = 1.0;
         let stopped_after = bench.until(|bench| {
@@ -36,7 +36,7 @@ fn no_stream_of_goals_keeps_a_robot_on_a_blocked_path() {
 #[test]
 fn a_stream_of_the_same_goal_does_not_starve_a_slow_search() {
     let mut bench = Bench::new(&two_corridors(), &[]);
-    bench.delay = Box::new(|lane| if lane == Lane::Goal { 0.5 } else { 0.0 });
+    bench.delay = Box::new(|worker| if worker == Worker::Goal { 0.5 } else { 0.0 });
     let took = bench.until(|bench| {
         bench.send_goal(11.0, 1.0 + bench.time / 100.0);
         !bench.path().is_empty()
@@ -49,7 +49,7 @@ fn a_slow_costmap_stops_the_robot_only_for_what_may_block_its_path() {
     for (obstacle, blocks) in [(barrier(2.5), true), (Area::new([0.5, 1.5], [2.5, 3.0]), false)] {
         for by_scan in [true, false] {
             let (mut bench, world) = (driving(), two_corridors().with([obstacle]));
-            bench.delay = Box::new(|lane| if lane == Lane::World { 0.6 } else { 0.0 });
+            bench.delay = Box::new(|worker| if worker == Worker::Costmap { 0.6 } else { 0.0 });
             if by_scan {
                 bench.world = Some(world);
                 bench.step();
@@ -67,7 +67,7 @@ fn a_slow_costmap_stops_the_robot_only_for_what_may_block_its_path() {
 #[test]
 fn a_path_that_was_blocked_during_its_search_is_not_sent() {
     let mut bench = Bench::new(&two_corridors(), &[]);
-    bench.delay = Box::new(|lane| if lane == Lane::Goal { 0.5 } else { 0.0 });
+    bench.delay = Box::new(|worker| if worker == Worker::Goal { 0.5 } else { 0.0 });
     bench.send_goal(11.0, 1.0);
     bench.map(Grid::of(&two_corridors().with([barrier(7.0)])));
     bench.until(|bench| !bench.paths.is_empty());
@@ -78,7 +78,7 @@ fn a_path_that_was_blocked_during_its_search_is_not_sent() {
 fn a_stream_of_unusable_goals_stops_the_robot_after_the_transform_tolerance() {
     let mut bench = driving();
     let stopped_after = bench.until(|bench| {
-        bench.engine.set_goal(in_frame("kitchen", xy(1.0, 1.0)));
+        bench.engine.handle_goal(in_frame("kitchen", xy(1.0, 1.0)));
         bench.settle();
         bench.path().is_empty()
     });
@@ -89,7 +89,7 @@ fn a_stream_of_unusable_goals_stops_the_robot_after_the_transform_tolerance() {
 fn a_malformed_goal_stops_the_robot_at_once() {
     let (mut bench, mut goal) = (driving(), StampedPose::default());
     goal.orientation.w = f64::NAN;
-    bench.engine.set_goal(goal);
+    bench.engine.handle_goal(goal);
     bench.settle();
     assert!(bench.path().is_empty() && bench.errors()[0].starts_with("bad_goal"));
 }
@@ -175,7 +175,7 @@ fn a_costmap_that_always_lags_neither_strands_the_robot_nor_stops_it_for_distant
     assert!(bench.until(|bench| goes_round(bench.path())) < 5.0);
     bench.paths.clear();
     for turn in 0..40 {
-        bench.engine.patch_map(
+        bench.engine.handle_map_update(
             0,
             "map",
             Patch { corner: [120, 20], size: [1, 1], data: vec![turn % 2 * 100] },

@@ -3,7 +3,7 @@
 use std::cell::Cell;
 use std::rc::Rc;
 
-use astar_planner::internal::engine::Lane;
+use astar_planner::internal::engine::Worker;
 
 use crate::bench::{Bench, hall};
 use crate::sim::floor::{Area, xy};
@@ -13,8 +13,8 @@ use crate::sim::slam::Grid;
 fn bench() -> (Bench, Rc<Cell<u32>>) {
     let (mut bench, builds) = (Bench::new(&hall([]), &[("landmarks", 2.into())]), Rc::new(Cell::new(0)));
     let counter = builds.clone();
-    bench.delay = Box::new(move |lane| {
-        counter.set(counter.get() + u32::from(lane == Lane::Tables));
+    bench.delay = Box::new(move |worker| {
+        counter.set(counter.get() + u32::from(worker == Worker::Landmarks));
         0.0
     });
     bench.until(|bench| bench.status("landmarks") == "ready");

@@ -1,7 +1,7 @@
 //! Keepout, speed and binary filters.
 
 use astar_planner::Pose;
-use astar_planner::internal::engine::{FilterInfo, Link, Signal};
+use astar_planner::internal::engine::{FilterInfo, FilterOutput, TransformStamped};
 
 use crate::bench::{Bench, barrier, goes_round, hall, nav2, two_corridors};
 use crate::sim::floor::{Area, Floor, Xy, xy};
@@ -46,10 +46,10 @@ fn a_path_prefers_a_grey_lane_to_its_darker_surround() {
         Area::new([0.5, 11.5], [2.5, 3.5]),
         Area::new([10.5, 11.5], [0.5, 3.5]),
     ];
-    bench.engine.set_mask(
+    bench.engine.handle_mask(
         "keepout_filter_mask",
         "map",
-        mask(&[&[(everywhere(), 80)], &lanes.map(|lane| (lane, 10))[..]].concat()),
+        mask(&[&[(everywhere(), 80)], &lanes.map(|worker| (worker, 10))[..]].concat()),
     );
     let path = path_to(&mut bench, 11.0, 1.0);
     assert!(path.iter().filter(|point| (3.0..9.0).contains(&point.x)).all(|point| point.y >= 2.5));
@@ -60,11 +60,11 @@ fn the_mask_that_the_info_names_is_obeyed_and_can_be_toggled() {
     let mut bench = filtered(&two_corridors(), "[zones]");
     bench.pass(1.0);
     assert_eq!(bench.status("filter zones"), "waiting_for_mask");
-    bench.engine.set_mask("keepout_filter_mask", "map", mask(&[(barrier(7.0), 100)]));
+    bench.engine.handle_mask("keepout_filter_mask", "map", mask(&[(barrier(7.0), 100)]));
     assert!(goes_round(&path_to(&mut bench, 11.0, 1.0)));
-    bench.engine.set_filter_info(0, info(0, 0.0, 1.0));
+    bench.engine.handle_filter_info(0, info(0, 0.0, 1.0));
     assert!(!goes_round(&path_to(&mut bench, 11.0, 1.0)));
-    bench.engine.set_mask("own_mask", "map", mask(&[(barrier(5.0), 100)]));
+    bench.engine.handle_mask("own_mask", "map", mask(&[(barrier(5.0), 100)]));
     for enabled in [true, false, true] {
         bench.set("zones.enabled", enabled.into());
         assert_eq!(goes_round(&path_to(&mut bench, 11.0, 1.0)), enabled);
@@ -76,7 +76,7 @@ fn a_filters_zones_are_inflated_only_if_an_inflation_layer_follows_it() {
     let zone = Area::new([5.0, 6.0], [0.0, 3.0]);
     for (filters, clearance) in [("[zones]", 0.0..0.1), ("[zones, margin]", 0.2..1.0)] {
         let mut bench = filtered(&hall([]), filters);
-        bench.engine.set_mask("keepout_filter_mask", "map", mask(&[(zone, 100)]));
+        bench.engine.handle_mask("keepout_filter_mask", "map", mask(&[(zone, 100)]));
         let nearest =
             path_to(&mut bench, 11.0, 1.0).iter().map(|&point| zone.distance(point)).fold(9.0, f64::min);
         assert!(nearest > 0.0 && clearance.contains(&nearest), "{filters}: {nearest}");
@@ -86,10 +86,14 @@ fn a_filters_zones_are_inflated_only_if_an_inflation_layer_follows_it() {
 #[test]
 fn a_mask_in_another_frame_is_placed_by_tf_and_nothing_is_planned_until_it_is() {
     let mut bench = Bench::new(&two_corridors(), &[]);
-    bench.engine.set_mask("keepout_filter_mask", "site", mask(&[(Area::new([1.0, 1.4], [0.0, 1.9]), 100)]));
+    bench.engine.handle_mask(
+        "keepout_filter_mask",
+        "site",
+        mask(&[(Area::new([1.0, 1.4], [0.0, 1.9]), 100)]),
+    );
     assert!(bench.ask(11.0, 1.0).unwrap_err().message.contains("\"site\""));
     for (shift, blocks) in [(xy(6.0, 0.0), true), (xy(6.0, 3.0), false)] {
-        bench.engine.add_transform(&Link {
+        bench.engine.handle_transform(&TransformStamped {
             child: "site".into(),
             pose: in_frame("map", shift),
             is_static: true,
@@ -107,7 +111,7 @@ fn a_robot_deep_in_a_zone_takes_the_shortest_way_out_round_real_walls_and_stays_
         if is_from_file {
             bench.keep_out(&Floor::filled(xy(12.0, 8.0), false).with([zone]));
         } else {
-            bench.engine.set_mask("keepout_filter_mask", "map", mask(&[(zone, 100)]));
+            bench.engine.handle_mask("keepout_filter_mask", "map", mask(&[(zone, 100)]));
         }
         bench.robot = Some(xy(5.0, 4.0));
         let path = path_to(&mut bench, 11.0, 4.0);
@@ -139,8 +143,8 @@ fn a_robot_at_a_zones_edge_does_not_cross_it_to_get_out() {
     }
 }
 
-fn signals_along(bench: &mut Bench, xs: &[f64]) -> Vec<Signal> {
-    bench.engine.set_mask(
+fn signals_along(bench: &mut Bench, xs: &[f64]) -> Vec<FilterOutput> {
+    bench.engine.handle_mask(
         "own_mask",
         "map",
         mask(&[(Area::new([3.0, 6.0], [0.0, 8.0]), 60), (Area::new([5.0, 6.0], [0.0, 8.0]), -1)]),
@@ -158,8 +162,8 @@ fn a_speed_limit_is_published_as_the_robot_enters_and_leaves_its_zone() {
         let mut bench =
             nav2("filters: [slow], slow: {plugin: 'nav2_costmap_2d::SpeedFilter', filter_info_topic: info}")
                 .on(&hall([]));
-        let signal = |limit| Signal::SpeedLimit { limit, is_percentage: info.kind == 1 };
-        bench.engine.set_filter_info(0, info.clone());
+        let signal = |limit| FilterOutput::SpeedLimit { limit, is_percentage: info.kind == 1 };
+        bench.engine.handle_filter_info(0, info.clone());
         assert_eq!(signals_along(&mut bench, &[1.0, 3.5, 4.0, 5.5]), [signal(limit)]);
         assert_eq!(signals_along(&mut bench, &[7.0, 4.0]), [signal(0.0), signal(limit)]);
         bench.set("slow.enabled", false.into());
@@ -171,9 +175,9 @@ fn a_speed_limit_is_published_as_the_robot_enters_and_leaves_its_zone() {
 fn a_binary_state_flips_where_the_mask_is_over_the_threshold() {
     let filter = "filters: [lamp], lamp: {plugin: 'nav2_costmap_2d::BinaryFilter', filter_info_topic: info, default_state: true}";
     let mut bench = nav2(filter).on(&hall([]));
-    bench.engine.set_filter_info(0, info(3, 0.0, 1.0));
+    bench.engine.handle_filter_info(0, info(3, 0.0, 1.0));
     assert_eq!(
         signals_along(&mut bench, &[1.0, 4.0, 5.5, 13.0, 4.0]),
-        [true, false, true, false].map(Signal::State)
+        [true, false, true, false].map(FilterOutput::State)
     );
 }

@@ -1,7 +1,7 @@
 //! Whoever wants the robot at the goal: a sender of goals, or Nav2's default tree.
 
 use astar_planner::Pose;
-use astar_planner::internal::engine::{Clearing, Code, StampedPose};
+use astar_planner::internal::engine::{ClearRequest, ErrorCode, StampedPose};
 use fastrand::Rng;
 
 use super::floor::xy;
@@ -65,7 +65,7 @@ impl<'a> Client<'a> {
                 self.pending = Some(time);
                 rig.request(goal);
             } else {
-                rig.engine.set_goal(goal);
+                rig.engine.handle_goal(goal);
             }
         }
     }
@@ -86,8 +86,9 @@ impl<'a> Client<'a> {
             rig.posed_paths.drain(..).map(|path| Delivery { path, asked_at: None, failure: None }).collect();
         if let Some(answer) = rig.answers.pop() {
             let failure = answer.as_ref().err().map(|failure| {
-                let recovers = matches!(failure.code, Code::Unknown | Code::Timeout | Code::NoValidPath);
-                (failure.status, recovers && rig.engine.clear(&Clearing::Everything))
+                let recovers =
+                    matches!(failure.code, ErrorCode::Unknown | ErrorCode::Timeout | ErrorCode::NoValidPath);
+                (failure.status, recovers && rig.engine.clear(&ClearRequest::Everything))
             });
             // The tree tries once more straight after the first clearing.
             self.is_due |= failure.is_some() && !self.has_just_failed;

@@ -5,8 +5,9 @@ use std::f32::consts::TAU;
 use std::time::Duration;
 
 use astar_planner::internal::engine::{
-    Answer, Cloud, CloudField, Data, Done, Drawing, Engine, Lane, Level, Link, Now, Output, Query, Reading,
-    Report, Scan, Settings, Signal, StampedPose,
+    ActionGoal, ActionResult, DiagnosticStatus, Engine, FilterOutput, JobResult, Level, MarkerSet, Now,
+    Output, PointCloud, PointField, Scan, SensorData, SensorMessage, Settings, StampedPose, TransformStamped,
+    Worker,
 };
 use astar_planner::{Geometry, OccupancyMap, Pose, Value};
 use nalgebra::{Quaternion, Vector3};
@@ -23,16 +24,16 @@ pub struct Rig {
     /// The `time` at which the ROS clock read zero.
     pub epoch: f64,
     /// How many seconds the next job of a lane takes.
-    pub delay: Box<dyn FnMut(Lane) -> f64>,
-    running: Vec<(f64, Lane, Done)>,
+    pub delay: Box<dyn FnMut(Worker) -> f64>,
+    running: Vec<(f64, Worker, JobResult)>,
     pub paths: Vec<Vec<Xy>>,
     /// The same, with their headings.
     pub posed_paths: Vec<Vec<Pose>>,
-    pub answers: Vec<Answer>,
-    pub drawings: Vec<Drawing>,
-    pub signals: Vec<Signal>,
+    pub answers: Vec<ActionResult>,
+    pub drawings: Vec<MarkerSet>,
+    pub signals: Vec<FilterOutput>,
     pub log: Vec<(f64, Level, String)>,
-    pub reports: BTreeMap<String, Report>,
+    pub reports: BTreeMap<String, DiagnosticStatus>,
 }
 
 pub fn points(poses: &[Pose]) -> Vec<Xy> {
@@ -50,15 +51,15 @@ pub fn occupancy(Grid { origin, size, data }: Grid) -> OccupancyMap {
 }
 
 /// A plain cloud in an optical frame, of points that have x ahead, y to the left and z up.
-pub fn cloud(points: &[Vector3<f64>]) -> Cloud {
-    let fields = [("x", 0), ("y", 4), ("z", 8)].map(|(name, offset)| CloudField {
+pub fn cloud(points: &[Vector3<f64>]) -> PointCloud {
+    let fields = [("x", 0), ("y", 4), ("z", 8)].map(|(name, offset)| PointField {
         name: name.into(),
         offset,
         datatype: 7,
     });
     let data = points.iter().flat_map(|p| [-p.y, -p.z, p.x]).flat_map(|v| (v as f32).to_le_bytes()).collect();
     let width = points.len() as u32;
-    Cloud {
+    PointCloud {
         width,
         height: 1,
         fields: fields.into(),
@@ -93,12 +94,12 @@ impl Rig {
         rig.set_time(0.0);
         let mut pose = in_frame("base_link", xy(LIDAR_OFFSET, 0.0));
         pose.position.z = 0.2;
-        rig.engine.add_transform(&Link { child: "laser".into(), pose, is_static: true });
+        rig.engine.handle_transform(&TransformStamped { child: "laser".into(), pose, is_static: true });
         // An optical frame looks along its z axis, with x to the right and y down.
         let (position, orientation) =
             ([0.0, 0.0, CAMERA_HEIGHT].into(), Quaternion::new(0.5, -0.5, 0.5, -0.5));
         let pose = StampedPose { position, orientation, ..in_frame("base_link", Xy::zeros()) };
-        rig.engine.add_transform(&Link { child: "camera".into(), pose, is_static: true });
+        rig.engine.handle_transform(&TransformStamped { child: "camera".into(), pose, is_static: true });
         rig
     }
 
@@ -119,7 +120,7 @@ impl Rig {
             let Some(due) = self.running.iter().position(|(ends, ..)| *ends <= self.time + 1e-6) else {
                 return;
             };
-            self.engine.finish(self.running.remove(due).2);
+            self.engine.handle_job_result(self.running.remove(due).2);
         }
     }
 
@@ -129,18 +130,18 @@ impl Rig {
                 self.paths.push(points(&poses));
                 self.posed_paths.push(poses);
             }
-            Output::Answer(_, answer) => self.answers.push(answer),
+            Output::ActionResult(_, answer) => self.answers.push(answer),
             Output::Run(job) => {
-                let (lane, delay) = (job.lane(), (self.delay)(job.lane()));
-                let in_lane = self.running.iter().filter(|(_, other, _)| *other == lane);
+                let (worker, delay) = (job.worker(), (self.delay)(job.worker()));
+                let in_lane = self.running.iter().filter(|(_, other, _)| *other == worker);
                 let begins = in_lane.fold(self.time, |latest, (ends, ..)| latest.max(*ends));
-                self.running.push((begins + delay, lane, job.run(&|| Duration::from_secs_f64(delay))));
+                self.running.push((begins + delay, worker, job.run(&|| Duration::from_secs_f64(delay))));
             }
             Output::Log(level, text) => self.log.push((self.time, level, text)),
             Output::Diagnostics(reports) => self.reports = reports,
-            Output::Signal(_, signal) => self.signals.push(signal),
-            Output::Draw(drawing) => self.drawings.push(drawing),
-            Output::Updated(..) | Output::Map(_) | Output::Listen(_) => {}
+            Output::FilterOutput(_, signal) => self.signals.push(signal),
+            Output::Markers(drawing) => self.drawings.push(drawing),
+            Output::CostmapUpdated(..) | Output::Map(_) | Output::SubscribeToMask(_) => {}
         }
     }
 
@@ -151,11 +152,12 @@ impl Rig {
 
     pub fn transform(&mut self, stamp: Duration, Placement { at, yaw }: Placement) {
         let pose = StampedPose { stamp, ..StampedPose::flat("map", Pose::new(at.x, at.y, yaw)) };
-        self.engine.add_transform(&Link { child: "base_link".into(), pose, is_static: false });
+        self.engine.handle_transform(&TransformStamped { child: "base_link".into(), pose, is_static: false });
     }
 
-    pub fn send(&mut self, source: usize, frame: &str, data: Data) {
-        self.engine.add_reading(source, Reading { frame: frame.into(), stamp: self.stamp(), data });
+    pub fn send(&mut self, source: usize, frame: &str, data: SensorData) {
+        self.engine
+            .handle_sensor_message(source, SensorMessage { frame: frame.into(), stamp: self.stamp(), data });
     }
 
     /// The beams go once round.
@@ -165,16 +167,16 @@ impl Rig {
         self.send(
             source,
             "laser",
-            Data::Scan(Scan { angle_min: 0.0, angle_increment, range_min: 0.05, range_max, ranges }),
+            SensorData::Scan(Scan { angle_min: 0.0, angle_increment, range_min: 0.05, range_max, ranges }),
         );
     }
 
     pub fn map(&mut self, grid: Grid) {
-        self.engine.set_map(0, "map", occupancy(grid));
+        self.engine.handle_map(0, "map", occupancy(grid));
     }
 
     pub fn request(&mut self, goal: StampedPose) {
-        self.engine.request(Query { goals: vec![goal], ..Query::default() });
+        self.engine.handle_action_goal(ActionGoal { goals: vec![goal], ..ActionGoal::default() });
     }
 
     pub fn set(&mut self, name: &str, value: Value) {

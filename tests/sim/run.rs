@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::time::Duration;
 
-use astar_planner::internal::engine::{Data, Lane};
+use astar_planner::internal::engine::{SensorData, Worker};
 use fastrand::Rng;
 use nalgebra::Vector3;
 
@@ -75,12 +75,12 @@ impl<'a> Run<'a> {
         let mut rng = Rng::with_seed(mission.seed);
         let mut rig = Rig::new(crate::reference::params(&mission.params));
         let (mut dice, is_slow) = (rng.fork(), mission.has(Trouble::SlowSearches));
-        rig.delay = Box::new(move |lane| match lane {
-            Lane::Tables => 2.0,
-            Lane::World if is_slow => between(&mut dice, 0.0, 0.3).powi(2) * 3.0,
+        rig.delay = Box::new(move |worker| match worker {
+            Worker::Landmarks => 2.0,
+            Worker::Costmap if is_slow => between(&mut dice, 0.0, 0.3).powi(2) * 3.0,
             // Past the default `max_planning_time`.
-            Lane::Goal | Lane::Request if is_slow && dice.f64() < 0.02 => 2.1,
-            Lane::Goal | Lane::Request if is_slow => between(&mut dice, 0.1, 0.8),
+            Worker::Goal | Worker::Action if is_slow && dice.f64() < 0.02 => 2.1,
+            Worker::Goal | Worker::Action if is_slow => between(&mut dice, 0.1, 0.8),
             _ => STEP * f64::from(dice.f64() < 0.3),
         });
         let slam = mission.has(Trouble::Slam).then(|| Slam::new(&mission.building, mission.goal));
@@ -184,7 +184,7 @@ impl<'a> Run<'a> {
             self.mission.has(Trouble::LowAndOverhanging) && step % 5 == 1 && !is_out(&self.mission.no_scans);
         let image = looks.then(|| (self.robot.truth, self.robot.depth_image(&self.scene)));
         if let Some((_, points)) = &image {
-            self.rig.send(1, "camera", Data::Cloud(cloud(points)));
+            self.rig.send(1, "camera", SensorData::PointCloud(cloud(points)));
         }
         if !is_out(&self.mission.no_tf) {
             self.in_transit.push_back(Measurement {

@@ -10,11 +10,11 @@ use tokio::sync::watch;
 
 use super::whereabouts::Whereabouts;
 use crate::Pose;
+use crate::demo_controller::Follower;
 use crate::params::MotionModel;
 use crate::ros::convert;
+use crate::ros::executor::{Fatal, reliable};
 use crate::ros::process::{self, Process};
-use crate::ros::wiring::{Fatal, reliable};
-use crate::steering::Follower;
 
 const SPEED: f64 = 0.6;
 const TURN_RATE: f64 = 1.5;
@@ -39,7 +39,7 @@ async fn run(process: Process) -> Result<(), Fatal> {
     let _spinning = wiring.spin();
 
     // Steering on each new pose keeps pace with a simulation that runs faster than real time.
-    let (steering, mut follower) = (&settings.params.flat.profile.steering, Follower::default());
+    let (steering, mut follower) = (&settings.params.flat.config.steering, Follower::default());
     let min_radius =
         if steering.motion_model == MotionModel::Ackermann { steering.minimum_turning_radius } else { 0.0 };
     let steer = async {

@@ -17,8 +17,8 @@ use tokio::sync::watch;
 use crate::formats::{OBSTACLE, Picture, TRAIL};
 use crate::grid::{Cell, walk};
 use crate::ros::convert::pose_message;
+use crate::ros::executor::{Fatal, reliable};
 use crate::ros::process::{self, Process};
-use crate::ros::wiring::{Fatal, reliable};
 use crate::{Costmap, MapFile, OccupancyMap, Params, Point, Pose};
 
 const START: Pose = Pose::new(0.8, 0.8, 0.0);
@@ -104,7 +104,7 @@ async fn run(process: Process, args: &Args) -> Result<(), Fatal> {
             if !args.stay {
                 break;
             }
-        } else if world.nearest_obstacle(robot) < params.flat.body.robot_radius - 0.05 {
+        } else if world.nearest_obstacle(robot) < params.flat.robot_shape.robot_radius - 0.05 {
             return Err(format!("the robot hit something at {}", robot.position()).into());
         } else if began.elapsed() > PATIENCE {
             return Err(format!("the robot has not arrived after {PATIENCE:?}").into());

@@ -5,21 +5,21 @@ use std::sync::{Arc, Mutex};
 use tokio::sync::Notify;
 
 use crate::Pose;
-use crate::engine::Frames;
+use crate::engine::TfBuffer;
 use crate::params::FrameSettings;
+use crate::ros::executor::{Clock, Fatal, Wiring, lock};
 use crate::ros::topics::listen_to_tf;
-use crate::ros::wiring::{Clock, Fatal, Wiring, lock};
 
 pub struct Whereabouts {
     clock: Clock,
-    frames: Mutex<Frames>,
+    frames: Mutex<TfBuffer>,
     pub changed: Notify,
 }
 
 impl Whereabouts {
     pub fn listen(wiring: &mut Wiring, clock: Clock, settings: &FrameSettings) -> Result<Arc<Self>, Fatal> {
         let shared =
-            Arc::new(Self { clock, frames: Mutex::new(Frames::new(settings)), changed: Notify::new() });
+            Arc::new(Self { clock, frames: Mutex::new(TfBuffer::new(settings)), changed: Notify::new() });
         let this = shared.clone();
         listen_to_tf(wiring, move |links| {
             let mut frames = lock(&this.frames);

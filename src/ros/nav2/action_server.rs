@@ -10,8 +10,8 @@ use r2r::{ServiceRequest, WrappedActionTypeSupport as Action};
 use tokio::sync::Notify;
 
 use crate::ros::convert;
-use crate::ros::hub::Hub;
-use crate::ros::wiring::{Fatal, Outlet, Wiring, latched, lock, reliable, reply};
+use crate::ros::driver::Hub;
+use crate::ros::executor::{Fatal, Outlet, Wiring, latched, lock, reliable, reply};
 
 /// More goals than this at once are rejected.
 const MAX_RUNNING: usize = 64;

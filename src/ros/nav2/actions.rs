@@ -7,9 +7,9 @@ use tokio::sync::oneshot;
 
 use super::action_server;
 use super::distro::PathAction;
-use crate::engine::Ticket;
-use crate::ros::hub::Hub;
-use crate::ros::wiring::{Fatal, Wiring, lock};
+use crate::engine::RequestId;
+use crate::ros::driver::Hub;
+use crate::ros::executor::{Fatal, Wiring, lock};
 
 pub fn serve(wiring: &mut Wiring, hub: &Arc<Hub>) -> Result<(), Fatal> {
     type ToPose = ComputePathToPose::Action;
@@ -21,9 +21,9 @@ pub fn serve(wiring: &mut Wiring, hub: &Arc<Hub>) -> Result<(), Fatal> {
 async fn execute<A: PathAction>(hub: Arc<Hub>, goal: A::Goal) -> Result<A::Result, A::Result> {
     let (began, query, (sender, answer)) = (hub.clock.now(), A::query(goal), oneshot::channel());
     let _pending = hub.with(|engine| {
-        let ticket = engine.request(query);
-        lock(&hub.answers).insert(ticket, sender);
-        Pending(hub.clone(), ticket)
+        let request_id = engine.handle_action_goal(query);
+        lock(&hub.answers).insert(request_id, sender);
+        Pending(hub.clone(), request_id)
     });
     let answer = answer.await.map_err(|_| A::Result::default())?;
     let time = hub.clock.now().saturating_sub(began);
@@ -40,13 +40,13 @@ async fn execute<A: PathAction>(hub: Arc<Hub>, goal: A::Goal) -> Result<A::Resul
 }
 
 /// Withdraws its request if the goal is cancelled before the answer.
-struct Pending(Arc<Hub>, Ticket);
+struct Pending(Arc<Hub>, RequestId);
 
 impl Drop for Pending {
     fn drop(&mut self) {
         let is_unanswered = lock(&self.0.answers).remove(&self.1).is_some();
         if is_unanswered {
-            self.0.with(|engine| engine.withdraw(self.1));
+            self.0.with(|engine| engine.cancel_action_goal(self.1));
         }
     }
 }

@@ -5,8 +5,8 @@ use std::time::Duration;
 
 use r2r::bond::msg::Status;
 
-use crate::ros::hub::Hub;
-use crate::ros::wiring::{Fatal, Outlet, Wiring, lock, reliable};
+use crate::ros::driver::Hub;
+use crate::ros::executor::{Fatal, Outlet, Wiring, lock, reliable};
 
 pub struct Bond {
     hub: Arc<Hub>,

@@ -8,12 +8,12 @@ use r2r::std_msgs::msg::Header;
 
 use super::distro::{self, RawPatches, cleared};
 use crate::costmap::Costmap;
-use crate::engine::Clearing;
+use crate::engine::ClearRequest;
 use crate::grid::Rect;
 use crate::ros::convert;
-use crate::ros::feed::CostmapTopics;
-use crate::ros::hub::Hub;
-use crate::ros::wiring::{Fatal, Outlet, Wiring, latched, reply};
+use crate::ros::costmap_publisher::CostmapTopics;
+use crate::ros::driver::Hub;
+use crate::ros::executor::{Fatal, Outlet, Wiring, latched, reply};
 
 pub fn serve(wiring: &mut Wiring, shared: &Arc<Hub>) -> Result<(), Fatal> {
     let hub = shared.clone();
@@ -47,12 +47,12 @@ pub fn serve(wiring: &mut Wiring, shared: &Arc<Hub>) -> Result<(), Fatal> {
             })?;
         };
     }
-    serve_clear!(ClearEntireCostmap, "entirely", _ => Clearing::Everything);
-    serve_clear!(ClearCostmapAroundRobot, "around", r => Clearing::AroundRobot(r.reset_distance.into()));
-    serve_clear!(ClearCostmapExceptRegion, "except", r => Clearing::ExceptAroundRobot(r.reset_distance.into()));
+    serve_clear!(ClearEntireCostmap, "entirely", _ => ClearRequest::Everything);
+    serve_clear!(ClearCostmapAroundRobot, "around", r => ClearRequest::AroundRobot(r.reset_distance.into()));
+    serve_clear!(ClearCostmapExceptRegion, "except", r => ClearRequest::ExceptAroundRobot(r.reset_distance.into()));
     #[cfg(nav2_has = "ClearCostmapAroundPose")]
     serve_clear!(ClearCostmapAroundPose, "around_pose", r => {
-        Clearing::Around(convert::stamped_pose(&r.pose.header, &r.pose.pose), r.reset_distance)
+        ClearRequest::Around(convert::stamped_pose(&r.pose.header, &r.pose.pose), r.reset_distance)
     });
     Ok(())
 }

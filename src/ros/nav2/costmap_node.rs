@@ -3,9 +3,9 @@
 use std::os::unix::process::CommandExt;
 use std::sync::Arc;
 
+use crate::ros::executor::{Fatal, Spinning, Wiring};
 use crate::ros::parameters::{self, Setter};
 use crate::ros::process::remappings;
-use crate::ros::wiring::{Fatal, Spinning, Wiring};
 
 const NAME: &str = "global_costmap";
 

@@ -11,19 +11,19 @@ use r2r::nav2_msgs::srv::IsPathValid;
 use r2r::std_msgs::msg::Header;
 
 use crate::costmap::Costmap;
-use crate::engine::{Failure, Query};
+use crate::engine::{ActionError, ActionGoal};
 use crate::grid::Rect;
 use crate::ros::convert;
-use crate::ros::hub::Hub;
-use crate::ros::wiring::{Fatal, Wiring};
+use crate::ros::driver::Hub;
+use crate::ros::executor::{Fatal, Wiring};
 
 pub trait PathAction: WrappedActionTypeSupport<Goal: Send, Result: Send + Sync> {
-    fn query(goal: Self::Goal) -> Query;
-    fn result(path: Path, time: Duration, failure: Option<Failure>) -> Self::Result;
+    fn query(goal: Self::Goal) -> ActionGoal;
+    fn result(path: Path, time: Duration, failure: Option<ActionError>) -> Self::Result;
 }
 
 impl PathAction for ComputePathToPose::Action {
-    fn query(goal: Self::Goal) -> Query {
+    fn query(goal: Self::Goal) -> ActionGoal {
         #[cfg(nav2 = "lyrical")]
         let goals = [goal.viapoints, vec![goal.goal]].concat();
         #[cfg(not(nav2 = "lyrical"))]
@@ -31,7 +31,7 @@ impl PathAction for ComputePathToPose::Action {
         query(goal.use_start.then_some(&goal.start), &goals, goal.planner_id)
     }
 
-    fn result(path: Path, time: Duration, failure: Option<Failure>) -> Self::Result {
+    fn result(path: Path, time: Duration, failure: Option<ActionError>) -> Self::Result {
         #[cfg_attr(nav2 = "humble", expect(unused_variables))]
         let (error_code, error_msg) = error_fields(200, failure);
         Self::Result {
@@ -46,7 +46,7 @@ impl PathAction for ComputePathToPose::Action {
 }
 
 impl PathAction for ComputePathThroughPoses::Action {
-    fn query(goal: Self::Goal) -> Query {
+    fn query(goal: Self::Goal) -> ActionGoal {
         #[cfg(nav2 = "lyrical")]
         let goals = goal.goals.goals;
         #[cfg(not(nav2 = "lyrical"))]
@@ -54,7 +54,7 @@ impl PathAction for ComputePathThroughPoses::Action {
         query(goal.use_start.then_some(&goal.start), &goals, goal.planner_id)
     }
 
-    fn result(path: Path, time: Duration, failure: Option<Failure>) -> Self::Result {
+    fn result(path: Path, time: Duration, failure: Option<ActionError>) -> Self::Result {
         #[cfg_attr(nav2 = "humble", expect(unused_variables))]
         let (error_code, error_msg) = error_fields(300, failure);
         Self::Result {
@@ -70,12 +70,12 @@ impl PathAction for ComputePathThroughPoses::Action {
     }
 }
 
-fn query(start: Option<&PoseStamped>, goals: &[PoseStamped], planner_id: String) -> Query {
+fn query(start: Option<&PoseStamped>, goals: &[PoseStamped], planner_id: String) -> ActionGoal {
     let stamped = |pose: &PoseStamped| convert::stamped_pose(&pose.header, &pose.pose);
-    Query { start: start.map(stamped), goals: goals.iter().map(stamped).collect(), planner_id }
+    ActionGoal { start: start.map(stamped), goals: goals.iter().map(stamped).collect(), planner_id }
 }
 
-fn error_fields(first_code: u16, failure: Option<Failure>) -> (u16, String) {
+fn error_fields(first_code: u16, failure: Option<ActionError>) -> (u16, String) {
     failure.map(|why| (first_code + why.code as u16, convert::ros_text(&why.to_string()))).unwrap_or_default()
 }
 
@@ -148,13 +148,13 @@ pub fn serve_get_cost(wiring: &mut Wiring, hub: Arc<Hub>) -> Result<(), Fatal> {
 
 /// Patches of the raw costmap. Humble has no such topic, so there it never has a listener.
 pub struct RawPatches(
-    #[cfg(not(nav2 = "humble"))] crate::ros::wiring::Outlet<r2r::nav2_msgs::msg::CostmapUpdate>,
+    #[cfg(not(nav2 = "humble"))] crate::ros::executor::Outlet<r2r::nav2_msgs::msg::CostmapUpdate>,
 );
 
 #[cfg(not(nav2 = "humble"))]
 impl RawPatches {
     pub fn new(wiring: &mut Wiring) -> Result<Self, Fatal> {
-        Ok(Self(wiring.advertise("global_costmap/costmap_raw_updates", crate::ros::wiring::latched(1))?))
+        Ok(Self(wiring.advertise("global_costmap/costmap_raw_updates", crate::ros::executor::latched(1))?))
     }
 
     pub fn listeners(&self) -> usize {

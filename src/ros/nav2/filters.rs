@@ -7,12 +7,12 @@ use r2r::std_msgs::msg::Bool;
 use r2r::std_srvs::srv::SetBool;
 use tokio::sync::mpsc::UnboundedReceiver;
 
-use crate::engine::{FilterInfo, Output, Signal};
+use crate::engine::{FilterInfo, FilterOutput, Output};
 use crate::params::FilterKind;
-use crate::ros::hub::Hub;
+use crate::ros::driver::Hub;
+use crate::ros::executor::{Fatal, Wiring, latched, reply};
 use crate::ros::parameters::{Setter, parameter};
 use crate::ros::topics::{forward, listen_to_mask};
-use crate::ros::wiring::{Fatal, Wiring, latched, reply};
 
 pub fn serve(
     wiring: &mut Wiring,
@@ -21,13 +21,13 @@ pub fn serve(
     mut news: UnboundedReceiver<Output>,
 ) -> Result<(), Fatal> {
     let (params, mut limits, mut states) = (hub.params(), Vec::new(), Vec::new());
-    for (index, filter) in params.layout().filters.iter().enumerate() {
+    for (index, filter) in params.layer_config().filters.iter().enumerate() {
         if !filter.info_topic.is_empty() {
             forward(wiring, hub, &filter.info_topic, latched(1), move |engine, info: CostmapFilterInfo| {
                 let CostmapFilterInfo {
                     type_: kind, filter_mask_topic: mask_topic, base, multiplier, ..
                 } = info;
-                engine.set_filter_info(index, FilterInfo { kind, mask_topic, base, multiplier })
+                engine.handle_filter_info(index, FilterInfo { kind, mask_topic, base, multiplier })
             })?;
         }
         toggle(wiring, setter, &format!("{}/toggle_filter", filter.name), &filter.name)?;
@@ -38,7 +38,7 @@ pub fn serve(
             FilterKind::Keepout => {}
         }
     }
-    for source in params.layout().sources.iter().filter(|source| source.frustum.is_some()) {
+    for source in params.layer_config().sources.iter().filter(|source| source.frustum.is_some()) {
         toggle(
             wiring,
             setter,
@@ -51,7 +51,7 @@ pub fn serve(
     tokio::spawn(async move {
         while let Some(output) = news.recv().await {
             match (output, hub.clone()) {
-                (Output::Signal(index, Signal::SpeedLimit { limit, is_percentage }), _) => {
+                (Output::FilterOutput(index, FilterOutput::SpeedLimit { limit, is_percentage }), _) => {
                     let message =
                         SpeedLimit { header: hub.header(), percentage: is_percentage, speed_limit: limit };
                     limits
@@ -59,15 +59,15 @@ pub fn serve(
                         .filter(|(own, _)| *own == index)
                         .for_each(|(_, outlet)| outlet.send(&message));
                 }
-                (Output::Signal(index, Signal::State(data)), _) => {
+                (Output::FilterOutput(index, FilterOutput::State(data)), _) => {
                     states
                         .iter()
                         .filter(|(own, _)| *own == index)
                         .for_each(|(_, outlet)| outlet.send(&Bool { data }));
                 }
-                (Output::Listen(topic), hub) => drop(errands.send(Box::new(move |wiring| {
+                (Output::SubscribeToMask(topic), hub) => drop(errands.send(Box::new(move |wiring| {
                     let refused = listen_to_mask(wiring, &hub, &topic).err();
-                    refused.inspect(|cause| hub.with(|engine| engine.complain(&topic, cause)));
+                    refused.inspect(|cause| hub.with(|engine| engine.reject_message(&topic, cause)));
                 }))),
                 _ => {}
             }

@@ -7,9 +7,9 @@ use r2r::geometry_msgs::msg::{Point32, Polygon, PolygonStamped};
 use r2r::std_msgs::msg::Header;
 
 use crate::params::Value;
-use crate::ros::hub::Hub;
+use crate::ros::driver::Hub;
+use crate::ros::executor::{Fatal, Wiring, latched, reliable};
 use crate::ros::parameters::{Setter, parameter};
-use crate::ros::wiring::{Fatal, Wiring, latched, reliable};
 
 pub fn serve(wiring: &mut Wiring, hub: &Arc<Hub>, parameters: Arc<Setter>) -> Result<(), Fatal> {
     // Only the newest outline waits its turn.
@@ -36,7 +36,7 @@ pub fn serve(wiring: &mut Wiring, hub: &Arc<Hub>, parameters: Arc<Setter>) -> Re
                 let corners = hub
                     .params()
                     .flat
-                    .body
+                    .robot_shape
                     .padded_outline()
                     .into_iter()
                     .map(|corner| robot.isometry() * corner);

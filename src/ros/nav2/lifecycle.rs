@@ -8,8 +8,8 @@ use r2r::lifecycle_msgs::srv::{ChangeState, GetAvailableStates, GetAvailableTran
 
 use super::bond::Bond;
 use crate::engine::{State, Transition};
-use crate::ros::hub::Hub;
-use crate::ros::wiring::{Fatal, Wiring, reliable};
+use crate::ros::driver::Hub;
+use crate::ros::executor::{Fatal, Wiring, reliable};
 
 pub fn serve(wiring: &mut Wiring, shared: &Arc<Hub>) -> Result<Arc<Bond>, Fatal> {
     let (hub, bond) = (shared.clone(), Bond::new(wiring, shared)?);

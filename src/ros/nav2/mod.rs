@@ -15,9 +15,9 @@ use std::sync::Arc;
 pub use costmap_node::keep_the_costmap_nodes_name;
 use tokio::sync::mpsc::UnboundedReceiver;
 
-use super::hub::Hub;
+use super::driver::Hub;
+use super::executor::{Fatal, Spinning, Wiring};
 use super::parameters::Setter;
-use super::wiring::{Fatal, Spinning, Wiring};
 use crate::engine::Output;
 
 /// The bond of a managed node, the topics of the raw costmap, and the costmap's node.

@@ -1,0 +1,21 @@
+//! What the user is told about settings: notes with a log level, and errors.
+
+/// How serious a log line or a diagnostic status is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Level {
+    /// Normal operation.
+    Info,
+    /// Something the user should look at.
+    Warning,
+    /// Something has failed or was refused.
+    Error,
+}
+
+/// A setting, or a whole file of them, that could not be used at the start.
+#[derive(Clone, Debug)]
+pub(crate) struct ConfigError {
+    /// Setting this parameter resolves the error. `None` if only a restart can, as for a whole file.
+    pub parameter: Option<String>,
+    pub bears_on_safety: bool,
+    pub cause: String,
+}

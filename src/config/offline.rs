@@ -1,0 +1,74 @@
+//! Settings and a costmap for a program with no ROS, where whatever is refused is an error.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::SettingsReader;
+use crate::config::{Level, Settings};
+use crate::costmap::{Costmap, StaticLayer};
+use crate::formats::FileError;
+use crate::grid::{OccupancyMap, Point, Pose};
+use crate::params::Params;
+
+/// A Moving AI map is for a point robot, whatever a parameter file says.
+const POINT_ROBOT: [&str; 4] =
+    ["robot_radius:=0", "footprint:=[]", "footprint_padding:=0", "inflation_radius:=0"];
+
+impl Params {
+    /// Reads a ROS parameter file, and any `nav2_params_file` that it names. Of `keepout_file` and
+    /// `zones_file` it keeps the names: a [`Site`](crate::Site) reads those.
+    ///
+    /// # Errors
+    /// If the file cannot be read, a value is refused, or the name of a parameter for the robot's
+    /// size or zones is misspelt. Other unknown names are left out, since nodes share such files.
+    pub fn load(file: impl AsRef<Path>) -> Result<Self, FileError> {
+        let settings = Settings::offline(&[file.as_ref().into()], [], false);
+        let blind =
+            settings.unsupported.iter().find(|(level, _)| *level == Level::Error).map(|(_, text)| text);
+        match settings.refusals.first().map(|refusal| &refusal.cause).or(blind) {
+            Some(cause) => Err(FileError::new(
+                file.as_ref(),
+                cause.trim_start_matches(&format!("{}: ", file.as_ref().display())),
+            )),
+            None => Ok(settings.params),
+        }
+    }
+}
+
+impl Settings {
+    /// From parameter files, and over those from `name:=value`.
+    pub(crate) fn offline<'a>(
+        files: &[PathBuf],
+        assignments: impl IntoIterator<Item = &'a str>,
+        point_robot: bool,
+    ) -> Self {
+        let mut reader = SettingsReader::for_node(None, "astar_planner");
+        files.iter().for_each(|file| reader.add_file(file));
+        POINT_ROBOT
+            .into_iter()
+            .filter(|_| point_robot)
+            .chain(assignments)
+            .for_each(|assignment| reader.add_assignment(assignment));
+        reader.finish()
+    }
+
+    pub(crate) fn load_zones(&mut self) -> Result<(), FileError> {
+        ["keepout_file", "zones_file"].into_iter().try_for_each(|name| self.load(name))
+    }
+
+    /// With `allow_outside_map`, it reaches to the places.
+    pub(crate) fn costmap(&self, map: &OccupancyMap, places: Vec<Point>) -> Costmap {
+        let grown = self.params.flat.area.allow_outside_map.then(|| {
+            let mut ground = StaticLayer::default();
+            ground.set_map(0, &Arc::new(map.clone()), Pose::default());
+            ground.beyond = places;
+            ground.compose(&self.params).ok().flatten()
+        });
+        Costmap::with_zones(
+            grown.flatten().as_deref().unwrap_or(map),
+            self.keepout.as_ref(),
+            &self.zones,
+            &self.params,
+        )
+    }
+}

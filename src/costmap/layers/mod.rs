@@ -1,0 +1,23 @@
+//! From observations to marks. Each kind of layer has a module.
+
+pub(super) mod denoise;
+mod hit_filter;
+mod marks;
+mod observation;
+mod obstacle_layer;
+mod occlusion;
+pub(super) mod one_way;
+mod range_layer;
+mod raytracer;
+mod sensor_layers;
+pub(super) mod static_clearing;
+pub(super) mod static_layer;
+mod stvl_layer;
+mod voxel_layer;
+pub(super) mod zones;
+
+pub(crate) use hit_filter::HitFilter;
+pub(crate) use marks::SENSOR_SILENCE;
+pub use observation::Observation;
+pub(super) use raytracer::Raytracer;
+pub(super) use sensor_layers::Layers;

@@ -1,0 +1,8 @@
+//! What arrives from the robot: transforms, sensor messages, maps and filter masks.
+
+pub(super) mod costmap_filters;
+pub(super) mod map_frames;
+pub(super) mod observation_buffer;
+pub(super) mod point_cloud;
+pub(super) mod sensor_msgs;
+pub(super) mod tf_buffer;

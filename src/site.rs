@@ -1,0 +1,162 @@
+//! A map that changes, for a program that embeds the planner.
+
+use std::sync::Arc;
+
+use nalgebra::{Point3, Vector3};
+
+use crate::config::Settings;
+use crate::costmap::{Costmap, Keepout, MasterGrid, Observation};
+use crate::formats::FileError;
+use crate::grid::{MapError, OccupancyMap, Patch, Pose};
+use crate::params::Params;
+
+/// A map with its zones, its patches and what sensors have seen on it.
+///
+/// ```
+/// use astar_planner::{MapFile, Params, Planner, Point, Pose, Request, Sighting, Site};
+///
+/// let params = Params::load("config/planner.yaml")?;
+/// let mut site = Site::new(MapFile::load("config/sim/warehouse.yaml")?.map, &params)?;
+/// let (robot, mut planner) = (Pose::new(1.0, 0.8, 0.0), Planner::default());
+/// let request = Request::new(robot, Point::new(8.0, 0.8));
+/// let first = planner.plan(&site.costmap(), &params, &request)?;
+///
+/// // The lidar hits something on that path.
+/// let hit = first.poses[40];
+/// site.observe("scan", &Sighting::new(0.0, robot, [1.0, 0.8, 0.2]).hits(&[[hit.x, hit.y, 0.2]]))?;
+/// let costmap = site.costmap();
+/// assert_eq!(costmap.cost_at(hit.position()), Some(254));
+/// assert!(costmap.blocked_poses(&params, &first.poses).contains(&40));
+///
+/// let second = planner.plan(&costmap, &params, &request)?;
+/// assert!(costmap.blocked_poses(&params, &second.poses).is_empty());
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+pub struct Site {
+    live: MasterGrid,
+    topics: Vec<String>,
+}
+
+/// One reading of a sensor. Its places are x, y and height in the map's frame, in metres.
+#[derive(Clone, Copy, Debug)]
+pub struct Sighting<'a> {
+    seconds: f64,
+    robot: Pose,
+    sensor: [f64; 3],
+    hits: &'a [[f64; 3]],
+    misses: &'a [[f64; 3]],
+}
+
+/// Why a sighting was refused.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[error("{0}")]
+pub struct SightingError(String);
+
+impl<'a> Sighting<'a> {
+    /// When it was made, on any one clock, and where the robot and the sensor were.
+    pub fn new(seconds: f64, robot: Pose, sensor: [f64; 3]) -> Self {
+        Self { seconds, robot, sensor, hits: &[], misses: &[] }
+    }
+
+    /// Where rays hit something. Points that are not finite are skipped.
+    #[must_use]
+    pub fn hits(self, hits: &'a [[f64; 3]]) -> Self {
+        Self { hits, ..self }
+    }
+
+    /// The far ends of the rays that hit nothing.
+    #[must_use]
+    pub fn misses(self, misses: &'a [[f64; 3]]) -> Self {
+        Self { misses, ..self }
+    }
+}
+
+impl Site {
+    /// Reads the `keepout_file` and the `zones_file` that `params` name. The robot's size, the
+    /// inflation and the sensors are fixed here.
+    ///
+    /// # Errors
+    /// If either file cannot be used.
+    pub fn new(map: OccupancyMap, params: &Params) -> Result<Self, FileError> {
+        let mut settings = Settings::from(params.clone());
+        settings.given = vec!["keepout_file".into(), "zones_file".into()];
+        settings.load_zones()?;
+        let mut live = MasterGrid::new(Arc::new(map), params);
+        let keepout = settings.keepout.map(|mask| Keepout {
+            mask: Arc::new(mask),
+            is_graded: false,
+            is_inflated: true,
+        });
+        live.set_keepouts(keepout.into_iter().collect());
+        live.set_zones(&settings.zones);
+        Ok(Self {
+            live,
+            topics: params.layer_config().sources.iter().map(|source| source.topic.clone()).collect(),
+        })
+    }
+
+    /// Replaces the map and its patches. Zones and marks stay where they are in the world.
+    pub fn set_map(&mut self, map: OccupancyMap) {
+        self.live.set_map(Arc::new(map));
+    }
+
+    /// Overwrites a rectangle of the map.
+    ///
+    /// # Errors
+    /// If the rectangle is not inside the map, or the data has another size.
+    pub fn patch(&mut self, patch: &Patch) -> Result<(), MapError> {
+        self.live.patch(patch)
+    }
+
+    /// Marks the hits and clears what the rays pass through, by the settings of the source that has
+    /// this topic. The default one is `scan`. Marks do not expire by themselves.
+    ///
+    /// # Errors
+    /// If no source has the topic, or the time, the robot or the sensor is not a number in range.
+    pub fn observe(&mut self, topic: &str, sighting: &Sighting) -> Result<(), SightingError> {
+        let &Sighting { seconds, robot, sensor, hits, misses } = sighting;
+        if !(seconds.is_finite()
+            && [robot.x, robot.y, robot.yaw].iter().chain(&sensor).all(|v| v.abs() <= 1e9))
+        {
+            return Err(SightingError(format!(
+                "the time {seconds}, the robot {robot:?} and the sensor {sensor:?} must be finite, and places within 1e9 m of zero"
+            )));
+        } else if !self.topics.iter().any(|known| known == topic) {
+            return Err(SightingError(format!(
+                "no source has the topic {topic:?}; the topics are {:?}",
+                self.topics
+            )));
+        }
+        let origin = Point3::from(sensor);
+        let rays = |ends: &[[f64; 3]]| -> Vec<Vector3<f32>> {
+            ends.iter()
+                .map(|&end| (Point3::from(end) - origin).cast())
+                .filter(|ray: &Vector3<f32>| ray.norm().is_finite())
+                .collect()
+        };
+        let mut seen = Observation {
+            time: seconds,
+            origin,
+            robot,
+            hits: rays(hits),
+            misses: rays(misses),
+            ..Observation::default()
+        };
+        for source in (0..self.topics.len()).filter(|&source| self.topics[source] == topic) {
+            seen.source = source;
+            self.live.observe(&seen);
+        }
+        Ok(())
+    }
+
+    /// Removes all that sensors have seen.
+    pub fn clear_marks(&mut self) {
+        self.live.clear_marks(|_| true, &[]);
+    }
+
+    /// The costs as they are now. They never change, so any thread can plan on them. Only what
+    /// has changed since the last call is inflated again.
+    pub fn costmap(&mut self) -> Arc<Costmap> {
+        self.live.snapshot()
+    }
+}
