@@ -19,7 +19,10 @@ const PASSES: usize = 3;
 fn main() {
     let Some(folder) = public_maps() else { return };
     println!("\nDrives: milliseconds a plan, as mean / median / p99\n");
-    println!("| | | ours | `pathfinding`, round | ratio | length / known | cusps |\n|{}", " --- |".repeat(7));
+    println!(
+        "| | | ours | `pathfinding`, round | ratio | length / known | cusps |\n|{}",
+        " --- |".repeat(7)
+    );
     let ratios: Vec<f64> = MAPS
         .into_iter()
         .filter(|map| is_chosen(map))
@@ -36,10 +39,17 @@ fn measure(maps: &Path, name: &str) -> [f64; 3] {
     let (map, round) = (load_main_map(&maps.join(name)), reference_params());
     let grid = Grid::new(&Costmap::new(&map, &round), &round);
     Robot::public().map(|(kind, robot)| {
-        let (file, params) = (maps.join(name).join(kind).with_extension("csv"), robot.params());
-        let (costmap, drives, mut planner) =
-            (Costmap::new(&map, &params), read_drives(&file), Planner::default());
-        let (mut ours, mut theirs, mut lengths, mut turns) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+        let (file, params) = (
+            maps.join(name).join(kind).with_extension("csv"),
+            robot.params(),
+        );
+        let (costmap, drives, mut planner) = (
+            Costmap::new(&map, &params),
+            read_drives(&file),
+            Planner::default(),
+        );
+        let (mut ours, mut theirs, mut lengths, mut turns) =
+            (Vec::new(), Vec::new(), Vec::new(), Vec::new());
         for _ in 0..PASSES {
             let time = |&(ends, known_length): &_| {
                 let plan = planner.plan(&costmap, &params, &request(ends)).unwrap();

@@ -23,8 +23,10 @@ fn median_ms(side: i32) -> f64 {
     let mut published = live.snapshot();
     let time = |number: u16| {
         let hit = |beam: u16| {
-            let ((sin, cos), range) =
-                ((TAU / 360.0 * f32::from(beam)).sin_cos(), 1.0 + f32::from((beam + 7 * number) % 30) / 20.0);
+            let ((sin, cos), range) = (
+                (TAU / 360.0 * f32::from(beam)).sin_cos(),
+                1.0 + f32::from((beam + 7 * number) % 30) / 20.0,
+            );
             [cos * range, sin * range, 0.0].into()
         };
         let began = Instant::now();

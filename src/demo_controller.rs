@@ -36,19 +36,30 @@ impl Follower {
     /// the spot turns no tighter than `min_radius`.
     pub fn command(&mut self, robot: Pose, min_radius: f64) -> [f64; 2] {
         while let Some(&[from, to]) = self.path.get(self.step..).and_then(<[Pose]>::first_chunk) {
-            let (along, turn) =
-                (Vector2::new(to.x - from.x, to.y - from.y), normalize_angle(to.yaw - from.yaw));
+            let (along, turn) = (
+                Vector2::new(to.x - from.x, to.y - from.y),
+                normalize_angle(to.yaw - from.yaw),
+            );
             let (stop, beyond) = self.rest_of_leg();
-            let slack = if stop == self.step + 1 { CLOSE_ENOUGH } else { 0.0 };
+            let slack = if stop == self.step + 1 {
+                CLOSE_ENOUGH
+            } else {
+                0.0
+            };
             let to_end = Vector2::new(to.x - robot.x, to.y - robot.y);
             let left = along
                 .try_normalize(0.0)
-                .map_or(normalize_angle(to.yaw - robot.yaw) * turn.signum(), |way| way.dot(&to_end));
+                .map_or(normalize_angle(to.yaw - robot.yaw) * turn.signum(), |way| {
+                    way.dot(&to_end)
+                });
             if left <= slack {
                 self.step += 1;
                 continue;
             } else if along == Vector2::zeros() {
-                return [0.0, (3.0 * (left + beyond)).clamp(0.2, TOP_SPIN).copysign(turn)];
+                return [
+                    0.0,
+                    (3.0 * (left + beyond)).clamp(0.2, TOP_SPIN).copysign(turn),
+                ];
             }
             // Rear-wheel feedback: the path's own curvature, less what the errors call for.
             let (length, facing) = (along.norm(), Vector2::new(to.yaw.cos(), to.yaw.sin()));
@@ -59,10 +70,12 @@ impl Follower {
                 return [0.0, -TOP_SPIN.copysign(yaw_error)];
             }
             let most = 1.0 / min_radius.max(0.1);
-            let curvature =
-                (gear * turn / length - GAINS[0] * aside - GAINS[1] * gear * yaw_error).clamp(-most, most);
-            let speed =
-                gear * (1.5 * (left + beyond)).clamp(CRAWL, TOP_SPEED).min(TOP_SPIN / curvature.abs());
+            let curvature = (gear * turn / length - GAINS[0] * aside - GAINS[1] * gear * yaw_error)
+                .clamp(-most, most);
+            let speed = gear
+                * (1.5 * (left + beyond))
+                    .clamp(CRAWL, TOP_SPEED)
+                    .min(TOP_SPIN / curvature.abs());
             return [speed, speed * curvature];
         }
         [0.0; 2]
@@ -72,9 +85,12 @@ impl Follower {
     fn rest_of_leg(&self) -> (usize, f64) {
         let path = &self.path;
         let length = |step: usize| path[step].position().distance(path[step + 1].position());
-        let is_stop =
-            |&index: &usize| is_cusp(path, index) || (length(index) == 0.0) != (length(self.step) == 0.0);
-        let stop = (self.step + 1..path.len() - 1).find(is_stop).unwrap_or(path.len() - 1);
+        let is_stop = |&index: &usize| {
+            is_cusp(path, index) || (length(index) == 0.0) != (length(self.step) == 0.0)
+        };
+        let stop = (self.step + 1..path.len() - 1)
+            .find(is_stop)
+            .unwrap_or(path.len() - 1);
         let size = |step: usize| {
             if length(step) > 0.0 {
                 length(step)

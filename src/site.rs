@@ -55,7 +55,13 @@ pub struct SightingError(String);
 impl<'a> Sighting<'a> {
     /// When it was made, on any one clock, and where the robot and the sensor were.
     pub fn new(seconds: f64, robot: Pose, sensor: [f64; 3]) -> Self {
-        Self { seconds, robot, sensor, hits: &[], misses: &[] }
+        Self {
+            seconds,
+            robot,
+            sensor,
+            hits: &[],
+            misses: &[],
+        }
     }
 
     /// Where rays hit something. Points that are not finite are skipped.
@@ -91,7 +97,12 @@ impl Site {
         live.set_zones(&settings.zones);
         Ok(Self {
             live,
-            topics: params.layer_config().sources.iter().map(|source| source.topic.clone()).collect(),
+            topics: params
+                .layer_config()
+                .sources
+                .iter()
+                .map(|source| source.topic.clone())
+                .collect(),
         })
     }
 
@@ -114,9 +125,18 @@ impl Site {
     /// # Errors
     /// If no source has the topic, or the time, the robot or the sensor is not a number in range.
     pub fn observe(&mut self, topic: &str, sighting: &Sighting) -> Result<(), SightingError> {
-        let &Sighting { seconds, robot, sensor, hits, misses } = sighting;
+        let &Sighting {
+            seconds,
+            robot,
+            sensor,
+            hits,
+            misses,
+        } = sighting;
         if !(seconds.is_finite()
-            && [robot.x, robot.y, robot.yaw].iter().chain(&sensor).all(|v| v.abs() <= 1e9))
+            && [robot.x, robot.y, robot.yaw]
+                .iter()
+                .chain(&sensor)
+                .all(|v| v.abs() <= 1e9))
         {
             return Err(SightingError(format!(
                 "the time {seconds}, the robot {robot:?} and the sensor {sensor:?} must be finite, and places within 1e9 m of zero"

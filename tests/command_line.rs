@@ -32,7 +32,10 @@ impl Folder {
     fn new() -> Self {
         let folder = Self(tempfile::tempdir().unwrap());
         folder.write("map.yaml", YAML);
-        folder.write("map.pgm", [b"P5\n60 40\n255\n", pixels().as_raw().as_slice()].concat());
+        folder.write(
+            "map.pgm",
+            [b"P5\n60 40\n255\n", pixels().as_raw().as_slice()].concat(),
+        );
         folder
     }
 
@@ -46,11 +49,19 @@ impl Folder {
 
     fn run(&self, arguments: &str) -> Outcome {
         let mut command = Command::new(env!("CARGO_BIN_EXE_astar-planner"));
-        let output = command.current_dir(&self.0).args(arguments.split(' ')).arg("--json").output().unwrap();
+        let output = command
+            .current_dir(&self.0)
+            .args(arguments.split(' '))
+            .arg("--json")
+            .output()
+            .unwrap();
         let lines = String::from_utf8(output.stdout).unwrap();
         Outcome {
             code: output.status.code().unwrap(),
-            objects: lines.lines().map(|line| serde_json::from_str(line).unwrap()).collect(),
+            objects: lines
+                .lines()
+                .map(|line| serde_json::from_str(line).unwrap())
+                .collect(),
             stderr: String::from_utf8(output.stderr).unwrap(),
         }
     }
@@ -58,12 +69,19 @@ impl Folder {
     fn costs(&self, arguments: &str) -> Vec<f64> {
         let outcome = self.run(arguments);
         assert_eq!(outcome.code, 0, "{}", outcome.stderr);
-        outcome.objects.iter().map(|object| object["grid_cost"].as_f64().unwrap()).collect()
+        outcome
+            .objects
+            .iter()
+            .map(|object| object["grid_cost"].as_f64().unwrap())
+            .collect()
     }
 
     fn assert_refused(&self, arguments: &str, words: &[&str]) {
         let Outcome { code, stderr, .. } = self.run(arguments);
-        assert!(code == 2 && words.iter().all(|word| stderr.contains(word)), "{words:?}: {code}, {stderr}");
+        assert!(
+            code == 2 && words.iter().all(|word| stderr.contains(word)),
+            "{words:?}: {code}, {stderr}"
+        );
     }
 }
 
@@ -89,21 +107,35 @@ fn plan_prints_the_path_or_the_cause_and_draws_it() {
             "goal_index"
         ]
     );
-    assert_eq!(found["poses"].as_array().unwrap().last().unwrap(), &serde_json::json!([1.5, -0.5, 1.0]));
+    assert_eq!(
+        found["poses"].as_array().unwrap().last().unwrap(),
+        &serde_json::json!([1.5, -0.5, 1.0])
+    );
     let picture = image::open(folder.path("plan.png")).unwrap().into_rgb8();
     assert_eq!(picture[(200, 600)].0, [20, 150, 80], "the start is green");
 
     let failed = folder.run("plan map.yaml --start -0.5,-0.5 --goal 9,9");
-    assert_eq!((failed.code, failed.objects[0]["status"].as_str()), (1, Some("goal_outside_map")));
+    assert_eq!(
+        (failed.code, failed.objects[0]["status"].as_str()),
+        (1, Some("goal_outside_map"))
+    );
 }
 
 #[test]
 fn costmap_writes_the_bytes_the_same_way_up() {
     let folder = Folder::new();
     for name in ["costs.pgm", "costs.png"] {
-        assert!(folder.run(&format!("costmap map.yaml --out {name}")).objects[0]["inflate_ms"].is_f64());
+        assert!(
+            folder
+                .run(&format!("costmap map.yaml --out {name}"))
+                .objects[0]["inflate_ms"]
+                .is_f64()
+        );
         let costs = image::open(folder.path(name)).unwrap().into_luma8();
-        assert_eq!([(0, 0), (30, 39), (31, 39), (59, 0)].map(|at| costs[at].0[0]), [255, 254, 253, 0]);
+        assert_eq!(
+            [(0, 0), (30, 39), (31, 39), (59, 0)].map(|at| costs[at].0[0]),
+            [255, 254, 253, 0]
+        );
     }
     folder.assert_refused("costmap map.yaml --out ./map.pgm", &["the map's own image"]);
 }
@@ -113,7 +145,10 @@ fn what_is_wrong_with_a_map_is_printed() {
     let folder = Folder::new();
     folder.write("map.yaml", YAML.replace("0.196", "0.25"));
     let Outcome { code, stderr, .. } = folder.run(PLAN);
-    assert!(code == 0 && stderr.starts_with("warning: map.yaml: free_thresh"), "{code}, {stderr}");
+    assert!(
+        code == 0 && stderr.starts_with("warning: map.yaml: free_thresh"),
+        "{code}, {stderr}"
+    );
     folder.write("map.yaml", YAML.replace("0.05", "0"));
     folder.assert_refused(PLAN, &["map.yaml", "resolution is 0"]);
 }
@@ -124,12 +159,26 @@ fn flags_win_over_parameter_files_and_mistakes_are_named() {
     let file = "\u{feff}/**:\r\n  ros__parameters:\r\n    cost_travel_multiplier: 1\r\n    tolerence: 1\r\n";
     folder.write("params.yaml", file);
     let with = |more: &str| folder.costs(&format!("{PLAN} {more}"));
-    assert_eq!(with("--params-file params.yaml"), with("-p cost_travel_multiplier:=1.0"));
+    assert_eq!(
+        with("--params-file params.yaml"),
+        with("-p cost_travel_multiplier:=1.0")
+    );
     assert_ne!(with("--params-file params.yaml"), folder.costs(PLAN));
-    assert_eq!(with("-p cost_travel_multiplier:=2 --params-file params.yaml"), folder.costs(PLAN));
-    assert!(folder.run(&format!("{PLAN} --params-file params.yaml")).stderr.contains("\"tolerance\""));
+    assert_eq!(
+        with("-p cost_travel_multiplier:=2 --params-file params.yaml"),
+        folder.costs(PLAN)
+    );
+    assert!(
+        folder
+            .run(&format!("{PLAN} --params-file params.yaml"))
+            .stderr
+            .contains("\"tolerance\"")
+    );
     for value in ["2333", "-1", ".nan"] {
-        folder.assert_refused(&format!("{PLAN} -p inflation_radius:={value}"), &["from 0 to 20"]);
+        folder.assert_refused(
+            &format!("{PLAN} -p inflation_radius:={value}"),
+            &["from 0 to 20"],
+        );
     }
 }
 
@@ -139,10 +188,18 @@ fn a_parameter_file_that_could_be_misread_is_not() {
     let section = |name: &str| format!("{name}:\n  ros__parameters:\n    tolerance: 1\n");
     folder.write("params.yaml", section("/**") + "  robot_radius: 0.9\n");
     folder.assert_refused(&command, &["robot_radius must be indented"]);
-    folder.write("params.yaml", section("/r1/astar_planner") + &section("/r2/astar_planner"));
+    folder.write(
+        "params.yaml",
+        section("/r1/astar_planner") + &section("/r2/astar_planner"),
+    );
     folder.assert_refused(&command, &["r1/astar_planner and r2/astar_planner"]);
     folder.write("params.yaml", section("/**") + &section("astar_planer"));
-    assert!(folder.run(&command).stderr.contains("astar_planer is left out"));
+    assert!(
+        folder
+            .run(&command)
+            .stderr
+            .contains("astar_planer is left out")
+    );
 }
 
 #[test]
@@ -153,8 +210,17 @@ fn a_nav2_file_gives_its_settings_under_our_own() {
     let repeated = format!("{file}\namcl:\n  ros__parameters:\n    alpha1: 0.1\n    alpha1: 0.2\n");
     for file in [file, &namespaced, &repeated] {
         folder.write("nav2.yaml", file);
-        let notes = folder.run(&format!("{PLAN} -p nav2_params_file:=nav2.yaml -p tolerance:=0.1")).stderr;
-        for note in ["robot_radius=0.3", "own: tolerance", "no counterpart here", "WILL PLAN BLIND"] {
+        let notes = folder
+            .run(&format!(
+                "{PLAN} -p nav2_params_file:=nav2.yaml -p tolerance:=0.1"
+            ))
+            .stderr;
+        for note in [
+            "robot_radius=0.3",
+            "own: tolerance",
+            "no counterpart here",
+            "WILL PLAN BLIND",
+        ] {
             assert!(notes.contains(note), "{note}: {notes}");
         }
     }
@@ -166,9 +232,16 @@ fn query_files_as_people_save_them_give_the_same_answers() {
     let answers = |csv: &str| {
         folder.write("queries.csv", csv);
         // A cost would be the same with the start and the goal swapped.
-        let Outcome { code, objects, stderr } = folder.run("batch map.yaml queries.csv");
+        let Outcome {
+            code,
+            objects,
+            stderr,
+        } = folder.run("batch map.yaml queries.csv");
         assert_eq!((code, objects.len()), (0, 2), "{stderr}");
-        objects.iter().map(|object| object["poses"].clone()).collect::<Vec<_>>()
+        objects
+            .iter()
+            .map(|object| object["poses"].clone())
+            .collect::<Vec<_>>()
     };
     let clean = answers("start_x,start_y,goal_x,goal_y\n-0.5,-0.5,1.5,-0.5\n0,0.5,1,0.5\n");
     let poses = clean[0].as_array().unwrap();
@@ -179,8 +252,14 @@ fn query_files_as_people_save_them_give_the_same_answers() {
     ] {
         assert_eq!(answers(csv), clean, "{csv}");
     }
-    folder.write("queries.csv", "start_x,start_y,goal_x,goal_y\n0,0,1,1\n#REF!,0,1,1\n");
-    folder.assert_refused("batch map.yaml queries.csv", &["queries.csv", "line 3", "start_x", "#REF!"]);
+    folder.write(
+        "queries.csv",
+        "start_x,start_y,goal_x,goal_y\n0,0,1,1\n#REF!,0,1,1\n",
+    );
+    folder.assert_refused(
+        "batch map.yaml queries.csv",
+        &["queries.csv", "line 3", "start_x", "#REF!"],
+    );
 }
 
 #[test]
@@ -198,10 +277,25 @@ fn a_bad_query_is_named_by_the_line_that_an_editor_shows() {
 #[test]
 fn batch_fails_on_a_cost_that_is_not_the_known_optimum() {
     let folder = Folder::new();
-    folder.write("tiny.map", "type octile\nheight 3\nwidth 4\nmap\n....\n.@..\n....\n");
-    for (length, code) in [("4.41421356", 0), ("4.41", 0), ("4.410", 1), ("3.82842712", 1)] {
-        folder.write("tiny.scen", format!("version 1\n0\ttiny.map\t4\t3\t0\t0\t3\t2\t{length}\n"));
-        assert_eq!(folder.run("batch tiny.map tiny.scen").code, code, "{length}");
+    folder.write(
+        "tiny.map",
+        "type octile\nheight 3\nwidth 4\nmap\n....\n.@..\n....\n",
+    );
+    for (length, code) in [
+        ("4.41421356", 0),
+        ("4.41", 0),
+        ("4.410", 1),
+        ("3.82842712", 1),
+    ] {
+        folder.write(
+            "tiny.scen",
+            format!("version 1\n0\ttiny.map\t4\t3\t0\t0\t3\t2\t{length}\n"),
+        );
+        assert_eq!(
+            folder.run("batch tiny.map tiny.scen").code,
+            code,
+            "{length}"
+        );
     }
 }
 
@@ -210,10 +304,17 @@ fn a_warning_about_the_keepout_file_is_printed() {
     let folder = Folder::new();
     folder.write(
         "zones.yaml",
-        std::fs::read_to_string(folder.path("map.yaml")).unwrap().replace("0.196", "0.25"),
+        std::fs::read_to_string(folder.path("map.yaml"))
+            .unwrap()
+            .replace("0.196", "0.25"),
     );
-    let stderr = folder.run(&format!("{PLAN} -p keepout_file:=zones.yaml")).stderr;
-    assert!(stderr.contains("warning: zones.yaml: free_thresh"), "{stderr}");
+    let stderr = folder
+        .run(&format!("{PLAN} -p keepout_file:=zones.yaml"))
+        .stderr;
+    assert!(
+        stderr.contains("warning: zones.yaml: free_thresh"),
+        "{stderr}"
+    );
 }
 
 #[test]
@@ -224,16 +325,27 @@ fn numbers_that_nav2_takes_are_read_as_it_reads_them_with_a_warning() {
     folder.write("nav2.yaml", file);
     let outcome = folder.run(&format!("{PLAN} -p nav2_params_file:=nav2.yaml"));
     assert_eq!(outcome.code, 0, "{}", outcome.stderr);
-    for note in ["is 254, which is read as 100", "bond_heartbeat_period=0.0", "square_tolerance=true"] {
+    for note in [
+        "is 254, which is read as 100",
+        "bond_heartbeat_period=0.0",
+        "square_tolerance=true",
+    ] {
         assert!(outcome.stderr.contains(note), "{note}: {}", outcome.stderr);
     }
-    folder.write("nav2.yaml", file.replace("lethal_cost_threshold", "robot_radius"));
-    folder.assert_refused(&format!("{PLAN} -p nav2_params_file:=nav2.yaml"), &["robot_radius must be"]);
+    folder.write(
+        "nav2.yaml",
+        file.replace("lethal_cost_threshold", "robot_radius"),
+    );
+    folder.assert_refused(
+        &format!("{PLAN} -p nav2_params_file:=nav2.yaml"),
+        &["robot_radius must be"],
+    );
 }
 
 #[test]
 fn a_plan_says_how_much_of_it_is_unknown_and_may_leave_the_map() {
-    let outcome = Folder::new().run("plan map.yaml --start 1.5,0.5 --goal 5,0.5 -p allow_outside_map:=true");
+    let outcome =
+        Folder::new().run("plan map.yaml --start 1.5,0.5 --goal 5,0.5 -p allow_outside_map:=true");
     let [unknown, offset] =
         ["unknown_length", "goal_offset"].map(|field| outcome.objects[0][field].as_f64().unwrap());
     assert!((unknown - 3.0).abs() < 0.06 && offset == 0.0, "{unknown}");
@@ -252,13 +364,21 @@ fn a_failure_has_its_blocker_in_the_json_and_the_picture() {
     );
     let blocker = |arguments: &str| folder.run(arguments).objects[0]["blocker"].clone();
     let zone = blocker(&format!("{PLAN} --zones zones.yaml --png plan.png"));
-    assert!(zone["source"] == "paint shop" && zone["fits_radius"] == 0.0, "{zone}");
+    assert!(
+        zone["source"] == "paint shop" && zone["fits_radius"] == 0.0,
+        "{zone}"
+    );
     let picture = image::open(folder.path("plan.png")).unwrap().into_rgb8();
     assert!(picture.pixels().any(|pixel| pixel.0 == [225, 20, 190]));
     assert_eq!(blocker(PLAN), Json::Null);
-    for (goal, source) in [("9,0", "edge"), ("0.52,-0.5", "map"), ("-0.9,0.9", "unknown")] {
-        let arguments =
-            format!("plan map.yaml --start 0,0.5 --goal {goal} -p tolerance:=0 -p allow_unknown:=false");
+    for (goal, source) in [
+        ("9,0", "edge"),
+        ("0.52,-0.5", "map"),
+        ("-0.9,0.9", "unknown"),
+    ] {
+        let arguments = format!(
+            "plan map.yaml --start 0,0.5 --goal {goal} -p tolerance:=0 -p allow_unknown:=false"
+        );
         assert_eq!(blocker(&arguments)["source"], source);
     }
 }
@@ -269,7 +389,10 @@ fn zone_files_as_people_save_them_give_the_same_plan() {
     let outcome = |yaml: &str| {
         folder.write("zones.yaml", yaml);
         let back = folder.run("plan map.yaml --start 1.5,-0.5 --goal -0.5,-0.5 --zones zones.yaml");
-        (folder.costs(&format!("{PLAN} --zones zones.yaml")), back.objects[0]["blocker"].clone())
+        (
+            folder.costs(&format!("{PLAN} --zones zones.yaml")),
+            back.objects[0]["blocker"].clone(),
+        )
     };
     let clean = outcome(&format!("zones: [{LANE}]"));
     assert!(clean.0 == folder.costs(PLAN) && clean.1["source"] == "lane");
@@ -286,7 +409,10 @@ fn a_bad_zone_is_named_with_the_cause() {
     let folder = Folder::new();
     for (zones, cause) in [
         (LANE.replace(", [1, 1], [0, 1]", ""), "2 corners"),
-        (LANE.replace("[1, 1], [0, 1]", "[0, 1], [1, 1]"), "crosses itself"),
+        (
+            LANE.replace("[1, 1], [0, 1]", "[0, 1], [1, 1]"),
+            "crosses itself",
+        ),
         (LANE.replace("[1, 1]", "[1,5, 1]"), "corner 3"),
         (LANE.replace("one_way", "oneway"), "no key \"oneway\""),
         (LANE.replace("one_way: 0", "one_way: 90"), "degrees"),
@@ -295,22 +421,35 @@ fn a_bad_zone_is_named_with_the_cause() {
         (format!("{LANE}, {LANE}"), "twice"),
     ] {
         folder.write("zones.yaml", format!("zones: [{zones}]"));
-        folder.assert_refused(&format!("{PLAN} --zones zones.yaml"), &["zones.yaml", "\"lane\"", cause]);
+        folder.assert_refused(
+            &format!("{PLAN} --zones zones.yaml"),
+            &["zones.yaml", "\"lane\"", cause],
+        );
     }
-    folder.write("zones.yaml", format!("zones: [{}]", [LANE; 1001].join(", ")));
-    folder.assert_refused(&format!("{PLAN} --zones zones.yaml"), &["the limit is 1000"]);
+    folder.write(
+        "zones.yaml",
+        format!("zones: [{}]", [LANE; 1001].join(", ")),
+    );
+    folder.assert_refused(
+        &format!("{PLAN} --zones zones.yaml"),
+        &["the limit is 1000"],
+    );
 }
 
 #[test]
 fn plan_takes_the_cheapest_of_several_goals_and_batch_can_leave_the_poses_out() {
     let folder = Folder::new();
-    let found =
-        &folder.run("plan map.yaml --start 0.2,-0.7 --goal 0.9,-0.7 --goal 9,9 --goal -0.8,0").objects[0];
+    let found = &folder
+        .run("plan map.yaml --start 0.2,-0.7 --goal 0.9,-0.7 --goal 9,9 --goal -0.8,0")
+        .objects[0];
     assert!(
         found["goal_index"] == 2 && found["poses"].as_array().unwrap().last().unwrap()[0] == -0.8,
         "{found}"
     );
-    folder.write("queries.csv", "start_x,start_y,goal_x,goal_y\n0,0.5,1,0.5\n");
+    folder.write(
+        "queries.csv",
+        "start_x,start_y,goal_x,goal_y\n0,0.5,1,0.5\n",
+    );
     let answer = &folder.run("batch map.yaml queries.csv --no-poses").objects[0];
     assert!(answer["length"].is_f64() && answer.get("poses").is_none());
 }
@@ -322,16 +461,37 @@ fn a_matrix_names_its_bad_stations_computes_the_rest_and_keeps_names_as_text() {
         "stations.csv",
         "name,x,y\n=A1+1,-0.5,-0.5\n007,1.5,-0.5\n\"Wall, east\",0.52,-0.5\nYard,9,9\n",
     );
-    let Outcome { code, objects, stderr } = folder.run(&format!("{MATRIX} --out costs.csv -p tolerance:=0"));
-    assert!(code == 1 && stderr.contains("\"Wall, east\"") && stderr.contains("\"Yard\""), "{stderr}");
-    assert_eq!(objects[0]["names"], serde_json::json!(["=A1+1", "007", "Wall, east", "Yard"]));
+    let Outcome {
+        code,
+        objects,
+        stderr,
+    } = folder.run(&format!("{MATRIX} --out costs.csv -p tolerance:=0"));
+    assert!(
+        code == 1 && stderr.contains("\"Wall, east\"") && stderr.contains("\"Yard\""),
+        "{stderr}"
+    );
+    assert_eq!(
+        objects[0]["names"],
+        serde_json::json!(["=A1+1", "007", "Wall, east", "Yard"])
+    );
     let cost = folder.costs(PLAN)[0];
     assert!((objects[0]["cost"][0][1].as_f64().unwrap() - cost).abs() < 1e-6);
-    assert!(objects[0]["length"][0][1].as_f64().unwrap() < cost && objects[0]["length"][0][3].is_null());
+    assert!(
+        objects[0]["length"][0][1].as_f64().unwrap() < cost && objects[0]["length"][0][3].is_null()
+    );
     let csv = std::fs::read_to_string(folder.path("costs.csv")).unwrap();
     let lines: Vec<&str> = csv.lines().take(2).collect();
-    assert_eq!(lines, ["name,'=A1+1,007,\"Wall, east\",Yard", &format!("'=A1+1,0.000000,{cost:.6},,")]);
-    folder.assert_refused(&format!("{MATRIX} --out stations.csv"), &["the list of stations"]);
+    assert_eq!(
+        lines,
+        [
+            "name,'=A1+1,007,\"Wall, east\",Yard",
+            &format!("'=A1+1,0.000000,{cost:.6},,")
+        ]
+    );
+    folder.assert_refused(
+        &format!("{MATRIX} --out stations.csv"),
+        &["the list of stations"],
+    );
 }
 
 #[test]
@@ -350,9 +510,12 @@ fn station_files_as_people_save_them_give_the_same_matrix() {
         assert_eq!(matrix(csv), clean, "{csv}");
     }
     let many: Vec<String> = (0..2001).map(|name| format!("{name},0,0")).collect();
-    for (rows, cause) in
-        [("a,0,0\na,1,1", "line 2"), ("a,0,north", "north"), (",0,0", "name"), (&many.join("\n"), "2000")]
-    {
+    for (rows, cause) in [
+        ("a,0,0\na,1,1", "line 2"),
+        ("a,0,north", "north"),
+        (",0,0", "name"),
+        (&many.join("\n"), "2000"),
+    ] {
         folder.write("stations.csv", format!("name,x,y\n{rows}"));
         folder.assert_refused(MATRIX, &["stations.csv", cause]);
     }
@@ -369,22 +532,37 @@ fn what_would_plan_for_another_robot_or_site_gets_a_warning() {
     };
     folder.write("thin.yaml", tape(1.03));
     folder.write("wide.yaml", tape(1.06));
-    folder.write("server.yaml", "planner_server: {ros__parameters: {planner_plugins: [GridBased]}}");
+    folder.write(
+        "server.yaml",
+        "planner_server: {ros__parameters: {planner_plugins: [GridBased]}}",
+    );
     for (more, words) in [
         ("--zones thin.yaml", "\"tape\" is thinner than a cell"),
         ("--goal 1,0.5,90", "looks like degrees"),
         ("-p motion_model:=omni", "has no yaw"),
         ("-p GridBased.motion_model:=ackermann", "leave the id out"),
         ("-p minimum_turning_radius:=3", "no effect on a round robot"),
-        ("-p nav2_params_file:=server.yaml", "no section global_costmap"),
+        (
+            "-p nav2_params_file:=server.yaml",
+            "no section global_costmap",
+        ),
     ] {
         let stderr = folder.run(&format!("{PLAN} {more}")).stderr;
         assert!(stderr.contains(words), "{more}: {stderr}");
     }
     assert_eq!(folder.run(&format!("{PLAN} --zones wide.yaml")).stderr, "");
-    folder.assert_refused(&format!("{PLAN} --zones wide.yaml -p zones_file:=thin.yaml"), &["one file"]);
-    folder.write("slip.yaml", "/**: {ros__parameters: {motion_modle: ackermann}}");
-    folder.assert_refused(&format!("{PLAN} --params-file slip.yaml"), &["motion_model"]);
+    folder.assert_refused(
+        &format!("{PLAN} --zones wide.yaml -p zones_file:=thin.yaml"),
+        &["one file"],
+    );
+    folder.write(
+        "slip.yaml",
+        "/**: {ros__parameters: {motion_modle: ackermann}}",
+    );
+    folder.assert_refused(
+        &format!("{PLAN} --params-file slip.yaml"),
+        &["motion_model"],
+    );
 }
 
 #[test]
@@ -392,8 +570,14 @@ fn check_fails_on_a_costmap_section_that_nav2_would_not_read() {
     let folder = Folder::new();
     for section in ["global_costmap", "global_costmap/global_cosmap"] {
         let server = "planner_server: {ros__parameters: {planner_plugins: [GridBased]}}";
-        folder.write("nav2.yaml", format!("{server}\n{section}: {{ros__parameters: {{robot_radius: 0.7}}}}"));
+        folder.write(
+            "nav2.yaml",
+            format!("{server}\n{section}: {{ros__parameters: {{robot_radius: 0.7}}}}"),
+        );
         let Outcome { code, objects, .. } = folder.run("check nav2.yaml");
-        assert!(code == 1 && objects[0]["unsupported"][0] == section, "{objects:?}");
+        assert!(
+            code == 1 && objects[0]["unsupported"][0] == section,
+            "{objects:?}"
+        );
     }
 }

@@ -46,7 +46,11 @@ fn files_below(folder: &Path) -> Vec<PathBuf> {
 /// The files of a top-level module, each with its code. Comments and unit tests are left out.
 fn sources(module: &str) -> Vec<(PathBuf, String)> {
     let folder = root().join("src").join(module);
-    let files = if folder.is_dir() { files_below(&folder) } else { vec![folder.with_extension("rs")] };
+    let files = if folder.is_dir() {
+        files_below(&folder)
+    } else {
+        vec![folder.with_extension("rs")]
+    };
     let read = |file: PathBuf| {
         let text = std::fs::read_to_string(&file).unwrap();
         let code: Vec<&str> = text
@@ -60,7 +64,8 @@ fn sources(module: &str) -> Vec<(PathBuf, String)> {
 }
 
 fn words(text: &str) -> impl Iterator<Item = &str> {
-    text.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|word| !word.is_empty())
+    text.split(|c: char| !c.is_alphanumeric() && c != '_')
+        .filter(|word| !word.is_empty())
 }
 
 fn assert_engine_never_uses(forbidden: &[&str]) {
@@ -77,7 +82,11 @@ fn modules_import_only_from_those_before_them() {
         for (file, code) in sources(module) {
             for path in code.split("crate::").skip(1) {
                 let imported = words(path).next().unwrap();
-                assert!(!later.contains(&imported), "{} imports {imported}", file.display());
+                assert!(
+                    !later.contains(&imported),
+                    "{} imports {imported}",
+                    file.display()
+                );
             }
         }
     }
@@ -85,7 +94,15 @@ fn modules_import_only_from_those_before_them() {
 
 #[test]
 fn the_engine_has_no_ros_thread_clock_or_file_in_it() {
-    assert_engine_never_uses(&["r2r", "tokio", "thread", "Mutex", "Instant", "SystemTime", "fs"]);
+    assert_engine_never_uses(&[
+        "r2r",
+        "tokio",
+        "thread",
+        "Mutex",
+        "Instant",
+        "SystemTime",
+        "fs",
+    ]);
 }
 
 #[test]
@@ -95,7 +112,11 @@ fn no_folder_has_more_than_18_files() {
             let folder = file.parent().unwrap();
             let count = entries(folder).iter().filter(|path| path.is_file()).count();
             let is_generated = folder.ends_with("__pycache__");
-            assert!(count <= 18 || is_generated, "{} has {count} files", folder.display());
+            assert!(
+                count <= 18 || is_generated,
+                "{} has {count} files",
+                folder.display()
+            );
         }
     }
 }

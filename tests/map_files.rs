@@ -24,7 +24,10 @@ struct Folder(tempfile::TempDir);
 impl Folder {
     fn new() -> Self {
         let folder = Self(tempfile::tempdir().unwrap());
-        folder.write("map.pgm", [b"P5\n60 40\n255\n", pixels().as_raw().as_slice()].concat());
+        folder.write(
+            "map.pgm",
+            [b"P5\n60 40\n255\n", pixels().as_raw().as_slice()].concat(),
+        );
         folder
     }
 
@@ -65,8 +68,10 @@ fn map_yaml_as_people_save_it_gives_the_same_map() {
     std::fs::copy(folder.path("map.pgm"), folder.path("étage 1.pgm")).unwrap();
     for yaml in [
         format!("\u{feff}{}", YAML.replace('\n', "\r\n")),
-        YAML.replace("negate: 0", "negate: false").replace("0.05", "5e-2"),
-        YAML.replace("[-1.0, -1.0, 0.0]", "\n  - -1\n  - -1\n  - 0") + "mode: Trinary\nauthor: me\n",
+        YAML.replace("negate: 0", "negate: false")
+            .replace("0.05", "5e-2"),
+        YAML.replace("[-1.0, -1.0, 0.0]", "\n  - -1\n  - -1\n  - 0")
+            + "mode: Trinary\nauthor: me\n",
         YAML.replace("map.pgm", "étage 1.pgm"),
     ] {
         assert_eq!(folder.load(&yaml).map, folder.load(YAML).map, "{yaml}");
@@ -77,23 +82,59 @@ fn map_yaml_as_people_save_it_gives_the_same_map() {
 fn every_kind_of_image_gives_the_same_map() {
     let (folder, image) = (Folder::new(), DynamicImage::from(pixels()));
     let numbers: Vec<String> = pixels().iter().map(u8::to_string).collect();
-    folder
-        .write("ascii.pgm", format!("P2\n# CREATOR: an editor\n60 40\n# more\n255\n{}\n", numbers.join(" ")));
+    folder.write(
+        "ascii.pgm",
+        format!(
+            "P2\n# CREATOR: an editor\n60 40\n# more\n255\n{}\n",
+            numbers.join(" ")
+        ),
+    );
     // The two bytes differ, so that their order counts.
-    let deep = pixels().iter().flat_map(|&grey| [grey, if grey == 254 { 128 } else { grey }]).collect();
+    let deep = pixels()
+        .iter()
+        .flat_map(|&grey| [grey, if grey == 254 { 128 } else { grey }])
+        .collect();
     folder.write("deep.pgm", [b"P5 60 40 65535\n".to_vec(), deep].concat());
     image.to_rgb8().save(folder.path("rgb.png")).unwrap();
     image.to_rgba8().save(folder.path("rgba.png")).unwrap();
     image.to_rgb8().save(folder.path("rgb.bmp")).unwrap();
-    let mut encoder = png::Encoder::new(std::fs::File::create(folder.path("palette.png")).unwrap(), 60, 40);
+    let mut encoder = png::Encoder::new(
+        std::fs::File::create(folder.path("palette.png")).unwrap(),
+        60,
+        40,
+    );
     encoder.set_color(png::ColorType::Indexed);
-    encoder.set_palette((0..=255).rev().flat_map(|grey| [grey; 3]).collect::<Vec<u8>>());
+    encoder.set_palette(
+        (0..=255)
+            .rev()
+            .flat_map(|grey| [grey; 3])
+            .collect::<Vec<u8>>(),
+    );
     let indices: Vec<u8> = pixels().iter().map(|grey| 255 - grey).collect();
-    encoder.write_header().unwrap().write_image_data(&indices).unwrap();
-    image.to_luma_alpha8().save(folder.path("alpha.pam")).unwrap();
+    encoder
+        .write_header()
+        .unwrap()
+        .write_image_data(&indices)
+        .unwrap();
+    image
+        .to_luma_alpha8()
+        .save(folder.path("alpha.pam"))
+        .unwrap();
 
-    for name in ["alpha.pam", "ascii.pgm", "deep.pgm", "rgb.png", "rgba.png", "rgb.bmp", "palette.png"] {
-        assert_eq!(folder.load(&YAML.replace("map.pgm", name)).map, folder.load(YAML).map, "{name}");
+    for name in [
+        "alpha.pam",
+        "ascii.pgm",
+        "deep.pgm",
+        "rgb.png",
+        "rgba.png",
+        "rgb.bmp",
+        "palette.png",
+    ] {
+        assert_eq!(
+            folder.load(&YAML.replace("map.pgm", name)).map,
+            folder.load(YAML).map,
+            "{name}"
+        );
     }
 }
 
@@ -102,11 +143,25 @@ fn greys_are_read_as_map_server_reads_them() {
     let folder = Folder::new();
     folder.write("map.pgm", "P2 5 1 255 0 50 128 205 255\n");
     assert_eq!(folder.load(YAML).map.data(), [100, 100, -1, -1, 0]);
-    assert_eq!(folder.load(&YAML.replace("negate: 0", "negate: 1")).map.data(), [0, -1, -1, 100, 100]);
-    assert_eq!(folder.load(&format!("{YAML}mode: scale")).map.data(), [100, 100, 67, 0, 0]);
-    assert_eq!(folder.load(&format!("{YAML}mode: raw")).map.data(), [0, 50, -1, -1, -1]);
+    assert_eq!(
+        folder
+            .load(&YAML.replace("negate: 0", "negate: 1"))
+            .map
+            .data(),
+        [0, -1, -1, 100, 100]
+    );
+    assert_eq!(
+        folder.load(&format!("{YAML}mode: scale")).map.data(),
+        [100, 100, 67, 0, 0]
+    );
+    assert_eq!(
+        folder.load(&format!("{YAML}mode: raw")).map.data(),
+        [0, 50, -1, -1, -1]
+    );
     let lenient = folder.load(&YAML.replace("0.196", "0.25"));
-    assert!(lenient.map.data()[3] == 0 && lenient.warnings[0].contains("unknown space has become free"));
+    assert!(
+        lenient.map.data()[3] == 0 && lenient.warnings[0].contains("unknown space has become free")
+    );
     assert!(folder.load(YAML).warnings.is_empty());
 }
 
@@ -127,8 +182,14 @@ fn a_bad_map_is_refused_with_the_file_the_field_and_the_cause() {
         ("[", "[[", "not valid YAML"),
         ("negate", "\tnegate", "\\tnegate"),
     ] {
-        let message = folder.try_load(&YAML.replace(good, bad)).unwrap_err().to_string();
-        assert!(message.contains("map.yaml") && message.contains(cause), "{message}");
+        let message = folder
+            .try_load(&YAML.replace(good, bad))
+            .unwrap_err()
+            .to_string();
+        assert!(
+            message.contains("map.yaml") && message.contains(cause),
+            "{message}"
+        );
     }
 }
 
@@ -161,15 +222,29 @@ fn a_pixel_that_looks_like_part_of_the_header_stays_a_pixel() {
             assert_eq!(cells, [100, 0, 100], "{line_end:?}, {dark}");
         }
     }
-    assert_eq!(folder.cells(&[b"P5 2 1 255\n", &[10, 254], b"\n"]), [100, 0]);
+    assert_eq!(
+        folder.cells(&[b"P5 2 1 255\n", &[10, 254], b"\n"]),
+        [100, 0]
+    );
 }
 
 #[test]
 fn bytes_that_shift_the_pixels_are_named() {
     let folder = Folder::new();
-    for header in ["P5 2 1 255 \n", "P5 2 1 255\n\n", "P5 2 1 255\n# an editor\n", "P5 1 1 255\n"] {
-        let warnings = folder.load_image(&[header.as_bytes(), &[0, 254]]).unwrap().warnings;
-        assert!(warnings.len() == 1 && warnings[0].contains("may be shifted"), "{header:?}: {warnings:?}");
+    for header in [
+        "P5 2 1 255 \n",
+        "P5 2 1 255\n\n",
+        "P5 2 1 255\n# an editor\n",
+        "P5 1 1 255\n",
+    ] {
+        let warnings = folder
+            .load_image(&[header.as_bytes(), &[0, 254]])
+            .unwrap()
+            .warnings;
+        assert!(
+            warnings.len() == 1 && warnings[0].contains("may be shifted"),
+            "{header:?}: {warnings:?}"
+        );
     }
     // A copy in text mode also puts a 13 before each pixel of 10.
     let converted = folder.load_image(&[b"P5\r\n3 1\r\n255\r\n", &[13, 10, 0, 254]]);
@@ -206,7 +281,11 @@ fn packed_zeros(megabytes: u32) -> Vec<u8> {
     let mut encoder = png::Encoder::new(&mut file, 999_999, megabytes);
     encoder.set_compression(png::Compression::Fastest);
     encoder.set_filter(png::Filter::NoFilter);
-    encoder.write_header().unwrap().write_image_data(&vec![0; 999_999 * megabytes as usize]).unwrap();
+    encoder
+        .write_header()
+        .unwrap()
+        .write_image_data(&vec![0; 999_999 * megabytes as usize])
+        .unwrap();
     let start = file.windows(4).position(|name| name == b"IDAT").unwrap();
     let length = u32::from_be_bytes(file[start - 4..start].try_into().unwrap());
     file[start + 4..][..length as usize].to_vec()
@@ -225,7 +304,11 @@ fn png_metadata_that_unpacks_to_300_mb_is_skipped() {
         folder.write("map.pgm", png_with(kind, &[fields, &zeros].concat()));
         let within_200_mb = "ulimit -d 200000 && exec \"$0\" costmap map.yaml --out costs.png";
         let mut command = Command::new("sh");
-        command.current_dir(&folder.0).args(["-c", within_200_mb, env!("CARGO_BIN_EXE_astar-planner")]);
+        command.current_dir(&folder.0).args([
+            "-c",
+            within_200_mb,
+            env!("CARGO_BIN_EXE_astar-planner"),
+        ]);
         let output = command.output().unwrap();
         assert!(output.status.success(), "{kind:?}: {output:?}");
         assert_eq!(folder.load(YAML).map.data(), [100, 0]);
@@ -235,17 +318,31 @@ fn png_metadata_that_unpacks_to_300_mb_is_skipped() {
 #[test]
 fn the_limit_on_png_metadata_is_no_limit_on_pixels() {
     let folder = Folder::new();
-    let refusal = folder.load_image(&[&png_with(png::chunk::eXIf, &vec![0; 65 << 20])]).unwrap_err();
+    let refusal = folder
+        .load_image(&[&png_with(png::chunk::eXIf, &vec![0; 65 << 20])])
+        .unwrap_err();
     assert!(refusal.to_string().contains("64 MiB"), "{refusal}");
-    GrayImage::new(8300, 8300).save(folder.path("large.png")).unwrap();
-    assert!(folder.load(&YAML.replace("map.pgm", "large.png")).map.data().len() > 65 << 20);
+    GrayImage::new(8300, 8300)
+        .save(folder.path("large.png"))
+        .unwrap();
+    assert!(
+        folder
+            .load(&YAML.replace("map.pgm", "large.png"))
+            .map
+            .data()
+            .len()
+            > 65 << 20
+    );
 }
 
 #[test]
 fn pixels_that_are_not_opaque_are_unknown_with_a_warning_if_that_looks_unmeant() {
     let folder = Folder::new();
     let load = |pixels: [[u8; 2]; 3], mode: &str| {
-        GrayAlphaImage::from_raw(3, 1, pixels.concat()).unwrap().save(folder.path("map.png")).unwrap();
+        GrayAlphaImage::from_raw(3, 1, pixels.concat())
+            .unwrap()
+            .save(folder.path("map.png"))
+            .unwrap();
         let file = folder.load(&format!("{}mode: {mode}", YAML.replace("pgm", "png")));
         (file.map.data().to_vec(), file.warnings.concat())
     };
@@ -263,11 +360,24 @@ fn pixels_that_are_not_opaque_are_unknown_with_a_warning_if_that_looks_unmeant()
         }
     }
     // An erased background, and unknown space that is unknown either way.
-    assert_eq!(load([[0, 255], [0, 0], [205, 254]], "trinary"), (vec![100, -1, -1], String::new()));
-    assert_eq!(load([[100, 254], [0, 0], [0, 255]], "raw"), (vec![100, 0, 0], String::new()));
+    assert_eq!(
+        load([[0, 255], [0, 0], [205, 254]], "trinary"),
+        (vec![100, -1, -1], String::new())
+    );
+    assert_eq!(
+        load([[100, 254], [0, 0], [0, 255]], "raw"),
+        (vec![100, 0, 0], String::new())
+    );
     // An invisible grey 205 has not become free.
-    GrayAlphaImage::from_pixel(1, 1, [205, 0].into()).save(folder.path("map.png")).unwrap();
-    assert!(folder.load(&YAML.replace("pgm", "png").replace("0.196", "0.25")).warnings.is_empty());
+    GrayAlphaImage::from_pixel(1, 1, [205, 0].into())
+        .save(folder.path("map.png"))
+        .unwrap();
+    assert!(
+        folder
+            .load(&YAML.replace("pgm", "png").replace("0.196", "0.25"))
+            .warnings
+            .is_empty()
+    );
 }
 
 #[test]
@@ -275,14 +385,23 @@ fn a_strip_longer_than_the_limit_is_refused_from_its_header() {
     const LIMIT: usize = 1 << 20;
     let folder = Folder::new();
     for (width, height) in [(LIMIT + 1, 1), (1, LIMIT + 1)] {
-        folder.write("strip.map", format!("type octile\nheight {height}\nwidth {width}\nmap\n"));
+        folder.write(
+            "strip.map",
+            format!("type octile\nheight {height}\nwidth {width}\nmap\n"),
+        );
         let image = folder.load_image(&[format!("P5 {width} {height} 255\n").as_bytes()]);
-        for refusal in [image.unwrap_err(), MapFile::load(folder.path("strip.map")).unwrap_err()] {
+        for refusal in [
+            image.unwrap_err(),
+            MapFile::load(folder.path("strip.map")).unwrap_err(),
+        ] {
             assert!(refusal.to_string().contains("2^20"), "{refusal}");
         }
     }
     let geometry = |width, height| Geometry::new(width, height, 0.05, Pose::default());
     assert!(geometry(LIMIT, 256).is_ok() && geometry(1, LIMIT).is_ok());
     assert_eq!(geometry(LIMIT + 1, 1), Err(MapError::Side(LIMIT + 1, 1)));
-    assert_eq!(geometry(LIMIT + 1, 256), Err(MapError::Size(LIMIT + 1, 256)));
+    assert_eq!(
+        geometry(LIMIT + 1, 256),
+        Err(MapError::Size(LIMIT + 1, 256))
+    );
 }

@@ -19,11 +19,20 @@ fn main() -> ExitCode {
     };
     let is_missing = real.is_none();
     let trials = vec![
-        trial("each_key_is_taken_has_no_effect_or_is_unsupported", Box::new(verdicts)),
+        trial(
+            "each_key_is_taken_has_no_effect_or_is_unsupported",
+            Box::new(verdicts),
+        ),
         trial("a_bad_file_or_value_is_an_error", Box::new(bad_input)),
-        trial("each_planner_id_steers_as_its_plugin_does", Box::new(steering)),
-        trial("real_robots_files_are_supported", Box::new(|| real_files(real.unwrap().as_ref())))
-            .with_ignored_flag(is_missing),
+        trial(
+            "each_planner_id_steers_as_its_plugin_does",
+            Box::new(steering),
+        ),
+        trial(
+            "real_robots_files_are_supported",
+            Box::new(|| real_files(real.unwrap().as_ref())),
+        )
+        .with_ignored_flag(is_missing),
     ];
     libtest_mimic::run(&Arguments::from_args(), trials).exit_code()
 }
@@ -36,44 +45,90 @@ fn check(file: &Path) -> (i32, Json, String) {
         .output()
         .unwrap();
     let json = serde_json::from_slice(&output.stdout).unwrap_or_default();
-    (output.status.code().unwrap(), json, String::from_utf8(output.stderr).unwrap())
+    (
+        output.status.code().unwrap(),
+        json,
+        String::from_utf8(output.stderr).unwrap(),
+    )
 }
 
 fn check_edited(from: &str, to: &str) -> (i32, Json, String) {
     let file = tempfile::NamedTempFile::new().unwrap();
-    std::fs::write(&file, include_str!("data/nav2_params.yaml").replace(from, to)).unwrap();
+    std::fs::write(
+        &file,
+        include_str!("data/nav2_params.yaml").replace(from, to),
+    )
+    .unwrap();
     check(file.path())
 }
 
 fn keys(json: &Json, group: &str) -> Vec<String> {
-    json[group].as_array().unwrap().iter().map(|key| key.as_str().unwrap().to_string()).collect()
+    json[group]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|key| key.as_str().unwrap().to_string())
+        .collect()
 }
 
 fn verdicts() {
     let (code, json, _) = check_edited("", "");
-    assert_eq!((code, keys(&json, "unsupported")), (1, vec!["global_costmap.people.plugin".to_string()]));
-    assert!(json["reasons"]["global_costmap.people.plugin"].as_str().unwrap().contains("BLIND"));
-    assert_eq!(keys(&json, "no_effect"), ["global_costmap.people.decay", "global_costmap.update_frequency"]);
+    assert_eq!(
+        (code, keys(&json, "unsupported")),
+        (1, vec!["global_costmap.people.plugin".to_string()])
+    );
+    assert!(
+        json["reasons"]["global_costmap.people.plugin"]
+            .as_str()
+            .unwrap()
+            .contains("BLIND")
+    );
+    assert_eq!(
+        keys(&json, "no_effect"),
+        [
+            "global_costmap.people.decay",
+            "global_costmap.update_frequency"
+        ]
+    );
     assert!(keys(&json, "taken").contains(&"global_costmap.cameras.depth.data_type".into()));
 
     assert_eq!(check_edited("cameras, people,", "cameras,").0, 0);
     for (from, to, key) in [
-        ("update_frequency: 2.0", "unknown_cost_value: 50", "global_costmap.unknown_cost_value"),
+        (
+            "update_frequency: 2.0",
+            "unknown_cost_value: 50",
+            "global_costmap.unknown_cost_value",
+        ),
         (
             "{topic: points,",
             "{topic: points, obstacle_rnage: 1,",
             "global_costmap.cameras.depth.obstacle_rnage",
         ),
-        ("SmacPlanner2D", "HomeMadePlanner", "planner_server.GridBased.plugin"),
-        ("[walls,", "[walls, nameless,", "global_costmap.nameless.plugin"),
+        (
+            "SmacPlanner2D",
+            "HomeMadePlanner",
+            "planner_server.GridBased.plugin",
+        ),
+        (
+            "[walls,",
+            "[walls, nameless,",
+            "global_costmap.nameless.plugin",
+        ),
     ] {
-        assert!(keys(&check_edited(from, to).1, "unsupported").contains(&key.into()), "{key}");
+        assert!(
+            keys(&check_edited(from, to).1, "unsupported").contains(&key.into()),
+            "{key}"
+        );
     }
 }
 
 fn bad_input() {
     for (from, to, cause) in [
-        ("PointCloud2", "Image", "cameras.depth.data_type must be one of"),
+        (
+            "PointCloud2",
+            "Image",
+            "cameras.depth.data_type must be one of",
+        ),
         ("4.0", "far", "obstacle_max_range must be a number"),
         ("[walls", "[[walls", "not valid YAML"),
     ] {
@@ -84,7 +139,10 @@ fn bad_input() {
 
 fn steering() {
     let folder = tempfile::tempdir().unwrap();
-    let (file, lattice) = (folder.path().join("nav2.yaml"), folder.path().join("lattice.json"));
+    let (file, lattice) = (
+        folder.path().join("nav2.yaml"),
+        folder.path().join("lattice.json"),
+    );
     let text = format!(
         "planner_server:
           ros__parameters:
@@ -98,10 +156,16 @@ fn steering() {
     );
     std::fs::write(&file, text).unwrap();
     let (code, _, stderr) = check(&file);
-    assert!(code == 2 && stderr.contains("Own.lattice_filepath"), "{stderr}");
+    assert!(
+        code == 2 && stderr.contains("Own.lattice_filepath"),
+        "{stderr}"
+    );
 
-    std::fs::write(&lattice, r#"{"lattice_metadata": {"motion_model": "diff", "turning_radius": 1}}"#)
-        .unwrap();
+    std::fs::write(
+        &lattice,
+        r#"{"lattice_metadata": {"motion_model": "diff", "turning_radius": 1}}"#,
+    )
+    .unwrap();
     let mut reader = SettingsReader::for_node(None, "planner_server");
     reader.add_assignment(&format!("nav2_params_file:={}", file.display()));
     let params = Engine::new(reader.finish()).params();
@@ -125,12 +189,22 @@ fn steering() {
 }
 
 fn real_files(folder: &Path) {
-    let files = std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
-    let files: Vec<_> = files.filter(|file| file.extension().is_some_and(|e| e == "yaml")).collect();
+    let files = std::fs::read_dir(folder)
+        .unwrap()
+        .map(|entry| entry.unwrap().path());
+    let files: Vec<_> = files
+        .filter(|file| file.extension().is_some_and(|e| e == "yaml"))
+        .collect();
     assert!(files.len() > 1);
     for file in files {
         let (code, json, stderr) = check(&file);
         let expected = i32::from(file.ends_with("cabot.yaml"));
-        assert_eq!(code, expected, "{}: {} {stderr}", file.display(), json["unsupported"]);
+        assert_eq!(
+            code,
+            expected,
+            "{}: {} {stderr}",
+            file.display(),
+            json["unsupported"]
+        );
     }
 }

@@ -20,8 +20,8 @@ enum Change {
 }
 
 fn changes() -> impl Strategy<Value = Vec<Change>> {
-    let patch =
-        (any::<[Index; 4]>(), select(&[0i8, 100, -1])).prop_map(|(at, value)| Change::Patch(at, value));
+    let patch = (any::<[Index; 4]>(), select(&[0i8, 100, -1]))
+        .prop_map(|(at, value)| Change::Patch(at, value));
     let ranges = vec(prop_oneof![0.1f32..1.5, Just(f32::INFINITY)], 12);
     let scan = (any::<[Index; 2]>(), ranges).prop_map(|(at, ranges)| Change::Scan(at, ranges));
     vec(prop_oneof![1 => patch, 2 => scan], 1..8)
@@ -35,8 +35,16 @@ fn apply(change: &Change, live: &mut MasterGrid, grid: &Grid, data: &mut [i8]) {
             let (x, y) = (x.index(width), y.index(height));
             let (across, up) = (1 + across.index(width - x), 1 + up.index(height - y));
             let (corner, size) = ([x as i32, y as i32], [across as u32, up as u32]);
-            live.patch(&Patch { corner, size, data: vec![*value; across * up] }).unwrap();
-            data.chunks_mut(width).skip(y).take(up).for_each(|row| row[x..x + across].fill(*value));
+            live.patch(&Patch {
+                corner,
+                size,
+                data: vec![*value; across * up],
+            })
+            .unwrap();
+            data.chunks_mut(width)
+                .skip(y)
+                .take(up)
+                .for_each(|row| row[x..x + across].fill(*value));
         }
         Change::Scan([x, y], ranges) => {
             let at = grid.centre((x.index(width) as i32, y.index(height) as i32));
@@ -47,7 +55,11 @@ fn apply(change: &Change, live: &mut MasterGrid, grid: &Grid, data: &mut [i8]) {
             };
             for (beam, range) in ranges.iter().enumerate() {
                 let ((sin, cos), length) = ((0.5 * beam as f32).sin_cos(), range.min(5.0));
-                let rays = if range.is_finite() { &mut seen.hits } else { &mut seen.misses };
+                let rays = if range.is_finite() {
+                    &mut seen.hits
+                } else {
+                    &mut seen.misses
+                };
                 rays.push([cos * length, sin * length, 0.0].into());
             }
             live.observe(&seen);
@@ -267,13 +279,18 @@ fn exits(grid: &Grid, start: Cell, clearance: impl Fn(Cell) -> Option<i32>) -> V
             let next = (x + dx, y + dy);
             grid.cost((x, y)) == Some(253)
                 && (grid.cost(next) == Some(253) || grid.price(next).is_some())
-                && ![(x + dx, y), (x, y + dy)].iter().any(|&beside| grid.cost(beside) == Some(254))
+                && ![(x + dx, y), (x, y + dy)]
+                    .iter()
+                    .any(|&beside| grid.cost(beside) == Some(254))
                 && clearance(next) >= clearance((x, y))
         };
         let step = |(dx, dy): Cell| ((x + dx, y + dy), if dx * dy == 0 { 1000 } else { 1414 });
         around.filter(is_allowed).map(step).collect::<Vec<_>>()
     };
-    let reached =
-        pathfinding::prelude::dijkstra_reach(&start, steps).take_while(|at| at.total_cost <= 10_000);
-    reached.map(|at| at.node).filter(|&cell| grid.price(cell).is_some()).collect()
+    let reached = pathfinding::prelude::dijkstra_reach(&start, steps)
+        .take_while(|at| at.total_cost <= 10_000);
+    reached
+        .map(|at| at.node)
+        .filter(|&cell| grid.price(cell).is_some())
+        .collect()
 }

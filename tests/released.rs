@@ -12,8 +12,8 @@ use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
 use astar_planner::{
-    Costmap, Effort, FileError, Geometry, MapError, MapFile, OccupancyMap, ParamError, Params, Plan,
-    PlanError, Planner, Point, Pose, Request, Value,
+    Costmap, Effort, FileError, Geometry, MapError, MapFile, OccupancyMap, ParamError, Params,
+    Plan, PlanError, Planner, Point, Pose, Request, Value,
 };
 use serde_json::{Value as Json, json};
 
@@ -36,7 +36,10 @@ fn load(name: &str) -> OccupancyMap {
 
 #[track_caller]
 fn assert_near(actual: f64, expected: f64) {
-    assert!((actual - expected).abs() < 1e-6, "{actual} is not {expected}");
+    assert!(
+        (actual - expected).abs() < 1e-6,
+        "{actual} is not {expected}"
+    );
 }
 
 macro_rules! assert_traits {
@@ -67,37 +70,72 @@ fn maps_are_made_from_their_parts() {
     const POSITION: Point = START.position();
     // Patterns with no `..`: programs build these two from their fields.
     let (Point { x, y }, Pose { x: _, y: _, yaw }) = (POSITION, START);
-    assert_eq!((Point { x, y }, Pose { x, y, yaw }), (Point::new(-0.4, 0.1), START));
-    assert_eq!((Point::default(), Pose::default()), (Point::new(0.0, 0.0), Pose::new(0.0, 0.0, 0.0)));
+    assert_eq!(
+        (Point { x, y }, Pose { x, y, yaw }),
+        (Point::new(-0.4, 0.1), START)
+    );
+    assert_eq!(
+        (Point::default(), Pose::default()),
+        (Point::new(0.0, 0.0), Pose::new(0.0, 0.0, 0.0))
+    );
     assert_eq!(GOAL.to_string(), "(2.600, 0.100)");
 
     let geometry = Geometry::new(3_usize, 2_usize, 0.25_f32, START).unwrap();
-    let parts: (usize, usize, f64, Pose) =
-        (geometry.width(), geometry.height(), geometry.resolution(), geometry.origin());
+    let parts: (usize, usize, f64, Pose) = (
+        geometry.width(),
+        geometry.height(),
+        geometry.resolution(),
+        geometry.origin(),
+    );
     assert_eq!(parts, (3, 2, 0.25, START));
     let map = OccupancyMap::new(geometry, vec![0_i8, 100, -1, 0, 0, 50]).unwrap();
     let parts: (&Geometry, &[i8]) = (map.geometry(), map.data());
     assert_eq!(parts, (&geometry, &[0, 100, -1, 0, 0, 50][..]));
 
-    assert_eq!(Geometry::new(0, 2, 0.25, START), Err(MapError::Size(0_usize, 2_usize)));
+    assert_eq!(
+        Geometry::new(0, 2, 0.25, START),
+        Err(MapError::Size(0_usize, 2_usize))
+    );
     assert!(Geometry::new(1 << 14, 1 << 14, 0.25, START).is_ok());
-    assert_eq!(Geometry::new(3, 2, 0.0, START), Err(MapError::Resolution(0.0_f32)));
-    assert_eq!(Geometry::new(3, 2, 0.25, Pose::new(f64::NAN, 0.0, 0.0)), Err(MapError::Origin));
-    assert_eq!(OccupancyMap::new(geometry, vec![0]), Err(MapError::DataLength(1_usize, 6_usize)));
-    assert!(MapError::PatchOutside(3_usize, 2_usize).to_string().contains("3 x 2"));
+    assert_eq!(
+        Geometry::new(3, 2, 0.0, START),
+        Err(MapError::Resolution(0.0_f32))
+    );
+    assert_eq!(
+        Geometry::new(3, 2, 0.25, Pose::new(f64::NAN, 0.0, 0.0)),
+        Err(MapError::Origin)
+    );
+    assert_eq!(
+        OccupancyMap::new(geometry, vec![0]),
+        Err(MapError::DataLength(1_usize, 6_usize))
+    );
+    assert!(
+        MapError::PatchOutside(3_usize, 2_usize)
+            .to_string()
+            .contains("3 x 2")
+    );
 }
 
 #[test]
 fn map_files_give_their_costs() {
     let MapFile { map, warnings, .. } = MapFile::load(data().join("map.yaml")).unwrap();
     assert_eq!(warnings, Vec::<String>::new());
-    assert_eq!(map.geometry(), &Geometry::new(16, 12, 0.25, Pose::new(-1.0, -1.0, 0.0)).unwrap());
+    assert_eq!(
+        map.geometry(),
+        &Geometry::new(16, 12, 0.25, Pose::new(-1.0, -1.0, 0.0)).unwrap()
+    );
     let costmap = Costmap::new(&map, &Params::default());
     assert_eq!(costmap.geometry(), map.geometry());
     let from_top: Vec<&[u8]> = costmap.rows().rev().collect();
-    assert_eq!((from_top.len(), from_top[0][0], from_top[5]), (12, 255, &WALL_ROW[..]));
+    assert_eq!(
+        (from_top.len(), from_top[0][0], from_top[5]),
+        (12, 255, &WALL_ROW[..])
+    );
 
-    assert_eq!(load("tiny.map").data(), [0, 0, 0, 0, 0, 100, 0, 0, 0, 0, 0, 0]);
+    assert_eq!(
+        load("tiny.map").data(),
+        [0, 0, 0, 0, 0, 100, 0, 0, 0, 0, 0, 0]
+    );
     let error: FileError = MapFile::load("gone.yaml").unwrap_err();
     assert!(error.to_string().starts_with("gone.yaml: "));
 }
@@ -106,37 +144,85 @@ fn map_files_give_their_costs() {
 fn the_library_plans() {
     let (map, params, go_on) = (load("map.yaml"), Params::default(), AtomicBool::new(false));
     let (costmap, mut planner) = (Costmap::new(&map, &params), Planner::default());
-    let request: Request<'_> = Request::new(START, GOAL).heading(None).heading(Some(2.0)).heading(1.0);
-    let plan: Plan = planner.plan(&costmap, &params, &request.cancel_on(&go_on)).unwrap();
+    let request: Request<'_> = Request::new(START, GOAL)
+        .heading(None)
+        .heading(Some(2.0))
+        .heading(1.0);
+    let plan: Plan = planner
+        .plan(&costmap, &params, &request.cancel_on(&go_on))
+        .unwrap();
     assert!(plan.to_string().contains("(2.600, 0.100)"));
-    let Plan { poses, grid_cost, length, goal_offset, escape_len, .. } = plan;
+    let Plan {
+        poses,
+        grid_cost,
+        length,
+        goal_offset,
+        escape_len,
+        ..
+    } = plan;
     let poses: Vec<Pose> = poses;
-    assert_eq!((poses[0].position(), poses[poses.len() - 1]), (START.position(), Pose::new(2.6, 0.1, 1.0)));
+    assert_eq!(
+        (poses[0].position(), poses[poses.len() - 1]),
+        (START.position(), Pose::new(2.6, 0.1, 1.0))
+    );
     assert_near(grid_cost, COST);
     assert!((length - 3.3535_f64).abs() < 0.1, "{length}");
     assert_eq!((goal_offset, escape_len), (0.0_f64, 0_usize));
 
-    let Effort { expansions, search_time, total_time, .. } = planner.effort();
+    let Effort {
+        expansions,
+        search_time,
+        total_time,
+        ..
+    } = planner.effort();
     assert!(expansions > 0_u64 && Duration::ZERO < search_time && search_time <= total_time);
 
     let () = planner.prepare(&costmap, &params);
-    assert_near(planner.plan(&costmap, &params, &request).unwrap().grid_cost, COST);
+    assert_near(
+        planner.plan(&costmap, &params, &request).unwrap().grid_cost,
+        COST,
+    );
     let in_wall = Request::new(START, Point::new(1.05, 0.625));
-    assert_near(planner.plan(&costmap, &params, &in_wall).unwrap().goal_offset, 0.175);
+    assert_near(
+        planner
+            .plan(&costmap, &params, &in_wall)
+            .unwrap()
+            .goal_offset,
+        0.175,
+    );
     let zoned = Costmap::with_keepout(&map, &load("keepout.yaml"), &params);
-    assert_near(planner.plan(&zoned, &params, &request).unwrap().grid_cost, KEEPOUT_COST);
+    assert_near(
+        planner.plan(&zoned, &params, &request).unwrap().grid_cost,
+        KEEPOUT_COST,
+    );
 }
 
 #[test]
 fn each_failure_has_its_variant_and_status() {
     // A wall 2 m thick, between rooms that are large enough for a search to check its limits.
-    let cells = (0..400 * 400).map(|i| if (180..220).contains(&(i % 400)) { 100 } else { 0 }).collect();
-    let map = OccupancyMap::new(Geometry::new(400, 400, 0.05, Pose::default()).unwrap(), cells).unwrap();
+    let cells = (0..400 * 400)
+        .map(|i| {
+            if (180..220).contains(&(i % 400)) {
+                100
+            } else {
+                0
+            }
+        })
+        .collect();
+    let map = OccupancyMap::new(
+        Geometry::new(400, 400, 0.05, Pose::default()).unwrap(),
+        cells,
+    )
+    .unwrap();
     let (params, mut hurried, stop) = (Params::default(), Params::default(), AtomicBool::new(true));
     hurried.set("max_planning_time", 1e-9).unwrap();
     let costmap = Costmap::new(&map, &params);
     let request = |from, to| Request::new(Pose::new(from, 10.0, 0.0), Point::new(to, 10.0));
-    let failure = |params, request| Planner::default().plan(&costmap, params, &request).unwrap_err();
+    let failure = |params, request| {
+        Planner::default()
+            .plan(&costmap, params, &request)
+            .unwrap_err()
+    };
 
     for (error, variant, status) in [
         (
@@ -144,12 +230,36 @@ fn each_failure_has_its_variant_and_status() {
             PlanError::StartOutsideMap as fn(String) -> _,
             "start_outside_map",
         ),
-        (failure(&params, request(1.0, 21.0)), PlanError::GoalOutsideMap, "goal_outside_map"),
-        (failure(&params, request(10.0, 1.0)), PlanError::StartOccupied, "start_occupied"),
-        (failure(&params, request(1.0, 10.0)), PlanError::GoalOccupied, "goal_occupied"),
-        (failure(&params, request(1.0, 19.0)), PlanError::NoValidPath, "no_valid_path"),
-        (failure(&hurried, request(1.0, 19.0)), PlanError::Timeout, "timeout"),
-        (failure(&params, request(1.0, 19.0).cancel_on(&stop)), |_| PlanError::Cancelled, "cancelled"),
+        (
+            failure(&params, request(1.0, 21.0)),
+            PlanError::GoalOutsideMap,
+            "goal_outside_map",
+        ),
+        (
+            failure(&params, request(10.0, 1.0)),
+            PlanError::StartOccupied,
+            "start_occupied",
+        ),
+        (
+            failure(&params, request(1.0, 10.0)),
+            PlanError::GoalOccupied,
+            "goal_occupied",
+        ),
+        (
+            failure(&params, request(1.0, 19.0)),
+            PlanError::NoValidPath,
+            "no_valid_path",
+        ),
+        (
+            failure(&hurried, request(1.0, 19.0)),
+            PlanError::Timeout,
+            "timeout",
+        ),
+        (
+            failure(&params, request(1.0, 19.0).cancel_on(&stop)),
+            |_| PlanError::Cancelled,
+            "cancelled",
+        ),
     ] {
         let word: &'static str = error.status();
         assert_eq!((&error, word), (&variant(error.to_string()), status));
@@ -164,7 +274,11 @@ fn parameters() -> [(&'static str, Value, Value); 42] {
     let names = |name: &str| vec![name.to_string()];
     [
         row("robot_radius", 0.22, 10.0),
-        row("footprint", "[]", "[[0.5, 0.5], [-0.5, 0.5], [-0.5, -0.5], [0.5, -0.5]]"),
+        row(
+            "footprint",
+            "[]",
+            "[[0.5, 0.5], [-0.5, 0.5], [-0.5, -0.5], [0.5, -0.5]]",
+        ),
         row("footprint_padding", 0.01, 10.0),
         row("inflation_radius", 0.55, 20.0),
         row("cost_scaling_factor", 3.0, 100.0),
@@ -228,7 +342,11 @@ fn values_are_converted_printed_and_refused() {
         (Value::from(2_i32), Value::Integer(2_i64), "2"),
         (Value::from(2.0_f64), Value::Float(2.0_f64), "2.0"),
         (Value::from("a"), Value::Text(String::from("a")), "\"a\""),
-        (Value::from(vec![String::from("a")]), Value::List(vec![String::from("a")]), "[\"a\"]"),
+        (
+            Value::from(vec![String::from("a")]),
+            Value::List(vec![String::from("a")]),
+            "[\"a\"]",
+        ),
     ] {
         assert_eq!((converted.to_string().as_str(), converted), (text, value));
     }
@@ -236,14 +354,24 @@ fn values_are_converted_printed_and_refused() {
     let mut params = Params::default();
     params.set("heuristic", "manhattan").unwrap();
     params.set("tolerance", 1).unwrap();
-    let Err(ParamError::Invalid { name, allowed, value, .. }) = params.set("tolerance", -1.0) else {
+    let Err(ParamError::Invalid {
+        name,
+        allowed,
+        value,
+        ..
+    }) = params.set("tolerance", -1.0)
+    else {
         panic!()
     };
     let fields: (&'static str, String, Value) = (name, allowed, value);
-    assert!(fields.0 == "tolerance" && fields.1.contains("from 0") && fields.2 == Value::Float(-1.0));
+    assert!(
+        fields.0 == "tolerance" && fields.1.contains("from 0") && fields.2 == Value::Float(-1.0)
+    );
     assert_eq!(params.get("tolerance"), Some(Value::Float(1.0)));
 
-    let Err(ParamError::Unknown { name, nearest, .. }) = params.set("tolerence", 1) else { panic!() };
+    let Err(ParamError::Unknown { name, nearest, .. }) = params.set("tolerence", 1) else {
+        panic!()
+    };
     let fields: (String, &'static str) = (name, nearest);
     assert_eq!(fields, ("tolerence".into(), "tolerance"));
     assert_eq!(params.get("tolerence"), None);
@@ -253,54 +381,101 @@ fn values_are_converted_printed_and_refused() {
 #[track_caller]
 fn run(arguments: &str, out: Option<&Path>, code: i32) -> (String, String) {
     let mut command = Command::new(env!("CARGO_BIN_EXE_astar-planner"));
-    let output = command.current_dir(data()).args(arguments.split_whitespace()).args(out).output().unwrap();
+    let output = command
+        .current_dir(data())
+        .args(arguments.split_whitespace())
+        .args(out)
+        .output()
+        .unwrap();
     assert_eq!(output.status.code(), Some(code), "{arguments}: {output:?}");
-    (String::from_utf8(output.stdout).unwrap(), String::from_utf8(output.stderr).unwrap())
+    (
+        String::from_utf8(output.stdout).unwrap(),
+        String::from_utf8(output.stderr).unwrap(),
+    )
 }
 
 #[track_caller]
 fn objects(arguments: &str, code: i32) -> Vec<Json> {
     let (lines, _) = run(&format!("{arguments} --json"), None, code);
-    lines.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+    lines
+        .lines()
+        .map(|line| serde_json::from_str(line).unwrap())
+        .collect()
 }
 
 #[test]
 fn plan_prints_its_fields_and_exits_with_its_status() {
     let found = &objects(PLAN, 0)[0];
     assert_eq!(found["status"], "ok");
-    assert_eq!(found["poses"].as_array().unwrap().last(), Some(&json!([2.6, 0.1, 1.0])));
+    assert_eq!(
+        found["poses"].as_array().unwrap().last(),
+        Some(&json!([2.6, 0.1, 1.0]))
+    );
     assert!(found["message"].is_string() && found["expansions"].is_u64());
-    assert!(["grid_cost", "length", "search_ms", "total_ms"].iter().all(|field| found[field].is_f64()));
+    assert!(
+        ["grid_cost", "length", "search_ms", "total_ms"]
+            .iter()
+            .all(|field| found[field].is_f64())
+    );
     assert!(run(PLAN, None, 0).0.starts_with("ok: "));
 
     let failed = &objects("plan map.yaml --start 0,0 --goal 9,9", 1)[0];
-    assert_eq!((&failed["status"], &failed["poses"]), (&json!("goal_outside_map"), &json!([])));
-    assert_eq!([failed.get("grid_cost"), failed.get("length")], [Some(&Json::Null); 2]);
-    assert!(run(&format!("{PLAN} -p tolerance:=-1"), None, 2).1.contains("tolerance"));
+    assert_eq!(
+        (&failed["status"], &failed["poses"]),
+        (&json!("goal_outside_map"), &json!([]))
+    );
+    assert_eq!(
+        [failed.get("grid_cost"), failed.get("length")],
+        [Some(&Json::Null); 2]
+    );
+    assert!(
+        run(&format!("{PLAN} -p tolerance:=-1"), None, 2)
+            .1
+            .contains("tolerance")
+    );
 }
 
 #[test]
 fn parameter_files_and_flags_give_their_costs() {
     for (flags, cost) in [
         ("", COST),
-        ("--params-file planner.yaml --params-file planner.yaml", COST),
-        ("--param connectivity:=4 --params-file planner.yaml", 4.603_174_603),
-        ("-p smooth:=false -p keepout_file:=keepout.yaml", KEEPOUT_COST),
+        (
+            "--params-file planner.yaml --params-file planner.yaml",
+            COST,
+        ),
+        (
+            "--param connectivity:=4 --params-file planner.yaml",
+            4.603_174_603,
+        ),
+        (
+            "-p smooth:=false -p keepout_file:=keepout.yaml",
+            KEEPOUT_COST,
+        ),
         ("-p nav2_params_file:=nav2_params.yaml", 3.498_538_959),
     ] {
-        assert_near(objects(&format!("{PLAN} {flags}"), 0)[0]["grid_cost"].as_f64().unwrap(), cost);
+        assert_near(
+            objects(&format!("{PLAN} {flags}"), 0)[0]["grid_cost"]
+                .as_f64()
+                .unwrap(),
+            cost,
+        );
     }
     // A name that is no longer known would only be warned of.
-    assert_eq!(run(&format!("{PLAN} --params-file planner.yaml"), None, 0).1, "");
+    assert_eq!(
+        run(&format!("{PLAN} --params-file planner.yaml"), None, 0).1,
+        ""
+    );
 }
 
 #[test]
 fn batch_answers_query_files() {
-    for (files, costs) in
-        [("map.yaml queries.csv", &[COST, 4.456_728][..]), ("tiny.map tiny.map.scen", &[4.414_214])]
-    {
-        let command =
-            format!("batch {files} --params-file planner.yaml -p landmarks:=4 --param smooth:=true");
+    for (files, costs) in [
+        ("map.yaml queries.csv", &[COST, 4.456_728][..]),
+        ("tiny.map tiny.map.scen", &[4.414_214]),
+    ] {
+        let command = format!(
+            "batch {files} --params-file planner.yaml -p landmarks:=4 --param smooth:=true"
+        );
         let answers = objects(&command, 0);
         assert_eq!(answers.len(), costs.len());
         for (answer, &cost) in answers.iter().zip(costs) {
@@ -315,11 +490,13 @@ fn batch_answers_query_files() {
 fn pictures_are_written() {
     let folder = tempfile::tempdir().unwrap();
     for file in ["costs.pgm", "costs.png"].map(|name| folder.path().join(name)) {
-        let command =
-            "costmap map.yaml --params-file planner.yaml -p smooth:=true --param landmarks:=0 --json --out";
+        let command = "costmap map.yaml --params-file planner.yaml -p smooth:=true --param landmarks:=0 --json --out";
         let times: Json = serde_json::from_str(&run(command, Some(&file), 0).0).unwrap();
         assert!(times["load_ms"].is_f64() && times["inflate_ms"].is_f64());
-        assert_eq!(image::open(file).unwrap().into_luma8().chunks(16).nth(5), Some(&WALL_ROW[..]));
+        assert_eq!(
+            image::open(file).unwrap().into_luma8().chunks(16).nth(5),
+            Some(&WALL_ROW[..])
+        );
     }
     let file = folder.path().join("plan.png");
     run(&format!("{PLAN} --png"), Some(&file), 0);
@@ -329,9 +506,23 @@ fn pictures_are_written() {
 #[test]
 fn help_and_the_version_are_printed() {
     for flag in ["--version", "-V"] {
-        assert_eq!(run(flag, None, 0).0.trim(), concat!("astar-planner ", env!("CARGO_PKG_VERSION")));
+        assert_eq!(
+            run(flag, None, 0).0.trim(),
+            concat!("astar-planner ", env!("CARGO_PKG_VERSION"))
+        );
     }
-    for arguments in ["--help", "-h", "help", "help plan", "plan --help", "batch -h", "costmap --help"] {
-        assert!(run(arguments, None, 0).0.contains("Usage: astar-planner"), "{arguments}");
+    for arguments in [
+        "--help",
+        "-h",
+        "help",
+        "help plan",
+        "plan --help",
+        "batch -h",
+        "costmap --help",
+    ] {
+        assert!(
+            run(arguments, None, 0).0.contains("Usage: astar-planner"),
+            "{arguments}"
+        );
     }
 }

@@ -5,7 +5,9 @@ mod reference;
 use std::f64::consts::{FRAC_PI_4, PI};
 use std::fmt::Write;
 
-use astar_planner::{Costmap, Goal, OccupancyMap, Params, PlanError, Planner, Point, Pose, Request};
+use astar_planner::{
+    Costmap, Goal, OccupancyMap, Params, PlanError, Planner, Point, Pose, Request,
+};
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
@@ -16,7 +18,10 @@ use reference::{Grid, facing_x, map_of, number, params, with};
 
 /// Triangles and aisles, which may overlap and reach past the map's edge.
 fn zoned_maps(max_side: usize) -> impl Strategy<Value = (OccupancyMap, Vec<Zone>)> {
-    let heading = prop_oneof![(-4..4).prop_map(|eighths| f64::from(eighths) * FRAC_PI_4), -PI..PI];
+    let heading = prop_oneof![
+        (-4..4).prop_map(|eighths| f64::from(eighths) * FRAC_PI_4),
+        -PI..PI
+    ];
     let rules = prop_oneof![
         3 => (heading.prop_map(Some), proptest::option::weighted(0.2, 1..=252u8)),
         1 => (Just(None), (1..=252u8).prop_map(Some)),
@@ -24,17 +29,35 @@ fn zoned_maps(max_side: usize) -> impl Strategy<Value = (OccupancyMap, Vec<Zone>
     let has_area = |&[a, b, c, d, e, f]: &[f64; 6]| {
         ((c - a) * (d - b) * ((c - a) * (f - b) - (e - a) * (d - b))).abs() > 1e-4
     };
-    let zone = (proptest::array::uniform6(-0.1..1.1).prop_filter("no area", has_area), any::<bool>(), rules);
+    let zone = (
+        proptest::array::uniform6(-0.1..1.1).prop_filter("no area", has_area),
+        any::<bool>(),
+        rules,
+    );
     (maps(max_side), vec(zone, 1..6)).prop_map(|(map, zones)| {
-        let (grid, geometry) = (Grid::new(&Costmap::new(&map, &params(&[])), &params(&[])), map.geometry());
-        let zone = |([a, b, c, d, e, f], is_aisle, (heading, cost)): ([f64; 6], bool, (Option<f64>, _))| {
-            let shares =
-                if is_aisle { vec![[a, b], [c, b], [c, d], [a, d]] } else { vec![[a, b], [c, d], [e, f]] };
-            let corners = shares
-                .iter()
-                .map(|[x, y]| grid.world(x * geometry.width() as f64, y * geometry.height() as f64));
+        let (grid, geometry) = (
+            Grid::new(&Costmap::new(&map, &params(&[])), &params(&[])),
+            map.geometry(),
+        );
+        let zone = |([a, b, c, d, e, f], is_aisle, (heading, cost)): (
+            [f64; 6],
+            bool,
+            (Option<f64>, _),
+        )| {
+            let shares = if is_aisle {
+                vec![[a, b], [c, b], [c, d], [a, d]]
+            } else {
+                vec![[a, b], [c, d], [e, f]]
+            };
+            let corners = shares.iter().map(|[x, y]| {
+                grid.world(x * geometry.width() as f64, y * geometry.height() as f64)
+            });
             let one_way = heading.map(|heading| (heading + geometry.origin().yaw) % (2.0 * PI));
-            Zone { corners: corners.map(|at| [at.x, at.y]).collect(), one_way, cost }
+            Zone {
+                corners: corners.map(|at| [at.x, at.y]).collect(),
+                one_way,
+                cost,
+            }
         };
         let zones = zones.into_iter().map(zone).collect();
         (map, zones)
@@ -48,31 +71,62 @@ fn is_close(found: f64, optimum: f64) -> bool {
 /// Anywhere on the map, and so often blocked.
 fn places(grid: &Grid, picks: &[Index]) -> Vec<Point> {
     let cells = grid.cells(|_| true);
-    picks.iter().map(|pick| grid.centre(*pick.get(&cells))).collect()
+    picks
+        .iter()
+        .map(|pick| grid.centre(*pick.get(&cells)))
+        .collect()
 }
 
 /// The rows of `astar-planner matrix`.
-fn matrix(map: &OccupancyMap, params: &Params, zones: &[Zone], stations: &[Point]) -> Vec<Vec<Option<f64>>> {
+fn matrix(
+    map: &OccupancyMap,
+    params: &Params,
+    zones: &[Zone],
+    stations: &[Point],
+) -> Vec<Vec<Option<f64>>> {
     let (folder, geometry) = (tempfile::tempdir().unwrap(), map.geometry());
-    let write = |name: &str, content: &[u8]| std::fs::write(folder.path().join(name), content).unwrap();
+    let write =
+        |name: &str, content: &[u8]| std::fs::write(folder.path().join(name), content).unwrap();
     let mut image = format!("P5 {} {} 255\n", geometry.width(), geometry.height()).into_bytes();
-    image.extend(map.data().chunks(geometry.width()).rev().flatten().map(|&value| value as u8));
+    image.extend(
+        map.data()
+            .chunks(geometry.width())
+            .rev()
+            .flatten()
+            .map(|&value| value as u8),
+    );
     write("map.pgm", &image);
     let Pose { x, y, yaw, .. } = geometry.origin();
-    let yaml =
-        "image: map.pgm\nmode: raw\nresolution: 0.05\nnegate: 0\noccupied_thresh: 0.65\nfree_thresh: 0.196";
-    write("map.yaml", format!("{yaml}\norigin: [{x}, {y}, {yaw}]").as_bytes());
+    let yaml = "image: map.pgm\nmode: raw\nresolution: 0.05\nnegate: 0\noccupied_thresh: 0.65\nfree_thresh: 0.196";
+    write(
+        "map.yaml",
+        format!("{yaml}\norigin: [{x}, {y}, {yaw}]").as_bytes(),
+    );
     let mut csv = "name,x,y\n".to_string();
-    stations.iter().enumerate().for_each(|(name, at)| writeln!(csv, "{name},{},{}", at.x, at.y).unwrap());
+    stations
+        .iter()
+        .enumerate()
+        .for_each(|(name, at)| writeln!(csv, "{name},{},{}", at.x, at.y).unwrap());
     write("stations.csv", csv.as_bytes());
     write_zones(&folder.path().join("zones.yaml"), zones);
 
     let mut command = reference::command_line(env!("CARGO_BIN_EXE_astar-planner"));
-    command.current_dir(&folder).args("matrix map.yaml stations.csv --zones zones.yaml --json".split(' '));
+    command
+        .current_dir(&folder)
+        .args("matrix map.yaml stations.csv --zones zones.yaml --json".split(' '));
     let varied = "connectivity robot_radius footprint_padding inflation_radius cost_scaling_factor cost_travel_multiplier tolerance";
-    command.args(varied.split(' ').map(|name| format!("-p{name}:={}", number(params, name))));
-    let output =
-        command.arg(format!("-pallow_unknown:={}", number(params, "allow_unknown") > 0.0)).output().unwrap();
+    command.args(
+        varied
+            .split(' ')
+            .map(|name| format!("-p{name}:={}", number(params, name))),
+    );
+    let output = command
+        .arg(format!(
+            "-pallow_unknown:={}",
+            number(params, "allow_unknown") > 0.0
+        ))
+        .output()
+        .unwrap();
     let object: serde_json::Value =
         serde_json::from_slice(&output.stdout).unwrap_or_else(|_| panic!("{output:?}"));
     serde_json::from_value(object["cost"].clone()).unwrap()
@@ -191,52 +245,110 @@ proptest! {
 
 /// 12 × 8 m, with a block that has a corridor below it and another above.
 fn round_a_block() -> OccupancyMap {
-    map_of(240, 160, |x, y| (60..180).contains(&x) && (40..120).contains(&y))
+    map_of(240, 160, |x, y| {
+        (60..180).contains(&x) && (40..120).contains(&y)
+    })
 }
 
 #[test]
 fn every_motion_model_goes_round_the_block_to_obey_a_one_way_aisle() {
-    let (map, ends) = (round_a_block(), [Pose::new(1.5, 1.5, 0.0), Pose::new(10.5, 1.5, 0.0)]);
-    let omni = Robot { model: "omni", ..Robot::cart() };
-    for robot in
-        [Robot { model: "round", ..Robot::cart() }, Robot::cart().reversing(), omni, Robot::car().reversing()]
-    {
-        let (params, mut planner) = (with(&robot.params(), "max_planning_time", 0), Planner::default());
-        let [along, against] = [0.0, PI].map(|heading| [Zone::aisle([4.0, 8.0], [0.0, 2.0], heading)]);
-        let direct = planner.plan(&site(&map, &params, &along).costmap(), &params, &request(ends)).unwrap();
+    let (map, ends) = (
+        round_a_block(),
+        [Pose::new(1.5, 1.5, 0.0), Pose::new(10.5, 1.5, 0.0)],
+    );
+    let omni = Robot {
+        model: "omni",
+        ..Robot::cart()
+    };
+    for robot in [
+        Robot {
+            model: "round",
+            ..Robot::cart()
+        },
+        Robot::cart().reversing(),
+        omni,
+        Robot::car().reversing(),
+    ] {
+        let (params, mut planner) = (
+            with(&robot.params(), "max_planning_time", 0),
+            Planner::default(),
+        );
+        let [along, against] =
+            [0.0, PI].map(|heading| [Zone::aisle([4.0, 8.0], [0.0, 2.0], heading)]);
+        let direct = planner
+            .plan(
+                &site(&map, &params, &along).costmap(),
+                &params,
+                &request(ends),
+            )
+            .unwrap();
         let costmap = site(&map, &params, &against).costmap();
         let round = planner.plan(&costmap, &params, &request(ends)).unwrap();
-        assert!(direct.length < 10.0 && round.poses.iter().any(|pose| pose.y > 6.0), "{robot:?}");
-        assert_eq!(Traffic::new(&Grid::new(&costmap, &params), &against).offence(&round.poses), None);
+        assert!(
+            direct.length < 10.0 && round.poses.iter().any(|pose| pose.y > 6.0),
+            "{robot:?}"
+        );
+        assert_eq!(
+            Traffic::new(&Grid::new(&costmap, &params), &against).offence(&round.poses),
+            None
+        );
         assert!(costmap.blocked_poses(&params, &round.poses).is_empty());
-        assert!(!costmap.blocked_poses(&params, &direct.poses).is_empty(), "{robot:?}");
+        assert!(
+            !costmap.blocked_poses(&params, &direct.poses).is_empty(),
+            "{robot:?}"
+        );
 
         let both = [against[0].clone(), Zone::aisle([4.0, 8.0], [6.0, 8.0], PI)];
-        let error = planner.plan(&site(&map, &params, &both).costmap(), &params, &request(ends)).unwrap_err();
+        let error = planner
+            .plan(
+                &site(&map, &params, &both).costmap(),
+                &params,
+                &request(ends),
+            )
+            .unwrap_err();
         assert!(
             error.status() == "no_valid_path" && error.to_string().contains("one-way zone"),
             "{robot:?}: {error}"
         );
         assert!(
-            planner.blocker().unwrap().source.starts_with("zone ") && planner.effort().expansions < 50_000
+            planner.blocker().unwrap().source.starts_with("zone ")
+                && planner.effort().expansions < 50_000
         );
     }
 }
 
 #[test]
 fn landmarks_know_the_way_round_one_way_aisles() {
-    let (map, params) = (map_of(480, 400, |x, y| x % 60 < 10 && (60..340).contains(&y)), params(&[]));
+    let (map, params) = (
+        map_of(480, 400, |x, y| x % 60 < 10 && (60..340).contains(&y)),
+        params(&[]),
+    );
     let aisle = |number: i32| {
         let left = 3.0 * f64::from(number);
-        Zone::aisle([left, left + 3.0], [3.0, 17.0], PI * (f64::from(number % 2) - 0.5))
+        Zone::aisle(
+            [left, left + 3.0],
+            [3.0, 17.0],
+            PI * (f64::from(number % 2) - 0.5),
+        )
     };
-    let place = |n: i32| Point::new(f64::from(n * 3 % 8) * 3.0 + 1.7, f64::from(n * 37 % 190) / 10.0 + 0.5);
+    let place = |n: i32| {
+        Point::new(
+            f64::from(n * 3 % 8) * 3.0 + 1.7,
+            f64::from(n * 37 % 190) / 10.0 + 0.5,
+        )
+    };
     let [plain, zoned] = [0, 8].map(|count| {
         let costmap = site(&map, &params, &(0..count).map(aisle).collect::<Vec<_>>()).costmap();
         let mut planner = Planner::default();
         planner.prepare(&costmap, &params);
         let expansions = |n| {
-            planner.plan(&costmap, &params, &Request::new(facing_x(place(n)), place(n * n + 7))).unwrap();
+            planner
+                .plan(
+                    &costmap,
+                    &params,
+                    &Request::new(facing_x(place(n)), place(n * n + 7)),
+                )
+                .unwrap();
             planner.effort().expansions
         };
         (0..50).map(expansions).sum::<u64>()
@@ -246,15 +358,24 @@ fn landmarks_know_the_way_round_one_way_aisles() {
 
 #[test]
 fn the_blocker_is_the_wider_of_two_narrow_doors() {
-    let map = map_of(200, 160, |x, y| x == 100 && !(20..25).contains(&y) && !(100..107).contains(&y));
+    let map = map_of(200, 160, |x, y| {
+        x == 100 && !(20..25).contains(&y) && !(100..107).contains(&y)
+    });
     let (params, mut planner) = (params(&[]), Planner::default());
     let request = Request::new(Pose::new(1.0, 1.0, 0.0), Point::new(9.0, 1.0));
-    let error = planner.plan(&Costmap::new(&map, &params), &params, &request).unwrap_err();
+    let error = planner
+        .plan(&Costmap::new(&map, &params), &params, &request)
+        .unwrap_err();
     let blocker = planner.blocker().unwrap();
-    assert!(reference::distance(blocker.place, Point::new(5.025, 5.175)) < 0.01 && blocker.source == "map");
+    assert!(
+        reference::distance(blocker.place, Point::new(5.025, 5.175)) < 0.01
+            && blocker.source == "map"
+    );
     assert!((blocker.fits_radius - 0.2).abs() < 1e-6);
     assert!(
-        ["the widest way is 0.40 m", "0.46 m"].iter().all(|words| error.to_string().contains(words)),
+        ["the widest way is 0.40 m", "0.46 m"]
+            .iter()
+            .all(|words| error.to_string().contains(words)),
         "{error}"
     );
     planner

@@ -15,7 +15,10 @@ fn main() -> r2r::Result<()> {
         node.spin_once(Duration::from_millis(100));
         while let Some(Some(goal)) = goals.next().now_or_never() {
             let count = goal.pose.position.z as usize;
-            plan.publish(&Path { header: goal.header.clone(), poses: vec![goal; count] })?;
+            plan.publish(&Path {
+                header: goal.header.clone(),
+                poses: vec![goal; count],
+            })?;
         }
     }
 }

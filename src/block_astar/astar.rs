@@ -35,9 +35,18 @@ impl BlockAStar {
         kind: Heuristic,
         limits: Limits,
     ) -> Result<Vec<Cell>, SearchError> {
-        let Self { wave, flood, landmarks, expansions } = self;
+        let Self {
+            wave,
+            flood,
+            landmarks,
+            expansions,
+        } = self;
         let landmarks = landmarks.as_deref().filter(|tables| tables.fit(graph));
-        let estimate = Estimate::new(goal, kind, landmarks.map(|tables| tables.towards(graph, goal)));
+        let estimate = Estimate::new(
+            goal,
+            kind,
+            landmarks.map(|tables| tables.towards(graph, goal)),
+        );
         wave.reset(graph);
         wave.start(graph, starts, &estimate);
         let (mut best, mut flooding) = (wave.cost_at(graph, goal), Flooding::NotYet);
@@ -74,7 +83,12 @@ enum Flooding {
 
 impl Flooding {
     /// Spreads a little. True once the goal's region is full, and holds none of the starts.
-    fn proves_sealed(&mut self, flood: &mut Wave, graph: &Graph, (starts, goal): (&[Cell], Cell)) -> bool {
+    fn proves_sealed(
+        &mut self,
+        flood: &mut Wave,
+        graph: &Graph,
+        (starts, goal): (&[Cell], Cell),
+    ) -> bool {
         let reversed = graph.reversed();
         if *self == Self::NotYet {
             flood.start(&reversed, &[goal], &Estimate::NONE);
@@ -86,6 +100,8 @@ impl Flooding {
             return false;
         }
         *self = Self::Over;
-        starts.iter().all(|&start| flood.cost_at(&reversed, start).is_none())
+        starts
+            .iter()
+            .all(|&start| flood.cost_at(&reversed, start).is_none())
     }
 }

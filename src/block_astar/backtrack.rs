@@ -36,20 +36,34 @@ pub(super) struct Descent<'a> {
 impl<'a> Descent<'a> {
     pub fn new(wave: &'a Wave, graph: &'a Graph<'a>, cell: Cell) -> Option<Self> {
         let cost = wave.cost_at(graph, cell)?;
-        Some(Self { wave, graph, reversed: graph.reversed(), cell, cost, heading: 0, spent: None })
+        Some(Self {
+            wave,
+            graph,
+            reversed: graph.reversed(),
+            cell,
+            cost,
+            heading: 0,
+            spent: None,
+        })
     }
 
     /// Takes the steps that lie in one tile, and tells where each leads. False at a seed.
     pub fn cross_tile(&mut self, mut tell: impl FnMut(Cell, Direction)) -> bool {
         let (wave, spent, is_over) = (self.wave, self.spent, self.cost == 0);
         let records = Tile::holding(self.cell).flat_map(|tile| wave.records_of(tile));
-        for record in
-            records.filter(|&record| !is_over && spent.is_none_or(|spent| !std::ptr::eq(spent, record)))
+        for record in records
+            .filter(|&record| !is_over && spent.is_none_or(|spent| !std::ptr::eq(spent, record)))
         {
             let entry = record.tile.spot(self.cell);
             let tell = |spot, heading| tell(record.tile.cell(spot), heading);
-            let exit = match self.graph.uniform_cost(record.tile).filter(|_| !record.is_seeded) {
-                Some(cost) => self.over_uniform_tile(record, entry, self.graph.steps_on(cost), tell),
+            let exit = match self
+                .graph
+                .uniform_cost(record.tile)
+                .filter(|_| !record.is_seeded)
+            {
+                Some(cost) => {
+                    self.over_uniform_tile(record, entry, self.graph.steps_on(cost), tell)
+                }
                 None => self.down_field(record, entry, tell),
             };
             if let Some((spot, cost)) = exit {
@@ -88,14 +102,20 @@ impl<'a> Descent<'a> {
         steps: [u32; 2],
         mut tell: impl FnMut(Spot, Direction),
     ) -> Option<(Spot, u32)> {
-        let left = self.cost.checked_sub(record.base())?.min(u64::from(NEVER - 1)) as u32;
-        let (exit, cost) =
-            dispatch!(Level::new(), simd => uniform_tile::source(simd, steps, &record.sides, entry, left))?;
+        let left = self
+            .cost
+            .checked_sub(record.base())?
+            .min(u64::from(NEVER - 1)) as u32;
+        let (exit, cost) = dispatch!(Level::new(), simd => uniform_tile::source(simd, steps, &record.sides, entry, left))?;
         let mut spot = entry;
         let [dx, dy] = [0, 1].map(|axis| exit[axis] as i32 - entry[axis] as i32);
         let slanted = dx.abs().min(dy.abs()) * i32::from(self.graph.model.diagonals);
         let (x, y) = (dx.signum(), dy.signum());
-        let mut legs = [((x, y), slanted), ((x, 0), dx.abs() - slanted), ((0, y), dy.abs() - slanted)];
+        let mut legs = [
+            ((x, y), slanted),
+            ((x, 0), dx.abs() - slanted),
+            ((0, y), dy.abs() - slanted),
+        ];
         if STEPS[self.heading] != (x, y) {
             legs.rotate_left(1);
         }
@@ -118,7 +138,10 @@ impl<'a> Descent<'a> {
         [0, 1, 7, 2, 6, 3, 5, 4].into_iter().find_map(|turn| {
             let heading = (self.heading + turn) % 8;
             let (dx, dy) = STEPS[heading];
-            let next = [x.wrapping_add_signed(dx as isize), y.wrapping_add_signed(dy as isize)];
+            let next = [
+                x.wrapping_add_signed(dx as isize),
+                y.wrapping_add_signed(dy as isize),
+            ];
             let is_way = next[0] < SIZE
                 && next[1] < SIZE
                 && field[next[1]][next[0]] + self.graph.step_cost(node, heading) == field[y][x]

@@ -68,7 +68,10 @@ pub(crate) struct BottleneckSearch<'a> {
 
 impl<'a> BottleneckSearch<'a> {
     /// There is at least one cell of the map at each end. Nothing if one-way zones alone part them.
-    pub fn bottleneck(&self, [starts, goals]: [&[Cell]; 2]) -> Result<Option<Bottleneck>, StopReason> {
+    pub fn bottleneck(
+        &self,
+        [starts, goals]: [&[Cell]; 2],
+    ) -> Result<Option<Bottleneck>, StopReason> {
         let mut necks = Vec::new();
         let mut own = self.region(self.graph.clone(), starts, goals[0], &mut necks);
         let mut other = self.region(self.graph.reversed(), goals, starts[0], &mut necks);
@@ -77,16 +80,31 @@ impl<'a> BottleneckSearch<'a> {
             if turn.is_multiple_of(256) {
                 self.limits.check()?;
             }
-            let Some(Entry { width, node, mut bottleneck, direction, .. }) = own.take() else { break };
+            let Some(Entry {
+                width,
+                node,
+                mut bottleneck,
+                direction,
+                ..
+            }) = own.take()
+            else {
+                break;
+            };
             let (node, cell) = (node as usize, self.graph.costmap.cell(node as usize));
             // Of equal ones the last counts. Those before it may only have led along a wall.
             if width < Clearance::Open && width <= necks[bottleneck as usize - 1].width {
-                let direction = (usize::from(direction) + 4 * usize::from(own.graph.is_reversed)) % 8;
-                necks.push(Bottleneck { width, cell, direction });
+                let direction =
+                    (usize::from(direction) + 4 * usize::from(own.graph.is_reversed)) % 8;
+                necks.push(Bottleneck {
+                    width,
+                    cell,
+                    direction,
+                });
                 bottleneck = necks.len() as u32;
             }
             if other.neck_of[node] > 0 {
-                let both = [bottleneck, other.neck_of[node]].map(|number| necks[number as usize - 1]);
+                let both =
+                    [bottleneck, other.neck_of[node]].map(|number| necks[number as usize - 1]);
                 return Ok(both.into_iter().min_by_key(|bottleneck| bottleneck.width));
             }
             own.neck_of[node] = bottleneck;
@@ -104,10 +122,20 @@ impl<'a> BottleneckSearch<'a> {
         necks: &mut Vec<Bottleneck>,
     ) -> Region<'a> {
         let (states, neck_of) = (vec![0; graph.costs.len()], vec![0; graph.costs.len()]);
-        let mut region = Region { graph, target, rim: BinaryHeap::new(), states, neck_of };
+        let mut region = Region {
+            graph,
+            target,
+            rim: BinaryHeap::new(),
+            states,
+            neck_of,
+        };
         for &cell in seeds {
             let (width, node) = ((self.width_at)(cell), self.graph.costmap.index(cell));
-            necks.push(Bottleneck { width, cell, direction: 0 });
+            necks.push(Bottleneck {
+                width,
+                cell,
+                direction: 0,
+            });
             (region.states[node], region.neck_of[node]) = (QUEUED, necks.len() as u32);
             region.offer(cell, width, necks.len() as u32, 0);
         }
@@ -116,11 +144,13 @@ impl<'a> BottleneckSearch<'a> {
 
     fn spread(&self, region: &mut Region, cell: Cell, bottleneck: u32) {
         let costmap = self.graph.costmap;
-        let (node, beside) =
-            (costmap.index(cell), |d: Direction| cell.shifted(STEPS[d % 8].0, STEPS[d % 8].1));
+        let (node, beside) = (costmap.index(cell), |d: Direction| {
+            cell.shifted(STEPS[d % 8].0, STEPS[d % 8].1)
+        });
         let bans = region.graph.banned_moves(node);
         // Elsewhere two straight steps do all that a diagonal one can.
-        let needs_diagonals = self.graph.model.diagonals && (bans != 0 || self.graph.is_at_zone_border(node));
+        let needs_diagonals =
+            self.graph.model.diagonals && (bans != 0 || self.graph.is_at_zone_border(node));
         for direction in (0..8).step_by(if needs_diagonals { 1 } else { 2 }) {
             let (next, is_banned) = (beside(direction), bans >> direction & 1 == 1);
             if !costmap.geometry().contains(next)
@@ -134,7 +164,9 @@ impl<'a> BottleneckSearch<'a> {
                 .into_iter()
                 .filter(|_| direction % 2 == 1)
                 .map(|turn| (self.width_at)(beside(direction + turn)));
-            let width = sides.chain(is_banned.then_some(Clearance::Against)).fold(own, Clearance::min);
+            let width = sides
+                .chain(is_banned.then_some(Clearance::Against))
+                .fold(own, Clearance::min);
             // Another step into it may be wider.
             region.states[costmap.index(next)] = if width == own { QUEUED } else { 0 };
             region.offer(next, width, bottleneck, direction as u8);

@@ -28,7 +28,14 @@ pub(super) struct OpenList {
 impl Default for OpenList {
     fn default() -> Self {
         let (heads, filled) = (vec![0; BUCKETS], Box::new([0; BUCKETS / 64]));
-        Self { heads, filled, entries: Vec::new(), spare: NONE, current: 0, len: 0 }
+        Self {
+            heads,
+            filled,
+            entries: Vec::new(),
+            spare: NONE,
+            current: 0,
+            len: 0,
+        }
     }
 }
 
@@ -42,11 +49,19 @@ impl OpenList {
     /// A key past the ring's end comes out early.
     #[inline]
     pub fn push(&mut self, key: u64, item: usize) {
-        let ahead = (key >> WIDTH_BITS).saturating_sub(self.current).min(BUCKETS as u64 - 1);
+        let ahead = (key >> WIDTH_BITS)
+            .saturating_sub(self.current)
+            .min(BUCKETS as u64 - 1);
         let bucket = (self.current + ahead) as usize % BUCKETS;
-        let (head, filled, bit) =
-            (&mut self.heads[bucket], &mut self.filled[bucket / 64], 1 << (bucket % 64));
-        let entry = Entry { item: item as u32, next: if *filled & bit == 0 { NONE } else { *head } };
+        let (head, filled, bit) = (
+            &mut self.heads[bucket],
+            &mut self.filled[bucket / 64],
+            1 << (bucket % 64),
+        );
+        let entry = Entry {
+            item: item as u32,
+            next: if *filled & bit == 0 { NONE } else { *head },
+        };
         *filled |= bit;
         if let Some(slot) = self.entries.get_mut(self.spare as usize) {
             *head = std::mem::replace(&mut self.spare, slot.next);

@@ -22,7 +22,12 @@ pub(crate) struct Dijkstra {
 
 impl Dijkstra {
     /// Gives every cell that `source` reaches its cost.
-    pub(super) fn cover(&mut self, graph: &Graph, source: Cell, limits: Limits) -> Result<(), StopReason> {
+    pub(super) fn cover(
+        &mut self,
+        graph: &Graph,
+        source: Cell,
+        limits: Limits,
+    ) -> Result<(), StopReason> {
         self.run(graph, source, limits, |_| false)
     }
 
@@ -36,8 +41,10 @@ impl Dijkstra {
     ) -> Result<(), StopReason> {
         let mut pending = targets.iter().peekable();
         self.run(graph, source, limits, |wave| {
-            let is_final =
-                |&&cell: &&Cell| wave.cost_at(graph, cell).is_some_and(|cost| cost <= wave.floor());
+            let is_final = |&&cell: &&Cell| {
+                wave.cost_at(graph, cell)
+                    .is_some_and(|cost| cost <= wave.floor())
+            };
             while pending.next_if(is_final).is_some() {}
             pending.peek().is_none()
         })
@@ -56,7 +63,9 @@ impl Dijkstra {
         let rest = self.steps_to.get(&descent.cell).unwrap_or(&[0; 2]);
         let [straight, diagonal] = [steps[0] + rest[0], steps[1] + rest[1]];
         self.steps_to.extend(
-            passed.into_iter().map(|(cell, after)| (cell, [straight - after[0], diagonal - after[1]])),
+            passed
+                .into_iter()
+                .map(|(cell, after)| (cell, [straight - after[0], diagonal - after[1]])),
         );
         let length = f64::from(straight) + std::f64::consts::SQRT_2 * f64::from(diagonal);
         Some((cost as f64 / f64::from(STRAIGHT), length))
@@ -73,7 +82,10 @@ impl Dijkstra {
         self.steps_to.clear();
         self.wave.reset(graph);
         self.wave.start(graph, &[source], &Estimate::NONE);
-        while self.wave.spread(graph, &Estimate::NONE, u64::MAX, POLL_EVERY) != Pause::Settled
+        while self
+            .wave
+            .spread(graph, &Estimate::NONE, u64::MAX, POLL_EVERY)
+            != Pause::Settled
             && !is_done(&self.wave)
         {
             limits.check()?;

@@ -8,7 +8,10 @@
 //!
 //! Vectors hold 32 bits a cell, and a long path costs more. So a tile has a record for each *window*
 //! of costs that reaches it, counted from the window's start. Most searches stay in the first.
-#![expect(clippy::inline_always, reason = "vector code is compiled into its caller, for each processor")]
+#![expect(
+    clippy::inline_always,
+    reason = "vector code is compiled into its caller, for each processor"
+)]
 
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch, u32x8};
@@ -113,14 +116,19 @@ impl Wave {
     }
 
     /// Makes at most `visits`, and leaves out the tiles whose keys reach `ceiling`.
-    pub(super) fn spread(&mut self, graph: &Graph, estimate: &Estimate, ceiling: u64, visits: u64) -> Pause {
+    pub(super) fn spread(
+        &mut self,
+        graph: &Graph,
+        estimate: &Estimate,
+        ceiling: u64,
+        visits: u64,
+    ) -> Pause {
         let open_tiles = self
             .open_tiles
             .take()
             .unwrap_or_else(|| dispatch!(Level::new(), simd => OpenTiles::new(simd, graph)));
         let last = self.visits + visits;
-        let pause =
-            dispatch!(Level::new(), simd => self.run(simd, (graph, &open_tiles), estimate, ceiling, last));
+        let pause = dispatch!(Level::new(), simd => self.run(simd, (graph, &open_tiles), estimate, ceiling, last));
         self.open_tiles = Some(open_tiles);
         pause
     }
@@ -171,7 +179,9 @@ impl Wave {
             prefetch_index(&self.latest, self.tiling.index(tile.beyond(side)));
         }
         estimate.prefetch(tile, changed);
-        let lowered = if let Some(ways) = graph.uniform_cost(tile).and_then(|cost| open_tiles.ways_over(cost))
+        let lowered = if let Some(ways) = graph
+            .uniform_cost(tile)
+            .and_then(|cost| open_tiles.ways_over(cost))
         {
             uniform_tile::cross(simd, ways, &record.sides, changed)
         } else {
@@ -206,7 +216,12 @@ impl Wave {
                 continue;
             }
             let never = u32x8::splat(simd, NEVER);
-            self.offer((tile.beyond(side), window), side ^ 1, is_beyond.select(never, costs), estimate);
+            self.offer(
+                (tile.beyond(side), window),
+                side ^ 1,
+                is_beyond.select(never, costs),
+                estimate,
+            );
             self.offer(
                 (tile.beyond(side), window + 1),
                 side ^ 1,
@@ -254,12 +269,21 @@ impl Wave {
     /// Those cells then seem dearer than they are, and the lower window carries their true costs on.
     #[cold]
     fn slot_in_another_window(&mut self, tile: Tile, window: u32) -> usize {
-        if let Some(slot) = self.slots(tile).find(|&slot| self.records[slot].window == window) {
+        if let Some(slot) = self
+            .slots(tile)
+            .find(|&slot| self.records[slot].window == window)
+        {
             return slot;
         }
         let (mut sides, base) = (UNREACHED, u64::from(window) * u64::from(WINDOW));
-        for lower in self.records_of(tile).filter(|record| record.window < window) {
-            let pairs = sides.as_flattened_mut().iter_mut().zip(lower.sides.as_flattened());
+        for lower in self
+            .records_of(tile)
+            .filter(|record| record.window < window)
+        {
+            let pairs = sides
+                .as_flattened_mut()
+                .iter_mut()
+                .zip(lower.sides.as_flattened());
             for (cost, &known) in pairs.filter(|(_, known)| **known < NEVER) {
                 *cost = ((lower.base() + u64::from(known)).saturating_sub(base) as u32).min(*cost);
             }
@@ -307,7 +331,9 @@ impl Wave {
     /// The costs inside a record's tile.
     pub(super) fn field(&self, graph: &Graph, record: &Record) -> Field {
         match self.fields.get(usize::from(record.field).wrapping_sub(1)) {
-            _ if record.is_seeded => field(graph, record.tile, &record.sides, self.seeds[&record.tile]),
+            _ if record.is_seeded => {
+                field(graph, record.tile, &record.sides, self.seeds[&record.tile])
+            }
             Some(kept) if record.changed == 0 => *kept,
             _ => field(graph, record.tile, &record.sides, 0),
         }
@@ -326,10 +352,15 @@ impl Wave {
 
     /// The cells of the tiles that have been crossed, as far as they were reached.
     pub(super) fn cells<'a>(&'a self, graph: &'a Graph) -> impl Iterator<Item = Cell> + 'a {
-        self.records.iter().filter(|record| record.changed == 0).flat_map(move |record| {
-            let field = self.field(graph, record);
-            let spots = (0..SIZE * SIZE).map(|index| [index % SIZE, index / SIZE]);
-            spots.filter(move |&[x, y]| field[y][x] < NEVER).map(|spot| record.tile.cell(spot))
-        })
+        self.records
+            .iter()
+            .filter(|record| record.changed == 0)
+            .flat_map(move |record| {
+                let field = self.field(graph, record);
+                let spots = (0..SIZE * SIZE).map(|index| [index % SIZE, index / SIZE]);
+                spots
+                    .filter(move |&[x, y]| field[y][x] < NEVER)
+                    .map(|spot| record.tile.cell(spot))
+            })
     }
 }

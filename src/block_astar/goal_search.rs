@@ -20,7 +20,9 @@ impl BlockAStar {
             limits.check()?;
             for cell in ring {
                 let first_try = failure == SearchError::GoalBlocked;
-                if first_try && let Some(path) = self.backwards(graph, (start, cell), heuristic, limits)? {
+                if first_try
+                    && let Some(path) = self.backwards(graph, (start, cell), heuristic, limits)?
+                {
                     return Ok(path);
                 }
                 // Each failure rules out a whole region, so none is explored twice.

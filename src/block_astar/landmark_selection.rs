@@ -26,7 +26,13 @@ impl Landmarks {
             let mut placement = Placement::new(graph, &dijkstra.wave, count);
             for landmark in 0..count {
                 let is_inwards = tables.is_inwards(landmark);
-                dijkstra.cover(if is_inwards { &reversed } else { graph }, placement.next, limits).ok()?;
+                dijkstra
+                    .cover(
+                        if is_inwards { &reversed } else { graph },
+                        placement.next,
+                        limits,
+                    )
+                    .ok()?;
                 for record in dijkstra.wave.records() {
                     tables.enter(landmark, record.tile, &record.sides, record.base());
                 }
@@ -55,9 +61,13 @@ impl SideCell {
     }
 
     fn cost_in(self, wave: &Wave) -> Option<u64> {
-        let costs =
-            wave.records_of(self.tile).map(|record| (record.base(), record.sides[self.side][self.worker]));
-        costs.filter(|&(_, cost)| cost < NEVER).map(|(base, cost)| base + u64::from(cost)).min()
+        let costs = wave
+            .records_of(self.tile)
+            .map(|record| (record.base(), record.sides[self.side][self.worker]));
+        costs
+            .filter(|&(_, cost)| cost < NEVER)
+            .map(|(base, cost)| base + u64::from(cost))
+            .min()
     }
 }
 
@@ -74,14 +84,24 @@ impl<'a> Regions<'a> {
     fn new(graph: &'a UndirectedGraph<'a>) -> Self {
         let tiling = Tiling::of(graph.costmap.geometry());
         // One cell of each tile is enough to come upon every region that is not a sliver.
-        let places = Box::new(tiling.all().map(|tile| SideCell { tile, side: SOUTH, worker: 0 }));
-        Self { graph, tiling, covered: vec![0; tiling.seams()], places }
+        let places = Box::new(tiling.all().map(|tile| SideCell {
+            tile,
+            side: SOUTH,
+            worker: 0,
+        }));
+        Self {
+            graph,
+            tiling,
+            covered: vec![0; tiling.seams()],
+            places,
+        }
     }
 
     /// Leaves the next region that is worth landmarks in the wave. False if there is none.
     fn cover_next(&mut self, dijkstra: &mut Dijkstra, limits: Limits) -> Result<bool, StopReason> {
         for place in &mut self.places {
-            let is_covered = self.covered[self.tiling.seam(place.tile, place.side)] >> place.worker & 1 == 1;
+            let is_covered =
+                self.covered[self.tiling.seam(place.tile, place.side)] >> place.worker & 1 == 1;
             if is_covered
                 || !self.graph.costmap.geometry().contains(place.cell())
                 || !self.graph.is_passable(place.cell())
@@ -90,8 +110,9 @@ impl<'a> Regions<'a> {
             }
             dijkstra.cover(self.graph, place.cell(), limits)?;
             for record in dijkstra.wave.records() {
-                let reached =
-                    record.sides[SOUTH].iter().rfold(0, |bits, &cost| bits << 1 | u8::from(cost < NEVER));
+                let reached = record.sides[SOUTH]
+                    .iter()
+                    .rfold(0, |bits, &cost| bits << 1 | u8::from(cost < NEVER));
                 self.covered[self.tiling.seam(record.tile, SOUTH)] |= reached;
             }
             if dijkstra.wave.records().len() >= MIN_REGION {
@@ -118,22 +139,36 @@ impl<'a> Placement<'a> {
     /// `region` has covered it from any cell. The first landmark is the farthest from that.
     fn new(graph: &'a Graph<'a>, region: &Wave, count: usize) -> Self {
         let place_in = |tile| SideCell::all_of(tile).find(|place| place.cost_in(region).is_some());
-        let places: Vec<SideCell> =
-            region.records().iter().filter_map(|record| place_in(record.tile)).collect();
+        let places: Vec<SideCell> = region
+            .records()
+            .iter()
+            .filter_map(|record| place_in(record.tile))
+            .collect();
         let next = places
             .iter()
             .max_by_key(|place| place.cost_in(region))
             .map_or(Cell::new(0, 0), |place| place.cell());
-        let candidates = places.into_iter().map(|place| (place, Remoteness::UNBOUNDED)).collect();
+        let candidates = places
+            .into_iter()
+            .map(|place| (place, Remoteness::UNBOUNDED))
+            .collect();
         // The last quarter stays at the rim, for paths that meet no aisle.
-        Self { graph, candidates, for_mouths: count * 3 / 4, served: Default::default(), next }
+        Self {
+            graph,
+            candidates,
+            for_mouths: count * 3 / 4,
+            served: Default::default(),
+            next,
+        }
     }
 
     /// `last` holds the distances from the last landmark, or to it.
     fn advance(&mut self, last: &Wave, is_inwards: bool) {
         let mut best = 0.0;
         for (place, remoteness) in self.candidates.iter_mut().filter(|_| !is_inwards) {
-            let score = place.cost_in(last).map_or(0.0, |distance| remoteness.add(distance as f32));
+            let score = place
+                .cost_in(last)
+                .map_or(0.0, |distance| remoteness.add(distance as f32));
             if score > best {
                 (best, self.next) = (score, place.cell());
             }
@@ -144,11 +179,16 @@ impl<'a> Placement<'a> {
     /// Only a landmark at the mouth of a one-way aisle knows of the way round the block. An aisle's
     /// exit is its hardest place to reach, and its entrance the hardest to leave.
     fn mouth(&mut self, last: &Wave, is_inwards: bool) -> Option<Cell> {
-        let (costmap, served) = (self.graph.costmap, &mut self.served[usize::from(is_inwards)]);
+        let (costmap, served) = (
+            self.graph.costmap,
+            &mut self.served[usize::from(is_inwards)],
+        );
         let one_way = costmap.one_way()?;
         self.for_mouths = self.for_mouths.checked_sub(1)?;
         let unserved = self.candidates.iter().filter_map(|(place, _)| {
-            let aisle = one_way.aisle(costmap.index(place.cell())).filter(|aisle| !served.contains(aisle))?;
+            let aisle = one_way
+                .aisle(costmap.index(place.cell()))
+                .filter(|aisle| !served.contains(aisle))?;
             Some((place.cost_in(last)?, place.cell(), aisle))
         });
         let (_, cell, aisle) = unserved.max()?;
@@ -165,12 +205,18 @@ struct Remoteness {
 }
 
 impl Remoteness {
-    const UNBOUNDED: Self = Self { nearest: f32::INFINITY, sum: 0.0 };
+    const UNBOUNDED: Self = Self {
+        nearest: f32::INFINITY,
+        sum: 0.0,
+    };
 
     /// Scores the cell as the next landmark. A bound is tight only where the landmark lies beyond
     /// the goal or the start, so the sum, which is largest at the rim, weighs most.
     fn add(&mut self, distance: f32) -> f64 {
-        *self = Self { nearest: self.nearest.min(distance), sum: self.sum + distance };
+        *self = Self {
+            nearest: self.nearest.min(distance),
+            sum: self.sum + distance,
+        };
         f64::from(self.nearest) * f64::from(self.sum).powi(4)
     }
 }

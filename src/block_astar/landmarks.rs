@@ -10,7 +10,10 @@
 //!
 //! A table holds *heights*: a peak at its landmark, less the distance, and never under zero. So what no
 //! landmark reaches takes no memory, and about 38,000 free steps away a table stops helping.
-#![expect(clippy::inline_always, reason = "vector code is compiled into its caller, for each processor")]
+#![expect(
+    clippy::inline_always,
+    reason = "vector code is compiled into its caller, for each processor"
+)]
 
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch, i32x8, u32x8};
@@ -59,8 +62,10 @@ impl Bounds<'_> {
         let mut falls = estimates;
         for (&GoalHeight { climb_to, fall_to }, &heights) in self.goal_heights.iter().zip(heights) {
             let heights = i32x8::simd_from(simd, heights);
-            (estimates, falls) =
-                (estimates.max(i32x8::splat(simd, climb_to) - heights), falls.max(heights - fall_to));
+            (estimates, falls) = (
+                estimates.max(i32x8::splat(simd, climb_to) - heights),
+                falls.max(heights - fall_to),
+            );
         }
         estimates.max(falls)
     }
@@ -69,7 +74,9 @@ impl Bounds<'_> {
     #[inline(always)]
     pub fn prefetch(&self, tile: Tile, side: usize) {
         let heights = self.tables.on_side(tile, side);
-        (0..heights.len()).step_by(2).for_each(|landmark| prefetch_index(heights, landmark));
+        (0..heights.len())
+            .step_by(2)
+            .for_each(|landmark| prefetch_index(heights, landmark));
     }
 }
 
@@ -77,7 +84,9 @@ impl Landmarks {
     /// How many landmarks the settings and their memory budget allow on this costmap.
     pub fn count(costmap: &Costmap, settings: &LandmarkSettings) -> usize {
         let bytes_each = Tiling::of(costmap.geometry()).seams() * size_of::<[i32; SIZE]>();
-        settings.landmarks.min((settings.landmark_memory_mb << 20) / bytes_each)
+        settings
+            .landmarks
+            .min((settings.landmark_memory_mb << 20) / bytes_each)
     }
 
     /// Tables that know nothing yet, and whose bounds are zero.
@@ -102,7 +111,8 @@ impl Landmarks {
         for side in [SOUTH, WEST] {
             let index = self.tiling.seam(tile, side) * self.count + landmark;
             let heights = &mut self.heights[self.first..].as_chunks_mut::<SIZE>().0[index];
-            *heights = std::array::from_fn(|worker| heights[worker].max(top - sides[side][worker] as i32));
+            *heights =
+                std::array::from_fn(|worker| heights[worker].max(top - sides[side][worker] as i32));
         }
     }
 
@@ -120,17 +130,24 @@ impl Landmarks {
 
     /// Whether the landmark with the highest bound between two cells is nearer to `start`.
     pub(super) fn best_is_behind(&self, graph: &Graph, start: Cell, goal: Cell) -> bool {
-        let ends =
-            self.goal_heights(&graph.reversed(), start).into_iter().zip(self.goal_heights(graph, goal));
-        let gap = |high: GoalHeight, low: GoalHeight| i64::from(high.climb_to) - i64::from(low.fall_to);
+        let ends = self
+            .goal_heights(&graph.reversed(), start)
+            .into_iter()
+            .zip(self.goal_heights(graph, goal));
+        let gap =
+            |high: GoalHeight, low: GoalHeight| i64::from(high.climb_to) - i64::from(low.fall_to);
         let gaps = ends.map(|(start, goal)| [gap(start, goal), gap(goal, start)]);
-        let [behind, ahead] =
-            gaps.fold([i64::MIN; 2], |most, gaps| [most[0].max(gaps[0]), most[1].max(gaps[1])]);
+        let [behind, ahead] = gaps.fold([i64::MIN; 2], |most, gaps| {
+            [most[0].max(gaps[0]), most[1].max(gaps[1])]
+        });
         behind > ahead
     }
 
     pub(super) fn towards(&self, graph: &Graph, goal: Cell) -> Bounds<'_> {
-        Bounds { tables: self, goal_heights: self.goal_heights(graph, goal) }
+        Bounds {
+            tables: self,
+            goal_heights: self.goal_heights(graph, goal),
+        }
     }
 
     fn goal_heights(&self, graph: &Graph, goal: Cell) -> Vec<GoalHeight> {
@@ -138,28 +155,47 @@ impl Landmarks {
         let goal_height = |landmark: usize| {
             let GoalHeight { climb_to, fall_to } =
                 dispatch!(Level::new(), simd => self.goal_height(simd, landmark, tile, &last_legs));
-            match (self.is_directed, self.is_inwards(landmark) == graph.is_reversed) {
+            match (
+                self.is_directed,
+                self.is_inwards(landmark) == graph.is_reversed,
+            ) {
                 (false, _) => GoalHeight { climb_to, fall_to },
-                (true, false) => GoalHeight { climb_to, fall_to: PEAK },
-                (true, true) => GoalHeight { climb_to: 0, fall_to },
+                (true, false) => GoalHeight {
+                    climb_to,
+                    fall_to: PEAK,
+                },
+                (true, true) => GoalHeight {
+                    climb_to: 0,
+                    fall_to,
+                },
             }
         };
         (0..self.count).map(goal_height).collect()
     }
 
     #[inline(always)]
-    fn goal_height<S: Simd>(&self, simd: S, landmark: usize, tile: Tile, last_legs: &Sides) -> GoalHeight {
+    fn goal_height<S: Simd>(
+        &self,
+        simd: S,
+        landmark: usize,
+        tile: Tile,
+        last_legs: &Sides,
+    ) -> GoalHeight {
         let (mut climbs, mut falls) = (i32x8::splat(simd, i32::MAX), i32x8::splat(simd, -PEAK));
         for (side, &legs) in last_legs.iter().enumerate() {
             let heights = i32x8::simd_from(simd, self.on_side(tile, side)[landmark]);
             let legs = u32x8::simd_from(simd, legs).cast_signed();
             (climbs, falls) = (climbs.min(heights + legs), falls.max(heights - legs));
         }
-        GoalHeight { climb_to: climbs.reduce_min(), fall_to: falls.reduce_max() }
+        GoalHeight {
+            climb_to: climbs.reduce_min(),
+            fall_to: falls.reduce_max(),
+        }
     }
 
     #[inline]
     fn on_side(&self, tile: Tile, side: usize) -> &[[i32; SIZE]] {
-        &self.heights[self.first..].as_chunks().0[self.tiling.seam(tile, side) * self.count..][..self.count]
+        &self.heights[self.first..].as_chunks().0[self.tiling.seam(tile, side) * self.count..]
+            [..self.count]
     }
 }

@@ -40,7 +40,11 @@ pub(crate) struct Limits<'a> {
 }
 
 impl Limits<'_> {
-    pub const NONE: Self = Self { elapsed: &Duration::default, max_seconds: 0.0, cancel: None };
+    pub const NONE: Self = Self {
+        elapsed: &Duration::default,
+        max_seconds: 0.0,
+        cancel: None,
+    };
 
     pub fn check(&self) -> Result<(), StopReason> {
         if self.cancel.is_some_and(|flag| flag.load(Ordering::Relaxed)) {

@@ -34,10 +34,15 @@ pub(crate) fn escapes(
 
     // Dijkstra by length, through the blocked cells only. `outside` is the part beyond any zone.
     let scaled = |cells: f64| (cells * f64::from(STRAIGHT)) as u64;
-    let (first, max_length) = (scaled((edge.centre() - start.centre()).norm()), scaled(rule.max_length));
+    let (first, max_length) = (
+        scaled((edge.centre() - start.centre()).norm()),
+        scaled(rule.max_length),
+    );
     let mut open = BinaryHeap::from([Reverse((first, first, edge, edge))]);
     let (mut parents, mut exits, mut longest) = (HashMap::new(), Vec::new(), u64::MAX);
-    while let Some(Reverse((length, outside, cell, parent))) = open.pop().filter(|next| next.0.0 <= longest) {
+    while let Some(Reverse((length, outside, cell, parent))) =
+        open.pop().filter(|next| next.0.0 <= longest)
+    {
         limits.check().map_err(EscapeError::Stopped)?;
         if outside > max_length || parents.contains_key(&cell) {
             continue;
@@ -52,7 +57,8 @@ pub(crate) fn escapes(
         let may_enter = rule.moves_from(cell);
         for (dx, dy) in STEPS {
             let next = cell.shifted(dx, dy);
-            let cuts_wall = rule.is_occupied(cell.shifted(dx, 0)) || rule.is_occupied(cell.shifted(0, dy));
+            let cuts_wall =
+                rule.is_occupied(cell.shifted(dx, 0)) || rule.is_occupied(cell.shifted(0, dy));
             if !cuts_wall && !parents.contains_key(&next) && may_enter(next) {
                 let step = u64::from(if dx * dy == 0 { STRAIGHT } else { DIAGONAL });
                 open.push(Reverse((
@@ -67,11 +73,19 @@ pub(crate) fn escapes(
 
     let way_to = |exit: Cell| {
         let back: Vec<Cell> =
-            std::iter::successors(Some(exit), |cell| (*cell != edge).then(|| parents[cell])).collect();
+            std::iter::successors(Some(exit), |cell| (*cell != edge).then(|| parents[cell]))
+                .collect();
         lead.iter().chain(back.iter().rev()).copied().collect()
     };
-    let ways: Vec<_> = first_of_each_stretch(graph, &exits).into_iter().map(way_to).collect();
-    if ways.is_empty() { Err(EscapeError::TooDeep) } else { Ok(ways) }
+    let ways: Vec<_> = first_of_each_stretch(graph, &exits)
+        .into_iter()
+        .map(way_to)
+        .collect();
+    if ways.is_empty() {
+        Err(EscapeError::TooDeep)
+    } else {
+        Ok(ways)
+    }
 }
 
 /// The straight way from `start` to the nearest cell that is not lethal.
@@ -81,7 +95,9 @@ fn out_of_wall(rule: &EscapeRule, start: Cell, bounds: Rect) -> Result<Vec<Cell>
     }
     let window = Rect::of(start).grown(rule.max_length as usize, bounds);
     let outside = || window.cells().filter(|&cell| !rule.is_occupied(cell));
-    let nearest = outside().min_by_key(|cell| cell.squared_distance(start)).ok_or(EscapeError::TooDeep)?;
+    let nearest = outside()
+        .min_by_key(|cell| cell.squared_distance(start))
+        .ok_or(EscapeError::TooDeep)?;
     let sides: Vec<_> = (outside()
         .filter(|cell| cell.squared_distance(start) == nearest.squared_distance(start)))
     .map(|cell| cell.centre() - start.centre())
@@ -107,7 +123,9 @@ fn first_of_each_stretch(graph: &Graph, exits: &[Cell]) -> Vec<Cell> {
         while let Some(cell) = stretch.pop() {
             let moves = graph.legal_moves(graph.costmap.index(cell));
             stretch.extend(
-                moves.map(|d| cell.shifted(STEPS[d].0, STEPS[d].1)).filter(|next| unclaimed.remove(next)),
+                moves
+                    .map(|d| cell.shifted(STEPS[d].0, STEPS[d].1))
+                    .filter(|next| unclaimed.remove(next)),
             );
         }
         is_new

@@ -7,7 +7,10 @@
 //! it tried. One of those could only have come to pay by starting at the end of a diagonal step, and
 //! the straight step that cuts that corner, which the last pass tried, is no dearer. A one-way zone
 //! may forbid the cut, so there it takes two passes that change nothing.
-#![expect(clippy::inline_always, reason = "vector code is compiled into its caller, for each processor")]
+#![expect(
+    clippy::inline_always,
+    reason = "vector code is compiled into its caller, for each processor"
+)]
 
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch, mask32x8, u8x16, u32x8};
@@ -27,7 +30,12 @@ type Lines<S> = [u32x8<S>; SIZE];
 /// The costs from a cell to the sides of its tile, by ways inside that.
 pub(super) fn to_own_sides(graph: &Graph, cell: Cell) -> Sides {
     let [x, y] = Tile::of(cell).spot(cell);
-    sides_of(&field(graph, Tile::of(cell), &UNREACHED, 1 << (y * SIZE + x)))
+    sides_of(&field(
+        graph,
+        Tile::of(cell),
+        &UNREACHED,
+        1 << (y * SIZE + x),
+    ))
 }
 
 /// The cheapest way to each cell from the sides, or from a cell whose bit is in `seeds`.
@@ -36,7 +44,9 @@ pub(super) fn field(graph: &Graph, tile: Tile, sides: &Sides, seeds: u64) -> Fie
 }
 
 pub(super) fn sides_of(field: &Field) -> Sides {
-    std::array::from_fn(|side| std::array::from_fn(|worker| spot_on(side, worker)).map(|[x, y]| field[y][x]))
+    std::array::from_fn(|side| {
+        std::array::from_fn(|worker| spot_on(side, worker)).map(|[x, y]| field[y][x])
+    })
 }
 
 /// The cheapest way to each cell of a tile from its sides, by rows and by columns. It is quickest if
@@ -62,18 +72,35 @@ struct Block<'a> {
 impl<'a> Block<'a> {
     #[inline(always)]
     fn of(graph: &'a Graph<'a>, tile: Tile) -> Self {
-        Self { graph, costs: graph.costs_in(tile), bans: graph.bans_in(tile) }
+        Self {
+            graph,
+            costs: graph.costs_in(tile),
+            bans: graph.bans_in(tile),
+        }
     }
 
     /// The field by rows and by columns.
     #[inline(always)]
-    fn settle<S: Simd>(&self, simd: S, sides: &Sides, seeds: u64, columns_first: bool) -> [Lines<S>; 2] {
+    fn settle<S: Simd>(
+        &self,
+        simd: S,
+        sides: &Sides,
+        seeds: u64,
+        columns_first: bool,
+    ) -> [Lines<S>; 2] {
         let (costs, never) = (widened(simd, &self.costs), u32x8::splat(simd, NEVER));
-        let steps = [Steps::new(simd, self.graph, &costs), Steps::new(simd, self.graph, &transposed(costs))];
-        let mut lines = [framed(simd, sides, [SOUTH, NORTH, WEST, EAST]), [never; SIZE]];
+        let steps = [
+            Steps::new(simd, self.graph, &costs),
+            Steps::new(simd, self.graph, &transposed(costs)),
+        ];
+        let mut lines = [
+            framed(simd, sides, [SOUTH, NORTH, WEST, EAST]),
+            [never; SIZE],
+        ];
         if seeds != 0 {
             for (row, bits) in lines[0].iter_mut().zip(seeds.to_le_bytes()) {
-                *row = mask32x8::from_bitmask(simd, bits.into()).select(u32x8::splat(simd, 0), *row);
+                *row =
+                    mask32x8::from_bitmask(simd, bits.into()).select(u32x8::splat(simd, 0), *row);
             }
         }
         let mut axis = usize::from(columns_first);
@@ -85,7 +112,8 @@ impl<'a> Block<'a> {
             let bans = [widened(simd, bans), transposed(widened(simd, bans))];
             let mut calm = 0;
             while calm < 2 {
-                let changed = steps[axis].pass(simd, &mut lines[axis], Some((&bans[axis], HEADINGS[axis])));
+                let changed =
+                    steps[axis].pass(simd, &mut lines[axis], Some((&bans[axis], HEADINGS[axis])));
                 calm = if changed { 0 } else { calm + 1 };
                 (lines[1 - axis], axis) = (transposed(lines[axis]), 1 - axis);
             }
@@ -119,7 +147,10 @@ impl<S: Simd> Steps<S> {
     #[inline(always)]
     fn new(simd: S, graph: &Graph, costs: &Lines<S>) -> Self {
         let zero = u32x8::splat(simd, 0);
-        let mut steps = Self { straight: [zero; PITCH], diagonal: [[zero; 2]; PITCH] };
+        let mut steps = Self {
+            straight: [zero; PITCH],
+            diagonal: [[zero; 2]; PITCH],
+        };
         let mut lower = graph.tariff.halves(costs[0]);
         for line in 0..PITCH {
             let upper = graph.tariff.halves(costs[line + 1]);
@@ -164,17 +195,31 @@ impl<S: Simd> Steps<S> {
         if let Some((bans, headings)) = bans {
             let [straight, to_right, to_left] = headings[is_down];
             ahead = unless_banned(ahead, bans[from] | bans[to], straight);
-            right = unless_banned(right, bans[from] | bans[to].shift_elements_left::<1>(0), to_right);
-            left = unless_banned(left, bans[from] | bans[to].shift_elements_right::<1>(0), to_left);
+            right = unless_banned(
+                right,
+                bans[from] | bans[to].shift_elements_left::<1>(0),
+                to_right,
+            );
+            left = unless_banned(
+                left,
+                bans[from] | bans[to].shift_elements_right::<1>(0),
+                to_left,
+            );
         }
-        let slanted = right.shift_elements_right::<1>(NEVER).min(left.shift_elements_left::<1>(NEVER));
-        field[to] = field[to].min(ahead).min(slanted + self.diagonal[gap][1 - is_down]);
+        let slanted = right
+            .shift_elements_right::<1>(NEVER)
+            .min(left.shift_elements_left::<1>(NEVER));
+        field[to] = field[to]
+            .min(ahead)
+            .min(slanted + self.diagonal[gap][1 - is_down]);
     }
 }
 
 #[inline(always)]
 fn unless_banned<S: Simd>(costs: u32x8<S>, bans: u32x8<S>, direction: Direction) -> u32x8<S> {
-    (bans & 1 << direction).simd_eq(0).select(costs, u32x8::splat(costs.simd, NEVER))
+    (bans & 1 << direction)
+        .simd_eq(0)
+        .select(costs, u32x8::splat(costs.simd, NEVER))
 }
 
 /// Lines that hold these sides as the first and the last, and in their first and last lanes.
@@ -183,8 +228,12 @@ fn framed<S: Simd>(simd: S, sides: &Sides, [first, last, left, right]: [usize; 4
     let mut lines = [u32x8::splat(simd, NEVER); SIZE];
     let places = u32x8::from_fn(simd, |worker| worker as u32);
     for (index, line) in lines.iter_mut().enumerate() {
-        *line = places.simd_eq(0).select(u32x8::splat(simd, sides[left][index]), *line);
-        *line = places.simd_eq(PITCH as u32).select(u32x8::splat(simd, sides[right][index]), *line);
+        *line = places
+            .simd_eq(0)
+            .select(u32x8::splat(simd, sides[left][index]), *line);
+        *line = places
+            .simd_eq(PITCH as u32)
+            .select(u32x8::splat(simd, sides[right][index]), *line);
     }
     lines[0] = lines[0].min(sides[first]);
     lines[PITCH] = lines[PITCH].min(sides[last]);
@@ -195,7 +244,8 @@ fn framed<S: Simd>(simd: S, sides: &Sides, [first, last, left, right]: [usize; 4
 fn widened<S: Simd>(simd: S, bytes: &[[u8; SIZE]; SIZE]) -> Lines<S> {
     let mut lines = [u32x8::splat(simd, 0); SIZE];
     for pair in 0..SIZE / 2 {
-        let (first, second) = u8x16::from_slice(simd, &bytes.as_flattened()[16 * pair..][..16]).widen();
+        let (first, second) =
+            u8x16::from_slice(simd, &bytes.as_flattened()[16 * pair..][..16]).widen();
         (lines[2 * pair], lines[2 * pair + 1]) = first.combine(second).widen();
     }
     lines
@@ -207,7 +257,8 @@ fn transposed<S: Simd>(mut lines: Lines<S>) -> Lines<S> {
     for _ in 0..SIZE.ilog2() {
         let before = lines;
         for line in 0..SIZE / 2 {
-            (lines[2 * line], lines[2 * line + 1]) = before[line].interleave(before[line + SIZE / 2]);
+            (lines[2 * line], lines[2 * line + 1]) =
+                before[line].interleave(before[line + SIZE / 2]);
         }
     }
     lines

@@ -1,5 +1,8 @@
 //! The ways across a tile that has one cost throughout, which need no sweeps.
-#![expect(clippy::inline_always, reason = "vector code is compiled into its caller, for each processor")]
+#![expect(
+    clippy::inline_always,
+    reason = "vector code is compiled into its caller, for each processor"
+)]
 
 use std::array::from_fn;
 
@@ -25,10 +28,15 @@ impl OpenTiles {
     #[inline(always)]
     pub fn new<S: Simd>(simd: S, graph: &Graph) -> Self {
         let ways = Self::COSTS.map(|cost| {
-            let from = |spot: Spot| from_fn(|side| distances(simd, graph.steps_on(cost), spot, side).into());
+            let from = |spot: Spot| {
+                from_fn(|side| distances(simd, graph.steps_on(cost), spot, side).into())
+            };
             from_fn(|side| from_fn(|worker| from(spot_on(side, worker))))
         });
-        Self { model: graph.model, ways: Box::new(ways) }
+        Self {
+            model: graph.model,
+            ways: Box::new(ways),
+        }
     }
 
     #[inline(always)]
@@ -39,7 +47,12 @@ impl OpenTiles {
 
 /// From a cell to those of a side, where the ways to a straight and a diagonal neighbour cost `steps`.
 #[inline(always)]
-fn distances<S: Simd>(simd: S, [straight, diagonal]: [u32; 2], [x, y]: Spot, side: usize) -> u32x8<S> {
+fn distances<S: Simd>(
+    simd: S,
+    [straight, diagonal]: [u32; 2],
+    [x, y]: Spot,
+    side: usize,
+) -> u32x8<S> {
     let (along, across) = if side < WEST { (x, y) } else { (y, x) };
     let along = (i32x8::from_fn(simd, |worker| worker as i32) - along as i32).unsigned_abs();
     let across = across.abs_diff(side % 2 * PITCH) as u32;
@@ -47,7 +60,12 @@ fn distances<S: Simd>(simd: S, [straight, diagonal]: [u32; 2], [x, y]: Spot, sid
 }
 
 #[inline(always)]
-pub(super) fn cross<S: Simd>(simd: S, ways: &Ways, sides: &Sides, mut changed: u8) -> [u32x8<S>; 4] {
+pub(super) fn cross<S: Simd>(
+    simd: S,
+    ways: &Ways,
+    sides: &Sides,
+    mut changed: u8,
+) -> [u32x8<S>; 4] {
     let mut lowered = [u32x8::splat(simd, 0); 4];
     for side in 0..4 {
         lowered[side] = sides[side].simd_into(simd);
@@ -75,10 +93,17 @@ pub(super) fn source<S: Simd>(
 ) -> Option<(Spot, u32)> {
     let mut offers = [u32x8::splat(simd, u32::MAX); 4];
     for side in 0..4 {
-        let (costs, distances) = (u32x8::simd_from(simd, sides[side]), distances(simd, steps, spot, side));
-        offers[side] = ((costs + distances).simd_le(most) & distances.simd_ne(0)).select(costs, offers[side]);
+        let (costs, distances) = (
+            u32x8::simd_from(simd, sides[side]),
+            distances(simd, steps, spot, side),
+        );
+        offers[side] =
+            ((costs + distances).simd_le(most) & distances.simd_ne(0)).select(costs, offers[side]);
     }
-    let least = offers[0].min(offers[1]).min(offers[2].min(offers[3])).reduce_min();
+    let least = offers[0]
+        .min(offers[1])
+        .min(offers[2].min(offers[3]))
+        .reduce_min();
     let mut cells = 0;
     for (side, offers) in offers.iter().enumerate() {
         cells |= offers.simd_eq(least).to_bitmask() << (SIZE * side);

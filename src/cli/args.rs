@@ -38,7 +38,9 @@ pub(super) enum Command {
     Batch {
         #[command(flatten)]
         common: Common,
-        #[arg(help = "A CSV with start_x,start_y,goal_x,goal_y[,optimal_cost], or a Moving AI .scen")]
+        #[arg(
+            help = "A CSV with start_x,start_y,goal_x,goal_y[,optimal_cost], or a Moving AI .scen"
+        )]
         queries: PathBuf,
         /// Leave `poses` out of the JSON
         #[arg(long)]
@@ -91,10 +93,18 @@ pub(super) struct Common {
 }
 
 fn place(text: &str) -> Result<Goal, &'static str> {
-    let numbers = text.split(',').map(|part| part.trim().parse().ok().filter(|v: &f64| v.is_finite()));
+    let numbers = text
+        .split(',')
+        .map(|part| part.trim().parse().ok().filter(|v: &f64| v.is_finite()));
     match numbers.collect::<Option<Vec<f64>>>().as_deref() {
-        Some(&[x, y]) => Ok(Goal { point: Point::new(x, y), heading: None }),
-        Some(&[x, y, yaw]) => Ok(Goal { point: Point::new(x, y), heading: Some(yaw) }),
+        Some(&[x, y]) => Ok(Goal {
+            point: Point::new(x, y),
+            heading: None,
+        }),
+        Some(&[x, y, yaw]) => Ok(Goal {
+            point: Point::new(x, y),
+            heading: Some(yaw),
+        }),
         _ => Err("expected two or three finite numbers, such as 1.5,-2 or 1.5,-2,3.14"),
     }
 }

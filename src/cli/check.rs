@@ -12,7 +12,10 @@ use crate::config::{Finding, KeySupport, SettingsReader};
 /// True if nothing is unsupported.
 pub(super) fn check(file: &Path, as_json: bool) -> Result<bool, Error> {
     let mut reader = SettingsReader::for_node(None, "planner_server");
-    reader.add_assignment(&format!("nav2_params_file:={}", json!(file.to_string_lossy())));
+    reader.add_assignment(&format!(
+        "nav2_params_file:={}",
+        json!(file.to_string_lossy())
+    ));
     let (settings, findings) = reader.finish_with_findings();
     if let Some(causes) = settings
         .refusals
@@ -22,11 +25,19 @@ pub(super) fn check(file: &Path, as_json: bool) -> Result<bool, Error> {
     {
         return Err(Error::Parameters(causes));
     }
-    for (_, note) in settings.notes.iter().filter(|(level, _)| *level != Level::Info) {
+    for (_, note) in settings
+        .notes
+        .iter()
+        .filter(|(level, _)| *level != Level::Info)
+    {
         eprintln!("warning: {note}");
     }
 
-    let mut groups = [("taken", Vec::new()), ("no effect", Vec::new()), ("unsupported", Vec::new())];
+    let mut groups = [
+        ("taken", Vec::new()),
+        ("no effect", Vec::new()),
+        ("unsupported", Vec::new()),
+    ];
     for Finding { key, verdict } in &findings {
         match verdict {
             KeySupport::Taken => groups[0].1.push((key, "")),
@@ -37,20 +48,32 @@ pub(super) fn check(file: &Path, as_json: bool) -> Result<bool, Error> {
     let (mut out, [taken, idle, unsupported]) =
         (io::stdout().lock(), groups.each_ref().map(|(_, keys)| keys));
     if as_json {
-        let keys =
-            |group: &[(&String, &str)]| group.iter().map(|(key, _)| (*key).clone()).collect::<Vec<_>>();
-        let reasons: Map<_, _> =
-            idle.iter().chain(unsupported).map(|&(key, why)| (key.clone(), why.into())).collect();
+        let keys = |group: &[(&String, &str)]| {
+            group
+                .iter()
+                .map(|(key, _)| (*key).clone())
+                .collect::<Vec<_>>()
+        };
+        let reasons: Map<_, _> = idle
+            .iter()
+            .chain(unsupported)
+            .map(|&(key, why)| (key.clone(), why.into()))
+            .collect();
         writeln!(
             out,
             "{}",
             json!({"taken": keys(taken), "no_effect": keys(idle), "unsupported": keys(unsupported), "reasons": reasons})
         )?;
     } else {
-        for (title, (key, why)) in
-            groups.iter().flat_map(|(title, keys)| keys.iter().map(move |key| (title, key)))
+        for (title, (key, why)) in groups
+            .iter()
+            .flat_map(|(title, keys)| keys.iter().map(move |key| (title, key)))
         {
-            writeln!(out, "{title:<12} {key}{}{why}", if why.is_empty() { "" } else { ": " })?;
+            writeln!(
+                out,
+                "{title:<12} {key}{}{why}",
+                if why.is_empty() { "" } else { ": " }
+            )?;
         }
         writeln!(
             out,

@@ -20,9 +20,22 @@ use crate::{Goal, Plan, PlanError, Planner, Request};
 /// Runs the command that the process was started with.
 pub fn main() -> ExitCode {
     let succeeded = match Cli::parse().command {
-        Command::Plan { common, start, goal, png } => plan(&common, start, &goal, png.as_deref()),
-        Command::Batch { common, queries, no_poses } => batch(&common, &queries, no_poses),
-        Command::Matrix { common, stations, out } => matrix(&common, &stations, out.as_deref()),
+        Command::Plan {
+            common,
+            start,
+            goal,
+            png,
+        } => plan(&common, start, &goal, png.as_deref()),
+        Command::Batch {
+            common,
+            queries,
+            no_poses,
+        } => batch(&common, &queries, no_poses),
+        Command::Matrix {
+            common,
+            stations,
+            out,
+        } => matrix(&common, &stations, out.as_deref()),
         Command::Costmap { common, out } => costmap(&common, &out),
         Command::Check { nav2_params, json } => check(&nav2_params, json),
     };
@@ -37,9 +50,16 @@ pub fn main() -> ExitCode {
 }
 
 fn plan(common: &Common, start: Goal, goals: &[Goal], png: Option<&Path>) -> Result<bool, Error> {
-    let Loaded { params, costmap, top_down, .. } = load(common, png, &[start], goals)?;
-    let (request, mut planner) =
-        (Request::new(start.pose(), goals[0].point).heading(goals[0].heading), Planner::default());
+    let Loaded {
+        params,
+        costmap,
+        top_down,
+        ..
+    } = load(common, png, &[start], goals)?;
+    let (request, mut planner) = (
+        Request::new(start.pose(), goals[0].point).heading(goals[0].heading),
+        Planner::default(),
+    );
     let outcome = planner.plan_to_cheapest(&costmap, &params, &request, &goals[1..]);
     if let Some(file) = png {
         let mut picture = Picture::of(&costmap);
@@ -49,24 +69,38 @@ fn plan(common: &Common, start: Goal, goals: &[Goal], png: Option<&Path>) -> Res
         }
         let poses = outcome.as_ref().map_or(&[][..], |(_, plan)| &plan.poses);
         if params.flat.config.steering.has_shape() {
-            let asked = [start.pose()].into_iter().chain(goals[0].heading.map(|_| goals[0].pose()));
-            picture.outlines(&params.flat.robot_shape, poses, asked.filter(|_| poses.is_empty()));
+            let asked = [start.pose()]
+                .into_iter()
+                .chain(goals[0].heading.map(|_| goals[0].pose()));
+            picture.outlines(
+                &params.flat.robot_shape,
+                poses,
+                asked.filter(|_| poses.is_empty()),
+            );
         }
         picture.path(poses);
-        goals.iter().for_each(|goal| picture.ends(start.point, goal.point));
-        planner.blocker().inspect(|blocker| picture.blocker(blocker));
+        goals
+            .iter()
+            .for_each(|goal| picture.ends(start.point, goal.point));
+        planner
+            .blocker()
+            .inspect(|blocker| picture.blocker(blocker));
         picture.save(top_down, file)?;
     }
 
-    let (index, outcome) = (outcome.as_ref().ok().map(|&(index, _)| index), outcome.map(|(_, plan)| plan));
+    let (index, outcome) = (
+        outcome.as_ref().ok().map(|&(index, _)| index),
+        outcome.map(|(_, plan)| plan),
+    );
     let line = if common.json {
         let mut object = as_json(&outcome, &planner, true);
         object["goal_index"] = index.into();
         object.to_string()
     } else if goals.len() > 1 {
-        let choice = index.map_or("none of the other goals was reached either".into(), |index| {
-            format!("goal_index {index} is the cheapest")
-        });
+        let choice = index.map_or(
+            "none of the other goals was reached either".into(),
+            |index| format!("goal_index {index} is the cheapest"),
+        );
         format!("{}; {choice}", as_sentence(&outcome, &planner))
     } else {
         as_sentence(&outcome, &planner)
@@ -78,9 +112,19 @@ fn plan(common: &Common, start: Goal, goals: &[Goal], png: Option<&Path>) -> Res
 fn batch(common: &Common, file: &Path, no_poses: bool) -> Result<bool, Error> {
     let queries = read_queries(file)?;
     let (starts, goals): (Vec<_>, Vec<_>) = (queries.iter())
-        .map(|query| (Goal { point: query.start, heading: query.start_yaw }, query.request().end()))
+        .map(|query| {
+            (
+                Goal {
+                    point: query.start,
+                    heading: query.start_yaw,
+                },
+                query.request().end(),
+            )
+        })
         .unzip();
-    let Loaded { params, costmap, .. } = load(common, None, &starts, &goals)?;
+    let Loaded {
+        params, costmap, ..
+    } = load(common, None, &starts, &goals)?;
     let progress = ProgressBar::new(queries.len() as u64);
     progress.tick();
     let mut planner = Planner::default();
@@ -104,7 +148,9 @@ fn batch(common: &Common, file: &Path, no_poses: bool) -> Result<bool, Error> {
                 differing += 1;
                 let (line, found, known) = (query.line, plan.grid_cost, optimum.cost);
                 progress.suspend(|| {
-                    eprintln!("line {line}: the cost is {found:.6}, but the known optimum is {known}")
+                    eprintln!(
+                        "line {line}: the cost is {found:.6}, but the known optimum is {known}"
+                    )
                 });
             }
             None => {}
@@ -124,10 +170,20 @@ fn batch(common: &Common, file: &Path, no_poses: bool) -> Result<bool, Error> {
 fn costmap(common: &Common, out: &Path) -> Result<bool, Error> {
     let loaded = load(common, Some(out), &[], &[])?;
     save_costs(&loaded.costmap, loaded.top_down, out)?;
-    let (width, height) = (loaded.costmap.geometry().width(), loaded.costmap.geometry().height());
-    let (load_ms, inflate_ms) = (milliseconds(loaded.load_time), milliseconds(loaded.inflate_time));
+    let (width, height) = (
+        loaded.costmap.geometry().width(),
+        loaded.costmap.geometry().height(),
+    );
+    let (load_ms, inflate_ms) = (
+        milliseconds(loaded.load_time),
+        milliseconds(loaded.inflate_time),
+    );
     if common.json {
-        writeln!(io::stdout(), "{}", json!({"load_ms": load_ms, "inflate_ms": inflate_ms}))?;
+        writeln!(
+            io::stdout(),
+            "{}",
+            json!({"load_ms": load_ms, "inflate_ms": inflate_ms})
+        )?;
     } else {
         writeln!(
             io::stdout(),
@@ -138,7 +194,11 @@ fn costmap(common: &Common, out: &Path) -> Result<bool, Error> {
     Ok(true)
 }
 
-fn as_json(outcome: &Result<Plan, PlanError>, planner: &Planner, with_poses: bool) -> serde_json::Value {
+fn as_json(
+    outcome: &Result<Plan, PlanError>,
+    planner: &Planner,
+    with_poses: bool,
+) -> serde_json::Value {
     let (plan, effort) = (outcome.as_ref().ok(), planner.effort());
     let poses = plan
         .iter()
@@ -161,7 +221,10 @@ fn as_json(outcome: &Result<Plan, PlanError>, planner: &Planner, with_poses: boo
         "goal_offset": plan.map(|plan| plan.goal_offset),
         "blocker": blocker,
     });
-    object.as_object_mut().filter(|_| !with_poses).map(|fields| fields.shift_remove("poses"));
+    object
+        .as_object_mut()
+        .filter(|_| !with_poses)
+        .map(|fields| fields.shift_remove("poses"));
     object
 }
 
@@ -169,7 +232,11 @@ fn as_sentence(outcome: &Result<Plan, PlanError>, planner: &Planner) -> String {
     let total_ms = milliseconds(planner.effort().total_time);
     match outcome {
         Ok(plan) => {
-            format!("ok: {plan} (cost {:.6}, {} poses, {total_ms:.2} ms)", plan.grid_cost, plan.poses.len())
+            format!(
+                "ok: {plan} (cost {:.6}, {} poses, {total_ms:.2} ms)",
+                plan.grid_cost,
+                plan.poses.len()
+            )
         }
         Err(error) => format!("{}: {error}", error.status()),
     }

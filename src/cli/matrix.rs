@@ -15,7 +15,9 @@ use crate::planner::{self, station_warning};
 pub(super) fn matrix(common: &Common, file: &Path, out: Option<&Path>) -> Result<bool, Error> {
     let stations = Stations::load(file)?;
     spare(file, "the list of stations", out)?;
-    let Loaded { params, costmap, .. } = load(common, out, &stations.places, &[])?;
+    let Loaded {
+        params, costmap, ..
+    } = load(common, out, &stations.places, &[])?;
     for (name, &place) in stations.names.iter().zip(&stations.places) {
         if let Some(fault) = station_warning(&costmap, &params, place) {
             eprintln!("warning: station {name:?} at {}: {fault}", place.point);
@@ -31,7 +33,11 @@ pub(super) fn matrix(common: &Common, file: &Path, out: Option<&Path>) -> Result
     progress.finish_and_clear();
 
     if let Some(out) = out {
-        let write = if has_extension(out, &["json"]) { Stations::write_json } else { Stations::write_csv };
+        let write = if has_extension(out, &["json"]) {
+            Stations::write_json
+        } else {
+            Stations::write_csv
+        };
         File::create(out)
             .and_then(|file| write(&stations, &matrix, file))
             .map_err(|cause| FileError::new(out, cause))?;
@@ -43,9 +49,16 @@ pub(super) fn matrix(common: &Common, file: &Path, out: Option<&Path>) -> Result
     }
     let (total, found) = (
         stations.names.len().pow(2),
-        matrix.rows.iter().flatten().filter(|trip| trip.cost.is_finite()).count(),
+        matrix
+            .rows
+            .iter()
+            .flatten()
+            .filter(|trip| trip.cost.is_finite())
+            .count(),
     );
     eprintln!("{found} of {total} trips have a way");
-    matrix.warning().inspect(|warning| eprintln!("warning: {warning}"));
+    matrix
+        .warning()
+        .inspect(|warning| eprintln!("warning: {warning}"));
     Ok(found == total)
 }

@@ -63,17 +63,24 @@ impl SettingsReader {
             Ok(sections) => sections,
             Err(cause) => return self.refuse_file(&source, cause),
         };
-        let (ours, others): (Vec<_>, Vec<_>) =
-            sections.into_iter().partition(|section| self.is_named(&section.node));
+        let (ours, others): (Vec<_>, Vec<_>) = sections
+            .into_iter()
+            .partition(|section| self.is_named(&section.node));
         if ours.is_empty() {
-            let found: Vec<String> = others.iter().map(|section| section.node.join("/")).collect();
+            let found: Vec<String> = others
+                .iter()
+                .map(|section| section.node.join("/"))
+                .collect();
             let hint = if found.iter().any(|name| name.ends_with("planner_server")) {
                 "give a Nav2 file as nav2_params_file"
             } else {
                 "name the section `/**`"
             };
-            let cause =
-                format!("no section is for the node {}, only for {}; {hint}", self.node, found.join(", "));
+            let cause = format!(
+                "no section is for the node {}, only for {}; {hint}",
+                self.node,
+                found.join(", ")
+            );
             self.refuse_file(&source, cause);
         }
         self.check_names(&source, &ours, &others);
@@ -85,16 +92,25 @@ impl SettingsReader {
     fn check_names(&mut self, source: &str, ours: &[Section], others: &[Section]) {
         for name in others.iter().filter_map(|section| section.node.last()) {
             if strsim::damerau_levenshtein(name, &self.node) == 1 {
-                let note =
-                    format!("{source}: the section {name} is left out, since this node is {}", self.node);
+                let note = format!(
+                    "{source}: the section {name} is left out, since this node is {}",
+                    self.node
+                );
                 self.warn(note);
             }
         }
         let has_namespace = |name: &String| name.contains('/') && !name.contains('*');
-        let robots: BTreeSet<String> = ours.iter().map(|s| s.node.join("/")).filter(has_namespace).collect();
+        let robots: BTreeSet<String> = ours
+            .iter()
+            .map(|s| s.node.join("/"))
+            .filter(has_namespace)
+            .collect();
         if robots.len() > 1 {
             let names = Vec::from_iter(robots).join(" and ");
-            self.refuse_file(source, format!("it has sections for {names}; keep only one"));
+            self.refuse_file(
+                source,
+                format!("it has sections for {names}; keep only one"),
+            );
         }
     }
 
@@ -107,8 +123,10 @@ impl SettingsReader {
         let is_plain_text = ParamSpec::named(name)
             .is_ok_and(|spec| matches!(spec.rule, Rule::Text | Rule::Name))
             && !text.starts_with(['"', '\'']);
-        let yaml =
-            serde_yaml::from_str(text).ok().filter(|_| !is_plain_text).unwrap_or_else(|| Yaml::from(text));
+        let yaml = serde_yaml::from_str(text)
+            .ok()
+            .filter(|_| !is_plain_text)
+            .unwrap_or_else(|| Yaml::from(text));
         if self.is_named(&name_parts(node)) {
             self.add("-p", name.trim(), &yaml, true);
         }
@@ -122,22 +140,44 @@ impl SettingsReader {
     /// Also says what became of each key of the Nav2 file.
     pub(crate) fn finish_with_findings(mut self) -> (Settings, Vec<Finding>) {
         let file = self.settings.params.flat.node.nav2_params_file.clone();
-        let import = (!file.is_empty()).then(|| nav2::read(Path::new(&file), self.namespace.as_deref()));
         let import =
-            import.and_then(|import| import.inspect_err(|cause| self.refuse_file(&file, cause)).ok());
-        import.iter().for_each(|import| self.add_nav2(&file, import));
+            (!file.is_empty()).then(|| nav2::read(Path::new(&file), self.namespace.as_deref()));
+        let import = import.and_then(|import| {
+            import
+                .inspect_err(|cause| self.refuse_file(&file, cause))
+                .ok()
+        });
+        import
+            .iter()
+            .for_each(|import| self.add_nav2(&file, import));
         self.add_scoped();
-        let findings = import.map(|import| import.findings(&self.settings.params)).unwrap_or_default();
+        let findings = import
+            .map(|import| import.findings(&self.settings.params))
+            .unwrap_or_default();
         self.tell_of(&file, &findings);
 
-        let Settings { params, given, notes, refusals, .. } = &mut self.settings;
-        refusals.extend(
-            self.misspelt
-                .into_iter()
-                .filter(|slip| slip.parameter.as_ref().is_none_or(|name| !given.contains(name))),
+        let Settings {
+            params,
+            given,
+            notes,
+            refusals,
+            ..
+        } = &mut self.settings;
+        refusals.extend(self.misspelt.into_iter().filter(|slip| {
+            slip.parameter
+                .as_ref()
+                .is_none_or(|name| !given.contains(name))
+        }));
+        notes.extend(
+            params
+                .warning()
+                .map(|warning| (Level::Warning, warning.into())),
         );
-        notes.extend(params.warning().map(|warning| (Level::Warning, warning.into())));
-        if params.layer_config().config("GridBased").is_some_and(|own| *own != params.flat.config) {
+        if params
+            .layer_config()
+            .config("GridBased")
+            .is_some_and(|own| *own != params.flat.config)
+        {
             let text = "a setting under a planner id holds only for Nav2's actions; for goal_pose, the \
                         command line and Python, leave the id out";
             notes.push((Level::Warning, text.into()));
@@ -159,7 +199,10 @@ impl SettingsReader {
                 "{file}: it has no section global_costmap/global_costmap, so Nav2's defaults hold: a radius of 0.1 m, and no sensors"
             )));
         }
-        let mut lists = [("taken", Vec::new()), ("overruled by this node's own", Vec::new())];
+        let mut lists = [
+            ("taken", Vec::new()),
+            ("overruled by this node's own", Vec::new()),
+        ];
         for (&name, yaml) in &import.flat {
             // A radius of our own would count for nothing beside Nav2's footprint.
             if is_own(name) || name == "footprint" && is_own("robot_radius") {
@@ -170,15 +213,31 @@ impl SettingsReader {
                     .and_then(|spec| self.clamped(file, name, spec.rule, yaml))
                     .map_or(yaml.clone(), Yaml::from);
                 self.add(file, name, &yaml, true);
-                lists[0].1.extend(self.settings.params.get(name).map(|value| format!("{name}={value}")));
+                lists[0].1.extend(
+                    self.settings
+                        .params
+                        .get(name)
+                        .map(|value| format!("{name}={value}")),
+                );
             }
         }
-        for cause in import.unread_lattices.iter().filter(|_| !is_own("motion_model")) {
+        for cause in import
+            .unread_lattices
+            .iter()
+            .filter(|_| !is_own("motion_model"))
+        {
             let (parameter, cause) = (Some("motion_model".into()), format!("{file}: {cause}"));
-            self.settings.refusals.push(ConfigError { parameter, bears_on_safety: true, cause });
+            self.settings.refusals.push(ConfigError {
+                parameter,
+                bears_on_safety: true,
+                cause,
+            });
         }
         for (title, names) in lists.into_iter().filter(|(_, names)| !names.is_empty()) {
-            self.settings.notes.push((Level::Info, format!("{file}: {title}: {}", names.join(", "))));
+            self.settings.notes.push((
+                Level::Info,
+                format!("{file}: {title}: {}", names.join(", ")),
+            ));
         }
 
         // A flat parameter of our own holds for every laser and planner id, as `scan_topics` does for the lasers.
@@ -191,17 +250,24 @@ impl SettingsReader {
             })
         };
         let topics = &self.settings.params.flat.sensing.scan_topics;
-        let unlisted =
-            import.lasers.iter().filter(|(_, topic)| is_own("scan_topics") && !topics.contains(topic));
+        let unlisted = import
+            .lasers
+            .iter()
+            .filter(|(_, topic)| is_own("scan_topics") && !topics.contains(topic));
         let values = import
             .scoped
             .iter()
             .filter(|(name, _)| !is_overruled(name))
             .map(|(name, yaml)| (name.clone(), yaml.clone()));
-        let values: BTreeMap<_, _> =
-            values.chain(unlisted.map(|(laser, _)| (format!("{laser}.enabled"), false.into()))).collect();
+        let values: BTreeMap<_, _> = values
+            .chain(unlisted.map(|(laser, _)| (format!("{laser}.enabled"), false.into())))
+            .collect();
         for (name, yaml) in values {
-            self.scoped.entry(name).or_insert(Pending { yaml, source: file.into(), if_unknown: None });
+            self.scoped.entry(name).or_insert(Pending {
+                yaml,
+                source: file.into(),
+                if_unknown: None,
+            });
         }
     }
 
@@ -210,11 +276,16 @@ impl SettingsReader {
     fn clamped(&mut self, file: &str, name: &str, rule: Rule, yaml: &Yaml) -> Option<f64> {
         let given = ros_yaml::to_value(Some(rule), yaml);
         let nearest = rule.nearest_to(&given).filter(|&nearest| match name {
-            "robot_radius" | "inflation_radius" | "cost_scaling_factor" | "minimum_turning_radius" => false,
+            "robot_radius"
+            | "inflation_radius"
+            | "cost_scaling_factor"
+            | "minimum_turning_radius" => false,
             "footprint_padding" => nearest == 0.0,
             _ => true,
         })?;
-        self.warn(format!("{file}: {name} is {given}, which is read as {nearest}"));
+        self.warn(format!(
+            "{file}: {name} is {given}, which is read as {nearest}"
+        ));
         Some(nearest)
     }
 
@@ -223,10 +294,20 @@ impl SettingsReader {
         let scoped = std::mem::take(&mut self.scoped);
         let mut trial = self.settings.params.clone();
         trial.set_scoped(
-            scoped.iter().map(|(name, pending)| (name.clone(), ros_yaml::to_value(None, &pending.yaml))),
+            scoped
+                .iter()
+                .map(|(name, pending)| (name.clone(), ros_yaml::to_value(None, &pending.yaml))),
         );
         let mut values = Vec::new();
-        for (name, Pending { yaml, source, if_unknown }) in scoped {
+        for (
+            name,
+            Pending {
+                yaml,
+                source,
+                if_unknown,
+            },
+        ) in scoped
+        {
             match (trial.rule_of(&name), if_unknown) {
                 // Our own flat parameters have no place in a Nav2 file.
                 (Some(_), None) if trial.own_name(&name) != name || !name.contains('.') => {}
@@ -234,22 +315,28 @@ impl SettingsReader {
                     self.add(&source, trial.own_name(&name), &yaml, must_be_known)
                 }
                 (Some((rule, usage)), _) => {
-                    let clamped =
-                        if_unknown.is_none().then(|| self.clamped(&source, &name, rule, &yaml)).flatten();
+                    let clamped = if_unknown
+                        .is_none()
+                        .then(|| self.clamped(&source, &name, rule, &yaml))
+                        .flatten();
                     if let Some(error) = trial.refusal_of(&name).filter(|_| clamped.is_none()) {
                         self.refuse(&source, Some(&name), usage.bears_on_safety, &error);
                     }
-                    values
-                        .push((name, clamped.map_or_else(|| ros_yaml::to_value(None, &yaml), Value::Float)));
+                    values.push((
+                        name,
+                        clamped.map_or_else(|| ros_yaml::to_value(None, &yaml), Value::Float),
+                    ));
                 }
                 (None, None) => values.push((name, ros_yaml::to_value(None, &yaml))),
                 (None, Some(must_be_known)) => {
-                    let Some(unknown) = trial.nearest_scoped(&name) else { continue };
+                    let Some(unknown) = trial.nearest_scoped(&name) else {
+                        continue;
+                    };
                     // A slip in a sensor's parameter could leave it blind.
-                    let is_of_sensor =
-                        trial.layer_config().sources.iter().any(|sensor| {
-                            name.rsplit_once('.').is_some_and(|(owner, _)| owner == sensor.name)
-                        });
+                    let is_of_sensor = trial.layer_config().sources.iter().any(|sensor| {
+                        name.rsplit_once('.')
+                            .is_some_and(|(owner, _)| owner == sensor.name)
+                    });
                     if must_be_known || is_of_sensor {
                         self.refuse(&source, None, is_of_sensor, &unknown)
                     } else {
@@ -259,18 +346,31 @@ impl SettingsReader {
             }
         }
         self.settings.params.set_scoped(values);
-        if let Err(error @ ParamError::Unfit { name, .. }) = &self.settings.params.check_steering() {
+        if let Err(error @ ParamError::Unfit { name, .. }) = &self.settings.params.check_steering()
+        {
             self.refuse("the robot's shape", Some(name), true, error);
         }
     }
 
     fn tell_of(&mut self, file: &str, findings: &[Finding]) {
-        let Settings { params, notes, unsupported, .. } = &mut self.settings;
-        let idle = findings.iter().filter(|finding| matches!(finding.verdict, KeySupport::NoEffect(_)));
-        let idle = idle.map(|finding| finding.key.clone()).reduce(|all, key| format!("{all}, {key}"));
-        notes.extend(
-            idle.map(|keys| (Level::Info, format!("{file}: no counterpart here, and no effect: {keys}"))),
-        );
+        let Settings {
+            params,
+            notes,
+            unsupported,
+            ..
+        } = &mut self.settings;
+        let idle = findings
+            .iter()
+            .filter(|finding| matches!(finding.verdict, KeySupport::NoEffect(_)));
+        let idle = idle
+            .map(|finding| finding.key.clone())
+            .reduce(|all, key| format!("{all}, {key}"));
+        notes.extend(idle.map(|keys| {
+            (
+                Level::Info,
+                format!("{file}: no counterpart here, and no effect: {keys}"),
+            )
+        }));
         for Finding { key, verdict } in findings {
             if let KeySupport::Unsupported(level, effect) = verdict {
                 unsupported.push((*level, format!("{file}: {key} is not supported: {effect}")));
@@ -303,20 +403,33 @@ impl SettingsReader {
     fn add(&mut self, source: &str, name: &str, yaml: &Yaml, must_be_known: bool) {
         match ParamSpec::named(name) {
             Ok(spec) => {
-                self.settings.refusals.retain(|earlier| earlier.parameter.as_deref() != Some(name));
-                match self.settings.params.assign(name, ros_yaml::to_value(Some(spec.rule), yaml)) {
+                self.settings
+                    .refusals
+                    .retain(|earlier| earlier.parameter.as_deref() != Some(name));
+                match self
+                    .settings
+                    .params
+                    .assign(name, ros_yaml::to_value(Some(spec.rule), yaml))
+                {
                     Ok(()) => self.settings.given.push(name.into()),
-                    Err(error) => self.refuse(source, Some(name), spec.usage.bears_on_safety, &error),
+                    Err(error) => {
+                        self.refuse(source, Some(name), spec.usage.bears_on_safety, &error)
+                    }
                 }
             }
             Err(_) if name.contains('.') => {
                 self.scoped.insert(
                     name.into(),
-                    Pending { yaml: yaml.clone(), source: source.into(), if_unknown: Some(must_be_known) },
+                    Pending {
+                        yaml: yaml.clone(),
+                        source: source.into(),
+                        if_unknown: Some(must_be_known),
+                    },
                 );
             }
             Err(unknown) => {
-                let is_meant = |own: &&str| strsim::damerau_levenshtein(&name.to_lowercase(), own) <= 2;
+                let is_meant =
+                    |own: &&str| strsim::damerau_levenshtein(&name.to_lowercase(), own) <= 2;
                 let meant = SIZE_AND_ZONES.into_iter().find(is_meant);
                 let cause = format!("{source}: {unknown}");
                 self.misspelt.extend(meant.map(|name| ConfigError {
@@ -333,15 +446,29 @@ impl SettingsReader {
         }
     }
 
-    fn refuse(&mut self, source: &str, parameter: Option<&str>, bears_on_safety: bool, error: &ParamError) {
+    fn refuse(
+        &mut self,
+        source: &str,
+        parameter: Option<&str>,
+        bears_on_safety: bool,
+        error: &ParamError,
+    ) {
         let (parameter, cause) = (parameter.map(String::from), format!("{source}: {error}"));
-        self.settings.refusals.push(ConfigError { parameter, bears_on_safety, cause });
+        self.settings.refusals.push(ConfigError {
+            parameter,
+            bears_on_safety,
+            cause,
+        });
     }
 
     /// What it holds is not known, so it may hold the robot's size.
     fn refuse_file(&mut self, file: &str, cause: impl std::fmt::Display) {
         let cause = format!("{file}: {cause}");
-        self.settings.refusals.push(ConfigError { parameter: None, bears_on_safety: true, cause });
+        self.settings.refusals.push(ConfigError {
+            parameter: None,
+            bears_on_safety: true,
+            cause,
+        });
     }
 
     fn warn(&mut self, text: String) {

@@ -11,8 +11,12 @@ use crate::grid::{OccupancyMap, Point, Pose};
 use crate::params::Params;
 
 /// A Moving AI map is for a point robot, whatever a parameter file says.
-const POINT_ROBOT: [&str; 4] =
-    ["robot_radius:=0", "footprint:=[]", "footprint_padding:=0", "inflation_radius:=0"];
+const POINT_ROBOT: [&str; 4] = [
+    "robot_radius:=0",
+    "footprint:=[]",
+    "footprint_padding:=0",
+    "inflation_radius:=0",
+];
 
 impl Params {
     /// Reads a ROS parameter file, and any `nav2_params_file` that it names. Of `keepout_file` and
@@ -23,9 +27,17 @@ impl Params {
     /// size or zones is misspelt. Other unknown names are left out, since nodes share such files.
     pub fn load(file: impl AsRef<Path>) -> Result<Self, FileError> {
         let settings = Settings::offline(&[file.as_ref().into()], [], false);
-        let blind =
-            settings.unsupported.iter().find(|(level, _)| *level == Level::Error).map(|(_, text)| text);
-        match settings.refusals.first().map(|refusal| &refusal.cause).or(blind) {
+        let blind = settings
+            .unsupported
+            .iter()
+            .find(|(level, _)| *level == Level::Error)
+            .map(|(_, text)| text);
+        match settings
+            .refusals
+            .first()
+            .map(|refusal| &refusal.cause)
+            .or(blind)
+        {
             Some(cause) => Err(FileError::new(
                 file.as_ref(),
                 cause.trim_start_matches(&format!("{}: ", file.as_ref().display())),
@@ -53,7 +65,9 @@ impl Settings {
     }
 
     pub(crate) fn load_zones(&mut self) -> Result<(), FileError> {
-        ["keepout_file", "zones_file"].into_iter().try_for_each(|name| self.load(name))
+        ["keepout_file", "zones_file"]
+            .into_iter()
+            .try_for_each(|name| self.load(name))
     }
 
     /// With `allow_outside_map`, it reaches to the places.

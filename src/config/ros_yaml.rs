@@ -21,7 +21,8 @@ pub(super) fn sections(yaml: &Yaml) -> Result<Vec<Section>, String> {
     collect_sections(yaml, &[], &mut sections)?;
     if sections.is_empty() {
         return Err(
-            "it has no section of the form `/**:`, then `ros__parameters:`, then the parameters".into()
+            "it has no section of the form `/**:`, then `ros__parameters:`, then the parameters"
+                .into(),
         );
     }
     Ok(sections)
@@ -29,19 +30,31 @@ pub(super) fn sections(yaml: &Yaml) -> Result<Vec<Section>, String> {
 
 fn entries(yaml: &Yaml) -> impl Iterator<Item = (String, &Yaml)> {
     let name = |key: &Yaml| key.as_str().map_or_else(|| one_line(key), String::from);
-    yaml.as_mapping().into_iter().flatten().map(move |(key, value)| (name(key), value))
+    yaml.as_mapping()
+        .into_iter()
+        .flatten()
+        .map(move |(key, value)| (name(key), value))
 }
 
-fn collect_sections(yaml: &Yaml, node: &[String], sections: &mut Vec<Section>) -> Result<(), String> {
+fn collect_sections(
+    yaml: &Yaml,
+    node: &[String],
+    sections: &mut Vec<Section>,
+) -> Result<(), String> {
     for (key, value) in entries(yaml) {
         if key == "ros__parameters" {
             let mut values = BTreeMap::new();
             flatten(value, "", &mut values);
-            sections.push(Section { node: node.to_vec(), values });
+            sections.push(Section {
+                node: node.to_vec(),
+                values,
+            });
         } else if value.is_mapping() || value.is_null() {
             collect_sections(value, &[node, &name_parts(&key)].concat(), sections)?;
         } else {
-            return Err(format!("{key} must be indented under a node's name and then `ros__parameters:`"));
+            return Err(format!(
+                "{key} must be indented under a node's name and then `ros__parameters:`"
+            ));
         }
     }
     Ok(())
@@ -58,7 +71,10 @@ fn flatten(yaml: &Yaml, prefix: &str, values: &mut BTreeMap<String, Yaml>) {
 }
 
 pub(super) fn name_parts(name: &str) -> Vec<String> {
-    name.split('/').filter(|part| !part.is_empty()).map(String::from).collect()
+    name.split('/')
+        .filter(|part| !part.is_empty())
+        .map(String::from)
+        .collect()
 }
 
 /// Whether a section's name, with its wildcards, stands for a node's full name.
@@ -81,10 +97,13 @@ pub(super) fn to_value(rule: Option<Rule>, yaml: &Yaml) -> Value {
     let value = match yaml {
         Yaml::Null => Value::Text(String::new()),
         Yaml::Bool(flag) => Value::Bool(*flag),
-        Yaml::Number(number) => {
-            number.as_i64().map_or(Value::Float(number.as_f64().unwrap_or(f64::NAN)), Value::Integer)
+        Yaml::Number(number) => number.as_i64().map_or(
+            Value::Float(number.as_f64().unwrap_or(f64::NAN)),
+            Value::Integer,
+        ),
+        Yaml::Sequence(items) if rule != Some(Rule::Polygon) => {
+            Value::List(items.iter().map(text).collect())
         }
-        Yaml::Sequence(items) if rule != Some(Rule::Polygon) => Value::List(items.iter().map(text).collect()),
         _ => Value::Text(text(yaml)),
     };
     rule.map_or_else(|| value.clone(), |rule| rule.coerce(&value))

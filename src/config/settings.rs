@@ -26,7 +26,10 @@ pub struct Settings {
 
 impl From<Params> for Settings {
     fn from(params: Params) -> Self {
-        Self { params, ..Self::default() }
+        Self {
+            params,
+            ..Self::default()
+        }
     }
 }
 
@@ -35,6 +38,9 @@ impl Settings {
     #[must_use]
     pub fn with_keepout(mut self, mask: OccupancyMap) -> Self {
         self.given.push("keepout_file".into());
-        Self { keepout: Some(mask), ..self }
+        Self {
+            keepout: Some(mask),
+            ..self
+        }
     }
 }

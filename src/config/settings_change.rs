@@ -31,37 +31,68 @@ impl Settings {
         let mut new = Self::from(old.clone());
         for (name, value) in changes {
             let known = old.rule_of(name);
-            let allowed = known.map_or("a value of a parameter".to_string(), |(rule, _)| rule.to_string());
-            let value = value.clone().ok_or_else(|| format!("{name} must be {allowed}"))?;
-            new.params.assign(name, value).map_err(|error| error.to_string())?;
+            let allowed = known.map_or("a value of a parameter".to_string(), |(rule, _)| {
+                rule.to_string()
+            });
+            let value = value
+                .clone()
+                .ok_or_else(|| format!("{name} must be {allowed}"))?;
+            new.params
+                .assign(name, value)
+                .map_err(|error| error.to_string())?;
             match known {
                 Some((_, usage)) if !usage.live && new.params.get(name) != old.get(name) => {
                     return Err(format!("{name} can be set only when the node starts"));
                 }
                 // The topics and layers were made without what was refused, so that takes a restart.
-                Some((_, usage)) => new.given.extend(usage.live.then(|| old.own_name(name).into())),
-                None => new.notes.push((Level::Warning, format!("{name} is stored, but has no effect here"))),
+                Some((_, usage)) => new
+                    .given
+                    .extend(usage.live.then(|| old.own_name(name).into())),
+                None => new.notes.push((
+                    Level::Warning,
+                    format!("{name} is stored, but has no effect here"),
+                )),
             }
         }
-        new.params.check_steering().map_err(|error| error.to_string())?;
+        new.params
+            .check_steering()
+            .map_err(|error| error.to_string())?;
         // Setting the same file again reads it again.
-        FILES.into_iter().try_for_each(|name| new.load(name)).map_err(|error| error.to_string())?;
-        let warning = new.params.warning().filter(|&warning| old.warning() != Some(warning));
-        new.notes.extend(warning.map(|warning| (Level::Warning, warning.into())));
+        FILES
+            .into_iter()
+            .try_for_each(|name| new.load(name))
+            .map_err(|error| error.to_string())?;
+        let warning = new
+            .params
+            .warning()
+            .filter(|&warning| old.warning() != Some(warning));
+        new.notes
+            .extend(warning.map(|warning| (Level::Warning, warning.into())));
         Ok(new)
     }
 
     /// Reads the file of one of `FILES`, if that was given and names one.
     pub(crate) fn load(&mut self, name: &'static str) -> Result<(), FileError> {
-        let Some(Value::Text(file)) = self.params.get(name) else { return Ok(()) };
+        let Some(Value::Text(file)) = self.params.get(name) else {
+            return Ok(());
+        };
         if file.is_empty() || self.given.iter().all(|given| given != name) {
             return Ok(());
         } else if name == "zones_file" {
             return read_zones(file.as_ref()).map(|zones| self.zones = zones);
         }
         let loaded = MapFile::load(file)?;
-        *(if name == "map_file" { &mut self.map } else { &mut self.keepout }) = Some(loaded.map);
-        self.notes.extend(loaded.warnings.into_iter().map(|warning| (Level::Warning, warning)));
+        *(if name == "map_file" {
+            &mut self.map
+        } else {
+            &mut self.keepout
+        }) = Some(loaded.map);
+        self.notes.extend(
+            loaded
+                .warnings
+                .into_iter()
+                .map(|warning| (Level::Warning, warning)),
+        );
         Ok(())
     }
 }

@@ -39,13 +39,27 @@ impl BufferPool {
         bounds: Rect,
         predecessor: Option<PreviousCostmap>,
     ) -> Self {
-        Self { overlay, inflation, bounds, snapshots: Vec::new(), predecessor, changed: Some(bounds) }
+        Self {
+            overlay,
+            inflation,
+            bounds,
+            snapshots: Vec::new(),
+            predecessor,
+            changed: Some(bounds),
+        }
     }
 
     /// What the next buffers can start from. `map` is the one that snapshots would be made of now.
     pub fn retire(mut self, map: Arc<OccupancyMap>) -> Option<PreviousCostmap> {
-        let Some(Buffer { costmap, stale }) = self.snapshots.pop() else { return self.predecessor };
-        Some(PreviousCostmap { costmap, map, overlay: self.overlay, stale })
+        let Some(Buffer { costmap, stale }) = self.snapshots.pop() else {
+            return self.predecessor;
+        };
+        Some(PreviousCostmap {
+            costmap,
+            map,
+            overlay: self.overlay,
+            stale,
+        })
     }
 
     /// Notes that the obstacles in `area` have changed.
@@ -54,21 +68,37 @@ impl BufferPool {
         self.changed = Some(self.changed.map_or(area, |changed| changed.union(area)));
         for Buffer { stale, .. } in &mut self.snapshots {
             let full = stale.len() >= MAX_AREAS;
-            let merged = stale.extract_if(.., |other| full || other.overlaps(area)).fold(area, Rect::union);
+            let merged = stale
+                .extract_if(.., |other| full || other.overlaps(area))
+                .fold(area, Rect::union);
             stale.push(merged);
         }
     }
 
     /// Only stale areas are inflated, in a buffer that no plan is reading. `may_fall` is whether sensors
     /// could lower a cost, even with no marks to clear.
-    pub fn snapshot(&mut self, map: &OccupancyMap, id: CostsVersion, may_fall: bool) -> Arc<Costmap> {
-        let version = if may_fall || self.overlay.marks > 0 { CostsVersion::fresh() } else { id };
-        let usable = |buffer: &Buffer| buffer.stale.is_empty() || Arc::strong_count(&buffer.costmap) == 1;
-        let mut buffer = match (self.snapshots.iter().rposition(usable), self.snapshots.last()) {
+    pub fn snapshot(
+        &mut self,
+        map: &OccupancyMap,
+        id: CostsVersion,
+        may_fall: bool,
+    ) -> Arc<Costmap> {
+        let version = if may_fall || self.overlay.marks > 0 {
+            CostsVersion::fresh()
+        } else {
+            id
+        };
+        let usable =
+            |buffer: &Buffer| buffer.stale.is_empty() || Arc::strong_count(&buffer.costmap) == 1;
+        let mut buffer = match (
+            self.snapshots.iter().rposition(usable),
+            self.snapshots.last(),
+        ) {
             (Some(index), _) => self.snapshots.remove(index),
-            (None, Some(newest)) => {
-                Buffer { costmap: Arc::clone(&newest.costmap), stale: newest.stale.clone() }
-            }
+            (None, Some(newest)) => Buffer {
+                costmap: Arc::clone(&newest.costmap),
+                stale: newest.stale.clone(),
+            },
             (None, None) => {
                 let (overlay, inflation) = (&self.overlay, &self.inflation);
                 let mut costmap = match self
@@ -80,7 +110,10 @@ impl BufferPool {
                     None => Costmap::inflated(map, overlay, inflation, id),
                 };
                 costmap.version = version;
-                Buffer { costmap: Arc::new(costmap), stale: Vec::new() }
+                Buffer {
+                    costmap: Arc::new(costmap),
+                    stale: Vec::new(),
+                }
             }
         };
         for area in buffer.stale.drain(..) {

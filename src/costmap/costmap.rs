@@ -86,7 +86,12 @@ impl Costmap {
         let (settings, mut overlay) = (params.cost_settings(), Overlay::new(map.geometry(), zones));
         let inflation = Inflation::new(&params.flat.robot_shape, &settings, map.geometry());
         if let Some(mask) = keepout {
-            overlay.add_mask(map.geometry(), mask, (false, true), settings.lethal_cost_threshold as u8);
+            overlay.add_mask(
+                map.geometry(),
+                mask,
+                (false, true),
+                settings.lethal_cost_threshold as u8,
+            );
         }
         Self::inflated(map, &overlay, &inflation, CostsVersion::fresh())
     }
@@ -125,7 +130,9 @@ impl Costmap {
             zones: overlay.zones.clone(),
             one_way: overlay.one_way.clone(),
         };
-        stale.into_iter().for_each(|area| costmap.inflate(map, overlay, inflation, area));
+        stale
+            .into_iter()
+            .for_each(|area| costmap.inflate(map, overlay, inflation, area));
         costmap.annotate(map, overlay, inflation, geometry.bounds());
         costmap
     }
@@ -133,10 +140,15 @@ impl Costmap {
     /// Padded costs for another grid, with those of one area moved to another.
     pub(super) fn moved_to(self: Arc<Self>, geometry: &Geometry, [from, to]: [Rect; 2]) -> Vec<u8> {
         if [from, to] == [self.geometry.bounds(); 2] && to == geometry.bounds() {
-            return Arc::try_unwrap(self).map_or_else(|shared| shared.padded.clone(), |own| own.padded);
+            return Arc::try_unwrap(self)
+                .map_or_else(|shared| shared.padded.clone(), |own| own.padded);
         }
         let mut padded = walls(geometry);
-        for (row, old) in padded.chunks_mut(geometry.width() + 2).skip(to.y0 + 1).zip(self.rows_in(from)) {
+        for (row, old) in padded
+            .chunks_mut(geometry.width() + 2)
+            .skip(to.y0 + 1)
+            .zip(self.rows_in(from))
+        {
             row[to.x0 + 1..=to.x1].copy_from_slice(old);
         }
         padded
@@ -154,13 +166,25 @@ impl Costmap {
         self.annotate(map, overlay, inflation, area);
     }
 
-    fn inflate(&mut self, map: &OccupancyMap, overlay: &Overlay, inflation: &Inflation, area: Rect) {
+    fn inflate(
+        &mut self,
+        map: &OccupancyMap,
+        overlay: &Overlay,
+        inflation: &Inflation,
+        area: Rect,
+    ) {
         let (stride, first_cell) = (self.stride(), self.index(Cell::new(0, 0)));
         inflation.apply(map, overlay, area, &mut self.padded[first_cell..], stride);
     }
 
     /// Lays the zones over inflated costs, and notes what is kept beside those. Doing so twice does no harm.
-    fn annotate(&mut self, map: &OccupancyMap, overlay: &Overlay, inflation: &Inflation, area: Rect) {
+    fn annotate(
+        &mut self,
+        map: &OccupancyMap,
+        overlay: &Overlay,
+        inflation: &Inflation,
+        area: Rect,
+    ) {
         let (stride, first_cell) = (self.stride(), self.index(Cell::new(0, 0)));
         for y in area.y0..area.y1 {
             let row = &mut self.padded[first_cell + y * stride..][area.x0..area.x1];
@@ -168,21 +192,34 @@ impl Costmap {
             row.iter_mut()
                 .zip(overlay.grades.row(y, area))
                 .for_each(|(cost, &grade)| *cost = grade.max(*cost));
-            let bits = if overlay.has_zones { overlay.bits.row(y, area) } else { &[] };
+            let bits = if overlay.has_zones {
+                overlay.bits.row(y, area)
+            } else {
+                &[]
+            };
             for (x, bits) in sparse(bits, |bits| bits & (KEEPOUT | BARE_KEEPOUT) != 0) {
                 let occupancy = map.row(y, area)[x];
-                let under =
-                    if inflation.is_unknown(occupancy) { UnderZone::Unknown } else { UnderZone::Floor };
+                let under = if inflation.is_unknown(occupancy) {
+                    UnderZone::Unknown
+                } else {
+                    UnderZone::Floor
+                };
                 let is_solid = bits & MARK != 0 || inflation.is_occupied(occupancy);
                 row[x] = LETHAL;
-                *self.under_zones.get_mut(Cell::new((area.x0 + x) as i32, y as i32)) =
-                    if is_solid { 0 } else { under as u8 | if bits & KEEPOUT == 0 { BARE } else { 0 } };
+                *self
+                    .under_zones
+                    .get_mut(Cell::new((area.x0 + x) as i32, y as i32)) = if is_solid {
+                    0
+                } else {
+                    under as u8 | if bits & KEEPOUT == 0 { BARE } else { 0 }
+                };
             }
             self.seen_by.copy_row(&overlay.seen_by, y, area);
             if inflation.hides_unknown() {
                 let wide = UnknownMask::columns_for(area, &self.geometry);
                 let costs = &self.padded[first_cell + y * stride..][wide.x0..wide.x1];
-                self.hidden_unknown.refresh([wide.x0, y], costs, map.row(y, wide));
+                self.hidden_unknown
+                    .refresh([wide.x0, y], costs, map.row(y, wide));
             }
         }
         self.uniform_tiles.refresh(&self.padded, stride, area);
@@ -201,7 +238,9 @@ impl Costmap {
 
     /// The topic of the sensor whose mark makes a cell lethal, where the map has no wall.
     pub(super) fn seen_by(&self, cell: Cell) -> Option<&str> {
-        self.topics.get(usize::from(self.seen_by.get(cell)).checked_sub(1)?).map(String::as_str)
+        self.topics
+            .get(usize::from(self.seen_by.get(cell)).checked_sub(1)?)
+            .map(String::as_str)
     }
 
     pub(crate) fn zones(&self) -> &Zones {
@@ -218,16 +257,28 @@ impl Costmap {
     }
 
     /// For a row of an area, writes 0 where no part of the robot may be, and `open` elsewhere.
-    pub(crate) fn write_open(&self, y: usize, area: Rect, allow_unknown: bool, open: i16, row: &mut [i16]) {
+    pub(crate) fn write_open(
+        &self,
+        y: usize,
+        area: Rect,
+        allow_unknown: bool,
+        open: i16,
+        row: &mut [i16],
+    ) {
         let (costs, also_solid) = (
             &self.padded[(y + 1) * self.stride() + 1..][area.x0..area.x1],
             if allow_unknown { LETHAL } else { UNKNOWN },
         );
         for (out, &cost) in row.iter_mut().zip(costs) {
-            *out = if cost == LETHAL || cost == also_solid { 0 } else { open };
+            *out = if cost == LETHAL || cost == also_solid {
+                0
+            } else {
+                open
+            };
         }
         if !allow_unknown {
-            self.hidden_unknown.each_in(y, area, |x| row[x - area.x0] = 0);
+            self.hidden_unknown
+                .each_in(y, area, |x| row[x - area.x0] = 0);
         }
     }
 
@@ -238,17 +289,24 @@ impl Costmap {
         }
         let (mut greatest, mut is_lethal) = (0, false);
         for (&from, &to) in corners.iter().zip(corners.iter().cycle().skip(1)) {
-            walk(self.geometry.grid_point(from), self.geometry.grid_point(to), |cell, _| {
-                (greatest, is_lethal) =
-                    (self.cost(cell).max(greatest), is_lethal || self.cost(cell) == LETHAL);
-                true
-            });
+            walk(
+                self.geometry.grid_point(from),
+                self.geometry.grid_point(to),
+                |cell, _| {
+                    (greatest, is_lethal) = (
+                        self.cost(cell).max(greatest),
+                        is_lethal || self.cost(cell) == LETHAL,
+                    );
+                    true
+                },
+            );
         }
         if is_lethal { LETHAL } else { greatest }
     }
 
     pub(crate) fn rows_in(&self, area: Rect) -> impl DoubleEndedIterator<Item = &[u8]> {
-        (area.y0..area.y1).map(move |y| &self.padded[(y + 1) * self.stride() + 1..][area.x0..area.x1])
+        (area.y0..area.y1)
+            .map(move |y| &self.padded[(y + 1) * self.stride() + 1..][area.x0..area.x1])
     }
 
     /// The costs of an area on Nav2's scale of 0 to 100, as RViz shows them.
@@ -263,7 +321,8 @@ impl Costmap {
             _ => (1 + 97 * (cost - 1) / 251) as i8,
         });
         let mut data = Vec::with_capacity(area.len());
-        self.rows_in(area).for_each(|row| data.extend(row.iter().map(|&cost| scale[usize::from(cost)])));
+        self.rows_in(area)
+            .for_each(|row| data.extend(row.iter().map(|&cost| scale[usize::from(cost)])));
         data
     }
 
@@ -293,7 +352,9 @@ impl Costmap {
     /// As `cost`. Along a path this reads less memory, since most tiles are uniform.
     #[inline]
     pub(crate) fn cost_on_path(&self, cell: Cell) -> u8 {
-        self.uniform_tiles.cost(Tile::of(cell)).unwrap_or_else(|| self.cost(cell))
+        self.uniform_tiles
+            .cost(Tile::of(cell))
+            .unwrap_or_else(|| self.cost(cell))
     }
 
     pub(crate) fn uniform_tiles(&self) -> &UniformTiles {

@@ -14,12 +14,22 @@ pub(crate) struct CostsVersion {
 impl CostsVersion {
     pub(super) fn fresh() -> Self {
         static NEXT: AtomicU64 = AtomicU64::new(0);
-        Self { line: NEXT.fetch_add(1, Ordering::Relaxed), rises: 0 }
+        Self {
+            line: NEXT.fetch_add(1, Ordering::Relaxed),
+            rises: 0,
+        }
     }
 
     /// For the costs after a change.
     pub(super) fn next(self, has_only_risen: bool) -> Self {
-        if has_only_risen { Self { rises: self.rises + 1, ..self } } else { Self::fresh() }
+        if has_only_risen {
+            Self {
+                rises: self.rises + 1,
+                ..self
+            }
+        } else {
+            Self::fresh()
+        }
     }
 
     pub fn is_at_least(self, other: Self) -> bool {

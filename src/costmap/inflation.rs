@@ -39,11 +39,14 @@ pub(super) struct Inflation {
 
 impl Inflation {
     pub fn new(robot_shape: &RobotShape, costs: &CostSettings, geometry: &Geometry) -> Self {
-        let (resolution, inscribed_radius) = (geometry.resolution(), robot_shape.inscribed_radius());
+        let (resolution, inscribed_radius) =
+            (geometry.resolution(), robot_shape.inscribed_radius());
         let graded_reach = (costs.inflation_radius / resolution).ceil();
         let reach = graded_reach.max((inscribed_radius / resolution).ceil()) as usize;
-        let (threshold, unknown_is_wall) =
-            (costs.lethal_cost_threshold as u8, costs.track_unknown_space && costs.inflate_around_unknown);
+        let (threshold, unknown_is_wall) = (
+            costs.lethal_cost_threshold as u8,
+            costs.track_unknown_space && costs.inflate_around_unknown,
+        );
         let grade = |occupancy: usize| {
             if occupancy < threshold.into() {
                 (occupancy * usize::from(LETHAL) / usize::from(threshold)) as u8
@@ -58,7 +61,14 @@ impl Inflation {
             inscribed_radius,
             graded_reach,
             decay: costs.cost_scaling_factor,
-            walls: [threshold, if unknown_is_wall { u8::MAX } else { u8::MAX - 1 } - threshold],
+            walls: [
+                threshold,
+                if unknown_is_wall {
+                    u8::MAX
+                } else {
+                    u8::MAX - 1
+                } - threshold,
+            ],
             unknown_below: match (costs.track_unknown_space, costs.inflate_unknown) {
                 (false, _) => FREE,
                 (true, true) => FREE + 1,
@@ -101,7 +111,14 @@ impl Inflation {
     }
 
     /// Writes the costs of `area` into `costs`, where cell (x, y) is at `y * stride + x`.
-    pub fn apply(&self, map: &OccupancyMap, overlay: &Overlay, area: Rect, costs: &mut [u8], stride: usize) {
+    pub fn apply(
+        &self,
+        map: &OccupancyMap,
+        overlay: &Overlay,
+        area: Rect,
+        costs: &mut [u8],
+        stride: usize,
+    ) {
         let (reach, far) = (self.reach, self.reach as i16 + 1);
         // Bands keep the column distances in the cache, and their margins stay a fixed share.
         let rows = (4 * reach).max(64).min(area.height());
@@ -110,10 +127,20 @@ impl Inflation {
         let mut squares = vec![far.saturating_mul(far); area.width() + 2 * (reach + LANES)];
 
         for y0 in (area.y0..area.y1).step_by(rows) {
-            let band = Rect { y0, y1: area.y1.min(y0 + rows), ..area };
+            let band = Rect {
+                y0,
+                y1: area.y1.min(y0 + rows),
+                ..area
+            };
             let sources = band.grown(reach, map.geometry().bounds());
             let sweep = |distances: &mut [i16], y| {
-                advance(distances, map.row(y, sources), overlay.bits.row(y, sources), self.walls, far)
+                advance(
+                    distances,
+                    map.row(y, sources),
+                    overlay.bits.row(y, sources),
+                    self.walls,
+                    far,
+                )
             };
             distances.fill(far);
             (sources.y0..band.y0).for_each(|y| sweep(&mut distances, y));
@@ -123,15 +150,23 @@ impl Inflation {
             }
 
             distances.fill(far);
-            (band.y1..sources.y1).rev().for_each(|y| sweep(&mut distances, y));
+            (band.y1..sources.y1)
+                .rev()
+                .for_each(|y| sweep(&mut distances, y));
             for (y, columns) in (band.y0..band.y1).zip(from_below.chunks_mut(width)).rev() {
                 sweep(&mut distances, y);
-                let (row, offset) = (&mut costs[y * stride..][area.x0..area.x1], area.x0 - sources.x0);
+                let (row, offset) = (
+                    &mut costs[y * stride..][area.x0..area.x1],
+                    area.x0 - sources.x0,
+                );
                 if reach <= NARROW {
                     square_the_lesser(columns, &distances, &mut squares[reach - offset..]);
                     narrow_row(&squares, reach, &self.table, row);
                 } else {
-                    columns.iter_mut().zip(&distances).for_each(|(below, above)| *below = *above.min(below));
+                    columns
+                        .iter_mut()
+                        .zip(&distances)
+                        .for_each(|(below, above)| *below = *above.min(below));
                     self.wide_row(columns, offset, row);
                 }
                 if let Some(grades) = &self.grades {
@@ -149,10 +184,14 @@ impl Inflation {
     /// Takes the lower envelope of the parabolas `v² + dx²` (Meijster et al.), whose time does not
     /// depend on the reach. The row starts `offset` cells into `columns`.
     fn wide_row(&self, columns: &[i16], offset: usize, row: &mut [u8]) {
-        let height = |column: usize, x: i64| (x - column as i64).pow(2) + i64::from(columns[column]).pow(2);
+        let height =
+            |column: usize, x: i64| (x - column as i64).pow(2) + i64::from(columns[column]).pow(2);
         let mut envelope: Vec<(usize, i64)> = Vec::new();
         for column in 0..columns.len() {
-            while envelope.pop_if(|&mut (last, from)| height(last, from) > height(column, from)).is_some() {}
+            while envelope
+                .pop_if(|&mut (last, from)| height(last, from) > height(column, from))
+                .is_some()
+            {}
             let lowest_from = envelope.last().map_or(0, |&(last, _)| {
                 1 + (height(column, 0) - height(last, 0)) / (2 * (column - last) as i64)
             });
@@ -173,10 +212,18 @@ impl Inflation {
 fn advance(distances: &mut [i16], occupancy: &[i8], overlay: &[u8], walls: [u8; 2], far: i16) {
     let [least, more] = walls;
     for (distance, &occupancy) in distances.iter_mut().zip(occupancy) {
-        *distance = if (occupancy as u8).wrapping_sub(least) <= more { 0 } else { (*distance + 1).min(far) };
+        *distance = if (occupancy as u8).wrapping_sub(least) <= more {
+            0
+        } else {
+            (*distance + 1).min(far)
+        };
     }
     for (distance, &bits) in distances.iter_mut().zip(overlay) {
-        *distance = if bits & (KEEPOUT | MARK) == 0 { *distance } else { 0 };
+        *distance = if bits & (KEEPOUT | MARK) == 0 {
+            *distance
+        } else {
+            0
+        };
     }
 }
 
@@ -190,7 +237,8 @@ fn square_the_lesser(below: &[i16], above: &[i16], squares: &mut [i16]) {
 /// `squares` holds `v²` from `reach` cells before the row to `reach + 2 * LANES` cells after it.
 #[multiversion(targets("x86_64+avx512bw+avx512vl", "x86_64+avx2"))]
 fn narrow_row(squares: &[i16], reach: usize, table: &Table, row: &mut [u8]) {
-    let least = |a: [i16; LANES], b: &[i16; LANES]| std::array::from_fn(|worker| a[worker].min(b[worker]));
+    let least =
+        |a: [i16; LANES], b: &[i16; LANES]| std::array::from_fn(|worker| a[worker].min(b[worker]));
     row.fill(FREE);
     for (chunk, costs) in row.chunks_mut(LANES).enumerate() {
         let window = &squares[chunk * LANES..][..(LANES + 2 * reach).next_multiple_of(LANES)];
@@ -200,11 +248,15 @@ fn narrow_row(squares: &[i16], reach: usize, table: &Table, row: &mut [u8]) {
         }
         let mut nearest = [i16::MAX; LANES];
         let (left, right) = (&window[..reach + LANES], &window[reach..][..reach + LANES]);
-        #[expect(clippy::range_plus_one, reason = "an inclusive range costs a test in every round")]
+        #[expect(
+            clippy::range_plus_one,
+            reason = "an inclusive range costs a test in every round"
+        )]
         for dx in 0..reach + 1 {
             let (left, right) = (&left[reach - dx..][..LANES], &right[dx..][..LANES]);
             for worker in 0..LANES {
-                nearest[worker] = nearest[worker].min(left[worker].min(right[worker]) + (dx * dx) as i16);
+                nearest[worker] =
+                    nearest[worker].min(left[worker].min(right[worker]) + (dx * dx) as i16);
             }
         }
         for worker in 0..LANES.min(costs.len()) {
@@ -216,6 +268,10 @@ fn narrow_row(squares: &[i16], reach: usize, table: &Table, row: &mut [u8]) {
 #[multiversion(targets("x86_64+avx2"))]
 fn keep_unknown(costs: &mut [u8], occupancy: &[i8], below: u8) {
     for (cost, &occupancy) in costs.iter_mut().zip(occupancy) {
-        *cost = if occupancy == -1 && *cost < below { UNKNOWN } else { *cost };
+        *cost = if occupancy == -1 && *cost < below {
+            UNKNOWN
+        } else {
+            *cost
+        };
     }
 }

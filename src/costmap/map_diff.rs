@@ -48,15 +48,34 @@ impl PreviousCostmap {
                 })
             };
             differences([self.map.row(old_y, old), map.row(y, shared)], &mut note);
-            differences([self.overlay.bits.row(old_y, old), overlay.bits.row(y, shared)], &mut note);
-            differences([self.overlay.grades.row(old_y, old), overlay.grades.row(y, shared)], &mut note);
+            differences(
+                [
+                    self.overlay.bits.row(old_y, old),
+                    overlay.bits.row(y, shared),
+                ],
+                &mut note,
+            );
+            differences(
+                [
+                    self.overlay.grades.row(old_y, old),
+                    overlay.grades.row(y, shared),
+                ],
+                &mut note,
+            );
         }
         let mut stale = Blocks::over(to.bounds());
         let added = shared.rest_of(to.bounds());
         // Obstacles that have been cut off have left their costs along the edge.
-        let cut_off = old.rest_of(from.bounds()).map(|area| area.grown(reach, from.bounds()));
-        changes.areas().chain(added).for_each(|area| stale.add(area.grown(reach, to.bounds())));
-        cut_off.chain(self.stale).for_each(|area| stale.add(area.shifted(shift, to.bounds())));
+        let cut_off = old
+            .rest_of(from.bounds())
+            .map(|area| area.grown(reach, from.bounds()));
+        changes
+            .areas()
+            .chain(added)
+            .for_each(|area| stale.add(area.grown(reach, to.bounds())));
+        cut_off
+            .chain(self.stale)
+            .for_each(|area| stale.add(area.shifted(shift, to.bounds())));
         Some((self.costmap.moved_to(to, [old, shared]), stale.merged()))
     }
 }
@@ -84,14 +103,25 @@ struct Blocks {
 
 impl Blocks {
     fn over(bounds: Rect) -> Self {
-        Self { bounds, areas: vec![None; bounds.x1.div_ceil(BLOCK) * bounds.y1.div_ceil(BLOCK)] }
+        Self {
+            bounds,
+            areas: vec![None; bounds.x1.div_ceil(BLOCK) * bounds.y1.div_ceil(BLOCK)],
+        }
     }
 
     fn add(&mut self, area: Rect) {
         for row in (area.y0 / BLOCK..area.y1.div_ceil(BLOCK)).take_while(|_| area.len() > 0) {
             for column in area.x0 / BLOCK..area.x1.div_ceil(BLOCK) {
                 let (x0, y0) = (column * BLOCK, row * BLOCK);
-                let part = area.grown(0, Rect { x0, y0, x1: x0 + BLOCK, y1: y0 + BLOCK });
+                let part = area.grown(
+                    0,
+                    Rect {
+                        x0,
+                        y0,
+                        x1: x0 + BLOCK,
+                        y1: y0 + BLOCK,
+                    },
+                );
                 let known = &mut self.areas[row * self.bounds.x1.div_ceil(BLOCK) + column];
                 *known = Some(known.map_or(part, |known| known.union(part)));
             }
@@ -110,7 +140,8 @@ impl Blocks {
                 .split(Option::is_none)
                 .filter_map(|run| run.iter().flatten().copied().reduce(Rect::union));
             let mut extend = |run: Rect| {
-                let is_under = |area: &mut Rect| (area.x0, area.x1, area.y1) == (run.x0, run.x1, run.y0);
+                let is_under =
+                    |area: &mut Rect| (area.x0, area.x1, area.y1) == (run.x0, run.x1, run.y0);
                 below.extract_if(.., is_under).fold(run, Rect::union)
             };
             let runs = runs.map(&mut extend).collect();

@@ -59,7 +59,8 @@ impl MasterGrid {
     fn retire_buffers(&mut self, costs_only_rise: bool) {
         self.statics.id = self.statics.id.next(costs_only_rise);
         if let Some(buffers) = self.buffers.take() {
-            self.predecessor = buffers.retire(self.sight.map.as_ref().unwrap_or(&self.statics.map).clone());
+            self.predecessor =
+                buffers.retire(self.sight.map.as_ref().unwrap_or(&self.statics.map).clone());
         }
     }
 
@@ -68,7 +69,10 @@ impl MasterGrid {
         if !Arc::ptr_eq(&map, &self.statics.map) && map != self.statics.map {
             let is_same_grid = map.geometry() == self.statics.map.geometry();
             self.retire_buffers(
-                is_same_grid && self.statics.only_rise_with(map.geometry().bounds(), map.data()),
+                is_same_grid
+                    && self
+                        .statics
+                        .only_rise_with(map.geometry().bounds(), map.data()),
             );
             self.layers.move_to(map.geometry());
             self.sight.move_to(&self.statics.map, &map);
@@ -79,7 +83,10 @@ impl MasterGrid {
     pub(crate) fn set_keepouts(&mut self, keepouts: Vec<Keepout>) {
         if keepouts != self.statics.keepouts {
             self.retire_buffers(
-                self.statics.keepouts.iter().all(|old| keepouts.iter().any(|new| new.covers(old))),
+                self.statics
+                    .keepouts
+                    .iter()
+                    .all(|old| keepouts.iter().any(|new| new.covers(old))),
             );
             self.statics.keepouts = keepouts;
         }
@@ -97,8 +104,13 @@ impl MasterGrid {
         let shape = (params.flat.robot_shape.clone(), params.cost_settings());
         let old = std::mem::replace(&mut self.params, params.clone());
         if self.layers.configure(&params.layer_config().layers) {
-            (self.sight, self.statics.freed_by) = (StaticClearing::default(), Combination::KeepUnknown);
-        } else if shape == (self.statics.robot_shape.clone(), self.statics.settings.clone())
+            (self.sight, self.statics.freed_by) =
+                (StaticClearing::default(), Combination::KeepUnknown);
+        } else if shape
+            == (
+                self.statics.robot_shape.clone(),
+                self.statics.settings.clone(),
+            )
             && old.layer_config().denoise == params.layer_config().denoise
         {
             return;
@@ -112,15 +124,24 @@ impl MasterGrid {
     /// # Errors
     /// If the rectangle is not inside the map, or the data has another size.
     pub fn patch(&mut self, patch: &Patch) -> Result<(), MapError> {
-        let Some(area) = self.statics.map.changed_by(patch)? else { return Ok(()) };
-        self.statics.id = self.statics.id.next(self.statics.only_rise_with(area, &patch.data));
+        let Some(area) = self.statics.map.changed_by(patch)? else {
+            return Ok(());
+        };
+        self.statics.id = self
+            .statics
+            .id
+            .next(self.statics.only_rise_with(area, &patch.data));
         Arc::make_mut(&mut self.statics.map).overwrite(area, &patch.data);
         self.sight.patch(area, patch);
         self.touch(Some(area));
         // Whether a mark counts may depend on the map under it.
         self.weigh(
             area.cells()
-                .filter(|&cell| self.buffers.as_ref().is_some_and(|b| b.overlay.has(cell, EVIDENCE)))
+                .filter(|&cell| {
+                    self.buffers
+                        .as_ref()
+                        .is_some_and(|b| b.overlay.has(cell, EVIDENCE))
+                })
                 .collect(),
         );
         Ok(())
@@ -128,15 +149,29 @@ impl MasterGrid {
 
     /// Marks the hits, and clears what the rays pass through.
     pub fn observe(&mut self, seen: &Observation) {
-        if !self.params.layer_config().sources.get(seen.source).is_some_and(|source| source.enabled) {
+        if !self
+            .params
+            .layer_config()
+            .sources
+            .get(seen.source)
+            .is_some_and(|source| source.enabled)
+        {
             return;
         }
         let geometry = *self.statics.map.geometry();
-        let seen = HitFilter::new(seen, &self.params).thinned(&geometry).unwrap_or_else(|| seen.clone());
+        let seen = HitFilter::new(seen, &self.params)
+            .thinned(&geometry)
+            .unwrap_or_else(|| seen.clone());
         self.make_buffers();
-        let has_mark =
-            |cell| self.buffers.as_ref().is_some_and(|buffers| buffers.overlay.has(cell, EVIDENCE));
-        self.layers.observe(&Raytracer::new(HitFilter::new(&seen, &self.params), &geometry), has_mark);
+        let has_mark = |cell| {
+            self.buffers
+                .as_ref()
+                .is_some_and(|buffers| buffers.overlay.has(cell, EVIDENCE))
+        };
+        self.layers.observe(
+            &Raytracer::new(HitFilter::new(&seen, &self.params), &geometry),
+            has_mark,
+        );
         self.weigh_touched();
         self.free_the_map(&seen);
         self.last_seen.insert(seen.source, seen);
@@ -146,7 +181,9 @@ impl MasterGrid {
         let (layer_config, statics) = (self.params.layer_config(), &mut self.statics);
         let combination = layer_config.layers[layer_config.sources[seen.source].layer].combination;
         let view = Raytracer::new(HitFilter::new(seen, &self.params), statics.map.geometry());
-        let freed = self.sight.observe(&statics.map, &view, combination, &statics.settings);
+        let freed = self
+            .sight
+            .observe(&statics.map, &view, combination, &statics.settings);
         if freed.is_some() && (combination as u8) < statics.freed_by as u8 {
             // Costs can now fall below those that tables were built on.
             (statics.freed_by, statics.id) = (combination, CostsVersion::fresh());
@@ -177,8 +214,13 @@ impl MasterGrid {
     /// The costs as they are now.
     pub fn snapshot(&mut self) -> Arc<Costmap> {
         self.make_buffers();
-        let (map, id) = (self.sight.map.as_ref().unwrap_or(&self.statics.map), self.statics.id);
-        let Some(buffers) = &mut self.buffers else { unreachable!("they were just made") };
+        let (map, id) = (
+            self.sight.map.as_ref().unwrap_or(&self.statics.map),
+            self.statics.id,
+        );
+        let Some(buffers) = &mut self.buffers else {
+            unreachable!("they were just made")
+        };
         buffers.snapshot(map, id, self.statics.may_fall())
     }
 
@@ -195,11 +237,23 @@ impl MasterGrid {
     fn make_buffers(&mut self) {
         if self.buffers.is_none() {
             let bounds = self.statics.map.geometry().bounds();
-            let topics =
-                self.params.layer_config().sources.iter().map(|source| source.topic.clone()).collect();
-            let overlay = Overlay { topics, ..self.statics.overlay() };
-            self.buffers =
-                Some(BufferPool::new(overlay, self.statics.inflation(), bounds, self.predecessor.take()));
+            let topics = self
+                .params
+                .layer_config()
+                .sources
+                .iter()
+                .map(|source| source.topic.clone())
+                .collect();
+            let overlay = Overlay {
+                topics,
+                ..self.statics.overlay()
+            };
+            self.buffers = Some(BufferPool::new(
+                overlay,
+                self.statics.inflation(),
+                bounds,
+                self.predecessor.take(),
+            ));
             self.weigh(self.layers.cells());
         }
     }
@@ -220,32 +274,45 @@ impl MasterGrid {
 
     /// Decides anew whether the marks of these cells are obstacles.
     fn weigh(&mut self, mut cells: Vec<Cell>) {
-        let (Some(buffers), StaticCosts { map, settings, .. }) = (&mut self.buffers, &self.statics) else {
+        let (Some(buffers), StaticCosts { map, settings, .. }) = (&mut self.buffers, &self.statics)
+        else {
             return;
         };
         let (geometry, denoise) = (map.geometry(), self.params.layer_config().denoise);
-        cells.iter().for_each(|&cell| _ = buffers.overlay.set(cell, EVIDENCE, self.layers.has_mark(cell)));
+        cells.iter().for_each(|&cell| {
+            _ = buffers
+                .overlay
+                .set(cell, EVIDENCE, self.layers.has_mark(cell))
+        });
         if let Some(denoise) = denoise {
             let around = cells.iter().flat_map(|&cell| {
-                Rect::of(cell).grown(denoise.minimal_group_size - 1, geometry.bounds()).cells()
+                Rect::of(cell)
+                    .grown(denoise.minimal_group_size - 1, geometry.bounds())
+                    .cells()
             });
-            let neighbours: std::collections::BTreeSet<Cell> =
-                around.filter(|&cell| buffers.overlay.has(cell, EVIDENCE)).collect();
+            let neighbours: std::collections::BTreeSet<Cell> = around
+                .filter(|&cell| buffers.overlay.has(cell, EVIDENCE))
+                .collect();
             cells.extend(neighbours);
         }
         let occupancy = |cell| self.sight.map.as_ref().unwrap_or(map).data()[geometry.offset(cell)];
         let is_mapped = |cell| is_occupied(occupancy(cell), settings.lethal_cost_threshold as u8);
         let lethal_for = |cell| {
-            self.layers
-                .lethal_at(cell, settings.track_unknown_space && map.data()[geometry.offset(cell)] == -1)
+            self.layers.lethal_at(
+                cell,
+                settings.track_unknown_space && map.data()[geometry.offset(cell)] == -1,
+            )
         };
-        let is_obstacle =
-            |cell| geometry.contains(cell) && (is_mapped(cell) || lethal_for(cell).next().is_some());
+        let is_obstacle = |cell| {
+            geometry.contains(cell) && (is_mapped(cell) || lethal_for(cell).next().is_some())
+        };
         for cell in cells {
-            let is_noise = || denoise.is_some_and(|denoise| is_noise_group(cell, denoise, is_obstacle));
+            let is_noise =
+                || denoise.is_some_and(|denoise| is_noise_group(cell, denoise, is_obstacle));
             let lethal = lethal_for(cell).find(|(layer, _)| !(layer.is_denoised && is_noise()));
-            let source =
-                lethal.filter(|_| !is_mapped(cell)).and_then(|(_, source)| u8::try_from(source + 1).ok());
+            let source = lethal
+                .filter(|_| !is_mapped(cell))
+                .and_then(|(_, source)| u8::try_from(source + 1).ok());
             buffers.overlay.seen_by.set(cell, source.unwrap_or(0));
             if buffers.overlay.set(cell, MARK, lethal.is_some()) && !is_mapped(cell) {
                 buffers.touch(Rect::of(cell));
@@ -265,11 +332,25 @@ mod tests {
 
     /// A window on a world of 200 × 200 cells, whose origin may be off by a part of a cell.
     fn window(world: &[i8], rng: &mut Rng) -> Arc<OccupancyMap> {
-        let ([x, y], [width, height]) = ([0; 2].map(|_| rng.usize(..50)), [0; 2].map(|_| rng.usize(1..150)));
-        let origin = Pose::new(0.05 * (x as f64 + rng.f64() * f64::from(rng.bool())), 0.05 * y as f64, 0.0);
-        let data =
-            world.chunks(200).skip(y).take(height).flat_map(|row| &row[x..x + width]).copied().collect();
-        Arc::new(OccupancyMap::new(Geometry::new(width, height, 0.05, origin).unwrap(), data).unwrap())
+        let ([x, y], [width, height]) = (
+            [0; 2].map(|_| rng.usize(..50)),
+            [0; 2].map(|_| rng.usize(1..150)),
+        );
+        let origin = Pose::new(
+            0.05 * (x as f64 + rng.f64() * f64::from(rng.bool())),
+            0.05 * y as f64,
+            0.0,
+        );
+        let data = world
+            .chunks(200)
+            .skip(y)
+            .take(height)
+            .flat_map(|row| &row[x..x + width])
+            .copied()
+            .collect();
+        Arc::new(
+            OccupancyMap::new(Geometry::new(width, height, 0.05, origin).unwrap(), data).unwrap(),
+        )
     }
 
     fn scribble(map: &OccupancyMap, rng: &mut Rng) -> Arc<OccupancyMap> {
@@ -289,21 +370,47 @@ mod tests {
             0 => live.set_map(window(world, rng)),
             1 | 2 => live.set_map(scribble(&statics.map, rng)),
             3 => {
-                let fresh =
-                    Keepout { mask: window(world, rng), is_graded: rng.bool(), is_inflated: rng.bool() };
-                let edited =
-                    statics.keepouts.first().map(|old| Keepout { mask: scribble(&old.mask, rng), ..*old });
-                live.set_keepouts(Vec::from_iter(rng.choice([Some(fresh), edited, None]).unwrap()));
+                let fresh = Keepout {
+                    mask: window(world, rng),
+                    is_graded: rng.bool(),
+                    is_inflated: rng.bool(),
+                };
+                let edited = statics.keepouts.first().map(|old| Keepout {
+                    mask: scribble(&old.mask, rng),
+                    ..*old
+                });
+                live.set_keepouts(Vec::from_iter(
+                    rng.choice([Some(fresh), edited, None]).unwrap(),
+                ));
             }
             4 => {
-                let polygon = (0..3).map(|_| Point::new(8.0 * rng.f64(), 8.0 * rng.f64())).collect();
-                let new =
-                    Zone { polygon, cost: Some(rng.u8(1..253)), keepout: rng.bool(), ..Zone::default() };
-                live.set_zones(&statics.zones.iter().skip(rng.usize(..2)).cloned().chain([new]).collect());
+                let polygon = (0..3)
+                    .map(|_| Point::new(8.0 * rng.f64(), 8.0 * rng.f64()))
+                    .collect();
+                let new = Zone {
+                    polygon,
+                    cost: Some(rng.u8(1..253)),
+                    keepout: rng.bool(),
+                    ..Zone::default()
+                };
+                live.set_zones(
+                    &statics
+                        .zones
+                        .iter()
+                        .skip(rng.usize(..2))
+                        .cloned()
+                        .chain([new])
+                        .collect(),
+                );
             }
             _ => {
                 let value = [100, 0, -1][rng.usize(..3)];
-                live.patch(&Patch { corner: [0, 0], size: [1, 1], data: vec![value] }).unwrap();
+                live.patch(&Patch {
+                    corner: [0, 0],
+                    size: [1, 1],
+                    data: vec![value],
+                })
+                .unwrap();
             }
         }
     }
@@ -313,21 +420,34 @@ mod tests {
         let (mut rng, mut rises) = (Rng::with_seed(1), 0);
         for _ in 0..150 {
             let mut params = Params::default();
-            params.set("inflation_radius", 2.0 * rng.f64().powi(2)).unwrap();
-            for name in
-                ["trinary_costmap", "track_unknown_space", "inflate_unknown", "inflate_around_unknown"]
-            {
+            params
+                .set("inflation_radius", 2.0 * rng.f64().powi(2))
+                .unwrap();
+            for name in [
+                "trinary_costmap",
+                "track_unknown_space",
+                "inflate_unknown",
+                "inflate_around_unknown",
+            ] {
                 params.set(name, rng.bool()).unwrap();
             }
-            let world: Vec<i8> =
-                (0..40_000).map(|_| *[100, -1, 40].get(rng.usize(..1500)).unwrap_or(&0)).collect();
-            let (mut live, mut held) = (MasterGrid::new(window(&world, &mut rng), &params), Vec::new());
+            let world: Vec<i8> = (0..40_000)
+                .map(|_| *[100, -1, 40].get(rng.usize(..1500)).unwrap_or(&0))
+                .collect();
+            let (mut live, mut held) = (
+                MasterGrid::new(window(&world, &mut rng), &params),
+                Vec::new(),
+            );
             for _ in 0..12 {
                 let floor = live.static_costs().costs();
                 (0..rng.u8(1..3)).for_each(|_| change(&mut live, &world, &mut rng));
                 let (costs, statics) = (live.snapshot(), live.static_costs());
-                let fresh =
-                    Costmap::inflated(&statics.map, &statics.overlay(), &statics.inflation(), statics.id);
+                let fresh = Costmap::inflated(
+                    &statics.map,
+                    &statics.overlay(),
+                    &statics.inflation(),
+                    statics.id,
+                );
                 assert!(
                     costs.padded() == fresh.padded()
                         && costs.uniform_tiles().by_rows() == fresh.uniform_tiles().by_rows()
@@ -344,7 +464,8 @@ mod tests {
                     let [new, old] = [&*costs, &floor].map(|costs| Graph::new(costs, model));
                     let has_risen = |node: usize| {
                         !new.passable(node)
-                            || old.passable(node) && new.costs[node].min(252) >= old.costs[node].min(252)
+                            || old.passable(node)
+                                && new.costs[node].min(252) >= old.costs[node].min(252)
                     };
                     assert!((0..new.costs.len()).all(has_risen));
                     rises += usize::from(costs.padded() != floor.padded());

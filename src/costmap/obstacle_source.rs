@@ -37,8 +37,11 @@ impl Costmap {
         let geometry = self.geometry();
         let is_empty = |zone: &Zone| zone.cells(geometry).next().is_none();
         let names = |chosen: &dyn Fn(&Zone) -> bool| {
-            let names =
-                self.zones().iter().filter(|zone| chosen(zone)).map(|zone| format!("{:?}", zone.name));
+            let names = self
+                .zones()
+                .iter()
+                .filter(|zone| chosen(zone))
+                .map(|zone| format!("{:?}", zone.name));
             names.reduce(|all, name| format!("{all}, {name}"))
         };
         let empty = names(&is_empty).map(|names| {
@@ -52,19 +55,34 @@ impl Costmap {
                 geometry.resolution() as f32
             )
         });
-        empty.into_iter().chain(thin).reduce(|all, next| format!("{all}; {next}"))
+        empty
+            .into_iter()
+            .chain(thin)
+            .reduce(|all, next| format!("{all}; {next}"))
     }
 
     /// Its name for programs, and for people.
     pub(crate) fn names_of(&self, obstacle: Obstacle, cell: Cell) -> (String, String) {
-        let zone = || self.zones().iter().find(|zone| zone.keepout && zone.holds(cell, self.geometry()));
+        let zone = || {
+            self.zones()
+                .iter()
+                .find(|zone| zone.keepout && zone.holds(cell, self.geometry()))
+        };
         let (source, words) = match obstacle {
             Obstacle::Map => ("map", "the map"),
             Obstacle::Edge => ("edge", "the map's edge"),
             Obstacle::Unknown => ("unknown", "unknown space"),
-            Obstacle::Mark => self.seen_by(cell).map(|topic| (topic, topic)).unwrap_or_default(),
+            Obstacle::Mark => self
+                .seen_by(cell)
+                .map(|topic| (topic, topic))
+                .unwrap_or_default(),
             Obstacle::Keepout => match zone() {
-                Some(zone) => return (zone.name.clone(), format!("the keepout zone {:?}", zone.name)),
+                Some(zone) => {
+                    return (
+                        zone.name.clone(),
+                        format!("the keepout zone {:?}", zone.name),
+                    );
+                }
                 None => ("keepout", "a keepout mask"),
             },
         };

@@ -56,17 +56,27 @@ pub(super) struct SparseRows {
 
 impl SparseRows {
     pub fn new(geometry: &Geometry) -> Self {
-        Self { width: geometry.width(), rows: Vec::new() }
+        Self {
+            width: geometry.width(),
+            rows: Vec::new(),
+        }
     }
 
     /// It is empty if all of the row is zero.
     pub fn row(&self, y: usize, area: Rect) -> &[u8] {
-        self.rows.get(y).and_then(|row| row.get(area.x0..area.x1)).unwrap_or_default()
+        self.rows
+            .get(y)
+            .and_then(|row| row.get(area.x0..area.x1))
+            .unwrap_or_default()
     }
 
     #[inline]
     pub fn get(&self, cell: Cell) -> u8 {
-        self.rows.get(cell.y as usize).and_then(|row| row.get(cell.x as usize)).copied().unwrap_or(0)
+        self.rows
+            .get(cell.y as usize)
+            .and_then(|row| row.get(cell.x as usize))
+            .copied()
+            .unwrap_or(0)
     }
 
     pub fn set(&mut self, cell: Cell, value: u8) {
@@ -84,7 +94,8 @@ impl SparseRows {
     }
 
     pub fn get_mut(&mut self, cell: Cell) -> &mut u8 {
-        self.rows.resize(self.rows.len().max(cell.y as usize + 1), Vec::new());
+        self.rows
+            .resize(self.rows.len().max(cell.y as usize + 1), Vec::new());
         let row = &mut self.rows[cell.y as usize];
         row.resize(self.width, 0);
         &mut row[cell.x as usize]
@@ -110,12 +121,25 @@ impl Overlay {
     pub fn new(geometry: &Geometry, zones: &Zones) -> Self {
         let [bits, grades, seen_by] = [(); 3].map(|()| SparseRows::new(geometry));
         let (topics, one_way) = (Arc::default(), OneWay::new(zones, geometry).map(Arc::new));
-        let mut overlay =
-            Self { bits, grades, has_zones: false, marks: 0, seen_by, topics, zones: zones.clone(), one_way };
-        for zone in zones.iter().filter(|zone| zone.keepout || zone.cost.is_some()) {
+        let mut overlay = Self {
+            bits,
+            grades,
+            has_zones: false,
+            marks: 0,
+            seen_by,
+            topics,
+            zones: zones.clone(),
+            one_way,
+        };
+        for zone in zones
+            .iter()
+            .filter(|zone| zone.keepout || zone.cost.is_some())
+        {
             for cell in zone.cells(geometry) {
                 overlay.has_zones |= zone.keepout && overlay.set(cell, KEEPOUT, true);
-                overlay.grades.set(cell, overlay.grades.get(cell).max(zone.cost.unwrap_or(0)));
+                overlay
+                    .grades
+                    .set(cell, overlay.grades.get(cell).max(zone.cost.unwrap_or(0)));
             }
         }
         overlay

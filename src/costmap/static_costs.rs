@@ -24,9 +24,17 @@ pub(crate) struct StaticCosts {
 
 impl StaticCosts {
     pub(super) fn overlay(&self) -> Overlay {
-        let (geometry, threshold) = (self.map.geometry(), self.settings.lethal_cost_threshold as u8);
+        let (geometry, threshold) = (
+            self.map.geometry(),
+            self.settings.lethal_cost_threshold as u8,
+        );
         let mut overlay = Overlay::new(geometry, &self.zones);
-        for Keepout { mask, is_graded, is_inflated } in &self.keepouts {
+        for Keepout {
+            mask,
+            is_graded,
+            is_inflated,
+        } in &self.keepouts
+        {
             overlay.add_mask(geometry, mask, (*is_graded, *is_inflated), threshold);
         }
         overlay
@@ -45,7 +53,11 @@ impl StaticCosts {
     /// Whether no cost falls if an area of the map takes these values.
     pub(super) fn only_rise_with(&self, area: Rect, values: &[i8]) -> bool {
         let (threshold, settings) = (self.settings.lethal_cost_threshold as u8, &self.settings);
-        let unknown = if settings.track_unknown_space && !self.may_fall() { u8::MAX - 1 } else { 0 };
+        let unknown = if settings.track_unknown_space && !self.may_fall() {
+            u8::MAX - 1
+        } else {
+            0
+        };
         let graded = if settings.trinary_costmap { 0 } else { u8::MAX };
         let rank = |value: i8| match value as u8 {
             u8::MAX => unknown,
@@ -53,9 +65,14 @@ impl StaticCosts {
             value => value & graded,
         };
         let rises = |(old, new): (&[i8], &[i8])| {
-            old.iter().zip(new).fold(true, |all, (&old, &new)| all & (rank(old) <= rank(new)))
+            old.iter()
+                .zip(new)
+                .fold(true, |all, (&old, &new)| all & (rank(old) <= rank(new)))
         };
-        (area.y0..area.y1).map(|y| self.map.row(y, area)).zip(values.chunks(area.width())).all(rises)
+        (area.y0..area.y1)
+            .map(|y| self.map.row(y, area))
+            .zip(values.chunks(area.width()))
+            .all(rises)
     }
 
     /// The costs that no snapshot of these layers falls below. What rays could free counts as free.

@@ -16,7 +16,10 @@ pub(crate) struct UniformTiles {
 impl UniformTiles {
     pub(super) fn new(geometry: &Geometry) -> Self {
         let tiling = Tiling::of(geometry);
-        Self { tiling, costs: vec![MIXED; tiling.tiles()] }
+        Self {
+            tiling,
+            costs: vec![MIXED; tiling.tiles()],
+        }
     }
 
     #[inline]
@@ -36,8 +39,14 @@ impl UniformTiles {
         let width = (area.x1 / PITCH + 1) * PITCH + 1 - first;
         for bottom in (area.y0 / PITCH..=area.y1 / PITCH).map(|row| row * PITCH) {
             // Tiles that run past the end hold the border, and stay mixed.
-            let row = |y: usize| padded.get(y * stride + first..).and_then(|rest| rest.get(..width));
-            let (Some(lowest), Some(_)) = (row(bottom), row(bottom + PITCH)) else { return };
+            let row = |y: usize| {
+                padded
+                    .get(y * stride + first..)
+                    .and_then(|rest| rest.get(..width))
+            };
+            let (Some(lowest), Some(_)) = (row(bottom), row(bottom + PITCH)) else {
+                return;
+            };
             differs.clear();
             differs.resize(width, 0);
             for costs in (bottom + 1..bottom + SIZE).filter_map(row) {
@@ -48,8 +57,8 @@ impl UniformTiles {
                     .for_each(|((differs, cost), lowest)| *differs |= cost ^ lowest);
             }
             for (x, tile) in (0..width - 1).step_by(PITCH).zip(&mut tiles) {
-                let is_uniform =
-                    (differs[x..x + SIZE] == [0; SIZE]) && (lowest[x..x + SIZE] == [lowest[x]; SIZE]);
+                let is_uniform = (differs[x..x + SIZE] == [0; SIZE])
+                    && (lowest[x..x + SIZE] == [lowest[x]; SIZE]);
                 self.costs[self.tiling.index(tile)] = if is_uniform { lowest[x] } else { MIXED };
             }
         }

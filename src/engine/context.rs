@@ -54,9 +54,15 @@ impl Context {
     }
 
     pub fn no_map(&self) -> NotReady {
-        let required = self.params.layer_config().maps.iter().filter(|map| map.enabled && map.is_required);
-        let topics: Vec<String> =
-            required.filter_map(|map| Some(format!("{:?}", map.topic.as_ref()?))).collect();
+        let required = self
+            .params
+            .layer_config()
+            .maps
+            .iter()
+            .filter(|map| map.enabled && map.is_required);
+        let topics: Vec<String> = required
+            .filter_map(|map| Some(format!("{:?}", map.topic.as_ref()?)))
+            .collect();
         match self.frames.robot() {
             // A rolling window is centred on it.
             Err(no_robot) if topics.is_empty() => no_robot.into(),
@@ -67,7 +73,10 @@ impl Context {
     /// With `allow_outside_map`, has the costmap grow to reach the places.
     pub fn cover(&mut self, places: impl IntoIterator<Item = Point>) {
         const REMEMBERED: usize = 8;
-        let Some(snapshot) = self.snapshot.as_ref().filter(|_| self.params.flat.area.allow_outside_map)
+        let Some(snapshot) = self
+            .snapshot
+            .as_ref()
+            .filter(|_| self.params.flat.area.allow_outside_map)
         else {
             return;
         };
@@ -78,7 +87,8 @@ impl Context {
         };
         let new: Vec<Point> = places.into_iter().filter(is_new).collect();
         if !new.is_empty() {
-            self.beyond.drain(..self.beyond.len().saturating_sub(REMEMBERED));
+            self.beyond
+                .drain(..self.beyond.len().saturating_sub(REMEMBERED));
             self.beyond.extend(new);
             self.promise(CostmapUpdate::Cover(self.beyond.clone()));
         }
@@ -87,9 +97,17 @@ impl Context {
     pub fn post(&mut self, change: CostmapUpdate) {
         let layer_config = self.params.layer_config();
         let topic = match self.updates.post(change, self.now.moment()).as_deref() {
-            Some(CostmapUpdate::SensorMessage(placed)) => layer_config.sources[placed.source].topic.clone(),
+            Some(CostmapUpdate::SensorMessage(placed)) => {
+                layer_config.sources[placed.source].topic.clone()
+            }
             Some(CostmapUpdate::Patch(layer, _)) => {
-                format!("{}_updates", layer_config.maps[*layer].topic.as_deref().unwrap_or_default())
+                format!(
+                    "{}_updates",
+                    layer_config.maps[*layer]
+                        .topic
+                        .as_deref()
+                        .unwrap_or_default()
+                )
             }
             _ => return,
         };

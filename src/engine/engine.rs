@@ -83,7 +83,11 @@ impl Engine {
             filters: CostmapFilters::new(&context),
             pursuit: ActiveGoal::default(),
             requests: ActionQueue::new(),
-            state: if params.flat.node.managed { State::Unconfigured } else { State::Active },
+            state: if params.flat.node.managed {
+                State::Unconfigured
+            } else {
+                State::Active
+            },
             tables: Tables::default(),
             surveyed: Moment::default(),
             drawn: None,
@@ -92,38 +96,77 @@ impl Engine {
         };
         // What was refused is not mended by the settings that it came with.
         let refusals = &engine.context.health.refusals;
-        settings.given.retain(|name| refusals.iter().all(|refusal| refusal.parameter.as_ref() != Some(name)));
+        settings.given.retain(|name| {
+            refusals
+                .iter()
+                .all(|refusal| refusal.parameter.as_ref() != Some(name))
+        });
         let unsupported = std::mem::take(&mut settings.unsupported);
         engine.configure(settings);
-        let Context { health, journal, .. } = &mut engine.context;
-        for refusal in health.refusals.iter().filter(|refusal| !refusal.bears_on_safety) {
-            journal.say(Level::Error, format_args!("{}; starting without it", refusal.cause));
+        let Context {
+            health, journal, ..
+        } = &mut engine.context;
+        for refusal in health
+            .refusals
+            .iter()
+            .filter(|refusal| !refusal.bears_on_safety)
+        {
+            journal.say(
+                Level::Error,
+                format_args!("{}; starting without it", refusal.cause),
+            );
         }
-        unsupported.iter().for_each(|(level, text)| journal.say(*level, text));
+        unsupported
+            .iter()
+            .for_each(|(level, text)| journal.say(*level, text));
         if let Some(level) = unsupported.iter().map(|(level, _)| *level).max() {
             let texts: Vec<&str> = unsupported.iter().map(|(_, text)| text.as_str()).collect();
-            journal.record("support", DiagnosticStatus::new(level, "unsupported", texts.join("; ")));
+            journal.record(
+                "support",
+                DiagnosticStatus::new(level, "unsupported", texts.join("; ")),
+            );
         }
         if params.flat.node.managed {
             journal.announce("lifecycle", DiagnosticStatus::ok(engine.state.label()));
         } else {
-            journal.record("goal", DiagnosticStatus::new(Level::Info, "idle", "there is no goal"));
+            journal.record(
+                "goal",
+                DiagnosticStatus::new(Level::Info, "idle", "there is no goal"),
+            );
         }
         engine
     }
 
     /// Takes new settings. Every later plan is made with them.
-    pub fn configure(&mut self, Settings { params, given, map, keepout, zones, notes, .. }: Settings) {
+    pub fn configure(
+        &mut self,
+        Settings {
+            params,
+            given,
+            map,
+            keepout,
+            zones,
+            notes,
+            ..
+        }: Settings,
+    ) {
         let context = &mut self.context;
         context.journal.lines.extend(notes);
-        let parts: Vec<_> =
-            context.health.refusals.iter().map(|r| Readiness::part_for(r.parameter.as_deref())).collect();
+        let parts: Vec<_> = context
+            .health
+            .refusals
+            .iter()
+            .map(|r| Readiness::part_for(r.parameter.as_deref()))
+            .collect();
         context.health.mend(&given);
         for part in parts {
             context.journal.record(part, context.health.report_on(part));
         }
         if let Err(hold) = context.health.settings_allow_planning() {
-            context.journal.report("planning", DiagnosticStatus::new(Level::Error, hold.status(), &hold));
+            context.journal.report(
+                "planning",
+                DiagnosticStatus::new(Level::Error, hold.status(), &hold),
+            );
         }
 
         if params != *context.params {
@@ -132,15 +175,21 @@ impl Engine {
             context.promise(CostmapUpdate::Settings(context.params.clone()));
         }
         if given.iter().any(|name| name == "keepout_file") {
-            context.promise(CostmapUpdate::Grid(GridId::KeepoutFile, keepout.map(Arc::new), Pose::default()));
+            context.promise(CostmapUpdate::Grid(
+                GridId::KeepoutFile,
+                keepout.map(Arc::new),
+                Pose::default(),
+            ));
         }
         if given.iter().any(|name| name == "zones_file") {
-            self.outputs.push(Output::Markers(MarkerSet::of_zones(&zones)));
+            self.outputs
+                .push(Output::Markers(MarkerSet::of_zones(&zones)));
             context.promise(CostmapUpdate::Zones(zones));
         }
         if let Some(map) = map.map(Arc::new) {
             self.outputs.push(Output::Map(map.clone()));
-            self.grids.receive(GridId::Map(0), "map_file", ("", map), context);
+            self.grids
+                .receive(GridId::Map(0), "map_file", ("", map), context);
             context.updates.promise();
         }
     }
@@ -150,10 +199,13 @@ impl Engine {
         let before = std::mem::replace(&mut context.now, now);
         context.frames.set_time(now.ros);
         if before.ros > now.ros + CLOCK_RESET {
-            context
-                .journal
-                .say(Level::Warning, "the clock has gone back: forgetting transforms and scan marks");
-            self.sensors.iter_mut().for_each(|sensor| sensor.restart(now));
+            context.journal.say(
+                Level::Warning,
+                "the clock has gone back: forgetting transforms and scan marks",
+            );
+            self.sensors
+                .iter_mut()
+                .for_each(|sensor| sensor.restart(now));
             context.promise(CostmapUpdate::Clear(Region::Everywhere, Vec::new()));
         }
     }
@@ -167,32 +219,64 @@ impl Engine {
         match outcome {
             Outcome::World(update) => self.take_update(update),
             Outcome::Goal(searched) => self.pursuit.finish(searched, context),
-            Outcome::Request(searched) => self.requests.finish(searched, !self.pursuit.has_goal(), context),
+            Outcome::Request(searched) => {
+                self.requests
+                    .finish(searched, !self.pursuit.has_goal(), context)
+            }
             Outcome::Tables(built) => self.tables.finish(built, context),
         }
     }
 
-    fn take_update(&mut self, WorldUpdate { mut world, snapshot, took }: WorldUpdate) {
+    fn take_update(
+        &mut self,
+        WorldUpdate {
+            mut world,
+            snapshot,
+            took,
+        }: WorldUpdate,
+    ) {
         let context = &mut self.context;
-        world.complaints.drain(..).for_each(|(topic, cause)| context.reject_message(&topic, cause));
+        world
+            .complaints
+            .drain(..)
+            .for_each(|(topic, cause)| context.reject_message(&topic, cause));
         context.news_arrived = context.updates.finish(world);
         let (snapshot, changed) = snapshot.unzip();
-        let (changed, geometry) = (changed.flatten(), snapshot.as_ref().map(|new| *new.costmap.geometry()));
+        let (changed, geometry) = (
+            changed.flatten(),
+            snapshot.as_ref().map(|new| *new.costmap.geometry()),
+        );
         if let Some(map) = geometry.filter(|map| changed == Some(map.bounds())) {
-            let size = format!("{} x {} cells of {} m", map.width(), map.height(), map.resolution() as f32);
-            context.journal.report("map", DiagnosticStatus::ok(size).with_time("inflate_ms", took));
-            snapshot.iter().for_each(|snapshot| report_zones(snapshot, &mut context.journal));
+            let size = format!(
+                "{} x {} cells of {} m",
+                map.width(),
+                map.height(),
+                map.resolution() as f32
+            );
+            context.journal.report(
+                "map",
+                DiagnosticStatus::ok(size).with_time("inflate_ms", took),
+            );
+            snapshot
+                .iter()
+                .for_each(|snapshot| report_zones(snapshot, &mut context.journal));
         }
         context.snapshot = snapshot;
-        self.outputs.push(Output::CostmapUpdated(context.updates.applied, changed));
+        self.outputs
+            .push(Output::CostmapUpdated(context.updates.applied, changed));
     }
 
     /// Does all that is due, and hands out what follows from it.
     pub fn poll(&mut self) -> Vec<Output> {
         let context = &mut self.context;
-        self.sensors.iter_mut().for_each(|sensor| sensor.advance(context));
-        context.health.late_sensors =
-            self.sensors.iter().filter_map(|sensor| sensor.lateness(context)).collect();
+        self.sensors
+            .iter_mut()
+            .for_each(|sensor| sensor.advance(context));
+        context.health.late_sensors = self
+            .sensors
+            .iter()
+            .filter_map(|sensor| sensor.lateness(context))
+            .collect();
         self.grids.advance(context);
         if self.state == State::Active {
             self.outputs.extend(
@@ -219,71 +303,110 @@ impl Engine {
         }
 
         let mut outputs: Vec<Output> = self.pursuit.paths.drain(..).map(Output::Path).collect();
-        outputs.extend(work.into_iter().flatten().map(|work| Output::Run(Job(work))));
+        outputs.extend(
+            work.into_iter()
+                .flatten()
+                .map(|work| Output::Run(Job(work))),
+        );
         outputs.append(&mut self.outputs);
         if context.blocker != self.drawn {
             self.drawn.clone_from(&context.blocker);
             outputs.push(Output::Markers(MarkerSet::of_blocker(self.drawn.as_ref())));
         }
-        outputs.extend(context.journal.lines.drain(..).map(|(level, text)| Output::Log(level, text)));
+        outputs.extend(
+            context
+                .journal
+                .lines
+                .drain(..)
+                .map(|(level, text)| Output::Log(level, text)),
+        );
         outputs.extend(
             self.requests
                 .answers
                 .drain(..)
                 .map(|(request_id, answer)| Output::ActionResult(request_id, answer)),
         );
-        outputs.extend(context.journal.take_diagnostics(context.now).map(Output::Diagnostics));
+        outputs.extend(
+            context
+                .journal
+                .take_diagnostics(context.now)
+                .map(Output::Diagnostics),
+        );
         outputs
     }
 
     /// With no input, the engine must be polled again within this time.
     pub fn poll_timeout(&self) -> Duration {
-        let is_busy = self.pursuit.has_goal() || self.requests.any_waiting() || self.context.journal.has_news;
+        let is_busy =
+            self.pursuit.has_goal() || self.requests.any_waiting() || self.context.journal.has_news;
         if is_busy { BUSY_TICK } else { IDLE_TICK }
     }
 }
 
 /// Says what the engine is waiting for, goal or no goal.
 fn survey(context: &mut Context) {
-    let allowed =
-        context.health.settings_allow_planning().and_then(|()| context.health.inputs_allow_planning());
+    let allowed = context
+        .health
+        .settings_allow_planning()
+        .and_then(|()| context.health.inputs_allow_planning());
     match allowed {
-        Ok(()) => context
-            .journal
-            .record("planning", DiagnosticStatus::ok("the settings and the sensors allow planning")),
-        Err(hold @ NotReady::BadSettings(_)) => {
-            context.journal.report("planning", DiagnosticStatus::new(Level::Error, hold.status(), &hold))
-        }
-        Err(hold) => {
-            context.journal.report("planning", DiagnosticStatus::new(Level::Warning, hold.status(), &hold))
-        }
+        Ok(()) => context.journal.record(
+            "planning",
+            DiagnosticStatus::ok("the settings and the sensors allow planning"),
+        ),
+        Err(hold @ NotReady::BadSettings(_)) => context.journal.report(
+            "planning",
+            DiagnosticStatus::new(Level::Error, hold.status(), &hold),
+        ),
+        Err(hold) => context.journal.report(
+            "planning",
+            DiagnosticStatus::new(Level::Warning, hold.status(), &hold),
+        ),
     }
     if context.snapshot.is_none() {
         let hold = context.no_map();
-        context.journal.report("map", DiagnosticStatus::new(Level::Warning, hold.status(), hold));
+        context.journal.report(
+            "map",
+            DiagnosticStatus::new(Level::Warning, hold.status(), hold),
+        );
     }
-    let warning =
-        |status, message: &dyn std::fmt::Display| DiagnosticStatus::new(Level::Warning, status, message);
+    let warning = |status, message: &dyn std::fmt::Display| {
+        DiagnosticStatus::new(Level::Warning, status, message)
+    };
     let report = match context.frames.robot() {
         Ok(_) => DiagnosticStatus::ok("the robot's pose is known"),
-        Err(_) if context.now.ros.is_zero() => {
-            warning("waiting_for_clock", &"waiting for /clock, since use_sim_time is true")
-        }
+        Err(_) if context.now.ros.is_zero() => warning(
+            "waiting_for_clock",
+            &"waiting for /clock, since use_sim_time is true",
+        ),
         Err(stale @ FrameError::Stale { .. }) => warning("stale_pose", &stale),
-        Err(missing) => {
-            warning("waiting_for_transform", &format_args!("waiting for the robot's pose: {missing}"))
-        }
+        Err(missing) => warning(
+            "waiting_for_transform",
+            &format_args!("waiting for the robot's pose: {missing}"),
+        ),
     };
     context.journal.report("robot", report);
 }
 
 /// A zone that holds no cell does nothing, and is probably in the wrong place.
-fn report_zones(Snapshot { costmap, params, .. }: &Snapshot, journal: &mut Diagnostics) {
-    match costmap.warning_on_zones().filter(|_| !params.flat.area.rolling_window) {
-        Some(warning) => {
-            journal.report("zones", DiagnosticStatus::new(Level::Warning, "empty_zone", warning))
-        }
+fn report_zones(
+    Snapshot {
+        costmap, params, ..
+    }: &Snapshot,
+    journal: &mut Diagnostics,
+) {
+    match costmap
+        .warning_on_zones()
+        .filter(|_| !params.flat.area.rolling_window)
+    {
+        Some(warning) => journal.report(
+            "zones",
+            DiagnosticStatus::new(Level::Warning, "empty_zone", warning),
+        ),
         None if params.flat.node.zones_file.is_empty() => journal.forget("zones"),
-        None => journal.report("zones", DiagnosticStatus::ok(format!("{} in force", costmap.zones().len()))),
+        None => journal.report(
+            "zones",
+            DiagnosticStatus::ok(format!("{} in force", costmap.zones().len())),
+        ),
     }
 }

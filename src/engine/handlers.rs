@@ -34,15 +34,29 @@ impl Engine {
 
     /// `layer` is the static layer's index. `frame` is the message's, and empty stands for the global one.
     pub fn handle_map(&mut self, layer: usize, frame: &str, map: impl Into<Arc<OccupancyMap>>) {
-        let topic = self.context.params.layer_config().maps[layer].topic.clone().unwrap_or_default();
-        self.grids.receive(GridId::Map(layer), &topic, (frame, map.into()), &mut self.context);
+        let topic = self.context.params.layer_config().maps[layer]
+            .topic
+            .clone()
+            .unwrap_or_default();
+        self.grids.receive(
+            GridId::Map(layer),
+            &topic,
+            (frame, map.into()),
+            &mut self.context,
+        );
     }
 
     pub fn handle_map_update(&mut self, layer: usize, frame: &str, patch: Patch) {
-        if self.grids.is_frame_of(GridId::Map(layer), frame, &self.context) {
+        if self
+            .grids
+            .is_frame_of(GridId::Map(layer), frame, &self.context)
+        {
             return self.context.post(CostmapUpdate::Patch(layer, patch));
         }
-        let topic = self.context.params.layer_config().maps[layer].topic.clone().unwrap_or_default();
+        let topic = self.context.params.layer_config().maps[layer]
+            .topic
+            .clone()
+            .unwrap_or_default();
         self.reject_message(
             &format!("{topic}_updates"),
             format!("header.frame_id is {frame:?}, which is not the map's frame"),
@@ -50,7 +64,8 @@ impl Engine {
     }
 
     pub fn handle_mask(&mut self, topic: &str, frame: &str, mask: OccupancyMap) {
-        self.filters.set_mask(topic, frame, mask, &mut self.grids, &mut self.context);
+        self.filters
+            .set_mask(topic, frame, mask, &mut self.grids, &mut self.context);
     }
 
     /// `filter` is the index among the declared filters.
@@ -137,20 +152,26 @@ impl Engine {
         let frames = &self.context.frames;
         let region = match *clearing {
             ClearRequest::Everything => Ok(Region::Everywhere),
-            ClearRequest::AroundRobot(side) => frames.robot().map(|at| Region::Inside(at.position(), side)),
-            ClearRequest::ExceptAroundRobot(side) => {
-                frames.robot().map(|at| Region::Outside(at.position(), side))
+            ClearRequest::AroundRobot(side) => {
+                frames.robot().map(|at| Region::Inside(at.position(), side))
             }
+            ClearRequest::ExceptAroundRobot(side) => frames
+                .robot()
+                .map(|at| Region::Outside(at.position(), side)),
             ClearRequest::Around(ref pose, side) => {
                 frames.locate(pose).map(|at| Region::Inside(at.point, side))
             }
         };
-        let live = (0..self.sensors.len()).filter(|&source| self.sensors[source].is_live(self.context.now));
+        let live = (0..self.sensors.len())
+            .filter(|&source| self.sensors[source].is_live(self.context.now));
         match region {
-            Ok(region) => self.context.promise(CostmapUpdate::Clear(region, live.collect())),
-            Err(ref cause) => {
-                self.reject_message("a clear service", format!("TF does not place its region: {cause}"))
-            }
+            Ok(region) => self
+                .context
+                .promise(CostmapUpdate::Clear(region, live.collect())),
+            Err(ref cause) => self.reject_message(
+                "a clear service",
+                format!("TF does not place its region: {cause}"),
+            ),
         }
         region.is_ok()
     }
@@ -170,17 +191,28 @@ impl Engine {
 
     /// The blocked poses of a path, from the one nearest the robot on for `lookahead` metres.
     /// Nothing if the path cannot be checked.
-    pub fn blocked_ahead(&mut self, frame: &str, path: &[Pose], lookahead: f64) -> Option<Vec<usize>> {
+    pub fn blocked_ahead(
+        &mut self,
+        frame: &str,
+        path: &[Pose],
+        lookahead: f64,
+    ) -> Option<Vec<usize>> {
         self.requests.prolong_pursuit(self.context.now);
         let (snapshot, frames) = (self.context.ready().ok()?, &self.context.frames);
         let frame = Pose::flattened(&frames.map_from(frame, Duration::ZERO).ok()?);
         let path: Vec<Pose> = path.iter().map(|&pose| frame.compose(pose)).collect();
 
-        let (robot, mut progress) = (frames.robot().unwrap_or(*path.first()?), PathProgress::default());
+        let (robot, mut progress) = (
+            frames.robot().unwrap_or(*path.first()?),
+            PathProgress::default(),
+        );
         if snapshot.config(Some("")).steering.has_shape() {
             progress.advance(&path, robot);
         } else {
-            progress.index = robot.position().nearest_of(path.iter().map(|pose| pose.position()))?.0;
+            progress.index = robot
+                .position()
+                .nearest_of(path.iter().map(|pose| pose.position()))?
+                .0;
         }
         let (first, mut to_go) = (progress.index, lookahead);
         let is_in_sight = |step: &&[Pose]| {
@@ -200,8 +232,10 @@ impl Engine {
     /// The cost byte at a pose, or the greatest under the robot's padded outline there. Nothing if
     /// the pose cannot be placed, or the point is off the map.
     pub fn cost_at(&self, pose: &StampedPose, use_footprint: bool) -> Option<u8> {
-        let (snapshot, pose) =
-            (self.context.snapshot.as_ref()?, self.context.frames.locate(pose).ok()?.pose());
+        let (snapshot, pose) = (
+            self.context.snapshot.as_ref()?,
+            self.context.frames.locate(pose).ok()?.pose(),
+        );
         if !use_footprint {
             return snapshot.costmap.cost_at(pose.position());
         }
@@ -212,16 +246,29 @@ impl Engine {
             .padded_outline()
             .into_iter()
             .map(|corner| pose.isometry() * corner);
-        Some(snapshot.costmap.cost_of_outline(&corners.map(|at| Point::new(at.x, at.y)).collect::<Vec<_>>()))
+        Some(
+            snapshot
+                .costmap
+                .cost_of_outline(&corners.map(|at| Point::new(at.x, at.y)).collect::<Vec<_>>()),
+        )
     }
 
     /// Takes the transition with that label or, if it is empty, that id. Nothing if it is refused.
     pub fn change_state(&mut self, id: u8, label: &str) -> Option<&'static Transition> {
-        let is_wanted = |t: &&Transition| if label.is_empty() { t.id == id } else { t.label == label };
+        let is_wanted = |t: &&Transition| {
+            if label.is_empty() {
+                t.id == id
+            } else {
+                t.label == label
+            }
+        };
         let Some(transition) = self.state.transitions().find(is_wanted) else {
             self.log(
                 Level::Warning,
-                format!("there is no transition {id} {label:?} from {}", self.state.label()),
+                format!(
+                    "there is no transition {id} {label:?} from {}",
+                    self.state.label()
+                ),
             );
             return None;
         };
@@ -229,15 +276,21 @@ impl Engine {
             State::Configuring => {
                 let allowed = self.context.health.allows_configuring();
                 allowed
-                    .inspect_err(|cause| self.log(Level::Error, format!("cannot configure: {cause}")))
+                    .inspect_err(|cause| {
+                        self.log(Level::Error, format!("cannot configure: {cause}"))
+                    })
                     .ok()?;
             }
             // The map stays, because a latched one would not be sent again.
-            State::CleaningUp => self.context.promise(CostmapUpdate::Clear(Region::Everywhere, Vec::new())),
+            State::CleaningUp => self
+                .context
+                .promise(CostmapUpdate::Clear(Region::Everywhere, Vec::new())),
             _ => self.requests.deactivate(&mut self.context),
         }
         self.state = transition.to;
-        self.context.journal.announce("lifecycle", DiagnosticStatus::ok(self.state.label()));
+        self.context
+            .journal
+            .announce("lifecycle", DiagnosticStatus::ok(self.state.label()));
         Some(transition)
     }
 }

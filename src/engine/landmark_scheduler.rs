@@ -56,30 +56,41 @@ impl Tables {
     pub fn advance(&mut self, context: &mut Context) -> Option<TablesJob> {
         let snapshot = context.snapshot.as_mut()?;
         // A rolling window would outdate them sooner than they are built.
-        let is_futile =
-            snapshot.params.flat.area.rolling_window || snapshot.usual_profile().steering.has_shape();
-        let count =
-            if is_futile { 0 } else { Landmarks::count(&snapshot.costmap, &snapshot.params.flat.tables) };
+        let is_futile = snapshot.params.flat.area.rolling_window
+            || snapshot.usual_profile().steering.has_shape();
+        let count = if is_futile {
+            0
+        } else {
+            Landmarks::count(&snapshot.costmap, &snapshot.params.flat.tables)
+        };
         let recipe = LandmarkKey {
             costs: snapshot.costmap.static_version(),
             model: CostModel::new(&snapshot.usual_profile().travel),
             count,
         };
         let graph = Graph::new(&snapshot.costmap, recipe.model);
-        self.built.take_if(|tables| count == 0 || !tables.fit(&graph));
+        self.built
+            .take_if(|tables| count == 0 || !tables.fit(&graph));
         snapshot.landmarks.clone_from(&self.built);
-        let build_cost = snapshot.costmap.geometry().bounds().len() * count * VISITS_A_HUNDRED_CELLS / 100;
+        let build_cost =
+            snapshot.costmap.geometry().bounds().len() * count * VISITS_A_HUNDRED_CELLS / 100;
         if self.wanted != Some(recipe) {
             self.want(recipe, context);
         }
 
-        let State::Waiting(since, pause) = self.state else { return None };
-        let is_due =
-            context.now.since(since) >= pause || self.built.is_none() && self.visits > build_cost as u64;
+        let State::Waiting(since, pause) = self.state else {
+            return None;
+        };
+        let is_due = context.now.since(since) >= pause
+            || self.built.is_none() && self.visits > build_cost as u64;
         let layers = is_due.then(|| context.updates.static_costs())??;
         let abandon = Arc::<AtomicBool>::default();
         self.state = State::Building(abandon.clone());
-        Some(TablesJob { layers, recipe, abandon })
+        Some(TablesJob {
+            layers,
+            recipe,
+            abandon,
+        })
     }
 
     fn want(&mut self, recipe: LandmarkKey, Context { now, journal, .. }: &mut Context) {
@@ -87,20 +98,39 @@ impl Tables {
             abandon.store(true, Ordering::Relaxed);
         }
         let mut pause = STILL_FOR;
-        if self.wanted.replace(recipe).is_none_or(|old| old.costs != recipe.costs) {
+        if self
+            .wanted
+            .replace(recipe)
+            .is_none_or(|old| old.costs != recipe.costs)
+        {
             let last_pause = self.changed.replace(now.moment()).map(|at| now.since(at));
-            pause = pause.max(2 * last_pause.filter(|&pause| pause < STREAM).unwrap_or_default());
+            pause = pause.max(
+                2 * last_pause
+                    .filter(|&pause| pause < STREAM)
+                    .unwrap_or_default(),
+            );
             self.visits = 0;
         }
-        self.state = if recipe.count == 0 { State::Idle } else { State::Waiting(now.moment(), pause) };
+        self.state = if recipe.count == 0 {
+            State::Idle
+        } else {
+            State::Waiting(now.moment(), pause)
+        };
         let (status, message) = match (recipe.count, &self.built) {
-            (0, _) => ("off", "landmarks, landmark_memory_mb, rolling_window or motion_model allows none"),
-            (_, None) => {
-                ("building", "they wait for the map to be still; plans are optimal meanwhile, but slower")
-            }
+            (0, _) => (
+                "off",
+                "landmarks, landmark_memory_mb, rolling_window or motion_model allows none",
+            ),
+            (_, None) => (
+                "building",
+                "they wait for the map to be still; plans are optimal meanwhile, but slower",
+            ),
             (_, Some(_)) => ("ready", "the tables from before the last change still hold"),
         };
-        journal.record("landmarks", DiagnosticStatus::new(Level::Info, status, message));
+        journal.record(
+            "landmarks",
+            DiagnosticStatus::new(Level::Info, status, message),
+        );
     }
 
     pub fn note_search(&mut self, effort: Effort) {
@@ -111,7 +141,10 @@ impl Tables {
         if self.wanted == Some(built.recipe) && !built.abandon.load(Ordering::Relaxed) {
             (self.state, self.built) = (State::Idle, built.tables.map(Arc::new));
             let message = format!("{} landmarks", built.recipe.count);
-            context.journal.record("landmarks", DiagnosticStatus::new(Level::Info, "ready", message));
+            context.journal.record(
+                "landmarks",
+                DiagnosticStatus::new(Level::Info, "ready", message),
+            );
         }
     }
 }
@@ -130,9 +163,23 @@ pub(crate) struct BuiltTables {
 
 impl TablesJob {
     pub fn run(self) -> BuiltTables {
-        let Self { layers, recipe, abandon } = self;
-        let (costs, limits) = (layers.costs(), Limits { cancel: Some(&abandon), ..Limits::NONE });
+        let Self {
+            layers,
+            recipe,
+            abandon,
+        } = self;
+        let (costs, limits) = (
+            layers.costs(),
+            Limits {
+                cancel: Some(&abandon),
+                ..Limits::NONE
+            },
+        );
         let tables = Landmarks::build(&Graph::new(&costs, recipe.model), recipe.count, limits);
-        BuiltTables { tables, recipe, abandon }
+        BuiltTables {
+            tables,
+            recipe,
+            abandon,
+        }
     }
 }

@@ -19,7 +19,9 @@ impl State {
     }
 
     pub fn transitions(self) -> impl Iterator<Item = &'static Transition> {
-        Transition::ALL.iter().filter(move |transition| transition.from == self)
+        Transition::ALL
+            .iter()
+            .filter(move |transition| transition.from == self)
     }
 }
 
@@ -35,16 +37,63 @@ pub struct Transition {
 
 impl Transition {
     pub const ALL: [Self; 7] = [
-        Self::new(1, "configure", [State::Unconfigured, State::Configuring, State::Inactive], 10),
-        Self::new(2, "cleanup", [State::Inactive, State::CleaningUp, State::Unconfigured], 20),
-        Self::new(3, "activate", [State::Inactive, State::Activating, State::Active], 30),
-        Self::new(4, "deactivate", [State::Active, State::Deactivating, State::Inactive], 40),
-        Self::new(5, "shutdown", [State::Unconfigured, State::ShuttingDown, State::Finalized], 50),
-        Self::new(6, "shutdown", [State::Inactive, State::ShuttingDown, State::Finalized], 50),
-        Self::new(7, "shutdown", [State::Active, State::ShuttingDown, State::Finalized], 50),
+        Self::new(
+            1,
+            "configure",
+            [State::Unconfigured, State::Configuring, State::Inactive],
+            10,
+        ),
+        Self::new(
+            2,
+            "cleanup",
+            [State::Inactive, State::CleaningUp, State::Unconfigured],
+            20,
+        ),
+        Self::new(
+            3,
+            "activate",
+            [State::Inactive, State::Activating, State::Active],
+            30,
+        ),
+        Self::new(
+            4,
+            "deactivate",
+            [State::Active, State::Deactivating, State::Inactive],
+            40,
+        ),
+        Self::new(
+            5,
+            "shutdown",
+            [State::Unconfigured, State::ShuttingDown, State::Finalized],
+            50,
+        ),
+        Self::new(
+            6,
+            "shutdown",
+            [State::Inactive, State::ShuttingDown, State::Finalized],
+            50,
+        ),
+        Self::new(
+            7,
+            "shutdown",
+            [State::Active, State::ShuttingDown, State::Finalized],
+            50,
+        ),
     ];
 
-    const fn new(id: u8, label: &'static str, [from, through, to]: [State; 3], success_id: u8) -> Self {
-        Self { id, label, from, through, success_id, to }
+    const fn new(
+        id: u8,
+        label: &'static str,
+        [from, through, to]: [State; 3],
+        success_id: u8,
+    ) -> Self {
+        Self {
+            id,
+            label,
+            from,
+            through,
+            success_id,
+            to,
+        }
     }
 }

@@ -29,13 +29,26 @@ pub(crate) struct PlanResult {
 impl PlanJob {
     pub fn run(mut self, elapsed: Stopwatch) -> PlanResult {
         self.planner.start_afresh();
-        self.planner.use_landmarks(self.occasion.snapshot.landmarks.take());
+        self.planner
+            .use_landmarks(self.occasion.snapshot.landmarks.take());
         let (costmap, config) = (&self.occasion.snapshot.costmap, self.occasion.config());
-        let request =
-            Request::new(self.start, self.goal.point).heading(self.goal.yaw).cancel_on(&self.cancel);
-        let problem = Problem { costmap, config, request, elapsed };
-        let (verdict, forget) = self.course.decide(&mut self.planner, &problem, &self.occasion);
+        let request = Request::new(self.start, self.goal.point)
+            .heading(self.goal.yaw)
+            .cancel_on(&self.cancel);
+        let problem = Problem {
+            costmap,
+            config,
+            request,
+            elapsed,
+        };
+        let (verdict, forget) = self
+            .course
+            .decide(&mut self.planner, &problem, &self.occasion);
         self.planner.use_landmarks(None);
-        PlanResult { search: self, verdict, forget }
+        PlanResult {
+            search: self,
+            verdict,
+            forget,
+        }
     }
 }

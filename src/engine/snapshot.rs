@@ -32,7 +32,9 @@ pub struct Snapshot {
 impl Snapshot {
     /// The settings of a planner id, or with none those of the active goal.
     pub(crate) fn config(&self, planner_id: Option<&str>) -> &PlannerConfig {
-        planner_id.and_then(|id| self.params.layer_config().config(id)).unwrap_or(&self.params.flat.config)
+        planner_id
+            .and_then(|id| self.params.layer_config().config(id))
+            .unwrap_or(&self.params.flat.config)
     }
 
     /// The poses of a path that are blocked for a planner id's robot. An escape at the start is exempt,
@@ -43,11 +45,17 @@ impl Snapshot {
         path: &[Pose],
         max_keepout_cells: f64,
     ) -> Vec<usize> {
-        self.costmap.blocked_for(self.config(planner_id), path, max_keepout_cells)
+        self.costmap
+            .blocked_for(self.config(planner_id), path, max_keepout_cells)
     }
 
     /// Whether a robot with a shape is too far off a path to steer back onto it in safety.
-    pub(crate) fn cannot_rejoin(&self, planner_id: Option<&str>, path: &[Pose], robot: Pose) -> bool {
+    pub(crate) fn cannot_rejoin(
+        &self,
+        planner_id: Option<&str>,
+        path: &[Pose],
+        robot: Pose,
+    ) -> bool {
         let config = self.config(planner_id);
         config.steering.has_shape() && !can_rejoin(&self.costmap, config, path, robot)
     }
@@ -147,11 +155,13 @@ impl World {
     /// While a goal is pursued no mark expires, or the robot would turn back to a blocked way.
     pub fn apply(&mut self, revision: Revision, change: &CostmapUpdate, is_pursuing: bool) {
         self.revision = revision;
-        let lifetime =
-            Some(self.params.flat.sensing.obstacle_lifetime).filter(|&seconds| seconds > 0.0 && !is_pursuing);
+        let lifetime = Some(self.params.flat.sensing.obstacle_lifetime)
+            .filter(|&seconds| seconds > 0.0 && !is_pursuing);
         match change {
             CostmapUpdate::Grid(GridId::Map(layer), map, frame) => {
-                self.has_moved |= map.as_ref().is_some_and(|map| self.ground.set_map(*layer, map, *frame));
+                self.has_moved |= map
+                    .as_ref()
+                    .is_some_and(|map| self.ground.set_map(*layer, map, *frame));
             }
             CostmapUpdate::Grid(slot, mask, frame) => self.set_mask(*slot, mask.as_ref(), *frame),
             CostmapUpdate::Patch(layer, patch) => self.patch(*layer, patch),
@@ -159,8 +169,12 @@ impl World {
                 self.zones = zones.clone();
                 self.pass_on_masks();
             }
-            CostmapUpdate::Window(centre) => (self.ground.centre, self.has_moved) = (Some(*centre), true),
-            CostmapUpdate::Cover(places) => (self.ground.beyond, self.has_moved) = (places.clone(), true),
+            CostmapUpdate::Window(centre) => {
+                (self.ground.centre, self.has_moved) = (Some(*centre), true)
+            }
+            CostmapUpdate::Cover(places) => {
+                (self.ground.beyond, self.has_moved) = (places.clone(), true)
+            }
             CostmapUpdate::Settings(params) => {
                 let shape = |p: &Params| {
                     (
@@ -174,7 +188,9 @@ impl World {
                 self.has_moved |= shape(params) != shape(&self.params);
                 self.params = params.clone();
                 self.pass_on_masks();
-                self.live.iter_mut().for_each(|live| live.set_params(params));
+                self.live
+                    .iter_mut()
+                    .for_each(|live| live.set_params(params));
             }
             CostmapUpdate::SensorMessage(placed) => self.with_live(|live| {
                 live.observe(&placed.observation());
@@ -184,7 +200,11 @@ impl World {
                 self.with_live(|live| live.clear_marks(|at| region.contains(at), spared))
             }
             CostmapUpdate::Forget(unseen_for) => {
-                if self.live.as_mut().is_some_and(|live| live.forget_marks(*unseen_for)) {
+                if self
+                    .live
+                    .as_mut()
+                    .is_some_and(|live| live.forget_marks(*unseen_for))
+                {
                     self.forgot_at = revision;
                 }
             }
@@ -193,23 +213,33 @@ impl World {
 
     fn set_mask(&mut self, slot: GridId, mask: Option<&Arc<OccupancyMap>>, frame: Pose) {
         let placed = mask.map(|mask| {
-            if frame == Pose::default() { Ok(mask.clone()) } else { mask.placed(frame).map(Arc::new) }
+            if frame == Pose::default() {
+                Ok(mask.clone())
+            } else {
+                mask.placed(frame).map(Arc::new)
+            }
         });
         match placed {
             None => drop(self.masks.remove(&slot)),
             Some(Ok(mask)) => drop(self.masks.insert(slot, mask)),
-            Some(Err(error)) => self.complaints.push(("a keepout mask".into(), error.to_string())),
+            Some(Err(error)) => self
+                .complaints
+                .push(("a keepout mask".into(), error.to_string())),
         }
         self.pass_on_masks();
     }
 
     fn pass_on_masks(&mut self) {
-        let (filters, is_inflated) =
-            (&self.params.layer_config().filters, self.params.flat.costs.inflate_keepout);
+        let (filters, is_inflated) = (
+            &self.params.layer_config().filters,
+            self.params.flat.costs.inflate_keepout,
+        );
         let keepout = |(slot, mask): (&GridId, &Arc<OccupancyMap>)| match *slot {
-            GridId::KeepoutFilter(index) => {
-                filters[index].enabled.then(|| Keepout { mask: mask.clone(), is_graded: true, is_inflated })
-            }
+            GridId::KeepoutFilter(index) => filters[index].enabled.then(|| Keepout {
+                mask: mask.clone(),
+                is_graded: true,
+                is_inflated,
+            }),
             _ => Some(Keepout {
                 mask: mask.clone(),
                 is_graded: false,
@@ -226,24 +256,36 @@ impl World {
     fn patch(&mut self, layer: usize, patch: &Patch) {
         let outcome = match (self.ground.patch(layer, patch), &mut self.live) {
             (None, _) => Err("there is no map to patch yet".to_string()),
-            (Some(Ok(true)), Some(live)) if self.ground.is_plain && layer == 0 && !self.has_moved => {
+            (Some(Ok(true)), Some(live))
+                if self.ground.is_plain && layer == 0 && !self.has_moved =>
+            {
                 live.patch(patch).map_err(|error| error.to_string())
             }
-            (Some(changed), _) => {
-                changed.map(|changed| self.has_moved |= changed).map_err(|error| error.to_string())
-            }
+            (Some(changed), _) => changed
+                .map(|changed| self.has_moved |= changed)
+                .map_err(|error| error.to_string()),
         };
-        let topic = self.params.layer_config().maps[layer].topic.as_deref().unwrap_or_default();
-        self.complaints.extend(outcome.err().map(|cause| (format!("{topic}_updates"), cause)));
+        let topic = self.params.layer_config().maps[layer]
+            .topic
+            .as_deref()
+            .unwrap_or_default();
+        self.complaints.extend(
+            outcome
+                .err()
+                .map(|cause| (format!("{topic}_updates"), cause)),
+        );
     }
 
     fn with_live(&mut self, work: impl FnOnce(&mut MasterGrid)) {
         if std::mem::take(&mut self.has_moved) {
             match (self.ground.compose(&self.params), &mut self.live) {
-                (Err(error), _) => self.complaints.push(("the costmap's area".into(), error.to_string())),
+                (Err(error), _) => self
+                    .complaints
+                    .push(("the costmap's area".into(), error.to_string())),
                 (Ok(None), _) => self.is_incomplete = true,
                 (Ok(Some(map)), live) => {
-                    live.get_or_insert_with(|| MasterGrid::new(map.clone(), &self.params)).set_map(map);
+                    live.get_or_insert_with(|| MasterGrid::new(map.clone(), &self.params))
+                        .set_map(map);
                     self.is_incomplete = false;
                 }
             }
@@ -260,9 +302,24 @@ impl World {
         if changed.is_some() {
             self.costs_revision = self.revision;
         }
-        let Self { revision, costs_revision, forgot_at, .. } = *self;
+        let Self {
+            revision,
+            costs_revision,
+            forgot_at,
+            ..
+        } = *self;
         let params = self.params.clone();
-        Some((Snapshot { costmap, params, landmarks: None, revision, costs_revision, forgot_at }, changed))
+        Some((
+            Snapshot {
+                costmap,
+                params,
+                landmarks: None,
+                revision,
+                costs_revision,
+                forgot_at,
+            },
+            changed,
+        ))
     }
 
     pub fn static_costs(&self) -> Option<StaticCosts> {

@@ -40,19 +40,30 @@ impl UpdateQueue {
     pub fn new(params: Arc<Params>) -> Self {
         let [posted, committed, applied] = [Revision::default(); 3];
         let world = Some(Box::new(World::new(params)));
-        Self { world, in_job: Vec::new(), waiting: Vec::new(), posted, committed, applied }
+        Self {
+            world,
+            in_job: Vec::new(),
+            waiting: Vec::new(),
+            posted,
+            committed,
+            applied,
+        }
     }
 
     /// The queue is bounded. When the world falls behind, this returns the older change of the
     /// same kind that had to go.
     pub fn post(&mut self, change: CostmapUpdate, arrived: Moment) -> Option<Arc<CostmapUpdate>> {
-        let has_patch = || self.waiting.iter().any(|entry| matches!(*entry.change, CostmapUpdate::Patch(..)));
+        let has_patch = || {
+            self.waiting
+                .iter()
+                .any(|entry| matches!(*entry.change, CostmapUpdate::Patch(..)))
+        };
         let limit = match &change {
             // A patch needs the map that came before it.
             CostmapUpdate::Grid(GridId::Map(_), ..) if has_patch() => 4,
-            CostmapUpdate::SensorMessage(placed) => {
-                (MAX_BYTES_OF_A_SOURCE / placed.reading.bytes().max(1)).clamp(1, MAX_READINGS_OF_A_SOURCE)
-            }
+            CostmapUpdate::SensorMessage(placed) => (MAX_BYTES_OF_A_SOURCE
+                / placed.reading.bytes().max(1))
+            .clamp(1, MAX_READINGS_OF_A_SOURCE),
             CostmapUpdate::Patch(..) | CostmapUpdate::Clear(..) => MAX_OF_A_KIND,
             _ => 1,
         };
@@ -64,12 +75,20 @@ impl UpdateQueue {
             (old, new) => std::mem::discriminant(old) == std::mem::discriminant(new),
         };
         let is_full = self.waiting.iter().filter(|entry| is_alike(entry)).count() >= limit;
-        let dropped =
-            self.waiting.iter().position(is_alike).filter(|_| is_full).map(|i| self.waiting.remove(i));
+        let dropped = self
+            .waiting
+            .iter()
+            .position(is_alike)
+            .filter(|_| is_full)
+            .map(|i| self.waiting.remove(i));
         self.posted.0 += 1;
         // What replaces a change is as overdue as that was.
         let arrived = dropped.as_ref().map_or(arrived, |dropped| dropped.arrived);
-        self.waiting.push(Entry { change: Arc::new(change), arrived, revision: self.posted });
+        self.waiting.push(Entry {
+            change: Arc::new(change),
+            arrived,
+            revision: self.posted,
+        });
         dropped.map(|entry| entry.change)
     }
 
@@ -88,20 +107,33 @@ impl UpdateQueue {
 
     /// The revision that a plan which is asked for now must be made on.
     pub fn needed(&self, now: Now) -> Revision {
-        self.overdue(now).map(|entry| entry.revision).fold(self.committed, Revision::max)
+        self.overdue(now)
+            .map(|entry| entry.revision)
+            .fold(self.committed, Revision::max)
     }
 
     pub fn next_job(&mut self, is_pursuing: bool) -> Option<WorldJob> {
         let world = self.world.take_if(|_| !self.waiting.is_empty())?;
         self.in_job = std::mem::take(&mut self.waiting);
-        Some(WorldJob { world, entries: self.in_job.clone(), is_pursuing })
+        Some(WorldJob {
+            world,
+            entries: self.in_job.clone(),
+            is_pursuing,
+        })
     }
 
     /// Takes the world back. Returns when the oldest of the job's changes arrived.
     pub fn finish(&mut self, world: Box<World>) -> Moment {
         self.world = Some(world);
-        self.applied = self.in_job.last().map_or(self.applied, |entry| entry.revision);
-        self.in_job.drain(..).map(|entry| entry.arrived).min().unwrap_or_default()
+        self.applied = self
+            .in_job
+            .last()
+            .map_or(self.applied, |entry| entry.revision);
+        self.in_job
+            .drain(..)
+            .map(|entry| entry.arrived)
+            .min()
+            .unwrap_or_default()
     }
 
     /// Nothing while the world is away.
@@ -124,9 +156,19 @@ pub(crate) struct WorldUpdate {
 
 impl WorldJob {
     pub fn run(self, elapsed: Stopwatch) -> WorldUpdate {
-        let Self { mut world, entries, is_pursuing } = self;
-        entries.into_iter().for_each(|entry| world.apply(entry.revision, &entry.change, is_pursuing));
-        WorldUpdate { snapshot: world.snapshot(), world, took: elapsed() }
+        let Self {
+            mut world,
+            entries,
+            is_pursuing,
+        } = self;
+        entries
+            .into_iter()
+            .for_each(|entry| world.apply(entry.revision, &entry.change, is_pursuing));
+        WorldUpdate {
+            snapshot: world.snapshot(),
+            world,
+            took: elapsed(),
+        }
     }
 }
 
@@ -138,24 +180,39 @@ mod tests {
 
     #[test]
     fn the_newest_of_a_kind_replaces_the_older_and_is_as_overdue() {
-        let at = |millis| Now { steady: Duration::from_millis(millis), ..Now::default() };
+        let at = |millis| Now {
+            steady: Duration::from_millis(millis),
+            ..Now::default()
+        };
         let mut updates = UpdateQueue::new(Arc::default());
         assert!(
             updates
-                .post(CostmapUpdate::Grid(GridId::KeepoutFile, None, Pose::default()), at(0).moment())
+                .post(
+                    CostmapUpdate::Grid(GridId::KeepoutFile, None, Pose::default()),
+                    at(0).moment()
+                )
                 .is_none()
         );
         assert!(
             updates
-                .post(CostmapUpdate::Grid(GridId::KeepoutTopic, None, Pose::default()), at(90).moment())
+                .post(
+                    CostmapUpdate::Grid(GridId::KeepoutTopic, None, Pose::default()),
+                    at(90).moment()
+                )
                 .is_none()
         );
         assert!(
             updates
-                .post(CostmapUpdate::Grid(GridId::KeepoutFile, None, Pose::default()), at(90).moment())
+                .post(
+                    CostmapUpdate::Grid(GridId::KeepoutFile, None, Pose::default()),
+                    at(90).moment()
+                )
                 .is_some()
         );
-        assert_eq!((updates.overdue(at(100)).count(), updates.needed(at(100))), (1, Revision(3)));
+        assert_eq!(
+            (updates.overdue(at(100)).count(), updates.needed(at(100))),
+            (1, Revision(3))
+        );
         assert_eq!(updates.needed(at(99)), Revision(0));
     }
 
@@ -164,7 +221,10 @@ mod tests {
         let mut updates = UpdateQueue::new(Arc::default());
         updates.post(CostmapUpdate::Forget(1.0), Moment::default());
         let first = updates.next_job(false).unwrap();
-        updates.post(CostmapUpdate::Clear(Region::Everywhere, Vec::new()), Moment::default());
+        updates.post(
+            CostmapUpdate::Clear(Region::Everywhere, Vec::new()),
+            Moment::default(),
+        );
         updates.promise();
         assert!(updates.next_job(false).is_none(), "the world is away");
         updates.finish(first.run(&Duration::default).world);

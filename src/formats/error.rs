@@ -12,6 +12,9 @@ pub struct FileError {
 
 impl FileError {
     pub(crate) fn new(file: &Path, cause: impl std::fmt::Display) -> Self {
-        Self { file: file.into(), cause: cause.to_string() }
+        Self {
+            file: file.into(),
+            cause: cause.to_string(),
+        }
     }
 }

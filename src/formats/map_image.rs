@@ -4,7 +4,9 @@ mod netpbm;
 
 use std::path::Path;
 
-use image::{DynamicImage, ImageDecoder, ImageError, ImageFormat, ImageReader, ImageResult, Limits};
+use image::{
+    DynamicImage, ImageDecoder, ImageError, ImageFormat, ImageReader, ImageResult, Limits,
+};
 
 use crate::grid::{Geometry, OccupancyMap, Pose};
 
@@ -32,16 +34,20 @@ pub(super) struct Shading {
 impl Shading {
     fn occupancy(self, grey: u8) -> i8 {
         let lightness = f32::from(grey) / 255.0;
-        let p = if self.negate { lightness } else { 1.0 - lightness };
+        let p = if self.negate {
+            lightness
+        } else {
+            1.0 - lightness
+        };
         match self.mode {
             Mode::Raw if grey <= 100 => grey as i8,
             Mode::Raw => -1,
             _ if p <= self.free_thresh => 0,
             _ if p >= self.occupied_thresh => 100,
             Mode::Trinary => -1,
-            Mode::Scale => {
-                (100.0 * (p - self.free_thresh) / (self.occupied_thresh - self.free_thresh)).round() as i8
-            }
+            Mode::Scale => (100.0 * (p - self.free_thresh)
+                / (self.occupied_thresh - self.free_thresh))
+                .round() as i8,
         }
     }
 }
@@ -61,8 +67,8 @@ pub(super) fn read(
         error => in_image(&error),
     })?;
     let (width, height) = decoder.dimensions();
-    let geometry =
-        Geometry::new(width as usize, height as usize, resolution, origin).map_err(|e| e.to_string())?;
+    let geometry = Geometry::new(width as usize, height as usize, resolution, origin)
+        .map_err(|e| e.to_string())?;
     let image = DynamicImage::from_decoder(decoder)
         .map_err(|e| format!("{}; it is cut short or damaged", in_image(&e)))?;
 
@@ -83,16 +89,23 @@ pub(super) fn read(
 
     let mut warnings = Vec::from_iter(too_long.map(|warning| in_image(&warning)));
     if channels == 2 {
-        warnings.extend(lost_to_alpha(pixels.as_chunks().0, &occupancy).map(|warning| in_image(&warning)));
+        warnings.extend(
+            lost_to_alpha(pixels.as_chunks().0, &occupancy).map(|warning| in_image(&warning)),
+        );
     }
     let is_unknown_grey = |pixel: &[u8]| matches!(pixel, [UNKNOWN_GREY] | [UNKNOWN_GREY, u8::MAX]);
-    if occupancy[usize::from(UNKNOWN_GREY)] == 0 && pixels.chunks_exact(channels).any(is_unknown_grey) {
+    if occupancy[usize::from(UNKNOWN_GREY)] == 0
+        && pixels.chunks_exact(channels).any(is_unknown_grey)
+    {
         warnings.push(format!(
             "free_thresh {} reads grey 205 as free, so unknown space has become free; 0.196 keeps it unknown",
             shading.free_thresh,
         ));
     }
-    Ok((OccupancyMap::new(geometry, data).map_err(|e| e.to_string())?, warnings))
+    Ok((
+        OccupancyMap::new(geometry, data).map_err(|e| e.to_string())?,
+        warnings,
+    ))
 }
 
 /// Reads as far as the pixels. Returns their decoder, and any warning.
@@ -110,7 +123,9 @@ fn open(file: &Path) -> ImageResult<(Box<dyn ImageDecoder>, Option<String>)> {
 /// A warning about pixels that are unknown only because of their alpha.
 fn lost_to_alpha(pixels: &[[u8; 2]], occupancy: &[i8; 256]) -> Option<String> {
     let shown = |grey: u8| occupancy[usize::from(grey)];
-    let has_walls = pixels.iter().any(|&[grey, alpha]| alpha == u8::MAX && shown(grey) == 100);
+    let has_walls = pixels
+        .iter()
+        .any(|&[grey, alpha]| alpha == u8::MAX && shown(grey) == 100);
     let is_lost = |&&[grey, alpha]: &&[u8; 2]| match alpha {
         u8::MAX => false,
         // An erased area is meant to be unknown, unless every wall went with it.

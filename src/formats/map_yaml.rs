@@ -10,12 +10,24 @@ use crate::grid::Pose;
 
 pub(super) fn read(file: &Path) -> Result<MapFile, String> {
     let yaml = read_yaml(file)?;
-    let share = |value: &Yaml| yaml_number(value).filter(|v| (0.0..=1.0).contains(v)).map(|v| v as f32);
-    let image = field(&yaml, "image", "a file name", |value| value.as_str().filter(|name| !name.is_empty()))?;
+    let share = |value: &Yaml| {
+        yaml_number(value)
+            .filter(|v| (0.0..=1.0).contains(v))
+            .map(|v| v as f32)
+    };
+    let image = field(&yaml, "image", "a file name", |value| {
+        value.as_str().filter(|name| !name.is_empty())
+    })?;
     let resolution = field(&yaml, "resolution", "a number such as 0.05", yaml_number)?;
     let origin = field(&yaml, "origin", "three numbers, [x, y, yaw]", |value| {
-        let [x, y, yaw] = value.as_sequence()?.as_slice() else { return None };
-        Some(Pose::new(yaml_number(x)?, yaml_number(y)?, yaml_number(yaw)?))
+        let [x, y, yaw] = value.as_sequence()?.as_slice() else {
+            return None;
+        };
+        Some(Pose::new(
+            yaml_number(x)?,
+            yaml_number(y)?,
+            yaml_number(yaw)?,
+        ))
     })?;
     let shading = Shading {
         negate: field(&yaml, "negate", "0, 1, true or false", |value| {
@@ -33,13 +45,23 @@ pub(super) fn read(file: &Path) -> Result<MapFile, String> {
         return Err("free_thresh is above occupied_thresh; are they swapped?".into());
     }
 
-    let image = file.parent().unwrap_or(file).join(expand_home(Path::new(image)));
+    let image = file
+        .parent()
+        .unwrap_or(file)
+        .join(expand_home(Path::new(image)));
     let (map, mut warnings) = map_image::read(&image, resolution as f32, origin, shading)?;
     if shading.mode == Mode::Raw && map.data().iter().all(|&occupancy| occupancy <= 0) {
         warnings.push("mode raw reads black as free, and finds no obstacle".into());
     }
-    let warnings = warnings.iter().map(|warning| format!("{}: {warning}", file.display())).collect();
-    Ok(MapFile { map, warnings, image: Some(image) })
+    let warnings = warnings
+        .iter()
+        .map(|warning| format!("{}: {warning}", file.display()))
+        .collect();
+    Ok(MapFile {
+        map,
+        warnings,
+        image: Some(image),
+    })
 }
 
 fn field<'a, T>(
@@ -48,7 +70,9 @@ fn field<'a, T>(
     expected: &str,
     parse: impl Fn(&'a Yaml) -> Option<T>,
 ) -> Result<T, String> {
-    let value = yaml.get(key).ok_or_else(|| format!("{key} is missing; it must be {expected}"))?;
+    let value = yaml
+        .get(key)
+        .ok_or_else(|| format!("{key} is missing; it must be {expected}"))?;
     parse(value).ok_or_else(|| format!("{key} must be {expected}, not {}", one_line(value)))
 }
 

@@ -21,20 +21,31 @@ pub(super) fn read_map(file: &Path) -> Result<MapFile, String> {
         let line = line.map_err(|e| e.to_string())?;
         let (cells, row) = (line.trim(), data.len() / width);
         if !cells.is_empty() && cells.chars().count() != width {
-            return Err(format!("map row {row} has {} cells, but width is {width}", cells.chars().count()));
+            return Err(format!(
+                "map row {row} has {} cells, but width is {width}",
+                cells.chars().count()
+            ));
         }
         for line_costs in cells.chars() {
             data.push(match line_costs {
                 '.' | 'G' | 'S' => 0,
                 '@' | 'O' | 'T' | 'W' => 100,
-                _ => return Err(format!("map row {row} has {line_costs:?}, which is none of . G S @ O T W")),
+                _ => {
+                    return Err(format!(
+                        "map row {row} has {line_costs:?}, which is none of . G S @ O T W"
+                    ));
+                }
             });
         }
     }
     let rows = data.len() / width;
     let map = OccupancyMap::new(geometry, data)
         .map_err(|_| format!("the map has {rows} rows, but height is {height}"))?;
-    Ok(MapFile { map, warnings: Vec::new(), image: None })
+    Ok(MapFile {
+        map,
+        warnings: Vec::new(),
+        image: None,
+    })
 }
 
 fn read_header(header: impl BufRead) -> Result<Geometry, String> {
@@ -48,8 +59,9 @@ fn read_header(header: impl BufRead) -> Result<Geometry, String> {
             _ => {}
         }
     }
-    let (width, height) =
-        width.zip(height).ok_or("the header needs the lines `height N`, `width N` and `map`")?;
+    let (width, height) = width
+        .zip(height)
+        .ok_or("the header needs the lines `height N`, `width N` and `map`")?;
     Geometry::new(width, height, 1.0, Pose::default()).map_err(|e| e.to_string())
 }
 
@@ -69,7 +81,9 @@ pub(super) fn parse_scenarios(text: &str) -> Result<Vec<Query>, String> {
 /// Reads from the end, because the map's name may have spaces in it.
 fn parse_scenario(text: &str, line: usize) -> Option<Query> {
     let fields: Vec<&str> = text.split_whitespace().collect();
-    let [_, _, .., _, _, start_x, start_y, goal_x, goal_y, length] = fields[..] else { return None };
+    let [_, _, .., _, _, start_x, start_y, goal_x, goal_y, length] = fields[..] else {
+        return None;
+    };
     let centre = |index: &str| Some(f64::from(index.parse::<u32>().ok()?) + 0.5);
     Some(Query {
         start: Point::new(centre(start_x)?, centre(start_y)?),

@@ -28,13 +28,20 @@ const TARGET_SIDE: usize = 1200;
 
 /// Writes the cost bytes as a grey PGM or PNG.
 pub(crate) fn save_costs(costmap: &Costmap, top_down: bool, file: &Path) -> Result<(), FileError> {
-    let rows: Vec<&[u8]> = if top_down { costmap.rows().collect() } else { costmap.rows().rev().collect() };
-    let image =
-        GrayImage::from_raw(rows[0].len() as u32, rows.len() as u32, rows.concat()).unwrap_or_default();
+    let rows: Vec<&[u8]> = if top_down {
+        costmap.rows().collect()
+    } else {
+        costmap.rows().rev().collect()
+    };
+    let image = GrayImage::from_raw(rows[0].len() as u32, rows.len() as u32, rows.concat())
+        .unwrap_or_default();
     if has_extension(file, &["pgm"]) {
         let mut bytes = Vec::new();
-        let encoder = PnmEncoder::new(&mut bytes).with_subtype(PnmSubtype::Graymap(SampleEncoding::Binary));
-        image.write_with_encoder(encoder).and_then(|()| Ok(std::fs::write(file, bytes)?))
+        let encoder =
+            PnmEncoder::new(&mut bytes).with_subtype(PnmSubtype::Graymap(SampleEncoding::Binary));
+        image
+            .write_with_encoder(encoder)
+            .and_then(|()| Ok(std::fs::write(file, bytes)?))
     } else if has_extension(file, &["png"]) {
         image.save_with_format(file, ImageFormat::Png)
     } else {
@@ -54,27 +61,36 @@ impl Picture {
     pub fn of(costmap: &Costmap) -> Self {
         let geometry = *costmap.geometry();
         let scale = (TARGET_SIDE / geometry.width().max(geometry.height())).max(1) as u32;
-        let image =
-            RgbImage::from_fn(geometry.width() as u32 * scale, geometry.height() as u32 * scale, |x, y| {
-                match costmap.cost(Cell::new((x / scale) as i32, (y / scale) as i32)) {
-                    FREE => Rgb([255, 255, 255]),
-                    INSCRIBED => Rgb([240, 170, 120]),
-                    LETHAL => Rgb([40, 44, 52]),
-                    UNKNOWN => Rgb([205, 208, 214]),
-                    graded => mix(
-                        Rgb([255, 250, 240]),
-                        Rgb([250, 205, 150]),
-                        f64::from(graded) / f64::from(MAX_GRADED),
-                    ),
-                }
-            });
-        let mut picture = Self { image, geometry, scale };
+        let image = RgbImage::from_fn(
+            geometry.width() as u32 * scale,
+            geometry.height() as u32 * scale,
+            |x, y| match costmap.cost(Cell::new((x / scale) as i32, (y / scale) as i32)) {
+                FREE => Rgb([255, 255, 255]),
+                INSCRIBED => Rgb([240, 170, 120]),
+                LETHAL => Rgb([40, 44, 52]),
+                UNKNOWN => Rgb([205, 208, 214]),
+                graded => mix(
+                    Rgb([255, 250, 240]),
+                    Rgb([250, 205, 150]),
+                    f64::from(graded) / f64::from(MAX_GRADED),
+                ),
+            },
+        );
+        let mut picture = Self {
+            image,
+            geometry,
+            scale,
+        };
         costmap.zones().iter().for_each(|zone| picture.zone(zone));
         picture
     }
 
     fn zone(&mut self, zone: &Zone) {
-        self.tint(zone.cells(&self.geometry), Rgb(zone.colour()), if zone.keepout { 0.5 } else { 0.12 });
+        self.tint(
+            zone.cells(&self.geometry),
+            Rgb(zone.colour()),
+            if zone.keepout { 0.5 } else { 0.12 },
+        );
         for stroke in zone.strokes() {
             self.stroke(stroke, 0.5, Rgb(zone.colour()));
         }
@@ -84,7 +100,11 @@ impl Picture {
     pub fn blocker(&mut self, blocker: &Blocker) {
         let (centre, radius) = (self.pixel(blocker.place), 12.0 * self.half_line());
         for angle in (0..96).map(|i| TAU * f64::from(i) / 96.0) {
-            self.disc(centre + Vector2::new(angle.cos(), angle.sin()) * radius, 1.3, Rgb(Blocker::COLOUR));
+            self.disc(
+                centre + Vector2::new(angle.cos(), angle.sin()) * radius,
+                1.3,
+                Rgb(Blocker::COLOUR),
+            );
         }
     }
 
@@ -98,7 +118,12 @@ impl Picture {
         let scale = self.scale;
         for cell in cells {
             for (dx, dy) in (0..scale).flat_map(|dy| (0..scale).map(move |dx| (dx, dy))) {
-                self.blend(cell.x as u32 * scale + dx, cell.y as u32 * scale + dy, colour, opacity);
+                self.blend(
+                    cell.x as u32 * scale + dx,
+                    cell.y as u32 * scale + dy,
+                    colour,
+                    opacity,
+                );
             }
         }
     }
@@ -109,14 +134,29 @@ impl Picture {
 
     /// The robot every so often along its path, and in the colours of the ends at those. With no
     /// path, `asked` gives the ends.
-    pub fn outlines(&mut self, robot_shape: &RobotShape, path: &[Pose], asked: impl Iterator<Item = Pose>) {
+    pub fn outlines(
+        &mut self,
+        robot_shape: &RobotShape,
+        path: &[Pose],
+        asked: impl Iterator<Item = Pose>,
+    ) {
         let (corners, reach) = (robot_shape.corners(), robot_shape.circumscribed_radius());
-        let ends = path.first().into_iter().chain(path.last()).copied().chain(asked).zip([START, GOAL]);
+        let ends = path
+            .first()
+            .into_iter()
+            .chain(path.last())
+            .copied()
+            .chain(asked)
+            .zip([START, GOAL]);
         let mut moved = 0.0;
         let is_due = |w: &&[Pose]| {
             let step = w[0].position().distance(w[1].position())
                 + reach * normalize_angle(w[1].yaw - w[0].yaw).abs();
-            moved = if moved >= 0.7 * reach { step } else { moved + step };
+            moved = if moved >= 0.7 * reach {
+                step
+            } else {
+                moved + step
+            };
             moved >= 0.7 * reach
         };
         let between = path.windows(2).filter(is_due).map(|w| (w[1], OUTLINE));
@@ -125,9 +165,15 @@ impl Picture {
             .filter(|(pose, _)| self.geometry.cell_at(pose.position()).is_some())
             .collect::<Vec<_>>()
         {
-            let placed =
-                corners.iter().chain(corners.first()).map(|&[x, y]| pose.compose(Pose::new(x, y, 0.0)));
-            self.stroke(placed.map(Pose::position), if colour == OUTLINE { 0.4 } else { 0.8 }, colour);
+            let placed = corners
+                .iter()
+                .chain(corners.first())
+                .map(|&[x, y]| pose.compose(Pose::new(x, y, 0.0)));
+            self.stroke(
+                placed.map(Pose::position),
+                if colour == OUTLINE { 0.4 } else { 0.8 },
+                colour,
+            );
         }
     }
 
@@ -165,7 +211,9 @@ impl Picture {
         if !top_down {
             image::imageops::flip_vertical_in_place(&mut self.image);
         }
-        self.image.save_with_format(file, ImageFormat::Png).map_err(|cause| FileError::new(file, cause))
+        self.image
+            .save_with_format(file, ImageFormat::Png)
+            .map_err(|cause| FileError::new(file, cause))
     }
 
     fn pixel(&self, point: Point) -> GridPoint {
@@ -195,5 +243,7 @@ impl Picture {
 }
 
 fn mix(under: Rgb<u8>, over: Rgb<u8>, share: f64) -> Rgb<u8> {
-    under.map2(&over, |a, b| (f64::from(a) + (f64::from(b) - f64::from(a)) * share).round() as u8)
+    under.map2(&over, |a, b| {
+        (f64::from(a) + (f64::from(b) - f64::from(a)) * share).round() as u8
+    })
 }

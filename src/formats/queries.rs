@@ -14,9 +14,15 @@ const MAX_BYTES: u64 = 64 << 20;
 /// # Errors
 /// If the file is missing, malformed, empty or over 64 MiB.
 pub fn read_queries(file: &Path) -> Result<Vec<Query>, FileError> {
-    let parse = if has_extension(file, &["scen"]) { moving_ai::parse_scenarios } else { parse_csv };
+    let parse = if has_extension(file, &["scen"]) {
+        moving_ai::parse_scenarios
+    } else {
+        parse_csv
+    };
     match read_text(file, MAX_BYTES).and_then(|text| parse(&text)) {
-        Ok(queries) if queries.is_empty() => Err(FileError::new(file, "there are no queries in it")),
+        Ok(queries) if queries.is_empty() => {
+            Err(FileError::new(file, "there are no queries in it"))
+        }
         queries => queries.map_err(|cause| FileError::new(file, cause)),
     }
 }
@@ -24,7 +30,10 @@ pub fn read_queries(file: &Path) -> Result<Vec<Query>, FileError> {
 fn parse_csv(text: &str) -> Result<Vec<Query>, String> {
     parse_table(
         text,
-        (&["start_x", "start_y", "goal_x", "goal_y"], &["start_yaw", "goal_yaw", "optimal_cost"]),
+        (
+            &["start_x", "start_y", "goal_x", "goal_y"],
+            &["start_yaw", "goal_yaw", "optimal_cost"],
+        ),
         |row| {
             Ok(Query {
                 start: Point::new(row.number("start_x")?, row.number("start_y")?),

@@ -21,8 +21,11 @@ pub struct Query {
 impl Query {
     /// With no heading at the start, the robot faces along x.
     pub fn request(&self) -> Request<'static> {
-        Request::new(Pose::new(self.start.x, self.start.y, self.start_yaw.unwrap_or(0.0)), self.goal)
-            .heading(self.goal_yaw)
+        Request::new(
+            Pose::new(self.start.x, self.start.y, self.start_yaw.unwrap_or(0.0)),
+            self.goal,
+        )
+        .heading(self.goal_yaw)
     }
 }
 
@@ -36,9 +39,14 @@ pub(crate) struct Optimum {
 impl Optimum {
     pub(super) fn parse(text: &str) -> Option<Self> {
         let (digits, exponent) = text.split_once(['e', 'E']).unwrap_or((text, "0"));
-        let decimals = digits.split_once('.').map_or(0, |(_, decimals)| decimals.len());
+        let decimals = digits
+            .split_once('.')
+            .map_or(0, |(_, decimals)| decimals.len());
         let last_digit = 10f64.powf(exponent.parse::<f64>().ok()? - decimals as f64);
-        Some(Self { cost: finite(text)?, last_digit })
+        Some(Self {
+            cost: finite(text)?,
+            last_digit,
+        })
     }
 
     pub fn matches(self, cost: f64) -> bool {

@@ -12,7 +12,9 @@ pub(crate) fn read_yaml(file: &Path) -> Result<serde_yaml::Value, String> {
 
 /// Nav2's launch files read with `PyYAML`, in which a key's last value wins, as it does in JSON.
 pub(crate) fn read_yaml_with_repeated_keys(file: &Path) -> Result<serde_yaml::Value, String> {
-    parse_yaml(file, |text| serde_yaml::to_value(serde_yaml::from_str::<serde_json::Value>(text)?))
+    parse_yaml(file, |text| {
+        serde_yaml::to_value(serde_yaml::from_str::<serde_json::Value>(text)?)
+    })
 }
 
 fn parse_yaml(
@@ -22,12 +24,18 @@ fn parse_yaml(
     let text = read_text(&expand_home(file), MAX_YAML_BYTES)?;
     let mut yaml = parse(&text).map_err(|error| {
         // Quoting the line shows a tab or an odd space in it.
-        let line = error.location().and_then(|at| text.lines().nth(at.line().saturating_sub(1)));
+        let line = error
+            .location()
+            .and_then(|at| text.lines().nth(at.line().saturating_sub(1)));
         let line: String = line.unwrap_or_default().chars().take(80).collect();
         format!("not valid YAML: {error}; the line is {line:?}")
     })?;
     yaml.apply_merge().map_err(|e| e.to_string())?;
-    if yaml.is_mapping() { Ok(yaml) } else { Err("expected YAML lines of the form `key: value`".into()) }
+    if yaml.is_mapping() {
+        Ok(yaml)
+    } else {
+        Err("expected YAML lines of the form `key: value`".into())
+    }
 }
 
 /// A YAML value on one line, for a message.
@@ -44,5 +52,6 @@ pub(crate) fn yaml_number(yaml: &serde_yaml::Value) -> Option<f64> {
 }
 
 pub(crate) fn yaml_flag(yaml: &serde_yaml::Value) -> Option<bool> {
-    yaml.as_bool().or_else(|| crate::params::parse_flag(yaml.as_str()?))
+    yaml.as_bool()
+        .or_else(|| crate::params::parse_flag(yaml.as_str()?))
 }

@@ -4,8 +4,16 @@
 pub(crate) type GridPoint = nalgebra::Point2<f64>;
 
 /// The offsets of a cell's neighbours, anticlockwise from +x.
-pub(crate) const STEPS: [(i32, i32); 8] =
-    [(1, 0), (1, 1), (0, 1), (-1, 1), (-1, 0), (-1, -1), (0, -1), (1, -1)];
+pub(crate) const STEPS: [(i32, i32); 8] = [
+    (1, 0),
+    (1, 1),
+    (0, 1),
+    (-1, 1),
+    (-1, 0),
+    (-1, -1),
+    (0, -1),
+    (1, -1),
+];
 
 /// A cell's column and row. It may lie off the map.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -51,13 +59,19 @@ impl Rect {
     /// One cell of the map.
     pub(crate) fn of(cell: Cell) -> Self {
         let (x0, y0) = (cell.x as usize, cell.y as usize);
-        Self { x0, y0, x1: x0 + 1, y1: y0 + 1 }
+        Self {
+            x0,
+            y0,
+            x1: x0 + 1,
+            y1: y0 + 1,
+        }
     }
 
     /// The cells within `margin` of one that may lie off the map.
     pub(crate) fn around(cell: Cell, margin: usize, within: Self) -> Self {
-        let edge =
-            |index: i32, shift: i64, end: usize| (i64::from(index) + shift).clamp(0, end as i64) as usize;
+        let edge = |index: i32, shift: i64, end: usize| {
+            (i64::from(index) + shift).clamp(0, end as i64) as usize
+        };
         let (back, on) = (-(margin as i64), margin as i64 + 1);
         Self {
             x0: edge(cell.x, back, within.x1),
@@ -90,8 +104,9 @@ impl Rect {
 
     /// What is left inside `within` of it, once it has been moved. That may be empty.
     pub(crate) fn shifted(self, by: Cell, within: Self) -> Self {
-        let edge =
-            |index: usize, shift: i32, end: usize| index.saturating_add_signed(shift as isize).min(end);
+        let edge = |index: usize, shift: i32, end: usize| {
+            index.saturating_add_signed(shift as isize).min(end)
+        };
         let ([x0, x1], [y0, y1]) = (
             [self.x0, self.x1].map(|x| edge(x, by.x, within.x1)),
             [self.y0, self.y1].map(|y| edge(y, by.y, within.y1)),
@@ -101,10 +116,31 @@ impl Rect {
 
     /// The strips of `whole` round this part of it.
     pub(crate) fn rest_of(self, whole: Self) -> impl Iterator<Item = Self> {
-        let (below, above) = (Self { y1: self.y0, ..whole }, Self { y0: self.y1, ..whole });
-        let (left, right) =
-            (Self { x0: whole.x0, x1: self.x0, ..self }, Self { x0: self.x1, x1: whole.x1, ..self });
-        [below, above, left, right].into_iter().filter(|strip| strip.len() > 0)
+        let (below, above) = (
+            Self {
+                y1: self.y0,
+                ..whole
+            },
+            Self {
+                y0: self.y1,
+                ..whole
+            },
+        );
+        let (left, right) = (
+            Self {
+                x0: whole.x0,
+                x1: self.x0,
+                ..self
+            },
+            Self {
+                x0: self.x1,
+                x1: whole.x1,
+                ..self
+            },
+        );
+        [below, above, left, right]
+            .into_iter()
+            .filter(|strip| strip.len() > 0)
     }
 
     pub(crate) fn union(self, other: Self) -> Self {
@@ -121,6 +157,7 @@ impl Rect {
     }
 
     pub(crate) fn cells(self) -> impl Iterator<Item = Cell> {
-        (self.y0..self.y1).flat_map(move |y| (self.x0..self.x1).map(move |x| Cell::new(x as i32, y as i32)))
+        (self.y0..self.y1)
+            .flat_map(move |y| (self.x0..self.x1).map(move |x| Cell::new(x as i32, y as i32)))
     }
 }

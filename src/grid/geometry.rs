@@ -49,7 +49,12 @@ impl Geometry {
     /// # Errors
     /// If there are no cells or more than 2^28, a side has more than 2^20, or the resolution or the
     /// origin is out of range.
-    pub fn new(width: usize, height: usize, resolution: f32, origin: Pose) -> Result<Self, MapError> {
+    pub fn new(
+        width: usize,
+        height: usize,
+        resolution: f32,
+        origin: Pose,
+    ) -> Result<Self, MapError> {
         if !(1..=MAX_CELLS).contains(&width.saturating_mul(height)) {
             return Err(MapError::Size(width, height));
         }
@@ -59,11 +64,20 @@ impl Geometry {
         if !(0.001..=1000.0).contains(&resolution) {
             return Err(MapError::Resolution(resolution));
         }
-        if ![origin.x, origin.y, origin.yaw].iter().all(|v| v.abs() <= 1e9) {
+        if ![origin.x, origin.y, origin.yaw]
+            .iter()
+            .all(|v| v.abs() <= 1e9)
+        {
             return Err(MapError::Origin);
         }
         let map_from_grid = origin.isometry();
-        Ok(Self { width, height, resolution: resolution.into(), origin, map_from_grid })
+        Ok(Self {
+            width,
+            height,
+            resolution: resolution.into(),
+            origin,
+            map_from_grid,
+        })
     }
 
     /// The number of columns.
@@ -88,7 +102,8 @@ impl Geometry {
 
     /// The column and the row of the cell that holds a point, if that is on the map.
     pub fn cell_of(&self, point: Point) -> Option<[usize; 2]> {
-        self.cell_at(point).map(|cell| [cell.x as usize, cell.y as usize])
+        self.cell_at(point)
+            .map(|cell| [cell.x as usize, cell.y as usize])
     }
 
     /// The centre of the cell in a column and a row.
@@ -97,7 +112,12 @@ impl Geometry {
     }
 
     pub(crate) fn bounds(&self) -> Rect {
-        Rect { x0: 0, y0: 0, x1: self.width, y1: self.height }
+        Rect {
+            x0: 0,
+            y0: 0,
+            x1: self.width,
+            y1: self.height,
+        }
     }
 
     pub(crate) fn contains(&self, cell: Cell) -> bool {
@@ -117,7 +137,9 @@ impl Geometry {
     }
 
     pub(crate) fn grid_point(&self, point: Point) -> GridPoint {
-        self.map_from_grid.inverse_transform_point(&Point2::new(point.x, point.y)) / self.resolution
+        self.map_from_grid
+            .inverse_transform_point(&Point2::new(point.x, point.y))
+            / self.resolution
     }
 
     pub(crate) fn world_point(&self, point: GridPoint) -> Point {
@@ -135,7 +157,12 @@ impl Geometry {
         if frame == Pose::default() {
             return Ok(*self);
         }
-        Self::new(self.width, self.height, self.resolution as f32, frame.compose(self.origin))
+        Self::new(
+            self.width,
+            self.height,
+            self.resolution as f32,
+            frame.compose(self.origin),
+        )
     }
 
     /// The cells that another grid may cover.
@@ -145,8 +172,10 @@ impl Geometry {
 
     /// The same for an area of it.
     pub(crate) fn under_area(&self, other: &Self, Rect { x0, y0, x1, y1 }: Rect) -> Rect {
-        let corners = [[x0, y0], [x1, y0], [x0, y1], [x1, y1]].map(|corner| corner.map(|v| v as f64));
-        let cells = corners.map(|corner| Cell::containing(self.grid_point(other.world_point(corner.into()))));
+        let corners =
+            [[x0, y0], [x1, y0], [x0, y1], [x1, y1]].map(|corner| corner.map(|v| v as f64));
+        let cells = corners
+            .map(|corner| Cell::containing(self.grid_point(other.world_point(corner.into()))));
         cells
             .map(|cell| Rect::around(cell, 1, self.bounds()))
             .into_iter()

@@ -36,11 +36,16 @@ impl OccupancyMap {
 
     /// The map, whose frame has this pose in another.
     pub(crate) fn placed(&self, frame: Pose) -> Result<Self, MapError> {
-        Ok(Self { geometry: self.geometry.placed(frame)?, data: self.data.clone() })
+        Ok(Self {
+            geometry: self.geometry.placed(frame)?,
+            data: self.data.clone(),
+        })
     }
 
     pub(crate) fn value_at(&self, point: Point) -> Option<i8> {
-        self.geometry.cell_at(point).map(|cell| self.data[self.geometry.offset(cell)])
+        self.geometry
+            .cell_at(point)
+            .map(|cell| self.data[self.geometry.offset(cell)])
     }
 
     /// Calls `visit` with each cell of another grid and each chosen value that lies on it, when this
@@ -53,7 +58,10 @@ impl OccupancyMap {
         chosen: impl Fn(i8) -> bool + Copy,
         mut visit: impl FnMut(Cell, i8),
     ) {
-        let corners = [GridPoint::origin(), GridPoint::new(own.width() as f64, own.height() as f64)];
+        let corners = [
+            GridPoint::origin(),
+            GridPoint::new(own.width() as f64, own.height() as f64),
+        ];
         let shifts = corners.map(|corner| onto.grid_point(own.world_point(corner)) - corner);
         let whole = shifts[0].map(f64::round);
         let is_aligned = shifts.iter().all(|shift| (shift - whole).amax() < 1e-3);
@@ -70,18 +78,36 @@ impl OccupancyMap {
                     continue;
                 }
                 let covered = onto.under_area(own, Rect::of(source)).cells();
-                let is_on_source = |cell: &Cell| own.cell_at(onto.world_point(cell.centre())) == Some(source);
-                let under_centre = onto.cell_at(own.world_point(source.centre())).filter(|_| value != 0);
-                covered.filter(is_on_source).chain(under_centre).for_each(|cell| visit(cell, value));
+                let is_on_source =
+                    |cell: &Cell| own.cell_at(onto.world_point(cell.centre())) == Some(source);
+                let under_centre = onto
+                    .cell_at(own.world_point(source.centre()))
+                    .filter(|_| value != 0);
+                covered
+                    .filter(is_on_source)
+                    .chain(under_centre)
+                    .for_each(|cell| visit(cell, value));
             }
         }
     }
 
     /// The cells that a patch covers, if it would change any of them.
     pub(crate) fn changed_by(&self, patch: &Patch) -> Result<Option<Rect>, MapError> {
-        let (Patch { corner: [x, y], size: [width, height], data }, bounds) = (patch, self.geometry.bounds());
+        let (
+            Patch {
+                corner: [x, y],
+                size: [width, height],
+                data,
+            },
+            bounds,
+        ) = (patch, self.geometry.bounds());
         let (x0, y0) = (*x.max(&0) as usize, *y.max(&0) as usize);
-        let area = Rect { x0, y0, x1: x0 + *width as usize, y1: y0 + *height as usize };
+        let area = Rect {
+            x0,
+            y0,
+            x1: x0 + *width as usize,
+            y1: y0 + *height as usize,
+        };
         if *x < 0 || *y < 0 || area.union(bounds) != bounds {
             return Err(MapError::PatchOutside(bounds.x1, bounds.y1));
         }
@@ -104,9 +130,13 @@ pub(crate) fn sparse<T: Copy>(
     chosen: impl Fn(T) -> bool + Copy,
 ) -> impl Iterator<Item = (usize, T)> {
     const STRETCH: usize = 64;
-    let has_any =
-        move |(_, values): &(usize, &[T])| values.iter().fold(false, |any, &value| any | chosen(value));
-    let stretches = (0..).step_by(STRETCH).zip(row.chunks(STRETCH)).filter(has_any);
+    let has_any = move |(_, values): &(usize, &[T])| {
+        values.iter().fold(false, |any, &value| any | chosen(value))
+    };
+    let stretches = (0..)
+        .step_by(STRETCH)
+        .zip(row.chunks(STRETCH))
+        .filter(has_any);
     stretches
         .flat_map(|(start, values)| (start..).zip(values.iter().copied()))
         .filter(move |&(_, value)| chosen(value))

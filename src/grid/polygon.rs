@@ -9,7 +9,10 @@ use super::cell::{GridPoint, Rect};
 type Side = (Point2<f64>, Point2<f64>);
 
 fn sides(corners: &[Point2<f64>]) -> impl Iterator<Item = Side> {
-    corners.iter().copied().zip(corners.iter().copied().cycle().skip(1))
+    corners
+        .iter()
+        .copied()
+        .zip(corners.iter().copied().cycle().skip(1))
 }
 
 /// Why the corners do not go once round an area, if they do not.
@@ -21,16 +24,20 @@ pub(crate) fn polygon_error(corners: &[[f64; 2]]) -> Option<String> {
     if sides.iter().all(is_in_line) {
         return Some("has no area".into());
     }
-    let apart =
-        (0..sides.len()).flat_map(|i| (i + 2..sides.len() - usize::from(i == 0)).map(move |j| [i, j]));
-    let [(a, b), (c, d)] = apart.map(|pair| pair.map(|i| sides[i])).find(|&[(a, b), (c, d)]| {
-        let boxes_meet = a.inf(&b) <= c.sup(&d) && c.inf(&d) <= a.sup(&b);
-        boxes_meet
-            && (b - a).perp(&(c - a)) * (b - a).perp(&(d - a)) <= 0.0
-            && (d - c).perp(&(a - c)) * (d - c).perp(&(b - c)) <= 0.0
-    })?;
+    let apart = (0..sides.len())
+        .flat_map(|i| (i + 2..sides.len() - usize::from(i == 0)).map(move |j| [i, j]));
+    let [(a, b), (c, d)] = apart
+        .map(|pair| pair.map(|i| sides[i]))
+        .find(|&[(a, b), (c, d)]| {
+            let boxes_meet = a.inf(&b) <= c.sup(&d) && c.inf(&d) <= a.sup(&b);
+            boxes_meet
+                && (b - a).perp(&(c - a)) * (b - a).perp(&(d - a)) <= 0.0
+                && (d - c).perp(&(a - c)) * (d - c).perp(&(b - c)) <= 0.0
+        })?;
     let [a, b, c, d] = [a, b, c, d].map(|corner| [corner.x, corner.y]);
-    Some(format!("crosses itself: the side from {a:?} to {b:?} meets that from {c:?} to {d:?}"))
+    Some(format!(
+        "crosses itself: the side from {a:?} to {b:?} meets that from {c:?} to {d:?}"
+    ))
 }
 
 /// The cells of `area` whose centres are inside, as runs: each is a row and its columns.
@@ -44,6 +51,10 @@ pub(crate) fn runs_inside(corners: &[GridPoint], area: Rect) -> Vec<(usize, Rang
         crossings.extend((bottom..top).map(|y| (y, first_from(x_at(y), area.x0, area.x1))));
     }
     crossings.sort_unstable();
-    let runs = crossings.as_chunks().0.iter().map(|&[(y, enters), (_, leaves)]| (y, enters..leaves));
+    let runs = crossings
+        .as_chunks()
+        .0
+        .iter()
+        .map(|&[(y, enters), (_, leaves)]| (y, enters..leaves));
     runs.filter(|(_, columns)| !columns.is_empty()).collect()
 }

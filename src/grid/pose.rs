@@ -6,7 +6,11 @@ use std::fmt;
 /// The same angle, from -π to π.
 #[inline]
 pub(crate) fn normalize_angle(angle: f64) -> f64 {
-    if angle.abs() <= PI { angle } else { (angle + PI).rem_euclid(TAU) - PI }
+    if angle.abs() <= PI {
+        angle
+    } else {
+        (angle + PI).rem_euclid(TAU) - PI
+    }
 }
 
 /// A position in the map's frame.
@@ -30,14 +34,21 @@ impl Point {
 
     /// The index of the first of the nearest points, and its distance.
     pub(crate) fn nearest_of(self, points: impl Iterator<Item = Self>) -> Option<(usize, f64)> {
-        points.map(|point| self.distance(point)).enumerate().min_by(|a, b| a.1.total_cmp(&b.1))
+        points
+            .map(|point| self.distance(point))
+            .enumerate()
+            .min_by(|a, b| a.1.total_cmp(&b.1))
     }
 }
 
 impl fmt::Display for Point {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { x, y } = self;
-        if x.abs().max(y.abs()) < 1e9 { write!(f, "({x:.3}, {y:.3})") } else { write!(f, "({x:e}, {y:e})") }
+        if x.abs().max(y.abs()) < 1e9 {
+            write!(f, "({x:.3}, {y:.3})")
+        } else {
+            write!(f, "({x:e}, {y:e})")
+        }
     }
 }
 
@@ -65,7 +76,11 @@ impl Pose {
 
     /// The pose seen from above.
     pub(crate) fn flattened(pose: &nalgebra::Isometry3<f64>) -> Self {
-        Self::new(pose.translation.x, pose.translation.y, pose.rotation.euler_angles().2)
+        Self::new(
+            pose.translation.x,
+            pose.translation.y,
+            pose.rotation.euler_angles().2,
+        )
     }
 
     /// A pose that is given in the frame which has this one.

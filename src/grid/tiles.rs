@@ -21,7 +21,11 @@ pub(crate) type Spot = [usize; 2];
 
 pub(crate) fn spot_on(side: usize, worker: usize) -> Spot {
     let edge = side % 2 * PITCH;
-    if side < WEST { [worker, edge] } else { [edge, worker] }
+    if side < WEST {
+        [worker, edge]
+    } else {
+        [edge, worker]
+    }
 }
 
 /// Tiles start at the costmap's lethal border, so no search ever leaves the outermost ones.
@@ -53,7 +57,10 @@ impl Tile {
 
     #[inline]
     pub fn cell(self, [x, y]: Spot) -> Cell {
-        Cell::new((self.x as usize * PITCH + x) as i32 - 1, (self.y as usize * PITCH + y) as i32 - 1)
+        Cell::new(
+            (self.x as usize * PITCH + x) as i32 - 1,
+            (self.y as usize * PITCH + y) as i32 - 1,
+        )
     }
 
     pub fn spot(self, cell: Cell) -> Spot {
@@ -65,7 +72,10 @@ impl Tile {
     pub fn beyond(self, side: usize) -> Self {
         let step = (side % 2 * 2) as i32 - 1;
         let (dx, dy) = if side < WEST { (0, step) } else { (step, 0) };
-        Self { x: self.x.wrapping_add_signed(dx), y: self.y.wrapping_add_signed(dy) }
+        Self {
+            x: self.x.wrapping_add_signed(dx),
+            y: self.y.wrapping_add_signed(dy),
+        }
     }
 }
 
@@ -80,7 +90,10 @@ impl Tiling {
     pub fn of(geometry: &Geometry) -> Self {
         // One more each way gives the last tiles' north and east sides a number.
         let count = |cells: usize| cells / PITCH + 2;
-        Self { across: count(geometry.width()), up: count(geometry.height()) }
+        Self {
+            across: count(geometry.width()),
+            up: count(geometry.height()),
+        }
     }
 
     pub fn across(self) -> usize {
@@ -96,7 +109,8 @@ impl Tiling {
     }
 
     pub fn all(self) -> impl Iterator<Item = Tile> {
-        (0..self.up as u32 - 1).flat_map(move |y| (0..self.across as u32 - 1).map(move |x| Tile { x, y }))
+        (0..self.up as u32 - 1)
+            .flat_map(move |y| (0..self.across as u32 - 1).map(move |x| Tile { x, y }))
     }
 
     #[inline]

@@ -30,7 +30,11 @@ pub(super) fn connect(
     gears: [Option<Gear>; 2],
     mut cost_limit_cells: f64,
 ) -> Option<Curve> {
-    let (ways, mut track, mut best) = (vehicle.ways(ends[0], ends[1], cost_limit_cells), Vec::new(), None);
+    let (ways, mut track, mut best) = (
+        vehicle.ways(ends[0], ends[1], cost_limit_cells),
+        Vec::new(),
+        None,
+    );
     for (least, way) in ways.iter().take(TRIES) {
         if *least < cost_limit_cells {
             trace(way, ends, vehicle.spacing, &mut track);
@@ -62,8 +66,16 @@ pub(crate) fn cheapest_way(
 
 /// The ends stay, except that with `any_heading` the last pose may turn.
 pub(crate) fn shortcut(vehicle: &Vehicle, track: &mut Vec<GridPose>, any_heading: bool) {
-    let steps = track.windows(2).map(|w| vehicle.step_cost(&w[0], &w[1])).collect();
-    let mut draft = Draft { vehicle, track, steps, any_heading };
+    let steps = track
+        .windows(2)
+        .map(|w| vehicle.step_cost(&w[0], &w[1]))
+        .collect();
+    let mut draft = Draft {
+        vehicle,
+        track,
+        steps,
+        any_heading,
+    };
     for _ in 0..MAX_ROUNDS {
         let (before, mut span) = (draft.cost(), draft.steps.len().min(LONGEST));
         while span >= 8 {
@@ -108,8 +120,9 @@ impl Draft<'_> {
     fn improve(&mut self, first: usize, last: usize) {
         let (vehicle, from) = (self.vehicle, self.track[first]);
         let gears = [first.checked_sub(1), Some(last)].map(|step| Some(self.steps.get(step?)?.1));
-        let add =
-            |(cost, gear), &(step, next)| (cost + step + vehicle.cost_of_change(gear, next), Some(next));
+        let add = |(cost, gear), &(step, next)| {
+            (cost + step + vehicle.cost_of_change(gear, next), Some(next))
+        };
         let (cost, gear) = self.steps[first..last].iter().fold((0.0, gears[0]), add);
         let mut cost_limit_cells =
             cost + gears[1].map_or(0.0, |next| vehicle.cost_of_change(gear, next)) - WORTH;
@@ -125,7 +138,10 @@ impl Draft<'_> {
             }
         }
         if let Some(better) = best {
-            self.steps.splice(first..last, better.windows(2).map(|w| vehicle.step_cost(&w[0], &w[1])));
+            self.steps.splice(
+                first..last,
+                better.windows(2).map(|w| vehicle.step_cost(&w[0], &w[1])),
+            );
             self.track.splice(first..=last, better);
         }
     }

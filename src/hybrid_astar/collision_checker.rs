@@ -48,10 +48,17 @@ impl<'a> CollisionChecker<'a> {
     /// For planning: what is too close to call is blocked.
     pub fn new(costmap: &'a Costmap, travel: &TravelSettings) -> Self {
         let resolution = costmap.geometry().resolution();
-        let (outline, comfort) = (Outline::new(costmap.robot_shape(), resolution), COMFORT / resolution);
+        let (outline, comfort) = (
+            Outline::new(costmap.robot_shape(), resolution),
+            COMFORT / resolution,
+        );
         Self {
             costmap,
-            field: Field::new(costmap, travel.allow_unknown, outline.outer + 2.0 + comfort.max(4.0)),
+            field: Field::new(
+                costmap,
+                travel.allow_unknown,
+                outline.outer + 2.0 + comfort.max(4.0),
+            ),
             line_costs: LineCost::new(costmap, CostModel::new(travel)),
             outline,
             comfort,
@@ -63,7 +70,10 @@ impl<'a> CollisionChecker<'a> {
 
     /// For checking: what is too close to call is clear, so that a planned track always is.
     pub(super) fn lenient(self) -> Self {
-        Self { verdict_margin: -2.0 * FINEST, ..self }
+        Self {
+            verdict_margin: -2.0 * FINEST,
+            ..self
+        }
     }
 
     /// The radius of the widest circle in the outline, in metres.
@@ -88,9 +98,15 @@ impl<'a> CollisionChecker<'a> {
     pub(super) fn obeys_one_way(&self, track: &[GridPose], time: f64) -> bool {
         self.costmap.one_way().is_none_or(|one_way| {
             let is_allowed = |w: &[GridPose]| {
-                if time > 0.0 { one_way.allows(w[0].at, w[1].at) } else { one_way.allows(w[1].at, w[0].at) }
+                if time > 0.0 {
+                    one_way.allows(w[0].at, w[1].at)
+                } else {
+                    one_way.allows(w[1].at, w[0].at)
+                }
             };
-            track.iter().all(|pose| self.costmap.geometry().covers(pose.at))
+            track
+                .iter()
+                .all(|pose| self.costmap.geometry().covers(pose.at))
                 && track.windows(2).all(is_allowed)
         })
     }
@@ -109,8 +125,12 @@ impl<'a> CollisionChecker<'a> {
         } else if checker > outline.outer + self.comfort + 1.0 {
             return self.price(pose.at);
         }
-        let gaps = outline.extremes.map(|corner| self.field.distance(pose.place(corner)));
-        let gap = gaps.into_iter().fold(checker - outline.inner, |a, b| if a < b { a } else { b });
+        let gaps = outline
+            .extremes
+            .map(|corner| self.field.distance(pose.place(corner)));
+        let gap = gaps
+            .into_iter()
+            .fold(checker - outline.inner, |a, b| if a < b { a } else { b });
         self.price(pose.at) + self.nearness(gap)
     }
 
@@ -145,7 +165,8 @@ impl<'a> CollisionChecker<'a> {
     }
 
     fn price(&self, point: GridPoint) -> f64 {
-        self.line_costs.finite_price(Cell::new(point.x as i32, point.y as i32))
+        self.line_costs
+            .finite_price(Cell::new(point.x as i32, point.y as i32))
     }
 
     fn nearness(&self, gap: f64) -> f64 {
@@ -158,11 +179,19 @@ impl<'a> CollisionChecker<'a> {
         let hearts = [first, last].map(|pose| self.incentre_at(pose));
         // Each end of a distance is up to 0.71 from the centre of its cell.
         let needed = self.outline.outer + (hearts[1] - hearts[0]).norm() / 2.0 + bulge + 1.5;
-        if self.field.distance(nalgebra::center(&hearts[0], &hearts[1])) > needed {
+        if self
+            .field
+            .distance(nalgebra::center(&hearts[0], &hearts[1]))
+            > needed
+        {
             return true;
         }
         let is_step = stretch.len() <= 2;
-        let middle = if is_step { first.halfway_to(last) } else { stretch[stretch.len() / 2] };
+        let middle = if is_step {
+            first.halfway_to(last)
+        } else {
+            stretch[stretch.len() / 2]
+        };
         if is_step && turn.abs() * self.outline.reach < FINEST {
             !self.touches([first, &middle, last], bulge + self.verdict_margin)
         } else if !self.touches([first, &middle, last], bulge + SKIN) {
@@ -181,55 +210,95 @@ impl<'a> CollisionChecker<'a> {
     fn turn_and_bulge(&self, stretch: &[GridPose]) -> (f64, f64) {
         let turn: f64 = stretch.windows(2).map(|w| w[0].turn_to(&w[1])).sum();
         let (first, steps) = (stretch[0].at, (stretch.len() - 1) as f64);
-        let (stride, swing) = ((stretch[stretch.len() - 1].at - first) / steps, turn / steps);
+        let (stride, swing) = (
+            (stretch[stretch.len() - 1].at - first) / steps,
+            turn / steps,
+        );
         let (mut off, mut yaw_off, mut farthest) = (Vector2::zeros(), 0.0, [0.0f64; 2]);
         for w in stretch.windows(2) {
-            (off, yaw_off) = (off + (w[1].at - w[0].at) - stride, yaw_off + w[0].turn_to(&w[1]) - swing);
-            farthest = [farthest[0].max(off.norm_squared()), farthest[1].max(yaw_off.abs())];
+            (off, yaw_off) = (
+                off + (w[1].at - w[0].at) - stride,
+                yaw_off + w[0].turn_to(&w[1]) - swing,
+            );
+            farthest = [
+                farthest[0].max(off.norm_squared()),
+                farthest[1].max(yaw_off.abs()),
+            ];
         }
-        (turn, farthest[0].sqrt() + self.outline.reach * (farthest[1] + turn * turn / 8.0))
+        (
+            turn,
+            farthest[0].sqrt() + self.outline.reach * (farthest[1] + turn * turn / 8.0),
+        )
     }
 
     /// Whether a solid cell is within `margin` of the hull of the outline at two poses. The hull's
     /// sides are taken to face as the outline's do at the pose between.
     fn touches(&self, poses: [&GridPose; 3], margin: f64) -> bool {
-        self.outline.parts.iter().any(|part| self.part_touches(part, poses, margin))
+        self.outline
+            .parts
+            .iter()
+            .any(|part| self.part_touches(part, poses, margin))
     }
 
     fn part_touches(&self, part: &Part, [from, middle, to]: [&GridPose; 3], margin: f64) -> bool {
         let extent = |way: Vector2<f64>| {
-            let [a, b] = [from, to].map(|pose| pose.at.coords.dot(&way) + part.extent(pose.unrotate(way)));
+            let [a, b] =
+                [from, to].map(|pose| pose.at.coords.dot(&way) + part.extent(pose.unrotate(way)));
             a.max(b) + margin
         };
         let (x, y, geometry) = (Vector2::x(), Vector2::y(), self.costmap.geometry());
-        let (low, high) = (GridPoint::new(-extent(-x), -extent(-y)), GridPoint::new(extent(x), extent(y)));
+        let (low, high) = (
+            GridPoint::new(-extent(-x), -extent(-y)),
+            GridPoint::new(extent(x), extent(y)),
+        );
         if !(geometry.covers(low) && geometry.covers(high)) {
             return true;
         }
         let columns = [low.x as usize, high.x as usize];
-        let mut rows =
-            (low.y as usize..=high.y as usize).filter(|&y| self.field.any_solid(y, columns)).peekable();
+        let mut rows = (low.y as usize..=high.y as usize)
+            .filter(|&y| self.field.any_solid(y, columns))
+            .peekable();
         if rows.peek().is_none() {
             return false;
         }
 
-        let across = (to.at - from.at).try_normalize(0.0).map(|way| Vector2::new(way.y, -way.x));
+        let across = (to.at - from.at)
+            .try_normalize(0.0)
+            .map(|way| Vector2::new(way.y, -way.x));
         let normals = part.normals.iter().map(|&normal| middle.rotate(normal));
         let normals = normals.chain(across.into_iter().flat_map(|normal| [normal, -normal]));
         let mut sides = self.sides.borrow_mut();
         sides.clear();
-        sides.extend(normals.filter(|normal| normal.x.abs() > 1e-9).map(|normal| {
-            let nearest_corner = normal.x.min(0.0) + normal.y.min(0.0);
-            let (offset, slope) = ((extent(normal) - nearest_corner) / normal.x, -normal.y / normal.x);
-            Side { is_right: normal.x > 0.0, offset, slope }
-        }));
+        sides.extend(
+            normals
+                .filter(|normal| normal.x.abs() > 1e-9)
+                .map(|normal| {
+                    let nearest_corner = normal.x.min(0.0) + normal.y.min(0.0);
+                    let (offset, slope) = (
+                        (extent(normal) - nearest_corner) / normal.x,
+                        -normal.y / normal.x,
+                    );
+                    Side {
+                        is_right: normal.x > 0.0,
+                        offset,
+                        slope,
+                    }
+                }),
+        );
         rows.any(|y| {
             let [mut first, mut last] = columns.map(|x| x as f64);
             for side in sides.iter() {
                 let x = side.offset + side.slope * y as f64;
-                if side.is_right { last = last.min(x) } else { first = first.max(x) }
+                if side.is_right {
+                    last = last.min(x)
+                } else {
+                    first = first.max(x)
+                }
             }
-            first <= last && self.field.any_solid(y, [first.ceil() as usize, last as usize])
+            first <= last
+                && self
+                    .field
+                    .any_solid(y, [first.ceil() as usize, last as usize])
         })
     }
 }

@@ -30,18 +30,29 @@ pub(super) struct Part {
 
 impl Outline {
     pub fn new(robot_shape: &RobotShape, resolution: f64) -> Self {
-        let corners =
-            robot_shape.corners().into_iter().map(|corner| corner.map(|v| v / resolution)).collect();
-        let (bare, padding) = (Footprint { corners }, robot_shape.footprint_padding / resolution);
-        let parts: Vec<Part> =
-            convex_pieces(&bare).iter().map(|piece| Part::around(piece, padding)).collect();
+        let corners = robot_shape
+            .corners()
+            .into_iter()
+            .map(|corner| corner.map(|v| v / resolution))
+            .collect();
+        let (bare, padding) = (
+            Footprint { corners },
+            robot_shape.footprint_padding / resolution,
+        );
+        let parts: Vec<Part> = convex_pieces(&bare)
+            .iter()
+            .map(|piece| Part::around(piece, padding))
+            .collect();
         let corners = || parts.iter().flat_map(|part| &part.corners).copied();
-        let farthest = |way: Vector2<f64>| corners().max_by(|a, b| a.dot(&way).total_cmp(&b.dot(&way)));
+        let farthest =
+            |way: Vector2<f64>| corners().max_by(|a, b| a.dot(&way).total_cmp(&b.dot(&way)));
         let (heart, depth) = deepest_point(&bare);
         Self {
             heart,
             inner: depth + padding,
-            outer: corners().map(|corner| (corner - heart).norm()).fold(0.0, f64::max),
+            outer: corners()
+                .map(|corner| (corner - heart).norm())
+                .fold(0.0, f64::max),
             reach: corners().map(|corner| corner.norm()).fold(0.0, f64::max),
             extremes: [[1.0, 1.0], [-1.0, 1.0], [-1.0, -1.0], [1.0, -1.0]]
                 .map(|way| farthest(way.into()).unwrap_or_default()),
@@ -61,11 +72,20 @@ impl Part {
     /// Padding moves each side out by that much along each axis, as Nav2 does with a rectangle.
     fn around(points: &[Vector2<f64>], padding: f64) -> Self {
         let shifts = [[1.0, 1.0], [-1.0, 1.0], [-1.0, -1.0], [1.0, -1.0]].map(Vector2::from);
-        let corners =
-            hull(points.iter().flat_map(|point| shifts.map(|shift| point + shift * padding)).collect());
-        let edges = corners.iter().zip(corners.iter().cycle().skip(1)).map(|(a, b)| b - a);
+        let corners = hull(
+            points
+                .iter()
+                .flat_map(|point| shifts.map(|shift| point + shift * padding))
+                .collect(),
+        );
+        let edges = corners
+            .iter()
+            .zip(corners.iter().cycle().skip(1))
+            .map(|(a, b)| b - a);
         Self {
-            normals: edges.filter_map(|edge| Vector2::new(edge.y, -edge.x).try_normalize(0.0)).collect(),
+            normals: edges
+                .filter_map(|edge| Vector2::new(edge.y, -edge.x).try_normalize(0.0))
+                .collect(),
             corners,
         }
     }
@@ -73,14 +93,20 @@ impl Part {
     /// How far it reaches along a direction.
     pub fn extent(&self, way: Vector2<f64>) -> f64 {
         let greater = |a: f64, b: f64| if a > b { a } else { b };
-        self.corners.iter().map(|corner| corner.dot(&way)).fold(f64::NEG_INFINITY, greater)
+        self.corners
+            .iter()
+            .map(|corner| corner.dot(&way))
+            .fold(f64::NEG_INFINITY, greater)
     }
 }
 
 /// Anticlockwise, by Andrew's monotone chain.
 fn hull(mut points: Vec<Vector2<f64>>) -> Vec<Vector2<f64>> {
-    points
-        .sort_by(|a, b| a.x.partial_cmp(&b.x).unwrap_or(std::cmp::Ordering::Equal).then(a.y.total_cmp(&b.y)));
+    points.sort_by(|a, b| {
+        a.x.partial_cmp(&b.x)
+            .unwrap_or(std::cmp::Ordering::Equal)
+            .then(a.y.total_cmp(&b.y))
+    });
     let chain = |points: &mut dyn Iterator<Item = &Vector2<f64>>| {
         let mut chain: Vec<Vector2<f64>> = Vec::new();
         for &point in points {
@@ -98,7 +124,11 @@ fn hull(mut points: Vec<Vector2<f64>>) -> Vec<Vector2<f64>> {
 
 /// A concave polygon is cut into trapezoids, by an upright line through each corner.
 fn convex_pieces(polygon: &Footprint) -> Vec<Vec<Vector2<f64>>> {
-    let corners: Vec<Vector2<f64>> = polygon.corners.iter().map(|&corner| corner.into()).collect();
+    let corners: Vec<Vector2<f64>> = polygon
+        .corners
+        .iter()
+        .map(|&corner| corner.into())
+        .collect();
     if polygon.is_convex() {
         return vec![corners];
     }
@@ -107,7 +137,9 @@ fn convex_pieces(polygon: &Footprint) -> Vec<Vec<Vector2<f64>>> {
     cuts.dedup();
     let mut pieces = Vec::new();
     for slab in cuts.windows(2) {
-        let spans = polygon.edges().filter(|(a, b)| a.x.min(b.x) <= slab[0] && a.x.max(b.x) >= slab[1]);
+        let spans = polygon
+            .edges()
+            .filter(|(a, b)| a.x.min(b.x) <= slab[0] && a.x.max(b.x) >= slab[1]);
         let clip = |(a, b): (Point2<f64>, Point2<f64>)| {
             [slab[0], slab[1]].map(|x| Vector2::new(x, a.y + (b.y - a.y) * (x - a.x) / (b.x - a.x)))
         };
@@ -127,7 +159,11 @@ fn deepest_point(polygon: &Footprint) -> (Vector2<f64>, f64) {
     let grid = (-3..=3).flat_map(|x| (-3..=3).map(move |y| Vector2::new(x, y).cast::<f64>() / 8.0));
     let samples = grid.map(|share| middle + (high - low).component_mul(&share));
     // A corner is there for an outline so thin that every other sample misses it.
-    let rated = samples.chain(corners().take(1)).map(|point| (point, polygon.depth_of(point.into())));
+    let rated = samples
+        .chain(corners().take(1))
+        .map(|point| (point, polygon.depth_of(point.into())));
     let merit = |(point, depth): &(Vector2<f64>, f64)| depth - 1e-6 * (point - middle).norm();
-    rated.max_by(|a, b| merit(a).total_cmp(&merit(b))).unwrap_or_default()
+    rated
+        .max_by(|a, b| merit(a).total_cmp(&merit(b)))
+        .unwrap_or_default()
 }

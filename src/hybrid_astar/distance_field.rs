@@ -32,8 +32,16 @@ impl<'a> Field<'a> {
     pub fn new(costmap: &'a Costmap, allow_unknown: bool, range: f64) -> Self {
         let geometry = costmap.geometry();
         let tiles_across = geometry.width().div_ceil(SIDE);
-        let tiles = (0..tiles_across * geometry.height().div_ceil(SIDE)).map(|_| OnceCell::new()).collect();
-        Self { costmap, allow_unknown, range: (range.ceil() as usize).min(MAX_RANGE), tiles, tiles_across }
+        let tiles = (0..tiles_across * geometry.height().div_ceil(SIDE))
+            .map(|_| OnceCell::new())
+            .collect();
+        Self {
+            costmap,
+            allow_unknown,
+            range: (range.ceil() as usize).min(MAX_RANGE),
+            tiles,
+            tiles_across,
+        }
     }
 
     /// From the centre of the point's cell to that of the nearest solid one. It is 0 off the map.
@@ -43,11 +51,14 @@ impl<'a> Field<'a> {
             return 0.0;
         }
         let (x, y) = (point.x as i32 as usize, point.y as i32 as usize);
-        f32::from(self.tile(x, y).squared_distances[y % SIDE][x % SIDE]).sqrt().into()
+        f32::from(self.tile(x, y).squared_distances[y % SIDE][x % SIDE])
+            .sqrt()
+            .into()
     }
 
     pub fn is_solid(&self, cell: Cell) -> bool {
-        !self.costmap.geometry().contains(cell) || self.any_solid(cell.y as usize, [cell.x as usize; 2])
+        !self.costmap.geometry().contains(cell)
+            || self.any_solid(cell.y as usize, [cell.x as usize; 2])
     }
 
     /// In a run of the map's cells, with both its ends.
@@ -73,15 +84,25 @@ impl<'a> Field<'a> {
     #[cold]
     fn survey(&self, x0: usize, y0: usize) -> Box<Tile> {
         let (range, width) = (self.range, SIDE + 2 * self.range);
-        let window =
-            Rect { x0, y0, x1: x0 + SIDE, y1: y0 + SIDE }.grown(range, self.costmap.geometry().bounds());
+        let window = Rect {
+            x0,
+            y0,
+            x1: x0 + SIDE,
+            y1: y0 + SIDE,
+        }
+        .grown(range, self.costmap.geometry().bounds());
         // All beyond the map's edge stays solid.
         let mut columns = vec![0; width * width];
         for y in window.y0..window.y1 {
-            let row = &mut columns[(y + range - y0) * width + window.x0 + range - x0..][..window.width()];
-            self.costmap.write_open(y, window, self.allow_unknown, range as i16, row);
+            let row =
+                &mut columns[(y + range - y0) * width + window.x0 + range - x0..][..window.width()];
+            self.costmap
+                .write_open(y, window, self.allow_unknown, range as i16, row);
         }
-        let mut tile = Box::new(Tile { solid: [0; SIDE], squared_distances: [[0; SIDE]; SIDE] });
+        let mut tile = Box::new(Tile {
+            solid: [0; SIDE],
+            squared_distances: [[0; SIDE]; SIDE],
+        });
         transform(&mut columns, range, &mut tile);
         tile
     }
@@ -92,7 +113,9 @@ impl<'a> Field<'a> {
 fn transform(columns: &mut [i16], range: usize, tile: &mut Tile) {
     let width = SIDE + 2 * range;
     let follow = |row: &mut [i16], last: &[i16]| {
-        row.iter_mut().zip(last).for_each(|(v, last)| *v = last.wrapping_add(1).min(*v))
+        row.iter_mut()
+            .zip(last)
+            .for_each(|(v, last)| *v = last.wrapping_add(1).min(*v))
     };
     for y in 1..range + SIDE {
         let (below, rest) = columns.split_at_mut(y * width);
@@ -112,7 +135,10 @@ fn transform(columns: &mut [i16], range: usize, tile: &mut Tile) {
                 .zip(shifted)
                 .for_each(|(best, along)| *best = along.wrapping_add(across).min(*best));
         }
-        tile.solid[y] = nearest.iter().enumerate().fold(0, |bits, (x, &v)| bits | u64::from(v == 0) << x);
+        tile.solid[y] = nearest
+            .iter()
+            .enumerate()
+            .fold(0, |bits, (x, &v)| bits | u64::from(v == 0) << x);
         tile.squared_distances[y] = nearest;
     }
 }

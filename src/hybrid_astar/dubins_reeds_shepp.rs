@@ -22,7 +22,13 @@ type Segment = (f64, f64);
 
 /// Calls `found` with each curve from the origin to `to`.
 pub(super) fn curves(to: &GridPose, radius: f64, may_reverse: bool, mut found: impl FnMut(Way)) {
-    let length = |angle: f64| if may_reverse { normalize_angle(angle) } else { forwards(angle) };
+    let length = |angle: f64| {
+        if may_reverse {
+            normalize_angle(angle)
+        } else {
+            forwards(angle)
+        }
+    };
     // The curves that start to the right are mirror images of those that start to the left.
     for mirror in [1.0, -1.0] {
         let piece = |(steering, length): Segment| Piece::Arc {
@@ -33,14 +39,26 @@ pub(super) fn curves(to: &GridPose, radius: f64, may_reverse: bool, mut found: i
             let centre = to.place(Vector2::new(0.0, last * mirror * radius)) / radius;
             let apart = Vector2::new(centre.x, centre.y * mirror - 1.0);
             middles(apart.norm(), last, may_reverse, |middle| {
-                let end = middle.iter().fold(GridPose::ORIGIN, |pose, &(steering, run)| {
-                    pose.then(&Piece::Arc { run, turn: run * steering }.end())
-                });
+                let end = middle
+                    .iter()
+                    .fold(GridPose::ORIGIN, |pose, &(steering, run)| {
+                        pose.then(
+                            &Piece::Arc {
+                                run,
+                                turn: run * steering,
+                            }
+                            .end(),
+                        )
+                    });
                 let unswung = end.place(Vector2::new(0.0, last)).coords - Vector2::y();
                 let first = unswung.perp(&apart).atan2(unswung.dot(&apart));
                 let mut way = way_of(&[piece((LEFT, length(first)))]);
-                way[1..].iter_mut().zip(middle).for_each(|(slot, &segment)| *slot = piece(segment));
-                way[1 + middle.len()] = piece((last, length((to.yaw * mirror - first - end.yaw) * last)));
+                way[1..]
+                    .iter_mut()
+                    .zip(middle)
+                    .for_each(|(slot, &segment)| *slot = piece(segment));
+                way[1 + middle.len()] =
+                    piece((last, length((to.yaw * mirror - first - end.yaw) * last)));
                 found(way);
             });
         }
@@ -87,7 +105,10 @@ pub(super) fn arrivals(point: Vector2<f64>, radius: f64) -> impl Iterator<Item =
         let from_centre = point - Vector2::new(0.0, side * radius);
         from_centre.y.atan2(from_centre.x) + side * (radius / from_centre.norm()).asin()
     };
-    [LEFT, RIGHT].into_iter().map(heading).filter(|heading| heading.is_finite())
+    [LEFT, RIGHT]
+        .into_iter()
+        .map(heading)
+        .filter(|heading| heading.is_finite())
 }
 
 /// A rounding error below zero must not become a whole circle.
@@ -111,10 +132,18 @@ mod tests {
             let to = GridPose::new([draw(8.0), draw(8.0)].into(), draw(2.0) * FRAC_PI_2);
             let (may_reverse, mut count) = (round % 2 == 0, 0);
             curves(&to, 2.0, may_reverse, |way| {
-                let end = way.iter().fold(GridPose::ORIGIN, |pose, piece| pose.then(&piece.end()));
-                assert!((end.at - to.at).norm() < 1e-5 && end.turn_to(&to).abs() < 1e-6, "{to:?} {way:?}");
+                let end = way
+                    .iter()
+                    .fold(GridPose::ORIGIN, |pose, piece| pose.then(&piece.end()));
                 assert!(
-                    may_reverse || way.iter().all(|piece| matches!(piece, Piece::Arc { run: 0.0.., .. }))
+                    (end.at - to.at).norm() < 1e-5 && end.turn_to(&to).abs() < 1e-6,
+                    "{to:?} {way:?}"
+                );
+                assert!(
+                    may_reverse
+                        || way
+                            .iter()
+                            .all(|piece| matches!(piece, Piece::Arc { run: 0.0.., .. }))
                 );
                 count += 1;
             });

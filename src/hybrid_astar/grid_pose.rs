@@ -14,25 +14,43 @@ pub(crate) struct GridPose {
 }
 
 impl GridPose {
-    pub const ORIGIN: Self = Self { at: GridPoint::new(0.0, 0.0), yaw: 0.0, facing: Vector2::new(1.0, 0.0) };
+    pub const ORIGIN: Self = Self {
+        at: GridPoint::new(0.0, 0.0),
+        yaw: 0.0,
+        facing: Vector2::new(1.0, 0.0),
+    };
 
     pub fn new(at: GridPoint, yaw: f64) -> Self {
         let (sin, cos) = yaw.sin_cos();
-        Self { at, yaw: normalize_angle(yaw), facing: Vector2::new(cos, sin) }
+        Self {
+            at,
+            yaw: normalize_angle(yaw),
+            facing: Vector2::new(cos, sin),
+        }
     }
 
     pub fn of(pose: Pose, geometry: &Geometry) -> Self {
-        Self::new(geometry.grid_point(pose.position()), pose.yaw - geometry.origin().yaw)
+        Self::new(
+            geometry.grid_point(pose.position()),
+            pose.yaw - geometry.origin().yaw,
+        )
     }
 
     pub fn in_world(&self, geometry: &Geometry) -> Pose {
         let at = geometry.world_point(self.at);
-        Pose::new(at.x, at.y, normalize_angle(self.yaw + geometry.origin().yaw))
+        Pose::new(
+            at.x,
+            at.y,
+            normalize_angle(self.yaw + geometry.origin().yaw),
+        )
     }
 
     /// From the robot's axes to the grid's.
     pub fn rotate(&self, v: Vector2<f64>) -> Vector2<f64> {
-        Vector2::new(self.facing.x * v.x - self.facing.y * v.y, self.facing.y * v.x + self.facing.x * v.y)
+        Vector2::new(
+            self.facing.x * v.x - self.facing.y * v.y,
+            self.facing.y * v.x + self.facing.x * v.y,
+        )
     }
 
     /// From the grid's axes to the robot's.
@@ -60,6 +78,9 @@ impl GridPose {
     }
 
     pub fn halfway_to(&self, other: &Self) -> Self {
-        Self::new(nalgebra::center(&self.at, &other.at), self.yaw + self.turn_to(other) / 2.0)
+        Self::new(
+            nalgebra::center(&self.at, &other.at),
+            self.yaw + self.turn_to(other) / 2.0,
+        )
     }
 }

@@ -60,9 +60,12 @@ impl<'a> Guide<'a> {
         time: f64,
         limits: Limits<'a>,
     ) -> Self {
-        let (side, geometry) =
-            ((checker.outline.inner / 1.5).round().max(1.0) as usize, checker.costmap.geometry());
-        let [stride, rows] = [geometry.width(), geometry.height()].map(|cells| cells.div_ceil(side) + 2);
+        let (side, geometry) = (
+            (checker.outline.inner / 1.5).round().max(1.0) as usize,
+            checker.costmap.geometry(),
+        );
+        let [stride, rows] =
+            [geometry.width(), geometry.height()].map(|cells| cells.div_ceil(side) + 2);
         let mut guide = Self {
             checker,
             limits,
@@ -78,7 +81,12 @@ impl<'a> Guide<'a> {
         };
         for (end, cost) in ends {
             let block = guide.block_at(end);
-            guide.reach(block, [block % stride, block / stride], (cost / guide.unit()) as u32, END);
+            guide.reach(
+                block,
+                [block % stride, block / stride],
+                (cost / guide.unit()) as u32,
+                END,
+            );
         }
         guide
     }
@@ -88,7 +96,9 @@ impl<'a> Guide<'a> {
         loop {
             for (number, [one, another]) in [[0, 1], [1, 0]].into_iter().enumerate() {
                 let guides = [&mut *self, &mut *other];
-                let Some(block) = guides[one].settle_next()? else { return Ok(Some(number)) };
+                let Some(block) = guides[one].settle_next()? else {
+                    return Ok(Some(number));
+                };
                 if guides[another].states[block] != 0 {
                     return Ok(None);
                 }
@@ -111,10 +121,18 @@ impl<'a> Guide<'a> {
                 (ahead, way) = (self.beside(ahead, (dx, dy)), way + Vector2::new(dx, dy));
             }
         }
-        let (direction, side) = (way.cast::<f64>().try_normalize(0.0).unwrap_or_default(), self.side as f64);
-        let off_centre = point.coords.map(|v| v - f64::from((v / side) as i32) * side - side / 2.0);
+        let (direction, side) = (
+            way.cast::<f64>().try_normalize(0.0).unwrap_or_default(),
+            self.side as f64,
+        );
+        let off_centre = point
+            .coords
+            .map(|v| v - f64::from((v / side) as i32) * side - side / 2.0);
         let saved = off_centre.dot(&direction) * f64::from(self.prices[block]) / PRICE_UNIT;
-        Ok(Some(Advice { cost: (f64::from(self.costs[block]) * self.unit() - saved).max(0.0), direction }))
+        Ok(Some(Advice {
+            cost: (f64::from(self.costs[block]) * self.unit() - saved).max(0.0),
+            direction,
+        }))
     }
 
     /// The cells of free space that a unit of `costs` stands for.
@@ -132,8 +150,12 @@ impl<'a> Guide<'a> {
     }
 
     fn settle_next(&mut self) -> Result<Option<usize>, StopReason> {
-        let popped = std::iter::from_fn(|| self.open.pop()).map(|Reverse(entry)| entry as u32 as usize);
-        let Some(block) = popped.into_iter().find(|&block| self.states[block] & SETTLED == 0) else {
+        let popped =
+            std::iter::from_fn(|| self.open.pop()).map(|Reverse(entry)| entry as u32 as usize);
+        let Some(block) = popped
+            .into_iter()
+            .find(|&block| self.states[block] & SETTLED == 0)
+        else {
             return Ok(None);
         };
         self.states[block] |= SETTLED;
@@ -141,16 +163,27 @@ impl<'a> Guide<'a> {
         if self.settled.is_multiple_of(4096) {
             self.limits.check()?;
         }
-        let (x, y) = ((block as u32 % self.stride as u32) as i32, (block as u32 / self.stride as u32) as i32);
-        let (own, prices) = (self.price(block), STEPS.map(|step| self.price(self.beside(block, step))));
+        let (x, y) = (
+            (block as u32 % self.stride as u32) as i32,
+            (block as u32 / self.stride as u32) as i32,
+        );
+        let (own, prices) = (
+            self.price(block),
+            STEPS.map(|step| self.price(self.beside(block, step))),
+        );
         for (direction, (dx, dy)) in STEPS.into_iter().enumerate() {
             let is_open = |turn: usize| prices[(direction + turn) % 8] != SHUT;
             if is_open(0)
                 && (direction % 2 == 0 || is_open(1) || is_open(7))
                 && let Some(toll) = self.toll([x, y], (dx, dy))
             {
-                let step = (u32::from(own) + u32::from(prices[direction])) * STEP_LENGTHS[direction % 2] / 2;
-                let (next, place) = (self.beside(block, (dx, dy)), [x + dx, y + dy].map(|v| v as usize));
+                let step = (u32::from(own) + u32::from(prices[direction]))
+                    * STEP_LENGTHS[direction % 2]
+                    / 2;
+                let (next, place) = (
+                    self.beside(block, (dx, dy)),
+                    [x + dx, y + dy].map(|v| v as usize),
+                );
                 self.reach(
                     next,
                     place,
@@ -165,18 +198,25 @@ impl<'a> Guide<'a> {
     /// What one-way zones add to the step between a block and a neighbour. Nothing if they forbid it.
     #[inline]
     fn toll(&self, [x, y]: [i32; 2], (dx, dy): (i32, i32)) -> Option<u32> {
-        let Some(one_way) = self.checker.costmap.one_way() else { return Some(0) };
+        let Some(one_way) = self.checker.costmap.one_way() else {
+            return Some(0);
+        };
         let (side, step) = (self.side as f64, Vector2::new(dx, dy).cast::<f64>());
-        let (middle, way) = (Cell::new(x - 1, y - 1).centre() * side, -self.time * step.normalize());
+        let (middle, way) = (
+            Cell::new(x - 1, y - 1).centre() * side,
+            -self.time * step.normalize(),
+        );
         let is_against = |at: GridPoint| {
-            self.checker.costmap.geometry().covers(at) && one_way.against(Cell::containing(at), way).is_some()
+            self.checker.costmap.geometry().covers(at)
+                && one_way.against(Cell::containing(at), way).is_some()
         };
         if !(0..self.side).any(|cells| is_against(middle + step * cells as f64)) {
             return Some(0);
         }
         // The origin may be out of the zone, ahead or behind, but only where it has room.
         let costmap = self.checker.costmap;
-        let needs = (costmap.robot_shape().inscribed_radius() / costmap.geometry().resolution() - side / 2.0)
+        let needs = (costmap.robot_shape().inscribed_radius() / costmap.geometry().resolution()
+            - side / 2.0)
             .max(0.0);
         let can_leave = |way: Vector2<f64>| {
             (0..=(self.checker.outline.heart.norm() + 1.5 * side).ceil() as u32)
@@ -191,8 +231,10 @@ impl<'a> Guide<'a> {
     fn reach(&mut self, block: usize, [x, y]: [usize; 2], cost: u32, next: u8) {
         if self.states[block] == 0 || cost < self.costs[block] {
             (self.costs[block], self.states[block]) = (cost, REACHED | next);
-            let [dx, dy] = [x.abs_diff(self.target[0]), y.abs_diff(self.target[1])].map(|v| v as u32);
-            let octile = STEP_LENGTHS[0] * dx.max(dy) + (STEP_LENGTHS[1] - STEP_LENGTHS[0]) * dx.min(dy);
+            let [dx, dy] =
+                [x.abs_diff(self.target[0]), y.abs_diff(self.target[1])].map(|v| v as u32);
+            let octile =
+                STEP_LENGTHS[0] * dx.max(dy) + (STEP_LENGTHS[1] - STEP_LENGTHS[0]) * dx.min(dy);
             self.open.push(Reverse(
                 u64::from(cost.saturating_add(octile * PRICE_UNIT as u32)) << 32 | block as u64,
             ));
@@ -210,8 +252,10 @@ impl<'a> Guide<'a> {
     /// The rate at the block's roomiest cell. Its middle stands for it where walls are far, or all round.
     fn survey(&self, block: usize) -> f64 {
         let (side, field) = (self.side as f64, &self.checker.field);
-        let corner =
-            GridPoint::new((block % self.stride) as f64 - 1.0, (block / self.stride) as f64 - 1.0) * side;
+        let corner = GridPoint::new(
+            (block % self.stride) as f64 - 1.0,
+            (block / self.stride) as f64 - 1.0,
+        ) * side;
         let middle = corner + Vector2::repeat(side / 2.0);
         let spare = field.distance(middle) - self.checker.outline.inner;
         if self.checker.costmap.geometry().covers(middle)
@@ -220,11 +264,13 @@ impl<'a> Guide<'a> {
         {
             return self.checker.best_rate(middle);
         }
-        let cells = (0..self.side)
-            .flat_map(|y| (0..self.side).map(move |x| Vector2::new(x as f64 + 0.5, y as f64 + 0.5)));
+        let cells = (0..self.side).flat_map(|y| {
+            (0..self.side).map(move |x| Vector2::new(x as f64 + 0.5, y as f64 + 0.5))
+        });
         let rated = cells.map(|offset| (field.distance(corner + offset), offset));
-        let roomiest =
-            rated.reduce(|best, next| if next.0 > best.0 { next } else { best }).unwrap_or_default();
+        let roomiest = rated
+            .reduce(|best, next| if next.0 > best.0 { next } else { best })
+            .unwrap_or_default();
         self.checker.best_rate(corner + roomiest.1)
     }
 }

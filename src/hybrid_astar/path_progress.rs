@@ -31,13 +31,19 @@ impl PathProgress {
             } else if least < NEAR_AND_GONE[0] && off > least + NEAR_AND_GONE[1] {
                 break;
             }
-            reluctance += if index > first && is_cusp(path, index) { RELUCTANCE } else { 0.0 };
+            reluctance += if index > first && is_cusp(path, index) {
+                RELUCTANCE
+            } else {
+                0.0
+            };
         }
         if is_cusp(path, self.index + 1) && gap(path[self.index + 1], robot) < least + AT_CUSP {
             self.index += 1;
         }
         let pose = path[self.index];
-        pose.position().distance(robot.position()).max(LEVER * normalize_angle(pose.yaw - robot.yaw).abs())
+        pose.position()
+            .distance(robot.position())
+            .max(LEVER * normalize_angle(pose.yaw - robot.yaw).abs())
     }
 
     pub fn is_past_last_cusp(self, path: &[Pose]) -> bool {
@@ -47,9 +53,15 @@ impl PathProgress {
     /// Whether no more than a step is left. A robot that is askew may be level with the last step
     /// and yet look more like an earlier pose; a controller then has nothing left to drive.
     pub fn is_at_end(self, path: &[Pose], robot: Pose) -> bool {
-        let rest @ [_, .., from, to] = &path[self.index..] else { return true };
-        let steps = || rest.windows(2).map(|w| w[0].position().distance(w[1].position()));
-        let is_level = (to.x - from.x) * (robot.x - from.x) + (to.y - from.y) * (robot.y - from.y) > 0.0;
+        let rest @ [_, .., from, to] = &path[self.index..] else {
+            return true;
+        };
+        let steps = || {
+            rest.windows(2)
+                .map(|w| w[0].position().distance(w[1].position()))
+        };
+        let is_level =
+            (to.x - from.x) * (robot.x - from.x) + (to.y - from.y) * (robot.y - from.y) > 0.0;
         is_level
             && self.is_past_last_cusp(path)
             && steps().all(|step| step > 0.0)

@@ -64,15 +64,17 @@ impl<'a> HybridAStar<'a> {
         for to in goals.iter().take(8).filter(|to| to.cost <= goals[0].cost) {
             let left = cost_limit_cells - from.cost - to.cost;
             if let Some(way) = connect(self.vehicle, [&from.pose, &to.pose], [None; 2], left) {
-                (cost_limit_cells, best) =
-                    (from.cost + way.cost + to.cost, Some((way.is_unbeatable, way.track)));
+                (cost_limit_cells, best) = (
+                    from.cost + way.cost + to.cost,
+                    Some((way.is_unbeatable, way.track)),
+                );
             }
         }
         match best {
             Some((true, track)) => Ok((0, track)),
-            Some((false, track)) => {
-                Ok(self.grow(starts, goals, cost_limit_cells, false).unwrap_or((0, track)))
-            }
+            Some((false, track)) => Ok(self
+                .grow(starts, goals, cost_limit_cells, false)
+                .unwrap_or((0, track))),
             None => match self.grow(starts, goals, cost_limit_cells, false) {
                 // A car may need just the right approach from far out in the open.
                 Err(HybridError::TooTight { .. })
@@ -90,17 +92,26 @@ impl<'a> HybridAStar<'a> {
         let guide = |ends: &[Endpoint], from: &Endpoint, time| {
             Guide::new(
                 checker,
-                ends.iter().map(|end| (checker.incentre_at(&end.pose), end.cost)),
+                ends.iter()
+                    .map(|end| (checker.incentre_at(&end.pose), end.cost)),
                 checker.incentre_at(&from.pose),
                 time,
                 limits,
             )
         };
-        let (mut to_goal, mut to_start) = (guide(goals, &starts[0], 1.0), guide(starts, &goals[0], -1.0));
+        let (mut to_goal, mut to_start) = (
+            guide(goals, &starts[0], 1.0),
+            guide(starts, &goals[0], -1.0),
+        );
         if let Some(sealed) = to_goal.meet(&mut to_start)? {
-            return Err(HybridError::Search([SearchError::GoalEnclosed, SearchError::StartEnclosed][sealed]));
+            return Err(HybridError::Search(
+                [SearchError::GoalEnclosed, SearchError::StartEnclosed][sealed],
+            ));
         }
-        Ok([Tree::new(self.vehicle, to_goal, starts, 1.0)?, Tree::new(self.vehicle, to_start, goals, -1.0)?])
+        Ok([
+            Tree::new(self.vehicle, to_goal, starts, 1.0)?,
+            Tree::new(self.vehicle, to_start, goals, -1.0)?,
+        ])
     }
 
     fn grow(
@@ -111,16 +122,26 @@ impl<'a> HybridAStar<'a> {
         is_thorough: bool,
     ) -> Result<Found, HybridError> {
         let (mut trees, mut meeting) = (self.trees(starts, goals)?, Meeting::new(self.vehicle));
-        trees.iter_mut().for_each(|tree| tree.is_thorough = is_thorough);
-        let (mut last, mut best) =
-            (if cost_limit_cells.is_finite() { CONTEST } else { MAX_EXPANSIONS }, None);
+        trees
+            .iter_mut()
+            .for_each(|tree| tree.is_thorough = is_thorough);
+        let (mut last, mut best) = (
+            if cost_limit_cells.is_finite() {
+                CONTEST
+            } else {
+                MAX_EXPANSIONS
+            },
+            None,
+        );
         let mut failure = HybridError::ExpansionLimit;
         for count in 0u64.. {
             let side = count as usize % 2;
             if count % 256 == 0 && best.is_none() {
                 self.limits.check()?;
             }
-            let grown = trees[side].grow(cost_limit_cells)?.filter(|_| trees[side].straining < PATIENCE);
+            let grown = trees[side]
+                .grow(cost_limit_cells)?
+                .filter(|_| trees[side].straining < PATIENCE);
             let Some((node, level)) = grown else {
                 let closest = &trees[side].nodes[trees[side].closest.1 as usize].pose;
                 failure = HybridError::TooTight {
@@ -131,12 +152,20 @@ impl<'a> HybridAStar<'a> {
             };
             self.expansions += 1;
             // The last resort is a curve of any length, to a node that is as good as drawn by lot.
-            let by_lot = (is_thorough && count % 8 < 2)
-                .then(|| (count.wrapping_mul(SCATTER) >> 32) as u32 % trees[1 - side].nodes.len() as u32);
-            let near = meeting.partners(&trees[side], side, (node, level)).map(|other| (other, 1.5));
+            let by_lot = (is_thorough && count % 8 < 2).then(|| {
+                (count.wrapping_mul(SCATTER) >> 32) as u32 % trees[1 - side].nodes.len() as u32
+            });
+            let near = meeting
+                .partners(&trees[side], side, (node, level))
+                .map(|other| (other, 1.5));
             for (other, detour) in near.chain(by_lot.map(|other| (other, f64::INFINITY))) {
-                let pair = if side == 0 { [node, other] } else { [other, node] };
-                if let Some((cost, bridge)) = meeting.bridge(&trees, pair, detour, cost_limit_cells) {
+                let pair = if side == 0 {
+                    [node, other]
+                } else {
+                    [other, node]
+                };
+                if let Some((cost, bridge)) = meeting.bridge(&trees, pair, detour, cost_limit_cells)
+                {
                     (cost_limit_cells, best, last) =
                         (cost, Some((pair, bridge)), last.min(count + count / 8 + 20));
                 }
@@ -147,7 +176,12 @@ impl<'a> HybridAStar<'a> {
         }
         let ([near, far], bridge) = best.ok_or(failure)?;
         let ((start, mut track), (_, back)) = (trees[0].track_to(near), trees[1].track_to(far));
-        track.extend(bridge.into_iter().skip(1).chain(back.into_iter().rev().skip(1)));
+        track.extend(
+            bridge
+                .into_iter()
+                .skip(1)
+                .chain(back.into_iter().rev().skip(1)),
+        );
         Ok((start, track))
     }
 }
@@ -162,7 +196,11 @@ struct Meeting<'a> {
 impl<'a> Meeting<'a> {
     fn new(vehicle: &'a Vehicle<'a>) -> Self {
         let side = 0.7 * vehicle.radius.max(vehicle.checker.outline.outer).max(4.0);
-        Self { vehicle, side, visited: Default::default() }
+        Self {
+            vehicle,
+            side,
+            visited: Default::default(),
+        }
     }
 
     /// Notes a node, and returns those of the other tree that lie ahead of it.
@@ -174,12 +212,22 @@ impl<'a> Meeting<'a> {
     ) -> impl Iterator<Item = u32> + use<> {
         let (node, bins) = (&tree.nodes[number as usize], Bins::new(self.side, PI / 4.0));
         // The first to come is the cheapest. Where it is tight, each of the others is worth a try.
-        let known = self.visited[side].entry(bins.of(&node.pose)).or_insert(number);
+        let known = self.visited[side]
+            .entry(bins.of(&node.pose))
+            .or_insert(number);
         *known = if level > 0 { number } else { *known };
         let is_backwards = (side == 1) != node.gear.is_some_and(|gear| gear.direction < 0);
         let stride = node.pose.facing * if is_backwards { -self.side } else { self.side };
-        let ahead = SIGHTS.map(|sight| bins.of(&GridPose { at: node.pose.at + stride * sight, ..node.pose }));
-        ahead.map(|bin| self.visited[1 - side].get(&bin).copied()).into_iter().flatten()
+        let ahead = SIGHTS.map(|sight| {
+            bins.of(&GridPose {
+                at: node.pose.at + stride * sight,
+                ..node.pose
+            })
+        });
+        ahead
+            .map(|bin| self.visited[1 - side].get(&bin).copied())
+            .into_iter()
+            .flatten()
     }
 
     /// The cost of the whole track through two nodes, and its poses between them.
@@ -193,7 +241,11 @@ impl<'a> Meeting<'a> {
         let [from, to] = [0, 1].map(|side| &trees[side].nodes[pair[side] as usize]);
         let spent = f64::from(from.cost + to.cost);
         // A loop would be a poor way to join two poses that are nearly in line.
-        let rate = self.vehicle.checker.rate(&from.pose).max(self.vehicle.checker.rate(&to.pose));
+        let rate = self
+            .vehicle
+            .checker
+            .rate(&from.pose)
+            .max(self.vehicle.checker.rate(&to.pose));
         let most = detour * rate * ((to.pose.at - from.pose.at).norm() + 2.0 * self.side);
         let way = connect(
             self.vehicle,

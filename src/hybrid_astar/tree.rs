@@ -96,8 +96,16 @@ impl<'a> Tree<'a> {
             let (pieces, bins) = resolution(vehicle, level);
             let first = moves.len();
             moves.extend(pieces.into_iter().map(|forwards| {
-                let piece = if time > 0.0 { forwards } else { forwards.undone() };
-                Move { piece, end: piece.end(), fare: vehicle.fare_of(forwards) }
+                let piece = if time > 0.0 {
+                    forwards
+                } else {
+                    forwards.undone()
+                };
+                Move {
+                    piece,
+                    end: piece.end(),
+                    fare: vehicle.fare_of(forwards),
+                }
             }));
             Level {
                 moves: first..moves.len(),
@@ -150,18 +158,33 @@ impl<'a> Tree<'a> {
                 self.track.push(from.pose);
                 motion.piece.trace(self.vehicle.spacing, &mut self.track);
                 let checker = &self.vehicle.checker;
-                if !(checker.obeys_one_way(&self.track, self.time) && checker.is_clear(&self.track)) {
+                if !(checker.obeys_one_way(&self.track, self.time) && checker.is_clear(&self.track))
+                {
                     continue;
                 }
                 let (cost, gear) = (f32::from_bits(entry.cost), Some(motion.fare.gear));
                 node = self.nodes.len() as u32;
-                self.nodes.push(Node { pose, cost, gear, parent: entry.node, motion: entry.motion });
+                self.nodes.push(Node {
+                    pose,
+                    cost,
+                    gear,
+                    parent: entry.node,
+                    motion: entry.motion,
+                });
             }
             self.levels[level].taken.insert(bin);
             self.levels[level].expansions += 1;
             self.straining += u64::from(level > 0 && self.levels[0].open.is_empty());
             self.expand(node, level, cost_limit_cells)?;
-            self.defer(&pose, Entry { node, motion: STAY, ..entry }, level + 1);
+            self.defer(
+                &pose,
+                Entry {
+                    node,
+                    motion: STAY,
+                    ..entry
+                },
+                level + 1,
+            );
             return Ok(Some((node, level)));
         }
         Ok(None)
@@ -172,7 +195,9 @@ impl<'a> Tree<'a> {
         let stall = (STALL * self.vehicle.checker.outline.outer) as f32;
         let (mut best, mut turns_left) = (None, u64::MAX);
         for (number, level) in self.levels.iter().enumerate() {
-            let Some(top) = level.open.peek().filter(|_| level.expansions < turns_left) else { continue };
+            let Some(top) = level.open.peek().filter(|_| level.expansions < turns_left) else {
+                continue;
+            };
             let priority = f32::from_bits(top.priority.0) + stall * number as f32;
             if best.is_none_or(|(least, _)| priority < least) {
                 best = Some((priority, number));
@@ -182,13 +207,24 @@ impl<'a> Tree<'a> {
         best.and_then(|(_, number)| Some((number, self.levels[number].open.pop()?)))
     }
 
-    fn expand(&mut self, number: u32, level: usize, cost_limit_cells: f64) -> Result<(), StopReason> {
-        let (Node { pose, cost, gear, .. }, vehicle) = (self.nodes[number as usize], self.vehicle);
+    fn expand(
+        &mut self,
+        number: u32,
+        level: usize,
+        cost_limit_cells: f64,
+    ) -> Result<(), StopReason> {
+        let (
+            Node {
+                pose, cost, gear, ..
+            },
+            vehicle,
+        ) = (self.nodes[number as usize], self.vehicle);
         let rate = vehicle.checker.rate(&pose);
         for index in self.levels[level].moves.clone() {
             let Move { end, fare, .. } = &self.moves[index];
             let next = pose.then(end);
-            let step = fare.per_rate * f64::midpoint(rate, vehicle.checker.rate(&next)) + fare.fixed;
+            let step =
+                fare.per_rate * f64::midpoint(rate, vehicle.checker.rate(&next)) + fare.fixed;
             if step.is_finite() {
                 let cost = f64::from(cost) + step + vehicle.cost_of_change(gear, fare.gear);
                 self.offer(&next, cost, (number, index as u8), cost_limit_cells)?;
@@ -204,16 +240,26 @@ impl<'a> Tree<'a> {
         (node, motion): (u32, u8),
         cost_limit_cells: f64,
     ) -> Result<(), StopReason> {
-        let Some(level) = self.free_level(pose, 0) else { return Ok(()) };
-        let Some(advice) = self.guide.advise(self.vehicle.checker.incentre_at(pose))? else { return Ok(()) };
+        let Some(level) = self.free_level(pose, 0) else {
+            return Ok(());
+        };
+        let Some(advice) = self.guide.advise(self.vehicle.checker.incentre_at(pose))? else {
+            return Ok(());
+        };
         if advice.cost < self.closest.0 {
             self.closest = (advice.cost, node);
         }
         if cost + advice.cost < cost_limit_cells {
             let cosine = self.time * pose.facing.dot(&advice.direction);
-            let priority = cost + GREED * (advice.cost + self.vehicle.cost_of_facing(cosine, advice.cost));
+            let priority =
+                cost + GREED * (advice.cost + self.vehicle.cost_of_facing(cosine, advice.cost));
             let [priority, cost] = [priority, cost].map(|v| (v as f32).to_bits());
-            self.levels[level].open.push(Entry { priority: Reverse(priority), cost, node, motion });
+            self.levels[level].open.push(Entry {
+                priority: Reverse(priority),
+                cost,
+                node,
+                motion,
+            });
         }
         Ok(())
     }
@@ -226,15 +272,21 @@ impl<'a> Tree<'a> {
 
     /// In the open, the coarse level does nearly all that the finer ones could.
     fn free_level(&self, pose: &GridPose, first: usize) -> Option<usize> {
-        let mut levels = (first..LEVELS.len())
-            .take_while(|&level| level == 0 || self.is_thorough || !self.vehicle.checker.is_roomy(pose));
-        levels.find(|&level| !self.levels[level].taken.contains(&self.levels[level].bins.of(pose)))
+        let mut levels = (first..LEVELS.len()).take_while(|&level| {
+            level == 0 || self.is_thorough || !self.vehicle.checker.is_roomy(pose)
+        });
+        levels.find(|&level| {
+            !self.levels[level]
+                .taken
+                .contains(&self.levels[level].bins.of(pose))
+        })
     }
 
     /// The number of a node's root, and the poses from there to the node.
     pub fn track_to(&self, node: u32) -> (usize, Vec<GridPose>) {
-        let parent =
-            |&node: &u32| Some(self.nodes[node as usize].parent).filter(|&parent| parent != NO_PARENT);
+        let parent = |&node: &u32| {
+            Some(self.nodes[node as usize].parent).filter(|&parent| parent != NO_PARENT)
+        };
         let line: Vec<u32> = std::iter::successors(Some(node), parent).collect();
         let (root, mut track) = (line[line.len() - 1] as usize, Vec::new());
         for node in line.iter().rev().map(|&node| &self.nodes[node as usize]) {
@@ -252,11 +304,19 @@ impl<'a> Tree<'a> {
 pub(super) fn resolution(vehicle: &Vehicle, level: usize) -> (Vec<Piece>, Bins) {
     let (share, headings) = LEVELS[level];
     // A robot that is small beside its turning circle or a cell would need a great many bins.
-    let scale = vehicle.checker.outline.outer.max(vehicle.radius / 3.0).max(4.0);
+    let scale = vehicle
+        .checker
+        .outline
+        .outer
+        .max(vehicle.radius / 3.0)
+        .max(4.0);
     let (side, wedge) = (share * scale, 2.0 * PI / headings);
     let moves = vehicle.moves(1.42 * side, 1.05 * wedge);
-    let gentlest =
-        moves.iter().map(|piece| piece.turn().abs()).filter(|&turn| turn > 0.0).fold(wedge, f64::min);
+    let gentlest = moves
+        .iter()
+        .map(|piece| piece.turn().abs())
+        .filter(|&turn| turn > 0.0)
+        .fold(wedge, f64::min);
     (moves, Bins::new(side, gentlest))
 }
 
@@ -269,12 +329,18 @@ pub(super) struct Bins {
 
 impl Bins {
     pub fn new(side: f64, wedge: f64) -> Self {
-        Self { per_cell: 1.0 / side, per_radian: 1.0 / wedge }
+        Self {
+            per_cell: 1.0 / side,
+            per_radian: 1.0 / wedge,
+        }
     }
 
     pub fn of(self, pose: &GridPose) -> u64 {
-        let indices =
-            [pose.at.x * self.per_cell, pose.at.y * self.per_cell, (pose.yaw + PI) * self.per_radian];
+        let indices = [
+            pose.at.x * self.per_cell,
+            pose.at.y * self.per_cell,
+            (pose.yaw + PI) * self.per_radian,
+        ];
         let [x, y, wedge] = indices.map(|v| u64::from(v as i32 as u32));
         x << 40 ^ y << 16 ^ wedge
     }

@@ -13,7 +13,9 @@ pub(crate) struct Footprint {
 impl Footprint {
     /// Reads Nav2's form, `[[x, y], [x, y], ...]`.
     pub fn parse(text: &str) -> Option<Self> {
-        let corners = serde_yaml::from_str::<Option<Vec<[f64; 2]>>>(text).ok()?.unwrap_or_default();
+        let corners = serde_yaml::from_str::<Option<Vec<[f64; 2]>>>(text)
+            .ok()?
+            .unwrap_or_default();
         let in_range = corners.iter().flatten().all(|v| v.abs() <= 10.0);
         (in_range && !matches!(corners.len(), 1 | 2)).then_some(Self { corners })
     }
@@ -24,24 +26,42 @@ impl Footprint {
 
     /// Zero inside the polygon.
     pub fn distance_outside(&self, point: Point2<f64>) -> Option<f64> {
-        if self.contains(point) { Some(0.0) } else { self.distance_to_outline(point) }
+        if self.contains(point) {
+            Some(0.0)
+        } else {
+            self.distance_to_outline(point)
+        }
     }
 
     /// How far inside the polygon a point is. It is negative outside.
     pub fn depth_of(&self, point: Point2<f64>) -> f64 {
         let to_outline = self.distance_to_outline(point).unwrap_or_default();
-        if self.contains(point) { to_outline } else { -to_outline }
+        if self.contains(point) {
+            to_outline
+        } else {
+            -to_outline
+        }
     }
 
     pub fn is_convex(&self) -> bool {
-        let sides: Vec<_> = self.edges().map(|(a, b)| b - a).filter(|side| side.norm() > 0.0).collect();
-        let turns = || sides.iter().zip(sides.iter().cycle().skip(1)).map(|(a, b)| a.perp(b));
+        let sides: Vec<_> = self
+            .edges()
+            .map(|(a, b)| b - a)
+            .filter(|side| side.norm() > 0.0)
+            .collect();
+        let turns = || {
+            sides
+                .iter()
+                .zip(sides.iter().cycle().skip(1))
+                .map(|(a, b)| a.perp(b))
+        };
         turns().all(|turn| turn >= 0.0) || turns().all(|turn| turn <= 0.0)
     }
 
     fn contains(&self, point: Point2<f64>) -> bool {
         let crossed_by_ray = |(a, b): &(Point2<f64>, Point2<f64>)| {
-            (a.y > point.y) != (b.y > point.y) && point.x < a.x + (b.x - a.x) * (point.y - a.y) / (b.y - a.y)
+            (a.y > point.y) != (b.y > point.y)
+                && point.x < a.x + (b.x - a.x) * (point.y - a.y) / (b.y - a.y)
         };
         self.edges().filter(crossed_by_ray).count() % 2 == 1
     }

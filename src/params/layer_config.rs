@@ -90,7 +90,10 @@ pub(crate) enum DataType {
 
 /// One sensor's topic. Each pair of limits is the least and the greatest, in metres.
 #[derive(Clone, Debug, PartialEq)]
-#[expect(clippy::struct_excessive_bools, reason = "each is a parameter of its own")]
+#[expect(
+    clippy::struct_excessive_bools,
+    reason = "each is a parameter of its own"
+)]
 pub(crate) struct Source {
     /// What its parameters' names start with.
     pub name: String,
@@ -144,15 +147,27 @@ pub(crate) struct Filter {
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum FilterKind {
     Keepout,
-    Speed { topic: String },
-    Binary { topic: String, default_state: bool, flip_threshold: f64 },
+    Speed {
+        topic: String,
+    },
+    Binary {
+        topic: String,
+        default_state: bool,
+        flip_threshold: f64,
+    },
 }
 
 impl LayerConfig {
     pub fn config(&self, planner_id: &str) -> Option<&PlannerConfig> {
-        let chosen = self.planner_configs.iter().find(|(id, _)| id == planner_id || planner_id.is_empty());
+        let chosen = self
+            .planner_configs
+            .iter()
+            .find(|(id, _)| id == planner_id || planner_id.is_empty());
         chosen
-            .or(self.planner_configs.first().filter(|_| planner_id == "GridBased"))
+            .or(self
+                .planner_configs
+                .first()
+                .filter(|_| planner_id == "GridBased"))
             .map(|(_, config)| config)
     }
 }

@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use super::layer_config::{
-    Combination, DataType, Denoise, Filter, FilterKind, Frustum, Layer, LayerConfig, LayerKind, MapLayer,
-    RangeConfig, Source, StvlConfig, VoxelConfig,
+    Combination, DataType, Denoise, Filter, FilterKind, Frustum, Layer, LayerConfig, LayerKind,
+    MapLayer, RangeConfig, Source, StvlConfig, VoxelConfig,
 };
 use super::scoped_reader::{Scope, Scoped};
 use super::table::{Groups, SensorSettings, TABLE};
@@ -40,7 +40,9 @@ impl Plugin {
             "SpatioTemporalVoxelLayer" => Self::SpatioTemporal,
             "RangeSensorLayer" => Self::RangeSensor,
             "DenoiseLayer" => Self::Denoise,
-            "InflationLayer" | "LegacyInflationLayer" | "AsymmetricInflationLayer" => Self::Inflation,
+            "InflationLayer" | "LegacyInflationLayer" | "AsymmetricInflationLayer" => {
+                Self::Inflation
+            }
             "KeepoutFilter" => Self::Keepout,
             "SpeedFilter" => Self::Speed,
             "BinaryFilter" => Self::Binary,
@@ -71,17 +73,36 @@ pub(crate) struct Declared {
 }
 
 pub(super) fn declare(flat: &Groups, given: &BTreeMap<String, Value>) -> Declared {
-    let mut declaring = Declaring { flat, given, out: Declared::default() };
+    let mut declaring = Declaring {
+        flat,
+        given,
+        out: Declared::default(),
+    };
     let (plugins, filters) = (&flat.layers.plugins.0, &flat.layers.filters.0);
     let usual = ["static_layer", "obstacle_layer", "inflation_layer"].map(String::from);
-    for name in if plugins.is_empty() { &usual[..] } else { plugins }.iter().chain(filters) {
+    for name in if plugins.is_empty() {
+        &usual[..]
+    } else {
+        plugins
+    }
+    .iter()
+    .chain(filters)
+    {
         declaring.plugin(name);
     }
     if declaring.out.layer_config.maps.is_empty() {
         let is_required = !flat.node.map_file.is_empty();
-        declaring.out.layer_config.maps.push(MapLayer { topic: None, enabled: true, is_required });
+        declaring.out.layer_config.maps.push(MapLayer {
+            topic: None,
+            enabled: true,
+            is_required,
+        });
     }
-    flat.layers.observation_sources.0.iter().for_each(|name| declaring.own_source(name));
+    flat.layers
+        .observation_sources
+        .0
+        .iter()
+        .for_each(|name| declaring.own_source(name));
     declaring.scan_topics();
     declaring.planner_configs();
     declaring.out
@@ -95,23 +116,37 @@ struct Declaring<'a> {
 
 impl Declaring<'_> {
     fn scope<'a>(&'a mut self, name: &'a str) -> Scope<'a> {
-        Scope { name, given: self.given, read: &mut self.out.read }
+        Scope {
+            name,
+            given: self.given,
+            read: &mut self.out.read,
+        }
     }
 
     /// An entry of `plugins` or `filters`.
     fn plugin(&mut self, name: &str) {
         let flat = self.flat;
         let mut scope = self.scope(name);
-        let (class, enabled) =
-            (scope.text("plugin", Rule::Text, Plugin::usual_for(name)), scope.flag("enabled", true));
+        let (class, enabled) = (
+            scope.text("plugin", Rule::Text, Plugin::usual_for(name)),
+            scope.flag("enabled", true),
+        );
         match Plugin::named(&class) {
             None if enabled => self.out.unknown.push((name.into(), class)),
             None => {}
             Some(Plugin::Static) => {
                 let own = scope.text("map_topic", Rule::Text, "");
-                let topic = Some(if own.is_empty() { flat.node.map_topic.clone() } else { own });
+                let topic = Some(if own.is_empty() {
+                    flat.node.map_topic.clone()
+                } else {
+                    own
+                });
                 let is_required = !(flat.area.rolling_window && flat.layers.plugins.0.is_empty());
-                self.out.layer_config.maps.push(MapLayer { topic, enabled, is_required });
+                self.out.layer_config.maps.push(MapLayer {
+                    topic,
+                    enabled,
+                    is_required,
+                });
             }
             Some(Plugin::Inflation) => {
                 let others_are_off =
@@ -121,7 +156,8 @@ impl Declaring<'_> {
             }
             Some(Plugin::Denoise) => {
                 let minimal_group_size = scope.whole("minimal_group_size", 2, [0, 50]) as usize;
-                let diagonals = scope.get("group_connectivity_type", Rule::Either(4, 8), FIXED, 8usize) == 8;
+                let diagonals =
+                    scope.get("group_connectivity_type", Rule::Either(4, 8), FIXED, 8usize) == 8;
                 let layer_config = &mut self.out.layer_config;
                 if enabled && minimal_group_size > 1 {
                     layer_config.denoise = Some(Denoise {
@@ -129,13 +165,23 @@ impl Declaring<'_> {
                         diagonals,
                         covers_map: !layer_config.maps.is_empty(),
                     });
-                    layer_config.layers.iter_mut().for_each(|layer| layer.is_denoised = true);
+                    layer_config
+                        .layers
+                        .iter_mut()
+                        .for_each(|layer| layer.is_denoised = true);
                 }
             }
             Some(plugin @ (Plugin::Keepout | Plugin::Speed | Plugin::Binary)) => {
-                let (info_topic, kind) =
-                    (scope.text("filter_info_topic", Rule::Text, ""), filter_kind(plugin, &mut scope));
-                self.out.layer_config.filters.push(Filter { name: name.into(), kind, enabled, info_topic });
+                let (info_topic, kind) = (
+                    scope.text("filter_info_topic", Rule::Text, ""),
+                    filter_kind(plugin, &mut scope),
+                );
+                self.out.layer_config.filters.push(Filter {
+                    name: name.into(),
+                    kind,
+                    enabled,
+                    info_topic,
+                });
             }
             Some(plugin) => self.listed_layer(name, plugin),
         }
@@ -143,13 +189,29 @@ impl Declaring<'_> {
 
     /// A layer that lists its sources, as in a Nav2 file.
     fn listed_layer(&mut self, name: &str, plugin: Plugin) {
-        let usual_column = VoxelConfig { origin_z: 0.0, z_resolution: 0.2, z_voxels: 10, mark_threshold: 0 };
+        let usual_column = VoxelConfig {
+            origin_z: 0.0,
+            z_resolution: 0.2,
+            z_voxels: 10,
+            mark_threshold: 0,
+        };
         let layer = self.layer(name, plugin, usual_column, false);
-        let (mut scope, sensing) =
-            (Scope { name, given: self.given, read: &mut self.out.read }, &self.flat.sensing);
+        let (mut scope, sensing) = (
+            Scope {
+                name,
+                given: self.given,
+                read: &mut self.out.read,
+            },
+            &self.flat.sensing,
+        );
         if plugin == Plugin::RangeSensor {
             let expected_period = scope.number("no_readings_timeout", 0.0, SECONDS);
-            for topic in scope.get("topics", Rule::Names, FIXED.for_safety(), Vec::<String>::new()) {
+            for topic in scope.get(
+                "topics",
+                Rule::Names,
+                FIXED.for_safety(),
+                Vec::<String>::new(),
+            ) {
                 let plain = Source::plain(name, &topic, layer, sensing);
                 let (heights, [marking_ranges, clearing_ranges]) = (HEIGHTS, [RANGES; 2]);
                 let data_type = DataType::Range;
@@ -164,9 +226,17 @@ impl Declaring<'_> {
             }
             return;
         }
-        let [low, high] = [("min_obstacle_height", HEIGHTS[0]), ("max_obstacle_height", HEIGHTS[1])]
-            .map(|(key, default)| scope.number(key, default, HEIGHTS));
-        let names = scope.get("observation_sources", Rule::Names, FIXED.for_safety(), Vec::<String>::new());
+        let [low, high] = [
+            ("min_obstacle_height", HEIGHTS[0]),
+            ("max_obstacle_height", HEIGHTS[1]),
+        ]
+        .map(|(key, default)| scope.number(key, default, HEIGHTS));
+        let names = scope.get(
+            "observation_sources",
+            Rule::Names,
+            FIXED.for_safety(),
+            Vec::<String>::new(),
+        );
         // Nav2 has them in one string.
         scope
             .read
@@ -174,14 +244,21 @@ impl Declaring<'_> {
             .and_modify(|read| read.value = names.join(" ").as_str().into());
         for own in &names {
             let is_decaying = plugin == Plugin::SpatioTemporal;
-            let data_type = if is_decaying { DataType::PointCloud2 } else { DataType::LaserScan };
+            let data_type = if is_decaying {
+                DataType::PointCloud2
+            } else {
+                DataType::LaserScan
+            };
             let usual = Source {
                 data_type,
                 clearing: false,
                 ..Source::plain(&format!("{name}.{own}"), own, layer, sensing)
             };
             let source = self.source(usual);
-            self.add(Source { heights: [source.heights[0].max(low), source.heights[1].min(high)], ..source });
+            self.add(Source {
+                heights: [source.heights[0].max(low), source.heights[1].min(high)],
+                ..source
+            });
         }
     }
 
@@ -189,36 +266,83 @@ impl Declaring<'_> {
     fn own_source(&mut self, name: &str) {
         let source = self.source(Source::plain(name, name, 0, &self.flat.sensing));
         let layer_name = self.scope(name).text("layer", Rule::Name, name);
-        let known = self.out.layer_config.layers.iter().position(|layer| layer.name == layer_name);
+        let known = self
+            .out
+            .layer_config
+            .layers
+            .iter()
+            .position(|layer| layer.name == layer_name);
         let layer = known.unwrap_or_else(|| {
-            const SENSING: &[&str] =
-                &["ObstacleLayer", "VoxelLayer", "SpatioTemporalVoxelLayer", "RangeSensorLayer"];
+            const SENSING: &[&str] = &[
+                "ObstacleLayer",
+                "VoxelLayer",
+                "SpatioTemporalVoxelLayer",
+                "RangeSensorLayer",
+            ];
             let usual = SENSING[[0, 1, 3][source.data_type as usize]];
-            let class = self.scope(&layer_name).text("plugin", Rule::OneOf(SENSING), usual);
+            let class = self
+                .scope(&layer_name)
+                .text("plugin", Rule::OneOf(SENSING), usual);
             let ([origin_z, top], most) = (source.heights, MAX_VOXELS as f64);
             let z_resolution = ((top - origin_z) / (most - 1.0)).max(0.05);
             let z_voxels = ((top - origin_z) / z_resolution + 1.0).clamp(1.0, most) as usize;
-            let column = VoxelConfig { origin_z, z_resolution, z_voxels, mark_threshold: 0 };
-            self.layer(&layer_name, Plugin::named(&class).unwrap_or(Plugin::Obstacle), column, true)
+            let column = VoxelConfig {
+                origin_z,
+                z_resolution,
+                z_voxels,
+                mark_threshold: 0,
+            };
+            self.layer(
+                &layer_name,
+                Plugin::named(&class).unwrap_or(Plugin::Obstacle),
+                column,
+                true,
+            )
         });
         self.add(Source { layer, ..source });
     }
 
     /// Those that no declared source reads share one flat layer.
     fn scan_topics(&mut self) {
-        let name = if self.flat.layers.plugins.0.is_empty() { "obstacle_layer" } else { "scan_topics" };
+        let name = if self.flat.layers.plugins.0.is_empty() {
+            "obstacle_layer"
+        } else {
+            "scan_topics"
+        };
         for topic in &self.flat.sensing.scan_topics {
-            if self.out.layer_config.sources.iter().all(|source| source.topic != *topic) {
-                let known = self.out.layer_config.layers.iter().position(|layer| layer.name == name);
-                let no_column =
-                    VoxelConfig { origin_z: 0.0, z_resolution: 1.0, z_voxels: 1, mark_threshold: 0 };
-                let layer = known.unwrap_or_else(|| self.layer(name, Plugin::Obstacle, no_column, false));
+            if self
+                .out
+                .layer_config
+                .sources
+                .iter()
+                .all(|source| source.topic != *topic)
+            {
+                let known = self
+                    .out
+                    .layer_config
+                    .layers
+                    .iter()
+                    .position(|layer| layer.name == name);
+                let no_column = VoxelConfig {
+                    origin_z: 0.0,
+                    z_resolution: 1.0,
+                    z_voxels: 1,
+                    mark_threshold: 0,
+                };
+                let layer =
+                    known.unwrap_or_else(|| self.layer(name, Plugin::Obstacle, no_column, false));
                 self.add(Source::plain(name, topic, layer, &self.flat.sensing));
             }
         }
     }
 
-    fn layer(&mut self, name: &str, plugin: Plugin, usual: VoxelConfig, clears_on_max: bool) -> usize {
+    fn layer(
+        &mut self,
+        name: &str,
+        plugin: Plugin,
+        usual: VoxelConfig,
+        clears_on_max: bool,
+    ) -> usize {
         let mut scope = self.scope(name);
         let kind = match plugin {
             Plugin::Voxel => LayerKind::Voxel(VoxelConfig {
@@ -240,7 +364,11 @@ impl Declaring<'_> {
             }),
             _ => LayerKind::Obstacle,
         };
-        let methods = [Combination::Overwrite, Combination::Maximum, Combination::KeepUnknown];
+        let methods = [
+            Combination::Overwrite,
+            Combination::Maximum,
+            Combination::KeepUnknown,
+        ];
         let is_decaying = plugin == Plugin::SpatioTemporal;
         let layer = Layer {
             name: name.into(),
@@ -248,7 +376,11 @@ impl Declaring<'_> {
             enabled: scope.flag("enabled", true),
             combination: methods[scope.whole("combination_method", 1, [0, 2]) as usize],
             clears_footprint: scope.flag(
-                if is_decaying { "update_footprint_enabled" } else { "footprint_clearing_enabled" },
+                if is_decaying {
+                    "update_footprint_enabled"
+                } else {
+                    "footprint_clearing_enabled"
+                },
                 true,
             ),
             is_denoised: false,
@@ -261,13 +393,20 @@ impl Declaring<'_> {
         const TYPES: [DataType; 3] = [DataType::LaserScan, DataType::PointCloud2, DataType::Range];
         const TYPE_NAMES: &[&str] = &["LaserScan", "PointCloud2", "Range"];
         let mut scope = self.scope(&usual.name);
-        let data_type =
-            scope.text("data_type", Rule::OneOf(TYPE_NAMES), TYPE_NAMES[usual.data_type as usize]);
+        let data_type = scope.text(
+            "data_type",
+            Rule::OneOf(TYPE_NAMES),
+            TYPE_NAMES[usual.data_type as usize],
+        );
         let mut limits = |keys: [&str; 2], usual: [f64; 2], range| {
             [0, 1].map(|end| scope.number(keys[end], usual[end], range))
         };
         Source {
-            heights: limits(["min_obstacle_height", "max_obstacle_height"], usual.heights, HEIGHTS),
+            heights: limits(
+                ["min_obstacle_height", "max_obstacle_height"],
+                usual.heights,
+                HEIGHTS,
+            ),
             marking_ranges: limits(
                 ["obstacle_min_range", "obstacle_max_range"],
                 usual.marking_ranges,
@@ -278,7 +417,10 @@ impl Declaring<'_> {
                 usual.clearing_ranges,
                 RANGES,
             ),
-            data_type: TYPES[TYPE_NAMES.iter().position(|name| data_type.ends_with(name)).unwrap_or(0)],
+            data_type: TYPES[TYPE_NAMES
+                .iter()
+                .position(|name| data_type.ends_with(name))
+                .unwrap_or(0)],
             topic: scope.text("topic", Rule::Name, &usual.topic),
             sensor_frame: scope.text("sensor_frame", Rule::Text, ""),
             enabled: scope.flag("enabled", true),
@@ -297,7 +439,8 @@ impl Declaring<'_> {
         source.enabled &= enabled;
         if let LayerKind::SpatioTemporal(_) = kind {
             let mut scope = self.scope(&source.name);
-            source.marking_ranges[1] = scope.number("obstacle_range", source.marking_ranges[1], RANGES);
+            source.marking_ranges[1] =
+                scope.number("obstacle_range", source.marking_ranges[1], RANGES);
             source.frustum = Some(Frustum {
                 is_lidar: scope.whole("model_type", 0, [0, 1]) == 1,
                 distances: [
@@ -319,8 +462,14 @@ impl Declaring<'_> {
         ids.extend(ids.is_empty().then(|| "GridBased".into()));
         ids.sort_by_key(|id| id != "GridBased");
         for id in ids {
-            let (mut scope, mut own) =
-                (Scope { name: &id, given: self.given, read: &mut self.out.read }, self.flat.clone());
+            let (mut scope, mut own) = (
+                Scope {
+                    name: &id,
+                    given: self.given,
+                    read: &mut self.out.read,
+                },
+                self.flat.clone(),
+            );
             for spec in TABLE.iter().filter(|spec| spec.is_of_profile()) {
                 let fits = |value: &Value| (spec.set)(&mut self.flat.clone(), value).is_some();
                 let value = scope.value(spec.name, spec.rule, spec.usage, (spec.get)(&own), fits);
@@ -337,9 +486,9 @@ impl Declaring<'_> {
 
 fn filter_kind(plugin: Plugin, scope: &mut Scope) -> FilterKind {
     match plugin {
-        Plugin::Speed => {
-            FilterKind::Speed { topic: scope.text("speed_limit_topic", Rule::Name, "speed_limit") }
-        }
+        Plugin::Speed => FilterKind::Speed {
+            topic: scope.text("speed_limit_topic", Rule::Name, "speed_limit"),
+        },
         Plugin::Binary => FilterKind::Binary {
             topic: scope.text("binary_state_topic", Rule::Name, "binary_state"),
             default_state: scope.flag("default_state", false),

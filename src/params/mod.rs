@@ -14,8 +14,8 @@ mod value;
 pub use error::ParamError;
 pub(crate) use footprint::Footprint;
 pub(crate) use layer_config::{
-    Combination, DataType, Denoise, FilterKind, Frustum, Layer, LayerKind, RangeConfig, Source, StvlConfig,
-    VoxelConfig,
+    Combination, DataType, Denoise, FilterKind, Frustum, Layer, LayerKind, RangeConfig, Source,
+    StvlConfig, VoxelConfig,
 };
 pub(crate) use layer_parser::Plugin;
 pub(crate) use params::INFLATION_KEYS;

@@ -21,7 +21,11 @@ pub struct Params {
 impl Default for Params {
     fn default() -> Self {
         let (flat, given) = (Groups::default(), BTreeMap::new());
-        Self { declared: Arc::new(declare(&flat, &given)), flat, given }
+        Self {
+            declared: Arc::new(declare(&flat, &given)),
+            flat,
+            given,
+        }
     }
 }
 
@@ -29,8 +33,14 @@ impl ParamSpec {
     pub fn named(name: &str) -> Result<&'static Self, ParamError> {
         TABLE.iter().find(|spec| spec.name == name).ok_or_else(|| {
             let likeness = |spec: &&Self| (strsim::sorensen_dice(name, spec.name) * 1e6) as u32;
-            let nearest = TABLE.iter().max_by_key(likeness).map_or("", |spec| spec.name);
-            ParamError::Unknown { name: name.into(), nearest }
+            let nearest = TABLE
+                .iter()
+                .max_by_key(likeness)
+                .map_or("", |spec| spec.name);
+            ParamError::Unknown {
+                name: name.into(),
+                nearest,
+            }
         })
     }
 }
@@ -52,7 +62,11 @@ impl Params {
     /// Whether each planner id's motion model can plan for the robot. Several values that are set
     /// together need to agree only in the end.
     pub(crate) fn check_steering(&self) -> Result<(), ParamError> {
-        let planner_configs = self.layer_config().planner_configs.iter().map(|(_, config)| config);
+        let planner_configs = self
+            .layer_config()
+            .planner_configs
+            .iter()
+            .map(|(_, config)| config);
         planner_configs
             .chain([&self.flat.config])
             .try_for_each(|config| config.steering.check(&self.flat.robot_shape))
@@ -62,11 +76,17 @@ impl Params {
     pub(crate) fn assign(&mut self, name: &str, value: Value) -> Result<(), ParamError> {
         let name = self.own_name(name);
         match ParamSpec::named(name) {
-            Ok(spec) if spec.rule.allows(&value) && (spec.set)(&mut self.flat, &value).is_some() => {
+            Ok(spec)
+                if spec.rule.allows(&value) && (spec.set)(&mut self.flat, &value).is_some() =>
+            {
                 self.set_scoped([])
             }
             Ok(spec) => {
-                return Err(ParamError::Invalid { name: spec.name, allowed: spec.rule.to_string(), value });
+                return Err(ParamError::Invalid {
+                    name: spec.name,
+                    allowed: spec.rule.to_string(),
+                    value,
+                });
             }
             Err(unknown) if self.get(name).is_none() => {
                 return Err(self.nearest_scoped(name).unwrap_or(unknown));
@@ -83,10 +103,17 @@ impl Params {
 
     /// The value of one parameter, if there is one of that name.
     pub fn get(&self, name: &str) -> Option<Value> {
-        let flat =
-            TABLE.iter().find(|spec| spec.name == self.own_name(name)).map(|spec| (spec.get)(&self.flat));
+        let flat = TABLE
+            .iter()
+            .find(|spec| spec.name == self.own_name(name))
+            .map(|spec| (spec.get)(&self.flat));
         flat.or_else(|| {
-            self.declared.read.get(name).map(|read| &read.value).or(self.given.get(name)).cloned()
+            self.declared
+                .read
+                .get(name)
+                .map(|read| &read.value)
+                .or(self.given.get(name))
+                .cloned()
         })
     }
 
@@ -100,13 +127,22 @@ impl Params {
     pub(crate) fn refusal_of(&self, name: &str) -> Option<ParamError> {
         let read = self.declared.read.get(name)?;
         let value = read.refused.clone()?;
-        Some(ParamError::InvalidScoped { name: name.into(), allowed: read.rule.to_string(), value })
+        Some(ParamError::InvalidScoped {
+            name: name.into(),
+            allowed: read.rule.to_string(),
+            value,
+        })
     }
 
     pub(crate) fn nearest_scoped(&self, name: &str) -> Option<ParamError> {
         let known = self.declared.read.keys().filter(|_| name.contains('.'));
-        let nearest = known.min_by_key(|known| strsim::damerau_levenshtein(name, known))?.clone();
-        Some(ParamError::UnknownScoped { name: name.into(), nearest })
+        let nearest = known
+            .min_by_key(|known| strsim::damerau_levenshtein(name, known))?
+            .clone();
+        Some(ParamError::UnknownScoped {
+            name: name.into(),
+            nearest,
+        })
     }
 
     /// An inflation layer's parameters are the flat ones.
@@ -124,26 +160,49 @@ impl Params {
 
     /// Nothing for a name that is unknown, or that nothing reads.
     pub(crate) fn rule_of(&self, name: &str) -> Option<(Rule, Usage)> {
-        let flat =
-            TABLE.iter().find(|spec| spec.name == self.own_name(name)).map(|spec| (spec.rule, spec.usage));
-        flat.or_else(|| self.declared.read.get(name).map(|read| (read.rule, read.usage)))
+        let flat = TABLE
+            .iter()
+            .find(|spec| spec.name == self.own_name(name))
+            .map(|spec| (spec.rule, spec.usage));
+        flat.or_else(|| {
+            self.declared
+                .read
+                .get(name)
+                .map(|read| (read.rule, read.usage))
+        })
     }
 
     /// The names that the planner's node lists, or those of the costmap's, as Nav2 divides them.
     #[cfg(feature = "ros")]
     pub(crate) fn names(&self, of_costmap: bool) -> Vec<String> {
         let is_of_planner = |name: &str| {
-            self.layer_config().planner_configs.iter().any(|(id, _)| name.split('.').next() == Some(id))
+            self.layer_config()
+                .planner_configs
+                .iter()
+                .any(|(id, _)| name.split('.').next() == Some(id))
         };
         let layers = self.declared.inflation_layers.iter();
         let inflation = layers.flat_map(|layer| INFLATION_KEYS.map(|key| format!("{layer}.{key}")));
-        let scoped: std::collections::BTreeSet<_> =
-            self.declared.read.keys().chain(self.given.keys()).cloned().chain(inflation).collect();
-        let flat =
-            TABLE.iter().filter(|spec| !of_costmap || spec.is_of_costmap()).map(|spec| spec.name.to_string());
+        let scoped: std::collections::BTreeSet<_> = self
+            .declared
+            .read
+            .keys()
+            .chain(self.given.keys())
+            .cloned()
+            .chain(inflation)
+            .collect();
+        let flat = TABLE
+            .iter()
+            .filter(|spec| !of_costmap || spec.is_of_costmap())
+            .map(|spec| spec.name.to_string());
         // With only the flat ones in use, the planner's list stays as short as its example file.
-        let is_listed =
-            |name: &String| if of_costmap { !is_of_planner(name) } else { !self.given.is_empty() };
+        let is_listed = |name: &String| {
+            if of_costmap {
+                !is_of_planner(name)
+            } else {
+                !self.given.is_empty()
+            }
+        };
         flat.chain(scoped.into_iter().filter(is_listed)).collect()
     }
 
@@ -153,9 +212,15 @@ impl Params {
 
     /// With the inflation layer's `enabled` taken in. The robot's own radius is kept clear regardless.
     pub(crate) fn cost_settings(&self) -> CostSettings {
-        let inflation_radius =
-            if self.layer_config().inflation_is_off { 0.0 } else { self.flat.costs.inflation_radius };
-        CostSettings { inflation_radius, ..self.flat.costs.clone() }
+        let inflation_radius = if self.layer_config().inflation_is_off {
+            0.0
+        } else {
+            self.flat.costs.inflation_radius
+        };
+        CostSettings {
+            inflation_radius,
+            ..self.flat.costs.clone()
+        }
     }
 
     /// What is allowed but probably not meant.
@@ -172,9 +237,13 @@ impl Params {
         } else if self.flat.config.steering.minimum_turning_radius
             > Self::default().flat.config.steering.minimum_turning_radius
         {
-            Some("minimum_turning_radius has no effect on a round robot; set motion_model to ackermann")
+            Some(
+                "minimum_turning_radius has no effect on a round robot; set motion_model to ackermann",
+            )
         } else if self.flat.robot_shape.is_off_centre() {
-            Some("footprint does not contain the robot's origin, so it has no true inscribed circle")
+            Some(
+                "footprint does not contain the robot's origin, so it has no true inscribed circle",
+            )
         } else if self.flat.robot_shape.is_far_from_round() {
             Some(
                 "footprint is far from round, but only its inscribed circle is planned for, so its corners \
@@ -186,5 +255,9 @@ impl Params {
     }
 }
 
-pub(crate) const INFLATION_KEYS: [&str; 4] =
-    ["inflation_radius", "cost_scaling_factor", "inflate_unknown", "inflate_around_unknown"];
+pub(crate) const INFLATION_KEYS: [&str; 4] = [
+    "inflation_radius",
+    "cost_scaling_factor",
+    "inflate_unknown",
+    "inflate_around_unknown",
+];

@@ -7,7 +7,10 @@ use super::table::RobotShape;
 impl RobotShape {
     /// How near an obstacle the robot's centre may not come, in metres.
     pub fn inscribed_radius(&self) -> f64 {
-        self.footprint.inscribed_radius().unwrap_or(self.robot_radius) + self.footprint_padding
+        self.footprint
+            .inscribed_radius()
+            .unwrap_or(self.robot_radius)
+            + self.footprint_padding
     }
 
     /// How far the padded robot reaches from its centre, in metres.
@@ -30,7 +33,9 @@ impl RobotShape {
     }
 
     pub fn is_off_centre(&self) -> bool {
-        self.footprint.distance_outside(Point2::origin()).is_some_and(|gap| gap > 0.0)
+        self.footprint
+            .distance_outside(Point2::origin())
+            .is_some_and(|gap| gap > 0.0)
     }
 
     /// The footprint's, or those of a polygon round the circle.
@@ -41,7 +46,11 @@ impl RobotShape {
         let circle = (0..SIDES)
             .map(corner)
             .map(|(sin, cos)| [cos, sin].map(|v| v * self.robot_radius / (wedge / 2.0).cos()));
-        if self.footprint.corners.is_empty() { circle.collect() } else { self.footprint.corners.clone() }
+        if self.footprint.corners.is_empty() {
+            circle.collect()
+        } else {
+            self.footprint.corners.clone()
+        }
     }
 
     /// As Nav2 draws it: a circle has 16 corners, and padding moves each coordinate away from zero.
@@ -50,8 +59,21 @@ impl RobotShape {
             .map(|i| (std::f64::consts::TAU * f64::from(i) / 16.0).sin_cos())
             .map(|(sin, cos)| [cos, sin].map(|v| v * self.robot_radius));
         let corners = &self.footprint.corners;
-        let corners = if corners.is_empty() { circle.collect() } else { corners.clone() };
-        let pad = |v: f64| if v.abs() < 1e-9 { v } else { v + self.footprint_padding.copysign(v) };
-        corners.into_iter().map(|corner| corner.map(pad).into()).collect()
+        let corners = if corners.is_empty() {
+            circle.collect()
+        } else {
+            corners.clone()
+        };
+        let pad = |v: f64| {
+            if v.abs() < 1e-9 {
+                v
+            } else {
+                v + self.footprint_padding.copysign(v)
+            }
+        };
+        corners
+            .into_iter()
+            .map(|corner| corner.map(pad).into())
+            .collect()
     }
 }

@@ -39,15 +39,27 @@ impl Scope<'_> {
             Some(value) if rule.allows(&value) && fits(&value) => (value, None),
             refused => (default, refused),
         };
-        self.read.insert(name, Scoped { rule, usage, value: value.clone(), refused });
+        self.read.insert(
+            name,
+            Scoped {
+                rule,
+                usage,
+                value: value.clone(),
+                refused,
+            },
+        );
         value
     }
 
     pub fn get<T: Field>(&mut self, key: &str, rule: Rule, usage: Usage, default: T) -> T {
-        let value = self.value(key, rule, usage, default.to_value(), |value| T::from_value(value).is_some());
+        let value = self.value(key, rule, usage, default.to_value(), |value| {
+            T::from_value(value).is_some()
+        });
         let typed = T::from_value(&value).unwrap_or(default);
         // A whole number that was given for a real one is listed as a real one.
-        self.read.entry(format!("{}.{key}", self.name)).and_modify(|read| read.value = typed.to_value());
+        self.read
+            .entry(format!("{}.{key}", self.name))
+            .and_modify(|read| read.value = typed.to_value());
         typed
     }
 
@@ -65,6 +77,11 @@ impl Scope<'_> {
 
     /// Names, topics and types are fixed at the start.
     pub fn text(&mut self, key: &str, rule: Rule, default: &str) -> String {
-        self.get(key, rule, super::value::FIXED.for_safety(), default.to_string())
+        self.get(
+            key,
+            rule,
+            super::value::FIXED.for_safety(),
+            default.to_string(),
+        )
     }
 }

@@ -32,18 +32,26 @@ impl SteeringSettings {
             Some(cause) => ("footprint", cause),
             None if model == MotionModel::Ackermann && self.minimum_turning_radius < 1e-3 => (
                 "minimum_turning_radius",
-                format!("is {}, which is not positive (0.001 or more)", self.minimum_turning_radius),
+                format!(
+                    "is {}, which is not positive (0.001 or more)",
+                    self.minimum_turning_radius
+                ),
             ),
             None => return Ok(()),
         };
-        Err(ParamError::Unfit { name, cause: format!("{cause}; motion_model {model} cannot plan for that") })
+        Err(ParamError::Unfit {
+            name,
+            cause: format!("{cause}; motion_model {model} cannot plan for that"),
+        })
     }
 }
 
 fn fault_of(footprint: &Footprint) -> Option<String> {
     let count = footprint.corners.len();
     if count > MAX_CORNERS {
-        return Some(format!("has {count} corners, and so more than {MAX_CORNERS}"));
+        return Some(format!(
+            "has {count} corners, and so more than {MAX_CORNERS}"
+        ));
     }
     (count > 0).then(|| polygon_error(&footprint.corners))?
 }

@@ -1,7 +1,9 @@
 //! The parameter table: the one source of names, defaults, ranges and descriptions.
 
 use super::footprint::Footprint;
-use super::value::{FIXED, Field, HeadingMode, Heuristic, LIVE, MotionModel, Rule, Usage, Value, Words};
+use super::value::{
+    FIXED, Field, HeadingMode, Heuristic, LIVE, MotionModel, Rule, Usage, Value, Words,
+};
 
 /// The parameters whose names have no dot.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -42,14 +44,27 @@ pub(crate) struct ParamSpec {
 impl ParamSpec {
     /// Whether each planner id has one of its own.
     pub fn is_of_profile(&self) -> bool {
-        ["TravelSettings", "SearchSettings", "PathSettings", "SteeringSettings"].contains(&self.group)
+        [
+            "TravelSettings",
+            "SearchSettings",
+            "PathSettings",
+            "SteeringSettings",
+        ]
+        .contains(&self.group)
     }
 
     /// Whether Nav2 has it on the costmap's node.
     #[cfg(feature = "ros")]
     pub fn is_of_costmap(&self) -> bool {
         let shared = ["map_topic", "publish_frequency", "use_sim_time"];
-        ["Body", "CostSettings", "AreaSettings", "LayerLists", "FrameSettings"].contains(&self.group)
+        [
+            "Body",
+            "CostSettings",
+            "AreaSettings",
+            "LayerLists",
+            "FrameSettings",
+        ]
+        .contains(&self.group)
             || shared.contains(&self.name)
     }
 }

@@ -53,12 +53,21 @@ pub(crate) struct Usage {
 
 impl Usage {
     pub(super) const fn for_safety(self) -> Self {
-        Self { bears_on_safety: true, ..self }
+        Self {
+            bears_on_safety: true,
+            ..self
+        }
     }
 }
 
-pub(super) const LIVE: Usage = Usage { live: true, bears_on_safety: false };
-pub(super) const FIXED: Usage = Usage { live: false, bears_on_safety: false };
+pub(super) const LIVE: Usage = Usage {
+    live: true,
+    bears_on_safety: false,
+};
+pub(super) const FIXED: Usage = Usage {
+    live: false,
+    bears_on_safety: false,
+};
 
 /// What a parameter accepts.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -84,9 +93,10 @@ impl Rule {
             (Self::Between(..) | Self::Whole(..) | Self::Either(..), Value::Text(text)) => {
                 text.trim().parse().ok().map(Value::Float)
             }
-            (Self::Text | Self::Name | Self::Names, Value::Bool(_) | Value::Integer(_) | Value::Float(_)) => {
-                Some(Value::Text(value.to_string()))
-            }
+            (
+                Self::Text | Self::Name | Self::Names,
+                Value::Bool(_) | Value::Integer(_) | Value::Float(_),
+            ) => Some(Value::Text(value.to_string())),
             _ => None,
         }
         .unwrap_or_else(|| value.clone())
@@ -112,9 +122,10 @@ impl Rule {
             (Self::Whole(min, max), _) => (min as f64..=max as f64).contains(&number),
             (Self::Either(a, b), _) => [a as f64, b as f64].contains(&number),
             (Self::Name, Value::Text(text)) if text.trim_matches('/').is_empty() => false,
-            (Self::OneOf(names), Value::Text(text)) => {
-                text.rsplit(['/', ':']).next().is_some_and(|class| names.contains(&class))
-            }
+            (Self::OneOf(names), Value::Text(text)) => text
+                .rsplit(['/', ':'])
+                .next()
+                .is_some_and(|class| names.contains(&class)),
             // ROS strings end at a NUL.
             (_, Value::Text(text)) => !text.contains('\0'),
             (_, Value::List(texts)) => !texts.iter().any(|text| text.contains('\0')),
@@ -140,10 +151,18 @@ impl fmt::Display for Rule {
             Self::Whole(min, max) => write!(f, "a whole number from {min} to {max}"),
             Self::Either(a, b) => write!(f, "{a} or {b}"),
             Self::Choice(names) => {
-                write!(f, "{} or {}", names[..names.len() - 1].join(", "), names[names.len() - 1])
+                write!(
+                    f,
+                    "{} or {}",
+                    names[..names.len() - 1].join(", "),
+                    names[names.len() - 1]
+                )
             }
             Self::OneOf(names) => write!(f, "one of {}", names.join(", ")),
-            Self::Polygon => write!(f, "\"[]\", or three or more points \"[[x, y], ...]\" within 10 m"),
+            Self::Polygon => write!(
+                f,
+                "\"[]\", or three or more points \"[[x, y], ...]\" within 10 m"
+            ),
             Self::Text => write!(f, "a string"),
             Self::Name => write!(f, "a name"),
             Self::Names => write!(f, "a list of names"),
@@ -159,7 +178,11 @@ pub(super) trait Field: Sized {
 
 impl Field for bool {
     fn from_value(value: &Value) -> Option<Self> {
-        if let Value::Bool(value) = value { Some(*value) } else { None }
+        if let Value::Bool(value) = value {
+            Some(*value)
+        } else {
+            None
+        }
     }
 
     fn to_value(&self) -> Value {
@@ -183,7 +206,9 @@ impl Field for f64 {
 
 impl Field for usize {
     fn from_value(value: &Value) -> Option<Self> {
-        f64::from_value(value).filter(|number| number.fract() == 0.0).map(|number| number as usize)
+        f64::from_value(value)
+            .filter(|number| number.fract() == 0.0)
+            .map(|number| number as usize)
     }
 
     fn to_value(&self) -> Value {
@@ -193,7 +218,9 @@ impl Field for usize {
 
 impl Field for i64 {
     fn from_value(value: &Value) -> Option<Self> {
-        f64::from_value(value).filter(|number| number.fract() == 0.0).map(|number| number as i64)
+        f64::from_value(value)
+            .filter(|number| number.fract() == 0.0)
+            .map(|number| number as i64)
     }
 
     fn to_value(&self) -> Value {
@@ -203,7 +230,11 @@ impl Field for i64 {
 
 impl Field for String {
     fn from_value(value: &Value) -> Option<Self> {
-        if let Value::Text(text) = value { Some(text.clone()) } else { None }
+        if let Value::Text(text) = value {
+            Some(text.clone())
+        } else {
+            None
+        }
     }
 
     fn to_value(&self) -> Value {
@@ -219,7 +250,13 @@ impl Field for Vec<String> {
             Value::Text(names) => std::slice::from_ref(names),
             _ => return None,
         };
-        Some(names.iter().flat_map(|names| names.split_whitespace()).map(String::from).collect())
+        Some(
+            names
+                .iter()
+                .flat_map(|names| names.split_whitespace())
+                .map(String::from)
+                .collect(),
+        )
     }
 
     fn to_value(&self) -> Value {
@@ -237,7 +274,11 @@ impl Field for Words {
     }
 
     fn to_value(&self) -> Value {
-        if self.0.is_empty() { "".into() } else { self.0.to_value() }
+        if self.0.is_empty() {
+            "".into()
+        } else {
+            self.0.to_value()
+        }
     }
 }
 

@@ -38,9 +38,11 @@ pub(super) fn find(problem: &Problem, cause: &Cause) -> Option<Blocker> {
             survey.at_end(start)
         }
         Cause::NoPath(why) | Cause::HybridError(HybridError::Search(why)) => match why {
-            SearchError::GoalBlocked => {
-                survey.at_end(Pose::new(goal.x, goal.y, problem.request.heading.unwrap_or(0.0)))
-            }
+            SearchError::GoalBlocked => survey.at_end(Pose::new(
+                goal.x,
+                goal.y,
+                problem.request.heading.unwrap_or(0.0),
+            )),
             SearchError::StartEnclosed | SearchError::GoalEnclosed => survey.on_the_way(),
             SearchError::Stopped(_) => None,
         },
@@ -55,8 +57,18 @@ impl Survey<'_> {
     fn beyond_edge(&self, point: Point) -> Option<Blocker> {
         let geometry = self.costmap.geometry();
         let far = GridPoint::new(geometry.width() as f64, geometry.height() as f64);
-        let place = geometry.world_point(geometry.grid_point(point).sup(&GridPoint::origin()).inf(&far));
-        let blocker = Blocker { place, source: "edge".into(), fits_radius: 0.0, words: String::new() };
+        let place = geometry.world_point(
+            geometry
+                .grid_point(point)
+                .sup(&GridPoint::origin())
+                .inf(&far),
+        );
+        let blocker = Blocker {
+            place,
+            source: "edge".into(),
+            fits_radius: 0.0,
+            words: String::new(),
+        };
         (point.x + point.y).is_finite().then_some(blocker)
     }
 
@@ -64,14 +76,23 @@ impl Survey<'_> {
         let (obstacle, cell) = self.nearest_obstacle(pose)?;
         let ((source, name), place) = (self.costmap.names_of(obstacle, cell), self.place(cell));
         let ends = self.ends()?;
-        let is_shut = ends.iter().any(|end| end.iter().all(|&cell| self.obstacle_at(cell).is_some()));
+        let is_shut = ends
+            .iter()
+            .any(|end| end.iter().all(|&cell| self.obstacle_at(cell).is_some()));
         let width = if is_shut {
             None
         } else {
-            self.bottleneck(&ends, false).ok()?.map(|bottleneck| bottleneck.width)
+            self.bottleneck(&ends, false)
+                .ok()?
+                .map(|bottleneck| bottleneck.width)
         };
         let fits_radius = width.map_or(0.0, |width| self.radius_of(width));
-        Some(Blocker { place, source, fits_radius, words: format!("it is blocked at {place} by {name}") })
+        Some(Blocker {
+            place,
+            source,
+            fits_radius,
+            words: format!("it is blocked at {place} by {name}"),
+        })
     }
 
     fn on_the_way(&self) -> Option<Blocker> {
@@ -81,7 +102,11 @@ impl Survey<'_> {
             return None;
         }
         let by_obstacle = bottleneck.and_then(|bottleneck| self.at_neck(bottleneck));
-        let against = if self.graph.is_directed() { self.bottleneck(&ends, true).ok()? } else { None };
+        let against = if self.graph.is_directed() {
+            self.bottleneck(&ends, true).ok()?
+        } else {
+            None
+        };
         let Some(by_zone) = against.and_then(|bottleneck| self.against_traffic(bottleneck)) else {
             return by_obstacle.or_else(|| self.against_traffic(self.forbidden_step(&ends)?));
         };
@@ -91,18 +116,35 @@ impl Survey<'_> {
         else {
             return Some(by_zone);
         };
-        let words = format!("{}, and {}", by_obstacle.words, by_zone.words.replacen("only", "other", 1));
-        Some(Blocker { words, ..if by_obstacle.fits_radius > 0.0 { by_obstacle } else { by_zone } })
+        let words = format!(
+            "{}, and {}",
+            by_obstacle.words,
+            by_zone.words.replacen("only", "other", 1)
+        );
+        Some(Blocker {
+            words,
+            ..if by_obstacle.fits_radius > 0.0 {
+                by_obstacle
+            } else {
+                by_zone
+            }
+        })
     }
 
     /// Where the widest circle gets through, and the outline does not.
     fn at_corner(&self, at: GridPoint) -> Option<Blocker> {
         let cell = Cell::containing(at);
-        let (obstacle, nearest) =
-            self.around(cell, 2.0 * self.reach()).min_by_key(|(_, at)| at.squared_distance(cell))?;
+        let (obstacle, nearest) = self
+            .around(cell, 2.0 * self.reach())
+            .min_by_key(|(_, at)| at.squared_distance(cell))?;
         let (source, name) = self.costmap.names_of(obstacle, nearest);
         let words = format!("the nearest obstacle there is {name}");
-        Some(Blocker { place: self.place(cell), source, fits_radius: self.radius_of(Clearance::Open), words })
+        Some(Blocker {
+            place: self.place(cell),
+            source,
+            fits_radius: self.radius_of(Clearance::Open),
+            words,
+        })
     }
 
     fn at_neck(&self, Bottleneck { width, cell, .. }: Bottleneck) -> Option<Blocker> {
@@ -114,7 +156,10 @@ impl Survey<'_> {
                 .min_by_key(|(_, at)| at.squared_distance(cell))?,
             // A gap has two sides, and the one that is easier to move is named.
             _ => self
-                .around(cell, fits_radius / self.costmap.geometry().resolution() + 1.5)
+                .around(
+                    cell,
+                    fits_radius / self.costmap.geometry().resolution() + 1.5,
+                )
                 .filter(|&(_, at)| {
                     self.checker.is_some()
                         || self.costmap.geometry().contains(at) && self.costmap.is_inflated(at)
@@ -131,17 +176,40 @@ impl Survey<'_> {
         } else {
             format!("the way is shut at {place} by {name}")
         };
-        Some(Blocker { place, source, fits_radius, words })
+        Some(Blocker {
+            place,
+            source,
+            fits_radius,
+            words,
+        })
     }
 
-    fn against_traffic(&self, Bottleneck { width, cell, direction }: Bottleneck) -> Option<Blocker> {
-        let (one_way, (dx, dy)) =
-            (self.costmap.one_way().filter(|_| width == Clearance::Against)?, STEPS[direction]);
+    fn against_traffic(
+        &self,
+        Bottleneck {
+            width,
+            cell,
+            direction,
+        }: Bottleneck,
+    ) -> Option<Blocker> {
+        let (one_way, (dx, dy)) = (
+            self.costmap
+                .one_way()
+                .filter(|_| width == Clearance::Against)?,
+            STEPS[direction],
+        );
         // The zone is at one end of the step, which came from either side.
         let ends = [cell, cell.shifted(-dx, -dy), cell.shifted(dx, dy)];
-        let zone = ends.into_iter().find_map(|end| one_way.against(end, Vector2::new(dx, dy).cast()))?;
+        let zone = ends
+            .into_iter()
+            .find_map(|end| one_way.against(end, Vector2::new(dx, dy).cast()))?;
         let (source, place) = (self.costmap.zones()[zone].name.clone(), self.place(cell));
         let words = format!("the only way runs against the one-way zone {source:?} at {place}");
-        Some(Blocker { place, source, fits_radius: 0.0, words })
+        Some(Blocker {
+            place,
+            source,
+            fits_radius: 0.0,
+            words,
+        })
     }
 }

@@ -74,12 +74,16 @@ impl Explain<'_> {
 
     /// A clause to put before the advice, if the blocker is known.
     fn blocker(&self) -> String {
-        self.1.map(|blocker| format!("; {}", blocker.words)).unwrap_or_default()
+        self.1
+            .map(|blocker| format!("; {}", blocker.words))
+            .unwrap_or_default()
     }
 
     fn start_outside(&self) -> PlanError {
         let outside = self.outside(self.0.request.start.position());
-        PlanError::StartOutsideMap(format!("the start {outside}; check the robot's localisation"))
+        PlanError::StartOutsideMap(format!(
+            "the start {outside}; check the robot's localisation"
+        ))
     }
 
     fn goal_outside(&self) -> PlanError {
@@ -130,7 +134,11 @@ impl Explain<'_> {
         PlanError::NoValidPath(format!(
             "there is no path from {start} to {goal}: {enclosed}; look in the costmap for a closed door, \
              a keepout zone, old scan marks, {}or a gap narrower than the robot ({:.2} m)",
-            if self.0.config.travel.allow_unknown { "" } else { "unknown space (allow_unknown is false), " },
+            if self.0.config.travel.allow_unknown {
+                ""
+            } else {
+                "unknown space (allow_unknown is false), "
+            },
             2.0 * if self.0.config.steering.has_shape() {
                 self.0.vehicle().checker.inscribed_radius()
             } else {
@@ -236,7 +244,10 @@ impl Explain<'_> {
             Some(LETHAL) => "inside an obstacle or a keepout zone".into(),
             Some(UNKNOWN) => "in unknown space while allow_unknown is false".into(),
             _ => {
-                format!("within the robot's radius ({:.2} m) of an obstacle", self.0.costmap.robot_radius())
+                format!(
+                    "within the robot's radius ({:.2} m) of an obstacle",
+                    self.0.costmap.robot_radius()
+                )
             }
         }
     }

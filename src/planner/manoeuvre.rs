@@ -38,25 +38,39 @@ impl Manoeuvre {
     ) -> Result<Plan, Lost> {
         let (robot, mut progress) = (problem.request.start, PathProgress::default());
         let deviation = progress.advance(&self.poses, robot);
-        let has_missed =
-            progress.is_at_end(&self.poses, robot) && !is_within(robot, self.end(), problem, settings, 1.0);
+        let has_missed = progress.is_at_end(&self.poses, robot)
+            && !is_within(robot, self.end(), problem, settings, 1.0);
         let cannot_rejoin = || !can_rejoin(problem.costmap, problem.config, &self.poses, robot);
         if deviation > settings.max_path_deviation || has_missed || cannot_rejoin() {
             return Err(Lost::Strayed);
         }
         // Controllers need a step to tell the way.
-        self.poses.drain(..progress.index.min(self.poses.len().saturating_sub(2)));
+        self.poses
+            .drain(..progress.index.min(self.poses.len().saturating_sub(2)));
         self.fit_end(problem, settings).ok_or(Lost::Strayed)?;
 
-        let mut found = check_path(problem.costmap, problem.config, &self.poses, self.max_keepout_cells);
+        let mut found = check_path(
+            problem.costmap,
+            problem.config,
+            &self.poses,
+            self.max_keepout_cells,
+        );
         if let (Some(&first), Some(&last)) = (found.blocked.first(), found.blocked.last()) {
             let lost = Lost::Blocked(length(&self.poses));
             self.mend(planner, problem, [first, last]).ok_or(lost)?;
-            found = Some(check_path(problem.costmap, problem.config, &self.poses, self.max_keepout_cells))
-                .filter(|found| found.blocked.is_empty())
-                .ok_or(lost)?;
+            found = Some(check_path(
+                problem.costmap,
+                problem.config,
+                &self.poses,
+                self.max_keepout_cells,
+            ))
+            .filter(|found| found.blocked.is_empty())
+            .ok_or(lost)?;
         }
-        let (grid_cost, escape_len) = (cost(problem, &self.poses[found.escape_len..]), found.escape_len);
+        let (grid_cost, escape_len) = (
+            cost(problem, &self.poses[found.escape_len..]),
+            found.escape_len,
+        );
         Ok(Plan {
             grid_cost,
             escape_len,
@@ -74,39 +88,74 @@ impl Manoeuvre {
     fn fit_end(&mut self, problem: &Problem, settings: &NavigationSettings) -> Option<()> {
         let (geometry, end, goal) = (problem.costmap.geometry(), self.end(), problem.request.goal);
         let turn = |yaw: &f64| normalize_angle(yaw - end.yaw).abs();
-        let yaw =
-            problem.headings().and_then(|yaws| yaws.into_iter().min_by(|a, b| turn(a).total_cmp(&turn(b))));
+        let yaw = problem
+            .headings()
+            .and_then(|yaws| yaws.into_iter().min_by(|a, b| turn(a).total_cmp(&turn(b))));
         let wanted = Pose::new(goal.x, goal.y, yaw.unwrap_or(end.yaw));
         if self.goal_offset > 0.0 {
-            let is_near =
-                end.position().distance(goal) <= self.goal_offset + settings.xy_goal_tolerance / 2.0;
-            return (is_near && turn(&wanted.yaw) <= settings.yaw_goal_tolerance / 2.0).then_some(());
+            let is_near = end.position().distance(goal)
+                <= self.goal_offset + settings.xy_goal_tolerance / 2.0;
+            return (is_near && turn(&wanted.yaw) <= settings.yaw_goal_tolerance / 2.0)
+                .then_some(());
         } else if wanted.position() == end.position() && turn(&wanted.yaw) < 1e-6 {
             return Some(());
         }
         let first = self.poses.len().saturating_sub(BENDING_ROOM);
-        let ceiling =
-            (cost(problem, &self.poses[first..]) + settings.xy_goal_tolerance) / geometry.resolution();
+        let ceiling = (cost(problem, &self.poses[first..]) + settings.xy_goal_tolerance)
+            / geometry.resolution();
         let [from, to] = [self.poses[first], wanted].map(|pose| GridPose::of(pose, geometry));
-        let Some(tail) = hybrid_astar::cheapest_way(&problem.vehicle(), [&from, &to], ceiling) else {
+        let Some(tail) = hybrid_astar::cheapest_way(&problem.vehicle(), [&from, &to], ceiling)
+        else {
             return is_within(wanted, end, problem, settings, 0.5).then_some(());
         };
-        self.splice(first, self.poses.len() - 1, tail.iter().map(|pose| pose.in_world(geometry)).collect());
+        self.splice(
+            first,
+            self.poses.len() - 1,
+            tail.iter().map(|pose| pose.in_world(geometry)).collect(),
+        );
         settle_end(problem, &mut self.poses);
         Some(())
     }
 
-    fn mend(&mut self, planner: &mut Planner, problem: &Problem, [first, last]: [usize; 2]) -> Option<()> {
-        let (leaves, meets) =
-            (first.saturating_sub(MENDING_ROOM), (last + MENDING_ROOM).min(self.poses.len() - 1));
+    fn mend(
+        &mut self,
+        planner: &mut Planner,
+        problem: &Problem,
+        [first, last]: [usize; 2],
+    ) -> Option<()> {
+        let (leaves, meets) = (
+            first.saturating_sub(MENDING_ROOM),
+            (last + MENDING_ROOM).min(self.poses.len() - 1),
+        );
         let (to, mut config) = (self.poses[meets], problem.config.clone());
-        (config.search.tolerance, config.path.use_final_approach_orientation) = (0.0, false);
+        (
+            config.search.tolerance,
+            config.path.use_final_approach_orientation,
+        ) = (0.0, false);
         config.steering.goal_heading_mode = HeadingMode::Default;
-        let start = if leaves == 0 { problem.request.start } else { self.poses[leaves] };
-        let request = Request { start, goal: to.position(), heading: Some(to.yaw), ..problem.request };
+        let start = if leaves == 0 {
+            problem.request.start
+        } else {
+            self.poses[leaves]
+        };
+        let request = Request {
+            start,
+            goal: to.position(),
+            heading: Some(to.yaw),
+            ..problem.request
+        };
         let longest = length(&self.poses[leaves..=meets]) + MAX_MENDING;
         let dearest = longest * (1.0 + 2.0 * config.travel.cost_travel_multiplier);
-        let round = planner.solve_under(&Problem { request, config: &config, ..*problem }, dearest).ok()?;
+        let round = planner
+            .solve_under(
+                &Problem {
+                    request,
+                    config: &config,
+                    ..*problem
+                },
+                dearest,
+            )
+            .ok()?;
         (round.length <= longest).then(|| {
             self.poses[leaves] = start;
             self.splice(leaves, meets, round.poses)
@@ -123,18 +172,30 @@ impl Manoeuvre {
 }
 
 /// Whether two poses agree within a share of the goal's tolerances.
-fn is_within(a: Pose, b: Pose, problem: &Problem, settings: &NavigationSettings, share: f64) -> bool {
+fn is_within(
+    a: Pose,
+    b: Pose,
+    problem: &Problem,
+    settings: &NavigationSettings,
+    share: f64,
+) -> bool {
     a.position().distance(b.position()) <= share * settings.xy_goal_tolerance
         && (problem.headings().is_none()
             || normalize_angle(a.yaw - b.yaw).abs() <= share * settings.yaw_goal_tolerance)
 }
 
 fn length(poses: &[Pose]) -> f64 {
-    poses.windows(2).map(|w| w[0].position().distance(w[1].position())).sum()
+    poses
+        .windows(2)
+        .map(|w| w[0].position().distance(w[1].position()))
+        .sum()
 }
 
 fn cost(problem: &Problem, poses: &[Pose]) -> f64 {
     let geometry = problem.costmap.geometry();
-    let track: Vec<GridPose> = poses.iter().map(|&pose| GridPose::of(pose, geometry)).collect();
+    let track: Vec<GridPose> = poses
+        .iter()
+        .map(|&pose| GridPose::of(pose, geometry))
+        .collect();
     problem.vehicle().cost(&track) * geometry.resolution()
 }

@@ -25,7 +25,10 @@ pub(crate) struct Trip {
 }
 
 impl Trip {
-    const NO_WAY: Self = Self { cost: f64::INFINITY, length: f64::INFINITY };
+    const NO_WAY: Self = Self {
+        cost: f64::INFINITY,
+        length: f64::INFINITY,
+    };
 }
 
 #[derive(Default)]
@@ -39,7 +42,10 @@ pub(crate) struct Matrix {
 impl Matrix {
     pub fn warning(&self) -> Option<String> {
         (self.timeouts > 0).then(|| {
-            format!("{} trips are given as having no way because max_planning_time ran out", self.timeouts)
+            format!(
+                "{} trips are given as having no way because max_planning_time ran out",
+                self.timeouts
+            )
         })
     }
 }
@@ -51,7 +57,11 @@ pub(crate) fn matrix(
     stations: &[Goal],
     mut progress: impl FnMut(usize) -> bool,
 ) -> Option<Matrix> {
-    let (cancel, next, timeouts) = (AtomicBool::new(false), AtomicUsize::new(0), AtomicUsize::new(0));
+    let (cancel, next, timeouts) = (
+        AtomicBool::new(false),
+        AtomicUsize::new(0),
+        AtomicUsize::new(0),
+    );
     let site = Stations::new(costmap, &params.flat.config, stations, &cancel, &timeouts);
     let (mut rows, (sender, finished)) = (vec![Vec::new(); stations.len()], channel());
     std::thread::scope(|scope| {
@@ -61,8 +71,8 @@ pub(crate) fn matrix(
             scope.spawn(move || {
                 let mut workspace = Default::default();
                 let numbers = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
-                for number in
-                    numbers.take_while(|&n| n < stations.len() && !site.cancel.load(Ordering::Relaxed))
+                for number in numbers
+                    .take_while(|&n| n < stations.len() && !site.cancel.load(Ordering::Relaxed))
                 {
                     drop(sender.send((number, site.row(stations[number], &mut workspace))));
                 }
@@ -81,17 +91,27 @@ pub(crate) fn matrix(
             }
         }
     });
-    (!cancel.load(Ordering::Relaxed)).then(|| Matrix { rows, timeouts: timeouts.load(Ordering::Relaxed) })
+    (!cancel.load(Ordering::Relaxed)).then(|| Matrix {
+        rows,
+        timeouts: timeouts.load(Ordering::Relaxed),
+    })
 }
 
 /// Why a station is not a plain place to start from and arrive at, if it is not.
 pub(crate) fn station_warning(costmap: &Costmap, params: &Params, station: Goal) -> Option<String> {
     let (mut exact, mut planner) = (params.clone(), Planner::default());
-    (exact.flat.config.search.tolerance, exact.flat.config.search.max_escape_distance) = (0.0, 0.0);
+    (
+        exact.flat.config.search.tolerance,
+        exact.flat.config.search.max_escape_distance,
+    ) = (0.0, 0.0);
     let request = Request::new(station.pose(), station.point).heading(station.heading);
     match planner.plan(costmap, &exact, &request).err()? {
         PlanError::StartOutsideMap(_) => Some("it is outside the map".into()),
-        error => Some(planner.blocker().map_or_else(|| error.to_string(), |blocker| blocker.words.clone())),
+        error => Some(
+            planner
+                .blocker()
+                .map_or_else(|| error.to_string(), |blocker| blocker.words.clone()),
+        ),
     }
 }
 
@@ -115,10 +135,22 @@ impl<'a> Stations<'a> {
         timeouts: &'a AtomicUsize,
     ) -> Self {
         let graph = Graph::new(costmap, CostModel::new(&config.travel));
-        let areas = goals.iter().map(|goal| GoalArea::new(costmap.geometry(), goal.point, &config.search));
-        let ends: Vec<_> = areas.map(|area| area.map(|area| area.ends(&graph)).unwrap_or_default()).collect();
+        let areas = goals
+            .iter()
+            .map(|goal| GoalArea::new(costmap.geometry(), goal.point, &config.search));
+        let ends: Vec<_> = areas
+            .map(|area| area.map(|area| area.ends(&graph)).unwrap_or_default())
+            .collect();
         let targets = ends.concat();
-        Self { graph, config, goals, ends, targets, cancel, timeouts }
+        Self {
+            graph,
+            config,
+            goals,
+            ends,
+            targets,
+            cancel,
+            timeouts,
+        }
     }
 
     fn row(&self, from: Goal, (dijkstra, planner): &mut (Dijkstra, Planner)) -> Vec<Trip> {
@@ -130,7 +162,10 @@ impl<'a> Stations<'a> {
             elapsed: &Duration::default,
         };
         if self.config.steering.has_shape() {
-            self.goals.iter().map(|&goal| self.drive(&problem.between(from.pose(), goal), planner)).collect()
+            self.goals
+                .iter()
+                .map(|&goal| self.drive(&problem.between(from.pose(), goal), planner))
+                .collect()
         } else {
             self.spread(&problem, dijkstra)
         }
@@ -138,19 +173,39 @@ impl<'a> Stations<'a> {
 
     /// A round robot needs one search for a whole row, or one for each way out of a blocked start.
     fn spread(&self, problem: &Problem, dijkstra: &mut Dijkstra) -> Vec<Trip> {
-        let (mut row, cell_size) =
-            (vec![Trip::NO_WAY; self.goals.len()], problem.costmap.geometry().resolution());
-        let limits = Limits { cancel: Some(self.cancel), ..Limits::NONE };
+        let (mut row, cell_size) = (
+            vec![Trip::NO_WAY; self.goals.len()],
+            problem.costmap.geometry().resolution(),
+        );
+        let limits = Limits {
+            cancel: Some(self.cancel),
+            ..Limits::NONE
+        };
         for escape in problem.escapes(&self.graph).unwrap_or_default() {
-            if dijkstra.reach(&self.graph, escape[escape.len() - 1], &self.targets, limits).is_err() {
+            if dijkstra
+                .reach(&self.graph, escape[escape.len() - 1], &self.targets, limits)
+                .is_err()
+            {
                 break;
             }
-            let way_out: f64 = escape.windows(2).map(|w| (w[0].squared_distance(w[1]) as f64).sqrt()).sum();
+            let way_out: f64 = escape
+                .windows(2)
+                .map(|w| (w[0].squared_distance(w[1]) as f64).sqrt())
+                .sum();
             let toll = problem.line_costs().steps_cost(&escape);
-            for (trip, ends) in row.iter_mut().zip(&self.ends).filter(|(trip, _)| trip.cost.is_infinite()) {
-                if let Some((cost, length)) = ends.iter().find_map(|&end| dijkstra.measure(&self.graph, end))
+            for (trip, ends) in row
+                .iter_mut()
+                .zip(&self.ends)
+                .filter(|(trip, _)| trip.cost.is_infinite())
+            {
+                if let Some((cost, length)) = ends
+                    .iter()
+                    .find_map(|&end| dijkstra.measure(&self.graph, end))
                 {
-                    *trip = Trip { cost: (toll + cost) * cell_size, length: (way_out + length) * cell_size };
+                    *trip = Trip {
+                        cost: (toll + cost) * cell_size,
+                        length: (way_out + length) * cell_size,
+                    };
                 }
             }
         }
@@ -159,15 +214,21 @@ impl<'a> Stations<'a> {
 
     fn drive(&self, problem: &Problem, planner: &mut Planner) -> Trip {
         let began = Instant::now();
-        let outcome = problem
-            .limits()
-            .check()
-            .ok()
-            .map(|()| planner.solve(&Problem { elapsed: &|| began.elapsed(), ..*problem }));
-        self.timeouts
-            .fetch_add(matches!(outcome, Some(Err(PlanError::Timeout(_)))).into(), Ordering::Relaxed);
+        let outcome = problem.limits().check().ok().map(|()| {
+            planner.solve(&Problem {
+                elapsed: &|| began.elapsed(),
+                ..*problem
+            })
+        });
+        self.timeouts.fetch_add(
+            matches!(outcome, Some(Err(PlanError::Timeout(_)))).into(),
+            Ordering::Relaxed,
+        );
         outcome
             .and_then(Result::ok)
-            .map_or(Trip::NO_WAY, |plan| Trip { cost: plan.grid_cost, length: plan.length })
+            .map_or(Trip::NO_WAY, |plan| Trip {
+                cost: plan.grid_cost,
+                length: plan.length,
+            })
     }
 }

@@ -44,14 +44,28 @@ impl Planner {
         request: &Request,
         others: &[Goal],
     ) -> Result<(usize, Plan), PlanError> {
-        self.answer(costmap, params, request, |planner, problem| planner.solve_cheapest(problem, others))
+        self.answer(costmap, params, request, |planner, problem| {
+            planner.solve_cheapest(problem, others)
+        })
     }
 
-    pub(crate) fn solve_cheapest(&mut self, problem: &Problem, others: &[Goal]) -> Result<Choice, PlanError> {
+    pub(crate) fn solve_cheapest(
+        &mut self,
+        problem: &Problem,
+        others: &[Goal],
+    ) -> Result<Choice, PlanError> {
         let start = problem.request.start;
-        let mut goals: Vec<(usize, Goal)> =
-            [problem.request.end()].iter().chain(others).copied().enumerate().collect();
-        let mut best = if others.is_empty() { None } else { self.search_together(problem, &mut goals)? };
+        let mut goals: Vec<(usize, Goal)> = [problem.request.end()]
+            .iter()
+            .chain(others)
+            .copied()
+            .enumerate()
+            .collect();
+        let mut best = if others.is_empty() {
+            None
+        } else {
+            self.search_together(problem, &mut goals)?
+        };
 
         // No path costs less than its length.
         let least = |goal: &Goal| {
@@ -66,20 +80,34 @@ impl Planner {
         let mut turns: VecDeque<_> = goals.into_iter().map(|goal| (goal, Turn::First)).collect();
         let mut first_failure = None;
         while let Some(((index, goal), turn)) = turns.pop_front() {
-            let lowest = best.as_ref().map_or(f64::INFINITY, |(_, plan)| plan.grid_cost);
+            let lowest = best
+                .as_ref()
+                .map_or(f64::INFINITY, |(_, plan)| plan.grid_cost);
             if least(&goal) >= lowest && best.is_some() {
                 continue;
             }
-            let (mut config, has_share) = (problem.config.clone(), is_rationed && turn == Turn::First);
+            let (mut config, has_share) =
+                (problem.config.clone(), is_rationed && turn == Turn::First);
             if has_share {
                 let limit = &mut config.search.max_planning_time;
                 *limit = limit.min((problem.elapsed)().as_secs_f64() + share);
             }
-            let cost_limit_m = if turn == Turn::First { f64::INFINITY } else { lowest };
-            match self.solve_under(&Problem { config: &config, ..problem.between(start, goal) }, cost_limit_m)
-            {
+            let cost_limit_m = if turn == Turn::First {
+                f64::INFINITY
+            } else {
+                lowest
+            };
+            match self.solve_under(
+                &Problem {
+                    config: &config,
+                    ..problem.between(start, goal)
+                },
+                cost_limit_m,
+            ) {
                 Ok(plan) if plan.grid_cost < lowest => best = Some((index, plan)),
-                Err(PlanError::Timeout(_)) if has_share => turns.push_back(((index, goal), Turn::Last)),
+                Err(PlanError::Timeout(_)) if has_share => {
+                    turns.push_back(((index, goal), Turn::Last))
+                }
                 Err(stop @ (PlanError::Timeout(_) | PlanError::Cancelled)) => return Err(stop),
                 Err(error) if index == 0 => first_failure = Some((error, self.failed.take())),
                 _ => {}
@@ -102,10 +130,17 @@ impl Planner {
         problem: &Problem,
         goals: &mut Vec<(usize, Goal)>,
     ) -> Result<Option<Choice>, PlanError> {
-        let (geometry, graph, settings) =
-            (problem.costmap.geometry(), problem.graph(), &problem.config.search);
-        let escapes = (!problem.config.steering.has_shape()).then(|| problem.escapes(&graph).ok()).flatten();
-        let Some([escape]) = escapes.as_deref() else { return Ok(None) };
+        let (geometry, graph, settings) = (
+            problem.costmap.geometry(),
+            problem.graph(),
+            &problem.config.search,
+        );
+        let escapes = (!problem.config.steering.has_shape())
+            .then(|| problem.escapes(&graph).ok())
+            .flatten();
+        let Some([escape]) = escapes.as_deref() else {
+            return Ok(None);
+        };
         let mut plain: Vec<(Cell, usize, Goal)> = Vec::new();
         goals.retain(|&(index, goal)| {
             let ends = GoalArea::new(geometry, goal.point, settings)
@@ -114,8 +149,10 @@ impl Planner {
             plain.extend((ends.len() == 1).then(|| (ends[0], index, goal)));
             ends.len() > 1
         });
-        let (ends, began): (Vec<Cell>, _) =
-            (plain.iter().map(|&(end, ..)| end).collect(), (problem.elapsed)());
+        let (ends, began): (Vec<Cell>, _) = (
+            plain.iter().map(|&(end, ..)| end).collect(),
+            (problem.elapsed)(),
+        );
         let found = self.search.cheapest_path(
             &graph,
             (escape[escape.len() - 1], &ends),
@@ -126,17 +163,21 @@ impl Planner {
         let choice = match found {
             Err(stop @ SearchError::Stopped(_)) => Err(self.fail(problem, Cause::NoPath(stop))),
             Err(_) => Ok(None),
-            Ok(cells) => {
-                Ok(plain.iter().find(|(end, ..)| cells.last() == Some(end)).map(|&(_, index, goal)| {
+            Ok(cells) => Ok(plain
+                .iter()
+                .find(|(end, ..)| cells.last() == Some(end))
+                .map(|&(_, index, goal)| {
                     (
                         index,
                         finish(
                             &problem.between(problem.request.start, goal),
-                            &CellPath { escape: escape.clone(), cells },
+                            &CellPath {
+                                escape: escape.clone(),
+                                cells,
+                            },
                         ),
                     )
-                }))
-            }
+                })),
         };
         self.note_effort(problem);
         choice
@@ -153,20 +194,33 @@ mod tests {
 
     #[test]
     fn a_goal_that_is_slow_to_give_up_on_does_not_hide_the_others() {
-        let map = crate::MapFile::load("config/sim/warehouse.yaml").unwrap().map;
+        let map = crate::MapFile::load("config/sim/warehouse.yaml")
+            .unwrap()
+            .map;
         let params = Params::load("config/sim/car.yaml").unwrap();
-        let polygon =
-            [(8.85, 3.0), (8.95, 3.0), (8.95, 5.0), (8.85, 5.0)].map(|(x, y)| Point::new(x, y)).into();
-        let gate = Zone { polygon, one_way: Some(std::f64::consts::PI), ..Zone::default() };
+        let polygon = [(8.85, 3.0), (8.95, 3.0), (8.95, 5.0), (8.85, 5.0)]
+            .map(|(x, y)| Point::new(x, y))
+            .into();
+        let gate = Zone {
+            polygon,
+            one_way: Some(std::f64::consts::PI),
+            ..Zone::default()
+        };
         let costmap = Costmap::with_zones(&map, None, &[gate].into(), &params);
         let choose = |others: &[Goal]| {
             // Time passes with the work, whatever the machine.
             let looks = std::cell::Cell::new(0);
             let elapsed = || Duration::from_millis(20) * looks.replace(looks.get() + 1);
             let request = Request::new(Pose::new(7.5, 4.0, 0.0), Point::new(11.0, 4.0));
-            let problem =
-                Problem { costmap: &costmap, config: &params.flat.config, request, elapsed: &elapsed };
-            Planner::default().solve_cheapest(&problem, others).map(|(index, _)| index)
+            let problem = Problem {
+                costmap: &costmap,
+                config: &params.flat.config,
+                request,
+                elapsed: &elapsed,
+            };
+            Planner::default()
+                .solve_cheapest(&problem, others)
+                .map(|(index, _)| index)
         };
         assert!(matches!(choose(&[]), Err(PlanError::Timeout(_))));
         assert_eq!(choose(&[Point::new(1.0, 7.0).into()]), Ok(1));

@@ -47,8 +47,14 @@ impl Plan {
         poses[0] = request.start;
         (poses[last].x, poses[last].y) = (end.x, end.y);
 
-        let (mut length, mut yaw) =
-            (0.0, if request.start.yaw.is_finite() { request.start.yaw } else { 0.0 });
+        let (mut length, mut yaw) = (
+            0.0,
+            if request.start.yaw.is_finite() {
+                request.start.yaw
+            } else {
+                0.0
+            },
+        );
         let mut facing = Vector2::<f64>::zeros();
         for i in 0..last {
             let step = Vector2::new(poses[i + 1].x - poses[i].x, poses[i + 1].y - poses[i].y);
@@ -59,20 +65,36 @@ impl Plan {
             }
             poses[i].yaw = yaw;
         }
-        poses[last].yaw =
-            request.heading.filter(|_| !problem.config.path.use_final_approach_orientation).unwrap_or(yaw);
+        poses[last].yaw = request
+            .heading
+            .filter(|_| !problem.config.path.use_final_approach_orientation)
+            .unwrap_or(yaw);
         let is_unknown = |step: &&[GridPoint]| {
             let middle = step[0].coords + step[1].coords;
-            problem.costmap.cost_on_path(Cell::new(middle.x as i32 / 2, middle.y as i32 / 2)) == UNKNOWN
+            problem
+                .costmap
+                .cost_on_path(Cell::new(middle.x as i32 / 2, middle.y as i32 / 2))
+                == UNKNOWN
         };
         // Where unknown cells are blocked, only an escape crosses any.
         let may_cross = problem.config.travel.allow_unknown
             || problem.costmap.cost(Cell::containing(points[0])) > MAX_GRADED;
         let steps = points.windows(2).take_while(|_| may_cross);
-        let unknown_cells = steps.filter(is_unknown).fold(0.0, |sum, step| sum + (step[1] - step[0]).norm());
-        let (goal_offset, unknown_length) =
-            (end.distance(request.goal), unknown_cells * geometry.resolution());
-        Self { poses, grid_cost: 0.0, length, goal_offset, escape_len: 0, unknown_length }
+        let unknown_cells = steps
+            .filter(is_unknown)
+            .fold(0.0, |sum, step| sum + (step[1] - step[0]).norm());
+        let (goal_offset, unknown_length) = (
+            end.distance(request.goal),
+            unknown_cells * geometry.resolution(),
+        );
+        Self {
+            poses,
+            grid_cost: 0.0,
+            length,
+            goal_offset,
+            escape_len: 0,
+            unknown_length,
+        }
     }
 
     /// For poses that have their headings already.
@@ -84,11 +106,28 @@ impl Plan {
                 Point::new(w[0].x.midpoint(w[1].x), w[0].y.midpoint(w[1].y)),
             );
             length += step;
-            unknown_length += if problem.costmap.cost_at(middle) == Some(UNKNOWN) { step } else { 0.0 };
+            unknown_length += if problem.costmap.cost_at(middle) == Some(UNKNOWN) {
+                step
+            } else {
+                0.0
+            };
         }
-        let offset = poses[poses.len() - 1].position().distance(problem.request.goal);
-        let goal_offset = if offset > 1e-6 * problem.costmap.geometry().resolution() { offset } else { 0.0 };
-        Self { poses, grid_cost: 0.0, length, goal_offset, escape_len: 0, unknown_length }
+        let offset = poses[poses.len() - 1]
+            .position()
+            .distance(problem.request.goal);
+        let goal_offset = if offset > 1e-6 * problem.costmap.geometry().resolution() {
+            offset
+        } else {
+            0.0
+        };
+        Self {
+            poses,
+            grid_cost: 0.0,
+            length,
+            goal_offset,
+            escape_len: 0,
+            unknown_length,
+        }
     }
 
     /// The cells that its escape may still run through a keepout zone. A zone that has since come
@@ -103,17 +142,27 @@ impl Plan {
 
     /// The index of the pose nearest a point, and its distance.
     pub(crate) fn nearest_pose(&self, point: Point) -> (usize, f64) {
-        point.nearest_of(self.poses.iter().map(|pose| pose.position())).unwrap_or_default()
+        point
+            .nearest_of(self.poses.iter().map(|pose| pose.position()))
+            .unwrap_or_default()
     }
 
     pub(crate) fn grid_points(&self, geometry: &Geometry) -> Vec<GridPoint> {
-        self.poses.iter().map(|pose| geometry.grid_point(pose.position())).collect()
+        self.poses
+            .iter()
+            .map(|pose| geometry.grid_point(pose.position()))
+            .collect()
     }
 }
 
 impl fmt::Display for Plan {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "found a path of {:.2} m to {}", self.length, self.end().position())?;
+        write!(
+            f,
+            "found a path of {:.2} m to {}",
+            self.length,
+            self.end().position()
+        )?;
         if self.goal_offset > 0.0 {
             write!(
                 f,
@@ -122,7 +171,11 @@ impl fmt::Display for Plan {
             )?;
         }
         if self.unknown_length > 0.0 {
-            write!(f, "; {:.2} m of it are in unknown space", self.unknown_length)?;
+            write!(
+                f,
+                "; {:.2} m of it are in unknown space",
+                self.unknown_length
+            )?;
         }
         if self.escape_len > 0 {
             write!(f, "; it first leads the robot out of blocked cells")?;

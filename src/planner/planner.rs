@@ -40,7 +40,11 @@ pub struct Planner {
 }
 
 /// Nothing if the settings allow none, or the limits stop the work.
-pub(crate) fn build_landmarks(costmap: &Costmap, params: &Params, limits: Limits) -> Option<Arc<Landmarks>> {
+pub(crate) fn build_landmarks(
+    costmap: &Costmap,
+    params: &Params,
+    limits: Limits,
+) -> Option<Arc<Landmarks>> {
     let graph = Graph::new(costmap, CostModel::new(&params.flat.config.travel));
     let count = if params.flat.config.steering.has_shape() {
         0
@@ -64,7 +68,12 @@ impl Planner {
     ///
     /// # Errors
     /// The cause, when there is no path or the search was stopped.
-    pub fn plan(&mut self, costmap: &Costmap, params: &Params, request: &Request) -> Result<Plan, PlanError> {
+    pub fn plan(
+        &mut self,
+        costmap: &Costmap,
+        params: &Params,
+        request: &Request,
+    ) -> Result<Plan, PlanError> {
         self.answer(costmap, params, request, Self::solve)
     }
 
@@ -88,8 +97,12 @@ impl Planner {
         work: impl FnOnce(&mut Self, &Problem) -> Result<T, PlanError>,
     ) -> Result<T, PlanError> {
         let began = Instant::now();
-        let problem =
-            Problem { costmap, config: &params.flat.config, request: *request, elapsed: &|| began.elapsed() };
+        let problem = Problem {
+            costmap,
+            config: &params.flat.config,
+            request: *request,
+            elapsed: &|| began.elapsed(),
+        };
         self.start_afresh();
         work(self, &problem).map_err(|error| self.explain(&problem, error))
     }
@@ -101,7 +114,9 @@ impl Planner {
 
     /// Looks for what was in the way of the search that has just failed, and adds that to its error.
     pub(crate) fn explain(&mut self, problem: &Problem, error: PlanError) -> PlanError {
-        let Some((start, goal, cause)) = self.failed.take() else { return error };
+        let Some((start, goal, cause)) = self.failed.take() else {
+            return error;
+        };
         let problem = problem.between(start, goal);
         self.blocker = blocker::find(&problem, &cause);
         self.effort.total_time = (problem.elapsed)();
@@ -114,11 +129,18 @@ impl Planner {
     }
 
     /// For a robot with a shape, this soon gives up on a path that would cost over `cost_limit_m`.
-    pub(crate) fn solve_under(&mut self, problem: &Problem, cost_limit_m: f64) -> Result<Plan, PlanError> {
+    pub(crate) fn solve_under(
+        &mut self,
+        problem: &Problem,
+        cost_limit_m: f64,
+    ) -> Result<Plan, PlanError> {
         let began = (problem.elapsed)();
         let searched = || (problem.elapsed)().saturating_sub(began);
         let (plan, search_time) = if problem.config.steering.has_shape() {
-            (drive(problem, cost_limit_m, &mut self.search.expansions), searched())
+            (
+                drive(problem, cost_limit_m, &mut self.search.expansions),
+                searched(),
+            )
         } else {
             let (found, search_time) = (self.find_cells(problem), searched());
             (found.map(|found| finish(problem, &found)), search_time)
@@ -129,11 +151,14 @@ impl Planner {
     }
 
     pub(super) fn note_effort(&mut self, problem: &Problem) {
-        (self.effort.expansions, self.effort.total_time) = (self.search.expansions, (problem.elapsed)());
+        (self.effort.expansions, self.effort.total_time) =
+            (self.search.expansions, (problem.elapsed)());
     }
 
     pub(super) fn fail(&mut self, problem: &Problem, cause: Cause) -> PlanError {
-        let (.., cause) = self.failed.insert((problem.request.start, problem.request.end(), cause));
+        let (.., cause) = self
+            .failed
+            .insert((problem.request.start, problem.request.end(), cause));
         Explain(problem, None).cause(cause)
     }
 
@@ -142,7 +167,12 @@ impl Planner {
     }
 
     pub(crate) fn searched_cells(&self, costmap: &Costmap, params: &Params) -> Vec<Cell> {
-        self.search.searched_cells(&Graph::new(costmap, CostModel::new(&params.flat.config.travel))).collect()
+        self.search
+            .searched_cells(&Graph::new(
+                costmap,
+                CostModel::new(&params.flat.config.travel),
+            ))
+            .collect()
     }
 
     fn find_cells(&mut self, problem: &Problem) -> Result<CellPath, Cause> {

@@ -30,12 +30,18 @@ impl<'a> Problem<'a> {
     }
 
     pub(super) fn vehicle(&self) -> Vehicle<'a> {
-        Vehicle::new(CollisionChecker::new(self.costmap, &self.config.travel), self.config)
+        Vehicle::new(
+            CollisionChecker::new(self.costmap, &self.config.travel),
+            self.config,
+        )
     }
 
     /// Those with which a robot that has a shape may arrive. Nothing if any will do.
     pub fn headings(&self) -> Option<Vec<f64>> {
-        let yaw = self.request.heading.filter(|_| self.config.uses_goal_heading())?;
+        let yaw = self
+            .request
+            .heading
+            .filter(|_| self.config.uses_goal_heading())?;
         let opposite = (self.config.steering.goal_heading_mode == HeadingMode::Bidirectional)
             .then(|| normalize_angle(yaw + PI));
         Some([yaw].into_iter().chain(opposite).collect())
@@ -44,26 +50,48 @@ impl<'a> Problem<'a> {
     /// The ways from the start to passable cells, and where a path may end.
     pub fn ends(&self, graph: &Graph) -> Result<(Vec<Vec<Cell>>, GoalArea), Cause> {
         let geometry = self.costmap.geometry();
-        geometry.cell_at(self.request.start.position()).ok_or(Cause::StartOutside)?;
-        let goal =
-            GoalArea::new(geometry, self.request.goal, &self.config.search).ok_or(Cause::GoalOutside)?;
+        geometry
+            .cell_at(self.request.start.position())
+            .ok_or(Cause::StartOutside)?;
+        let goal = GoalArea::new(geometry, self.request.goal, &self.config.search)
+            .ok_or(Cause::GoalOutside)?;
         Ok((self.escapes(graph)?, goal))
     }
 
     pub(super) fn escapes(&self, graph: &Graph) -> Result<Vec<Vec<Cell>>, Cause> {
-        let start =
-            self.costmap.geometry().cell_at(self.request.start.position()).ok_or(Cause::StartOutside)?;
-        block_astar::escapes(graph, start, self.config.search.max_escape_distance, self.limits())
-            .map_err(Cause::Trapped)
+        let start = self
+            .costmap
+            .geometry()
+            .cell_at(self.request.start.position())
+            .ok_or(Cause::StartOutside)?;
+        block_astar::escapes(
+            graph,
+            start,
+            self.config.search.max_escape_distance,
+            self.limits(),
+        )
+        .map_err(Cause::Trapped)
     }
 
     /// The same task, for another start or goal.
     pub fn between(&self, start: Pose, Goal { point, heading }: Goal) -> Self {
-        Self { request: Request { start, goal: point, heading, ..self.request }, ..*self }
+        Self {
+            request: Request {
+                start,
+                goal: point,
+                heading,
+                ..self.request
+            },
+            ..*self
+        }
     }
 
     pub fn limits(&self) -> Limits<'a> {
         let max_seconds = self.config.search.max_planning_time;
-        Limits { elapsed: self.elapsed, max_seconds, cancel: self.request.cancel }
+        Limits {
+            elapsed: self.elapsed,
+            max_seconds,
+            cancel: self.request.cancel,
+        }
     }
 }

@@ -13,13 +13,19 @@ pub struct Goal {
 
 impl From<Point> for Goal {
     fn from(point: Point) -> Self {
-        Self { point, heading: None }
+        Self {
+            point,
+            heading: None,
+        }
     }
 }
 
 impl From<Pose> for Goal {
     fn from(pose: Pose) -> Self {
-        Self { point: pose.position(), heading: Some(pose.yaw).filter(|yaw| yaw.is_finite()) }
+        Self {
+            point: pose.position(),
+            heading: Some(pose.yaw).filter(|yaw| yaw.is_finite()),
+        }
     }
 }
 
@@ -42,22 +48,36 @@ pub struct Request<'a> {
 impl<'a> Request<'a> {
     /// A request that may arrive with any heading.
     pub fn new(start: Pose, goal: Point) -> Self {
-        Self { start, goal, heading: None, cancel: None }
+        Self {
+            start,
+            goal,
+            heading: None,
+            cancel: None,
+        }
     }
 
     /// Gives the last pose this yaw.
     #[must_use]
     pub fn heading(self, yaw: impl Into<Option<f64>>) -> Self {
-        Self { heading: yaw.into().filter(|yaw| yaw.is_finite()), ..self }
+        Self {
+            heading: yaw.into().filter(|yaw| yaw.is_finite()),
+            ..self
+        }
     }
 
     pub(crate) fn end(&self) -> Goal {
-        Goal { point: self.goal, heading: self.heading }
+        Goal {
+            point: self.goal,
+            heading: self.heading,
+        }
     }
 
     /// Stops the search soon after `flag` is set.
     #[must_use]
     pub fn cancel_on(self, flag: &'a AtomicBool) -> Self {
-        Self { cancel: Some(flag), ..self }
+        Self {
+            cancel: Some(flag),
+            ..self
+        }
     }
 }

@@ -17,7 +17,12 @@ pub fn plan_through(
     request: &Request,
     via: &[Point],
 ) -> Result<Plan, (usize, PlanError)> {
-    planner.plan_through(costmap, params, request, &via.iter().map(|&point| point.into()).collect::<Vec<_>>())
+    planner.plan_through(
+        costmap,
+        params,
+        request,
+        &via.iter().map(|&point| point.into()).collect::<Vec<_>>(),
+    )
 }
 
 impl Planner {
@@ -55,10 +60,20 @@ impl Planner {
         let mut legs: Vec<Plan> = Vec::new();
         for (number, &goal) in via.iter().chain([&problem.request.end()]).enumerate() {
             let start = legs.last().map_or(problem.request.start, Plan::end);
-            legs.push(self.solve(&problem.between(start, goal)).map_err(|error| (number, error))?);
+            legs.push(
+                self.solve(&problem.between(start, goal))
+                    .map_err(|error| (number, error))?,
+            );
         }
-        let (grid_cost, escape_len) = (legs.iter().map(|leg| leg.grid_cost).sum(), legs[0].escape_len);
-        Ok(Plan { grid_cost, escape_len, ..joined(problem, &legs) })
+        let (grid_cost, escape_len) = (
+            legs.iter().map(|leg| leg.grid_cost).sum(),
+            legs[0].escape_len,
+        );
+        Ok(Plan {
+            grid_cost,
+            escape_len,
+            ..joined(problem, &legs)
+        })
     }
 }
 
@@ -66,7 +81,10 @@ fn joined(problem: &Problem, legs: &[Plan]) -> Plan {
     if problem.config.steering.has_shape() {
         return Plan::through(problem, end_to_end(legs.iter().map(|leg| &leg.poses)));
     }
-    let points: Vec<_> = legs.iter().map(|leg| leg.grid_points(problem.costmap.geometry())).collect();
+    let points: Vec<_> = legs
+        .iter()
+        .map(|leg| leg.grid_points(problem.costmap.geometry()))
+        .collect();
     let points = if problem.config.path.smooth {
         smoother::join(&problem.line_costs(), &points)
     } else {
@@ -76,5 +94,8 @@ fn joined(problem: &Problem, legs: &[Plan]) -> Plan {
 }
 
 fn end_to_end<'a, T: Copy + 'a>(legs: impl Iterator<Item = &'a Vec<T>>) -> Vec<T> {
-    legs.enumerate().flat_map(|(number, leg)| &leg[usize::from(number > 0)..]).copied().collect()
+    legs.enumerate()
+        .flat_map(|(number, leg)| &leg[usize::from(number > 0)..])
+        .copied()
+        .collect()
 }

@@ -12,15 +12,22 @@ use crate::block_astar::Stopwatch;
 const LOOK_EVERY: Duration = Duration::from_millis(50);
 
 /// Runs Python's signal handlers, and returns what they raise.
-#[expect(clippy::redundant_closure_for_method_calls, reason = "the method is for one lifetime only")]
+#[expect(
+    clippy::redundant_closure_for_method_calls,
+    reason = "the method is for one lifetime only"
+)]
 pub(super) fn check() -> PyResult<()> {
     Python::attach(|py| py.check_signals())
 }
 
 /// `work` gets a stopwatch that looks for signals as it is read, and a flag that one then sets.
 pub(super) fn during<T>(work: impl FnOnce(Stopwatch, &AtomicBool) -> T) -> PyResult<T> {
-    let (began, due, raised, cancel) =
-        (Instant::now(), Cell::new(LOOK_EVERY), Cell::new(None), AtomicBool::new(false));
+    let (began, due, raised, cancel) = (
+        Instant::now(),
+        Cell::new(LOOK_EVERY),
+        Cell::new(None),
+        AtomicBool::new(false),
+    );
     let elapsed = || {
         let elapsed = began.elapsed();
         if elapsed >= due.get() {

@@ -28,7 +28,13 @@ type Found<'py> = (Bound<'py, PyArray2<f64>>, f64, f64, f64, f64, usize);
 /// x, y, `source` and `fits_radius`.
 type Blocked = (f64, f64, String, f64);
 /// The status, the message, the expansions with the two times, and the plan or its blocker.
-type Outcome<'py> = (&'static str, String, (u64, f64, f64), Option<Found<'py>>, Option<Blocked>);
+type Outcome<'py> = (
+    &'static str,
+    String,
+    (u64, f64, f64),
+    Option<Found<'py>>,
+    Option<Blocked>,
+);
 
 #[pyclass(frozen)]
 struct Core {
@@ -47,7 +53,13 @@ fn refusal(cause: impl std::fmt::Display) -> PyErr {
 }
 
 fn goals(places: Vec<Place>) -> Vec<Goal> {
-    places.into_iter().map(|(x, y, heading)| Goal { point: Point::new(x, y), heading }).collect()
+    places
+        .into_iter()
+        .map(|(x, y, heading)| Goal {
+            point: Point::new(x, y),
+            heading,
+        })
+        .collect()
 }
 
 #[pymethods]
@@ -61,9 +73,17 @@ impl Core {
         assignments: Vec<String>,
     ) -> PyResult<Self> {
         py.detach(|| {
-            let MapFile { map, image, warnings, .. } = MapFile::load(file).map_err(refusal)?;
-            let settings =
-                Settings::offline(&params_files, assignments.iter().map(String::as_str), image.is_none());
+            let MapFile {
+                map,
+                image,
+                warnings,
+                ..
+            } = MapFile::load(file).map_err(refusal)?;
+            let settings = Settings::offline(
+                &params_files,
+                assignments.iter().map(String::as_str),
+                image.is_none(),
+            );
             Self::new(map, settings, warnings)
         })
     }
@@ -77,8 +97,13 @@ impl Core {
         assignments: Vec<String>,
     ) -> PyResult<Self> {
         let (cells, (x, y, yaw)) = (occupancy.as_array(), origin);
-        let geometry =
-            Geometry::new(cells.ncols(), cells.nrows(), resolution, Pose::new(x, y, yaw)).map_err(refusal)?;
+        let geometry = Geometry::new(
+            cells.ncols(),
+            cells.nrows(),
+            resolution,
+            Pose::new(x, y, yaw),
+        )
+        .map_err(refusal)?;
         let map = OccupancyMap::new(geometry, cells.iter().copied().collect()).map_err(refusal)?;
         occupancy.py().detach(|| {
             Self::new(
@@ -95,7 +120,11 @@ impl Core {
                 build_landmarks(
                     &self.costmap,
                     &self.settings.params,
-                    Limits { elapsed, max_seconds: 0.0, cancel: Some(cancel) },
+                    Limits {
+                        elapsed,
+                        max_seconds: 0.0,
+                        cancel: Some(cancel),
+                    },
                 )
             })
         })?;
@@ -106,17 +135,31 @@ impl Core {
     /// The first place is the start, and the others are goals.
     fn plan<'py>(&self, py: Python<'py>, places: Vec<Place>) -> PyResult<Outcome<'py>> {
         let places = goals(places);
-        let [start, goal, others @ ..] = &places[..] else { return Err(refusal("there are no goals")) };
+        let [start, goal, others @ ..] = &places[..] else {
+            return Err(refusal("there are no goals"));
+        };
         let idle = || self.idle.lock().unwrap_or_else(PoisonError::into_inner);
         let mut planner = idle().pop().unwrap_or_default();
         planner.use_landmarks(self.landmarks.get().cloned());
         planner.start_afresh();
         let outcome = py.detach(|| {
-            let (costmap, config) = (&*self.costmap_with(&places), &self.settings.params.flat.config);
+            let (costmap, config) = (
+                &*self.costmap_with(&places),
+                &self.settings.params.flat.config,
+            );
             interrupt::during(|elapsed, cancel| {
-                let request = Request::new(start.pose(), goal.point).heading(goal.heading).cancel_on(cancel);
-                let problem = Problem { costmap, config, request, elapsed };
-                planner.solve_cheapest(&problem, others).map_err(|error| planner.explain(&problem, error))
+                let request = Request::new(start.pose(), goal.point)
+                    .heading(goal.heading)
+                    .cancel_on(cancel);
+                let problem = Problem {
+                    costmap,
+                    config,
+                    request,
+                    elapsed,
+                };
+                planner
+                    .solve_cheapest(&problem, others)
+                    .map_err(|error| planner.explain(&problem, error))
             })
         })?;
         let (effort, blocker) = (planner.effort(), planner.blocker().cloned());
@@ -129,7 +172,10 @@ impl Core {
         Ok(match outcome {
             Ok((index, plan)) => {
                 let poses = Array2::from(
-                    plan.poses.iter().map(|pose| [pose.x, pose.y, pose.yaw]).collect::<Vec<_>>(),
+                    plan.poses
+                        .iter()
+                        .map(|pose| [pose.x, pose.y, pose.yaw])
+                        .collect::<Vec<_>>(),
                 );
                 let found = (
                     poses.into_pyarray(py),
@@ -142,8 +188,14 @@ impl Core {
                 ("ok", plan.to_string(), effort, Some(found), None)
             }
             Err(error) => {
-                let fields = blocker
-                    .map(|blocker| (blocker.place.x, blocker.place.y, blocker.source, blocker.fits_radius));
+                let fields = blocker.map(|blocker| {
+                    (
+                        blocker.place.x,
+                        blocker.place.y,
+                        blocker.source,
+                        blocker.fits_radius,
+                    )
+                });
                 (error.status(), error.to_string(), effort, None, fields)
             }
         })
@@ -179,15 +231,24 @@ impl Core {
             });
             signals.map(|()| (matrix.unwrap_or_default(), faults))
         })?;
-        let costs = Array2::from_shape_fn([stations.len(); 2], |(from, to)| matrix.rows[from][to].cost);
-        Ok((costs.into_pyarray(py), faults.into_iter().chain(matrix.warning()).collect()))
+        let costs =
+            Array2::from_shape_fn([stations.len(); 2], |(from, to)| matrix.rows[from][to].cost);
+        Ok((
+            costs.into_pyarray(py),
+            faults.into_iter().chain(matrix.warning()).collect(),
+        ))
     }
 
     fn costs<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyArray2<u8>>> {
-        let (geometry, bytes) = (self.costmap.geometry(), self.costmap.rows().flatten().copied().collect());
-        Ok(Array2::from_shape_vec([geometry.height(), geometry.width()], bytes)
-            .map_err(refusal)?
-            .into_pyarray(py))
+        let (geometry, bytes) = (
+            self.costmap.geometry(),
+            self.costmap.rows().flatten().copied().collect(),
+        );
+        Ok(
+            Array2::from_shape_vec([geometry.height(), geometry.width()], bytes)
+                .map_err(refusal)?
+                .into_pyarray(py),
+        )
     }
 
     /// The resolution and the origin.
@@ -204,10 +265,24 @@ impl Core {
         }
         settings.load_zones().map_err(refusal)?;
         let costmap = settings.costmap(&map, Vec::new());
-        let notes =
-            settings.notes.iter().chain(&settings.unsupported).filter(|(level, _)| *level > Level::Info);
-        warnings.extend(notes.map(|(_, note)| note.clone()).chain(costmap.warning_on_zones()));
-        Ok(Self { map, settings, costmap, landmarks: OnceLock::new(), idle: Mutex::default(), warnings })
+        let notes = settings
+            .notes
+            .iter()
+            .chain(&settings.unsupported)
+            .filter(|(level, _)| *level > Level::Info);
+        warnings.extend(
+            notes
+                .map(|(_, note)| note.clone())
+                .chain(costmap.warning_on_zones()),
+        );
+        Ok(Self {
+            map,
+            settings,
+            costmap,
+            landmarks: OnceLock::new(),
+            idle: Mutex::default(),
+            warnings,
+        })
     }
 
     /// With `allow_outside_map`, places beyond the edge get a costmap of their own.

@@ -34,27 +34,42 @@ pub fn start(
     topics: Vec<Box<dyn CostmapTopics>>,
     news: Receiver<Output>,
 ) -> Result<(), Fatal> {
-    let (hub, maps) = (hub.clone(), wiring.advertise(&hub.params().flat.node.map_topic, latched(1))?);
-    let drawings = [wiring.advertise("blocker", latched(1))?, wiring.advertise("zones", latched(1))?];
-    let feed = |topics| Feed { topics, unsent: None, served: 0, last_sent: None, patched_since: None };
+    let (hub, maps) = (
+        hub.clone(),
+        wiring.advertise(&hub.params().flat.node.map_topic, latched(1))?,
+    );
+    let drawings = [
+        wiring.advertise("blocker", latched(1))?,
+        wiring.advertise("zones", latched(1))?,
+    ];
+    let feed = |topics| Feed {
+        topics,
+        unsent: None,
+        served: 0,
+        last_sent: None,
+        patched_since: None,
+    };
     let mut feeds: Vec<Feed> = topics.into_iter().map(feed).collect();
     std::thread::spawn(move || {
         super::process::give_way();
         loop {
             // With nothing to send, waking is only to notice new listeners.
-            let is_behind = feeds.iter().any(|feed| feed.served > 0 && feed.unsent.is_some());
+            let is_behind = feeds
+                .iter()
+                .any(|feed| feed.served > 0 && feed.unsent.is_some());
             let first = news.recv_timeout(Duration::from_millis(if is_behind { 50 } else { 500 }));
             for output in first.into_iter().chain(news.try_iter()) {
                 match output {
-                    Output::Map(map) => {
-                        maps.send(&grid_message(hub.header(), map.geometry(), map.data().to_vec()))
-                    }
+                    Output::Map(map) => maps.send(&grid_message(
+                        hub.header(),
+                        map.geometry(),
+                        map.data().to_vec(),
+                    )),
                     Output::CostmapUpdated(_, Some(area)) => {
                         feeds.iter_mut().for_each(|feed| feed.note_change(area))
                     }
-                    Output::Markers(new) => {
-                        drawings[usize::from(new.is_of_zones)].send(&markers(hub.header(), &new.markers))
-                    }
+                    Output::Markers(new) => drawings[usize::from(new.is_of_zones)]
+                        .send(&markers(hub.header(), &new.markers)),
                     _ => {}
                 }
             }
@@ -78,10 +93,17 @@ impl Feed {
     }
 
     fn publish_if_due(&mut self, hub: &Hub) {
-        let (listeners, rate) = (self.topics.listeners(), hub.params().flat.node.publish_frequency);
+        let (listeners, rate) = (
+            self.topics.listeners(),
+            hub.params().flat.node.publish_frequency,
+        );
         self.served = self.served.min(listeners);
-        let too_soon = self.last_sent.is_some_and(|at| at.elapsed().as_secs_f64() * rate < 1.0);
-        let Some(costmap) = &(listeners > 0 && rate > 0.0 && !too_soon).then(|| hub.costmap()).flatten()
+        let too_soon = self
+            .last_sent
+            .is_some_and(|at| at.elapsed().as_secs_f64() * rate < 1.0);
+        let Some(costmap) = &(listeners > 0 && rate > 0.0 && !too_soon)
+            .then(|| hub.costmap())
+            .flatten()
         else {
             return;
         };
@@ -92,7 +114,9 @@ impl Feed {
         let is_small = |area: Rect| 2 * area.len() < bounds.len() && area.union(bounds) == bounds;
         match self.unsent.take() {
             None if !needs_whole => return,
-            Some(area) if !needs_whole && is_small(area) && self.topics.patch_listeners() >= listeners => {
+            Some(area)
+                if !needs_whole && is_small(area) && self.topics.patch_listeners() >= listeners =>
+            {
                 self.topics.send_patch(hub.header(), costmap, area);
                 self.patched_since.get_or_insert_with(Instant::now);
             }
@@ -131,12 +155,20 @@ impl CostmapTopics for GridTopics {
 
     fn send_whole(&self, header: Header, costmap: &Costmap) {
         let geometry = costmap.geometry();
-        self.whole.send(&grid_message(header, geometry, costmap.occupancy(geometry.bounds())));
+        self.whole.send(&grid_message(
+            header,
+            geometry,
+            costmap.occupancy(geometry.bounds()),
+        ));
     }
 
     fn send_patch(&self, header: Header, costmap: &Costmap, area: Rect) {
-        let (x, y, width, height) =
-            (area.x0 as i32, area.y0 as i32, area.width() as u32, area.height() as u32);
+        let (x, y, width, height) = (
+            area.x0 as i32,
+            area.y0 as i32,
+            area.width() as u32,
+            area.height() as u32,
+        );
         self.patches.send(&OccupancyGridUpdate {
             header,
             x,

@@ -16,7 +16,9 @@ use super::executor::{Clock, Outlet, lock};
 use super::log::Log;
 use super::process::give_way;
 use crate::config::Settings;
-use crate::engine::{ActionResult, Engine, Job, Now, Output, RequestId, Revision, Worker, frame_name};
+use crate::engine::{
+    ActionResult, Engine, Job, Now, Output, RequestId, Revision, Worker, frame_name,
+};
 use crate::{Params, Pose};
 
 pub struct Hub {
@@ -68,18 +70,29 @@ impl Hub {
         }
         // A long path takes a while to pack, and the engine must not wait for that.
         let sender = hub.clone();
-        spawn(move || to_publish.into_iter().for_each(|poses| sender.plan.send(&sender.path(&poses))));
+        spawn(move || {
+            to_publish
+                .into_iter()
+                .for_each(|poses| sender.plan.send(&sender.path(&poses)))
+        });
         (hub, to_feed, to_filter)
     }
 
     /// Every call into the engine goes through here. `call` must be quick, since replies wait for it.
     pub fn with<T>(&self, call: impl FnOnce(&mut Engine) -> T) -> T {
         let mut engine = lock(&self.engine);
-        engine.set_time(Now { ros: self.clock.now(), steady: self.began.elapsed() });
+        engine.set_time(Now {
+            ros: self.clock.now(),
+            steady: self.began.elapsed(),
+        });
         let outcome = call(&mut engine);
-        engine.poll().into_iter().for_each(|output| self.carry_out(output));
+        engine
+            .poll()
+            .into_iter()
+            .for_each(|output| self.carry_out(output));
         let patience = engine.poll_timeout();
-        self.patience.send_if_modified(|old| std::mem::replace(old, patience) > patience);
+        self.patience
+            .send_if_modified(|old| std::mem::replace(old, patience) > patience);
         outcome
     }
 
@@ -88,16 +101,20 @@ impl Hub {
         match output {
             Output::Path(poses) => drop(self.paths.send(poses)),
             Output::Run(job) => drop(self.lanes[job.worker() as usize].send(job)),
-            Output::ActionResult(request_id, answer) => {
-                drop(lock(&self.answers).remove(&request_id).map(|to| to.send(answer)))
-            }
+            Output::ActionResult(request_id, answer) => drop(
+                lock(&self.answers)
+                    .remove(&request_id)
+                    .map(|to| to.send(answer)),
+            ),
             Output::Log(level, text) => self.log.say(level, &text),
             Output::Diagnostics(reports) => self.log.publish(self.clock.stamp(), &reports),
             Output::CostmapUpdated(revision, _) => {
                 self.applied.send_replace(revision);
                 drop(self.grids.send(output));
             }
-            Output::SubscribeToMask(_) | Output::FilterOutput(..) => drop(self.filters.send(output)),
+            Output::SubscribeToMask(_) | Output::FilterOutput(..) => {
+                drop(self.filters.send(output))
+            }
             Output::Map(_) | Output::Markers(_) => drop(self.grids.send(output)),
         }
     }
@@ -124,7 +141,11 @@ impl Hub {
     /// Waits until the costmap shows all that has been acknowledged.
     pub async fn settled(&self) {
         let promised = lock(&self.engine).committed_revision();
-        let _ = self.applied.subscribe().wait_for(|&applied| applied >= promised).await;
+        let _ = self
+            .applied
+            .subscribe()
+            .wait_for(|&applied| applied >= promised)
+            .await;
     }
 
     pub fn params(&self) -> Arc<Params> {
@@ -132,12 +153,17 @@ impl Hub {
     }
 
     pub fn costmap(&self) -> Option<Arc<crate::Costmap>> {
-        lock(&self.engine).snapshot().map(|snapshot| snapshot.costmap.clone())
+        lock(&self.engine)
+            .snapshot()
+            .map(|snapshot| snapshot.costmap.clone())
     }
 
     /// For a message in the global frame, stamped now.
     pub fn header(&self) -> Header {
-        Header { stamp: self.clock.stamp(), frame_id: self.global_frame.clone() }
+        Header {
+            stamp: self.clock.stamp(),
+            frame_id: self.global_frame.clone(),
+        }
     }
 
     pub fn path(&self, poses: &[Pose]) -> Path {

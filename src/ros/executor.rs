@@ -22,7 +22,9 @@ static SILENCED: AtomicBool = AtomicBool::new(false);
 
 /// A panic ends the process, so no lock is ever seen poisoned.
 pub fn lock<T>(mutex: &Mutex<T>) -> std::sync::MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
+    mutex
+        .lock()
+        .unwrap_or_else(std::sync::PoisonError::into_inner)
 }
 
 pub fn reliable(depth: usize) -> QosProfile {
@@ -49,7 +51,12 @@ pub type Errand = Box<dyn FnOnce(&mut Wiring) + Send>;
 
 impl Wiring {
     pub fn new(node: r2r::Node) -> Self {
-        Self { node, pumps: Vec::new(), chores: Vec::new(), errands: channel() }
+        Self {
+            node,
+            pumps: Vec::new(),
+            chores: Vec::new(),
+            errands: channel(),
+        }
     }
 
     pub fn errands(&self) -> Sender<Errand> {
@@ -62,7 +69,9 @@ impl Wiring {
 
     pub fn clock(&mut self, use_sim_time: bool) -> r2r::Result<Clock> {
         if use_sim_time {
-            self.node.get_time_source().enable_sim_time(&mut self.node)?;
+            self.node
+                .get_time_source()
+                .enable_sim_time(&mut self.node)?;
         }
         Ok(Clock(self.node.get_ros_clock()))
     }
@@ -72,7 +81,11 @@ impl Wiring {
         topic: &str,
         qos: QosProfile,
     ) -> Result<Outlet<T>, Fatal> {
-        Ok(Outlet(Mutex::new(self.node.create_publisher(topic, qos).map_err(|e| refused(topic, &e))?)))
+        Ok(Outlet(Mutex::new(
+            self.node
+                .create_publisher(topic, qos)
+                .map_err(|e| refused(topic, &e))?,
+        )))
     }
 
     pub fn subscribe<T: WrappedTypesupport + Send + 'static>(
@@ -81,7 +94,8 @@ impl Wiring {
         qos: QosProfile,
         handler: impl FnMut(T) + Send + 'static,
     ) -> Result<(), Fatal> {
-        self.pump_for(topic, qos, handler).map(|pump| self.pumps.push(pump))
+        self.pump_for(topic, qos, handler)
+            .map(|pump| self.pumps.push(pump))
     }
 
     /// A subscription that the caller keeps, and pumps after each round.
@@ -91,7 +105,12 @@ impl Wiring {
         qos: QosProfile,
         handler: impl FnMut(T) + Send + 'static,
     ) -> Result<Pump, Fatal> {
-        Ok(pump(self.node.subscribe(topic, qos).map_err(|e| refused(topic, &e))?, handler))
+        Ok(pump(
+            self.node
+                .subscribe(topic, qos)
+                .map_err(|e| refused(topic, &e))?,
+            handler,
+        ))
     }
 
     pub fn after_each_round(&mut self, chore: impl FnMut(&mut Self) + Send + 'static) {
@@ -104,7 +123,10 @@ impl Wiring {
         name: &str,
         handler: impl FnMut(ServiceRequest<S>) + Send + 'static,
     ) -> Result<(), Fatal> {
-        let requests = self.node.create_service::<S>(name, reliable(256)).map_err(|e| refused(name, &e))?;
+        let requests = self
+            .node
+            .create_service::<S>(name, reliable(256))
+            .map_err(|e| refused(name, &e))?;
         self.pumps.push(pump(requests, handler));
         Ok(())
     }
@@ -124,7 +146,8 @@ impl Wiring {
     pub fn spin(mut self) -> Spinning {
         let runtime = tokio::runtime::Handle::current();
         let thread = std::thread::spawn(move || {
-            let (_may_spawn_tasks, mut chores) = (runtime.enter(), std::mem::take(&mut self.chores));
+            let (_may_spawn_tasks, mut chores) =
+                (runtime.enter(), std::mem::take(&mut self.chores));
             while !STOPPING.load(Ordering::Relaxed) {
                 // The timeout only bounds the wait for shutdown, and each round costs an idle node.
                 self.node.spin_once(Duration::from_millis(500));
@@ -158,7 +181,10 @@ fn refused(name: &str, error: &r2r::Error) -> String {
 }
 
 /// A reply fails only when its client has gone, and then there is no one to tell.
-pub fn reply<S: WrappedServiceTypeSupport + 'static>(request: ServiceRequest<S>, response: S::Response) {
+pub fn reply<S: WrappedServiceTypeSupport + 'static>(
+    request: ServiceRequest<S>,
+    response: S::Response,
+) {
     let _ = request.respond(response);
 }
 
@@ -179,7 +205,10 @@ impl<T: WrappedTypesupport + 'static> Outlet<T> {
         match (!SILENCED.load(Ordering::Relaxed)).then(|| lock(&self.0).publish(message)) {
             // The node is shutting down.
             None | Some(Ok(()) | Err(r2r::Error::RCL_RET_PUBLISHER_INVALID)) => {}
-            Some(Err(error)) => eprintln!("could not publish a {}: {error}", std::any::type_name::<T>()),
+            Some(Err(error)) => eprintln!(
+                "could not publish a {}: {error}",
+                std::any::type_name::<T>()
+            ),
         }
     }
 
@@ -193,7 +222,9 @@ impl<T: WrappedTypesupport + 'static> Outlet<T> {
     }
 
     pub fn listeners(&self) -> usize {
-        lock(&self.0).get_inter_process_subscription_count().unwrap_or(0)
+        lock(&self.0)
+            .get_inter_process_subscription_count()
+            .unwrap_or(0)
     }
 }
 

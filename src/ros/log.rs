@@ -27,8 +27,14 @@ impl Log {
         let qos = latched(100).lifespan(Duration::from_secs(10));
         Ok(Self {
             logger: wiring.node().logger().into(),
-            node: wiring.node().fully_qualified_name()?.trim_start_matches('/').into(),
-            rosout: (r2r::ROS_DISTRO != "humble").then(|| wiring.advertise("/rosout", qos)).transpose()?,
+            node: wiring
+                .node()
+                .fully_qualified_name()?
+                .trim_start_matches('/')
+                .into(),
+            rosout: (r2r::ROS_DISTRO != "humble")
+                .then(|| wiring.advertise("/rosout", qos))
+                .transpose()?,
             diagnostics: wiring.advertise("/diagnostics", reliable(10))?,
         })
     }
@@ -42,7 +48,8 @@ impl Log {
         let msg = ros_text(text);
         r2r::log(&msg, &self.logger, "", 0, severity);
         if let Some(rosout) = &self.rosout {
-            let stamp = r2r::Clock::to_builtin_time(&SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default());
+            let stamp =
+                r2r::Clock::to_builtin_time(&SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default());
             rosout.send(&LogMessage {
                 stamp,
                 level,
@@ -55,18 +62,30 @@ impl Log {
 
     pub fn publish(&self, stamp: Time, reports: &BTreeMap<String, engine::DiagnosticStatus>) {
         let status = reports.iter().map(|(part, report)| {
-            let values = report.values.iter().map(|(key, value)| (*key, value.as_str()));
+            let values = report
+                .values
+                .iter()
+                .map(|(key, value)| (*key, value.as_str()));
             DiagnosticStatus {
                 level: report.level as u8,
                 name: format!("{}: {part}", self.node),
                 message: ros_text(&report.message),
                 hardware_id: self.node.clone(),
                 values: ([("status", report.status)].into_iter().chain(values))
-                    .map(|(key, value)| KeyValue { key: key.into(), value: value.into() })
+                    .map(|(key, value)| KeyValue {
+                        key: key.into(),
+                        value: value.into(),
+                    })
                     .collect(),
             }
         });
-        let header = Header { stamp, frame_id: String::new() };
-        self.diagnostics.send(&DiagnosticArray { header, status: status.collect() });
+        let header = Header {
+            stamp,
+            frame_id: String::new(),
+        };
+        self.diagnostics.send(&DiagnosticArray {
+            header,
+            status: status.collect(),
+        });
     }
 }

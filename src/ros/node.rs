@@ -18,18 +18,27 @@ pub fn planner_node() -> ExitCode {
     process::run("astar_planner", run)
 }
 
-async fn run(Process { mut wiring, clock, settings, mut shutdown }: Process) -> Result<(), Fatal> {
+async fn run(
+    Process {
+        mut wiring,
+        clock,
+        settings,
+        mut shutdown,
+    }: Process,
+) -> Result<(), Fatal> {
     // Volatile, so that a restarted controller never drives an old path.
     let plan = wiring.advertise("plan", reliable(10))?;
     #[cfg_attr(not(nav2), expect(unused_variables))]
-    let (hub, grids, filters) = Hub::start(settings.with_files(), clock, Log::new(&mut wiring)?, plan);
+    let (hub, grids, filters) =
+        Hub::start(settings.with_files(), clock, Log::new(&mut wiring)?, plan);
     let (last_word, sender) = (hub.plan.for_last_words(), hub.clone());
     process::on_panic(move || last_word(&sender.path(&[])));
 
     let setter = Setter::new(&mut wiring, &hub)?;
     parameters::serve(&mut wiring, &setter, false)?;
     #[cfg(nav2)]
-    let (bond, raw_costmap, _costmap_node) = super::nav2::serve(&mut wiring, &hub, &setter, filters)?;
+    let (bond, raw_costmap, _costmap_node) =
+        super::nav2::serve(&mut wiring, &hub, &setter, filters)?;
     #[cfg(not(nav2))]
     if hub.params().flat.node.managed || !hub.params().layer_config().filters.is_empty() {
         return Err("managed and filters need a build with nav2_msgs and bond installed".into());

@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use r2r::rcl_interfaces::msg::{
-    FloatingPointRange, IntegerRange, ListParametersResult, Parameter, ParameterDescriptor, ParameterEvent,
-    ParameterValue, SetParametersResult,
+    FloatingPointRange, IntegerRange, ListParametersResult, Parameter, ParameterDescriptor,
+    ParameterEvent, ParameterValue, SetParametersResult,
 };
 use r2r::rcl_interfaces::srv::{
     DescribeParameters, GetParameterTypes, GetParameters, ListParameters, SetParameters,
@@ -39,22 +39,36 @@ pub fn serve(wiring: &mut Wiring, setter: &Arc<Setter>, of_costmap: bool) -> Res
     let (hub, owner, describer) = (setter.hub.clone(), setter.hub.clone(), setter.hub.clone());
     wiring.serve::<ListParameters::Service>("~/list_parameters", move |request| {
         let is_under = |name: &str, prefix: &String| {
-            name.strip_prefix(prefix).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
+            name.strip_prefix(prefix)
+                .is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
         };
         let mut names = hub.params().names(of_costmap);
         names.retain(|name| {
-            request.prefixes.is_empty() || request.prefixes.iter().any(|prefix| is_under(name, prefix))
+            request.prefixes.is_empty()
+                || request.prefixes.iter().any(|prefix| is_under(name, prefix))
         });
-        ListParameters::Response { result: ListParametersResult { names, prefixes: Vec::new() } }
+        ListParameters::Response {
+            result: ListParametersResult {
+                names,
+                prefixes: Vec::new(),
+            },
+        }
     })?;
-    let value_of = move |name: &String| owner.params().get(name).map(to_message).unwrap_or_default();
+    let value_of =
+        move |name: &String| owner.params().get(name).map(to_message).unwrap_or_default();
     let (for_types, for_descriptors) = (value_of.clone(), value_of.clone());
-    wiring.serve::<GetParameters::Service>("~/get_parameters", move |request| GetParameters::Response {
-        values: request.names.iter().map(&value_of).collect(),
+    wiring.serve::<GetParameters::Service>("~/get_parameters", move |request| {
+        GetParameters::Response {
+            values: request.names.iter().map(&value_of).collect(),
+        }
     })?;
     wiring.serve::<GetParameterTypes::Service>("~/get_parameter_types", move |request| {
         GetParameterTypes::Response {
-            types: request.names.iter().map(|name| for_types(name).type_).collect(),
+            types: request
+                .names
+                .iter()
+                .map(|name| for_types(name).type_)
+                .collect(),
         }
     })?;
     wiring.serve::<DescribeParameters::Service>("~/describe_parameters", move |request| {
@@ -94,25 +108,41 @@ pub fn serve(wiring: &mut Wiring, setter: &Arc<Setter>, of_costmap: bool) -> Res
 
 impl Setter {
     pub fn new(wiring: &mut Wiring, hub: &Arc<Hub>) -> Result<Arc<Self>, Fatal> {
-        let (events, full_name) =
-            (wiring.advertise("/parameter_events", reliable(1000))?, wiring.node().fully_qualified_name()?);
-        Ok(Arc::new(Self { hub: hub.clone(), events, full_name, turn: tokio::sync::Mutex::default() }))
+        let (events, full_name) = (
+            wiring.advertise("/parameter_events", reliable(1000))?,
+            wiring.node().fully_qualified_name()?,
+        );
+        Ok(Arc::new(Self {
+            hub: hub.clone(),
+            events,
+            full_name,
+            turn: tokio::sync::Mutex::default(),
+        }))
     }
 
     /// Sets all of the parameters, or none. It returns once they are in force.
     pub async fn set(&self, parameters: &[Parameter]) -> SetParametersResult {
         let _turn = self.turn.lock().await;
-        let changes: Vec<_> = parameters.iter().map(|p| (p.name.clone(), from_message(&p.value))).collect();
+        let changes: Vec<_> = parameters
+            .iter()
+            .map(|p| (p.name.clone(), from_message(&p.value)))
+            .collect();
         let (old, base) = (self.hub.params(), self.hub.params());
         // A parameter may name a map to read.
         match tokio::task::spawn_blocking(move || Settings::changed(&base, &changes)).await {
             Ok(Ok(settings)) => {
                 let names = [false, true].map(|of_costmap| settings.params.names(of_costmap));
-                let names: BTreeSet<&String> =
-                    names.iter().flatten().chain(parameters.iter().map(|p| &p.name)).collect();
-                let differing = names.into_iter().filter(|name| settings.params.get(name) != old.get(name));
-                let changed_parameters: Vec<_> =
-                    differing.filter_map(|name| Some(parameter(name, settings.params.get(name)?))).collect();
+                let names: BTreeSet<&String> = names
+                    .iter()
+                    .flatten()
+                    .chain(parameters.iter().map(|p| &p.name))
+                    .collect();
+                let differing = names
+                    .into_iter()
+                    .filter(|name| settings.params.get(name) != old.get(name));
+                let changed_parameters: Vec<_> = differing
+                    .filter_map(|name| Some(parameter(name, settings.params.get(name)?)))
+                    .collect();
                 self.hub.with(|engine| engine.configure(settings));
                 self.hub.settled().await;
                 if !changed_parameters.is_empty() {
@@ -124,12 +154,19 @@ impl Setter {
                         ..Default::default()
                     });
                 }
-                SetParametersResult { successful: true, reason: String::new() }
+                SetParametersResult {
+                    successful: true,
+                    reason: String::new(),
+                }
             }
             Ok(Err(reason)) => {
-                self.hub
-                    .with(|engine| engine.log(Level::Warning, format_args!("parameter refused: {reason}")));
-                SetParametersResult { successful: false, reason: convert::ros_text(&reason) }
+                self.hub.with(|engine| {
+                    engine.log(Level::Warning, format_args!("parameter refused: {reason}"))
+                });
+                SetParametersResult {
+                    successful: false,
+                    reason: convert::ros_text(&reason),
+                }
             }
             Err(_shutting_down) => SetParametersResult::default(),
         }
@@ -137,22 +174,38 @@ impl Setter {
 }
 
 pub fn parameter(name: &str, value: Value) -> Parameter {
-    Parameter { name: name.into(), value: to_message(value) }
+    Parameter {
+        name: name.into(),
+        value: to_message(value),
+    }
 }
 
 fn describe(params: &Params, name: &str, type_: u8) -> ParameterDescriptor {
-    let mut descriptor = ParameterDescriptor { name: name.into(), type_, ..ParameterDescriptor::default() };
-    let Some((rule, usage)) = params.rule_of(name) else { return descriptor };
-    descriptor.description =
-        ParamSpec::named(params.own_name(name)).map_or("", |spec| spec.description).into();
+    let mut descriptor = ParameterDescriptor {
+        name: name.into(),
+        type_,
+        ..ParameterDescriptor::default()
+    };
+    let Some((rule, usage)) = params.rule_of(name) else {
+        return descriptor;
+    };
+    descriptor.description = ParamSpec::named(params.own_name(name))
+        .map_or("", |spec| spec.description)
+        .into();
     descriptor.read_only = !usage.live;
     match rule {
         Rule::Between(from_value, to_value) => {
-            descriptor.floating_point_range.push(FloatingPointRange { from_value, to_value, step: 0.0 });
+            descriptor.floating_point_range.push(FloatingPointRange {
+                from_value,
+                to_value,
+                step: 0.0,
+            });
         }
-        Rule::Whole(from_value, to_value) => {
-            descriptor.integer_range.push(IntegerRange { from_value, to_value, step: 1 })
-        }
+        Rule::Whole(from_value, to_value) => descriptor.integer_range.push(IntegerRange {
+            from_value,
+            to_value,
+            step: 1,
+        }),
         rule => descriptor.additional_constraints = rule.to_string(),
     }
     descriptor
@@ -161,13 +214,31 @@ fn describe(params: &Params, name: &str, type_: u8) -> ParameterDescriptor {
 fn to_message(value: Value) -> ParameterValue {
     let unset = ParameterValue::default();
     match value {
-        Value::Bool(bool_value) => ParameterValue { type_: BOOL, bool_value, ..unset },
-        Value::Integer(integer_value) => ParameterValue { type_: INTEGER, integer_value, ..unset },
-        Value::Float(double_value) => ParameterValue { type_: DOUBLE, double_value, ..unset },
-        Value::Text(string_value) => ParameterValue { type_: STRING, string_value, ..unset },
-        Value::List(string_array_value) => {
-            ParameterValue { type_: STRING_ARRAY, string_array_value, ..unset }
-        }
+        Value::Bool(bool_value) => ParameterValue {
+            type_: BOOL,
+            bool_value,
+            ..unset
+        },
+        Value::Integer(integer_value) => ParameterValue {
+            type_: INTEGER,
+            integer_value,
+            ..unset
+        },
+        Value::Float(double_value) => ParameterValue {
+            type_: DOUBLE,
+            double_value,
+            ..unset
+        },
+        Value::Text(string_value) => ParameterValue {
+            type_: STRING,
+            string_value,
+            ..unset
+        },
+        Value::List(string_array_value) => ParameterValue {
+            type_: STRING_ARRAY,
+            string_array_value,
+            ..unset
+        },
     }
 }
 

@@ -31,10 +31,17 @@ impl Shutdown {
     }
 }
 
-pub fn run(default_name: &str, program: impl AsyncFnOnce(Process) -> Result<(), Fatal>) -> ExitCode {
+pub fn run(
+    default_name: &str,
+    program: impl AsyncFnOnce(Process) -> Result<(), Fatal>,
+) -> ExitCode {
     let run = || {
         let mut builder = tokio::runtime::Builder::new_current_thread();
-        let runtime = builder.enable_all().max_blocking_threads(8).on_thread_start(give_way).build()?;
+        let runtime = builder
+            .enable_all()
+            .max_blocking_threads(8)
+            .on_thread_start(give_way)
+            .build()?;
         let outcome = runtime.block_on(async { program(start(default_name)?).await });
         runtime.shutdown_background();
         outcome
@@ -50,11 +57,19 @@ pub fn give_way() {
 }
 
 fn start(default_name: &str) -> Result<Process, Fatal> {
-    let shutdown = Shutdown([signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?]);
+    let shutdown = Shutdown([
+        signal(SignalKind::interrupt())?,
+        signal(SignalKind::terminate())?,
+    ]);
     let mut wiring = Wiring::new(r2r::Node::create(create_context()?, default_name, "")?);
     let settings = read_settings(wiring.node())?.finish();
     let clock = wiring.clock(settings.params.flat.node.use_sim_time)?;
-    Ok(Process { wiring, clock, settings, shutdown })
+    Ok(Process {
+        wiring,
+        clock,
+        settings,
+        shutdown,
+    })
 }
 
 /// Has a panic on any thread call `last_words` before it ends the process.
@@ -75,7 +90,10 @@ pub fn on_panic(last_words: impl Fn() + Send + Sync + 'static) {
 fn create_context() -> r2r::Result<r2r::Context> {
     let report = std::panic::take_hook();
     std::panic::set_hook(Box::new(|panic| {
-        let cause = panic.payload().downcast_ref::<String>().map_or("", String::as_str);
+        let cause = panic
+            .payload()
+            .downcast_ref::<String>()
+            .map_or("", String::as_str);
         eprintln!("error: ROS could not start with these arguments: {cause}");
         process::exit(2);
     }));
@@ -102,19 +120,26 @@ fn read_settings(node: &r2r::Node) -> r2r::Result<SettingsReader> {
 /// Each argument that is for ROS, with the one after it.
 fn ros_options() -> Vec<(String, String)> {
     let mut for_ros = false;
-    let pairs = std::env::args().zip(std::env::args().skip(1)).filter(|(flag, _)| {
-        for_ros = flag == "--ros-args" || for_ros && flag != "--";
-        for_ros
-    });
+    let pairs = std::env::args()
+        .zip(std::env::args().skip(1))
+        .filter(|(flag, _)| {
+            for_ros = flag == "--ros-args" || for_ros && flag != "--";
+            for_ros
+        });
     pairs.collect()
 }
 
 /// The remapping rules, less any node's name before them, in the order in which they count.
 pub fn remappings() -> impl Iterator<Item = (String, String)> {
-    ros_options().into_iter().filter(|(flag, _)| flag == "-r" || flag == "--remap").filter_map(|(_, rule)| {
-        let (from, to) = rule.split_once(":=").filter(|(from, _)| !from.starts_with("global_costmap:"))?;
-        Some((from.rsplit(':').next()?.into(), to.into()))
-    })
+    ros_options()
+        .into_iter()
+        .filter(|(flag, _)| flag == "-r" || flag == "--remap")
+        .filter_map(|(_, rule)| {
+            let (from, to) = rule
+                .split_once(":=")
+                .filter(|(from, _)| !from.starts_with("global_costmap:"))?;
+            Some((from.rsplit(':').next()?.into(), to.into()))
+        })
 }
 
 /// The full name of a topic, which r2r does not tell.
@@ -126,5 +151,7 @@ pub fn remapped(topic: &str, namespace: &str) -> String {
             format!("{}/{name}", namespace.trim_end_matches('/'))
         }
     };
-    remappings().find(|(from, _)| full(from) == full(topic)).map_or_else(|| full(topic), |(_, to)| full(&to))
+    remappings()
+        .find(|(from, _)| full(from) == full(topic))
+        .map_or_else(|| full(topic), |(_, to)| full(&to))
 }

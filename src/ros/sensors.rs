@@ -21,19 +21,23 @@ pub fn listen(wiring: &mut Wiring, hub: &Arc<Hub>) -> Result<(), Fatal> {
         let add = move |engine: &mut Engine, (header, data): (Header, SensorData)| {
             engine.handle_sensor_message(
                 index,
-                SensorMessage { frame: header.frame_id, stamp: convert::time(&header.stamp), data },
+                SensorMessage {
+                    frame: header.frame_id,
+                    stamp: convert::time(&header.stamp),
+                    data,
+                },
             )
         };
         match source.data_type {
-            DataType::LaserScan => {
-                forward(wiring, hub, topic, qos, move |engine, message| add(engine, scan(message)))
-            }
-            DataType::PointCloud2 => {
-                forward(wiring, hub, topic, qos, move |engine, message| add(engine, cloud(message)))
-            }
-            DataType::Range => {
-                forward(wiring, hub, topic, qos, move |engine, message| add(engine, range(message)))
-            }
+            DataType::LaserScan => forward(wiring, hub, topic, qos, move |engine, message| {
+                add(engine, scan(message))
+            }),
+            DataType::PointCloud2 => forward(wiring, hub, topic, qos, move |engine, message| {
+                add(engine, cloud(message))
+            }),
+            DataType::Range => forward(wiring, hub, topic, qos, move |engine, message| {
+                add(engine, range(message))
+            }),
         }?;
     }
     let (hub, errands) = (hub.clone(), wiring.errands());
@@ -41,7 +45,9 @@ pub fn listen(wiring: &mut Wiring, hub: &Arc<Hub>) -> Result<(), Fatal> {
         loop {
             tokio::time::sleep(Duration::from_secs(2)).await;
             let hub = hub.clone();
-            let _ = errands.send(Box::new(move |wiring| drop(check_types(wiring.node(), &hub))));
+            let _ = errands.send(Box::new(move |wiring| {
+                drop(check_types(wiring.node(), &hub))
+            }));
         }
     });
     Ok(())
@@ -71,16 +77,47 @@ fn check_types(node: &r2r::Node, hub: &Hub) -> r2r::Result<()> {
 }
 
 fn scan(
-    LaserScan { header, angle_min, angle_increment, range_min, range_max, ranges, .. }: LaserScan,
+    LaserScan {
+        header,
+        angle_min,
+        angle_increment,
+        range_min,
+        range_max,
+        ranges,
+        ..
+    }: LaserScan,
 ) -> (Header, SensorData) {
-    (header, SensorData::Scan(Scan { angle_min, angle_increment, range_min, range_max, ranges }))
+    (
+        header,
+        SensorData::Scan(Scan {
+            angle_min,
+            angle_increment,
+            range_min,
+            range_max,
+            ranges,
+        }),
+    )
 }
 
 fn cloud(message: PointCloud2) -> (Header, SensorData) {
-    let PointCloud2 { header, width, height, fields, is_bigendian, point_step, row_step, data, .. } = message;
+    let PointCloud2 {
+        header,
+        width,
+        height,
+        fields,
+        is_bigendian,
+        point_step,
+        row_step,
+        data,
+        ..
+    } = message;
     let fields = fields
         .into_iter()
-        .map(|f| PointField { name: f.name, offset: f.offset, datatype: f.datatype })
+        .map(|f| PointField {
+            name: f.name,
+            offset: f.offset,
+            datatype: f.datatype,
+        })
         .collect();
     (
         header,
@@ -97,7 +134,21 @@ fn cloud(message: PointCloud2) -> (Header, SensorData) {
 }
 
 fn range(
-    RangeMessage { header, field_of_view, min_range, max_range, range, .. }: RangeMessage,
+    RangeMessage {
+        header,
+        field_of_view,
+        min_range,
+        max_range,
+        range,
+        ..
+    }: RangeMessage,
 ) -> (Header, SensorData) {
-    (header, SensorData::Range(Range { field_of_view, limits: [min_range, max_range], range }))
+    (
+        header,
+        SensorData::Range(Range {
+            field_of_view,
+            limits: [min_range, max_range],
+            range,
+        }),
+    )
 }

@@ -33,24 +33,43 @@ pub fn listen(wiring: &mut Wiring, hub: &Arc<Hub>) -> Result<(), Fatal> {
             &format!("{topic}_updates"),
             reliable(100),
             move |engine, patch: OccupancyGridUpdate| {
-                engine.handle_map_update(layer, &patch.header.frame_id.clone(), convert::patch(patch))
+                engine.handle_map_update(
+                    layer,
+                    &patch.header.frame_id.clone(),
+                    convert::patch(patch),
+                )
             },
         )?;
     }
     listen_to_mask(wiring, hub, DEFAULT_MASK_TOPIC)?;
     trigger(wiring, hub, "clear_obstacles", |engine| {
-        (engine.clear(&ClearRequest::Everything), "the scan marks are cleared")
+        (
+            engine.clear(&ClearRequest::Everything),
+            "the scan marks are cleared",
+        )
     })?;
     if params.flat.node.managed {
         return Ok(());
     }
 
-    forward(wiring, hub, "goal_pose", reliable(10), |engine, goal: PoseStamped| {
-        engine.handle_goal(convert::stamped_pose(&goal.header, &goal.pose))
-    })?;
-    forward(wiring, hub, "initialpose", reliable(10), |engine, start: PoseWithCovarianceStamped| {
-        engine.handle_initial_pose(&convert::stamped_pose(&start.header, &start.pose.pose))
-    })?;
+    forward(
+        wiring,
+        hub,
+        "goal_pose",
+        reliable(10),
+        |engine, goal: PoseStamped| {
+            engine.handle_goal(convert::stamped_pose(&goal.header, &goal.pose))
+        },
+    )?;
+    forward(
+        wiring,
+        hub,
+        "initialpose",
+        reliable(10),
+        |engine, start: PoseWithCovarianceStamped| {
+            engine.handle_initial_pose(&convert::stamped_pose(&start.header, &start.pose.pose))
+        },
+    )?;
     trigger(wiring, hub, "cancel_goal", |engine| {
         if engine.cancel_goal() {
             (true, "the goal is cancelled")
@@ -64,9 +83,14 @@ pub fn listen_to_tf(
     wiring: &mut Wiring,
     take: impl Fn(&[TransformStamped]) + Clone + Send + 'static,
 ) -> Result<(), Fatal> {
-    for (topic, qos, is_static) in [("/tf", reliable(100), false), ("/tf_static", latched(100), true)] {
+    for (topic, qos, is_static) in [
+        ("/tf", reliable(100), false),
+        ("/tf_static", latched(100), true),
+    ] {
         let take = take.clone();
-        wiring.subscribe(topic, qos, move |message: TFMessage| take(&convert::links(message, is_static)))?;
+        wiring.subscribe(topic, qos, move |message: TFMessage| {
+            take(&convert::links(message, is_static))
+        })?;
     }
     Ok(())
 }
@@ -79,19 +103,25 @@ pub fn forward<T: WrappedTypesupport + Send + 'static>(
     take: impl Fn(&mut Engine, T) + Send + 'static,
 ) -> Result<(), Fatal> {
     let hub = hub.clone();
-    wiring.subscribe(topic, qos, move |message| hub.with(|engine| take(engine, message)))
+    wiring.subscribe(topic, qos, move |message| {
+        hub.with(|engine| take(engine, message))
+    })
 }
 
 /// No one subscription hears both a latched mask that was sent earlier and a volatile publisher.
 pub fn listen_to_mask(wiring: &mut Wiring, hub: &Arc<Hub>, topic: &str) -> Result<(), Fatal> {
     [latched(1), reliable(1)].into_iter().try_for_each(|qos| {
         let name = topic.to_string();
-        forward(wiring, hub, topic, qos, move |engine, grid: OccupancyGrid| {
-            match convert::occupancy_map(&grid.info, grid.data) {
+        forward(
+            wiring,
+            hub,
+            topic,
+            qos,
+            move |engine, grid: OccupancyGrid| match convert::occupancy_map(&grid.info, grid.data) {
                 Ok(map) => engine.handle_mask(&name, &grid.header.frame_id, map),
                 Err(cause) => engine.reject_message(&name, cause),
-            }
-        })
+            },
+        )
     })
 }
 
@@ -104,6 +134,9 @@ fn trigger(
     let hub = hub.clone();
     wiring.serve::<Trigger::Service>(name, move |_| {
         let (success, message) = hub.with(act);
-        Trigger::Response { success, message: message.into() }
+        Trigger::Response {
+            success,
+            message: message.into(),
+        }
     })
 }

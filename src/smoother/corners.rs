@@ -20,9 +20,21 @@ struct Pass {
 
 const WIDEST_SPAN: usize = 10;
 const PASSES: [Pass; 3] = [
-    Pass { above_degrees: 8.0, spans: &[WIDEST_SPAN, 6, 4], max_extra: 0.1 },
-    Pass { above_degrees: 16.0, spans: &[5, 7, 4, 3, 2], max_extra: 0.5 },
-    Pass { above_degrees: 17.0, spans: &[6, 4, 8, 3, 2, 1], max_extra: 2.0 },
+    Pass {
+        above_degrees: 8.0,
+        spans: &[WIDEST_SPAN, 6, 4],
+        max_extra: 0.1,
+    },
+    Pass {
+        above_degrees: 16.0,
+        spans: &[5, 7, 4, 3, 2],
+        max_extra: 0.5,
+    },
+    Pass {
+        above_degrees: 17.0,
+        spans: &[6, 4, 8, 3, 2, 1],
+        max_extra: 2.0,
+    },
 ];
 
 /// Moves points of a path, whose points are about a cell apart, and adds at most `budget` to its cost.
@@ -32,32 +44,49 @@ pub(super) fn round(line_costs: &LineCost, path: &mut [GridPoint], mut budget: f
     let mut known = vec![f64::NAN; path.len()];
     let (mut curve, mut costs) = (Vec::new(), Vec::new());
     // A later pass looks only where an earlier one has found a corner, or may have left a kink.
-    let mut suspects: Vec<Range<usize>> = std::iter::once(1..path.len().saturating_sub(1)).collect();
+    let mut suspects: Vec<Range<usize>> =
+        std::iter::once(1..path.len().saturating_sub(1)).collect();
     for pass in &PASSES {
         let limit = pass.above_degrees.to_radians().tan();
         for corner in std::mem::take(&mut suspects).into_iter().flatten() {
-            let (into, out) = (path[corner] - path[corner - 1], path[corner + 1] - path[corner]);
+            let (into, out) = (
+                path[corner] - path[corner - 1],
+                path[corner + 1] - path[corner],
+            );
             if into.perp(&out).abs() < limit * into.dot(&out) {
                 continue;
             }
-            let near =
-                corner.saturating_sub(WIDEST_SPAN).max(1)..(corner + WIDEST_SPAN + 1).min(path.len() - 1);
-            let joined = suspects.pop_if(|last| last.end >= near.start).map_or(near.start, |last| last.start);
+            let near = corner.saturating_sub(WIDEST_SPAN).max(1)
+                ..(corner + WIDEST_SPAN + 1).min(path.len() - 1);
+            let joined = suspects
+                .pop_if(|last| last.end >= near.start)
+                .map_or(near.start, |last| last.start);
             suspects.push(joined..near.end);
             for &span in pass.spans {
                 // One fixed point on each side gives the tangent, and is where the curve may kink.
-                let (first, last) = (corner.saturating_sub(span), (corner + span).min(path.len() - 1));
+                let (first, last) = (
+                    corner.saturating_sub(span),
+                    (corner + span).min(path.len() - 1),
+                );
                 let around = first.saturating_sub(1)..=(last + 1).min(path.len() - 1);
                 curve.clear();
                 curve.extend(&path[*around.start()..first]);
-                curve.extend(hermite(end_at(path, first, false), end_at(path, last, true), last - first));
+                curve.extend(hermite(
+                    end_at(path, first, false),
+                    end_at(path, last, true),
+                    last - first,
+                ));
                 curve.extend(&path[last + 1..=*around.end()]);
                 if sharpest(&curve) >= sharpest(&path[around.clone()]) {
                     continue;
                 }
                 let mut extra = 0.0;
                 for (w, cost) in path[first..=last].windows(2).zip(&mut known[first..last]) {
-                    *cost = if cost.is_nan() { line_costs.line_cost(w[0], w[1]) } else { *cost };
+                    *cost = if cost.is_nan() {
+                        line_costs.line_cost(w[0], w[1])
+                    } else {
+                        *cost
+                    };
                     extra -= *cost;
                 }
                 let new = &curve[first - around.start()..][..=last - first];
@@ -84,8 +113,17 @@ pub(super) type End = (GridPoint, Vector2<f64>);
 
 /// Takes the heading from the segment after the point or the one before it, where there is one.
 pub(super) fn end_at(path: &[GridPoint], index: usize, after: bool) -> End {
-    let from = if after { index.min(path.len() - 2) } else { index.saturating_sub(1) };
-    (path[index], (path[from + 1] - path[from]).try_normalize(0.0).unwrap_or_default())
+    let from = if after {
+        index.min(path.len() - 2)
+    } else {
+        index.saturating_sub(1)
+    };
+    (
+        path[index],
+        (path[from + 1] - path[from])
+            .try_normalize(0.0)
+            .unwrap_or_default(),
+    )
 }
 
 /// `segments + 1` points on the cubic between two ends. It is close to a circular arc where one fits.
@@ -100,7 +138,8 @@ pub(super) fn hermite(
     let curve = (0..segments as u32).map(move |i| {
         let t = f64::from(i) * step;
         let u = 1.0 - t;
-        from + (to - from) * (t * t * (3.0 - 2.0 * t)) + (leaving * u - arriving * t) * (speed * t * u)
+        from + (to - from) * (t * t * (3.0 - 2.0 * t))
+            + (leaving * u - arriving * t) * (speed * t * u)
     });
     curve.chain([to])
 }

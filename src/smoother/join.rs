@@ -21,7 +21,12 @@ pub(crate) fn join(line_costs: &LineCost, legs: &[Vec<GridPoint>]) -> Vec<GridPo
         let waypoint = path.len() - 1;
         path.extend(&leg[1..]);
         if waypoint > fixed {
-            fixed = round_through(line_costs, &mut path, waypoint, (waypoint - fixed, leg.len() / 2));
+            fixed = round_through(
+                line_costs,
+                &mut path,
+                waypoint,
+                (waypoint - fixed, leg.len() / 2),
+            );
         }
     }
     path
@@ -35,32 +40,54 @@ fn round_through(
     room: (usize, usize),
 ) -> usize {
     // Sideways is the only way through a waypoint at which the path turns back.
-    let (into, out) = (end_at(path, waypoint, false).1, end_at(path, waypoint, true).1);
+    let (into, out) = (
+        end_at(path, waypoint, false).1,
+        end_at(path, waypoint, true).1,
+    );
     let left = Vector2::new(-into.y, into.x);
-    let headings = [(into + out).try_normalize(1e-3).unwrap_or(left), left, -left];
+    let headings = [
+        (into + out).try_normalize(1e-3).unwrap_or(left),
+        left,
+        -left,
+    ];
 
     let mut least_bend = sharpest(&path[waypoint - 1..=waypoint + 1]);
     let mut best = None;
-    for (span, heading) in SPANS.into_iter().flat_map(|span| headings.map(|heading| (span, heading))) {
+    for (span, heading) in SPANS
+        .into_iter()
+        .flat_map(|span| headings.map(|heading| (span, heading)))
+    {
         let (first, last) = (waypoint - span.min(room.0), waypoint + span.min(room.1));
         let middle = (path[waypoint], heading);
-        let halves = [(end_at(path, first, false), middle), (middle, end_at(path, last, true))];
+        let halves = [
+            (end_at(path, first, false), middle),
+            (middle, end_at(path, last, true)),
+        ];
         let [before, after] = halves.map(|(from, to)| {
             let dense: Vec<_> = hermite(from, to, 4 * span).collect();
-            resample::samples(&dense).into_iter().map(|(_, point)| point).collect::<Vec<_>>()
+            resample::samples(&dense)
+                .into_iter()
+                .map(|(_, point)| point)
+                .collect::<Vec<_>>()
         });
         let curve = [&before, &after[1..]].concat();
-        let in_place =
-            [&path[first.saturating_sub(1)..first], &curve, &path[last + 1..path.len().min(last + 2)]];
+        let in_place = [
+            &path[first.saturating_sub(1)..first],
+            &curve,
+            &path[last + 1..path.len().min(last + 2)],
+        ];
         let bend = sharpest(&in_place.concat());
         if bend < least_bend
-            && line_costs.path_cost(&curve) / line_costs.path_cost(&path[first..=last]) <= MAX_COST_RATIO
+            && line_costs.path_cost(&curve) / line_costs.path_cost(&path[first..=last])
+                <= MAX_COST_RATIO
         {
             least_bend = bend;
             best = Some((first..=last, curve, first + before.len() - 1));
         }
     }
-    let Some((replaced, curve, index)) = best else { return waypoint };
+    let Some((replaced, curve, index)) = best else {
+        return waypoint;
+    };
     path.splice(replaced, curve);
     index
 }

@@ -46,11 +46,22 @@ pub(super) fn evenly(line_costs: &LineCost, path: &[GridPoint]) -> (Vec<GridPoin
         let mut last = samples[0];
         for run in samples.chunk_by(|a, b| a.0 == b.0) {
             let (first, end) = (run[0], run[run.len() - 1]);
-            let chord = if first.0 == last.0 { 0.0 } else { line_costs.line_cost(last.1, first.1) };
+            let chord = if first.0 == last.0 {
+                0.0
+            } else {
+                line_costs.line_cost(last.1, first.1)
+            };
             if chord == f64::INFINITY {
-                kept.extend((last.0 + 1..=first.0).max_by(|a, b| bend_at(a).total_cmp(&bend_at(b))));
+                kept.extend(
+                    (last.0 + 1..=first.0).max_by(|a, b| bend_at(a).total_cmp(&bend_at(b))),
+                );
             }
-            cost += chord + if run.len() > 1 { line_costs.line_cost(first.1, end.1) } else { 0.0 };
+            cost += chord
+                + if run.len() > 1 {
+                    line_costs.line_cost(first.1, end.1)
+                } else {
+                    0.0
+                };
             last = end;
         }
         if kept.len() == 1 {

@@ -27,7 +27,10 @@ impl CostedPoint {
             cells
                 .iter()
                 .zip(line_costs.running_cost(cells))
-                .map(|(cell, cost)| Self { at: cell.centre(), cost }),
+                .map(|(cell, cost)| Self {
+                    at: cell.centre(),
+                    cost,
+                }),
         );
         stones
     }
@@ -37,12 +40,21 @@ impl CostedPoint {
 pub(super) fn straighten(line_costs: &LineCost, path: &[CostedPoint]) -> Vec<CostedPoint> {
     // One pass overshoots each corner that it goes round; a pass from the other end takes that back.
     let corners = pull(line_costs, path);
-    turned_round(&slide_corners(&line_costs.reversed(), &turned_round(&corners)))
+    turned_round(&slide_corners(
+        &line_costs.reversed(),
+        &turned_round(&corners),
+    ))
 }
 
 fn turned_round(path: &[CostedPoint]) -> Vec<CostedPoint> {
     let total = path[path.len() - 1].cost;
-    path.iter().rev().map(|stone| CostedPoint { cost: total - stone.cost, ..*stone }).collect()
+    path.iter()
+        .rev()
+        .map(|stone| CostedPoint {
+            cost: total - stone.cost,
+            ..*stone
+        })
+        .collect()
 }
 
 /// From each corner, draws the line that saves most. The longest line that saves anything would
@@ -63,7 +75,10 @@ fn pull(line_costs: &LineCost, path: &[CostedPoint]) -> Vec<CostedPoint> {
             stride = if growing { stride * 2 } else { stride / 2 };
         }
         (from, saved) = (to, saved + best);
-        corners.push(CostedPoint { cost: path[to].cost - saved, ..path[to] });
+        corners.push(CostedPoint {
+            cost: path[to].cost - saved,
+            ..path[to]
+        });
     }
     corners
 }
@@ -74,16 +89,26 @@ fn slide_corners(line_costs: &LineCost, corners: &[CostedPoint]) -> Vec<CostedPo
     let mut saved = 0.0;
     for next in corners.iter().skip(2) {
         let (from, corner) = (path[path.len() - 2], path[path.len() - 1]);
-        let next = CostedPoint { cost: next.cost - saved, ..*next };
+        let next = CostedPoint {
+            cost: next.cost - saved,
+            ..*next
+        };
         // The rest of the line from a point on it, and the way to that point, for less than `most`.
         let through = |share: f64, most: f64| {
             let at = corner.at.lerp(&next.at, share);
-            let rest = if share < 1.0 { line_costs.shortcut(at, next.at, most)? } else { 0.0 };
+            let rest = if share < 1.0 {
+                line_costs.shortcut(at, next.at, most)?
+            } else {
+                0.0
+            };
             let cost = from.cost + line_costs.shortcut(from.at, at, most - from.cost - rest)?;
             Some((CostedPoint { at, cost }, cost + rest))
         };
         let (mut best, mut total, mut share) = (corner, next.cost, 0.0);
-        let (mut stride, finest) = (1.0, FINEST_SLIDE[0].max(FINEST_SLIDE[1] / (next.at - corner.at).norm()));
+        let (mut stride, finest) = (
+            1.0,
+            FINEST_SLIDE[0].max(FINEST_SLIDE[1] / (next.at - corner.at).norm()),
+        );
         while share < 1.0 && stride >= finest.min(1.0) {
             if let Some(better) = through(share + stride, total + ROUNDING) {
                 ((best, total), share) = (better, share + stride);
@@ -93,7 +118,10 @@ fn slide_corners(line_costs: &LineCost, corners: &[CostedPoint]) -> Vec<CostedPo
         saved += next.cost - total;
         path.pop();
         path.extend((share < 1.0).then_some(best));
-        path.push(CostedPoint { cost: total, ..next });
+        path.push(CostedPoint {
+            cost: total,
+            ..next
+        });
     }
     path
 }

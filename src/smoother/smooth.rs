@@ -15,7 +15,12 @@ const MAX_COST_RATIO: f64 = 1.004;
 pub(crate) fn smooth(line_costs: &LineCost, path: &[CostedPoint]) -> Vec<GridPoint> {
     let corners = straighten(line_costs, path);
     let [before, after] = [path, &corners].map(|path| path[path.len() - 1].cost - path[0].cost);
-    refine(line_costs, &corners.iter().map(|corner| corner.at).collect::<Vec<_>>(), after, before)
+    refine(
+        line_costs,
+        &corners.iter().map(|corner| corner.at).collect::<Vec<_>>(),
+        after,
+        before,
+    )
 }
 
 /// Rounds and spaces a path that was smooth until a piece was put in front of it.
@@ -24,9 +29,22 @@ pub(crate) fn round_and_resample(line_costs: &LineCost, path: &[GridPoint]) -> V
     refine(line_costs, path, cost, cost)
 }
 
-fn refine(line_costs: &LineCost, path: &[GridPoint], cost: f64, original_cost: f64) -> Vec<GridPoint> {
+fn refine(
+    line_costs: &LineCost,
+    path: &[GridPoint],
+    cost: f64,
+    original_cost: f64,
+) -> Vec<GridPoint> {
     let mut rounded = resample::subdivide(path);
-    corners::round(line_costs, &mut rounded, original_cost * ROUNDING_ALLOWANCE - cost);
+    corners::round(
+        line_costs,
+        &mut rounded,
+        original_cost * ROUNDING_ALLOWANCE - cost,
+    );
     let (even, cost) = resample::evenly(line_costs, &resample::corners_of(&rounded));
-    if cost <= original_cost * MAX_COST_RATIO { even } else { rounded }
+    if cost <= original_cost * MAX_COST_RATIO {
+        even
+    } else {
+        rounded
+    }
 }

@@ -44,10 +44,15 @@ pub fn goes_round(path: &[Xy]) -> bool {
 
 /// Started from a Nav2 file whose global costmap has these keys.
 pub fn nav2(costmap: &str) -> Bench {
-    let (file, mut reader) =
-        (tempfile::NamedTempFile::new().unwrap(), SettingsReader::for_node(None, "planner_server"));
-    std::fs::write(&file, format!("global_costmap: {{global_costmap: {{ros__parameters: {{{costmap}}}}}}}"))
-        .unwrap();
+    let (file, mut reader) = (
+        tempfile::NamedTempFile::new().unwrap(),
+        SettingsReader::for_node(None, "planner_server"),
+    );
+    std::fs::write(
+        &file,
+        format!("global_costmap: {{global_costmap: {{ros__parameters: {{{costmap}}}}}}}"),
+    )
+    .unwrap();
     reader.add_assignment(&format!("nav2_params_file:={}", file.path().display()));
     reader.add_assignment("landmarks:=0");
     Bench::bare(reader.finish())
@@ -55,7 +60,12 @@ pub fn nav2(costmap: &str) -> Bench {
 
 impl Bench {
     pub fn bare(settings: impl Into<Settings>) -> Self {
-        Self { rig: Rig::new(settings), robot: None, world: None, steps: 0 }
+        Self {
+            rig: Rig::new(settings),
+            robot: None,
+            world: None,
+            steps: 0,
+        }
     }
 
     /// The robot stands at (1, 1).
@@ -80,7 +90,8 @@ impl Bench {
                 let range = |beam| world.cast(robot.lidar(), robot.beam(beam), LIDAR_RANGE, |_| ());
                 self.rig.scan(
                     0,
-                    (0..BEAMS).map(|beam| range(beam).map_or(f64::INFINITY, |(_, range)| range + 0.01)),
+                    (0..BEAMS)
+                        .map(|beam| range(beam).map_or(f64::INFINITY, |(_, range)| range + 0.01)),
                 );
             }
         }
@@ -96,7 +107,11 @@ impl Bench {
     pub fn until(&mut self, mut condition: impl FnMut(&mut Self) -> bool) -> f64 {
         let began = self.time;
         while !condition(self) {
-            assert!(self.time < began + 600.0, "it never happened: {:#?}", self.log);
+            assert!(
+                self.time < began + 600.0,
+                "it never happened: {:#?}",
+                self.log
+            );
             self.step();
         }
         self.time - began
@@ -135,9 +150,12 @@ impl Bench {
             .rows()
             .zip(0..)
             .flat_map(|(row, y)| row.iter().zip(0..).map(move |(&cost, x)| (cost, (x, y))));
-        let lethal =
-            cells.filter(|(cost, _)| *cost == 254).map(|(_, cell)| origin + crate::sim::floor::centre(cell));
-        lethal.filter(|&centre| area.distance(centre) == 0.0).collect()
+        let lethal = cells
+            .filter(|(cost, _)| *cost == 254)
+            .map(|(_, cell)| origin + crate::sim::floor::centre(cell));
+        lethal
+            .filter(|&centre| area.distance(centre) == 0.0)
+            .collect()
     }
 }
 

@@ -10,8 +10,15 @@ use crate::sim::robot::Placement;
 use crate::sim::slam::Grid;
 
 fn link(bench: &mut Bench, parent: &str, child: &str, at: Xy) {
-    let pose = StampedPose { stamp: bench.stamp(), ..in_frame(parent, at) };
-    bench.engine.handle_transform(&TransformStamped { child: child.into(), pose, is_static: false });
+    let pose = StampedPose {
+        stamp: bench.stamp(),
+        ..in_frame(parent, at)
+    };
+    bench.engine.handle_transform(&TransformStamped {
+        child: child.into(),
+        pose,
+        is_static: false,
+    });
 }
 
 #[test]
@@ -26,7 +33,10 @@ fn scans_that_come_before_the_first_transform_are_no_error() {
         }
         (bench.robot, bench.world) = (Some(xy(1.0, 1.0)), Some(hall([])));
         bench.pass(3.0);
-        assert_eq!((bench.errors(), bench.status("sensor scan")), (Vec::new(), "ok"));
+        assert_eq!(
+            (bench.errors(), bench.status("sensor scan")),
+            (Vec::new(), "ok")
+        );
     }
 }
 
@@ -76,7 +86,10 @@ fn a_late_transform_from_before_a_reset_does_not_hide_the_new_pose() {
         let mut bench = reset_after(seconds);
         bench.robot = Some(xy(1.0, 1.0));
         bench.pass(0.25);
-        assert_eq!((bench.path()[0], bench.errors()), (xy(1.0, 1.0), Vec::new()));
+        assert_eq!(
+            (bench.path()[0], bench.errors()),
+            (xy(1.0, 1.0), Vec::new())
+        );
     }
 }
 

@@ -27,19 +27,35 @@ fn a_rolling_window_needs_no_map_and_keeps_its_marks_as_it_moves() {
         (bench.robot, bench.world) = (Some(xy(3.2, 4.0)), None);
         bench.step();
         let plan = bench.ask(8.0, 4.0).unwrap();
-        assert!(points(&plan.poses).iter().all(|&point| post.distance(point) > 0.1));
-        assert!((2.5..plan.length - 0.8).contains(&plan.unknown_length), "{plan}");
+        assert!(
+            points(&plan.poses)
+                .iter()
+                .all(|&point| post.distance(point) > 0.1)
+        );
+        assert!(
+            (2.5..plan.length - 0.8).contains(&plan.unknown_length),
+            "{plan}"
+        );
     }
 }
 
 #[test]
 fn a_rolling_window_shows_the_part_of_a_map_that_it_covers() {
-    let mut bench = nav2("rolling_window: true, width: 6, height: 6, resolution: 0.05").on(&two_corridors());
+    let mut bench =
+        nav2("rolling_window: true, width: 6, height: 6, resolution: 0.05").on(&two_corridors());
     for x in [1.0, 7.013] {
         bench.robot = Some(xy(x, 1.0));
         bench.step();
-        assert_eq!(bench.engine.snapshot().unwrap().costmap.geometry().width(), 120);
-        assert_eq!(bench.lethal_in(Area::new([x + 1.0, x + 2.0], [1.0, 2.9])).len(), 20 * 20);
+        assert_eq!(
+            bench.engine.snapshot().unwrap().costmap.geometry().width(),
+            120
+        );
+        assert_eq!(
+            bench
+                .lethal_in(Area::new([x + 1.0, x + 2.0], [1.0, 2.9]))
+                .len(),
+            20 * 20
+        );
     }
 }
 
@@ -47,25 +63,38 @@ fn a_rolling_window_shows_the_part_of_a_map_that_it_covers() {
 fn with_no_static_layer_and_no_rolling_the_rectangle_stays_put() {
     let mut bench = nav2("plugins: [inflation_layer], width: 20, height: 10, origin_x: -10.0");
     bench.robot = Some(xy(-9.0, 1.0));
-    assert_eq!((bench.ask(9.0, 9.0).is_ok(), bench.ask(11.0, 9.0).is_ok()), (true, false));
+    assert_eq!(
+        (bench.ask(9.0, 9.0).is_ok(), bench.ask(11.0, 9.0).is_ok()),
+        (true, false)
+    );
 }
 
 #[test]
 fn a_map_in_another_frame_is_placed_by_tf_and_keeps_its_patches_when_that_moves() {
     let mut bench = Bench::bare(astar_planner::Params::default());
-    bench.engine.handle_map(0, "site", occupancy(Grid::of(&two_corridors())));
+    bench
+        .engine
+        .handle_map(0, "site", occupancy(Grid::of(&two_corridors())));
     bench.pass(1.0);
     assert!(bench.errors()[0].contains("\"site\""));
     for (x, is_patched) in [(20.0, false), (30.0, true)] {
         let pose = StampedPose::flat("map", Pose::new(x, 0.0, std::f64::consts::FRAC_PI_2));
-        bench.engine.handle_transform(&TransformStamped { child: "site".into(), pose, is_static: true });
+        bench.engine.handle_transform(&TransformStamped {
+            child: "site".into(),
+            pose,
+            is_static: true,
+        });
         bench.robot = Some(xy(x - 1.0, 1.0));
         bench.pass(0.6);
         assert_eq!(bench.ask(x - 1.0, 11.0).unwrap().length > 15.0, is_patched);
         bench.engine.handle_map_update(
             0,
             "site",
-            Patch { corner: [140, 0], size: [2, 40], data: vec![100; 80] },
+            Patch {
+                corner: [140, 0],
+                size: [2, 40],
+                data: vec![100; 80],
+            },
         );
     }
 }
@@ -74,7 +103,13 @@ fn a_map_in_another_frame_is_placed_by_tf_and_keeps_its_patches_when_that_moves(
 fn several_static_layers_are_waited_for_and_erase_nothing_of_each_other() {
     let layers = "plugins: [static_layer, second], second: {plugin: 'nav2_costmap_2d::StaticLayer', map_topic: pallets}";
     let mut bench = nav2(layers).on(&two_corridors());
-    assert!(bench.ask(11.0, 1.0).unwrap_err().message.contains("pallets"));
+    assert!(
+        bench
+            .ask(11.0, 1.0)
+            .unwrap_err()
+            .message
+            .contains("pallets")
+    );
     bench.engine.handle_map(
         1,
         "map",
@@ -85,7 +120,10 @@ fn several_static_layers_are_waited_for_and_erase_nothing_of_each_other() {
     );
     for enabled in [true, false] {
         bench.set("second.enabled", enabled.into());
-        assert_eq!(goes_round(&points(&bench.ask(11.0, 1.0).unwrap().poses)), enabled);
+        assert_eq!(
+            goes_round(&points(&bench.ask(11.0, 1.0).unwrap().poses)),
+            enabled
+        );
     }
 }
 
@@ -98,7 +136,10 @@ fn with_allow_outside_map_a_goal_beyond_the_edge_is_reached_through_unknown_spac
     bench.set("allow_outside_map", true.into());
     for beyond in [3.0, 30.0] {
         let plan = bench.ask(12.0 + beyond, 1.0).unwrap();
-        assert!((plan.unknown_length - beyond).abs() < 0.06 && plan.goal_offset == 0.0, "{plan}");
+        assert!(
+            (plan.unknown_length - beyond).abs() < 0.06 && plan.goal_offset == 0.0,
+            "{plan}"
+        );
     }
     bench.send_goal(12.0, -20.0);
     bench.step();
@@ -118,13 +159,25 @@ fn each_option_for_grey_and_unknown_cells_gives_nav2s_cost() {
         ("inflate_around_unknown", true.into(), [0, 254, 253]),
     ];
     for (name, value, expected) in cases {
-        let mut bench = Bench::new(&hall([]), &[("lethal_cost_threshold", 100.into()), (name, value)]);
+        let mut bench = Bench::new(
+            &hall([]),
+            &[("lethal_cost_threshold", 100.into()), (name, value)],
+        );
         let mut grid = Grid::of(&hall([]));
-        [(100, 50), (9, -1), (150, -1)].into_iter().for_each(|(x, value)| grid.data[80 * 240 + x] = value);
+        [(100, 50), (9, -1), (150, -1)]
+            .into_iter()
+            .for_each(|(x, value)| grid.data[80 * 240 + x] = value);
         bench.map(grid);
         bench.step();
         assert_eq!(
-            [100, 9, 151].map(|x| bench.engine.snapshot().unwrap().costmap.rows().nth(80).unwrap()[x]),
+            [100, 9, 151].map(|x| bench
+                .engine
+                .snapshot()
+                .unwrap()
+                .costmap
+                .rows()
+                .nth(80)
+                .unwrap()[x]),
             expected,
             "{name}"
         );
@@ -135,7 +188,10 @@ fn each_option_for_grey_and_unknown_cells_gives_nav2s_cost() {
 fn each_planner_id_has_settings_of_its_own() {
     let mut bench = Bench::new(
         &two_corridors(),
-        &[("planner_plugins", "GridBased Loose".into()), ("Loose.tolerance", 1.into())],
+        &[
+            ("planner_plugins", "GridBased Loose".into()),
+            ("Loose.tolerance", 1.into()),
+        ],
     );
     let ask = |bench: &mut Bench, id: &str| {
         bench.engine.handle_action_goal(ActionGoal {
@@ -146,8 +202,14 @@ fn each_planner_id_has_settings_of_its_own() {
         bench.settle();
         bench.answers.remove(0).is_ok()
     };
-    assert_eq!(["", "GridBased", "Loose"].map(|id| ask(&mut bench, id)), [false, false, true]);
+    assert_eq!(
+        ["", "GridBased", "Loose"].map(|id| ask(&mut bench, id)),
+        [false, false, true]
+    );
     bench.set("GridBased.tolerance", 1.into());
     bench.set("Loose.tolerance", 0.into());
-    assert_eq!(["", "GridBased", "Loose"].map(|id| ask(&mut bench, id)), [true, true, false]);
+    assert_eq!(
+        ["", "GridBased", "Loose"].map(|id| ask(&mut bench, id)),
+        [true, true, false]
+    );
 }

@@ -36,7 +36,10 @@ fn marks_expire_when_no_goal_is_pursued_and_only_while_their_sensor_is_alive() {
     let (mut bench, marks) = having_seen_the_crate(5.0);
     bench.world = None;
     bench.pass(60.0);
-    assert_eq!((bench.lethal_in(crate_ahead()), bench.status("sensor scan")), (marks, "silent"));
+    assert_eq!(
+        (bench.lethal_in(crate_ahead()), bench.status("sensor scan")),
+        (marks, "silent")
+    );
     (bench.robot, bench.world) = (Some(xy(9.0, 4.0)), Some(hall([])));
     assert!((4.9..5.3).contains(&bench.until(|bench| bench.lethal_in(crate_ahead()).is_empty())));
 }
@@ -71,7 +74,10 @@ fn each_fruitless_look_doubles_the_wait() {
         bench.until(|bench| bench.path().is_empty() && bench.status("goal") == "no_valid_path");
         bench.robot = Some(xy(3.0, 1.0));
         let waited = bench.until(|bench| !bench.path().is_empty());
-        assert!((expected - 0.2..expected + 1.5).contains(&waited), "{waited} for {expected}");
+        assert!(
+            (expected - 0.2..expected + 1.5).contains(&waited),
+            "{waited} for {expected}"
+        );
     }
 }
 
@@ -80,13 +86,19 @@ fn marks_stay_put_while_slam_shifts_the_origin_by_parts_of_a_cell() {
     let (mut bench, _) = having_seen_the_crate(0.0);
     bench.world = None;
     for shift in 1..=25 {
-        bench.map(Grid { origin: xy(0.02, 0.02) * f64::from(shift), ..Grid::of(&hall([])) });
+        bench.map(Grid {
+            origin: xy(0.02, 0.02) * f64::from(shift),
+            ..Grid::of(&hall([]))
+        });
         bench.step();
         let moved = bench.lethal_in(Area::new([1.0, 11.0], [1.0, 7.0]));
         let face = Area::new([3.01, 3.01], [3.7, 4.3]);
         let has_no_gap = moved.windows(2).all(|w| (w[1] - w[0]).norm() < 2.5 * CELL);
         let is_whole = (moved[moved.len() - 1] - moved[0]).norm() > 0.6 - 2.5 * CELL;
-        assert!(is_whole && has_no_gap && moved.iter().all(|&mark| face.distance(mark) <= CELL), "{moved:?}");
+        assert!(
+            is_whole && has_no_gap && moved.iter().all(|&mark| face.distance(mark) <= CELL),
+            "{moved:?}"
+        );
     }
 }
 

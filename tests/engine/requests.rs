@@ -14,8 +14,13 @@ use crate::sim::slam::Grid;
 fn all_the_legs_of_a_request_share_one_deadline() {
     for (legs, expected) in [(1, None), (20, Some(ErrorCode::Timeout))] {
         let mut bench = Bench::new(&hall([]), &[]);
-        let goals = (0..legs).map(|leg| in_frame("map", xy(2.0 + f64::from(leg % 2), 2.0))).collect();
-        bench.engine.handle_action_goal(ActionGoal { goals, ..ActionGoal::default() });
+        let goals = (0..legs)
+            .map(|leg| in_frame("map", xy(2.0 + f64::from(leg % 2), 2.0)))
+            .collect();
+        bench.engine.handle_action_goal(ActionGoal {
+            goals,
+            ..ActionGoal::default()
+        });
         // Every look at the stopwatch finds a tenth of a second gone.
         let elapsed = Cell::new(Duration::ZERO);
         for output in bench.engine.poll() {
@@ -26,7 +31,10 @@ fn all_the_legs_of_a_request_share_one_deadline() {
             }
         }
         bench.settle();
-        assert_eq!(bench.answers[0].as_ref().err().map(|failure| failure.code), expected);
+        assert_eq!(
+            bench.answers[0].as_ref().err().map(|failure| failure.code),
+            expected
+        );
         assert!(elapsed.get() < Duration::from_secs(3));
     }
 }
@@ -38,7 +46,10 @@ fn a_request_waits_for_a_change_that_is_overdue_but_not_for_a_fresh_one() {
         bench.delay = Box::new(|_| 0.5);
         bench.map(Grid::of(&two_corridors().with([barrier(7.0)])));
         bench.pass(age);
-        assert_eq!(crate::bench::goes_round(&points(&bench.ask(11.0, 1.0).unwrap().poses)), sees_it);
+        assert_eq!(
+            crate::bench::goes_round(&points(&bench.ask(11.0, 1.0).unwrap().poses)),
+            sees_it
+        );
     }
 }
 
@@ -46,12 +57,19 @@ fn a_request_waits_for_a_change_that_is_overdue_but_not_for_a_fresh_one() {
 fn a_withdrawn_request_gets_no_answer_and_deactivation_answers_the_rest() {
     let mut bench = Bench::new(&hall([]), &[("managed", true.into())]);
     bench.delay = Box::new(|_| 0.5);
-    let query = ActionGoal { goals: vec![in_frame("map", xy(5.0, 5.0))], ..ActionGoal::default() };
+    let query = ActionGoal {
+        goals: vec![in_frame("map", xy(5.0, 5.0))],
+        ..ActionGoal::default()
+    };
     let tickets = [(); 3].map(|()| bench.engine.handle_action_goal(query.clone()));
     bench.step();
     bench.engine.cancel_action_goal(tickets[0]);
     assert!(bench.engine.change_state(0, "deactivate").is_some());
     bench.pass(3.0);
-    let statuses: Vec<_> = bench.answers.iter().map(|answer| answer.as_ref().unwrap_err().status).collect();
+    let statuses: Vec<_> = bench
+        .answers
+        .iter()
+        .map(|answer| answer.as_ref().unwrap_err().status)
+        .collect();
     assert_eq!(statuses, ["deactivated"; 2]);
 }

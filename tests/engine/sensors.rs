@@ -43,12 +43,17 @@ impl Bench {
     }
 
     fn is_marked_ahead(&self) -> bool {
-        !self.lethal_in(Area::around(AHEAD.into(), xy(0.01, 0.01))).is_empty()
+        !self
+            .lethal_in(Area::around(AHEAD.into(), xy(0.01, 0.01)))
+            .is_empty()
     }
 
     /// Points ahead of the robot, to its left, and above the floor.
     fn show(&mut self, source: usize, points: &[[f64; 3]]) {
-        let points: Vec<_> = points.iter().map(|&[x, y, z]| Vector3::new(x, y, z - CAMERA_HEIGHT)).collect();
+        let points: Vec<_> = points
+            .iter()
+            .map(|&[x, y, z]| Vector3::new(x, y, z - CAMERA_HEIGHT))
+            .collect();
         self.send(source, "camera", SensorData::PointCloud(cloud(&points)));
         self.step();
     }
@@ -60,7 +65,15 @@ impl Bench {
     }
 
     fn echo(&mut self, range: f32) {
-        self.send(0, "base_link", SensorData::Range(Range { field_of_view: 0.5, limits: [0.1, 2.0], range }));
+        self.send(
+            0,
+            "base_link",
+            SensorData::Range(Range {
+                field_of_view: 0.5,
+                limits: [0.1, 2.0],
+                range,
+            }),
+        );
         self.step();
     }
 
@@ -73,7 +86,9 @@ impl Bench {
             ..ActionGoal::default()
         });
         self.until(|bench| !bench.answers.is_empty());
-        points(&self.answers.remove(0).unwrap().poses).iter().any(|point| (point.y - 4.025).abs() > 0.2)
+        points(&self.answers.remove(0).unwrap().poses)
+            .iter()
+            .any(|point| (point.y - 4.025).abs() > 0.2)
     }
 }
 
@@ -96,7 +111,11 @@ fn a_table_top_that_only_the_camera_sees_is_gone_round_and_the_floor_and_ceiling
 
 #[test]
 fn every_layout_of_a_cloud_gives_what_the_plain_one_does() {
-    let seen = [Vector3::new(1.5, 0.0, 0.0), Vector3::new(1.0, 0.5, 0.2), Vector3::new(2.0, -0.4, -0.1)];
+    let seen = [
+        Vector3::new(1.5, 0.0, 0.0),
+        Vector3::new(1.0, 0.5, 0.2),
+        Vector3::new(2.0, -0.4, -0.1),
+    ];
     let marks_of = |cloud: PointCloud| {
         let mut bench = with_camera(&[]);
         bench.send(0, "camera", SensorData::PointCloud(cloud));
@@ -108,7 +127,10 @@ fn every_layout_of_a_cloud_gives_what_the_plain_one_does() {
     assert_eq!((plain.len(), marks_of(PointCloud::default()).len()), (3, 0));
     for (is_bigendian, size) in [(false, 4), (true, 4), (false, 8), (true, 8)] {
         // Two padded rows of two padded points, one of which is NaN.
-        let (mut data, fields) = (vec![0xff; 2 * 90], [("rgb", 0), ("z", 5), ("x", 14), ("y", 29)]);
+        let (mut data, fields) = (
+            vec![0xff; 2 * 90],
+            [("rgb", 0), ("z", 5), ("x", 14), ("y", 29)],
+        );
         for (at, point) in [0, 40, 130].into_iter().zip(seen) {
             for (offset, value) in [(14, -point.y), (29, -point.z), (5, point.x)] {
                 let mut bytes = if size == 4 {
@@ -121,7 +143,11 @@ fn every_layout_of_a_cloud_gives_what_the_plain_one_does() {
             }
         }
         let fields = fields
-            .map(|(name, offset)| PointField { name: name.into(), offset, datatype: 6 + size as u8 / 4 })
+            .map(|(name, offset)| PointField {
+                name: name.into(),
+                offset,
+                datatype: 6 + size as u8 / 4,
+            })
             .into();
         assert_eq!(
             marks_of(PointCloud {
@@ -140,10 +166,17 @@ fn every_layout_of_a_cloud_gives_what_the_plain_one_does() {
 
 #[test]
 fn a_low_box_outlasts_a_lidar_in_another_layer_or_above_it_but_not_in_a_flat_one() {
-    let shared = |plugin: &str| vec![("camera.plugin", plugin.into()), ("scan.layer", "camera".into())];
-    for (values, stays) in
-        [(Vec::new(), true), (shared("VoxelLayer"), true), (shared("ObstacleLayer"), false)]
-    {
+    let shared = |plugin: &str| {
+        vec![
+            ("camera.plugin", plugin.into()),
+            ("scan.layer", "camera".into()),
+        ]
+    };
+    for (values, stays) in [
+        (Vec::new(), true),
+        (shared("VoxelLayer"), true),
+        (shared("ObstacleLayer"), false),
+    ] {
         let mut bench = with_camera(&values);
         bench.show(0, &[[1.5, 0.0, 0.1]]);
         bench.beam(1, f64::INFINITY);
@@ -185,7 +218,10 @@ fn in_a_voxel_layer_a_ray_clears_at_its_own_height_alone() {
 
 #[test]
 fn a_voxel_layer_obeys_its_column_and_its_threshold() {
-    let mut bench = with_camera(&[("camera.z_voxels", 10.into()), ("camera.mark_threshold", 1.into())]);
+    let mut bench = with_camera(&[
+        ("camera.z_voxels", 10.into()),
+        ("camera.mark_threshold", 1.into()),
+    ]);
     bench.show(0, &[[1.5, 0.0, 0.1], [1.5, 0.0, 0.11], [1.5, 0.0, 0.9]]);
     assert!(!bench.is_marked_ahead());
     bench.show(0, &[[1.5, 0.0, 0.3]]);
@@ -207,15 +243,23 @@ fn a_decaying_voxel_lasts_its_time_and_less_where_the_camera_looks() {
         })
     });
     // 10 - t = 15 t³ / 6 at t = 1.5.
-    assert!((lasted[0] - 1.5).abs() < 0.15 && (lasted[0] + lasted[1] - 10.0).abs() < 0.15, "{lasted:?}");
+    assert!(
+        (lasted[0] - 1.5).abs() < 0.15 && (lasted[0] + lasted[1] - 10.0).abs() < 0.15,
+        "{lasted:?}"
+    );
 }
 
 #[test]
 fn glass_that_a_sonar_reports_is_gone_round_until_a_maximum_reading() {
     let layer = "plugins: [static_layer, sonar, inflation_layer], robot_radius: 0.22, \
                  sonar: {plugin: 'nav2_costmap_2d::RangeSensorLayer', topics: [/sonar]}";
-    let own = with(&[("observation_sources", "sonar".into()), ("sonar.data_type", "Range".into())]);
-    for (mut bench, readings_to_clear) in [(own, 1..2), (in_the_hall(nav2(layer).on(&hall([]))), 2..12)] {
+    let own = with(&[
+        ("observation_sources", "sonar".into()),
+        ("sonar.data_type", "Range".into()),
+    ]);
+    for (mut bench, readings_to_clear) in
+        [(own, 1..2), (in_the_hall(nav2(layer).on(&hall([]))), 2..12)]
+    {
         bench.echo(0.8);
         assert!(bench.bends());
         (0..5).for_each(|_| bench.echo(0.8));
@@ -231,15 +275,29 @@ fn glass_that_a_sonar_reports_is_gone_round_until_a_maximum_reading() {
             bench.echo(2.0);
             bench.marks() == 0
         });
-        assert!(count.is_some_and(|count| readings_to_clear.contains(&count)) && !bench.bends(), "{count:?}");
+        assert!(
+            count.is_some_and(|count| readings_to_clear.contains(&count)) && !bench.bends(),
+            "{count:?}"
+        );
     }
 }
 
 #[test]
 fn a_fixed_ranger_marks_at_its_one_range() {
-    let mut bench = with(&[("observation_sources", "ir".into()), ("ir.data_type", "Range".into())]);
+    let mut bench = with(&[
+        ("observation_sources", "ir".into()),
+        ("ir.data_type", "Range".into()),
+    ]);
     for (range, is_marked) in [(f32::NEG_INFINITY, true), (f32::INFINITY, false)] {
-        bench.send(0, "base_link", SensorData::Range(Range { field_of_view: 0.1, limits: [1.5; 2], range }));
+        bench.send(
+            0,
+            "base_link",
+            SensorData::Range(Range {
+                field_of_view: 0.1,
+                limits: [1.5; 2],
+                range,
+            }),
+        );
         bench.step();
         assert_eq!(bench.is_marked_ahead(), is_marked);
     }
@@ -248,8 +306,13 @@ fn a_fixed_ranger_marks_at_its_one_range() {
 #[test]
 fn no_echo_given_as_range_max_marks_nothing() {
     let mut bench = with(&[]);
-    let scan =
-        Scan { angle_min: 0.0, angle_increment: 0.1, range_min: 0.1, range_max: 2.0, ranges: vec![2.0; 63] };
+    let scan = Scan {
+        angle_min: 0.0,
+        angle_increment: 0.1,
+        range_min: 0.1,
+        range_max: 2.0,
+        ranges: vec![2.0; 63],
+    };
     bench.send(0, "laser", SensorData::Scan(scan));
     bench.step();
     assert_eq!((bench.marks(), bench.status("sensor scan")), (0, "ok"));
@@ -289,16 +352,24 @@ fn each_source_marks_and_clears_as_it_is_set_to() {
 
 #[test]
 fn rays_start_at_the_sensor_frame_of_a_cloud_that_is_given_in_another() {
-    let values = [("camera.sensor_frame", "laser".into()), ("camera.obstacle_max_range", 1.45.into())];
+    let values = [
+        ("camera.sensor_frame", "laser".into()),
+        ("camera.obstacle_max_range", 1.45.into()),
+    ];
     let mut bench = with_camera(&values);
     bench.show(0, &[[1.5, 0.0, 0.2]]);
-    assert!(bench.is_marked_ahead(), "it is 1.42 m from the laser, and 1.52 m from the camera");
+    assert!(
+        bench.is_marked_ahead(),
+        "it is 1.42 m from the laser, and 1.52 m from the camera"
+    );
 }
 
 #[test]
 fn a_source_that_is_misspelt_or_dies_stops_planning_and_is_named() {
-    let mut bench =
-        with_camera(&[("camera.topic", "/pionts".into()), ("camera.expected_update_rate", 0.5.into())]);
+    let mut bench = with_camera(&[
+        ("camera.topic", "/pionts".into()),
+        ("camera.expected_update_rate", 0.5.into()),
+    ]);
     let failure = bench.ask(6.0, 4.0).unwrap_err();
     assert!(
         (failure.code, failure.status) == (ErrorCode::Timeout, "sensor_timeout")
@@ -328,11 +399,20 @@ fn a_plan_straight_after_a_clearing_goes_round_what_was_last_seen() {
 #[test]
 fn beams_change_unknown_cells_and_walls_as_the_combination_method_has_it() {
     for (method, expected) in [(0, [0, 0, 254]), (1, [0, 254, 254]), (2, [255, 254, 255])] {
-        let flat =
-            [("robot_radius", 0.into()), ("footprint_padding", 0.into()), ("inflation_radius", 0.into())];
+        let flat = [
+            ("robot_radius", 0.into()),
+            ("footprint_padding", 0.into()),
+            ("inflation_radius", 0.into()),
+        ];
         let mut bench = with(
-            &[&flat[..], &[("obstacle_layer.combination_method", method.into()), ("landmarks", 2.into())]]
-                .concat(),
+            &[
+                &flat[..],
+                &[
+                    ("obstacle_layer.combination_method", method.into()),
+                    ("landmarks", 2.into()),
+                ],
+            ]
+            .concat(),
         );
         let mut grid = Grid::of(&hall([Area::around(xy(2.025, 4.025), xy(0.05, 0.05))]));
         grid.data[80 * 240..][30..38].fill(-1);
@@ -340,7 +420,16 @@ fn beams_change_unknown_cells_and_walls_as_the_combination_method_has_it() {
         bench.map(grid);
         bench.pass(2.0);
         let costs = |bench: &Bench| {
-            [32, 40, 50].map(|x| bench.engine.snapshot().unwrap().costmap.rows().nth(80).unwrap()[x])
+            [32, 40, 50].map(|x| {
+                bench
+                    .engine
+                    .snapshot()
+                    .unwrap()
+                    .costmap
+                    .rows()
+                    .nth(80)
+                    .unwrap()[x]
+            })
         };
         bench.beam(0, 1.5);
         assert_eq!(costs(&bench), expected);
@@ -366,7 +455,8 @@ fn a_denoise_layer_drops_specks_of_the_layers_before_it() {
         "plugins: [static_layer, before, denoise, after], before: {laser}, after: {laser}, \
          denoise: {{plugin: 'nav2_costmap_2d::DenoiseLayer'}}"
     );
-    let mut bench = in_the_hall(nav2(&layers).on(&hall([Area::around(xy(6.025, 6.025), xy(0.05, 0.05))])));
+    let mut bench =
+        in_the_hall(nav2(&layers).on(&hall([Area::around(xy(6.025, 6.025), xy(0.05, 0.05))])));
     bench.beam(0, 1.5);
     assert_eq!(bench.marks(), 0);
     bench.beam(0, 1.55);
@@ -376,7 +466,11 @@ fn a_denoise_layer_drops_specks_of_the_layers_before_it() {
     bench.set("denoise.enabled", false.into());
     bench.set("after.enabled", false.into());
     bench.step();
-    assert_eq!(bench.marks(), 3, "the map's speck is back, and the last layer's mark has gone");
+    assert_eq!(
+        bench.marks(),
+        3,
+        "the map's speck is back, and the last layer's mark has gone"
+    );
 }
 
 #[test]
@@ -391,9 +485,11 @@ fn sensors_that_outrun_the_costmap_lose_their_oldest_messages_and_that_is_said()
 
 #[test]
 fn a_robot_gets_round_a_low_box_and_an_overhang_that_its_lidar_misses() {
-    for (shares_a_layer, heights) in
-        [(false, Obstacle::LOW), (true, Obstacle::LOW), (true, Obstacle::OVERHANGING)]
-    {
+    for (shares_a_layer, heights) in [
+        (false, Obstacle::LOW),
+        (true, Obstacle::LOW),
+        (true, Obstacle::OVERHANGING),
+    ] {
         let mut mission = Mission::plain(Mode::ActiveGoal, hall([]), xy(1.0, 4.0), xy(6.0, 4.0));
         mission.obstacles.push(Obstacle {
             area: Area::new([4.6, 5.2], [3.5, 4.5]),
@@ -402,7 +498,14 @@ fn a_robot_gets_round_a_low_box_and_an_overhang_that_its_lidar_misses() {
         });
         mission.add_camera(shares_a_layer);
         let run = run(&mission);
-        assert_eq!((&run.verdict, run.arrived, run.judge.contacts_with_the_unseen), (&Ok(()), true, 0));
+        assert_eq!(
+            (
+                &run.verdict,
+                run.arrived,
+                run.judge.contacts_with_the_unseen
+            ),
+            (&Ok(()), true, 0)
+        );
         assert!(run.robot.driven < 7.0, "{}", run.robot.driven);
     }
 }

@@ -16,7 +16,9 @@ fn zone(area: Area) -> Floor {
 
 fn started_with(assignments: &[&str]) -> Bench {
     let mut reader = SettingsReader::for_node(None, "astar_planner");
-    assignments.iter().for_each(|assignment| reader.add_assignment(assignment));
+    assignments
+        .iter()
+        .for_each(|assignment| reader.add_assignment(assignment));
     Bench::bare(reader.finish().with_files()).on(&hall([]))
 }
 
@@ -29,11 +31,18 @@ fn every_acknowledged_change_is_in_every_later_plan() {
         |bench| bench.set("robot_radius", 0.6.into()),
         |bench| bench.set("footprint_padding", 0.4.into()),
     ];
-    for (change, search_time) in
-        changes.into_iter().flat_map(|change| [0.0, 0.1, 0.5].map(|time| (change, time)))
+    for (change, search_time) in changes
+        .into_iter()
+        .flat_map(|change| [0.0, 0.1, 0.5].map(|time| (change, time)))
     {
         let mut bench = Bench::new(&map, &[]);
-        bench.delay = Box::new(move |worker| if worker == Worker::Costmap { 0.05 } else { search_time });
+        bench.delay = Box::new(move |worker| {
+            if worker == Worker::Costmap {
+                0.05
+            } else {
+                search_time
+            }
+        });
         // This search is under way when the change comes.
         bench.send_goal(11.0, 1.0);
         bench.paths.clear();
@@ -42,7 +51,11 @@ fn every_acknowledged_change_is_in_every_later_plan() {
         assert!(goes_round(&points(&bench.ask(11.0, 1.0).unwrap().poses)));
         bench.pass(2.0);
         assert!(
-            goes_round(bench.path()) && bench.paths.iter().all(|path| path.is_empty() || goes_round(path))
+            goes_round(bench.path())
+                && bench
+                    .paths
+                    .iter()
+                    .all(|path| path.is_empty() || goes_round(path))
         );
     }
 }
@@ -73,7 +86,11 @@ fn a_refused_safety_value_gives_no_path_until_it_is_set() {
     for (assignment, name, value) in [
         ("robot_radius:=0,6", "robot_radius", Value::from(0.22)),
         ("robot_raduis:=0.6", "robot_radius", 0.3.into()),
-        ("obstacle_layer.enabled:=maybe", "obstacle_layer.enabled", true.into()),
+        (
+            "obstacle_layer.enabled:=maybe",
+            "obstacle_layer.enabled",
+            true.into(),
+        ),
         ("footprint_padding:=-1", "footprint_padding", 0.into()),
         ("footprint:=[[1,1]]", "footprint", "[]".into()),
         ("keepout_file:=missing.yaml", "keepout_file", "".into()),
@@ -88,16 +105,31 @@ fn a_refused_safety_value_gives_no_path_until_it_is_set() {
             (ErrorCode::Unknown, "bad_settings", "bad_settings")
         );
         assert!(
-            [&failure.message, &bench.reports["planning"].message, bench.errors()[0]]
-                .iter()
-                .all(|t| t.contains(name))
+            [
+                &failure.message,
+                &bench.reports["planning"].message,
+                bench.errors()[0]
+            ]
+            .iter()
+            .all(|t| t.contains(name))
         );
         assert_eq!(bench.paths, [Vec::<crate::sim::floor::Xy>::new()]);
-        assert_eq!(bench.engine.blocked_ahead("map", &[astar_planner::Pose::new(1.0, 1.0, 0.0)], 1.0), None);
+        assert_eq!(
+            bench
+                .engine
+                .blocked_ahead("map", &[astar_planner::Pose::new(1.0, 1.0, 0.0)], 1.0),
+            None
+        );
 
         bench.set(name, value);
         bench.pass(1.0);
-        assert!(!bench.path().is_empty() && bench.reports.values().all(|report| report.status != "refused"));
+        assert!(
+            !bench.path().is_empty()
+                && bench
+                    .reports
+                    .values()
+                    .all(|report| report.status != "refused")
+        );
     }
 }
 
@@ -109,25 +141,48 @@ fn other_refusals_leave_planning_alone_and_a_later_value_mends_an_earlier() {
         &["scan_topic:=scan"],
         &["robot_radius:=x", "robot_radius:=0.3"],
     ] {
-        assert!(started_with(assignments).ask(5.0, 1.0).is_ok(), "{assignments:?}");
+        assert!(
+            started_with(assignments).ask(5.0, 1.0).is_ok(),
+            "{assignments:?}"
+        );
     }
 }
 
 #[test]
 fn neither_a_nav2_file_nor_any_parameter_stands_in_for_what_was_refused() {
-    let nav2_file = concat!("nav2_params_file:=", env!("CARGO_MANIFEST_DIR"), "/tests/data/nav2_params.yaml");
+    let nav2_file = concat!(
+        "nav2_params_file:=",
+        env!("CARGO_MANIFEST_DIR"),
+        "/tests/data/nav2_params.yaml"
+    );
     assert!(started_with(&[nav2_file]).ask(5.0, 1.0).is_ok());
-    assert!(started_with(&[nav2_file, "robot_radius:=0,6"]).ask(5.0, 1.0).is_err());
+    assert!(
+        started_with(&[nav2_file, "robot_radius:=0,6"])
+            .ask(5.0, 1.0)
+            .is_err()
+    );
     let mut bench = started_with(&["nav2_params_file:=missing.yaml"]);
     bench.set("robot_radius", 0.3.into());
-    assert!(bench.ask(5.0, 1.0).unwrap_err().message.contains("missing.yaml"));
+    assert!(
+        bench
+            .ask(5.0, 1.0)
+            .unwrap_err()
+            .message
+            .contains("missing.yaml")
+    );
 }
 
 #[test]
 fn a_refused_atomic_set_does_not_mend_the_start() {
     let mut bench = started_with(&["keepout_file:=missing.yaml"]);
-    let changes = [("keepout_file".into(), Some(A_MAP_FILE.into())), ("connectivity".into(), Some(6.into()))];
+    let changes = [
+        ("keepout_file".into(), Some(A_MAP_FILE.into())),
+        ("connectivity".into(), Some(6.into())),
+    ];
     assert!(Settings::changed(&bench.engine.params(), &changes).is_err());
     bench.pass(1.0);
-    assert_eq!((bench.status("keepout_file"), bench.status("planning")), ("bad_file", "bad_settings"));
+    assert_eq!(
+        (bench.status("keepout_file"), bench.status("planning")),
+        ("bad_file", "bad_settings")
+    );
 }

@@ -27,10 +27,16 @@ fn an_obstacle_under_a_corner_or_inside_the_outline_makes_a_path_invalid() {
     for pole in [xy(6.47, 4.27), xy(6.37, 4.12)] {
         let mut bench = bench(&Robot::cart());
         let path = pursue(&mut bench, Pose::new(6.0, 4.0, 0.0));
-        assert_eq!(bench.engine.blocked_ahead("map", &path, f64::INFINITY), Some(Vec::new()));
+        assert_eq!(
+            bench.engine.blocked_ahead("map", &path, f64::INFINITY),
+            Some(Vec::new())
+        );
         bench.map(Grid::of(&hall([Area::around(pole, xy(0.05, 0.05))])));
         bench.step();
-        let blocked = bench.engine.blocked_ahead("map", &path, f64::INFINITY).unwrap();
+        let blocked = bench
+            .engine
+            .blocked_ahead("map", &path, f64::INFINITY)
+            .unwrap();
         assert_eq!(blocked.last(), Some(&(path.len() - 1)));
         assert!(bench.path().is_empty() || bench.path().last().unwrap() != &xy(6.0, 4.0));
     }
@@ -44,7 +50,10 @@ fn a_small_error_near_the_goal_does_not_cost_a_car_a_loop() {
         bench.robot = Some(xy(x, 4.15));
         bench.pass(1.1);
         let path = bench.path();
-        assert!((path[0].x - x).abs() < 0.06 && crate::sim::floor::length(path) < 6.1 - x, "{path:?}");
+        assert!(
+            (path[0].x - x).abs() < 0.06 && crate::sim::floor::length(path) < 6.1 - x,
+            "{path:?}"
+        );
     }
 }
 
@@ -52,8 +61,15 @@ fn a_small_error_near_the_goal_does_not_cost_a_car_a_loop() {
 fn a_robot_that_has_drawn_level_with_the_end_and_has_not_arrived_gets_a_new_route() {
     // The route curves to the left, and the robot ends beside it, facing as the route did earlier.
     let (radius, turn) = (0.5, 0.6_f64);
-    let mut bench = bench(&Robot { radius, ..Robot::car().reversing() });
-    let goal = Pose::new(2.0 + radius * turn.sin(), 4.0 + radius * (1.0 - turn.cos()), turn);
+    let mut bench = bench(&Robot {
+        radius,
+        ..Robot::car().reversing()
+    });
+    let goal = Pose::new(
+        2.0 + radius * turn.sin(),
+        4.0 + radius * (1.0 - turn.cos()),
+        turn,
+    );
     pursue(&mut bench, goal);
     let beside = xy(goal.x + 0.2 * turn.sin(), goal.y - 0.2 * turn.cos());
     bench.robot = Some(beside);
@@ -69,7 +85,10 @@ fn a_robot_that_is_off_its_route_and_heading_for_a_post_gets_a_new_one() {
     for (robot, keeps_it) in [(xy(2.5, 4.35), true), (xy(4.0, 4.35), false)] {
         bench.robot = Some(robot);
         bench.pass(1.1);
-        assert_eq!((bench.status("goal"), bench.path()[0] != robot), ("ok", keeps_it));
+        assert_eq!(
+            (bench.status("goal"), bench.path()[0] != robot),
+            ("ok", keeps_it)
+        );
     }
 }
 
@@ -90,7 +109,10 @@ fn a_path_that_the_robot_has_driven_away_from_during_the_search_is_not_given_to_
         bench.robot = Some(moved);
         bench.until(|bench| !(bench.answers.is_empty() && bench.paths.is_empty()));
         if is_request {
-            assert_eq!(bench.answers.pop().unwrap().unwrap_err().code, ErrorCode::Timeout);
+            assert_eq!(
+                bench.answers.pop().unwrap().unwrap_err().code,
+                ErrorCode::Timeout
+            );
         } else {
             assert_eq!(bench.paths[0][0], moved);
         }
@@ -110,7 +132,10 @@ fn arrival_needs_the_heading() {
 #[test]
 fn a_hopeless_goal_is_not_searched_for_again_and_again() {
     let mut bench = bench(&Robot::car());
-    bench.map(Grid::of(&hall([Area::new([8.0, 12.0], [0.0, 3.5]), Area::new([8.0, 12.0], [4.5, 8.0])])));
+    bench.map(Grid::of(&hall([
+        Area::new([8.0, 12.0], [0.0, 3.5]),
+        Area::new([8.0, 12.0], [4.5, 8.0]),
+    ])));
     assert!(pursue(&mut bench, Pose::new(11.0, 4.0, std::f64::consts::PI)).is_empty());
     bench.pass(5.0);
     let report = &bench.reports["goal"];

@@ -46,7 +46,10 @@ fn a_stream_of_the_same_goal_does_not_starve_a_slow_search() {
 
 #[test]
 fn a_slow_costmap_stops_the_robot_only_for_what_may_block_its_path() {
-    for (obstacle, blocks) in [(barrier(2.5), true), (Area::new([0.5, 1.5], [2.5, 3.0]), false)] {
+    for (obstacle, blocks) in [
+        (barrier(2.5), true),
+        (Area::new([0.5, 1.5], [2.5, 3.0]), false),
+    ] {
         for by_scan in [true, false] {
             let (mut bench, world) = (driving(), two_corridors().with([obstacle]));
             bench.delay = Box::new(|worker| if worker == Worker::Costmap { 0.6 } else { 0.0 });
@@ -59,7 +62,13 @@ fn a_slow_costmap_stops_the_robot_only_for_what_may_block_its_path() {
             bench.pass(0.15);
             assert_eq!(bench.path().is_empty(), blocks);
             bench.pass(5.0);
-            assert_eq!((goes_round(bench.path()), bench.paths.iter().any(Vec::is_empty)), (blocks, blocks));
+            assert_eq!(
+                (
+                    goes_round(bench.path()),
+                    bench.paths.iter().any(Vec::is_empty)
+                ),
+                (blocks, blocks)
+            );
         }
     }
 }
@@ -96,15 +105,24 @@ fn a_malformed_goal_stops_the_robot_at_once() {
 
 #[test]
 fn a_failure_gives_one_stop_and_one_error_however_long_it_lasts() {
-    for (x, y, status) in
-        [(6.0, 4.0, "goal_occupied"), (20.0, 1.0, "goal_outside_map"), (5.0, 1.0, "no_valid_path")]
-    {
+    for (x, y, status) in [
+        (6.0, 4.0, "goal_occupied"),
+        (20.0, 1.0, "goal_outside_map"),
+        (5.0, 1.0, "no_valid_path"),
+    ] {
         let world = two_corridors().with([barrier(3.0), barrier(7.0)]);
         let mut bench = Bench::new(&world, &[]);
         bench.world = Some(world);
         bench.send_goal(x, y);
         bench.pass(20.0);
-        assert_eq!((bench.paths.len(), bench.errors().len(), bench.status("goal")), (1, 1, status));
+        assert_eq!(
+            (
+                bench.paths.len(),
+                bench.errors().len(),
+                bench.status("goal")
+            ),
+            (1, 1, status)
+        );
     }
 }
 
@@ -120,7 +138,10 @@ fn nothing_is_sent_after_arrival_or_after_the_stop_for_a_cancel() {
     bench.pass(1.2);
     assert!(bench.engine.cancel_goal());
     bench.pass(10.0);
-    assert_eq!(bench.paths.iter().map(Vec::is_empty).collect::<Vec<_>>(), [false, true]);
+    assert_eq!(
+        bench.paths.iter().map(Vec::is_empty).collect::<Vec<_>>(),
+        [false, true]
+    );
 }
 
 #[test]
@@ -139,15 +160,20 @@ fn a_goal_that_is_sent_again_and_again_keeps_its_side_of_a_pillar() {
                 bench.send_goal(goal.x, goal.y);
                 bench.path().to_vec()
             };
-            assert!(passes_above(&path) && path.last() == Some(&goal), "at turn {turn}");
+            assert!(
+                passes_above(&path) && path.last() == Some(&goal),
+                "at turn {turn}"
+            );
         }
     }
 }
 
 #[test]
 fn a_sealed_goal_is_searched_for_again_only_when_a_way_could_have_opened() {
-    let (map, sealed) =
-        (two_corridors().with([barrier(9.0)]), two_corridors().with([barrier(9.0), barrier(2.5)]));
+    let (map, sealed) = (
+        two_corridors().with([barrier(9.0)]),
+        two_corridors().with([barrier(9.0), barrier(2.5)]),
+    );
     let mut bench = Bench::new(&map, &[]);
     bench.world = Some(sealed.clone());
     bench.pass(0.2);
@@ -155,11 +181,17 @@ fn a_sealed_goal_is_searched_for_again_only_when_a_way_could_have_opened() {
     bench.pass(2.0);
     for turn in 0..100 {
         // Marks come and go, but not where that opens a way.
-        bench.world =
-            Some(sealed.with([Area::around(xy(1.0, 2.0 + f64::from(turn % 5) * 0.2), xy(0.2, 0.2))]));
+        bench.world = Some(sealed.with([Area::around(
+            xy(1.0, 2.0 + f64::from(turn % 5) * 0.2),
+            xy(0.2, 0.2),
+        )]));
         bench.pass(0.2);
         let report = &bench.reports["goal"];
-        assert_eq!((report.status, report.values[0].1.as_str()), ("no_valid_path", "0"), "{report:?}");
+        assert_eq!(
+            (report.status, report.values[0].1.as_str()),
+            ("no_valid_path", "0"),
+            "{report:?}"
+        );
     }
     bench.world = Some(map);
     assert!(bench.until(|bench| !bench.path().is_empty()) < 0.35);
@@ -178,7 +210,11 @@ fn a_costmap_that_always_lags_neither_strands_the_robot_nor_stops_it_for_distant
         bench.engine.handle_map_update(
             0,
             "map",
-            Patch { corner: [120, 20], size: [1, 1], data: vec![turn % 2 * 100] },
+            Patch {
+                corner: [120, 20],
+                size: [1, 1],
+                data: vec![turn % 2 * 100],
+            },
         );
         bench.pass(0.1);
     }

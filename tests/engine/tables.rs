@@ -11,7 +11,10 @@ use crate::sim::slam::Grid;
 
 /// With the count of the builds.
 fn bench() -> (Bench, Rc<Cell<u32>>) {
-    let (mut bench, builds) = (Bench::new(&hall([]), &[("landmarks", 2.into())]), Rc::new(Cell::new(0)));
+    let (mut bench, builds) = (
+        Bench::new(&hall([]), &[("landmarks", 2.into())]),
+        Rc::new(Cell::new(0)),
+    );
     let counter = builds.clone();
     bench.delay = Box::new(move |worker| {
         counter.set(counter.get() + u32::from(worker == Worker::Landmarks));
@@ -22,7 +25,10 @@ fn bench() -> (Bench, Rc<Cell<u32>>) {
 }
 
 fn with_a_post(number: u32) -> Grid {
-    Grid::of(&hall([Area::around(xy(3.0 + 0.2 * f64::from(number), 6.0), xy(0.1, 0.1))]))
+    Grid::of(&hall([Area::around(
+        xy(3.0 + 0.2 * f64::from(number), 6.0),
+        xy(0.1, 0.1),
+    )]))
 }
 
 #[test]

@@ -8,14 +8,14 @@ use crate::sim::floor::{Area, Floor, Xy, xy};
 use crate::sim::rig::{in_frame, occupancy, points};
 use crate::sim::slam::Grid;
 
-const KEEPOUT: &str =
-    "zones: {plugin: 'nav2_costmap_2d::KeepoutFilter', filter_info_topic: info}, robot_radius: 0.22";
+const KEEPOUT: &str = "zones: {plugin: 'nav2_costmap_2d::KeepoutFilter', filter_info_topic: info}, robot_radius: 0.22";
 
 /// Later areas lie over earlier ones.
 fn mask(areas: &[(Area, i8)]) -> astar_planner::OccupancyMap {
     let mut grid = Grid::of(&Floor::filled(xy(12.0, 8.0), false));
     for (area, value) in areas {
-        area.cells().for_each(|(x, y)| grid.data[(y * 240 + x) as usize] = *value);
+        area.cells()
+            .for_each(|(x, y)| grid.data[(y * 240 + x) as usize] = *value);
     }
     occupancy(grid)
 }
@@ -25,12 +25,19 @@ fn everywhere() -> Area {
 }
 
 fn info(kind: u8, base: f32, multiplier: f32) -> FilterInfo {
-    FilterInfo { kind, mask_topic: "own_mask".into(), base, multiplier }
+    FilterInfo {
+        kind,
+        mask_topic: "own_mask".into(),
+        base,
+        multiplier,
+    }
 }
 
 fn filtered(map: &Floor, filters: &str) -> Bench {
-    nav2(&format!("{KEEPOUT}, filters: {filters}, margin: {{plugin: 'nav2_costmap_2d::InflationLayer'}}"))
-        .on(map)
+    nav2(&format!(
+        "{KEEPOUT}, filters: {filters}, margin: {{plugin: 'nav2_costmap_2d::InflationLayer'}}"
+    ))
+    .on(map)
 }
 
 fn path_to(bench: &mut Bench, x: f64, y: f64) -> Vec<Xy> {
@@ -52,7 +59,11 @@ fn a_path_prefers_a_grey_lane_to_its_darker_surround() {
         mask(&[&[(everywhere(), 80)], &lanes.map(|worker| (worker, 10))[..]].concat()),
     );
     let path = path_to(&mut bench, 11.0, 1.0);
-    assert!(path.iter().filter(|point| (3.0..9.0).contains(&point.x)).all(|point| point.y >= 2.5));
+    assert!(
+        path.iter()
+            .filter(|point| (3.0..9.0).contains(&point.x))
+            .all(|point| point.y >= 2.5)
+    );
 }
 
 #[test]
@@ -60,11 +71,15 @@ fn the_mask_that_the_info_names_is_obeyed_and_can_be_toggled() {
     let mut bench = filtered(&two_corridors(), "[zones]");
     bench.pass(1.0);
     assert_eq!(bench.status("filter zones"), "waiting_for_mask");
-    bench.engine.handle_mask("keepout_filter_mask", "map", mask(&[(barrier(7.0), 100)]));
+    bench
+        .engine
+        .handle_mask("keepout_filter_mask", "map", mask(&[(barrier(7.0), 100)]));
     assert!(goes_round(&path_to(&mut bench, 11.0, 1.0)));
     bench.engine.handle_filter_info(0, info(0, 0.0, 1.0));
     assert!(!goes_round(&path_to(&mut bench, 11.0, 1.0)));
-    bench.engine.handle_mask("own_mask", "map", mask(&[(barrier(5.0), 100)]));
+    bench
+        .engine
+        .handle_mask("own_mask", "map", mask(&[(barrier(5.0), 100)]));
     for enabled in [true, false, true] {
         bench.set("zones.enabled", enabled.into());
         assert_eq!(goes_round(&path_to(&mut bench, 11.0, 1.0)), enabled);
@@ -76,10 +91,17 @@ fn a_filters_zones_are_inflated_only_if_an_inflation_layer_follows_it() {
     let zone = Area::new([5.0, 6.0], [0.0, 3.0]);
     for (filters, clearance) in [("[zones]", 0.0..0.1), ("[zones, margin]", 0.2..1.0)] {
         let mut bench = filtered(&hall([]), filters);
-        bench.engine.handle_mask("keepout_filter_mask", "map", mask(&[(zone, 100)]));
-        let nearest =
-            path_to(&mut bench, 11.0, 1.0).iter().map(|&point| zone.distance(point)).fold(9.0, f64::min);
-        assert!(nearest > 0.0 && clearance.contains(&nearest), "{filters}: {nearest}");
+        bench
+            .engine
+            .handle_mask("keepout_filter_mask", "map", mask(&[(zone, 100)]));
+        let nearest = path_to(&mut bench, 11.0, 1.0)
+            .iter()
+            .map(|&point| zone.distance(point))
+            .fold(9.0, f64::min);
+        assert!(
+            nearest > 0.0 && clearance.contains(&nearest),
+            "{filters}: {nearest}"
+        );
     }
 }
 
@@ -91,7 +113,13 @@ fn a_mask_in_another_frame_is_placed_by_tf_and_nothing_is_planned_until_it_is() 
         "site",
         mask(&[(Area::new([1.0, 1.4], [0.0, 1.9]), 100)]),
     );
-    assert!(bench.ask(11.0, 1.0).unwrap_err().message.contains("\"site\""));
+    assert!(
+        bench
+            .ask(11.0, 1.0)
+            .unwrap_err()
+            .message
+            .contains("\"site\"")
+    );
     for (shift, blocks) in [(xy(6.0, 0.0), true), (xy(6.0, 3.0), false)] {
         bench.engine.handle_transform(&TransformStamped {
             child: "site".into(),
@@ -105,24 +133,43 @@ fn a_mask_in_another_frame_is_placed_by_tf_and_nothing_is_planned_until_it_is() 
 
 #[test]
 fn a_robot_deep_in_a_zone_takes_the_shortest_way_out_round_real_walls_and_stays_out() {
-    let (zone, wall) = (Area::new([3.0, 8.0], [1.5, 6.5]), Area::new([4.0, 4.1], [3.5, 4.5]));
+    let (zone, wall) = (
+        Area::new([3.0, 8.0], [1.5, 6.5]),
+        Area::new([4.0, 4.1], [3.5, 4.5]),
+    );
     for is_from_file in [true, false] {
         let mut bench = filtered(&hall([wall]), "[zones]");
         if is_from_file {
             bench.keep_out(&Floor::filled(xy(12.0, 8.0), false).with([zone]));
         } else {
-            bench.engine.handle_mask("keepout_filter_mask", "map", mask(&[(zone, 100)]));
+            bench
+                .engine
+                .handle_mask("keepout_filter_mask", "map", mask(&[(zone, 100)]));
         }
         bench.robot = Some(xy(5.0, 4.0));
         let path = path_to(&mut bench, 11.0, 4.0);
-        let inside = path.iter().take_while(|&&point| zone.distance(point) == 0.0).count();
-        assert!(path[inside].x < 3.0 && (2.1..2.5).contains(&crate::sim::floor::length(&path[..=inside])));
+        let inside = path
+            .iter()
+            .take_while(|&&point| zone.distance(point) == 0.0)
+            .count();
         assert!(
-            path[inside..].iter().all(|&point| zone.distance(point) > 0.0)
+            path[inside].x < 3.0
+                && (2.1..2.5).contains(&crate::sim::floor::length(&path[..=inside]))
+        );
+        assert!(
+            path[inside..]
+                .iter()
+                .all(|&point| zone.distance(point) > 0.0)
                 && path.iter().all(|&point| wall.distance(point) > 0.18)
         );
-        let path: Vec<Pose> = path.iter().map(|point| Pose::new(point.x, point.y, 0.0)).collect();
-        assert_eq!(bench.engine.blocked_ahead("map", &path, f64::INFINITY), Some(Vec::new()));
+        let path: Vec<Pose> = path
+            .iter()
+            .map(|point| Pose::new(point.x, point.y, 0.0))
+            .collect();
+        assert_eq!(
+            bench.engine.blocked_ahead("map", &path, f64::INFINITY),
+            Some(Vec::new())
+        );
         bench.send_goal(11.0, 4.0);
         bench.pass(3.0);
         assert!(!bench.paths.is_empty() && !bench.paths.iter().any(Vec::is_empty));
@@ -137,7 +184,10 @@ fn a_robot_at_a_zones_edge_does_not_cross_it_to_get_out() {
         bench.robot = Some(xy(x, 4.0));
         bench.step();
         assert_eq!(
-            (bench.ask(1.0, 4.0).is_ok(), bench.ask(11.0, 4.0).unwrap_err().status),
+            (
+                bench.ask(1.0, 4.0).is_ok(),
+                bench.ask(11.0, 4.0).unwrap_err().status
+            ),
             (true, "no_valid_path")
         );
     }
@@ -147,7 +197,10 @@ fn signals_along(bench: &mut Bench, xs: &[f64]) -> Vec<FilterOutput> {
     bench.engine.handle_mask(
         "own_mask",
         "map",
-        mask(&[(Area::new([3.0, 6.0], [0.0, 8.0]), 60), (Area::new([5.0, 6.0], [0.0, 8.0]), -1)]),
+        mask(&[
+            (Area::new([3.0, 6.0], [0.0, 8.0]), 60),
+            (Area::new([5.0, 6.0], [0.0, 8.0]), -1),
+        ]),
     );
     for &x in xs {
         bench.robot = Some(xy(x, 1.0));
@@ -162,10 +215,19 @@ fn a_speed_limit_is_published_as_the_robot_enters_and_leaves_its_zone() {
         let mut bench =
             nav2("filters: [slow], slow: {plugin: 'nav2_costmap_2d::SpeedFilter', filter_info_topic: info}")
                 .on(&hall([]));
-        let signal = |limit| FilterOutput::SpeedLimit { limit, is_percentage: info.kind == 1 };
+        let signal = |limit| FilterOutput::SpeedLimit {
+            limit,
+            is_percentage: info.kind == 1,
+        };
         bench.engine.handle_filter_info(0, info.clone());
-        assert_eq!(signals_along(&mut bench, &[1.0, 3.5, 4.0, 5.5]), [signal(limit)]);
-        assert_eq!(signals_along(&mut bench, &[7.0, 4.0]), [signal(0.0), signal(limit)]);
+        assert_eq!(
+            signals_along(&mut bench, &[1.0, 3.5, 4.0, 5.5]),
+            [signal(limit)]
+        );
+        assert_eq!(
+            signals_along(&mut bench, &[7.0, 4.0]),
+            [signal(0.0), signal(limit)]
+        );
         bench.set("slow.enabled", false.into());
         assert_eq!(signals_along(&mut bench, &[4.0]), [signal(0.0)]);
     }

@@ -37,9 +37,14 @@ pub fn number(params: &Params, name: &str) -> f64 {
 
 /// A map with 0.05 m cells, whose obstacles are where `is_wall` says.
 pub fn map_of(width: i32, height: i32, is_wall: impl Fn(i32, i32) -> bool) -> OccupancyMap {
-    let data = (0..width * height).map(|i| 100 * i8::from(is_wall(i % width, i / width))).collect();
-    OccupancyMap::new(Geometry::new(width as usize, height as usize, 0.05, Pose::default()).unwrap(), data)
-        .unwrap()
+    let data = (0..width * height)
+        .map(|i| 100 * i8::from(is_wall(i % width, i / width)))
+        .collect();
+    OccupancyMap::new(
+        Geometry::new(width as usize, height as usize, 0.05, Pose::default()).unwrap(),
+        data,
+    )
+    .unwrap()
 }
 
 /// The command line, under the emulator that runs the tests if there is one.
@@ -55,15 +60,20 @@ pub fn public_maps() -> Option<PathBuf> {
     let folder = std::env::var_os("ASTAR_PLANNER_MAPS").map(PathBuf::from);
     if folder.is_none() {
         // Written directly, because the test harness hides `eprintln!`.
-        std::io::Write::write_all(&mut std::io::stderr(), b"skipped: ASTAR_PLANNER_MAPS is not set\n")
-            .unwrap();
+        std::io::Write::write_all(
+            &mut std::io::stderr(),
+            b"skipped: ASTAR_PLANNER_MAPS is not set\n",
+        )
+        .unwrap();
     }
     folder
 }
 
 /// The YAML file that the `queries.csv` of a folder of public maps belongs to.
 pub fn main_map(folder: &std::path::Path) -> PathBuf {
-    let files = std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
+    let files = std::fs::read_dir(folder)
+        .unwrap()
+        .map(|entry| entry.unwrap().path());
     files
         .filter(|file| file.extension().is_some_and(|e| e == "yaml"))
         .min_by_key(|f| f.as_os_str().len())
@@ -76,7 +86,11 @@ pub fn load_main_map(folder: &std::path::Path) -> OccupancyMap {
 
 /// The parameters under which the public maps' optimal costs hold.
 pub fn reference_params() -> Params {
-    params(&[("footprint_padding", 0.into()), ("allow_unknown", false.into()), ("tolerance", 0.into())])
+    params(&[
+        ("footprint_padding", 0.into()),
+        ("allow_unknown", false.into()),
+        ("tolerance", 0.into()),
+    ])
 }
 
 /// Inflation by looking at every obstacle from every cell.
@@ -98,7 +112,9 @@ pub fn brute_force_costs(map: &OccupancyMap, params: &Params) -> Vec<u8> {
             0.0 => 254,
             _ if d * res <= r => 253,
             _ if map.data()[i] == -1 => 255,
-            _ if d <= reach => (252.0 * (-number(params, "cost_scaling_factor") * (d * res - r)).exp()) as u8,
+            _ if d <= reach => {
+                (252.0 * (-number(params, "cost_scaling_factor") * (d * res - r)).exp()) as u8
+            }
             _ => 0,
         }
     };
@@ -118,7 +134,9 @@ impl Grid {
         let price = |cost: u8| match cost {
             253 | 254 => None,
             255 if number(params, "allow_unknown") == 0.0 => None,
-            _ => Some(1.0 + number(params, "cost_travel_multiplier") * f64::from(cost.min(252)) / 252.0),
+            _ => Some(
+                1.0 + number(params, "cost_travel_multiplier") * f64::from(cost.min(252)) / 252.0,
+            ),
         };
         Self {
             geometry: *costmap.geometry(),
@@ -135,7 +153,10 @@ impl Grid {
 
     pub fn cells(&self, keep: impl Fn(Cell) -> bool) -> Vec<Cell> {
         let width = self.geometry.width() as i32;
-        (0..self.costs.len() as i32).map(|i| (i % width, i / width)).filter(|&cell| keep(cell)).collect()
+        (0..self.costs.len() as i32)
+            .map(|i| (i % width, i / width))
+            .filter(|&cell| keep(cell))
+            .collect()
     }
 
     pub fn price(&self, cell: Cell) -> Option<f64> {
@@ -144,17 +165,30 @@ impl Grid {
 
     /// The neighbours of a cell, and the cost of the step to each in cells.
     pub fn steps(&self, (x, y): Cell) -> impl Iterator<Item = (Cell, f64)> + use<'_> {
-        const STEPS: [Cell; 8] = [(1, 0), (0, 1), (-1, 0), (0, -1), (1, 1), (-1, 1), (1, -1), (-1, -1)];
+        const STEPS: [Cell; 8] = [
+            (1, 0),
+            (0, 1),
+            (-1, 0),
+            (0, -1),
+            (1, 1),
+            (-1, 1),
+            (1, -1),
+            (-1, -1),
+        ];
         let here = self.price((x, y)).unwrap();
-        STEPS[..if self.diagonals { 8 } else { 4 }].iter().filter_map(move |&(dx, dy)| {
-            let price = f64::midpoint(here, self.price((x + dx, y + dy))?);
-            let length = if dx * dy == 0 {
-                1.0
-            } else {
-                self.price((x + dx, y)).and(self.price((x, y + dy))).and(Some(SQRT_2))?
-            };
-            Some(((x + dx, y + dy), length * price))
-        })
+        STEPS[..if self.diagonals { 8 } else { 4 }]
+            .iter()
+            .filter_map(move |&(dx, dy)| {
+                let price = f64::midpoint(here, self.price((x + dx, y + dy))?);
+                let length = if dx * dy == 0 {
+                    1.0
+                } else {
+                    self.price((x + dx, y))
+                        .and(self.price((x, y + dy)))
+                        .and(Some(SQRT_2))?
+                };
+                Some(((x + dx, y + dy), length * price))
+            })
     }
 
     /// The optimal cost in metres to each cell that `start` can reach.
@@ -184,7 +218,10 @@ impl Grid {
     pub fn world(&self, x: f64, y: f64) -> Point {
         let (origin, res) = (self.geometry.origin(), self.geometry.resolution());
         let (sin, cos) = origin.yaw.sin_cos();
-        Point::new(origin.x + (x * cos - y * sin) * res, origin.y + (x * sin + y * cos) * res)
+        Point::new(
+            origin.x + (x * cos - y * sin) * res,
+            origin.y + (x * sin + y * cos) * res,
+        )
     }
 
     pub fn centre(&self, (x, y): Cell) -> Point {
@@ -223,7 +260,9 @@ impl Grid {
     /// The cost integral along a path in metres, or nothing if it touches a blocked cell.
     pub fn path_cost(&self, poses: &[Pose]) -> Option<f64> {
         let pieces = poses.windows(2).flat_map(|w| self.under(w[0], w[1]));
-        pieces.map(|(cell, length)| Some(self.price(cell)? * length * self.geometry.resolution())).sum()
+        pieces
+            .map(|(cell, length)| Some(self.price(cell)? * length * self.geometry.resolution()))
+            .sum()
     }
 }
 
@@ -238,7 +277,12 @@ pub fn distance(a: Point, b: Point) -> f64 {
 /// The sharpest turn between neighbouring segments, in degrees.
 pub fn sharpest_turn(poses: &[Pose]) -> f64 {
     let heading = |a: Pose, b: Pose| (b.y - a.y).atan2(b.x - a.x);
-    let turn = |w: &[Pose]| (heading(w[1], w[2]) - heading(w[0], w[1])).cos().acos().to_degrees();
+    let turn = |w: &[Pose]| {
+        (heading(w[1], w[2]) - heading(w[0], w[1]))
+            .cos()
+            .acos()
+            .to_degrees()
+    };
     poses.windows(3).map(turn).fold(0.0, f64::max)
 }
 

@@ -11,7 +11,12 @@ const WALL: f64 = 0.2;
 
 /// The smaller ones of `ASTAR_PLANNER_MAPS`, if that is set.
 pub static PUBLIC: LazyLock<Vec<Floor>> = LazyLock::new(|| {
-    let maps = ["depot", "aws_house", "aws_warehouse_005", "linorobot2_playground"];
+    let maps = [
+        "depot",
+        "aws_house",
+        "aws_warehouse_005",
+        "linorobot2_playground",
+    ];
     let folder = std::env::var_os("ASTAR_PLANNER_MAPS");
     folder
         .iter()
@@ -23,12 +28,17 @@ pub static PUBLIC: LazyLock<Vec<Floor>> = LazyLock::new(|| {
 pub fn public(folder: &Path) -> Floor {
     let map = crate::reference::load_main_map(folder);
     let (geometry, scale) = (map.geometry(), CELL / map.geometry().resolution());
-    let mut floor =
-        Floor::filled(xy(geometry.width() as f64, geometry.height() as f64) * geometry.resolution(), true);
+    let mut floor = Floor::filled(
+        xy(geometry.width() as f64, geometry.height() as f64) * geometry.resolution(),
+        true,
+    );
     for (x, y) in floor.cells().filter(|&(x, y)| x > 0 && y > 0) {
         let [column, row] = [x, y].map(|index| ((f64::from(index) + 0.5) * scale) as usize);
         let is_inside = column + 1 < geometry.width() && row + 1 < geometry.height();
-        floor.set((x, y), !is_inside || map.data()[row * geometry.width() + column] != 0);
+        floor.set(
+            (x, y),
+            !is_inside || map.data()[row * geometry.width() + column] != 0,
+        );
     }
     floor
 }
@@ -45,7 +55,12 @@ pub fn draw(rng: &mut Rng, scale: f64) -> Floor {
             let is_corridor = rng.f64() < 0.35;
             edges.push(
                 edges[room]
-                    + scale * if is_corridor { between(rng, 1.7, 2.2) } else { between(rng, 3.0, 5.5) },
+                    + scale
+                        * if is_corridor {
+                            between(rng, 1.7, 2.2)
+                        } else {
+                            between(rng, 3.0, 5.5)
+                        },
             );
         }
         edges
@@ -72,14 +87,31 @@ pub fn draw(rng: &mut Rng, scale: f64) -> Floor {
         if a == b && rng.f64() > loops {
             continue;
         }
-        group.iter_mut().filter(|group| **group == b).for_each(|group| *group = a);
-        let [from, to] = if k > i { inside(&ys, j) } else { inside(&xs, i) };
+        group
+            .iter_mut()
+            .filter(|group| **group == b)
+            .for_each(|group| *group = a);
+        let [from, to] = if k > i {
+            inside(&ys, j)
+        } else {
+            inside(&xs, i)
+        };
         // A corridor runs on with no door.
-        let width = if to - from < 2.1 * scale { to - from } else { scale * between(rng, 1.2, 1.8) };
+        let width = if to - from < 2.1 * scale {
+            to - from
+        } else {
+            scale * between(rng, 1.2, 1.8)
+        };
         let first = between(rng, from, to - width);
-        let (along, through) = ([first, first + width], |edge: f64| [edge - WALL, edge + WALL]);
+        let (along, through) = ([first, first + width], |edge: f64| {
+            [edge - WALL, edge + WALL]
+        });
         floor.fill(
-            if k > i { Area::new(through(xs[k]), along) } else { Area::new(along, through(ys[l])) },
+            if k > i {
+                Area::new(through(xs[k]), along)
+            } else {
+                Area::new(along, through(ys[l]))
+            },
             false,
         );
     }

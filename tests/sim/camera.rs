@@ -17,31 +17,44 @@ const ROWS: u32 = 20;
 /// Each hit from the camera, with x ahead, y to the left and z up.
 pub fn look(scene: &Scene, robot: Placement) -> Vec<Vector3<f64>> {
     let slopes: Vec<f64> = (0..ROWS)
-        .map(|row| (2.0 - 62.0 * (f64::from(row) / f64::from(ROWS - 1)).powf(1.3)).to_radians().tan())
+        .map(|row| {
+            (2.0 - 62.0 * (f64::from(row) / f64::from(ROWS - 1)).powf(1.3))
+                .to_radians()
+                .tan()
+        })
         .collect();
     let mut points = Vec::new();
-    for bearing in
-        (0..COLUMNS).map(|column| (86.0 * f64::from(column) / f64::from(COLUMNS - 1) - 43.0).to_radians())
+    for bearing in (0..COLUMNS)
+        .map(|column| (86.0 * f64::from(column) / f64::from(COLUMNS - 1) - 43.0).to_radians())
     {
         let way = heading(robot.yaw + bearing);
         let wall = scene
             .at_lidar_height
             .cast(robot.at, way, RANGE, |_| ())
             .map_or(f64::INFINITY, |(_, range)| range);
-        let tall =
-            scene.people().filter_map(|person| hit_on_person(robot.at, way, person)).fold(wall, f64::min);
+        let tall = scene
+            .people()
+            .filter_map(|person| hit_on_person(robot.at, way, person))
+            .fold(wall, f64::min);
         let crossed: Vec<_> = scene
             .low_and_overhanging()
             .filter_map(|o| Some((o.area.crossing(robot.at, way)?, o.heights)))
             .collect();
         for &slope in &slopes {
             let reaches = |height: f64| (height - CAMERA_HEIGHT) / slope;
-            let floor = if slope < 0.0 { reaches(0.0) } else { f64::INFINITY };
+            let floor = if slope < 0.0 {
+                reaches(0.0)
+            } else {
+                f64::INFINITY
+            };
             let enters = |&([near, far], [low, high]): &([f64; 2], [f64; 2])| {
                 let first = near.max(reaches(low).min(reaches(high)));
                 (first <= far.min(reaches(low).max(reaches(high)))).then_some(first)
             };
-            let distance = crossed.iter().filter_map(enters).fold(tall.min(floor), f64::min);
+            let distance = crossed
+                .iter()
+                .filter_map(enters)
+                .fold(tall.min(floor), f64::min);
             let flat: Xy = heading(bearing) * distance;
             points.extend((distance <= RANGE).then(|| flat.push(slope * distance)));
         }

@@ -36,9 +36,18 @@ impl Chassis {
 
     /// For the checker of steering.
     pub fn steering(self) -> Robot {
-        let model = if self == Self::Car { "ackermann" } else { "differential" };
+        let model = if self == Self::Car {
+            "ackermann"
+        } else {
+            "differential"
+        };
         let corners = rectangle([self.core().low.x, self.core().high.x], RADIUS);
-        Robot { corners, model, radius: self.turning_radius(), may_reverse: true }
+        Robot {
+            corners,
+            model,
+            radius: self.turning_radius(),
+            may_reverse: true,
+        }
     }
 
     /// It plans wider curves than it can drive, which leaves the follower room to mend its errors.
@@ -66,15 +75,27 @@ impl Chassis {
     /// With this much room on each side a way is open, whatever the noise. A robot that may reverse
     /// can turn round in it.
     pub fn surely_open(self) -> f64 {
-        let padded = (self.core().high - xy(self.offset(), 0.0)).add_scalar(PADDING).norm();
+        let padded = (self.core().high - xy(self.offset(), 0.0))
+            .add_scalar(PADDING)
+            .norm();
         (padded + 0.12).max(RADIUS + PADDING + 0.15)
     }
 
     /// How far a point is from the core, squared.
     pub fn squared_gap(self, robot: Placement) -> impl Fn(Xy) -> f64 {
-        let (core, facing) = (self.core(), if self.has_shape() { heading(robot.yaw) } else { Xy::x() });
+        let (core, facing) = (
+            self.core(),
+            if self.has_shape() {
+                heading(robot.yaw)
+            } else {
+                Xy::x()
+            },
+        );
         move |point| {
-            let own = xy(facing.dot(&(point - robot.at)), facing.perp(&(point - robot.at)));
+            let own = xy(
+                facing.dot(&(point - robot.at)),
+                facing.perp(&(point - robot.at)),
+            );
             (own - own.sup(&core.low).inf(&core.high)).norm_squared()
         }
     }
@@ -91,7 +112,10 @@ impl Chassis {
         }
         // Two such rectangles meet only where a corner of one is inside the other.
         let (gap, turn) = (self.squared_gap(robot), nalgebra::Rotation2::new(robot.yaw));
-        let corners = self.core().corners().map(|corner| cell_of(robot.at + turn * corner));
+        let corners = self
+            .core()
+            .corners()
+            .map(|corner| cell_of(robot.at + turn * corner));
         let is_under = |cell: Cell| {
             Area::around(centre(cell), Xy::repeat(CELL))
                 .corners()
@@ -99,6 +123,7 @@ impl Chassis {
                 .any(|corner| gap(corner) == 0.0)
         };
         let near = Area::around(robot.at, Xy::repeat(2.0 * (self.reach() + CELL))).cells();
-        near.filter(|&cell| floor.is_solid(cell)).find(|cell| corners.contains(cell) || is_under(*cell))
+        near.filter(|&cell| floor.is_solid(cell))
+            .find(|cell| corners.contains(cell) || is_under(*cell))
     }
 }

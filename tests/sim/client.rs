@@ -72,7 +72,8 @@ impl<'a> Client<'a> {
 
     /// A streamed goal comes from a tracker, and is never quite the same.
     fn goal(&mut self, streams: bool, is_bad: bool) -> StampedPose {
-        let wobble = xy(self.rng.f64() - 0.5, self.rng.f64() - 0.5) * if streams { 0.06 } else { 0.0 };
+        let wobble =
+            xy(self.rng.f64() - 0.5, self.rng.f64() - 0.5) * if streams { 0.06 } else { 0.0 };
         let goal = self.mission.goal + wobble;
         StampedPose::flat(
             if is_bad { "nowhere" } else { "map" },
@@ -82,19 +83,35 @@ impl<'a> Client<'a> {
 
     pub fn receive(&mut self, rig: &mut Rig) -> Vec<Delivery> {
         rig.paths.clear();
-        let mut deliveries: Vec<_> =
-            rig.posed_paths.drain(..).map(|path| Delivery { path, asked_at: None, failure: None }).collect();
+        let mut deliveries: Vec<_> = rig
+            .posed_paths
+            .drain(..)
+            .map(|path| Delivery {
+                path,
+                asked_at: None,
+                failure: None,
+            })
+            .collect();
         if let Some(answer) = rig.answers.pop() {
             let failure = answer.as_ref().err().map(|failure| {
-                let recovers =
-                    matches!(failure.code, ErrorCode::Unknown | ErrorCode::Timeout | ErrorCode::NoValidPath);
-                (failure.status, recovers && rig.engine.clear(&ClearRequest::Everything))
+                let recovers = matches!(
+                    failure.code,
+                    ErrorCode::Unknown | ErrorCode::Timeout | ErrorCode::NoValidPath
+                );
+                (
+                    failure.status,
+                    recovers && rig.engine.clear(&ClearRequest::Everything),
+                )
             });
             // The tree tries once more straight after the first clearing.
             self.is_due |= failure.is_some() && !self.has_just_failed;
             self.has_just_failed = failure.is_some();
             let path = answer.map(|plan| plan.poses).unwrap_or_default();
-            deliveries.push(Delivery { path, asked_at: self.pending.take(), failure });
+            deliveries.push(Delivery {
+                path,
+                asked_at: self.pending.take(),
+                failure,
+            });
         }
         deliveries
     }

@@ -18,7 +18,10 @@ pub fn heading(angle: f64) -> Xy {
 }
 
 pub fn cell_of(point: Xy) -> Cell {
-    ((point.x / CELL).floor() as i32, (point.y / CELL).floor() as i32)
+    (
+        (point.x / CELL).floor() as i32,
+        (point.y / CELL).floor() as i32,
+    )
 }
 
 pub fn centre((x, y): Cell) -> Xy {
@@ -31,8 +34,12 @@ pub fn length(path: &[Xy]) -> f64 {
 
 /// The index of the nearest point, and its distance.
 pub fn nearest(path: &[Xy], to: Xy) -> (usize, f64) {
-    let gaps = path.iter().map(|point| (point - to).norm_squared()).enumerate();
-    gaps.min_by(|a, b| a.1.total_cmp(&b.1)).map_or((0, f64::INFINITY), |(index, gap)| (index, gap.sqrt()))
+    let gaps = path
+        .iter()
+        .map(|point| (point - to).norm_squared())
+        .enumerate();
+    gaps.min_by(|a, b| a.1.total_cmp(&b.1))
+        .map_or((0, f64::INFINITY), |(index, gap)| (index, gap.sqrt()))
 }
 
 /// A rectangle along the axes.
@@ -44,15 +51,26 @@ pub struct Area {
 
 impl Area {
     pub fn new([x0, x1]: [f64; 2], [y0, y1]: [f64; 2]) -> Self {
-        Self { low: xy(x0, y0), high: xy(x1, y1) }
+        Self {
+            low: xy(x0, y0),
+            high: xy(x1, y1),
+        }
     }
 
     pub fn around(centre: Xy, size: Xy) -> Self {
-        Self { low: centre - size / 2.0, high: centre + size / 2.0 }
+        Self {
+            low: centre - size / 2.0,
+            high: centre + size / 2.0,
+        }
     }
 
     pub fn corners(self) -> [Xy; 4] {
-        [self.low, xy(self.high.x, self.low.y), self.high, xy(self.low.x, self.high.y)]
+        [
+            self.low,
+            xy(self.high.x, self.low.y),
+            self.high,
+            xy(self.low.x, self.high.y),
+        ]
     }
 
     /// Zero inside.
@@ -63,12 +81,14 @@ impl Area {
     /// The distances along a unit direction at which a ray enters and leaves it.
     pub fn crossing(self, from: Xy, direction: Xy) -> Option<[f64; 2]> {
         let [a, b] = [self.low, self.high].map(|corner| (corner - from).component_div(&direction));
-        Some([a.inf(&b).max().max(0.0), a.sup(&b).min()]).filter(|[enters, leaves]| enters <= leaves)
+        Some([a.inf(&b).max().max(0.0), a.sup(&b).min()])
+            .filter(|[enters, leaves]| enters <= leaves)
     }
 
     /// Those whose centres it holds.
     pub fn cells(self) -> impl Iterator<Item = Cell> {
-        let [(x0, y0), (x1, y1)] = [self.low, self.high].map(|corner| cell_of(corner.add_scalar(CELL / 2.0)));
+        let [(x0, y0), (x1, y1)] =
+            [self.low, self.high].map(|corner| cell_of(corner.add_scalar(CELL / 2.0)));
         (y0..y1).flat_map(move |y| (x0..x1).map(move |x| (x, y)))
     }
 }
@@ -84,7 +104,11 @@ pub struct Floor {
 impl Floor {
     pub fn filled(size: Xy, solid: bool) -> Self {
         let (width, height) = cell_of(size.add_scalar(CELL / 2.0));
-        Self { width, height, solid: vec![solid; (width * height) as usize] }
+        Self {
+            width,
+            height,
+            solid: vec![solid; (width * height) as usize],
+        }
     }
 
     pub fn size(&self) -> Xy {
@@ -97,7 +121,11 @@ impl Floor {
     }
 
     pub fn cells(&self) -> impl Iterator<Item = Cell> + use<> {
-        Area { low: Xy::zeros(), high: self.size() }.cells()
+        Area {
+            low: Xy::zeros(),
+            high: self.size(),
+        }
+        .cells()
     }
 
     pub fn is_solid(&self, cell: Cell) -> bool {
@@ -133,7 +161,11 @@ impl Floor {
         let axis = |from: f64, index: i32, along: f64| {
             let edge = f64::from(index + i32::from(along > 0.0)) * CELL;
             (
-                if along == 0.0 { f64::INFINITY } else { (edge - from) / along },
+                if along == 0.0 {
+                    f64::INFINITY
+                } else {
+                    (edge - from) / along
+                },
                 CELL / along.abs(),
                 along.signum() as i32,
             )
@@ -160,8 +192,14 @@ impl Floor {
         let window = Area::around(point, Xy::repeat(2.0 * (radius + CELL)))
             .cells()
             .filter(|&cell| self.is_solid(cell));
-        let gaps = window.map(|cell| (cell, Area::around(centre(cell), Xy::repeat(CELL)).distance(point)));
-        gaps.filter(|&(_, gap)| gap < radius).min_by(|a, b| a.1.total_cmp(&b.1))
+        let gaps = window.map(|cell| {
+            (
+                cell,
+                Area::around(centre(cell), Xy::repeat(CELL)).distance(point),
+            )
+        });
+        gaps.filter(|&(_, gap)| gap < radius)
+            .min_by(|a, b| a.1.total_cmp(&b.1))
     }
 
     /// Makes solid the cells whose centres are within `radius` of this one's.
@@ -169,7 +207,8 @@ impl Floor {
         let reach = radius / CELL;
         for dy in -(reach as i32)..=reach as i32 {
             let half = (reach * reach - f64::from(dy * dy)).sqrt() as i32;
-            let ends = [(x - half).max(0), (x + half).min(self.width - 1)].map(|x| self.index((x, y + dy)));
+            let ends = [(x - half).max(0), (x + half).min(self.width - 1)]
+                .map(|x| self.index((x, y + dy)));
             if let [Some(first), Some(last)] = ends {
                 self.solid[first..=last].fill(true);
             }
@@ -181,10 +220,14 @@ impl Floor {
     pub fn grown(&self, radius: f64) -> Self {
         let is_edge = |&(x, y): &Cell| {
             self.is_solid((x, y))
-                && [(1, 0), (-1, 0), (0, 1), (0, -1)].iter().any(|(dx, dy)| !self.is_solid((x + dx, y + dy)))
+                && [(1, 0), (-1, 0), (0, 1), (0, -1)]
+                    .iter()
+                    .any(|(dx, dy)| !self.is_solid((x + dx, y + dy)))
         };
         let mut grown = self.clone();
-        self.cells().filter(is_edge).for_each(|cell| grown.stamp(cell, radius));
+        self.cells()
+            .filter(is_edge)
+            .for_each(|cell| grown.stamp(cell, radius));
         grown
     }
 
@@ -203,12 +246,31 @@ impl Floor {
                 let back = std::iter::successors(Some((x, y)), |&cell| {
                     (cell != start).then(|| Some(best[self.index(cell)?].1))?
                 });
-                return Some(back.map(centre).collect::<Vec<_>>().into_iter().rev().collect());
+                return Some(
+                    back.map(centre)
+                        .collect::<Vec<_>>()
+                        .into_iter()
+                        .rev()
+                        .collect(),
+                );
             }
-            for (dx, dy) in [(1, 0), (0, 1), (-1, 0), (0, -1), (1, 1), (-1, 1), (1, -1), (-1, -1)] {
-                let (next, cost) = ((x + dx, y + dy), cost + if dx * dy == 0 { 100 } else { 141 });
-                if let Some(index) =
-                    self.index(next).filter(|&index| !self.solid[index] && cost < best[index].0)
+            for (dx, dy) in [
+                (1, 0),
+                (0, 1),
+                (-1, 0),
+                (0, -1),
+                (1, 1),
+                (-1, 1),
+                (1, -1),
+                (-1, -1),
+            ] {
+                let (next, cost) = (
+                    (x + dx, y + dy),
+                    cost + if dx * dy == 0 { 100 } else { 141 },
+                );
+                if let Some(index) = self
+                    .index(next)
+                    .filter(|&index| !self.solid[index] && cost < best[index].0)
                 {
                     best[index] = (cost, (x, y));
                     open.push((Reverse(cost + estimate(next)), cost, next));

@@ -42,7 +42,10 @@ impl Trouble {
     /// Whether the world, or the robot's idea of it, changes.
     pub fn moves_something(self) -> bool {
         use Trouble::{ClockResets, Doors, People, PoseJumps, SettingsChanged, Slam};
-        matches!(self, Doors | People | PoseJumps | ClockResets | Slam | SettingsChanged)
+        matches!(
+            self,
+            Doors | People | PoseJumps | ClockResets | Slam | SettingsChanged
+        )
     }
 }
 
@@ -67,7 +70,11 @@ impl Obstacle {
     pub const OVERHANGING: [f64; 2] = [0.27, 0.4];
 
     pub fn tall(area: Area, during: Range<f64>) -> Self {
-        Self { area, heights: Self::TALL, during }
+        Self {
+            area,
+            heights: Self::TALL,
+            during,
+        }
     }
 
     pub fn is_seen_by_the_lidar(&self) -> bool {
@@ -161,7 +168,13 @@ impl Mission {
 
     /// Whether the middle of the body gets from a point to the goal over the free cells of a floor.
     pub fn has_way(&self, floor: &Floor, from: Xy) -> bool {
-        floor.route(from, self.goal, (self.tolerance() - self.chassis.offset()).max(0.0)).is_some()
+        floor
+            .route(
+                from,
+                self.goal,
+                (self.tolerance() - self.chassis.offset()).max(0.0),
+            )
+            .is_some()
     }
 
     pub fn has(&self, trouble: Trouble) -> bool {
@@ -169,19 +182,24 @@ impl Mission {
     }
 
     pub fn add_box(&mut self, area: Area) {
-        self.obstacles.push(Obstacle::tall(area, 0.0..f64::INFINITY));
+        self.obstacles
+            .push(Obstacle::tall(area, 0.0..f64::INFINITY));
     }
 
     /// With `shares_a_layer`, the lidar and the camera mark and clear the same voxels.
     pub fn add_camera(&mut self, shares_a_layer: bool) {
-        self.troubles.extend((!self.has(Trouble::LowAndOverhanging)).then_some(Trouble::LowAndOverhanging));
+        self.troubles
+            .extend((!self.has(Trouble::LowAndOverhanging)).then_some(Trouble::LowAndOverhanging));
         self.params.extend([
             ("observation_sources", "scan camera".into()),
             ("camera.data_type", "PointCloud2".into()),
             ("camera.min_obstacle_height", FLOOR_MARGIN.into()),
         ]);
         if shares_a_layer {
-            self.params.extend([("scan.plugin", "VoxelLayer".into()), ("camera.layer", "scan".into())]);
+            self.params.extend([
+                ("scan.plugin", "VoxelLayer".into()),
+                ("camera.layer", "scan".into()),
+            ]);
         }
     }
 
@@ -195,24 +213,49 @@ impl Mission {
 
     /// How far from a covered goal the robot may stop, at the corner of a square tolerance.
     pub fn tolerance(&self) -> f64 {
-        if self.has(Trouble::CoveredGoal) { self.number("tolerance", 0.25) } else { 0.0 }
+        if self.has(Trouble::CoveredGoal) {
+            self.number("tolerance", 0.25)
+        } else {
+            0.0
+        }
     }
 
     /// The building with all that stays in it, keepout zones included.
     pub fn in_the_end(&self) -> Floor {
-        let lasting = self.obstacles.iter().filter(|obstacle| obstacle.during.end.is_infinite());
-        let zones = self
-            .events
+        let lasting = self
+            .obstacles
             .iter()
-            .filter_map(|(_, event)| if let Event::Keepout(zone) = event { Some(*zone) } else { None });
-        self.building.with(lasting.map(|obstacle| obstacle.area).chain(zones))
+            .filter(|obstacle| obstacle.during.end.is_infinite());
+        let zones = self.events.iter().filter_map(|(_, event)| {
+            if let Event::Keepout(zone) = event {
+                Some(*zone)
+            } else {
+                None
+            }
+        });
+        self.building
+            .with(lasting.map(|obstacle| obstacle.area).chain(zones))
     }
 
     /// When the last trouble that comes and goes has gone.
     pub fn calm_from(&self) -> f64 {
-        let spans = self.obstacles.iter().map(|o| &o.during).chain(self.walkers.iter().map(|w| &w.during));
-        let spans = spans.chain(&self.no_tf).chain(&self.no_scans).chain(&self.bad_goals);
-        let ends = spans.map(|span| if span.end.is_finite() { span.end } else { span.start });
-        ends.chain(self.events.iter().map(|(time, _)| *time)).fold(0.0, f64::max)
+        let spans = self
+            .obstacles
+            .iter()
+            .map(|o| &o.during)
+            .chain(self.walkers.iter().map(|w| &w.during));
+        let spans = spans
+            .chain(&self.no_tf)
+            .chain(&self.no_scans)
+            .chain(&self.bad_goals);
+        let ends = spans.map(|span| {
+            if span.end.is_finite() {
+                span.end
+            } else {
+                span.start
+            }
+        });
+        ends.chain(self.events.iter().map(|(time, _)| *time))
+            .fold(0.0, f64::max)
     }
 }

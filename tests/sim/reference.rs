@@ -9,13 +9,17 @@ const STRIDE: usize = 8;
 
 /// How far it drives, in a world where nothing moves. It stops as near the goal as the robot may.
 pub fn distance_driven(mission: &Mission) -> Option<f64> {
-    let (world, mut blocked) = (mission.in_the_end(), mission.building.grown(RADIUS + PADDING));
+    let (world, mut blocked) = (
+        mission.in_the_end(),
+        mission.building.grown(RADIUS + PADDING),
+    );
     let (mut known, mut at, mut driven) = (mission.building.clone(), mission.start, 0.0);
     let mut path: Vec<Xy> = Vec::new();
     while (at - mission.goal).norm() > 0.25 {
         for beam in (0..BEAMS).map(|index| Placement::default().beam(index)) {
-            if let Some((cell, _)) =
-                world.cast(at, beam, MARKING_RANGE, |_| ()).filter(|(cell, _)| !known.is_solid(*cell))
+            if let Some((cell, _)) = world
+                .cast(at, beam, MARKING_RANGE, |_| ())
+                .filter(|(cell, _)| !known.is_solid(*cell))
             {
                 known.set(cell, true);
                 blocked.stamp(cell, RADIUS + PADDING);

@@ -5,9 +5,9 @@ use std::f32::consts::TAU;
 use std::time::Duration;
 
 use astar_planner::internal::engine::{
-    ActionGoal, ActionResult, DiagnosticStatus, Engine, FilterOutput, JobResult, Level, MarkerSet, Now,
-    Output, PointCloud, PointField, Scan, SensorData, SensorMessage, Settings, StampedPose, TransformStamped,
-    Worker,
+    ActionGoal, ActionResult, DiagnosticStatus, Engine, FilterOutput, JobResult, Level, MarkerSet,
+    Now, Output, PointCloud, PointField, Scan, SensorData, SensorMessage, Settings, StampedPose,
+    TransformStamped, Worker,
 };
 use astar_planner::{Geometry, OccupancyMap, Pose, Value};
 use nalgebra::{Quaternion, Vector3};
@@ -45,8 +45,12 @@ pub fn in_frame(frame: &str, at: Xy) -> StampedPose {
 }
 
 pub fn occupancy(Grid { origin, size, data }: Grid) -> OccupancyMap {
-    let geometry =
-        Geometry::new(size.0 as usize, size.1 as usize, CELL as f32, Pose::new(origin.x, origin.y, 0.0));
+    let geometry = Geometry::new(
+        size.0 as usize,
+        size.1 as usize,
+        CELL as f32,
+        Pose::new(origin.x, origin.y, 0.0),
+    );
     OccupancyMap::new(geometry.unwrap(), data).unwrap()
 }
 
@@ -57,7 +61,11 @@ pub fn cloud(points: &[Vector3<f64>]) -> PointCloud {
         offset,
         datatype: 7,
     });
-    let data = points.iter().flat_map(|p| [-p.y, -p.z, p.x]).flat_map(|v| (v as f32).to_le_bytes()).collect();
+    let data = points
+        .iter()
+        .flat_map(|p| [-p.y, -p.z, p.x])
+        .flat_map(|v| (v as f32).to_le_bytes())
+        .collect();
     let width = points.len() as u32;
     PointCloud {
         width,
@@ -94,12 +102,26 @@ impl Rig {
         rig.set_time(0.0);
         let mut pose = in_frame("base_link", xy(LIDAR_OFFSET, 0.0));
         pose.position.z = 0.2;
-        rig.engine.handle_transform(&TransformStamped { child: "laser".into(), pose, is_static: true });
+        rig.engine.handle_transform(&TransformStamped {
+            child: "laser".into(),
+            pose,
+            is_static: true,
+        });
         // An optical frame looks along its z axis, with x to the right and y down.
-        let (position, orientation) =
-            ([0.0, 0.0, CAMERA_HEIGHT].into(), Quaternion::new(0.5, -0.5, 0.5, -0.5));
-        let pose = StampedPose { position, orientation, ..in_frame("base_link", Xy::zeros()) };
-        rig.engine.handle_transform(&TransformStamped { child: "camera".into(), pose, is_static: true });
+        let (position, orientation) = (
+            [0.0, 0.0, CAMERA_HEIGHT].into(),
+            Quaternion::new(0.5, -0.5, 0.5, -0.5),
+        );
+        let pose = StampedPose {
+            position,
+            orientation,
+            ..in_frame("base_link", Xy::zeros())
+        };
+        rig.engine.handle_transform(&TransformStamped {
+            child: "camera".into(),
+            pose,
+            is_static: true,
+        });
         rig
     }
 
@@ -109,15 +131,24 @@ impl Rig {
 
     pub fn set_time(&mut self, time: f64) {
         self.time = time;
-        self.engine
-            .set_time(Now { ros: self.stamp(), steady: Duration::from_millis((time * 1e3).round() as u64) });
+        self.engine.set_time(Now {
+            ros: self.stamp(),
+            steady: Duration::from_millis((time * 1e3).round() as u64),
+        });
     }
 
     /// Polls the engine, and gives it back the jobs whose time is up, until it has nothing more to do.
     pub fn settle(&mut self) {
         loop {
-            self.engine.poll().into_iter().for_each(|output| self.carry_out(output));
-            let Some(due) = self.running.iter().position(|(ends, ..)| *ends <= self.time + 1e-6) else {
+            self.engine
+                .poll()
+                .into_iter()
+                .for_each(|output| self.carry_out(output));
+            let Some(due) = self
+                .running
+                .iter()
+                .position(|(ends, ..)| *ends <= self.time + 1e-6)
+            else {
                 return;
             };
             self.engine.handle_job_result(self.running.remove(due).2);
@@ -135,7 +166,11 @@ impl Rig {
                 let (worker, delay) = (job.worker(), (self.delay)(job.worker()));
                 let in_lane = self.running.iter().filter(|(_, other, _)| *other == worker);
                 let begins = in_lane.fold(self.time, |latest, (ends, ..)| latest.max(*ends));
-                self.running.push((begins + delay, worker, job.run(&|| Duration::from_secs_f64(delay))));
+                self.running.push((
+                    begins + delay,
+                    worker,
+                    job.run(&|| Duration::from_secs_f64(delay)),
+                ));
             }
             Output::Log(level, text) => self.log.push((self.time, level, text)),
             Output::Diagnostics(reports) => self.reports = reports,
@@ -151,13 +186,26 @@ impl Rig {
     }
 
     pub fn transform(&mut self, stamp: Duration, Placement { at, yaw }: Placement) {
-        let pose = StampedPose { stamp, ..StampedPose::flat("map", Pose::new(at.x, at.y, yaw)) };
-        self.engine.handle_transform(&TransformStamped { child: "base_link".into(), pose, is_static: false });
+        let pose = StampedPose {
+            stamp,
+            ..StampedPose::flat("map", Pose::new(at.x, at.y, yaw))
+        };
+        self.engine.handle_transform(&TransformStamped {
+            child: "base_link".into(),
+            pose,
+            is_static: false,
+        });
     }
 
     pub fn send(&mut self, source: usize, frame: &str, data: SensorData) {
-        self.engine
-            .handle_sensor_message(source, SensorMessage { frame: frame.into(), stamp: self.stamp(), data });
+        self.engine.handle_sensor_message(
+            source,
+            SensorMessage {
+                frame: frame.into(),
+                stamp: self.stamp(),
+                data,
+            },
+        );
     }
 
     /// The beams go once round.
@@ -167,7 +215,13 @@ impl Rig {
         self.send(
             source,
             "laser",
-            SensorData::Scan(Scan { angle_min: 0.0, angle_increment, range_min: 0.05, range_max, ranges }),
+            SensorData::Scan(Scan {
+                angle_min: 0.0,
+                angle_increment,
+                range_min: 0.05,
+                range_max,
+                ranges,
+            }),
         );
     }
 
@@ -176,17 +230,22 @@ impl Rig {
     }
 
     pub fn request(&mut self, goal: StampedPose) {
-        self.engine.handle_action_goal(ActionGoal { goals: vec![goal], ..ActionGoal::default() });
+        self.engine.handle_action_goal(ActionGoal {
+            goals: vec![goal],
+            ..ActionGoal::default()
+        });
     }
 
     pub fn set(&mut self, name: &str, value: Value) {
-        self.engine
-            .configure(Settings::changed(&self.engine.params(), &[(name.into(), Some(value))]).unwrap());
+        self.engine.configure(
+            Settings::changed(&self.engine.params(), &[(name.into(), Some(value))]).unwrap(),
+        );
     }
 
     /// As setting `keepout_file` does.
     pub fn keep_out(&mut self, mask: &Floor) {
         let settings = Settings::from((*self.engine.params()).clone());
-        self.engine.configure(settings.with_keepout(occupancy(Grid::of(mask))));
+        self.engine
+            .configure(settings.with_keepout(occupancy(Grid::of(mask))));
     }
 }

@@ -30,7 +30,10 @@ pub struct Placement {
 
 impl From<Pose> for Placement {
     fn from(pose: Pose) -> Self {
-        Self { at: xy(pose.x, pose.y), yaw: pose.yaw }
+        Self {
+            at: xy(pose.x, pose.y),
+            yaw: pose.yaw,
+        }
     }
 }
 
@@ -75,7 +78,13 @@ fn noise(rng: &mut Rng, sigma: f64) -> f64 {
 
 impl Robot {
     pub fn new(at: Xy, chassis: Chassis, jitters: bool, mut rng: Rng) -> Self {
-        let (truth, jitter) = (Placement { at, yaw: rng.f64() * TAU }, jitters.then(Placement::default));
+        let (truth, jitter) = (
+            Placement {
+                at,
+                yaw: rng.f64() * TAU,
+            },
+            jitters.then(Placement::default),
+        );
         let (path, follower) = Default::default();
         Self {
             truth,
@@ -102,8 +111,11 @@ impl Robot {
             return self.follower.step();
         }
         let (here, poses) = (self.belief().at, self.path.iter());
-        let gaps = poses.map(|pose| (pose.at - here).norm_squared()).enumerate();
-        gaps.min_by(|a, b| a.1.total_cmp(&b.1)).map_or(0, |(index, _)| index)
+        let gaps = poses
+            .map(|pose| (pose.at - here).norm_squared())
+            .enumerate();
+        gaps.min_by(|a, b| a.1.total_cmp(&b.1))
+            .map_or(0, |(index, _)| index)
     }
 
     pub fn belief(&self) -> Placement {
@@ -117,23 +129,31 @@ impl Robot {
     pub fn is_within(&self, metres: f64) -> bool {
         let here = self.belief().at;
         !self.path.is_empty()
-            && self.path[self.progress()..].iter().all(|pose| (pose.at - here).norm() <= metres)
+            && self.path[self.progress()..]
+                .iter()
+                .all(|pose| (pose.at - here).norm() <= metres)
     }
 
     /// As Nav2's goal checker has it.
     pub fn is_at_the_end(&self) -> bool {
         let is_aligned = |end: &Placement| turn(end.yaw, self.belief().yaw).abs() <= 0.25;
-        self.is_within(0.25) && (!self.chassis.has_shape() || self.path.last().is_some_and(is_aligned))
+        self.is_within(0.25)
+            && (!self.chassis.has_shape() || self.path.last().is_some_and(is_aligned))
     }
 
     /// Returns the fixed cell that it has run into, if any. It halts for people by itself.
     pub fn drive(&mut self, scene: &Scene) -> Option<Cell> {
         let (belief, rng) = (self.belief(), &mut self.rng);
         if let Some(jitter) = &mut self.jitter {
-            jitter.at = (jitter.at * 0.9 + xy(noise(rng, 0.007), noise(rng, 0.007))).cap_magnitude(0.03);
+            jitter.at =
+                (jitter.at * 0.9 + xy(noise(rng, 0.007), noise(rng, 0.007))).cap_magnitude(0.03);
             jitter.yaw = (jitter.yaw * 0.9 + noise(rng, 0.002)).clamp(-0.01, 0.01);
         }
-        if self.chassis.has_shape() { self.steer(scene, belief) } else { self.pursue(scene, belief) }
+        if self.chassis.has_shape() {
+            self.steer(scene, belief)
+        } else {
+            self.pursue(scene, belief)
+        }
     }
 
     /// After a bump it backs off a little, as the disc does, or it could never see what it has hit.
@@ -141,14 +161,19 @@ impl Robot {
         let [speed, spin] = if self.recoil > 0 {
             self.way_back
         } else {
-            self.follower.command(belief.pose(), self.chassis.turning_radius())
+            self.follower
+                .command(belief.pose(), self.chassis.turning_radius())
         };
-        let [stride, swing] = [speed, spin].map(|rate| rate * STEP * (1.0 + noise(&mut self.rng, 0.05)));
+        let [stride, swing] =
+            [speed, spin].map(|rate| rate * STEP * (1.0 + noise(&mut self.rng, 0.05)));
         let (here, chassis) = (self.truth, self.chassis);
-        let next =
-            Placement { at: here.at + heading(here.yaw + swing / 2.0) * stride, yaw: here.yaw + swing };
-        let nears =
-            |person: Xy| chassis.gap(next, person) < chassis.gap(here, person).min(PERSON_RADIUS + 0.05);
+        let next = Placement {
+            at: here.at + heading(here.yaw + swing / 2.0) * stride,
+            yaw: here.yaw + swing,
+        };
+        let nears = |person: Xy| {
+            chassis.gap(next, person) < chassis.gap(here, person).min(PERSON_RADIUS + 0.05)
+        };
         let contact = (speed != 0.0 || spin != 0.0).then(|| chassis.contact(&scene.floor, next))?;
         if contact.is_none() && !scene.people().any(nears) {
             (self.truth, self.driven) = (next, self.driven + stride.abs());
@@ -176,18 +201,24 @@ impl Robot {
             return None;
         }
         let (ahead, rng) = (&self.path[self.progress()..], &mut self.rng);
-        let aim = ahead.iter().find(|pose| (pose.at - belief.at).norm() >= LOOKAHEAD).or(ahead.last())?.at
+        let aim = ahead
+            .iter()
+            .find(|pose| (pose.at - belief.at).norm() >= LOOKAHEAD)
+            .or(ahead.last())?
+            .at
             - belief.at;
         let bearing = turn(belief.yaw, aim.y.atan2(aim.x));
         if aim.norm() < 0.05 {
             return None;
         }
-        let speed = SPEED * (aim.norm() / LOOKAHEAD).min(1.0) * (1.0 - bearing.abs() / 0.6).max(0.0);
+        let speed =
+            SPEED * (aim.norm() / LOOKAHEAD).min(1.0) * (1.0 - bearing.abs() / 0.6).max(0.0);
         let (here, stride) = (self.truth.at, speed * STEP * (1.0 + noise(rng, 0.05)));
         self.truth.yaw += ((5.0 * bearing).clamp(-2.0, 2.0) + noise(rng, 0.1)) * STEP;
         let next = here + heading(self.truth.yaw) * stride;
-        let nears =
-            |person: Xy| (next - person).norm() < (here - person).norm().min(RADIUS + PERSON_RADIUS + 0.05);
+        let nears = |person: Xy| {
+            (next - person).norm() < (here - person).norm().min(RADIUS + PERSON_RADIUS + 0.05)
+        };
         if let Some((cell, _)) = scene.floor.contact(next, RADIUS) {
             self.recoil = LOOKING_ROUND + 30;
             return Some(cell);
@@ -199,7 +230,9 @@ impl Robot {
 
     pub fn depth_image(&mut self, scene: &Scene) -> Vec<Vector3<f64>> {
         let points = super::camera::look(scene, self.truth).into_iter();
-        points.map(|point| point * (1.0 + noise(&mut self.rng, 0.004))).collect()
+        points
+            .map(|point| point * (1.0 + noise(&mut self.rng, 0.004)))
+            .collect()
     }
 
     pub fn scan(&mut self, scene: &Scene) -> Vec<Beam> {
@@ -208,8 +241,15 @@ impl Robot {
             let way = self.truth.beam(index);
             let fixed = scene.at_lidar_height.cast(eye, way, LIDAR_RANGE, |_| ());
             let mut hit = fixed.map_or((f64::INFINITY, None), |(cell, range)| (range, Some(cell)));
-            for range in people.iter().filter_map(|&person| hit_on_person(eye, way, person)) {
-                hit = if range < hit.0.min(LIDAR_RANGE) { (range, None) } else { hit };
+            for range in people
+                .iter()
+                .filter_map(|&person| hit_on_person(eye, way, person))
+            {
+                hit = if range < hit.0.min(LIDAR_RANGE) {
+                    (range, None)
+                } else {
+                    hit
+                };
             }
             (hit.0 + noise(&mut self.rng, 0.01), hit.1)
         };

@@ -24,14 +24,20 @@ impl Routes {
         }
         let new: Vec<Xy> = path.iter().step_by(5).copied().collect();
         // In that time the robot cannot have driven beyond these first points.
-        let leaves =
-            |old: &[Xy], skip| new.iter().skip(skip).any(|&point| nearest(old, point).1 > ANOTHER_ROUTE);
+        let leaves = |old: &[Xy], skip| {
+            new.iter()
+                .skip(skip)
+                .any(|&point| nearest(old, point).1 > ANOTHER_ROUTE)
+        };
         if self.current.is_empty() {
             self.taken.push(new.clone());
         } else if leaves(&self.current, 0) {
             self.changes += 1;
-            self.undone +=
-                usize::from(self.left.as_ref().is_some_and(|(old, at)| time - at <= SOON && !leaves(old, 8)));
+            self.undone += usize::from(
+                self.left
+                    .as_ref()
+                    .is_some_and(|(old, at)| time - at <= SOON && !leaves(old, 8)),
+            );
             self.left = Some((std::mem::take(&mut self.current), time));
             self.taken.push(new.clone());
         }

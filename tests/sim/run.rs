@@ -55,9 +55,12 @@ pub fn run(mission: &Mission) -> Run<'_> {
         let time = f64::from(step) * STEP;
         run.verdict = run.step(step, time);
         run.arrived = run.client.has_arrived(&run.rig, &run.robot);
-        let has_given_up = step % 100 == 0 && run.judge.has_given_up(time) && !run.judge.has_way(&run.robot);
+        let has_given_up =
+            step % 100 == 0 && run.judge.has_given_up(time) && !run.judge.has_way(&run.robot);
         if run.arrived {
-            run.verdict = run.verdict.and_then(|()| run.judge.check_arrival(&run.robot));
+            run.verdict = run
+                .verdict
+                .and_then(|()| run.judge.check_arrival(&run.robot));
         } else if time > TIME_LIMIT && run.judge.has_way(&run.robot) {
             run.verdict = Err("a way stays open, but the robot has not arrived".into());
         } else if time > TIME_LIMIT {
@@ -83,14 +86,21 @@ impl<'a> Run<'a> {
             Worker::Goal | Worker::Action if is_slow => between(&mut dice, 0.1, 0.8),
             _ => STEP * f64::from(dice.f64() < 0.3),
         });
-        let slam = mission.has(Trouble::Slam).then(|| Slam::new(&mission.building, mission.goal));
+        let slam = mission
+            .has(Trouble::Slam)
+            .then(|| Slam::new(&mission.building, mission.goal));
         if slam.is_none() {
             rig.map(Grid::of(&mission.building));
         }
         Self {
             mission,
             rig,
-            robot: Robot::new(mission.start, mission.chassis, mission.has(Trouble::PoseJitter), rng.fork()),
+            robot: Robot::new(
+                mission.start,
+                mission.chassis,
+                mission.has(Trouble::PoseJitter),
+                rng.fork(),
+            ),
             scene: Scene::new(mission),
             judge: Judge::new(mission),
             routes: Routes::default(),
@@ -110,13 +120,17 @@ impl<'a> Run<'a> {
         if self.scene.advance(time, self.robot.truth) {
             self.judge.keep_only(&self.scene.floor);
         }
-        for (at, event) in std::mem::take(&mut self.events).into_iter().map(|event| (event, &event.1)) {
+        for (at, event) in std::mem::take(&mut self.events)
+            .into_iter()
+            .map(|event| (event, &event.1))
+        {
             if at.0 > time || !self.happen(event, time) {
                 self.events.push(at);
             }
         }
         if let Some(slam) = self.slam.as_mut().filter(|_| step.is_multiple_of(60)) {
-            self.rig.map(slam.update(self.robot.truth.at, &mut self.rng));
+            self.rig
+                .map(slam.update(self.robot.truth.at, &mut self.rng));
             self.judge.note_map(time, &slam.known);
         }
         self.measure(step, time);
@@ -131,9 +145,12 @@ impl<'a> Run<'a> {
                 self.judge.note_clearing();
             }
         }
-        self.judge.check_stop_rule(time, &self.robot, self.rig.status("goal"))?;
+        self.judge
+            .check_stop_rule(time, &self.robot, self.rig.status("goal"))?;
         self.trail.push(self.robot.truth.at);
-        self.robot.drive(&self.scene).map_or(Ok(()), |cell| self.judge.check_contact(time, cell, &self.robot))
+        self.robot.drive(&self.scene).map_or(Ok(()), |cell| {
+            self.judge.check_contact(time, cell, &self.robot)
+        })
     }
 
     /// False if it has to wait for the robot to move on.
@@ -165,7 +182,8 @@ impl<'a> Run<'a> {
             Event::Set(name, ref value) => self.rig.set(name, value.clone()),
             Event::Keepout(zone) if zone.distance(self.robot.truth.at) < 1.5 => return false,
             Event::Keepout(zone) => {
-                self.rig.keep_out(&Floor::filled(self.mission.building.size(), false).with([zone]));
+                self.rig
+                    .keep_out(&Floor::filled(self.mission.building.size(), false).with([zone]));
                 self.judge.note_zone(time, zone);
                 self.client.ask_again();
             }
@@ -175,16 +193,19 @@ impl<'a> Run<'a> {
 
     fn measure(&mut self, step: u32, time: f64) {
         let is_out = |spans: &[std::ops::Range<f64>]| spans.iter().any(|span| span.contains(&time));
-        let scans = step.is_multiple_of(self.mission.steps_per_scan) && !is_out(&self.mission.no_scans);
+        let scans =
+            step.is_multiple_of(self.mission.steps_per_scan) && !is_out(&self.mission.no_scans);
         let scan = scans.then(|| self.robot.scan(&self.scene));
         if let Some(beams) = &scan {
             self.rig.scan(0, beams.iter().map(|(range, _)| *range));
         }
-        let looks =
-            self.mission.has(Trouble::LowAndOverhanging) && step % 5 == 1 && !is_out(&self.mission.no_scans);
+        let looks = self.mission.has(Trouble::LowAndOverhanging)
+            && step % 5 == 1
+            && !is_out(&self.mission.no_scans);
         let image = looks.then(|| (self.robot.truth, self.robot.depth_image(&self.scene)));
         if let Some((_, points)) = &image {
-            self.rig.send(1, "camera", SensorData::PointCloud(cloud(points)));
+            self.rig
+                .send(1, "camera", SensorData::PointCloud(cloud(points)));
         }
         if !is_out(&self.mission.no_tf) {
             self.in_transit.push_back(Measurement {
@@ -196,7 +217,11 @@ impl<'a> Run<'a> {
             });
         }
         let sent_by = time - self.mission.tf_lag as f64 * STEP + 1e-6;
-        while self.in_transit.front().is_some_and(|next| next.time <= sent_by) {
+        while self
+            .in_transit
+            .front()
+            .is_some_and(|next| next.time <= sent_by)
+        {
             let pose = self.in_transit.pop_front().unwrap();
             self.rig.transform(pose.stamp, pose.belief);
             self.judge.note_pose(pose.time);
@@ -204,7 +229,8 @@ impl<'a> Run<'a> {
                 self.judge.note_scan(time, pose.belief, &beams);
             }
             if let Some((truth, points)) = pose.image {
-                self.judge.note_image(time, [truth, pose.belief], &points, &self.scene.floor);
+                self.judge
+                    .note_image(time, [truth, pose.belief], &points, &self.scene.floor);
             }
         }
     }

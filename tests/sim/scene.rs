@@ -31,9 +31,16 @@ struct Person<'a> {
 
 impl<'a> Scene<'a> {
     pub fn new(mission: &'a Mission) -> Self {
-        let person = |walker| Person { walker, at: None, towards: 1, rests_until: 0.0 };
-        let (standing, people) =
-            (vec![false; mission.obstacles.len()], mission.walkers.iter().map(person).collect());
+        let person = |walker| Person {
+            walker,
+            at: None,
+            towards: 1,
+            rests_until: 0.0,
+        };
+        let (standing, people) = (
+            vec![false; mission.obstacles.len()],
+            mission.walkers.iter().map(person).collect(),
+        );
         Self {
             mission,
             floor: mission.building.clone(),
@@ -46,20 +53,31 @@ impl<'a> Scene<'a> {
     /// Returns whether an obstacle came or went.
     pub fn advance(&mut self, time: f64, robot: Placement) -> bool {
         let chassis = self.mission.chassis;
-        self.people.iter_mut().for_each(|person| person.advance(time, |place| chassis.gap(robot, place)));
+        self.people
+            .iter_mut()
+            .for_each(|person| person.advance(time, |place| chassis.gap(robot, place)));
         let obstacles = self.mission.obstacles.iter().zip(&self.standing);
         let standing: Vec<bool> = obstacles
             .map(|(o, &stood)| {
-                o.during.contains(&time) && (stood || o.area.distance(robot.at) > chassis.reach() + 0.8)
+                o.during.contains(&time)
+                    && (stood || o.area.distance(robot.at) > chassis.reach() + 0.8)
             })
             .collect();
         if standing == self.standing {
             return false;
         }
         self.standing = standing;
-        self.floor = self.mission.building.with(self.obstacles().map(|obstacle| obstacle.area));
-        let seen = self.obstacles().filter(|obstacle| obstacle.is_seen_by_the_lidar());
-        self.at_lidar_height = self.mission.building.with(seen.map(|obstacle| obstacle.area));
+        self.floor = self
+            .mission
+            .building
+            .with(self.obstacles().map(|obstacle| obstacle.area));
+        let seen = self
+            .obstacles()
+            .filter(|obstacle| obstacle.is_seen_by_the_lidar());
+        self.at_lidar_height = self
+            .mission
+            .building
+            .with(seen.map(|obstacle| obstacle.area));
         true
     }
 
@@ -73,7 +91,8 @@ impl<'a> Scene<'a> {
     }
 
     pub fn low_and_overhanging(&self) -> impl Iterator<Item = &Obstacle> {
-        self.obstacles().filter(|obstacle| !obstacle.is_seen_by_the_lidar())
+        self.obstacles()
+            .filter(|obstacle| !obstacle.is_seen_by_the_lidar())
     }
 
     pub fn people(&self) -> impl Iterator<Item = Xy> {
@@ -84,7 +103,9 @@ impl<'a> Scene<'a> {
 impl Person<'_> {
     /// People turn back rather than walk into the robot.
     fn advance(&mut self, time: f64, gap_to_robot: impl Fn(Xy) -> f64) {
-        let (walker, keeps_off) = (self.walker, |place: Xy| gap_to_robot(place) > PERSON_RADIUS + 0.3);
+        let (walker, keeps_off) = (self.walker, |place: Xy| {
+            gap_to_robot(place) > PERSON_RADIUS + 0.3
+        });
         if !walker.during.contains(&time) {
             self.at = None;
         } else if let Some(at) = self.at.filter(|_| time >= self.rests_until) {

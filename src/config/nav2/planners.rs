@@ -8,8 +8,13 @@ use serde_yaml::Value as Yaml;
 use super::section::Node;
 use crate::formats::{read_text, yaml_number};
 
-pub(super) const SUPPORTED: [&str; 5] =
-    ["NavfnPlanner", "SmacPlanner2D", "ThetaStarPlanner", "SmacPlannerHybrid", "SmacPlannerLattice"];
+pub(super) const SUPPORTED: [&str; 5] = [
+    "NavfnPlanner",
+    "SmacPlanner2D",
+    "ThetaStarPlanner",
+    "SmacPlannerHybrid",
+    "SmacPlannerLattice",
+];
 const MAX_LATTICE_BYTES: u64 = 64 << 20;
 
 /// Humble writes `package/Class`, and later distros `package::Class`.
@@ -27,7 +32,10 @@ pub(super) fn config(
     let config = BTreeMap::from([
         ("motion_model", "round".into()),
         ("smooth", true.into()),
-        ("square_tolerance", (class(&plugin) == "NavfnPlanner").into()),
+        (
+            "square_tolerance",
+            (class(&plugin) == "NavfnPlanner").into(),
+        ),
         ("cost_travel_multiplier", 2.0.into()),
         ("max_planning_time", 2.0.into()),
         ("connectivity", 8.into()),
@@ -99,7 +107,10 @@ impl Keys<'_> {
             )
             .into(),
         };
-        self.config.extend([("motion_model", "ackermann".into()), ("allow_reverse", may_reverse)]);
+        self.config.extend([
+            ("motion_model", "ackermann".into()),
+            ("allow_reverse", may_reverse),
+        ]);
     }
 
     fn lattice(&mut self) -> Result<(), String> {
@@ -118,7 +129,10 @@ impl Keys<'_> {
                 )
             })?,
         };
-        self.config.extend([("motion_model", model.into()), ("minimum_turning_radius", radius.into())]);
+        self.config.extend([
+            ("motion_model", model.into()),
+            ("minimum_turning_radius", radius.into()),
+        ]);
         Ok(())
     }
 }
@@ -128,12 +142,17 @@ fn lattice_metadata(file: &Path) -> Result<(&'static str, f64), String> {
     let text = read_text(file, MAX_LATTICE_BYTES)?;
     let json: BTreeMap<String, Yaml> =
         serde_json::from_str(&text).map_err(|error| format!("it is not valid JSON: {error}"))?;
-    let metadata = json.get("lattice_metadata").ok_or("it has no lattice_metadata")?;
+    let metadata = json
+        .get("lattice_metadata")
+        .ok_or("it has no lattice_metadata")?;
     let model = match metadata["motion_model"].as_str() {
         Some("ackermann") => "ackermann",
         Some("diff") => "differential",
         Some("omni") => "omni",
         _ => return Err("its motion_model must be ackermann, diff or omni".into()),
     };
-    Ok((model, yaml_number(&metadata["turning_radius"]).ok_or("its turning_radius must be a number")?))
+    Ok((
+        model,
+        yaml_number(&metadata["turning_radius"]).ok_or("its turning_radius must be a number")?,
+    ))
 }

@@ -25,8 +25,14 @@ pub(crate) struct Finding {
 
 /// The keys that change nothing here, whatever their value, by the last part of their name.
 const NO_EFFECT: [(&str, &str); 18] = [
-    ("update_frequency", "the costmap is updated with each message"),
-    ("always_send_full_costmap map_vis_z", "each listener gets the whole costmap unless it takes patches"),
+    (
+        "update_frequency",
+        "the costmap is updated with each message",
+    ),
+    (
+        "always_send_full_costmap map_vis_z",
+        "each listener gets the whole costmap unless it takes patches",
+    ),
     (
         "map_subscribe_transient_local subscribe_to_updates",
         "latched and volatile maps, and patches, are always heard",
@@ -39,17 +45,35 @@ const NO_EFFECT: [(&str, &str); 18] = [
         "use_sim_time transform_tolerance tf_filter_tolerance track_unknown_space",
         "the node has one such setting for all its parts",
     ),
-    ("initial_transform_timeout bond_timeout bond_connect_timeout", "activation waits for nothing"),
-    ("expected_planner_frequency", "it only makes Nav2 warn; plan times are in the diagnostics"),
+    (
+        "initial_transform_timeout bond_timeout bond_connect_timeout",
+        "activation waits for nothing",
+    ),
+    (
+        "expected_planner_frequency",
+        "it only makes Nav2 warn; plan times are in the diagnostics",
+    ),
     ("use_maximum", "no layer ever erases another's obstacles"),
-    ("unknown_threshold", "a cell is free as soon as a ray has crossed it"),
-    ("origin_z clear_after_reading", "the layer has no floor, and each message is used once"),
-    ("filter voxel_min_points", "clouds are always thinned, and every point within the heights marks"),
+    (
+        "unknown_threshold",
+        "a cell is free as soon as a ray has crossed it",
+    ),
+    (
+        "origin_z clear_after_reading",
+        "the layer has no floor, and each message is used once",
+    ),
+    (
+        "filter voxel_min_points",
+        "clouds are always thinned, and every point within the heights marks",
+    ),
     (
         "input_sensor_type inflate_cone clear_threshold",
         "the message tells the sensor's type, and just its cone is updated",
     ),
-    ("override_lethal_cost lethal_override_cost", "a robot inside a zone always gets the shortest way out"),
+    (
+        "override_lethal_cost lethal_override_cost",
+        "a robot inside a zone always gets the shortest way out",
+    ),
     (
         "inflation_radius cost_scaling_factor inflate_unknown inflate_around_unknown num_threads",
         "there is one inflation, that of the widest layer",
@@ -89,23 +113,48 @@ const ONLY_AS: [(&str, &str, Level, &str); 11] = [
         Level::Warning,
         "only -1 is read as unknown; other values are free or obstacles",
     ),
-    ("inscribed_obstacle_cost_value", "99", Level::Warning, "this value in a map is read like any other"),
+    (
+        "inscribed_obstacle_cost_value",
+        "99",
+        Level::Warning,
+        "this value in a map is read like any other",
+    ),
     (
         "footprint_clearing_enabled",
         "false",
         Level::Warning,
         "the map's walls stay under the robot, which gets a way out of them",
     ),
-    ("mapping_mode", "false", Level::Warning, "voxels go on decaying, and no map is saved"),
-    ("allow_partial_planning", "false", Level::Warning, "a request through poses fails if any leg does"),
-    ("autostart_node", "false", Level::Warning, "the node waits for a lifecycle manager"),
+    (
+        "mapping_mode",
+        "false",
+        Level::Warning,
+        "voxels go on decaying, and no map is saved",
+    ),
+    (
+        "allow_partial_planning",
+        "false",
+        Level::Warning,
+        "a request through poses fails if any leg does",
+    ),
+    (
+        "autostart_node",
+        "false",
+        Level::Warning,
+        "the node waits for a lifecycle manager",
+    ),
     (
         "enable_path_lookahead",
         "false",
         Level::Error,
         "the speed limit starts at the zone's edge, with no braking before it",
     ),
-    ("custom_inscribed_radius", "-1", Level::Error, "the footprint's own inscribed radius is kept clear"),
+    (
+        "custom_inscribed_radius",
+        "-1",
+        Level::Error,
+        "the footprint's own inscribed radius is kept clear",
+    ),
     (
         "subscribe_to_stamped_footprint",
         "false",
@@ -135,14 +184,25 @@ impl Import {
             .map(|(key, value)| ("global_costmap", key, self.of_costmap(key, value, params)));
         let mut findings: Vec<_> = of_server
             .chain(of_costmap)
-            .map(|(node, key, verdict)| Finding { key: format!("{node}.{key}"), verdict })
+            .map(|(node, key, verdict)| Finding {
+                key: format!("{node}.{key}"),
+                verdict,
+            })
             .collect();
-        for (layer, _) in params.declared.unknown.iter().filter(|(_, plugin)| plugin.is_empty()) {
+        for (layer, _) in params
+            .declared
+            .unknown
+            .iter()
+            .filter(|(_, plugin)| plugin.is_empty())
+        {
             let verdict = KeySupport::Unsupported(
                 Level::Error,
                 "the layer is listed, but names no plugin. THE ROBOT WILL PLAN BLIND to it".into(),
             );
-            findings.push(Finding { key: format!("global_costmap.{layer}.plugin"), verdict });
+            findings.push(Finding {
+                key: format!("global_costmap.{layer}.plugin"),
+                verdict,
+            });
         }
         let unread = "the section must be global_costmap/global_costmap, in this namespace. THE ROBOT'S SIZE \
                       AND SENSORS in it are not read";
@@ -154,21 +214,37 @@ impl Import {
     }
 
     fn of_server(&self, key: &str, value: &Yaml, params: &Params) -> KeySupport {
-        let Some((id, rest)) = key.split_once('.').filter(|_| !self.server.taken.contains(key)) else {
-            return if self.server.taken.contains(key) { KeySupport::Taken } else { by_name(key, value) };
+        let Some((id, rest)) = key
+            .split_once('.')
+            .filter(|_| !self.server.taken.contains(key))
+        else {
+            return if self.server.taken.contains(key) {
+                KeySupport::Taken
+            } else {
+                by_name(key, value)
+            };
         };
         let plugin = self.server.text(&format!("{id}.plugin"), "NavfnPlanner");
         let is_like_ours = SUPPORTED.contains(&class(&plugin));
         match rest {
-            _ if params.layer_config().planner_configs.iter().all(|(listed, _)| listed != id) => {
+            _ if params
+                .layer_config()
+                .planner_configs
+                .iter()
+                .all(|(listed, _)| listed != id) =>
+            {
                 KeySupport::NoEffect("planner_plugins does not list this id")
             }
             "plugin" if is_like_ours => KeySupport::Taken,
             "plugin" => KeySupport::Unsupported(
                 Level::Error,
-                format!("in place of {plugin}, paths are for a round robot that can turn on the spot"),
+                format!(
+                    "in place of {plugin}, paths are for a round robot that can turn on the spot"
+                ),
             ),
-            _ if !is_like_ours => KeySupport::NoEffect("it belongs to a plugin that is not supported"),
+            _ if !is_like_ours => {
+                KeySupport::NoEffect("it belongs to a plugin that is not supported")
+            }
             _ if rest.starts_with("smoother.") => {
                 KeySupport::NoEffect("smoothing here has no settings but `smooth`")
             }
@@ -179,23 +255,32 @@ impl Import {
     fn of_costmap(&self, key: &str, value: &Yaml, params: &Params) -> KeySupport {
         let declared = &params.declared;
         let is_read = |owner: &str| declared.read.contains_key(&format!("{owner}.enabled"));
-        let (layer, owner) =
-            (key.split_once('.').map(|(layer, _)| layer), key.rsplit_once('.').map(|(owner, _)| owner));
-        match declared.unknown.iter().find(|(name, _)| Some(name.as_str()) == layer) {
+        let (layer, owner) = (
+            key.split_once('.').map(|(layer, _)| layer),
+            key.rsplit_once('.').map(|(owner, _)| owner),
+        );
+        match declared
+            .unknown
+            .iter()
+            .find(|(name, _)| Some(name.as_str()) == layer)
+        {
             Some((name, plugin)) if key == format!("{name}.plugin") => KeySupport::Unsupported(
                 Level::Error,
                 format!("there is no such layer as {plugin} here. THE ROBOT WILL PLAN BLIND to it"),
             ),
             Some(_) => KeySupport::NoEffect("it belongs to a layer that is not supported"),
-            None if self.costmap.taken.contains(key) || declared.read.contains_key(key) => KeySupport::Taken,
+            None if self.costmap.taken.contains(key) || declared.read.contains_key(key) => {
+                KeySupport::Taken
+            }
             None if layer.is_some_and(|layer| !is_read(layer)) => {
                 KeySupport::NoEffect("neither plugins nor filters lists this layer")
             }
             None if owner.is_some_and(|owner| !is_read(owner)) => {
                 KeySupport::NoEffect("observation_sources does not list this source")
             }
-            None if layer
-                .is_some_and(|layer| params.get(&format!("{layer}.enabled")) == Some(false.into())) =>
+            None if layer.is_some_and(|layer| {
+                params.get(&format!("{layer}.enabled")) == Some(false.into())
+            }) =>
             {
                 KeySupport::NoEffect("its layer is not enabled")
             }
@@ -206,8 +291,9 @@ impl Import {
 
 fn by_name(key: &str, value: &Yaml) -> KeySupport {
     let name = key.rsplit('.').next().unwrap_or(key);
-    if let Some((_, reason)) =
-        NO_EFFECT.iter().find(|(names, _)| names.split_whitespace().any(|known| known == name))
+    if let Some((_, reason)) = NO_EFFECT
+        .iter()
+        .find(|(names, _)| names.split_whitespace().any(|known| known == name))
     {
         return KeySupport::NoEffect(reason);
     }
@@ -216,7 +302,9 @@ fn by_name(key: &str, value: &Yaml) -> KeySupport {
         .or(yaml_number(value).map(|number| number.to_string()))
         .unwrap_or_else(|| one_line(value));
     match ONLY_AS.iter().find(|(known, ..)| *known == name) {
-        Some((_, usual, ..)) if text == *usual => KeySupport::NoEffect("this is what is done anyway"),
+        Some((_, usual, ..)) if text == *usual => {
+            KeySupport::NoEffect("this is what is done anyway")
+        }
         Some(&(.., level, effect)) => KeySupport::Unsupported(level, effect.into()),
         None => KeySupport::Unsupported(
             Level::Warning,

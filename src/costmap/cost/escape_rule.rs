@@ -34,7 +34,12 @@ impl<'a> EscapeRule<'a> {
     }
 
     fn window(&self, cell: Cell) -> impl Iterator<Item = Cell> + use<> {
-        Rect::around(cell, self.reach, self.line_costs.costmap.geometry().bounds()).cells()
+        Rect::around(
+            cell,
+            self.reach,
+            self.line_costs.costmap.geometry().bounds(),
+        )
+        .cells()
     }
 
     /// Whether a keepout zone, and nothing else, makes the cell lethal.
@@ -55,7 +60,8 @@ impl<'a> EscapeRule<'a> {
         } else {
             (self.reach as i64).pow(2)
         };
-        let is_obstacle = move |cell| costmap.cost(cell) == LETHAL && !(in_zone && self.is_in_zone(cell));
+        let is_obstacle =
+            move |cell| costmap.cost(cell) == LETHAL && !(in_zone && self.is_in_zone(cell));
         let clearance = move |from: Cell| {
             self.window(from)
                 .filter(|&cell| is_obstacle(cell))
@@ -64,11 +70,14 @@ impl<'a> EscapeRule<'a> {
         };
         let is_forbidden_unknown = |cell: Cell| {
             !self.line_costs.allows_unknown()
-                && (costmap.cost(cell) == UNKNOWN || costmap.under_zone(cell) == Some(UnderZone::Unknown))
+                && (costmap.cost(cell) == UNKNOWN
+                    || costmap.under_zone(cell) == Some(UnderZone::Unknown))
         };
         let (least, in_unknown) = (clearance(here), is_forbidden_unknown(here));
         move |next| {
-            !is_obstacle(next) && (in_unknown || !is_forbidden_unknown(next)) && clearance(next) >= least
+            !is_obstacle(next)
+                && (in_unknown || !is_forbidden_unknown(next))
+                && clearance(next) >= least
         }
     }
 
@@ -87,7 +96,9 @@ impl<'a> EscapeRule<'a> {
             self.is_occupied(here) || self.moves_from(here)(next)
         };
         let length = |in_zone: bool| {
-            let steps = path.windows(2).filter(|w| self.is_in_zone(Cell::containing(w[0])) == in_zone);
+            let steps = path
+                .windows(2)
+                .filter(|w| self.is_in_zone(Cell::containing(w[0])) == in_zone);
             steps.map(|w| (w[1] - w[0]).norm()).sum::<f64>()
         };
         // The limit runs between cell centres, and the robot may stand off its own.

@@ -38,10 +38,17 @@ impl FixedPointCosts {
         let slope = (model.price(MAX_GRADED) - model.price(FREE)) / f64::from(MAX_GRADED);
         let rates = [STRAIGHT, DIAGONAL].map(|step| {
             let free = (step / 2) << PLACES;
-            [free + (1 << (PLACES - 1)), (f64::from(free) * slope + 0.5) as u32]
+            [
+                free + (1 << (PLACES - 1)),
+                (f64::from(free) * slope + 0.5) as u32,
+            ]
         });
         let blocked_bytes = UNKNOWN - INSCRIBED + u8::from(model.price(UNKNOWN).is_infinite());
-        Self { rates, blocked_bytes, no_diagonals: if model.diagonals { 0 } else { BLOCKED } }
+        Self {
+            rates,
+            blocked_bytes,
+            no_diagonals: if model.diagonals { 0 } else { BLOCKED },
+        }
     }
 
     #[inline]
@@ -57,7 +64,10 @@ impl FixedPointCosts {
     }
 
     /// The same for eight cost bytes.
-    #[expect(clippy::inline_always, reason = "vector code is compiled into its caller, for each processor")]
+    #[expect(
+        clippy::inline_always,
+        reason = "vector code is compiled into its caller, for each processor"
+    )]
     #[inline(always)]
     pub fn halves<S: Simd>(&self, costs: u32x8<S>) -> Halves<u32x8<S>> {
         let ([straight, diagonal], graded) = (self.rates, costs.min(u32::from(MAX_GRADED)));

@@ -67,12 +67,18 @@ impl<'a> Graph<'a> {
 
     /// The same without its one-way zones. No path is lost, and none costs more.
     pub fn undirected(&self) -> UndirectedGraph<'a> {
-        UndirectedGraph(Self { one_way: None, ..self.clone() })
+        UndirectedGraph(Self {
+            one_way: None,
+            ..self.clone()
+        })
     }
 
     /// The graph whose paths are those of this one, from their ends back to their starts.
     pub fn reversed(&self) -> Self {
-        Self { is_reversed: !self.is_reversed, ..self.clone() }
+        Self {
+            is_reversed: !self.is_reversed,
+            ..self.clone()
+        }
     }
 
     pub fn is_directed(&self) -> bool {
@@ -101,8 +107,16 @@ impl<'a> Graph<'a> {
 
     /// The way to a straight and to a diagonal neighbour, among passable cells of one cost.
     pub fn steps_on(&self, cost: u8) -> [u32; 2] {
-        let [straight, diagonal] = [false, true].map(|is_diagonal| 2 * self.tariff.half(is_diagonal, cost));
-        [straight, if self.model.diagonals { diagonal } else { 2 * straight }]
+        let [straight, diagonal] =
+            [false, true].map(|is_diagonal| 2 * self.tariff.half(is_diagonal, cost));
+        [
+            straight,
+            if self.model.diagonals {
+                diagonal
+            } else {
+                2 * straight
+            },
+        ]
     }
 
     /// The cost of all a tile's cells, if that is the same and passable, and no step is forbidden.
@@ -116,14 +130,21 @@ impl<'a> Graph<'a> {
     #[inline]
     pub fn costs_in(&self, tile: Tile) -> [[u8; SIZE]; SIZE] {
         let corner = self.costmap.index(tile.cell([0, 0]));
-        let row = |y: usize| self.costs.get(corner + y * self.costmap.stride()..)?.first_chunk().copied();
+        let row = |y: usize| {
+            self.costs
+                .get(corner + y * self.costmap.stride()..)?
+                .first_chunk()
+                .copied()
+        };
         std::array::from_fn(|y| row(y).unwrap_or([LETHAL; SIZE]))
     }
 
     /// For each of a tile's cells, a bit for each move that may not start or end there, if there are any.
     #[inline]
     pub fn bans_in(&self, tile: Tile) -> Option<[[u8; SIZE]; SIZE]> {
-        let block = self.one_way?.block_of_bans(self.costmap.index(tile.cell([0, 0])))?;
+        let block = self
+            .one_way?
+            .block_of_bans(self.costmap.index(tile.cell([0, 0])))?;
         Some(block.map(|row| row.map(|bans| bans.rotate_left(4 * u32::from(self.is_reversed)))))
     }
 
@@ -142,19 +163,29 @@ impl<'a> Graph<'a> {
     /// With no regard to one-way zones. A diagonal step needs both cells beside it, so that nothing
     /// slips between corners.
     fn open_moves(&self, node: usize) -> Moves {
-        let open = (0..8).fold(0u8, |open, d| open | u8::from(self.passable(self.towards(node, d, 1))) << d);
+        let open = (0..8).fold(0u8, |open, d| {
+            open | u8::from(self.passable(self.towards(node, d, 1))) << d
+        });
         let diagonal = open & open.rotate_left(1) & open.rotate_right(1) & 0b1010_1010;
         Moves(open & 0b0101_0101 | if self.model.diagonals { diagonal } else { 0 })
     }
 
     /// A bit for each move that a one-way zone at either of its ends forbids.
     pub fn banned_moves(&self, node: usize) -> u8 {
-        let Some(one_way) = self.one_way else { return 0 };
-        let bans = |node| one_way.bans(node).rotate_left(4 * u32::from(self.is_reversed));
+        let Some(one_way) = self.one_way else {
+            return 0;
+        };
+        let bans = |node| {
+            one_way
+                .bans(node)
+                .rotate_left(4 * u32::from(self.is_reversed))
+        };
         if !one_way.is_border(node) {
             return bans(node);
         }
-        (0..STEPS.len()).fold(bans(node), |all, d| all | bans(self.towards(node, d, 1)) & 1 << d)
+        (0..STEPS.len()).fold(bans(node), |all, d| {
+            all | bans(self.towards(node, d, 1)) & 1 << d
+        })
     }
 
     /// Whether one-way zones treat the cells of a node's 3 × 3 block differently.

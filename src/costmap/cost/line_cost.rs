@@ -23,17 +23,28 @@ pub(crate) struct LineCost<'a> {
 impl<'a> LineCost<'a> {
     pub fn new(costmap: &'a Costmap, model: CostModel) -> Self {
         let prices = std::array::from_fn(|cost| model.price(cost as u8));
-        Self { costmap, prices, ends: None, is_reversed: false }
+        Self {
+            costmap,
+            prices,
+            ends: None,
+            is_reversed: false,
+        }
     }
 
     /// For making a path between two points.
     pub fn between(self, ends: [GridPoint; 2]) -> Self {
-        Self { ends: Some(ends.map(Cell::containing)), ..self }
+        Self {
+            ends: Some(ends.map(Cell::containing)),
+            ..self
+        }
     }
 
     /// For paths that are written from their ends back to their starts.
     pub fn reversed(&self) -> Self {
-        Self { is_reversed: !self.is_reversed, ..self.clone() }
+        Self {
+            is_reversed: !self.is_reversed,
+            ..self.clone()
+        }
     }
 
     /// Whether the one-way zones allow a line on the map.
@@ -41,8 +52,14 @@ impl<'a> LineCost<'a> {
     pub fn obeys_one_way(&self, from: GridPoint, to: GridPoint) -> bool {
         self.costmap.one_way().is_none_or(|one_way| {
             let cell = Cell::containing(from);
-            let is_joint = cell == Cell::containing(to) && self.ends.is_none_or(|ends| ends.contains(&cell));
-            is_joint || if self.is_reversed { one_way.allows(to, from) } else { one_way.allows(from, to) }
+            let is_joint =
+                cell == Cell::containing(to) && self.ends.is_none_or(|ends| ends.contains(&cell));
+            is_joint
+                || if self.is_reversed {
+                    one_way.allows(to, from)
+                } else {
+                    one_way.allows(from, to)
+                }
         })
     }
 
@@ -63,8 +80,8 @@ impl<'a> LineCost<'a> {
         let (mut total, mut last, mut last_price) =
             (0.0, cells.first().copied().unwrap_or(Cell::new(0, 0)), 0.0);
         cells.iter().map(move |&cell| {
-            let half =
-                [0.0, 0.5, FRAC_1_SQRT_2][usize::from(cell.x != last.x) + usize::from(cell.y != last.y)];
+            let half = [0.0, 0.5, FRAC_1_SQRT_2]
+                [usize::from(cell.x != last.x) + usize::from(cell.y != last.y)];
             let price = self.prices[usize::from(self.costmap.cost_on_path(cell).min(MAX_GRADED))];
             (total, last, last_price) = (total + half * (price + last_price), cell, price);
             total
@@ -85,7 +102,9 @@ impl<'a> LineCost<'a> {
     pub fn shortcut(&self, from: GridPoint, to: GridPoint, most: f64) -> Option<f64> {
         let geometry = self.costmap.geometry();
         let is_on_map = geometry.covers(from) && geometry.covers(to);
-        match is_on_map.then(|| line_integral::long(self.costmap, &self.prices, [from, to], most))? {
+        match is_on_map
+            .then(|| line_integral::long(self.costmap, &self.prices, [from, to], most))?
+        {
             Some(cost) => self.obeys_one_way(from, to).then_some(cost),
             None if line_integral::is_on_an_edge(from) || line_integral::is_on_an_edge(to) => {
                 Some(self.line_cost(from, to)).filter(|&cost| cost <= most)
@@ -140,7 +159,13 @@ mod tests {
         let (mut rng, mut params, mut free) = (fastrand::Rng::with_seed(1), Params::default(), 0);
         params.set("robot_radius", 0.06).unwrap();
         for _ in 0..40 {
-            let value = |index: usize| if rng.u32(..600) == 0 { 100 } else { -i8::from(index % 70 > 45) };
+            let value = |index: usize| {
+                if rng.u32(..600) == 0 {
+                    100
+                } else {
+                    -i8::from(index % 70 > 45)
+                }
+            };
             let map = OccupancyMap::new(
                 Geometry::new(70, 70, 0.05, Pose::default()).unwrap(),
                 (0..4900).map(value).collect(),

@@ -31,9 +31,13 @@ pub(super) fn short(costmap: &Costmap, prices: &[f64; 256], [a, b]: [GridPoint; 
         return Some(length);
     }
     // The share of the line that lies before it crosses to the second cell of an axis.
-    let share =
-        |edge: usize, from: f64, run: f64| ((f64::from(edge as u32) - 1.0 - from) / run).clamp(0.0, 1.0);
-    let (x, y) = (share(x0.max(x1), a.x, step.x), share(y0.max(y1), a.y, step.y));
+    let share = |edge: usize, from: f64, run: f64| {
+        ((f64::from(edge as u32) - 1.0 - from) / run).clamp(0.0, 1.0)
+    };
+    let (x, y) = (
+        share(x0.max(x1), a.x, step.x),
+        share(y0.max(y1), a.y, step.y),
+    );
     let [first, beside, above, last] = costs.map(|cost| prices[usize::from(cost)]);
     let (sooner, later) = if x < y { (x, y) } else { (y, x) };
     let mean = first * sooner + beside * (y - sooner) + above * (x - sooner) + last * (1.0 - later);
@@ -41,7 +45,9 @@ pub(super) fn short(costmap: &Costmap, prices: &[f64; 256], [a, b]: [GridPoint; 
 }
 
 pub(super) fn is_on_an_edge(point: GridPoint) -> bool {
-    point.iter().any(|&along| whole_part(along + 1.0 - MARGIN) != whole_part(along + 1.0 + MARGIN))
+    point
+        .iter()
+        .any(|&along| whole_part(along + 1.0 - MARGIN) != whole_part(along + 1.0 + MARGIN))
 }
 
 /// Of a positive number below 2^32. A cast would first make sure of that, which takes longer.
@@ -53,11 +59,21 @@ fn whole_part(value: f64) -> usize {
 
 /// For any line on the map, a column of cells at a time. Nothing if it comes within the margin of a
 /// blocked cell, or as soon as it is seen to cost more than `most`.
-pub(super) fn long(costmap: &Costmap, prices: &[f64; 256], [a, b]: [GridPoint; 2], most: f64) -> Option<f64> {
+pub(super) fn long(
+    costmap: &Costmap,
+    prices: &[f64; 256],
+    [a, b]: [GridPoint; 2],
+    most: f64,
+) -> Option<f64> {
     // `u` is the axis along which it runs farther, and `v` the other. Both count from the border.
     let is_steep = (b.x - a.x).abs() < (b.y - a.y).abs();
-    let turned =
-        |end: GridPoint| if is_steep { [end.y + 1.0, end.x + 1.0] } else { [end.x + 1.0, end.y + 1.0] };
+    let turned = |end: GridPoint| {
+        if is_steep {
+            [end.y + 1.0, end.x + 1.0]
+        } else {
+            [end.x + 1.0, end.y + 1.0]
+        }
+    };
     let (a, b) = (turned(a), turned(b));
     let ([u0, v0], [u1, v1]) = if a[0] <= b[0] { (a, b) } else { (b, a) };
     if u1 - u0 < MARGIN {
@@ -66,8 +82,15 @@ pub(super) fn long(costmap: &Costmap, prices: &[f64; 256], [a, b]: [GridPoint; 2
     let slope = (v1 - v0) / (u1 - u0);
     let stretch = (1.0 + slope * slope).sqrt();
     let cells = Bytes::new((costmap.padded(), costmap.stride()), is_steep);
-    let columns = Columns { cells, prices, per_rise: 1.0 / (slope.abs() * ONE).max(1.0) };
-    let (tiles, fixed) = (Bytes::new(costmap.uniform_tiles().by_rows(), is_steep), |v: f64| (v * ONE) as i64);
+    let columns = Columns {
+        cells,
+        prices,
+        per_rise: 1.0 / (slope.abs() * ONE).max(1.0),
+    };
+    let (tiles, fixed) = (
+        Bytes::new(costmap.uniform_tiles().by_rows(), is_steep),
+        |v: f64| (v * ONE) as i64,
+    );
     let (first, last) = (whole_part(u0 - MARGIN), whole_part(u1 + MARGIN));
 
     // The first column and the last are crossed in part.
@@ -94,7 +117,11 @@ pub(super) fn long(costmap: &Costmap, prices: &[f64; 256], [a, b]: [GridPoint; 2
         (column, across) = (end, beyond);
     }
     if last > first {
-        extra += columns.extra(last, [across, fixed(v1)], (u1 - f64::from(last as u32)).max(0.0));
+        extra += columns.extra(
+            last,
+            [across, fixed(v1)],
+            (u1 - f64::from(last as u32)).max(0.0),
+        );
     }
     Some(total(extra)).filter(|&cost| cost.is_finite() && cost <= most)
 }
@@ -103,8 +130,12 @@ pub(super) fn long(costmap: &Costmap, prices: &[f64; 256], [a, b]: [GridPoint; 2
 #[inline]
 fn rows_under([from, to]: [i64; 2]) -> [usize; 3] {
     let margin = (MARGIN * ONE) as i64;
-    [from.min(to) - margin, (from + to) >> 1, from.max(to) + margin]
-        .map(|across| (across >> PLACES) as u32 as usize)
+    [
+        from.min(to) - margin,
+        (from + to) >> 1,
+        from.max(to) + margin,
+    ]
+    .map(|across| (across >> PLACES) as u32 as usize)
 }
 
 /// An array whose columns lie across the line.
@@ -115,7 +146,10 @@ struct Bytes<'a> {
 
 impl<'a> Bytes<'a> {
     fn new((bytes, width): (&'a [u8], usize), is_steep: bool) -> Self {
-        Self { bytes, strides: if is_steep { [width, 1] } else { [1, width] } }
+        Self {
+            bytes,
+            strides: if is_steep { [width, 1] } else { [1, width] },
+        }
     }
 
     #[inline]

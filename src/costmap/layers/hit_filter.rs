@@ -28,9 +28,15 @@ pub(crate) struct HitFilter<'a> {
 impl<'a> HitFilter<'a> {
     pub fn new(seen: &'a Observation, params: &'a Params) -> Self {
         let source = &params.layer_config().sources[seen.source];
-        let (layer, heights) = (&params.layer_config().layers[source.layer], Self::heights(params, source));
+        let (layer, heights) = (
+            &params.layer_config().layers[source.layer],
+            Self::heights(params, source),
+        );
         // The slack keeps a hit that is exactly at a limit.
-        let [near, far] = [(source.marking_ranges[0] - 1e-5).max(0.0), source.marking_ranges[1] + 1e-5];
+        let [near, far] = [
+            (source.marking_ranges[0] - 1e-5).max(0.0),
+            source.marking_ranges[1] + 1e-5,
+        ];
         Self {
             seen,
             source,
@@ -39,14 +45,20 @@ impl<'a> HitFilter<'a> {
             robot_from_map: seen.robot.isometry().inverse(),
             squared_ranges: [near, far].map(|range| (range * range) as f32),
             rises: [heights.start(), heights.end()].map(|height| (height - seen.origin.z) as f32),
-            weight_of_z: if layer.kind == LayerKind::Obstacle { 0.0 } else { 1.0 },
+            weight_of_z: if layer.kind == LayerKind::Obstacle {
+                0.0
+            } else {
+                1.0
+            },
         }
     }
 
     /// The slack keeps the hits of a level sensor that sits exactly at a limit.
     pub fn heights(params: &Params, source: &Source) -> RangeInclusive<f64> {
         let top = match params.layer_config().layers[source.layer].kind {
-            LayerKind::Voxel(column) => column.origin_z + column.z_resolution * column.z_voxels as f64,
+            LayerKind::Voxel(column) => {
+                column.origin_z + column.z_resolution * column.z_voxels as f64
+            }
             _ => f64::INFINITY,
         };
         source.heights[0] - 1e-3..=source.heights[1].min(top) + 1e-3
@@ -58,7 +70,11 @@ impl<'a> HitFilter<'a> {
     }
 
     pub(super) fn obstacles(&self) -> impl Iterator<Item = Vector3<f32>> {
-        self.seen.hits.iter().copied().filter(|&hit| self.marks(hit))
+        self.seen
+            .hits
+            .iter()
+            .copied()
+            .filter(|&hit| self.marks(hit))
     }
 
     pub(super) fn marks(&self, hit: Vector3<f32>) -> bool {
@@ -68,7 +84,10 @@ impl<'a> HitFilter<'a> {
             && !self.is_under_robot(self.seen.end_of(hit))
     }
 
-    #[expect(clippy::needless_bitwise_bool, reason = "without a branch, loops over clouds vectorise")]
+    #[expect(
+        clippy::needless_bitwise_bool,
+        reason = "without a branch, loops over clouds vectorise"
+    )]
     fn is_within_ranges(&self, hit: Vector3<f32>) -> bool {
         let squared = hit.x * hit.x + hit.y * hit.y + hit.z * hit.z * self.weight_of_z;
         (squared >= self.squared_ranges[0]) & (squared <= self.squared_ranges[1])
@@ -85,7 +104,8 @@ impl<'a> HitFilter<'a> {
 
     /// How far a place is outside the padded robot.
     pub(super) fn gap_to(&self, place: Point) -> f64 {
-        self.robot_shape.distance_to(self.robot_from_map * Point2::new(place.x, place.y))
+        self.robot_shape
+            .distance_to(self.robot_from_map * Point2::new(place.x, place.y))
     }
 
     /// A camera puts dozens of hits in each voxel. This keeps the first, and another wherever a
@@ -103,17 +123,28 @@ impl<'a> HitFilter<'a> {
         let eye = Vector3::new(eye.x, eye.y, (seen.origin.z - floor) / thickness)
             .map(|v| (v - v.floor() + OFFSET) as f32);
         let (sin, cos) = geometry.origin().yaw.sin_cos();
-        let [sin, cos, up] =
-            [sin / geometry.resolution(), cos / geometry.resolution(), 1.0 / thickness].map(|v| v as f32);
+        let [sin, cos, up] = [
+            sin / geometry.resolution(),
+            cos / geometry.resolution(),
+            1.0 / thickness,
+        ]
+        .map(|v| v as f32);
         let key = |hit: &Vector3<f32>| {
-            let voxel =
-                [eye.x + cos * hit.x + sin * hit.y, eye.y + cos * hit.y - sin * hit.x, eye.z + up * hit.z];
-            let limits =
-                u64::from(self.is_within_ranges(*hit)) << 1 | u64::from(self.is_within_heights(*hit));
-            voxel.into_iter().fold(limits, |key, index| key << 20 | u64::from(index as i32 as u32 & 0xf_ffff))
+            let voxel = [
+                eye.x + cos * hit.x + sin * hit.y,
+                eye.y + cos * hit.y - sin * hit.x,
+                eye.z + up * hit.z,
+            ];
+            let limits = u64::from(self.is_within_ranges(*hit)) << 1
+                | u64::from(self.is_within_heights(*hit));
+            voxel.into_iter().fold(limits, |key, index| {
+                key << 20 | u64::from(index as i32 as u32 & 0xf_ffff)
+            })
         };
-        let (mut kept, mut last) =
-            (FxHashSet::with_capacity_and_hasher(MANY, rustc_hash::FxBuildHasher), u64::MAX);
+        let (mut kept, mut last) = (
+            FxHashSet::with_capacity_and_hasher(MANY, rustc_hash::FxBuildHasher),
+            u64::MAX,
+        );
         let is_first = |hit: &&Vector3<f32>| {
             let key = key(hit);
             std::mem::replace(&mut last, key) != key && kept.insert(key)
@@ -137,10 +168,19 @@ mod tests {
     fn a_thinned_cloud_marks_the_same_cells_on_any_grid() {
         let (mut rng, params) = (fastrand::Rng::with_seed(1), Params::default());
         let geometry = Geometry::new(99, 99, 0.25, Pose::new(3.1, -9.7, 0.7)).unwrap();
-        let hits = (0..200_000).map(|_| Vector3::from_fn(|_, _| 6.0 * rng.f32() - 3.0)).collect();
-        let seen = Observation { origin: [4.3, 5.2, 0.5].into(), hits, ..Observation::default() };
+        let hits = (0..200_000)
+            .map(|_| Vector3::from_fn(|_, _| 6.0 * rng.f32() - 3.0))
+            .collect();
+        let seen = Observation {
+            origin: [4.3, 5.2, 0.5].into(),
+            hits,
+            ..Observation::default()
+        };
         let cells = |seen| {
-            HitFilter::new(seen, &params).places().map(|at| geometry.cell_at(at)).collect::<BTreeSet<_>>()
+            HitFilter::new(seen, &params)
+                .places()
+                .map(|at| geometry.cell_at(at))
+                .collect::<BTreeSet<_>>()
         };
         let thinned = HitFilter::new(&seen, &params).thinned(&geometry).unwrap();
         assert!(thinned.hits.len() < 2000 && cells(&seen).len() > 300);

@@ -69,7 +69,14 @@ impl Marks {
     }
 
     /// Starts on a new observation.
-    pub fn begin(&mut self, HitFilter { seen, source: settings, .. }: &HitFilter) {
+    pub fn begin(
+        &mut self,
+        HitFilter {
+            seen,
+            source: settings,
+            ..
+        }: &HitFilter,
+    ) {
         (self.observations, self.current) = (self.observations + 1, (seen.source, seen.time));
         let source = self.sources.entry(seen.source).or_default();
         let gap = seen.time - std::mem::replace(&mut source.last_time, seen.time);
@@ -90,19 +97,37 @@ impl Marks {
         let old = self.by_cell.remove(&cell);
         let (was_lethal, is_again) = (
             old.as_ref().map(|old| old.is_lethal),
-            old.as_ref().is_some_and(|old| old.observation == self.observations),
+            old.as_ref()
+                .is_some_and(|old| old.observation == self.observations),
         );
-        let ((evidence, is_lethal), source) = (update(old.map(|old| old.evidence), is_again), self.current.0);
+        let ((evidence, is_lethal), source) = (
+            update(old.map(|old| old.evidence), is_again),
+            self.current.0,
+        );
         let (seen_at, observation) = (self.sources[&source].alive_for, self.observations);
-        self.by_cell.insert(cell, Mark { evidence, is_lethal, place, source, seen_at, observation });
-        self.touched.extend((was_lethal != Some(is_lethal)).then_some(cell));
+        self.by_cell.insert(
+            cell,
+            Mark {
+                evidence,
+                is_lethal,
+                place,
+                source,
+                seen_at,
+                observation,
+            },
+        );
+        self.touched
+            .extend((was_lethal != Some(is_lethal)).then_some(cell));
     }
 
     /// Takes evidence away from a mark. `update` says if it is still lethal, or nothing if it is gone.
     pub fn weaken(&mut self, cell: Cell, update: impl FnOnce(&mut Evidence) -> Option<bool>) {
-        let Some(mark) = self.by_cell.get_mut(&cell) else { return };
+        let Some(mark) = self.by_cell.get_mut(&cell) else {
+            return;
+        };
         let is_lethal = update(&mut mark.evidence);
-        self.touched.extend((is_lethal != Some(mark.is_lethal)).then_some(cell));
+        self.touched
+            .extend((is_lethal != Some(mark.is_lethal)).then_some(cell));
         match is_lethal {
             Some(is_lethal) => mark.is_lethal = is_lethal,
             None => drop(self.by_cell.remove(&cell)),
@@ -125,14 +150,21 @@ impl Marks {
     /// Removes the marks that have not been seen for that long while their sensor was alive.
     pub fn forget(&mut self, unseen_for: f64) {
         let is_old = |mark: &Mark| self.sources[&mark.source].alive_for - mark.seen_at > unseen_for;
-        self.touched.extend(self.by_cell.extract_if(|_, mark| is_old(mark)).map(|(cell, _)| cell));
+        self.touched.extend(
+            self.by_cell
+                .extract_if(|_, mark| is_old(mark))
+                .map(|(cell, _)| cell),
+        );
     }
 
     /// Removes the marks at the chosen places, but not what the `live` sources last saw.
     pub fn clear(&mut self, chosen: impl Fn(Point) -> bool, live: &[usize]) {
-        let is_spared =
-            |mark: &Mark| live.contains(&mark.source) && self.sources[&mark.source].still_shows(mark);
-        let cleared = self.by_cell.extract_if(|_, mark| chosen(mark.place) && !is_spared(mark));
+        let is_spared = |mark: &Mark| {
+            live.contains(&mark.source) && self.sources[&mark.source].still_shows(mark)
+        };
+        let cleared = self
+            .by_cell
+            .extract_if(|_, mark| chosen(mark.place) && !is_spared(mark));
         self.touched.extend(cleared.map(|(cell, _)| cell));
     }
 
@@ -140,7 +172,10 @@ impl Marks {
     pub fn move_to(&mut self, geometry: &Geometry) {
         let old = std::mem::take(&mut self.by_cell);
         // Where a cell has since been cleared or seen again, what was crowded out of it is outdated.
-        let is_unchanged = |cell: &Cell| old.get(cell).is_some_and(|mark| mark.observation <= self.moved_at);
+        let is_unchanged = |cell: &Cell| {
+            old.get(cell)
+                .is_some_and(|mark| mark.observation <= self.moved_at)
+        };
         let mut marks = std::mem::take(&mut self.crowded);
         marks.retain(|(cell, _)| is_unchanged(cell));
         marks.extend(old);
@@ -148,7 +183,8 @@ impl Marks {
         marks.sort_by_key(|(_, mark)| (mark.is_lethal, mark.observation));
         for (_, mark) in marks {
             if let Some(cell) = geometry.cell_at(mark.place) {
-                self.crowded.extend(self.by_cell.insert(cell, mark).map(|other| (cell, other)));
+                self.crowded
+                    .extend(self.by_cell.insert(cell, mark).map(|other| (cell, other)));
             }
         }
         self.moved_at = self.observations;
@@ -159,6 +195,7 @@ impl Marks {
 impl Source {
     /// Whether its last observation, or one within its persistence, made the mark.
     fn still_shows(&self, mark: &Mark) -> bool {
-        mark.observation == self.last_observation || self.alive_for - mark.seen_at < self.persistence
+        mark.observation == self.last_observation
+            || self.alive_for - mark.seen_at < self.persistence
     }
 }

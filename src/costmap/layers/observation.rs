@@ -27,7 +27,10 @@ pub struct Observation {
 
 impl Observation {
     pub(super) fn end_of(&self, ray: Vector3<f32>) -> Point {
-        Point::new(self.origin.x + f64::from(ray.x), self.origin.y + f64::from(ray.y))
+        Point::new(
+            self.origin.x + f64::from(ray.x),
+            self.origin.y + f64::from(ray.y),
+        )
     }
 
     pub(super) fn height_of(&self, ray: Vector3<f32>) -> f64 {

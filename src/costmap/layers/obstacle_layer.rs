@@ -33,9 +33,22 @@ mod tests {
     use crate::params::Params;
 
     /// Looks from a place at the hits, and along the misses.
-    fn look(marks: &mut Marks, source: usize, from: [f64; 2], hits: &[[f32; 2]], misses: &[[f32; 2]]) {
-        let rays = |ends: &[[f32; 2]]| ends.iter().map(|&[x, y]| nalgebra::Vector3::new(x, y, 0.0)).collect();
-        let (origin, robot) = ([from[0], from[1], 0.2].into(), Pose::new(from[0], from[1], 0.0));
+    fn look(
+        marks: &mut Marks,
+        source: usize,
+        from: [f64; 2],
+        hits: &[[f32; 2]],
+        misses: &[[f32; 2]],
+    ) {
+        let rays = |ends: &[[f32; 2]]| {
+            ends.iter()
+                .map(|&[x, y]| nalgebra::Vector3::new(x, y, 0.0))
+                .collect()
+        };
+        let (origin, robot) = (
+            [from[0], from[1], 0.2].into(),
+            Pose::new(from[0], from[1], 0.0),
+        );
         let seen = Observation {
             source,
             origin,
@@ -44,8 +57,10 @@ mod tests {
             misses: rays(misses),
             ..Observation::default()
         };
-        let (geometry, mut params) =
-            (Geometry::new(200, 200, 0.05, Pose::default()).unwrap(), Params::default());
+        let (geometry, mut params) = (
+            Geometry::new(200, 200, 0.05, Pose::default()).unwrap(),
+            Params::default(),
+        );
         params.set("scan_topics", "front rear").unwrap();
         let view = Raytracer::new(HitFilter::new(&seen, &params), &geometry);
         marks.begin(&view.marking);

@@ -54,11 +54,24 @@ mod tests {
     #[test]
     fn a_shadow_falls_behind_a_hit_and_just_beside_it_at_any_bearing() {
         for bearing in [0.0, 1.0, PI, -PI, -0.001] {
-            let at = |range: f32, aside: f32| nalgebra::Rotation2::new(bearing) * Vector2::new(range, aside);
+            let at = |range: f32, aside: f32| {
+                nalgebra::Rotation2::new(bearing) * Vector2::new(range, aside)
+            };
             let shadows = Occlusion::cast_by([(at(2.0, 0.0), 0.1)].into_iter());
-            let touched = [(1.85, 0.0), (1.95, 0.0), (2.5, 0.06), (2.5, -0.06), (2.5, 0.15), (-2.5, 0.0)]
-                .map(|(range, aside)| shadows.touch(at(range, aside), 0.05));
-            assert_eq!(touched, [false, true, true, true, false, false], "at {bearing}");
+            let touched = [
+                (1.85, 0.0),
+                (1.95, 0.0),
+                (2.5, 0.06),
+                (2.5, -0.06),
+                (2.5, 0.15),
+                (-2.5, 0.0),
+            ]
+            .map(|(range, aside)| shadows.touch(at(range, aside), 0.05));
+            assert_eq!(
+                touched,
+                [false, true, true, true, false, false],
+                "at {bearing}"
+            );
         }
     }
 }

@@ -42,16 +42,33 @@ impl TransformStamped {
 impl OneWay {
     /// Nothing if no one-way zone holds a cell.
     pub(crate) fn new(zones: &[Zone], geometry: &Geometry) -> Option<Self> {
-        let headings = || zones.iter().enumerate().filter_map(|(index, zone)| Some((index, zone.one_way?)));
+        let headings = || {
+            zones
+                .iter()
+                .enumerate()
+                .filter_map(|(index, zone)| Some((index, zone.one_way?)))
+        };
         headings().next()?;
         let (stride, rows) = (geometry.width() + 2, geometry.height() + 2);
-        let (rules, last, links) =
-            (vec![0; stride * rows + SPARE], vec![0; stride * rows], vec![TransformStamped::default()]);
-        let mut one_way = Self { stride, rules, last, links };
+        let (rules, last, links) = (
+            vec![0; stride * rows + SPARE],
+            vec![0; stride * rows],
+            vec![TransformStamped::default()],
+        );
+        let mut one_way = Self {
+            stride,
+            rules,
+            last,
+            links,
+        };
         for (zone, heading) in headings() {
             let (sin, cos) = (heading - geometry.origin().yaw).sin_cos();
             one_way.lay(
-                TransformStamped { zone, traffic: Vector2::new(cos, sin), previous: 0 },
+                TransformStamped {
+                    zone,
+                    traffic: Vector2::new(cos, sin),
+                    previous: 0,
+                },
                 zones[zone].cells(geometry),
             );
         }
@@ -62,9 +79,12 @@ impl OneWay {
     }
 
     fn lay(&mut self, link: TransformStamped, cells: impl Iterator<Item = Cell>) {
-        let forbids =
-            |direction: usize| link.forbids(Vector2::new(STEPS[direction].0, STEPS[direction].1).cast());
-        let bans = (0..8).fold(0, |bans, direction| bans | u16::from(forbids(direction)) << direction);
+        let forbids = |direction: usize| {
+            link.forbids(Vector2::new(STEPS[direction].0, STEPS[direction].1).cast())
+        };
+        let bans = (0..8).fold(0, |bans, direction| {
+            bans | u16::from(forbids(direction)) << direction
+        });
         let mut extended = FxHashMap::default();
         for cell in cells {
             let node = self.node(cell);
@@ -99,8 +119,13 @@ impl OneWay {
 
     /// Those of the 8 × 8 nodes from `corner` on, by rows, if there are any.
     pub fn block_of_bans(&self, corner: usize) -> Option<[[u8; 8]; 8]> {
-        let row = |y: usize| self.rules.get(corner + y * self.stride..)?.first_chunk::<8>();
-        let block = std::array::from_fn(|y| row(y).map_or([0; 8], |rules| rules.map(|rule| rule as u8)));
+        let row = |y: usize| {
+            self.rules
+                .get(corner + y * self.stride..)?
+                .first_chunk::<8>()
+        };
+        let block =
+            std::array::from_fn(|y| row(y).map_or([0; 8], |rules| rules.map(|rule| rule as u8)));
         Some(block).filter(|block| *block != [[0; 8]; 8])
     }
 
@@ -118,12 +143,15 @@ impl OneWay {
     /// The index of a zone that forbids moving that way in a cell of the map or its border.
     pub fn against(&self, cell: Cell, way: Vector2<f64>) -> Option<usize> {
         let link = |number: u32| (number > 0).then(|| &self.links[number as usize]);
-        let mut chain = std::iter::successors(link(self.last[self.node(cell)]), |last| link(last.previous));
+        let mut chain =
+            std::iter::successors(link(self.last[self.node(cell)]), |last| link(last.previous));
         chain.find(|link| link.forbids(way)).map(|link| link.zone)
     }
 
     /// Whether no part of a line on the map runs against the traffic.
     pub fn allows(&self, from: GridPoint, to: GridPoint) -> bool {
-        walk(from, to, |cell, length| length <= GRAZE || self.against(cell, to - from).is_none())
+        walk(from, to, |cell, length| {
+            length <= GRAZE || self.against(cell, to - from).is_none()
+        })
     }
 }

@@ -13,15 +13,26 @@ const MOST: f64 = 0.99;
 
 pub(super) fn observe(marks: &mut Marks, view: &Raytracer, cones: RangeConfig, field_of_view: f64) {
     let (seen, geometry) = (view.marking.seen, view.geometry);
-    let Some(&ray) = seen.hits.first().or(seen.misses.first()) else { return };
-    let (axis, is_echo) = (ray.xy().cast::<f64>(), seen.hits.iter().any(|&hit| view.marking.marks(hit)));
+    let Some(&ray) = seen.hits.first().or(seen.misses.first()) else {
+        return;
+    };
+    let (axis, is_echo) = (
+        ray.xy().cast::<f64>(),
+        seen.hits.iter().any(|&hit| view.marking.marks(hit)),
+    );
     let (range, cell_size) = (axis.norm(), geometry.resolution());
     let [near, far] = view.marking.source.clearing_ranges;
-    let reach = if is_echo { range * (1.0 + cell_size) } else { range.min(far) } + cell_size;
+    let reach = if is_echo {
+        range * (1.0 + cell_size)
+    } else {
+        range.min(far)
+    } + cell_size;
     // Only a cell that is more likely taken than free is kept, so with no echo only those can change.
     let cells: Vec<Cell> = if is_echo {
         let eye = Cell::containing(geometry.grid_point(seen.end_of(nalgebra::Vector3::zeros())));
-        Rect::around(eye, (reach / cell_size) as usize + 1, geometry.bounds()).cells().collect()
+        Rect::around(eye, (reach / cell_size) as usize + 1, geometry.bounds())
+            .cells()
+            .collect()
     } else {
         marks.cells().collect()
     };
@@ -30,30 +41,38 @@ pub(super) fn observe(marks: &mut Marks, view: &Raytracer, cones: RangeConfig, f
         let offset = view.towards(cell).cast::<f64>();
         // A cell counts as in the cone if any of it is.
         let distance = offset.norm();
-        let aside =
-            (offset.angle(&axis) - cell_size / 2.0 / distance).max(0.0) / (field_of_view / 2.0).max(1e-6);
+        let aside = (offset.angle(&axis) - cell_size / 2.0 / distance).max(0.0)
+            / (field_of_view / 2.0).max(1e-6);
         if Some(cell) != on_axis && (distance > reach || aside > 1.0) {
             continue;
         }
-        let trust = (1.0 - aside * aside).max(0.0) * (1.0 - (2.0 * (distance - cones.phi)).tanh()) / 2.0;
-        let prior = if let Some(Evidence::Probability(p)) = marks.get(cell).map(|mark| &mark.evidence) {
-            *p
-        } else {
-            0.5
-        };
+        let trust =
+            (1.0 - aside * aside).max(0.0) * (1.0 - (2.0 * (distance - cones.phi)).tanh()) / 2.0;
+        let prior =
+            if let Some(Evidence::Probability(p)) = marks.get(cell).map(|mark| &mark.evidence) {
+                *p
+            } else {
+                0.5
+            };
         let is_before_hit = seen.hits.is_empty() || distance < range - 2.0 * cell_size;
         let posterior = match (is_echo, is_before_hit) {
             _ if Some(cell) == on_axis => prior.max(ECHO),
-            (true, _) => {
-                bayes(prior, 0.5 + trust * (likeness_to_echo(distance, range, range * cell_size) - 0.5))
-            }
+            (true, _) => bayes(
+                prior,
+                0.5 + trust * (likeness_to_echo(distance, range, range * cell_size) - 0.5),
+            ),
             (false, true) if seen.hits.is_empty() && cones.clear_on_max_reading => 0.0,
             (false, true) => bayes(prior, 0.5 - trust / 2.0),
             (false, false) => prior,
         };
-        let (evidence, is_lethal) = (Evidence::Probability(posterior), posterior > cones.mark_threshold);
+        let (evidence, is_lethal) = (
+            Evidence::Probability(posterior),
+            posterior > cones.mark_threshold,
+        );
         if posterior > prior || Some(cell) == on_axis {
-            marks.hit(cell, geometry.world_point(cell.centre()), |_, _| (evidence, is_lethal));
+            marks.hit(cell, geometry.world_point(cell.centre()), |_, _| {
+                (evidence, is_lethal)
+            });
         } else if posterior < prior && view.marking.source.clearing && distance >= near {
             marks.weaken(cell, |old| {
                 *old = evidence;

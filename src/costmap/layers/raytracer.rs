@@ -24,11 +24,17 @@ impl<'a> Raytracer<'a> {
     /// Calls `visit` on each cell of the map that the part of a ray which clears crosses, seen from above.
     #[inline]
     pub fn cross(&self, ray: Vector2<f32>, mut visit: impl FnMut(Cell)) {
-        let ([near, far], length) =
-            (self.marking.source.clearing_ranges.map(|range| range as f32), ray.norm());
+        let ([near, far], length) = (
+            self.marking
+                .source
+                .clearing_ranges
+                .map(|range| range as f32),
+            ray.norm(),
+        );
         if length > near {
             let [from, to] = [near, length.min(far)].map(|range| {
-                self.geometry.grid_point(self.marking.seen.end_of((ray * (range / length)).push(0.0)))
+                self.geometry
+                    .grid_point(self.marking.seen.end_of((ray * (range / length)).push(0.0)))
             });
             walk(from, to, |cell, _| {
                 if self.geometry.contains(cell) {
@@ -52,19 +58,24 @@ impl<'a> Raytracer<'a> {
             _ => marking.is_within_heights(Vector3::zeros()),
         };
         let counts = |ray: &&Vector3<f32>| all_count || marking.is_within_heights(**ray);
-        let hits = seen
-            .hits
-            .iter()
-            .filter(counts)
-            .map(|hit| hit.xy().cap_magnitude((hit.xy().norm() - short_by).max(0.0)));
+        let hits = seen.hits.iter().filter(counts).map(|hit| {
+            hit.xy()
+                .cap_magnitude((hit.xy().norm() - short_by).max(0.0))
+        });
         let rays = hits.chain(seen.misses.iter().filter(counts).map(Vector3::xy));
-        if marking.source.data_type != DataType::PointCloud2 && seen.hits.len() + seen.misses.len() <= MANY {
+        if marking.source.data_type != DataType::PointCloud2
+            && seen.hits.len() + seen.misses.len() <= MANY
+        {
             return rays.collect();
         }
         let mut longest = vec![Vector2::zeros(); SECTORS];
         for ray in rays {
             let known = &mut longest[sector_of(ray)];
-            *known = if ray.norm_squared() > known.norm_squared() { ray } else { *known };
+            *known = if ray.norm_squared() > known.norm_squared() {
+                ray
+            } else {
+                *known
+            };
         }
         longest
     }
@@ -72,9 +83,15 @@ impl<'a> Raytracer<'a> {
     /// The shadows of the chosen hits that are within the marking heights.
     pub fn shadows(&self, chosen: impl Fn(Vector3<f32>) -> bool) -> Occlusion {
         let shield = SHIELDED_CELLS * self.geometry.resolution() as f32;
-        let hits =
-            self.marking.seen.hits.iter().filter(|&&hit| self.marking.is_within_heights(hit) && chosen(hit));
-        Occlusion::cast_by(hits.map(|&hit| (hit.xy(), if self.marking.marks(hit) { 0.0 } else { shield })))
+        let hits = self
+            .marking
+            .seen
+            .hits
+            .iter()
+            .filter(|&&hit| self.marking.is_within_heights(hit) && chosen(hit));
+        Occlusion::cast_by(
+            hits.map(|&hit| (hit.xy(), if self.marking.marks(hit) { 0.0 } else { shield })),
+        )
     }
 
     pub fn is_in(&self, shadows: &Occlusion, cell: Cell) -> bool {
@@ -83,7 +100,10 @@ impl<'a> Raytracer<'a> {
 
     /// From the sensor to a cell's centre.
     pub(super) fn towards(&self, cell: Cell) -> Vector2<f32> {
-        let (centre, origin) = (self.geometry.world_point(cell.centre()), self.marking.seen.origin);
+        let (centre, origin) = (
+            self.geometry.world_point(cell.centre()),
+            self.marking.seen.origin,
+        );
         Vector2::new(centre.x - origin.x, centre.y - origin.y).cast()
     }
 
@@ -104,7 +124,8 @@ impl<'a> Raytracer<'a> {
     /// There are none unless the layer clears the footprint.
     fn cells_within(&self, gap: f64) -> impl Iterator<Item = Cell> {
         let (geometry, marking) = (self.geometry, &self.marking);
-        let reach = (marking.robot_shape.circumscribed_radius() / geometry.resolution()).ceil() as usize;
+        let reach =
+            (marking.robot_shape.circumscribed_radius() / geometry.resolution()).ceil() as usize;
         let around = geometry
             .cell_at(marking.seen.robot.position())
             .filter(|_| marking.layer.clears_footprint)

@@ -33,13 +33,18 @@ struct Received {
 impl StaticLayer {
     /// False if that changes nothing. Patches last until a different map arrives.
     pub fn set_map(&mut self, layer: usize, map: &Arc<OccupancyMap>, placement: Pose) -> bool {
-        self.maps.resize_with(self.maps.len().max(layer + 1), || None);
+        self.maps
+            .resize_with(self.maps.len().max(layer + 1), || None);
         match &mut self.maps[layer] {
             Some(known) if Arc::ptr_eq(&known.original, map) || known.original == *map => {
                 std::mem::replace(&mut known.placement, placement) != placement
             }
             slot => {
-                *slot = Some(Received { original: map.clone(), patched: map.clone(), placement });
+                *slot = Some(Received {
+                    original: map.clone(),
+                    patched: map.clone(),
+                    placement,
+                });
                 true
             }
         }
@@ -48,10 +53,10 @@ impl StaticLayer {
     /// Nothing if the layer has no map yet, and false if the patch changes nothing.
     pub fn patch(&mut self, layer: usize, patch: &Patch) -> Option<Result<bool, MapError>> {
         let map = &mut self.maps.get_mut(layer)?.as_mut()?.patched;
-        Some(
-            map.changed_by(patch)
-                .map(|area| area.map(|area| Arc::make_mut(map).overwrite(area, &patch.data)).is_some()),
-        )
+        Some(map.changed_by(patch).map(|area| {
+            area.map(|area| Arc::make_mut(map).overwrite(area, &patch.data))
+                .is_some()
+        }))
     }
 
     /// Nothing while a map that is required, or the robot of a rolling window, is missing.
@@ -67,20 +72,26 @@ impl StaticLayer {
             return Ok(None);
         }
         let first = (0..layer_config.maps.len()).find_map(received);
-        let own = first.map(|first| first.patched.geometry().placed(first.placement)).transpose()?;
+        let own = first
+            .map(|first| first.patched.geometry().placed(first.placement))
+            .transpose()?;
         let geometry = match (own, self.centre) {
             (_, None) if area.rolling_window => return Ok(None),
             (_, Some(centre)) if area.rolling_window => window(area, Some(centre), own)?,
             (Some(own), _) => self.grown(own, params),
             (None, _) => self.grown(window(area, None, None)?, params),
         };
-        let enabled = (0..layer_config.maps.len()).filter(|&layer| layer_config.maps[layer].enabled);
-        let maps: Vec<(usize, &Received)> =
-            enabled.filter_map(|layer| Some((layer, received(layer)?))).collect();
+        let enabled =
+            (0..layer_config.maps.len()).filter(|&layer| layer_config.maps[layer].enabled);
+        let maps: Vec<(usize, &Received)> = enabled
+            .filter_map(|layer| Some((layer, received(layer)?)))
+            .collect();
         let denoise = layer_config.denoise.filter(|denoise| denoise.covers_map);
         let plain = match maps[..] {
             [(0, only)]
-                if *only.patched.geometry() == geometry && own == Some(geometry) && denoise.is_none() =>
+                if *only.patched.geometry() == geometry
+                    && own == Some(geometry)
+                    && denoise.is_none() =>
             {
                 Some(only.patched.clone())
             }
@@ -92,7 +103,13 @@ impl StaticLayer {
         }
 
         let mut data = vec![-1; geometry.bounds().len()];
-        for (_, Received { patched, placement, .. }) in maps {
+        for (
+            _,
+            Received {
+                patched, placement, ..
+            },
+        ) in maps
+        {
             // No layer erases another's obstacles, and what one knows replaces what another does not.
             patched.project(
                 &patched.geometry().placed(*placement)?,
@@ -110,14 +127,17 @@ impl StaticLayer {
         }
         if let Some(denoise) = denoise {
             let threshold = params.flat.costs.lethal_cost_threshold as u8;
-            let is_obstacle =
-                |cell: Cell| geometry.contains(cell) && is_occupied(data[geometry.offset(cell)], threshold);
+            let is_obstacle = |cell: Cell| {
+                geometry.contains(cell) && is_occupied(data[geometry.offset(cell)], threshold)
+            };
             let specks: Vec<Cell> = geometry
                 .bounds()
                 .cells()
                 .filter(|&c| is_obstacle(c) && is_noise_group(c, denoise, is_obstacle))
                 .collect();
-            specks.into_iter().for_each(|cell| data[geometry.offset(cell)] = 0);
+            specks
+                .into_iter()
+                .for_each(|cell| data[geometry.offset(cell)] = 0);
         }
         Ok(Some(Arc::new(OccupancyMap::new(geometry, data)?)))
     }
@@ -129,17 +149,27 @@ impl StaticLayer {
             + 2.0 * params.flat.robot_shape.circumscribed_radius()
             + params.flat.costs.inflation_radius;
         let margin = (room / own.resolution()).ceil();
-        let corners = [GridPoint::origin(), GridPoint::new(own.width() as f64, own.height() as f64)];
-        let places = corners.into_iter().chain(self.beyond.iter().rev().map(|&place| own.grid_point(place)));
+        let corners = [
+            GridPoint::origin(),
+            GridPoint::new(own.width() as f64, own.height() as f64),
+        ];
+        let places = corners
+            .into_iter()
+            .chain(self.beyond.iter().rev().map(|&place| own.grid_point(place)));
         let (mut grown, [mut low, mut high]) = (own, corners);
         for place in places.filter(|_| params.flat.area.allow_outside_map) {
-            let wider =
-                [low.inf(&place.map(|v| v.floor() - margin)), high.sup(&place.map(|v| v.ceil() + margin))];
+            let wider = [
+                low.inf(&place.map(|v| v.floor() - margin)),
+                high.sup(&place.map(|v| v.ceil() + margin)),
+            ];
             let (corner, size) = (own.world_point(wider[0]), wider[1] - wider[0]);
             let origin = Pose::new(corner.x, corner.y, own.origin().yaw);
-            if let Ok(geometry) =
-                Geometry::new(size.x as usize, size.y as usize, own.resolution() as f32, origin)
-            {
+            if let Ok(geometry) = Geometry::new(
+                size.x as usize,
+                size.y as usize,
+                own.resolution() as f32,
+                origin,
+            ) {
                 (grown, [low, high]) = (geometry, wider);
             }
         }
@@ -148,8 +178,15 @@ impl StaticLayer {
 }
 
 /// A window round a centre moves by whole cells, which line up with a map's where they can.
-fn window(area: &AreaSettings, centre: Option<Point>, map: Option<Geometry>) -> Result<Geometry, MapError> {
-    let (resolution, anchor) = (area.resolution as f32, map.map(|map| map.origin()).unwrap_or_default());
+fn window(
+    area: &AreaSettings,
+    centre: Option<Point>,
+    map: Option<Geometry>,
+) -> Result<Geometry, MapError> {
+    let (resolution, anchor) = (
+        area.resolution as f32,
+        map.map(|map| map.origin()).unwrap_or_default(),
+    );
     let snap = |edge: f64, anchor: f64| {
         anchor + ((edge - anchor) / f64::from(resolution)).round() * f64::from(resolution)
     };
@@ -160,6 +197,7 @@ fn window(area: &AreaSettings, centre: Option<Point>, map: Option<Geometry>) -> 
             0.0,
         )
     });
-    let [width, height] = [area.width, area.height].map(|metres| (metres / area.resolution).round() as usize);
+    let [width, height] =
+        [area.width, area.height].map(|metres| (metres / area.resolution).round() as usize);
     Geometry::new(width, height, resolution, origin)
 }

@@ -50,9 +50,14 @@ impl CostmapFilters {
     pub fn new(context: &Context) -> Self {
         let filters = &context.params.layer_config().filters;
         let mut infos = vec![None; filters.len()];
-        if let Some(first) = filters.iter().position(|filter| filter.kind == FilterKind::Keepout) {
-            infos[first] =
-                Some(FilterInfo { mask_topic: DEFAULT_MASK_TOPIC.into(), ..FilterInfo::default() });
+        if let Some(first) = filters
+            .iter()
+            .position(|filter| filter.kind == FilterKind::Keepout)
+        {
+            infos[first] = Some(FilterInfo {
+                mask_topic: DEFAULT_MASK_TOPIC.into(),
+                ..FilterInfo::default()
+            });
         }
         Self {
             sent: vec![None; filters.len()],
@@ -69,7 +74,10 @@ impl CostmapFilters {
         grids: &mut MapFrames,
         context: &mut Context,
     ) -> Option<String> {
-        let (filter, topic) = (context.params.layer_config().filters[index].clone(), info.mask_topic.clone());
+        let (filter, topic) = (
+            context.params.layer_config().filters[index].clone(),
+            info.mask_topic.clone(),
+        );
         let is_new = !self.masks.contains_key(&topic);
         let fault = if topic.is_empty() {
             Some("filter_mask_topic is empty")
@@ -80,18 +88,24 @@ impl CostmapFilters {
         {
             Some("type must be 1 or 2 for a speed filter")
         } else {
-            (is_new && self.masks.len() >= MAX_MASK_TOPICS).then_some("too many mask topics have been named")
+            (is_new && self.masks.len() >= MAX_MASK_TOPICS)
+                .then_some("too many mask topics have been named")
         };
         if let Some(cause) = fault {
             context.reject_message(&filter.info_topic, cause);
             return None;
         }
-        let is_same_mask = self.infos[index].replace(info).is_some_and(|old| old.mask_topic == topic);
+        let is_same_mask = self.infos[index]
+            .replace(info)
+            .is_some_and(|old| old.mask_topic == topic);
         match self.masks.entry(topic.clone()).or_default() {
             _ if is_same_mask || filter.kind != FilterKind::Keepout => {}
-            Some((frame, mask)) => {
-                grids.receive(GridId::KeepoutFilter(index), &topic, (frame, mask.clone()), context)
-            }
+            Some((frame, mask)) => grids.receive(
+                GridId::KeepoutFilter(index),
+                &topic,
+                (frame, mask.clone()),
+                context,
+            ),
             None => grids.remove(GridId::KeepoutFilter(index), context),
         }
         is_new.then_some(topic)
@@ -114,10 +128,17 @@ impl CostmapFilters {
                 .enumerate()
                 .filter(|(_, filter)| filter.kind == FilterKind::Keepout)
         };
-        let readers = keepouts()
-            .filter(|&(index, _)| self.infos[index].as_ref().is_some_and(|info| info.mask_topic == topic));
-        let plain = (topic == DEFAULT_MASK_TOPIC && keepouts().count() == 0).then_some(GridId::KeepoutTopic);
-        for slot in readers.map(|(index, _)| GridId::KeepoutFilter(index)).chain(plain) {
+        let readers = keepouts().filter(|&(index, _)| {
+            self.infos[index]
+                .as_ref()
+                .is_some_and(|info| info.mask_topic == topic)
+        });
+        let plain = (topic == DEFAULT_MASK_TOPIC && keepouts().count() == 0)
+            .then_some(GridId::KeepoutTopic);
+        for slot in readers
+            .map(|(index, _)| GridId::KeepoutFilter(index))
+            .chain(plain)
+        {
             grids.receive(slot, topic, (frame, mask.clone()), context);
         }
         self.masks.insert(topic.into(), Some((frame.into(), mask)));
@@ -125,14 +146,22 @@ impl CostmapFilters {
 
     fn mask_of(&self, index: usize) -> Option<(&FilterInfo, &str, &OccupancyMap)> {
         let info = self.infos[index].as_ref()?;
-        self.masks.get(&info.mask_topic)?.as_ref().map(|(frame, mask)| (info, frame.as_str(), &**mask))
+        self.masks
+            .get(&info.mask_topic)?
+            .as_ref()
+            .map(|(frame, mask)| (info, frame.as_str(), &**mask))
     }
 
     /// The signals that have changed with the robot's place.
     pub fn advance(&mut self, context: &Context) -> Vec<(usize, FilterOutput)> {
-        let signals = (0..self.infos.len()).filter_map(|index| Some((index, self.signal(index, context)?)));
-        let changed: Vec<_> = signals.filter(|&(index, signal)| self.sent[index] != Some(signal)).collect();
-        changed.iter().for_each(|&(index, signal)| self.sent[index] = Some(signal));
+        let signals =
+            (0..self.infos.len()).filter_map(|index| Some((index, self.signal(index, context)?)));
+        let changed: Vec<_> = signals
+            .filter(|&(index, signal)| self.sent[index] != Some(signal))
+            .collect();
+        changed
+            .iter()
+            .for_each(|&(index, signal)| self.sent[index] = Some(signal));
         changed
     }
 
@@ -155,37 +184,49 @@ impl CostmapFilters {
             FilterKind::Keepout => None,
             FilterKind::Speed { .. } => {
                 let is_percentage = self.infos[index].as_ref()?.kind == PERCENT;
-                let (info, value) =
-                    if filter.enabled { under_robot()? } else { (self.infos[index].as_ref()?, Some(0)) };
+                let (info, value) = if filter.enabled {
+                    under_robot()?
+                } else {
+                    (self.infos[index].as_ref()?, Some(0))
+                };
                 let value = value.filter(|&value| value != -1)?;
                 let is_limit =
                     |limit: &f64| value != 0 && *limit >= 0.0 && !(is_percentage && *limit > 100.0);
                 let limit = Some(scaled(info, value)).filter(is_limit).unwrap_or(0.0);
                 // A controller starts with no limit.
-                (limit > 0.0 || self.sent[index].is_some())
-                    .then_some(FilterOutput::SpeedLimit { limit, is_percentage })
+                (limit > 0.0 || self.sent[index].is_some()).then_some(FilterOutput::SpeedLimit {
+                    limit,
+                    is_percentage,
+                })
             }
-            FilterKind::Binary { default_state, flip_threshold, .. } => {
-                match under_robot().filter(|_| filter.enabled) {
-                    Some((_, Some(-1))) | None if filter.enabled && self.sent[index].is_some() => None,
-                    Some((info, Some(value @ 0..))) => {
-                        Some(FilterOutput::State(default_state != (scaled(info, value) > flip_threshold)))
-                    }
-                    _ => Some(FilterOutput::State(default_state)),
-                }
-            }
+            FilterKind::Binary {
+                default_state,
+                flip_threshold,
+                ..
+            } => match under_robot().filter(|_| filter.enabled) {
+                Some((_, Some(-1))) | None if filter.enabled && self.sent[index].is_some() => None,
+                Some((info, Some(value @ 0..))) => Some(FilterOutput::State(
+                    default_state != (scaled(info, value) > flip_threshold),
+                )),
+                _ => Some(FilterOutput::State(default_state)),
+            },
         }
     }
 
     /// A filter that has no mask does nothing, which must not go unsaid.
     pub fn survey(&self, context: &mut Context) {
         for (index, filter) in context.params.layer_config().filters.iter().enumerate() {
-            let placed =
-                self.mask_of(index).map(|(_, frame, _)| context.frames.map_from(frame, Duration::ZERO));
+            let placed = self
+                .mask_of(index)
+                .map(|(_, frame, _)| context.frames.map_from(frame, Duration::ZERO));
             let report = match placed {
-                _ if !filter.enabled => DiagnosticStatus::new(Level::Info, "off", "it is not enabled"),
+                _ if !filter.enabled => {
+                    DiagnosticStatus::new(Level::Info, "off", "it is not enabled")
+                }
                 Some(Ok(_)) => DiagnosticStatus::ok("its mask is in force"),
-                Some(Err(cause)) => DiagnosticStatus::new(Level::Warning, "waiting_for_transform", cause),
+                Some(Err(cause)) => {
+                    DiagnosticStatus::new(Level::Warning, "waiting_for_transform", cause)
+                }
                 None => {
                     let message = format!(
                         "it does nothing until {:?} names a mask, and that arrives",
@@ -194,7 +235,9 @@ impl CostmapFilters {
                     DiagnosticStatus::new(Level::Warning, "waiting_for_mask", message)
                 }
             };
-            context.journal.report(&format!("filter {}", filter.name), report);
+            context
+                .journal
+                .report(&format!("filter {}", filter.name), report);
         }
     }
 }

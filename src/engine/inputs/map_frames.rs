@@ -44,8 +44,18 @@ impl MapFrames {
             self.foreign.remove(&slot);
             context.post(CostmapUpdate::Grid(slot, Some(grid), Pose::default()));
         } else {
-            let (topic, frame, arrived) = (topic.into(), frame_name(frame).into(), context.now.moment());
-            self.foreign.insert(slot, Foreign { topic, frame, grid, arrived, placed: None });
+            let (topic, frame, arrived) =
+                (topic.into(), frame_name(frame).into(), context.now.moment());
+            self.foreign.insert(
+                slot,
+                Foreign {
+                    topic,
+                    frame,
+                    grid,
+                    arrived,
+                    placed: None,
+                },
+            );
         }
     }
 
@@ -56,7 +66,11 @@ impl MapFrames {
 
     /// Whether a patch in a frame belongs to the slot's map.
     pub fn is_frame_of(&self, slot: GridId, frame: &str, context: &Context) -> bool {
-        match self.foreign.get(&slot).filter(|foreign| foreign.placed.is_some()) {
+        match self
+            .foreign
+            .get(&slot)
+            .filter(|foreign| foreign.placed.is_some())
+        {
             Some(foreign) => frame.is_empty() || frame_name(frame) == foreign.frame,
             None => context.frames.is_global(frame),
         }
@@ -65,25 +79,38 @@ impl MapFrames {
     pub fn advance(&mut self, context: &mut Context) {
         context.health.unplaced_mask = None;
         for (&slot, foreign) in &mut self.foreign {
-            let Err(cause) = foreign.place(slot, context) else { continue };
-            if context.now.seconds_since(foreign.arrived) >= context.params.flat.frames.transform_tolerance {
+            let Err(cause) = foreign.place(slot, context) else {
+                continue;
+            };
+            if context.now.seconds_since(foreign.arrived)
+                >= context.params.flat.frames.transform_tolerance
+            {
                 context.reject_message(&foreign.topic, format_args!("until TF places it: {cause}"));
             }
             let is_in_force = match slot {
-                GridId::KeepoutFilter(index) => context.params.layer_config().filters[index].enabled,
+                GridId::KeepoutFilter(index) => {
+                    context.params.layer_config().filters[index].enabled
+                }
                 _ => slot == GridId::KeepoutTopic,
             };
             if is_in_force {
-                context.health.unplaced_mask =
-                    Some(FrameError::Missing(format!("the mask on {:?} waits: {cause}", foreign.topic)));
+                context.health.unplaced_mask = Some(FrameError::Missing(format!(
+                    "the mask on {:?} waits: {cause}",
+                    foreign.topic
+                )));
             }
         }
 
         let area = &context.params.flat.area;
         let slack = (area.width.min(area.height) / 20.0).min(MAX_OFF_CENTRE);
-        if let Some(robot) =
-            area.rolling_window.then(|| context.frames.robot().ok()).flatten().map(Pose::position)
-            && self.centre.is_none_or(|centre| centre.distance(robot) > slack)
+        if let Some(robot) = area
+            .rolling_window
+            .then(|| context.frames.robot().ok())
+            .flatten()
+            .map(Pose::position)
+            && self
+                .centre
+                .is_none_or(|centre| centre.distance(robot) > slack)
         {
             self.centre = Some(robot);
             context.post(CostmapUpdate::Window(robot));
@@ -95,17 +122,24 @@ impl Foreign {
     /// Once placed it stays while TF is missing, and moves only when a corner would by half a cell.
     fn place(&mut self, slot: GridId, context: &mut Context) -> Result<(), FrameError> {
         let now = context.now;
-        if self.placed.is_some_and(|(checked, _)| now.since(checked) < CHECK_PERIOD) {
+        if self
+            .placed
+            .is_some_and(|(checked, _)| now.since(checked) < CHECK_PERIOD)
+        {
             return Ok(());
         }
-        let found = context.frames.map_from(&self.frame, Duration::ZERO).map(|frame| Pose::flattened(&frame));
+        let found = context
+            .frames
+            .map_from(&self.frame, Duration::ZERO)
+            .map(|frame| Pose::flattened(&frame));
         let (geometry, old) = (self.grid.geometry(), self.placed.map(|(_, old)| old));
         let new = found.or_else(|error| old.ok_or(error))?;
         let has_moved = |old: Pose| {
             let corners = [geometry.origin().position(), geometry.far_corner()]
                 .map(|at| nalgebra::Point2::new(at.x, at.y));
             corners.iter().any(|corner| {
-                (old.isometry() * corner - new.isometry() * corner).norm() > geometry.resolution() / 2.0
+                (old.isometry() * corner - new.isometry() * corner).norm()
+                    > geometry.resolution() / 2.0
             })
         };
         let kept = old.filter(|&old| !has_moved(old));

@@ -38,12 +38,25 @@ impl ObservationBuffer {
         let sources = &context.params.layer_config().sources;
         let Source { topic, name, .. } = &sources[index];
         let is_shared = sources[..index].iter().any(|other| other.topic == *topic);
-        let part = if is_shared { format!("sensor {topic} ({name})") } else { format!("sensor {topic}") };
-        context
-            .journal
-            .record(&part, DiagnosticStatus::new(Level::Info, "idle", "no message has been received"));
+        let part = if is_shared {
+            format!("sensor {topic} ({name})")
+        } else {
+            format!("sensor {topic}")
+        };
+        context.journal.record(
+            &part,
+            DiagnosticStatus::new(Level::Info, "idle", "no message has been received"),
+        );
         let (waiting, starting) = (VecDeque::new(), Some(context.now.moment()));
-        Self { index, part, waiting, last_heard: None, last_used: None, unused_since: None, starting }
+        Self {
+            index,
+            part,
+            waiting,
+            last_heard: None,
+            last_used: None,
+            unused_since: None,
+            starting,
+        }
     }
 
     fn settings<'a>(&self, params: &'a Params) -> &'a Source {
@@ -51,7 +64,8 @@ impl ObservationBuffer {
     }
 
     pub fn is_live(&self, now: Now) -> bool {
-        self.last_used.is_some_and(|(at, _)| now.seconds_since(at) < SENSOR_SILENCE)
+        self.last_used
+            .is_some_and(|(at, _)| now.seconds_since(at) < SENSOR_SILENCE)
     }
 
     /// Whether it is meant to be heard, and never has been.
@@ -61,7 +75,12 @@ impl ObservationBuffer {
 
     /// Why it keeps the engine from planning, if it does. A paused simulation misses nothing.
     pub fn lateness(&self, context: &Context) -> Option<String> {
-        let Source { topic, expected_period, enabled, .. } = self.settings(&context.params);
+        let Source {
+            topic,
+            expected_period,
+            enabled,
+            ..
+        } = self.settings(&context.params);
         let is_late = |(_, at)| context.now.ros.saturating_sub(at).as_secs_f64() > *expected_period;
         (*enabled && *expected_period > 0.0 && self.last_used.is_none_or(is_late)).then(|| {
             format!(
@@ -95,18 +114,28 @@ impl ObservationBuffer {
 
     /// The other types that its topic has in the graph.
     pub fn note_types(&self, others: &[String], context: &mut Context) {
-        let Source { topic, data_type, .. } = self.settings(&context.params);
+        let Source {
+            topic, data_type, ..
+        } = self.settings(&context.params);
         let message = format!(
             "the topic {topic:?} has the type {}, but data_type is {data_type:?}, so nothing is heard",
             others.join(" and ")
         );
-        context.journal.report(&self.part, DiagnosticStatus::new(Level::Warning, "wrong_type", message));
+        context.journal.report(
+            &self.part,
+            DiagnosticStatus::new(Level::Warning, "wrong_type", message),
+        );
     }
 
     pub fn advance(&mut self, context: &mut Context) {
         let (now, patience) = (context.now, context.params.flat.frames.transform_tolerance);
-        let (mut count, mut bytes) =
-            (self.waiting.len(), self.waiting.iter().map(|(reading, _)| reading.bytes()).sum::<usize>());
+        let (mut count, mut bytes) = (
+            self.waiting.len(),
+            self.waiting
+                .iter()
+                .map(|(reading, _)| reading.bytes())
+                .sum::<usize>(),
+        );
         // One that TF never covers must not hold up those behind it.
         for (reading, arrived) in std::mem::take(&mut self.waiting) {
             let is_one_too_many = count > MAX_WAITING || bytes > MAX_WAITING_BYTES;
@@ -121,11 +150,14 @@ impl ObservationBuffer {
         }
         let report = if !self.settings(&context.params).enabled {
             DiagnosticStatus::new(Level::Info, "off", "it or its layer is not enabled")
-        } else if let Some(cause) =
-            self.lateness(context).filter(|_| self.last_used.is_some() && self.unused_since.is_none())
+        } else if let Some(cause) = self
+            .lateness(context)
+            .filter(|_| self.last_used.is_some() && self.unused_since.is_none())
         {
             DiagnosticStatus::new(Level::Error, "sensor_timeout", cause)
-        } else if self.last_heard.is_some_and(|at| now.seconds_since(at) >= SENSOR_SILENCE)
+        } else if self
+            .last_heard
+            .is_some_and(|at| now.seconds_since(at) >= SENSOR_SILENCE)
             && self.last_used.is_some()
             && !self.is_live(now)
         {
@@ -145,13 +177,29 @@ impl ObservationBuffer {
         reading: SensorMessage,
         context: &Context,
     ) -> Result<LocatedMessage, Box<(SensorMessage, FrameError)>> {
-        let (Source { sensor_frame, inf_is_valid, .. }, base) =
-            (self.settings(&context.params), &context.params.flat.frames.robot_base_frame);
+        let (
+            Source {
+                sensor_frame,
+                inf_is_valid,
+                ..
+            },
+            base,
+        ) = (
+            self.settings(&context.params),
+            &context.params.flat.frames.robot_base_frame,
+        );
         let map_from = |frame| context.frames.map_from(frame, reading.stamp);
-        let sensor_frame = if sensor_frame.is_empty() { &reading.frame } else { sensor_frame };
-        match map_from(&reading.frame).and_then(|data| Ok((data, map_from(sensor_frame)?, map_from(base)?))) {
+        let sensor_frame = if sensor_frame.is_empty() {
+            &reading.frame
+        } else {
+            sensor_frame
+        };
+        match map_from(&reading.frame)
+            .and_then(|data| Ok((data, map_from(sensor_frame)?, map_from(base)?)))
+        {
             Ok((map_from_data, map_from_sensor, map_from_base)) => {
-                let (source, time, robot) = (self.index, context.now.ros, Pose::flattened(&map_from_base));
+                let (source, time, robot) =
+                    (self.index, context.now.ros, Pose::flattened(&map_from_base));
                 Ok(LocatedMessage {
                     source,
                     reading,
@@ -171,8 +219,12 @@ impl ObservationBuffer {
         self.waiting.clear();
         (self.last_used, self.unused_since, self.starting) =
             (Some((context.now.moment(), placed.time)), None, None);
-        let (source, height) = (self.settings(&context.params), placed.map_from_data.translation.z);
-        let is_blind = source.marking && !HitFilter::heights(&context.params, source).contains(&height);
+        let (source, height) = (
+            self.settings(&context.params),
+            placed.map_from_data.translation.z,
+        );
+        let is_blind =
+            source.marking && !HitFilter::heights(&context.params, source).contains(&height);
         let report = if is_blind && source.data_type != DataType::PointCloud2 {
             let message = format!(
                 "the sensor is at a height of {height:.2} m, so level beams mark nothing; see \
@@ -192,7 +244,10 @@ impl ObservationBuffer {
         if self.starting.is_some() && context.frames.robot().is_err() {
             self.starting = Some(now.moment());
         }
-        if self.starting.is_none_or(|at| now.seconds_since(at) >= SENSOR_SILENCE) {
+        if self
+            .starting
+            .is_none_or(|at| now.seconds_since(at) >= SENSOR_SILENCE)
+        {
             context.reject_message(&self.settings(&params).topic, cause);
         }
         self.note_unused(&cause.to_string(), context);
@@ -202,7 +257,10 @@ impl ObservationBuffer {
         let since = *self.unused_since.get_or_insert(context.now.moment());
         if context.now.seconds_since(since) >= SENSOR_SILENCE {
             let message = format!("messages arrive, but are not used: {cause}");
-            context.journal.report(&self.part, DiagnosticStatus::new(Level::Warning, "refused", message));
+            context.journal.report(
+                &self.part,
+                DiagnosticStatus::new(Level::Warning, "refused", message),
+            );
         }
     }
 }

@@ -42,16 +42,24 @@ impl PointCloud {
                 "width x height is {width} x {height}, over the limit of {MAX_POINTS} points"
             ));
         } else if self.data.len() > MAX_BYTES {
-            return Err(format!("data is larger than the limit of {} MiB", MAX_BYTES >> 20));
+            return Err(format!(
+                "data is larger than the limit of {} MiB",
+                MAX_BYTES >> 20
+            ));
         } else if width * height == 0 && bytes == 0 {
             return Ok(());
         }
         self.coordinates()?;
         // Some drivers leave the row_step of a single row at zero.
         if height > 1 && row_step < row {
-            Err(format!("row_step is {row_step}, less than width x point_step, which is {row}"))
+            Err(format!(
+                "row_step is {row_step}, less than width x point_step, which is {row}"
+            ))
         } else if bytes != height * row_step.max(row) {
-            Err(format!("data has {bytes} bytes, but height x row_step is {}", height * row_step.max(row)))
+            Err(format!(
+                "data has {bytes} bytes, but height x row_step is {}",
+                height * row_step.max(row)
+            ))
         } else {
             Ok(())
         }
@@ -61,12 +69,20 @@ impl PointCloud {
     fn coordinates(&self) -> Result<[(usize, bool); 3], String> {
         let find = |name: &str| {
             let mut named = self.fields.iter().filter(|field| field.name == name);
-            let (Some(&PointField { offset, datatype, .. }), None) = (named.next(), named.next()) else {
+            let (
+                Some(&PointField {
+                    offset, datatype, ..
+                }),
+                None,
+            ) = (named.next(), named.next())
+            else {
                 return Err(format!("fields must have exactly one named {name:?}"));
             };
             let end = u64::from(offset) + if datatype == FLOAT64 { 8 } else { 4 };
             if ![FLOAT32, FLOAT64].contains(&datatype) {
-                Err(format!("the field {name} has the datatype {datatype}, which is not FLOAT32 or FLOAT64"))
+                Err(format!(
+                    "the field {name} has the datatype {datatype}, which is not FLOAT32 or FLOAT64"
+                ))
             } else if end > u64::from(self.point_step) {
                 Err(format!(
                     "the field {name} ends at byte {end}, past the point_step of {}",
@@ -89,12 +105,18 @@ impl PointCloud {
 
     /// Each point of a checked cloud that is not NaN or far beyond any range, after `place`.
     pub fn points(&self, place: impl Fn(Vector3<f32>) -> Vector3<f32>) -> Vec<Vector3<f32>> {
-        let Ok(coordinates) = self.coordinates() else { return Vec::new() };
+        let Ok(coordinates) = self.coordinates() else {
+            return Vec::new();
+        };
         let (offsets, big) = (coordinates.map(|(offset, _)| offset), self.is_bigendian);
         // The usual layout gets a loop with no choices in it.
         if !big && coordinates.iter().all(|&(_, is_double)| !is_double) {
             return self.collect(|point| {
-                place(offsets.map(|at| f32::from_le_bytes(bytes(point, at, false))).into())
+                place(
+                    offsets
+                        .map(|at| f32::from_le_bytes(bytes(point, at, false)))
+                        .into(),
+                )
             });
         }
         self.collect(|point| {
@@ -112,9 +134,15 @@ impl PointCloud {
     fn collect(&self, read: impl Fn(&[u8]) -> Vector3<f32>) -> Vec<Vector3<f32>> {
         let (width, step) = (self.width as usize, self.point_step as usize);
         let mut points = Vec::with_capacity(width * self.height as usize);
-        for row in self.data.chunks((self.row_step as usize).max(width * step).max(1)) {
+        for row in self
+            .data
+            .chunks((self.row_step as usize).max(width * step).max(1))
+        {
             points.extend(
-                row.chunks_exact(step).take(width).map(&read).filter(|point| point.norm_squared() < 1e8),
+                row.chunks_exact(step)
+                    .take(width)
+                    .map(&read)
+                    .filter(|point| point.norm_squared() < 1e8),
             );
         }
         points
@@ -159,8 +187,14 @@ mod tests {
         let faults: [(Fault, &str); 8] = [
             (|cloud| cloud.data.truncate(23), "data has 23 bytes"),
             (|cloud| cloud.row_step = 11, "row_step is 11"),
-            (|cloud| (cloud.width, cloud.height) = (u32::MAX, u32::MAX), "over the limit"),
-            (|cloud| cloud.fields[2].offset = u32::MAX, "z ends at byte 4294967299"),
+            (
+                |cloud| (cloud.width, cloud.height) = (u32::MAX, u32::MAX),
+                "over the limit",
+            ),
+            (
+                |cloud| cloud.fields[2].offset = u32::MAX,
+                "z ends at byte 4294967299",
+            ),
             (|cloud| cloud.fields[1].offset = 2, "overlap"),
             (|cloud| cloud.fields[0].datatype = 3, "x has the datatype 3"),
             (|cloud| cloud.fields[0].name = "y".into(), "one named \"x\""),
@@ -184,7 +218,11 @@ mod tests {
         for _ in 0..300_000 {
             let mut cloud = two_points();
             for _ in 0..rng.usize(..5) {
-                let number = if rng.f32() < 0.1 { u32::MAX >> rng.u32(..32) } else { rng.u32(..33) };
+                let number = if rng.f32() < 0.1 {
+                    u32::MAX >> rng.u32(..32)
+                } else {
+                    rng.u32(..33)
+                };
                 match rng.usize(..8) {
                     0 => cloud.width = number % 5,
                     1 => cloud.height = number,
@@ -203,12 +241,18 @@ mod tests {
             };
             cloud.data = (0..bytes).map(|_| rng.u8(..)).collect();
             if cloud.check().is_ok() {
-                let (points, read) = (cloud.width as usize * cloud.height as usize, std::cell::Cell::new(0));
+                let (points, read) = (
+                    cloud.width as usize * cloud.height as usize,
+                    std::cell::Cell::new(0),
+                );
                 let kept = cloud.points(|point| {
                     read.set(read.get() + 1);
                     point
                 });
-                assert!(read.get() == points && kept.iter().flatten().all(|v| v.is_finite()), "{cloud:?}");
+                assert!(
+                    read.get() == points && kept.iter().flatten().all(|v| v.is_finite()),
+                    "{cloud:?}"
+                );
                 accepted += 1;
             }
         }

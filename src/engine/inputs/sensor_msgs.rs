@@ -52,28 +52,34 @@ impl SensorMessage {
         match self.data {
             _ if self.frame.is_empty() => Err("header.frame_id is empty".into()),
             SensorData::PointCloud(ref cloud) => cloud.check(),
-            SensorData::Scan(Scan { angle_min, angle_increment, .. })
-                if !(angle_min + angle_increment).is_finite() =>
-            {
+            SensorData::Scan(Scan {
+                angle_min,
+                angle_increment,
+                ..
+            }) if !(angle_min + angle_increment).is_finite() => {
                 Err("angle_min and angle_increment must be finite".into())
             }
-            SensorData::Scan(Scan { range_min, range_max, .. }) if !(0.0..range_max).contains(&range_min) => {
-                Err(format!(
-                    "range_min is {range_min} and range_max {range_max}, which leaves no valid range"
-                ))
-            }
+            SensorData::Scan(Scan {
+                range_min,
+                range_max,
+                ..
+            }) if !(0.0..range_max).contains(&range_min) => Err(format!(
+                "range_min is {range_min} and range_max {range_max}, which leaves no valid range"
+            )),
             SensorData::Scan(Scan { ref ranges, .. }) if ranges.len() > MAX_BEAMS => {
                 Err(format!("ranges has more than {MAX_BEAMS} values"))
             }
-            SensorData::Range(Range { limits: [min, max], .. })
-                if !((0.0..=max).contains(&min) && max > 0.0) =>
-            {
-                Err(format!("min_range is {min} and max_range {max}, which leaves no valid range"))
-            }
+            SensorData::Range(Range {
+                limits: [min, max], ..
+            }) if !((0.0..=max).contains(&min) && max > 0.0) => Err(format!(
+                "min_range is {min} and max_range {max}, which leaves no valid range"
+            )),
             SensorData::Range(Range { field_of_view, .. })
                 if !(0.0..=std::f32::consts::TAU).contains(&field_of_view) =>
             {
-                Err(format!("field_of_view is {field_of_view}, but must be from 0 to 2π radians"))
+                Err(format!(
+                    "field_of_view is {field_of_view}, but must be from 0 to 2π radians"
+                ))
             }
             SensorData::Scan(_) | SensorData::Range(_) => Ok(()),
         }
@@ -105,10 +111,18 @@ pub(crate) struct LocatedMessage {
 impl LocatedMessage {
     pub fn observation(&self) -> Observation {
         let origin = Point3::from(self.map_from_sensor.translation.vector);
-        let rotation = self.map_from_data.rotation.to_rotation_matrix().into_inner().cast::<f32>();
+        let rotation = self
+            .map_from_data
+            .rotation
+            .to_rotation_matrix()
+            .into_inner()
+            .cast::<f32>();
         let offset = (self.map_from_data.translation.vector - origin.coords).cast::<f32>();
         let place = |point: Vector3<f32>| rotation * point + offset;
-        let (time, map_from_sensor) = (self.time.as_secs_f64(), self.map_from_sensor.rotation.cast());
+        let (time, map_from_sensor) = (
+            self.time.as_secs_f64(),
+            self.map_from_sensor.rotation.cast(),
+        );
         let mut seen = Observation {
             source: self.source,
             time,
@@ -122,7 +136,8 @@ impl LocatedMessage {
         let mut add = |direction: Vector3<f32>, range: f32, [min, max]: [f32; 2]| {
             if (min..max).contains(&range) {
                 seen.hits.push(place(direction * range.min(FAR)));
-            } else if self.inf_is_valid && (range == f32::INFINITY || range.total_cmp(&max).is_eq()) {
+            } else if self.inf_is_valid && (range == f32::INFINITY || range.total_cmp(&max).is_eq())
+            {
                 seen.misses.push(place(direction * max.min(FAR)));
             }
         };
@@ -130,12 +145,21 @@ impl LocatedMessage {
             SensorData::PointCloud(ref cloud) => seen.hits = cloud.points(place),
             SensorData::Scan(ref scan) => {
                 for (beam, &range) in scan.ranges.iter().enumerate() {
-                    let (sin, cos) =
-                        (f64::from(scan.angle_min) + beam as f64 * f64::from(scan.angle_increment)).sin_cos();
-                    add(Vector3::new(cos, sin, 0.0).cast(), range, [scan.range_min, scan.range_max]);
+                    let (sin, cos) = (f64::from(scan.angle_min)
+                        + beam as f64 * f64::from(scan.angle_increment))
+                    .sin_cos();
+                    add(
+                        Vector3::new(cos, sin, 0.0).cast(),
+                        range,
+                        [scan.range_min, scan.range_max],
+                    );
                 }
             }
-            SensorData::Range(Range { field_of_view, limits: [min, max], range }) => {
+            SensorData::Range(Range {
+                field_of_view,
+                limits: [min, max],
+                range,
+            }) => {
                 let is_fixed_hit = min >= max && range == f32::NEG_INFINITY;
                 add(
                     Vector3::x(),

@@ -63,7 +63,9 @@ impl StampedPose {
 
     /// The pose in its own frame, whatever its tilt. A quaternion that is not finite gives such a yaw.
     pub fn seen_from_above(&self) -> Pose {
-        let yaw = self.rotation().map_or(f64::NAN, |rotation| rotation.unwrap_or_default().euler_angles().2);
+        let yaw = self.rotation().map_or(f64::NAN, |rotation| {
+            rotation.unwrap_or_default().euler_angles().2
+        });
         Pose::new(self.position.x, self.position.y, yaw)
     }
 
@@ -161,22 +163,46 @@ impl TfBuffer {
         self.heard_tf |= !link.is_static;
         let (parent, child) = (frame_name(&link.pose.frame), frame_name(&link.child));
         let refuse = |cause: &dyn std::fmt::Display| format!("{parent:?} to {child:?}: {cause}");
-        let lead = if link.is_static { Duration::ZERO } else { link.pose.stamp.saturating_sub(self.now) };
-        if lead > AFTER_RESET && self.reset_to.is_some_and(|reset| self.now < reset + AFTER_RESET) {
+        let lead = if link.is_static {
+            Duration::ZERO
+        } else {
+            link.pose.stamp.saturating_sub(self.now)
+        };
+        if lead > AFTER_RESET
+            && self
+                .reset_to
+                .is_some_and(|reset| self.now < reset + AFTER_RESET)
+        {
             return Ok(());
         } else if lead > MAX_AHEAD {
             // Sim time stands at zero until the first message on /clock.
             let cause = "the stamp is far in the future; is use_sim_time the same on every node?";
-            return if self.now.is_zero() { Ok(()) } else { Err(refuse(&cause)) };
+            return if self.now.is_zero() {
+                Ok(())
+            } else {
+                Err(refuse(&cause))
+            };
         }
         self.drop_stale_cycle(parent, child);
-        let transform = self.check(parent, child, link).map_err(|cause| refuse(&cause))?;
-        if self.latest.get(child).is_some_and(|old| self.supersedes(&transform, old)) {
+        let transform = self
+            .check(parent, child, link)
+            .map_err(|cause| refuse(&cause))?;
+        if self
+            .latest
+            .get(child)
+            .is_some_and(|old| self.supersedes(&transform, old))
+        {
             self.registry.remove_frame(child);
             self.latest.remove(child);
         }
-        self.registry.add_transform(transform.clone()).map_err(|error| refuse(&error))?;
-        if self.latest.get(child).is_none_or(|old| old.timestamp().at() <= transform.timestamp().at()) {
+        self.registry
+            .add_transform(transform.clone())
+            .map_err(|error| refuse(&error))?;
+        if self
+            .latest
+            .get(child)
+            .is_none_or(|old| old.timestamp().at() <= transform.timestamp().at())
+        {
             self.latest.insert(child.into(), transform);
         }
         self.names.extend([parent, child].map(String::from));
@@ -185,20 +211,40 @@ impl TfBuffer {
 
     /// If a stray transform came first, the good ones would close a cycle for ever.
     fn drop_stale_cycle(&mut self, parent: &str, child: &str) {
-        let above = std::iter::successors(self.latest.get(parent), |link| self.latest.get(link.parent()));
-        let Some(length) = above.clone().position(|link| link.parent() == child) else { return };
-        let is_stale =
-            |link: &&Transform| link.timestamp().at().is_some_and(|at| duration(at) + STALE_LINK < self.now);
-        if let Some(stale) = above.take(length + 1).find(is_stale).map(|link| link.child().to_string()) {
+        let above = std::iter::successors(self.latest.get(parent), |link| {
+            self.latest.get(link.parent())
+        });
+        let Some(length) = above.clone().position(|link| link.parent() == child) else {
+            return;
+        };
+        let is_stale = |link: &&Transform| {
+            link.timestamp()
+                .at()
+                .is_some_and(|at| duration(at) + STALE_LINK < self.now)
+        };
+        if let Some(stale) = above
+            .take(length + 1)
+            .find(is_stale)
+            .map(|link| link.child().to_string())
+        {
             self.registry.remove_frame(&stale);
             self.latest.remove(&stale);
         }
     }
 
-    fn check(&self, parent: &str, child: &str, link: &TransformStamped) -> Result<Transform, String> {
-        let (t, q) = (link.pose.position, link.pose.rotation()?.ok_or("the quaternion is all zeros")?);
-        let mut ancestors =
-            std::iter::successors(Some(parent), |&frame| Some(self.latest.get(frame)?.parent()));
+    fn check(
+        &self,
+        parent: &str,
+        child: &str,
+        link: &TransformStamped,
+    ) -> Result<Transform, String> {
+        let (t, q) = (
+            link.pose.position,
+            link.pose.rotation()?.ok_or("the quaternion is all zeros")?,
+        );
+        let mut ancestors = std::iter::successors(Some(parent), |&frame| {
+            Some(self.latest.get(frame)?.parent())
+        });
         if parent.is_empty() || child.is_empty() || parent == child {
             return Err("frame_id and child_frame_id must be two different names".into());
         } else if !t.iter().all(|v| v.abs() <= 1e9) {
@@ -212,15 +258,23 @@ impl TfBuffer {
         }
         let translation = transforms::geometry::Vector3::new(t.x, t.y, t.z);
         let rotation = transforms::geometry::Quaternion::from_wxyz(q.w, q.i, q.j, q.k);
-        let stamp = if link.is_static { Stamp::Static } else { Stamp::At(timestamp(link.pose.stamp)) };
-        Transform::new(parent, child, translation, rotation, stamp).map_err(|error| error.to_string())
+        let stamp = if link.is_static {
+            Stamp::Static
+        } else {
+            Stamp::At(timestamp(link.pose.stamp))
+        };
+        Transform::new(parent, child, translation, rotation, stamp)
+            .map_err(|error| error.to_string())
     }
 
     /// Whether a frame's history is void: it has a new parent or kind, or what is stored is from
     /// the future of both the clock and the sender, as a late message from before a reset is.
     fn supersedes(&self, new: &Transform, old: &Transform) -> bool {
         new.parent() != old.parent()
-            || match (new.timestamp().at().map(duration), old.timestamp().at().map(duration)) {
+            || match (
+                new.timestamp().at().map(duration),
+                old.timestamp().at().map(duration),
+            ) {
                 (Some(new), Some(old)) => old > self.now && old > new + MAX_DISORDER,
                 (new, old) => new.is_some() != old.is_some(),
             }
@@ -242,7 +296,10 @@ impl TfBuffer {
         }
         let (map_from_base, at) = self.lookup(&self.settings.robot_base_frame, Duration::ZERO)?;
         let at = at.unwrap_or(self.now);
-        let (age, limit) = (self.now.saturating_sub(at).as_secs_f64(), self.settings.max_pose_age);
+        let (age, limit) = (
+            self.now.saturating_sub(at).as_secs_f64(),
+            self.settings.max_pose_age,
+        );
         if age > limit && limit > 0.0 {
             return Err(FrameError::Stale { age, limit });
         }
@@ -250,24 +307,36 @@ impl TfBuffer {
     }
 
     /// At exactly the stamp, unless that is zero.
-    pub(crate) fn map_from(&self, frame: &str, stamp: Duration) -> Result<Isometry3<f64>, FrameError> {
+    pub(crate) fn map_from(
+        &self,
+        frame: &str,
+        stamp: Duration,
+    ) -> Result<Isometry3<f64>, FrameError> {
         Ok(self.lookup(frame, stamp)?.0)
     }
 
     /// Uses the latest transform where there is none at the pose's time.
     pub(crate) fn locate(&self, pose: &StampedPose) -> Result<Target, FrameError> {
         let rotation = pose.rotation().map_err(FrameError::Malformed)?;
-        let map_from_frame =
-            self.map_from(&pose.frame, pose.stamp).or_else(|_| self.map_from(&pose.frame, Duration::ZERO))?;
+        let map_from_frame = self
+            .map_from(&pose.frame, pose.stamp)
+            .or_else(|_| self.map_from(&pose.frame, Duration::ZERO))?;
         // Only the position's own NaN may spoil it, and the planner names that.
         let [x, y, z] = pose.position.into();
         let position = Translation3::new(x, y, if z.is_finite() { z } else { 0.0 });
         let pose = Pose::flattened(&(map_from_frame * position * rotation.unwrap_or_default()));
-        Ok(Target { point: pose.position(), yaw: rotation.map(|_| pose.yaw) })
+        Ok(Target {
+            point: pose.position(),
+            yaw: rotation.map(|_| pose.yaw),
+        })
     }
 
     /// The transform into the global frame, and its time unless the chain is static.
-    fn lookup(&self, frame: &str, stamp: Duration) -> Result<(Isometry3<f64>, Option<Duration>), FrameError> {
+    fn lookup(
+        &self,
+        frame: &str,
+        stamp: Duration,
+    ) -> Result<(Isometry3<f64>, Option<Duration>), FrameError> {
         let (target, source) = (frame_name(&self.settings.global_frame), frame_name(frame));
         if source.is_empty() || source == target {
             return Ok((Isometry3::identity(), None));
@@ -279,14 +348,23 @@ impl TfBuffer {
             ))
         };
         let at = match stamp {
-            Duration::ZERO => self.registry.latest_common_time(target, source).map_err(missing)?.at(),
+            Duration::ZERO => self
+                .registry
+                .latest_common_time(target, source)
+                .map_err(missing)?
+                .at(),
             stamp => Some(timestamp(stamp)),
         };
-        let found =
-            self.registry.get_transform(target, source, at.unwrap_or(Timestamp::zero())).map_err(missing)?;
+        let found = self
+            .registry
+            .get_transform(target, source, at.unwrap_or(Timestamp::zero()))
+            .map_err(missing)?;
         let (t, q) = (found.translation(), found.rotation());
         let rotation = UnitQuaternion::new_normalize(Quaternion::new(q.w, q.x, q.y, q.z));
-        Ok((Translation3::new(t.x, t.y, t.z) * rotation, at.map(duration)))
+        Ok((
+            Translation3::new(t.x, t.y, t.z) * rotation,
+            at.map(duration),
+        ))
     }
 
     fn explain(&self, error: &RegistryError) -> String {
@@ -315,10 +393,23 @@ fn duration(stamp: Timestamp) -> Duration {
 mod tests {
     use super::*;
 
-    fn add(frames: &mut TfBuffer, parent: &str, child: &str, x: f64, seconds: f64) -> Result<(), String> {
+    fn add(
+        frames: &mut TfBuffer,
+        parent: &str,
+        child: &str,
+        x: f64,
+        seconds: f64,
+    ) -> Result<(), String> {
         let stamp = Duration::from_secs_f64(seconds);
-        let pose = StampedPose { stamp, ..StampedPose::flat(parent, Pose::new(x, 0.0, 0.0)) };
-        frames.add(&TransformStamped { child: child.into(), pose, is_static: seconds == 0.0 })
+        let pose = StampedPose {
+            stamp,
+            ..StampedPose::flat(parent, Pose::new(x, 0.0, 0.0))
+        };
+        frames.add(&TransformStamped {
+            child: child.into(),
+            pose,
+            is_static: seconds == 0.0,
+        })
     }
 
     fn at(seconds: u64) -> TfBuffer {

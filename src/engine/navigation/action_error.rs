@@ -34,14 +34,34 @@ pub struct ActionError {
 }
 
 impl ActionError {
-    pub(crate) fn new(code: ErrorCode, status: &'static str, message: impl std::fmt::Display) -> Self {
-        Self { code, status, message: message.to_string() }
+    pub(crate) fn new(
+        code: ErrorCode,
+        status: &'static str,
+        message: impl std::fmt::Display,
+    ) -> Self {
+        Self {
+            code,
+            status,
+            message: message.to_string(),
+        }
     }
 
-    pub(crate) fn of_leg(error: &PlanError, leg: usize, goals: &[Point], occasion: &ReplanContext) -> Self {
-        let which =
-            if goals.len() > 1 { format!("goal {} of {}: ", leg + 1, goals.len()) } else { String::new() };
-        Self::new(code(error, goals[leg], occasion), error.status(), format!("{which}{error}"))
+    pub(crate) fn of_leg(
+        error: &PlanError,
+        leg: usize,
+        goals: &[Point],
+        occasion: &ReplanContext,
+    ) -> Self {
+        let which = if goals.len() > 1 {
+            format!("goal {} of {}: ", leg + 1, goals.len())
+        } else {
+            String::new()
+        };
+        Self::new(
+            code(error, goals[leg], occasion),
+            error.status(),
+            format!("{which}{error}"),
+        )
     }
 }
 
@@ -62,14 +82,21 @@ impl From<NotReady> for ActionError {
 /// Nav2's trees recover only from `Unknown`, `Timeout` and `NoValidPath`. Under them, a cause gets
 /// its own code only where NavFn would give that too.
 fn code(error: &PlanError, goal: Point, occasion: &ReplanContext) -> ErrorCode {
-    let Snapshot { costmap, params, .. } = &occasion.snapshot;
+    let Snapshot {
+        costmap, params, ..
+    } = &occasion.snapshot;
     let goal_is_lethal = costmap.cost_at(goal) == Some(LETHAL);
-    let (managed, has_tolerance) = (params.flat.node.managed, occasion.config().search.tolerance > 0.0);
+    let (managed, has_tolerance) = (
+        params.flat.node.managed,
+        occasion.config().search.tolerance > 0.0,
+    );
     match error {
         PlanError::StartOutsideMap(_) => ErrorCode::StartOutsideMap,
         PlanError::GoalOutsideMap(_) => ErrorCode::GoalOutsideMap,
         PlanError::StartOccupied(_) if !managed => ErrorCode::StartOccupied,
-        PlanError::GoalOccupied(_) if !managed || goal_is_lethal && !has_tolerance => ErrorCode::GoalOccupied,
+        PlanError::GoalOccupied(_) if !managed || goal_is_lethal && !has_tolerance => {
+            ErrorCode::GoalOccupied
+        }
         PlanError::StartOccupied(_) | PlanError::GoalOccupied(_) | PlanError::NoValidPath(_) => {
             ErrorCode::NoValidPath
         }

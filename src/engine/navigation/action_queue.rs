@@ -83,7 +83,8 @@ impl ActionQueue {
     }
 
     pub fn is_pursuing(&self, now: Now) -> bool {
-        self.last_pursued.is_some_and(|at| now.since(at) < PURSUIT_LAPSES)
+        self.last_pursued
+            .is_some_and(|at| now.since(at) < PURSUIT_LAPSES)
     }
 
     /// A client that checks its path is still on its way.
@@ -95,28 +96,54 @@ impl ActionQueue {
 
     pub fn add(&mut self, query: ActionGoal, context: &Context) -> RequestId {
         self.last_ticket.0 += 1;
-        let (request_id, arrived, needs) =
-            (self.last_ticket, context.now.moment(), context.updates.needed(context.now));
-        self.waiting.push_back(Waiting { request_id, query, arrived, had_map: None, needs, located: None });
+        let (request_id, arrived, needs) = (
+            self.last_ticket,
+            context.now.moment(),
+            context.updates.needed(context.now),
+        );
+        self.waiting.push_back(Waiting {
+            request_id,
+            query,
+            arrived,
+            had_map: None,
+            needs,
+            located: None,
+        });
         request_id
     }
 
     /// The request gets no answer.
     pub fn withdraw(&mut self, request_id: RequestId) {
-        self.waiting.retain(|request| request.request_id != request_id);
-        if let Some(running) = self.running.as_ref().filter(|running| running.request_id == request_id) {
+        self.waiting
+            .retain(|request| request.request_id != request_id);
+        if let Some(running) = self
+            .running
+            .as_ref()
+            .filter(|running| running.request_id == request_id)
+        {
             running.cancel.store(true, Ordering::Relaxed);
         }
     }
 
     pub fn deactivate(&mut self, context: &mut Context) {
-        let running = self.running.iter().filter(|running| !running.cancel.load(Ordering::Relaxed));
+        let running = self
+            .running
+            .iter()
+            .filter(|running| !running.cancel.load(Ordering::Relaxed));
         let waiting = self.waiting.iter().map(|request| request.request_id);
-        for request_id in running.map(|running| running.request_id).chain(waiting).collect::<Vec<_>>() {
+        for request_id in running
+            .map(|running| running.request_id)
+            .chain(waiting)
+            .collect::<Vec<_>>()
+        {
             self.withdraw(request_id);
             self.refuse(
                 request_id,
-                ActionError::new(ErrorCode::Unknown, "deactivated", "the planner was deactivated"),
+                ActionError::new(
+                    ErrorCode::Unknown,
+                    "deactivated",
+                    "the planner was deactivated",
+                ),
                 context,
             );
         }
@@ -132,9 +159,16 @@ impl ActionQueue {
             }
         }
         let snapshot = context.ready().ok().filter(|_| self.planner.is_some())?;
-        let is_ready = |request: &Waiting| request.located.is_some() && request.needs <= snapshot.revision;
-        let Waiting { request_id, query, located, .. } =
-            self.waiting.remove(self.waiting.iter().position(is_ready)?)?;
+        let is_ready =
+            |request: &Waiting| request.located.is_some() && request.needs <= snapshot.revision;
+        let Waiting {
+            request_id,
+            query,
+            located,
+            ..
+        } = self
+            .waiting
+            .remove(self.waiting.iter().position(is_ready)?)?;
         let (mut start, mut goals) = located?;
         let (goal, is_pursuit) = (goals.pop()?, query.start.is_none());
         let mut course = Box::default();
@@ -144,10 +178,25 @@ impl ActionQueue {
             course = self.take_course(goal.point, context);
             self.last_pursued = Some(context.now.moment());
         }
-        let cancel =
-            self.running.insert(Running { request_id, is_pursuit, cancel: Arc::default() }).cancel.clone();
-        let (snapshot, via) =
-            (snapshot.clone(), goals.iter().map(|via| Goal { point: via.point, heading: via.yaw }).collect());
+        let cancel = self
+            .running
+            .insert(Running {
+                request_id,
+                is_pursuit,
+                cancel: Arc::default(),
+            })
+            .cancel
+            .clone();
+        let (snapshot, via) = (
+            snapshot.clone(),
+            goals
+                .iter()
+                .map(|via| Goal {
+                    point: via.point,
+                    heading: via.yaw,
+                })
+                .collect(),
+        );
         // A failure makes Nav2's tree clear the costmap, and its controller does its own waiting.
         let occasion = ReplanContext {
             snapshot,
@@ -157,7 +206,14 @@ impl ActionQueue {
             is_urgent: false,
             planner_id: Some(query.planner_id),
         };
-        Some(PlanJob { planner: self.planner.take()?, course, occasion, start, goal, cancel })
+        Some(PlanJob {
+            planner: self.planner.take()?,
+            course,
+            occasion,
+            start,
+            goal,
+            cancel,
+        })
     }
 
     fn take_course(&mut self, goal: Point, context: &Context) -> Box<Replanner> {
@@ -177,16 +233,24 @@ impl ActionQueue {
     /// `is_alone` is false while the marks, and the blocker that is shown, are the active goal's.
     pub fn finish(
         &mut self,
-        PlanResult { search, verdict, forget }: PlanResult,
+        PlanResult {
+            search,
+            verdict,
+            forget,
+        }: PlanResult,
         is_alone: bool,
         context: &mut Context,
     ) {
         let effort = self.planner.insert(search.planner).effort();
-        let Some(running) = self.running.take() else { return };
+        let Some(running) = self.running.take() else {
+            return;
+        };
         let blocker = search.course.blocker(&verdict);
         if running.is_pursuit {
-            self.courses.push((search.goal.point, context.now.moment(), search.course));
-            self.courses.drain(..self.courses.len().saturating_sub(KEPT_COURSES));
+            self.courses
+                .push((search.goal.point, context.now.moment(), search.course));
+            self.courses
+                .drain(..self.courses.len().saturating_sub(KEPT_COURSES));
         }
         if running.cancel.load(Ordering::Relaxed) {
             return;
@@ -195,9 +259,15 @@ impl ActionQueue {
             context.promise(CostmapUpdate::Forget(unseen_for));
         }
         let is_overtaken = |plan: &Plan| {
-            let ReplanContext { snapshot, planner_id, .. } = &search.occasion;
+            let ReplanContext {
+                snapshot,
+                planner_id,
+                ..
+            } = &search.occasion;
             let robot = context.frames.robot().ok().filter(|_| running.is_pursuit);
-            robot.is_some_and(|robot| snapshot.cannot_rejoin(planner_id.as_deref(), &plan.poses, robot))
+            robot.is_some_and(|robot| {
+                snapshot.cannot_rejoin(planner_id.as_deref(), &plan.poses, robot)
+            })
         };
         let (report, answer) = match verdict {
             // Nav2's trees stop the robot for a timeout, and ask again.
@@ -210,8 +280,13 @@ impl ActionQueue {
             }
             Decision::Drive(plan) => (DiagnosticStatus::of_plan(&plan, effort), Ok(plan)),
             Decision::Fail(leg, error) => {
-                let goals: Vec<_> =
-                    search.occasion.via.iter().map(|via| via.point).chain([search.goal.point]).collect();
+                let goals: Vec<_> = search
+                    .occasion
+                    .via
+                    .iter()
+                    .map(|via| via.point)
+                    .chain([search.goal.point])
+                    .collect();
                 (
                     DiagnosticStatus::of_failure(&error, blocker.as_ref(), effort),
                     Err(ActionError::of_leg(&error, leg, &goals, &search.occasion)),
@@ -227,9 +302,10 @@ impl ActionQueue {
     }
 
     fn refuse(&mut self, request_id: RequestId, failure: ActionError, context: &mut Context) {
-        context
-            .journal
-            .announce("actions", DiagnosticStatus::new(Level::Error, failure.status, &failure.message));
+        context.journal.announce(
+            "actions",
+            DiagnosticStatus::new(Level::Error, failure.status, &failure.message),
+        );
         self.answers.push((request_id, Err(failure)));
     }
 }
@@ -241,7 +317,9 @@ impl Waiting {
         let (now, params) = (context.now, context.params.clone());
         let is_early = now.seconds_since(self.arrived) < params.flat.node.costmap_update_timeout;
         match context.ready() {
-            Err(NotReady::NoMap(_) | NotReady::SensorTimeout(_) | NotReady::Frame(_)) if is_early => {
+            Err(NotReady::NoMap(_) | NotReady::SensorTimeout(_) | NotReady::Frame(_))
+                if is_early =>
+            {
                 return Ok(());
             }
             Err(hold) => return Err(hold.into()),
@@ -259,9 +337,16 @@ impl Waiting {
             < params.flat.frames.transform_tolerance;
         match self.locate(context) {
             Ok((start, goals)) => {
-                context.cover(goals.iter().map(|goal| goal.point).chain([start.position()]));
-                (self.located, self.needs) =
-                    (Some((start, goals)), self.needs.max(context.updates.committed));
+                context.cover(
+                    goals
+                        .iter()
+                        .map(|goal| goal.point)
+                        .chain([start.position()]),
+                );
+                (self.located, self.needs) = (
+                    Some((start, goals)),
+                    self.needs.max(context.updates.committed),
+                );
             }
             Err(FrameError::Missing(_) | FrameError::Stale { .. }) if is_patient => return Ok(()),
             Err(error) => return Err(NotReady::from(error).into()),
@@ -271,7 +356,11 @@ impl Waiting {
             return Ok(());
         }
         let message = format!("planner_id {id:?} is not in planner_plugins {known:?}");
-        Err(ActionError::new(ErrorCode::InvalidPlanner, "invalid_planner", message))
+        Err(ActionError::new(
+            ErrorCode::InvalidPlanner,
+            "invalid_planner",
+            message,
+        ))
     }
 
     fn locate(&self, Context { frames, .. }: &Context) -> Result<(Pose, Vec<Target>), FrameError> {
@@ -279,6 +368,13 @@ impl Waiting {
             Some(start) => frames.locate(start)?.pose(),
             None => frames.robot()?,
         };
-        Ok((start, self.query.goals.iter().map(|goal| frames.locate(goal)).collect::<Result<_, _>>()?))
+        Ok((
+            start,
+            self.query
+                .goals
+                .iter()
+                .map(|goal| frames.locate(goal))
+                .collect::<Result<_, _>>()?,
+        ))
     }
 }

@@ -80,7 +80,13 @@ struct Candidate {
 
 impl Default for ActiveGoal {
     fn default() -> Self {
-        Self { goal: None, driving: None, planner: Some(Box::default()), held_since: None, paths: Vec::new() }
+        Self {
+            goal: None,
+            driving: None,
+            planner: Some(Box::default()),
+            held_since: None,
+            paths: Vec::new(),
+        }
     }
 }
 
@@ -91,10 +97,14 @@ impl ActiveGoal {
 
     /// A goal near the last one continues its pursuit. Any other, even a bad one, replaces it.
     pub fn set_goal(&mut self, stated: StampedPose, context: &Context) {
-        let (target, tolerance) =
-            (context.frames.locate(&stated).ok(), context.params.flat.pursuit.xy_goal_tolerance);
+        let (target, tolerance) = (
+            context.frames.locate(&stated).ok(),
+            context.params.flat.pursuit.xy_goal_tolerance,
+        );
         let is_near = |goal: &Goal| {
-            goal.target.zip(target).is_some_and(|(a, b)| a.point.distance(b.point) <= tolerance)
+            goal.target
+                .zip(target)
+                .is_some_and(|(a, b)| a.point.distance(b.point) <= tolerance)
         };
         if let Some(goal) = self.goal.as_mut().filter(|goal| is_near(goal)) {
             (goal.target, goal.attempt) = (target, None);
@@ -103,7 +113,12 @@ impl ActiveGoal {
             }
         } else {
             self.drop_goal();
-            self.goal = Some(Goal { stated, target, course: Some(Box::default()), ..Goal::default() });
+            self.goal = Some(Goal {
+                stated,
+                target,
+                course: Some(Box::default()),
+                ..Goal::default()
+            });
         }
     }
 
@@ -113,12 +128,18 @@ impl ActiveGoal {
         let had_goal = self.drop_goal();
         self.stop();
         (self.held_since, context.blocker) = (None, None);
-        context.journal.announce("goal", DiagnosticStatus::new(Level::Info, "cancelled", "cancelled"));
+        context.journal.announce(
+            "goal",
+            DiagnosticStatus::new(Level::Info, "cancelled", "cancelled"),
+        );
         had_goal
     }
 
     fn drop_goal(&mut self) -> bool {
-        self.goal.take().inspect(|goal| goal.cancel.store(true, Ordering::Relaxed)).is_some()
+        self.goal
+            .take()
+            .inspect(|goal| goal.cancel.store(true, Ordering::Relaxed))
+            .is_some()
     }
 
     /// Does what is due now, and returns a search if one is.
@@ -135,9 +156,16 @@ impl ActiveGoal {
                 None
             }
         };
-        if let Some(why) = self.driving.as_ref().and_then(|path| path.alarm(context.now)) {
+        if let Some(why) = self
+            .driving
+            .as_ref()
+            .and_then(|path| path.alarm(context.now))
+        {
             let message = format!("the robot is stopped until it has a new path, because {why}");
-            self.fail(DiagnosticStatus::new(Level::Warning, "replanning", message), context);
+            self.fail(
+                DiagnosticStatus::new(Level::Warning, "replanning", message),
+                context,
+            );
         }
         search
     }
@@ -163,7 +191,11 @@ impl ActiveGoal {
         {
             return None;
         }
-        let (at, params, costs) = (context.now.moment(), snapshot.params.clone(), snapshot.costs_revision);
+        let (at, params, costs) = (
+            context.now.moment(),
+            snapshot.params.clone(),
+            snapshot.costs_revision,
+        );
         (goal.attempt, goal.needs) = (Some(Attempt { at, params, costs }), None);
         Some(PlanJob {
             planner: self.planner.take()?,
@@ -182,9 +214,21 @@ impl ActiveGoal {
         })
     }
 
-    pub fn finish(&mut self, PlanResult { search, verdict, forget }: PlanResult, context: &mut Context) {
+    pub fn finish(
+        &mut self,
+        PlanResult {
+            search,
+            verdict,
+            forget,
+        }: PlanResult,
+        context: &mut Context,
+    ) {
         let effort = self.planner.insert(search.planner).effort();
-        let Some(goal) = self.goal.as_mut().filter(|goal| Arc::ptr_eq(&goal.cancel, &search.cancel)) else {
+        let Some(goal) = self
+            .goal
+            .as_mut()
+            .filter(|goal| Arc::ptr_eq(&goal.cancel, &search.cancel))
+        else {
             return;
         };
         context.blocker = goal.course.insert(search.course).blocker(&verdict);
@@ -196,16 +240,27 @@ impl ActiveGoal {
             Decision::Drive(plan) => {
                 let report = DiagnosticStatus::of_plan(&plan, effort);
                 let path = PathMonitor::new(plan, search.occasion.snapshot.revision);
-                goal.found =
-                    Some(Candidate { path, target: search.goal, report, needs: context.updates.committed });
+                goal.found = Some(Candidate {
+                    path,
+                    target: search.goal,
+                    report,
+                    needs: context.updates.committed,
+                });
             }
             Decision::Wait => {
-                let message = "the route is blocked and the way round is long, so the robot waits a moment";
-                self.fail(DiagnosticStatus::new(Level::Info, "waiting_for_way", message), context);
+                let message =
+                    "the route is blocked and the way round is long, so the robot waits a moment";
+                self.fail(
+                    DiagnosticStatus::new(Level::Info, "waiting_for_way", message),
+                    context,
+                );
             }
             Decision::Fail(_, PlanError::Cancelled) => {}
             Decision::Fail(_, error) => {
-                self.fail(DiagnosticStatus::of_failure(&error, context.blocker.as_ref(), effort), context);
+                self.fail(
+                    DiagnosticStatus::of_failure(&error, context.blocker.as_ref(), effort),
+                    context,
+                );
                 // Now that the robot stands, there is time to find what is in its way, and say so.
                 if let Some(goal) = self.goal.as_mut().filter(|_| search.occasion.is_urgent) {
                     (goal.attempt, goal.has_reported) = (None, false);
@@ -222,9 +277,12 @@ impl ActiveGoal {
         if found.path.is_blocked() || found.path.cannot_rejoin {
             (goal.found, goal.attempt) = (None, None);
         }
-        let is_ready =
-            |found: &mut Candidate| context.updates.applied >= found.needs && !found.path.is_in_doubt();
-        let Some(found) = goal.found.take_if(is_ready) else { return };
+        let is_ready = |found: &mut Candidate| {
+            context.updates.applied >= found.needs && !found.path.is_in_doubt()
+        };
+        let Some(found) = goal.found.take_if(is_ready) else {
+            return;
+        };
         self.paths.push(found.path.plan.poses.clone());
         (self.driving, goal.told) = (Some(found.path), LastPublished::PathTo(found.target));
         goal.report(found.report, context);
@@ -233,7 +291,8 @@ impl ActiveGoal {
     /// It sends no stop, so that the controller can finish its approach.
     fn arrive(&mut self, goal_offset: f64, context: &mut Context) {
         let report = if goal_offset > 0.0 {
-            let message = format!("reached the nearest reachable point, {goal_offset:.2} m from the goal");
+            let message =
+                format!("reached the nearest reachable point, {goal_offset:.2} m from the goal");
             DiagnosticStatus::new(Level::Warning, "reached", message)
         } else {
             DiagnosticStatus::new(Level::Info, "reached", "reached")
@@ -248,7 +307,9 @@ impl ActiveGoal {
     fn hold(&mut self, hold: &NotReady, context: &mut Context) {
         let Some(goal) = &mut self.goal else { return };
         (goal.attempt, goal.found) = (None, None);
-        let held_for = context.now.seconds_since(*self.held_since.get_or_insert(context.now.moment()));
+        let held_for = context
+            .now
+            .seconds_since(*self.held_since.get_or_insert(context.now.moment()));
         if let NotReady::Frame(FrameError::Malformed(_)) = hold {
             self.fail(
                 DiagnosticStatus::new(Level::Error, hold.status(), format!("goal_pose: {hold}")),
@@ -256,10 +317,16 @@ impl ActiveGoal {
             );
             (self.goal, self.held_since) = (None, None);
         } else if !hold.may_pass() {
-            self.fail(DiagnosticStatus::new(Level::Error, hold.status(), hold), context);
+            self.fail(
+                DiagnosticStatus::new(Level::Error, hold.status(), hold),
+                context,
+            );
         } else if held_for >= context.params.flat.frames.transform_tolerance {
-            let report =
-                DiagnosticStatus::new(Level::Warning, hold.status(), format!("the goal is kept, but {hold}"));
+            let report = DiagnosticStatus::new(
+                Level::Warning,
+                hold.status(),
+                format!("the goal is kept, but {hold}"),
+            );
             if self.driving.is_some() || goal.target.is_none() && context.frames.robot().is_ok() {
                 self.fail(report, context);
             } else {
@@ -290,14 +357,23 @@ impl Goal {
         robot: Result<Pose, FrameError>,
     ) -> Result<(Target, Pose), NotReady> {
         context.health.settings_allow_planning()?;
-        let target = self.target.map_or_else(|| context.frames.locate(&self.stated), Ok)?;
+        let target = self
+            .target
+            .map_or_else(|| context.frames.locate(&self.stated), Ok)?;
         self.target = Some(target);
         context.ready()?;
         Ok((target, robot?))
     }
 
-    fn is_due(&self, driving: Option<&PathMonitor>, snapshot: &Snapshot, context: &Context) -> bool {
-        let Some(attempt) = &self.attempt else { return true };
+    fn is_due(
+        &self,
+        driving: Option<&PathMonitor>,
+        snapshot: &Snapshot,
+        context: &Context,
+    ) -> bool {
+        let Some(attempt) = &self.attempt else {
+            return true;
+        };
         let waited = context.now.since(attempt.at);
         waited >= REPLAN_PERIOD
             || !Arc::ptr_eq(&attempt.params, &snapshot.params)

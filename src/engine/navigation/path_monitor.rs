@@ -53,28 +53,52 @@ impl PathMonitor {
             }
             has_strayed = deviation > context.params.flat.pursuit.max_path_deviation;
             let ahead = &self.plan.poses[self.progress.index..];
-            self.cannot_rejoin =
-                context.snapshot.as_ref().is_some_and(|now| now.cannot_rejoin(None, ahead, robot));
+            self.cannot_rejoin = context
+                .snapshot
+                .as_ref()
+                .is_some_and(|now| now.cannot_rejoin(None, ahead, robot));
             has_strayed |= self.cannot_rejoin;
         }
-        if let Some(snapshot) = context.snapshot.as_ref().filter(|new| new.revision > self.checked) {
-            self.last_blocked = snapshot.blocked(None, &self.plan.poses, self.plan.max_keepout_cells()).pop();
+        if let Some(snapshot) = context
+            .snapshot
+            .as_ref()
+            .filter(|new| new.revision > self.checked)
+        {
+            self.last_blocked = snapshot
+                .blocked(None, &self.plan.poses, self.plan.max_keepout_cells())
+                .pop();
             self.checked = snapshot.revision;
         }
-        let (ahead, weighed) =
-            (&self.plan.poses[self.progress.index.max(self.plan.escape_len)..], self.weighed);
-        for entry in context.updates.overdue(context.now).filter(|entry| entry.revision > weighed) {
+        let (ahead, weighed) = (
+            &self.plan.poses[self.progress.index.max(self.plan.escape_len)..],
+            self.weighed,
+        );
+        for entry in context
+            .updates
+            .overdue(context.now)
+            .filter(|entry| entry.revision > weighed)
+        {
             self.weighed = entry.revision;
-            if context.snapshot.as_ref().is_none_or(|snapshot| may_block(&entry.change, ahead, snapshot)) {
+            if context
+                .snapshot
+                .as_ref()
+                .is_none_or(|snapshot| may_block(&entry.change, ahead, snapshot))
+            {
                 self.doubted = entry.revision;
             }
         }
-        let since = if self.is_blocked() { context.news_arrived } else { context.now.moment() };
-        self.unfit_since = (self.is_blocked() || has_strayed).then(|| self.unfit_since.unwrap_or(since));
+        let since = if self.is_blocked() {
+            context.news_arrived
+        } else {
+            context.now.moment()
+        };
+        self.unfit_since =
+            (self.is_blocked() || has_strayed).then(|| self.unfit_since.unwrap_or(since));
     }
 
     pub fn is_blocked(&self) -> bool {
-        self.last_blocked.is_some_and(|blocked| blocked >= self.progress.index)
+        self.last_blocked
+            .is_some_and(|blocked| blocked >= self.progress.index)
     }
 
     pub fn needs_replacing(&self) -> bool {
@@ -83,10 +107,18 @@ impl PathMonitor {
 
     /// Why the robot must stop now, if it must.
     pub fn alarm(&self, now: Now) -> Option<&'static str> {
-        if self.unfit_since.is_some_and(|since| now.since(since) >= MAX_COSTMAP_LAG) {
-            Some(if self.is_blocked() { "its path is blocked" } else { "it is too far from its path" })
+        if self
+            .unfit_since
+            .is_some_and(|since| now.since(since) >= MAX_COSTMAP_LAG)
+        {
+            Some(if self.is_blocked() {
+                "its path is blocked"
+            } else {
+                "it is too far from its path"
+            })
         } else {
-            self.is_in_doubt().then_some("the costmap is behind with a change that may block its path")
+            self.is_in_doubt()
+                .then_some("the costmap is behind with a change that may block its path")
         }
     }
 
@@ -97,12 +129,19 @@ impl PathMonitor {
 
     /// The end may be near and yet behind a wall, or a cusp.
     pub fn is_finished(&self, robot: Pose, has_heading: bool, params: &Params) -> bool {
-        let (poses, end, config, settings) =
-            (&self.plan.poses, self.plan.end(), &params.flat.config, &params.flat.pursuit);
-        let is_near =
-            |point: Point, share: f64| point.distance(robot.position()) <= share * settings.xy_goal_tolerance;
+        let (poses, end, config, settings) = (
+            &self.plan.poses,
+            self.plan.end(),
+            &params.flat.config,
+            &params.flat.pursuit,
+        );
+        let is_near = |point: Point, share: f64| {
+            point.distance(robot.position()) <= share * settings.xy_goal_tolerance
+        };
         is_near(end.position(), 1.0)
-            && poses[self.progress.index..].iter().all(|pose| is_near(pose.position(), 1.5))
+            && poses[self.progress.index..]
+                .iter()
+                .all(|pose| is_near(pose.position(), 1.5))
             && (!config.steering.has_shape() || self.progress.is_past_last_cusp(poses))
             && (!(has_heading && config.uses_goal_heading())
                 || normalize_angle(end.yaw - robot.yaw).abs() <= settings.yaw_goal_tolerance)

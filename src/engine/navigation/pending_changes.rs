@@ -14,7 +14,9 @@ const MAX_LOOKS: f64 = 2e6;
 pub(crate) fn may_block(
     change: &CostmapUpdate,
     path: &[Pose],
-    Snapshot { costmap, params, .. }: &Snapshot,
+    Snapshot {
+        costmap, params, ..
+    }: &Snapshot,
 ) -> bool {
     let flat = &params.flat;
     let radius = if flat.config.steering.has_shape() {
@@ -23,32 +25,48 @@ pub(crate) fn may_block(
         costmap.robot_radius()
     };
     let blocks = |occupancy: i8| {
-        let forbids_unknown = flat.costs.inflate_around_unknown || !flat.config.travel.allow_unknown;
+        let forbids_unknown =
+            flat.costs.inflate_around_unknown || !flat.config.travel.allow_unknown;
         is_occupied(occupancy, flat.costs.lethal_cost_threshold as u8)
             || occupancy == -1 && flat.costs.track_unknown_space && forbids_unknown
     };
     match change {
         CostmapUpdate::SensorMessage(placed) => {
             let (seen, geometry) = (placed.observation(), costmap.geometry());
-            let seen = HitFilter::new(&seen, params).thinned(geometry).unwrap_or(seen);
-            let hits: FxHashSet<Cell> =
-                HitFilter::new(&seen, params).places().filter_map(|at| geometry.cell_at(at)).collect();
+            let seen = HitFilter::new(&seen, params)
+                .thinned(geometry)
+                .unwrap_or(seen);
+            let hits: FxHashSet<Cell> = HitFilter::new(&seen, params)
+                .places()
+                .filter_map(|at| geometry.cell_at(at))
+                .collect();
             let reach = params.layer_config().sources[seen.source].marking_ranges[1]
                 + radius
                 + 2.0 * geometry.resolution();
-            let in_reach = path
-                .iter()
-                .filter(|pose| pose.position().distance(Point::new(seen.origin.x, seen.origin.y)) <= reach);
-            comes_near(geometry, &in_reach.copied().collect::<Vec<_>>(), params, |cell| hits.contains(&cell))
+            let in_reach = path.iter().filter(|pose| {
+                pose.position()
+                    .distance(Point::new(seen.origin.x, seen.origin.y))
+                    <= reach
+            });
+            comes_near(
+                geometry,
+                &in_reach.copied().collect::<Vec<_>>(),
+                params,
+                |cell| hits.contains(&cell),
+            )
         }
         CostmapUpdate::Grid(slot, Some(grid), frame) if *frame == Pose::default() => {
             let (geometry, is_map) = (grid.geometry(), matches!(slot, GridId::Map(_)));
-            let is_all =
-                *slot == GridId::Map(0) && !(flat.area.allow_outside_map || flat.area.rolling_window);
+            let is_all = *slot == GridId::Map(0)
+                && !(flat.area.allow_outside_map || flat.area.rolling_window);
             let is_obstacle = |cell| {
-                Some(grid.data()[geometry.offset(cell)]).is_some_and(|v| blocks(v) && (is_map || v != -1))
+                Some(grid.data()[geometry.offset(cell)])
+                    .is_some_and(|v| blocks(v) && (is_map || v != -1))
             };
-            is_all && path.iter().any(|pose| geometry.cell_at(pose.position()).is_none())
+            is_all
+                && path
+                    .iter()
+                    .any(|pose| geometry.cell_at(pose.position()).is_none())
                 || comes_near(geometry, path, params, is_obstacle)
         }
         // A patch's cells are the costmap's only if that is the one map as it came.
@@ -72,8 +90,12 @@ pub(crate) fn may_block(
             let same_layers = new.layer_config().maps == params.layer_config().maps
                 && new.layer_config().filters == params.layer_config().filters;
             !same_layers
-                || (&new.flat.robot_shape, &new.flat.costs, &new.flat.config, &new.flat.area)
-                    != (&flat.robot_shape, &flat.costs, &flat.config, &flat.area)
+                || (
+                    &new.flat.robot_shape,
+                    &new.flat.costs,
+                    &new.flat.config,
+                    &new.flat.area,
+                ) != (&flat.robot_shape, &flat.costs, &flat.config, &flat.area)
         }
         CostmapUpdate::Grid(_, None, _)
         | CostmapUpdate::Clear(..)
@@ -92,8 +114,11 @@ fn comes_near(
     params: &Params,
     is_obstacle: impl Fn(Cell) -> bool,
 ) -> bool {
-    let (robot_shape, has_shape, cell_size) =
-        (&params.flat.robot_shape, params.flat.config.steering.has_shape(), geometry.resolution());
+    let (robot_shape, has_shape, cell_size) = (
+        &params.flat.robot_shape,
+        params.flat.config.steering.has_shape(),
+        geometry.resolution(),
+    );
     let reach = if has_shape {
         robot_shape.circumscribed_radius() + 2.0 * cell_size
     } else {
@@ -103,14 +128,18 @@ fn comes_near(
         let own = Cell::containing(geometry.grid_point(pose.position()));
         let is_under_outline = |cell: Cell| {
             let centre = geometry.world_point(cell.centre());
-            robot_shape.distance_to(pose.isometry().inverse_transform_point(&[centre.x, centre.y].into()))
-                <= cell_size
+            robot_shape.distance_to(
+                pose.isometry()
+                    .inverse_transform_point(&[centre.x, centre.y].into()),
+            ) <= cell_size
         };
-        Rect::around(own, reach as usize, geometry.bounds()).cells().any(|cell| {
-            cell.squared_distance(own) as f64 <= reach * reach
-                && is_obstacle(cell)
-                && (!has_shape || is_under_outline(cell))
-        })
+        Rect::around(own, reach as usize, geometry.bounds())
+            .cells()
+            .any(|cell| {
+                cell.squared_distance(own) as f64 <= reach * reach
+                    && is_obstacle(cell)
+                    && (!has_shape || is_under_outline(cell))
+            })
     };
     path.len() as f64 * (2.0 * reach + 1.0).powi(2) > MAX_LOOKS || path.iter().any(is_blocked)
 }

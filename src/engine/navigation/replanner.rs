@@ -104,7 +104,9 @@ impl Replanner {
             Decision::Drive(plan) => self.looks.note_path(plan.length, snapshot),
             Decision::Fail(
                 _,
-                PlanError::NoValidPath(_) | PlanError::GoalOccupied(_) | PlanError::StartOccupied(_),
+                PlanError::NoValidPath(_)
+                | PlanError::GoalOccupied(_)
+                | PlanError::StartOccupied(_),
             ) => {
                 forget = self.looks.note_no_way(snapshot);
             }
@@ -116,7 +118,9 @@ impl Replanner {
     /// What was in the way, if that is the verdict's cause.
     pub fn blocker(&self, verdict: &Decision) -> Option<Blocker> {
         let Explained { error, blocker, .. } = self.explained.as_ref()?;
-        blocker.clone().filter(|_| matches!(verdict, Decision::Fail(_, given) if given == error))
+        blocker
+            .clone()
+            .filter(|_| matches!(verdict, Decision::Fail(_, given) if given == error))
     }
 
     fn explain(
@@ -136,9 +140,16 @@ impl Replanner {
         } else if let Some(known) = self.explained.as_ref().filter(is_known) {
             return known.error.clone();
         }
-        let (error, at) = (planner.explain(problem, plain.clone()), occasion.now.moment());
-        self.explained =
-            Some(Explained { plain, error: error.clone(), blocker: planner.blocker().cloned(), at });
+        let (error, at) = (
+            planner.explain(problem, plain.clone()),
+            occasion.now.moment(),
+        );
+        self.explained = Some(Explained {
+            plain,
+            error: error.clone(),
+            blocker: planner.blocker().cloned(),
+            at,
+        });
         error
     }
 
@@ -152,7 +163,8 @@ impl Replanner {
         let (params, static_version) = (&snapshot.params, snapshot.costmap.static_version());
         let old_zones = std::mem::replace(&mut self.zones, snapshot.costmap.zones().clone());
         let Some((old, old_profile, old_id)) =
-            self.made_with.replace((params.clone(), config.clone(), static_version))
+            self.made_with
+                .replace((params.clone(), config.clone(), static_version))
         else {
             return false;
         };
@@ -175,7 +187,10 @@ impl Replanner {
         problem: &Problem,
         occasion: &ReplanContext,
     ) -> Result<Plan, PlanError> {
-        let (snapshot, state) = (&occasion.snapshot, (occasion.snapshot.costs_revision, occasion.now));
+        let (snapshot, state) = (
+            &occasion.snapshot,
+            (occasion.snapshot.costs_revision, occasion.now),
+        );
         if let Some(sealed) = &mut self.sealed {
             let holds = if problem.config.steering.has_shape() {
                 sealed.still_holds(problem, state, occasion.may_wait)
@@ -186,13 +201,16 @@ impl Replanner {
                 return Err(sealed.error.clone());
             }
         }
-        let outcome = planner.solve(problem).map_err(|error| self.explain(planner, problem, occasion, error));
+        let outcome = planner
+            .solve(problem)
+            .map_err(|error| self.explain(planner, problem, occasion, error));
         let no_way = outcome
             .as_ref()
             .err()
             .filter(|error| matches!(error, PlanError::NoValidPath(_)) && !occasion.is_urgent);
-        self.sealed =
-            no_way.map(|error| NoPathCache::new(error.clone(), problem, state, planner.effort().expansions));
+        self.sealed = no_way.map(|error| {
+            NoPathCache::new(error.clone(), problem, state, planner.effort().expansions)
+        });
         outcome
     }
 
@@ -204,7 +222,10 @@ impl Replanner {
         occasion: &ReplanContext,
     ) -> Choices {
         let fresh = self.search(planner, problem, occasion);
-        if fresh.as_ref().is_err_and(|error| !matches!(error, PlanError::Timeout(_) | PlanError::Cancelled)) {
+        if fresh
+            .as_ref()
+            .is_err_and(|error| !matches!(error, PlanError::Timeout(_) | PlanError::Cancelled))
+        {
             self.route = None;
         }
         let max_deviation = occasion.snapshot.params.flat.pursuit.max_path_deviation;
@@ -223,14 +244,20 @@ impl Replanner {
         occasion: &ReplanContext,
     ) -> Choices {
         let (snapshot, settings) = (&occasion.snapshot, &occasion.snapshot.params.flat.pursuit);
-        let kept = self.manoeuvre.as_mut().map(|route| route.resume(planner, problem, settings));
+        let kept = self
+            .manoeuvre
+            .as_mut()
+            .map(|route| route.resume(planner, problem, settings));
         let fresh = match &kept {
-            Some(Ok(kept)) if self.is_steady(occasion.now) || self.challenged == snapshot.costs_revision => {
+            Some(Ok(kept))
+                if self.is_steady(occasion.now) || self.challenged == snapshot.costs_revision =>
+            {
                 Ok(kept.clone())
             }
-            Some(Ok(kept)) if kept.goal_offset == 0.0 => {
-                planner.solve_under(problem, kept.grid_cost * (1.0 - settings.replan_margin) - SEARCH_NOISE)
-            }
+            Some(Ok(kept)) if kept.goal_offset == 0.0 => planner.solve_under(
+                problem,
+                kept.grid_cost * (1.0 - settings.replan_margin) - SEARCH_NOISE,
+            ),
             _ => self.search(planner, problem, occasion),
         };
         if !self.is_steady(occasion.now) {
@@ -243,7 +270,8 @@ impl Replanner {
     }
 
     fn is_steady(&self, now: Now) -> bool {
-        self.diverted.is_some_and(|at| now.since(at) < HYSTERESIS_TIME)
+        self.diverted
+            .is_some_and(|at| now.since(at) < HYSTERESIS_TIME)
     }
 
     fn choose(
@@ -270,7 +298,8 @@ impl Replanner {
             (_, Some(Ok(kept))) => return Decision::Drive(kept),
             (Ok(fresh), Some(Err(Lost::Blocked(remaining)))) if is_same_map => {
                 let is_long_way_round = fresh.length > remaining + LONG_WAY_ROUND;
-                if occasion.may_wait && is_long_way_round && now.since(blocked_since) < PASSING_TIME {
+                if occasion.may_wait && is_long_way_round && now.since(blocked_since) < PASSING_TIME
+                {
                     self.blocked_since = Some(blocked_since);
                     return Decision::Wait;
                 }

@@ -21,7 +21,11 @@ enum State {
 
 impl Default for StaleMarkRecovery {
     fn default() -> Self {
-        Self { fruitless: 0, closest: f64::INFINITY, state: State::Driving }
+        Self {
+            fruitless: 0,
+            closest: f64::INFINITY,
+            state: State::Driving,
+        }
     }
 }
 
@@ -54,6 +58,7 @@ impl StaleMarkRecovery {
             self.fruitless = if got_through { 0 } else { self.fruitless + 1 };
         }
         self.state = State::Stuck(snapshot.forgot_at);
-        (sensing.obstacle_lifetime > 0.0).then(|| sensing.obstacle_lifetime * 2f64.powi(self.fruitless))
+        (sensing.obstacle_lifetime > 0.0)
+            .then(|| sensing.obstacle_lifetime * 2f64.powi(self.fruitless))
     }
 }

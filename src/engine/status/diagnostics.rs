@@ -45,7 +45,11 @@ impl Diagnostics {
 
     /// Replaces a part's report, and logs it.
     pub fn announce(&mut self, part: &str, report: DiagnosticStatus) {
-        let prefix = if report.level == Level::Error { report.status } else { part };
+        let prefix = if report.level == Level::Error {
+            report.status
+        } else {
+            part
+        };
         self.say(report.level, format_args!("{prefix}: {}", report.message));
         self.record(part, report);
         self.has_news = true;
@@ -73,7 +77,11 @@ impl Diagnostics {
 
     /// Every part's report, if it is time to publish them.
     pub fn take_diagnostics(&mut self, now: Now) -> Option<BTreeMap<String, DiagnosticStatus>> {
-        let period = if self.has_news { NEWS_PERIOD } else { QUIET_PERIOD };
+        let period = if self.has_news {
+            NEWS_PERIOD
+        } else {
+            QUIET_PERIOD
+        };
         if self.published.is_some_and(|at| now.since(at) < period) {
             return None;
         }
@@ -98,7 +106,10 @@ mod tests {
     use super::*;
 
     fn at(seconds: u64) -> Now {
-        Now { steady: Duration::from_secs(seconds), ..Now::default() }
+        Now {
+            steady: Duration::from_secs(seconds),
+            ..Now::default()
+        }
     }
 
     #[test]
@@ -106,7 +117,8 @@ mod tests {
         let mut journal = Diagnostics::default();
         (0..25).for_each(|second| journal.reject_message(at(second), "scan", "it is bad"));
         assert_eq!(journal.lines.len(), 3);
-        let statuses = [25, 60].map(|second| journal.take_diagnostics(at(second)).unwrap()["inputs"].status);
+        let statuses =
+            [25, 60].map(|second| journal.take_diagnostics(at(second)).unwrap()["inputs"].status);
         assert_eq!(statuses, ["refused", "ok"]);
     }
 
@@ -117,7 +129,11 @@ mod tests {
             journal.report("part", DiagnosticStatus::new(Level::Info, status, message));
         }
         assert_eq!(
-            journal.lines.iter().map(|(_, text)| text).collect::<Vec<_>>(),
+            journal
+                .lines
+                .iter()
+                .map(|(_, text)| text)
+                .collect::<Vec<_>>(),
             ["part: one", "part: three"]
         );
     }

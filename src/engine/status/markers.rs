@@ -24,10 +24,9 @@ impl MarkerSet {
     pub(crate) fn of_zones(zones: &[Zone]) -> Self {
         let figure = |zone: &Zone| {
             let count = zone.polygon.len() as f64;
-            let middle = zone
-                .polygon
-                .iter()
-                .fold(Point::default(), |sum, at| Point::new(sum.x + at.x / count, sum.y + at.y / count));
+            let middle = zone.polygon.iter().fold(Point::default(), |sum, at| {
+                Point::new(sum.x + at.x / count, sum.y + at.y / count)
+            });
             Marker {
                 lines: lines(&zone.strokes()),
                 colour: zone.colour(),
@@ -35,12 +34,20 @@ impl MarkerSet {
                 label_at: middle,
             }
         };
-        Self { is_of_zones: true, markers: zones.iter().map(figure).collect() }
+        Self {
+            is_of_zones: true,
+            markers: zones.iter().map(figure).collect(),
+        }
     }
 
     pub(crate) fn of_blocker(blocker: Option<&Blocker>) -> Self {
         const RADIUS: f64 = 0.4;
-        let figure = |Blocker { place, source, fits_radius, .. }: &Blocker| {
+        let figure = |Blocker {
+                          place,
+                          source,
+                          fits_radius,
+                          ..
+                      }: &Blocker| {
             let ring = (0..=24)
                 .map(|i| (TAU * f64::from(i) / 24.0).sin_cos())
                 .map(|(sin, cos)| Point::new(place.x + RADIUS * cos, place.y + RADIUS * sin));
@@ -56,10 +63,17 @@ impl MarkerSet {
                 label_at: Point::new(place.x, place.y + 1.6 * RADIUS),
             }
         };
-        Self { is_of_zones: false, markers: blocker.map(figure).into_iter().collect() }
+        Self {
+            is_of_zones: false,
+            markers: blocker.map(figure).into_iter().collect(),
+        }
     }
 }
 
 fn lines(strokes: &[Vec<Point>]) -> Vec<Point> {
-    strokes.iter().flat_map(|stroke| stroke.windows(2).flatten()).copied().collect()
+    strokes
+        .iter()
+        .flat_map(|stroke| stroke.windows(2).flatten())
+        .copied()
+        .collect()
 }

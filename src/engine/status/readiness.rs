@@ -49,20 +49,40 @@ pub(crate) struct Readiness {
 
 impl Readiness {
     pub fn mend(&mut self, parameters: &[String]) {
-        self.refusals
-            .retain(|refusal| refusal.parameter.as_ref().is_none_or(|name| !parameters.contains(name)));
+        self.refusals.retain(|refusal| {
+            refusal
+                .parameter
+                .as_ref()
+                .is_none_or(|name| !parameters.contains(name))
+        });
     }
 
     /// A default is never used in place of a value that bears on safety.
     pub fn settings_allow_planning(&self) -> Result<(), NotReady> {
         let explain = |refusal: &ConfigError| match &refusal.parameter {
-            Some(name) if ParamSpec::named(name).ok().is_none_or(|spec| spec.usage.live) => {
+            Some(name)
+                if ParamSpec::named(name)
+                    .ok()
+                    .is_none_or(|spec| spec.usage.live) =>
+            {
                 format!("{}; there is no path until {name} is set", refusal.cause)
             }
-            _ => format!("{}; there is no path until the node is started with that mended", refusal.cause),
+            _ => format!(
+                "{}; there is no path until the node is started with that mended",
+                refusal.cause
+            ),
         };
-        let causes: Vec<String> = self.refusals.iter().filter(|r| r.bears_on_safety).map(explain).collect();
-        if causes.is_empty() { Ok(()) } else { Err(NotReady::BadSettings(causes.join("; "))) }
+        let causes: Vec<String> = self
+            .refusals
+            .iter()
+            .filter(|r| r.bears_on_safety)
+            .map(explain)
+            .collect();
+        if causes.is_empty() {
+            Ok(())
+        } else {
+            Err(NotReady::BadSettings(causes.join("; ")))
+        }
     }
 
     /// The robot is not planned for blind, or without zones that are known to exist.
@@ -70,12 +90,15 @@ impl Readiness {
         if !self.late_sensors.is_empty() {
             return Err(NotReady::SensorTimeout(self.late_sensors.join("; ")));
         }
-        self.unplaced_mask.clone().map_or(Ok(()), |cause| Err(cause.into()))
+        self.unplaced_mask
+            .clone()
+            .map_or(Ok(()), |cause| Err(cause.into()))
     }
 
     /// Under a lifecycle manager every refusal counts, except that of a map, which a topic can replace.
     pub fn allows_configuring(&self) -> Result<(), String> {
-        self.causes(|parameter| parameter != Some("map_file")).map_or(Ok(()), Err)
+        self.causes(|parameter| parameter != Some("map_file"))
+            .map_or(Ok(()), Err)
     }
 
     /// The part that tells of the refusal of a parameter.
@@ -87,7 +110,11 @@ impl Readiness {
     }
 
     pub fn report_on(&self, part: &str) -> DiagnosticStatus {
-        let status = if part == "parameters" { "refused" } else { "bad_file" };
+        let status = if part == "parameters" {
+            "refused"
+        } else {
+            "bad_file"
+        };
         match self.causes(|parameter| Self::part_for(parameter) == part) {
             Some(causes) => DiagnosticStatus::new(Level::Error, status, causes),
             None => DiagnosticStatus::ok("what was refused has been mended"),
@@ -95,7 +122,12 @@ impl Readiness {
     }
 
     fn causes(&self, chosen: impl Fn(Option<&str>) -> bool) -> Option<String> {
-        let refusals = self.refusals.iter().filter(|refusal| chosen(refusal.parameter.as_deref()));
-        refusals.map(|refusal| refusal.cause.clone()).reduce(|all, next| format!("{all}; {next}"))
+        let refusals = self
+            .refusals
+            .iter()
+            .filter(|refusal| chosen(refusal.parameter.as_deref()));
+        refusals
+            .map(|refusal| refusal.cause.clone())
+            .reduce(|all, next| format!("{all}; {next}"))
     }
 }

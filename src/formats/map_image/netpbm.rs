@@ -7,9 +7,17 @@ use image::codecs::pnm::{PnmDecoder, PnmSubtype, SampleEncoding};
 use image::{ImageDecoder, ImageResult};
 
 /// Returns a decoder, and a warning if the file is longer than its header says.
-pub(super) fn open(mut file: BufReader<File>) -> ImageResult<(Box<dyn ImageDecoder>, Option<String>)> {
+pub(super) fn open(
+    mut file: BufReader<File>,
+) -> ImageResult<(Box<dyn ImageDecoder>, Option<String>)> {
     if let [b'P', b'1'..=b'3', ..] = file.fill_buf()? {
-        return Ok((Box::new(PnmDecoder::new(Uncommented { text: file, in_comment: false })?), None));
+        return Ok((
+            Box::new(PnmDecoder::new(Uncommented {
+                text: file,
+                in_comment: false,
+            })?),
+            None,
+        ));
     }
     let decoder = PnmDecoder::new(file)?;
     let pixel_bytes = match (decoder.subtype(), decoder.dimensions()) {
@@ -22,10 +30,15 @@ pub(super) fn open(mut file: BufReader<File>) -> ImageResult<(Box<dyn ImageDecod
     let (header_end, length) = (file.stream_position()?, file.get_ref().metadata()?.len());
 
     // One byte ends the header, so only a byte to spare tells the LF of a CRLF from a pixel of 10.
-    let spare = length.saturating_sub(header_end).saturating_sub(pixel_bytes);
+    let spare = length
+        .saturating_sub(header_end)
+        .saturating_sub(pixel_bytes);
     let crlf = spare > 0 && bytes_at(&mut file, header_end - 1, 2)? == b"\r\n";
     let (start, spare) = (header_end + u64::from(crlf), spare - u64::from(crlf));
-    let ends_cleanly = matches!(bytes_at(&mut file, length - spare, 3)?[..], [] | [b'\n'] | [b'\r', b'\n']);
+    let ends_cleanly = matches!(
+        bytes_at(&mut file, length - spare, 3)?[..],
+        [] | [b'\n'] | [b'\r', b'\n']
+    );
     if crlf && !ends_cleanly {
         let cause = "its header has CRLF line ends and its pixels are too many, as after a copy in text \
                      mode; copy the original again as a binary file";
@@ -41,7 +54,10 @@ pub(super) fn open(mut file: BufReader<File>) -> ImageResult<(Box<dyn ImageDecod
     let mut plain_header = Vec::new();
     header.write(&mut plain_header)?;
     file.seek(io::SeekFrom::Start(start))?;
-    Ok((Box::new(PnmDecoder::new(Cursor::new(plain_header).chain(file))?), warning))
+    Ok((
+        Box::new(PnmDecoder::new(Cursor::new(plain_header).chain(file))?),
+        warning,
+    ))
 }
 
 fn bytes_at(file: &mut BufReader<File>, offset: u64, most: u64) -> io::Result<Vec<u8>> {

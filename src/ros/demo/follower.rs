@@ -29,7 +29,12 @@ pub fn path_follower() -> ExitCode {
 }
 
 async fn run(process: Process) -> Result<(), Fatal> {
-    let Process { mut wiring, clock, settings, mut shutdown } = process;
+    let Process {
+        mut wiring,
+        clock,
+        settings,
+        mut shutdown,
+    } = process;
     let frames = Whereabouts::listen(&mut wiring, clock, &settings.params.flat.frames)?;
     let (sender, mut path) = watch::channel(Vec::new());
     wiring.subscribe("plan", reliable(1), move |plan: Path| {
@@ -40,11 +45,15 @@ async fn run(process: Process) -> Result<(), Fatal> {
 
     // Steering on each new pose keeps pace with a simulation that runs faster than real time.
     let (steering, mut follower) = (&settings.params.flat.config.steering, Follower::default());
-    let min_radius =
-        if steering.motion_model == MotionModel::Ackermann { steering.minimum_turning_radius } else { 0.0 };
+    let min_radius = if steering.motion_model == MotionModel::Ackermann {
+        steering.minimum_turning_radius
+    } else {
+        0.0
+    };
     let steer = async {
         loop {
-            let _ = tokio::time::timeout(Duration::from_millis(100), frames.changed.notified()).await;
+            let _ =
+                tokio::time::timeout(Duration::from_millis(100), frames.changed.notified()).await;
             if path.has_changed().unwrap_or(false) {
                 follower.follow(path.borrow_and_update().clone());
             }
@@ -72,12 +81,18 @@ async fn run(process: Process) -> Result<(), Fatal> {
 fn pursue(robot: Pose, path: &[Pose]) -> Option<[f64; 2]> {
     let here = robot.position();
     let ahead = &path[here.nearest_of(path.iter().map(|pose| pose.position()))?.0..];
-    let aim = ahead.iter().find(|pose| pose.position().distance(here) >= LOOKAHEAD).or(ahead.last())?;
-    let aim = robot.isometry().inverse_transform_point(&Point2::new(aim.x, aim.y));
+    let aim = ahead
+        .iter()
+        .find(|pose| pose.position().distance(here) >= LOOKAHEAD)
+        .or(ahead.last())?;
+    let aim = robot
+        .isometry()
+        .inverse_transform_point(&Point2::new(aim.x, aim.y));
     let (distance, bearing) = (aim.coords.norm(), aim.y.atan2(aim.x));
     if distance <= ARRIVED_WITHIN {
         return None;
     }
-    let speed = SPEED * (distance / LOOKAHEAD).min(1.0) * (1.0 - bearing.abs() / TURN_FIRST).max(0.0);
+    let speed =
+        SPEED * (distance / LOOKAHEAD).min(1.0) * (1.0 - bearing.abs() / TURN_FIRST).max(0.0);
     Some([speed, (4.0 * bearing).clamp(-TURN_RATE, TURN_RATE)])
 }

@@ -48,16 +48,26 @@ pub fn demo_robot() -> ExitCode {
 }
 
 async fn run(process: Process, args: &Args) -> Result<(), Fatal> {
-    let Process { mut wiring, clock, settings, mut shutdown } = process;
+    let Process {
+        mut wiring,
+        clock,
+        settings,
+        mut shutdown,
+    } = process;
     let params = settings.params;
     let world = World(MapFile::load(&args.map)?.map);
     let (sender, twist) = watch::channel(Twist::default());
-    wiring.subscribe("cmd_vel", reliable(1), move |command| _ = sender.send_replace(command))?;
+    wiring.subscribe("cmd_vel", reliable(1), move |command| {
+        _ = sender.send_replace(command)
+    })?;
     let (sender, first_plan) = watch::channel(Vec::new());
     wiring.subscribe("plan", reliable(1), move |plan: Path| {
         if sender.borrow().is_empty() {
             sender.send_replace(
-                plan.poses.iter().map(|p| Pose::new(p.pose.position.x, p.pose.position.y, 0.0)).collect(),
+                plan.poses
+                    .iter()
+                    .map(|p| Pose::new(p.pose.position.x, p.pose.position.y, 0.0))
+                    .collect(),
             );
         }
     })?;
@@ -74,11 +84,21 @@ async fn run(process: Process, args: &Args) -> Result<(), Fatal> {
             _ = ticks.tick() => {}
         }
         robot = moved(robot, &twist.borrow());
-        let header = Header { stamp: clock.stamp(), frame_id: params.flat.frames.global_frame.clone() };
-        tf.send(&transform(header.clone(), &params.flat.frames.robot_base_frame, robot));
+        let header = Header {
+            stamp: clock.stamp(),
+            frame_id: params.flat.frames.global_frame.clone(),
+        };
+        tf.send(&transform(
+            header.clone(),
+            &params.flat.frames.robot_base_frame,
+            robot,
+        ));
         if tick % 5 == 0 {
             scan.send(&world.scan(
-                Header { frame_id: params.flat.frames.robot_base_frame.clone(), ..header.clone() },
+                Header {
+                    frame_id: params.flat.frames.robot_base_frame.clone(),
+                    ..header.clone()
+                },
                 robot,
             ));
         }
@@ -89,12 +109,20 @@ async fn run(process: Process, args: &Args) -> Result<(), Fatal> {
         let to_go = robot.position().distance(GOAL.position());
         if tick % 100 == 50 && first_plan.borrow().is_empty() {
             println!("Sending the goal {}", GOAL.position());
-            goal.send(&PoseStamped { header, pose: pose_message(GOAL) });
+            goal.send(&PoseStamped {
+                header,
+                pose: pose_message(GOAL),
+            });
         } else if tick % 100 == 50 {
-            println!("The robot is at {}, {to_go:4.1} m from the goal", robot.position());
+            println!(
+                "The robot is at {}, {to_go:4.1} m from the goal",
+                robot.position()
+            );
         }
         if to_go < 0.1 {
-            world.draw(&params, &first_plan.borrow(), &trail).save(false, &args.picture)?;
+            world
+                .draw(&params, &first_plan.borrow(), &trail)
+                .save(false, &args.picture)?;
             println!(
                 "Arrived after {:.0?}. The drive is drawn in {}",
                 began.elapsed(),
@@ -114,16 +142,33 @@ async fn run(process: Process, args: &Args) -> Result<(), Fatal> {
 }
 
 fn moved(robot: Pose, twist: &Twist) -> Pose {
-    let (ahead, turn) = (twist.linear.x * STEP.as_secs_f64(), twist.angular.z * STEP.as_secs_f64());
-    Pose::new(robot.x + ahead * robot.yaw.cos(), robot.y + ahead * robot.yaw.sin(), robot.yaw + turn)
+    let (ahead, turn) = (
+        twist.linear.x * STEP.as_secs_f64(),
+        twist.angular.z * STEP.as_secs_f64(),
+    );
+    Pose::new(
+        robot.x + ahead * robot.yaw.cos(),
+        robot.y + ahead * robot.yaw.sin(),
+        robot.yaw + turn,
+    )
 }
 
 fn transform(header: Header, child: &str, pose: Pose) -> TFMessage {
     let transform = Transform {
-        translation: Vector3 { x: pose.x, y: pose.y, z: 0.0 },
+        translation: Vector3 {
+            x: pose.x,
+            y: pose.y,
+            z: 0.0,
+        },
         rotation: pose_message(pose).orientation,
     };
-    TFMessage { transforms: vec![TransformStamped { header, child_frame_id: child.into(), transform }] }
+    TFMessage {
+        transforms: vec![TransformStamped {
+            header,
+            child_frame_id: child.into(),
+            transform,
+        }],
+    }
 }
 
 /// The map, and the pallet that is missing from it.
@@ -138,20 +183,35 @@ impl World {
     /// The distance to the first obstacle in a direction, or infinity.
     fn range(&self, from: Point, angle: f64) -> f64 {
         let geometry = self.0.geometry();
-        let to = Point::new(from.x + LIDAR_RANGE * angle.cos(), from.y + LIDAR_RANGE * angle.sin());
+        let to = Point::new(
+            from.x + LIDAR_RANGE * angle.cos(),
+            from.y + LIDAR_RANGE * angle.sin(),
+        );
         let mut cells = 0.0;
-        let unbroken = walk(geometry.grid_point(from), geometry.grid_point(to), |cell, length| {
-            let free =
-                geometry.contains(cell) && self.0.data()[geometry.offset(cell)] == 0 && !self.on_pallet(cell);
-            cells += if free { length } else { length / 2.0 };
-            free
-        });
-        if unbroken { f64::INFINITY } else { cells * geometry.resolution() }
+        let unbroken = walk(
+            geometry.grid_point(from),
+            geometry.grid_point(to),
+            |cell, length| {
+                let free = geometry.contains(cell)
+                    && self.0.data()[geometry.offset(cell)] == 0
+                    && !self.on_pallet(cell);
+                cells += if free { length } else { length / 2.0 };
+                free
+            },
+        );
+        if unbroken {
+            f64::INFINITY
+        } else {
+            cells * geometry.resolution()
+        }
     }
 
     fn ranges(&self, robot: Pose) -> impl Iterator<Item = f64> {
         (0..BEAMS).map(move |beam| {
-            self.range(robot.position(), robot.yaw + TAU * f64::from(beam) / f64::from(BEAMS))
+            self.range(
+                robot.position(),
+                robot.yaw + TAU * f64::from(beam) / f64::from(BEAMS),
+            )
         })
     }
 
@@ -173,7 +233,15 @@ impl World {
 
     fn draw(&self, params: &Params, first_plan: &[Pose], trail: &[Pose]) -> Picture {
         let mut picture = Picture::of(&Costmap::new(&self.0, params));
-        picture.tint(self.0.geometry().bounds().cells().filter(|&cell| self.on_pallet(cell)), OBSTACLE, 0.85);
+        picture.tint(
+            self.0
+                .geometry()
+                .bounds()
+                .cells()
+                .filter(|&cell| self.on_pallet(cell)),
+            OBSTACLE,
+            0.85,
+        );
         picture.line(first_plan, TRAIL);
         picture.path(trail);
         picture.ends(START.position(), GOAL.position());

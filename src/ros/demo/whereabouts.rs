@@ -17,9 +17,16 @@ pub struct Whereabouts {
 }
 
 impl Whereabouts {
-    pub fn listen(wiring: &mut Wiring, clock: Clock, settings: &FrameSettings) -> Result<Arc<Self>, Fatal> {
-        let shared =
-            Arc::new(Self { clock, frames: Mutex::new(TfBuffer::new(settings)), changed: Notify::new() });
+    pub fn listen(
+        wiring: &mut Wiring,
+        clock: Clock,
+        settings: &FrameSettings,
+    ) -> Result<Arc<Self>, Fatal> {
+        let shared = Arc::new(Self {
+            clock,
+            frames: Mutex::new(TfBuffer::new(settings)),
+            changed: Notify::new(),
+        });
         let this = shared.clone();
         listen_to_tf(wiring, move |links| {
             let mut frames = lock(&this.frames);

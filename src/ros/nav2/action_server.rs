@@ -78,9 +78,18 @@ where
     let (server, hub) = (shared.clone(), hub.clone());
     wiring.serve_later::<A::SendGoal>(&format!("{name}/_action/send_goal"), move |request| {
         let (goal_id, goal) = A::destructure_goal_request_msg(request.message.clone());
-        let info = GoalInfo { goal_id, stamp: hub.clock.stamp() };
-        let cancel = hub.with(|engine| engine.is_active()).then(|| lock(&server).accept(&info)).flatten();
-        reply(request, A::make_goal_response_msg(cancel.is_some(), info.stamp.clone()));
+        let info = GoalInfo {
+            goal_id,
+            stamp: hub.clock.stamp(),
+        };
+        let cancel = hub
+            .with(|engine| engine.is_active())
+            .then(|| lock(&server).accept(&info))
+            .flatten();
+        reply(
+            request,
+            A::make_goal_response_msg(cancel.is_some(), info.stamp.clone()),
+        );
         let Some(cancel) = cancel else { return };
         let (server, hub) = (server.clone(), hub.clone());
         tokio::spawn(async move {
@@ -98,9 +107,10 @@ where
         lock(&server).get_result(request)
     })?;
     let server = shared.clone();
-    wiring.serve::<CancelGoal::Service>(&format!("{name}/_action/cancel_goal"), move |request| {
-        lock(&server).cancel(&request.goal_info)
-    })?;
+    wiring
+        .serve::<CancelGoal::Service>(&format!("{name}/_action/cancel_goal"), move |request| {
+            lock(&server).cancel(&request.goal_info)
+        })?;
     tokio::spawn(async move {
         loop {
             tokio::time::sleep(Duration::from_millis(500)).await;
@@ -112,7 +122,10 @@ where
 
 impl<A: Action<Result: Send + Sync> + 'static> Server<A> {
     fn accept(&mut self, info: &GoalInfo) -> Option<Arc<Notify>> {
-        if self.running.len() >= MAX_RUNNING || self.states().any(|(known, _)| known.goal_id == info.goal_id)
+        if self.running.len() >= MAX_RUNNING
+            || self
+                .states()
+                .any(|(known, _)| known.goal_id == info.goal_id)
         {
             return None;
         }
@@ -128,8 +141,10 @@ impl<A: Action<Result: Send + Sync> + 'static> Server<A> {
     }
 
     fn begin(&mut self, info: &GoalInfo) {
-        if let Some(goal) =
-            self.running.iter_mut().find(|goal| goal.info == *info && goal.state == State::Accepted)
+        if let Some(goal) = self
+            .running
+            .iter_mut()
+            .find(|goal| goal.info == *info && goal.state == State::Accepted)
         {
             goal.state = State::Executing;
             self.publish_status();
@@ -137,7 +152,13 @@ impl<A: Action<Result: Send + Sync> + 'static> Server<A> {
     }
 
     fn finish(&mut self, info: &GoalInfo, outcome: Result<A::Result, A::Result>) {
-        let Some(goal) = self.running.extract_if(.., |goal| goal.info == *info).next() else { return };
+        let Some(goal) = self
+            .running
+            .extract_if(.., |goal| goal.info == *info)
+            .next()
+        else {
+            return;
+        };
         let (state, result) = match outcome {
             _ if goal.state == State::Canceling => (State::Canceled, A::Result::default()),
             Ok(result) => (State::Succeeded, result),
@@ -147,8 +168,14 @@ impl<A: Action<Result: Send + Sync> + 'static> Server<A> {
         for request in goal.waiting {
             Self::send_result(request, state, result.clone());
         }
-        self.finished.push(Finished { info: goal.info, state, result, at: Instant::now() });
-        self.finished.drain(..self.finished.len().saturating_sub(MAX_RESULTS));
+        self.finished.push(Finished {
+            info: goal.info,
+            state,
+            result,
+            at: Instant::now(),
+        });
+        self.finished
+            .drain(..self.finished.len().saturating_sub(MAX_RESULTS));
         self.publish_status();
     }
 
@@ -158,15 +185,19 @@ impl<A: Action<Result: Send + Sync> + 'static> Server<A> {
             return goal.waiting.push(request);
         }
         let goal = self.finished.iter().find(|goal| goal.info.goal_id == id);
-        let (state, result) =
-            goal.map_or((State::Unknown, Arc::default()), |goal| (goal.state, goal.result.clone()));
+        let (state, result) = goal.map_or((State::Unknown, Arc::default()), |goal| {
+            (goal.state, goal.result.clone())
+        });
         Self::send_result(request, state, result);
     }
 
     /// A result may be large, and no other reply should wait while it is packed.
     fn send_result(request: ServiceRequest<A::GetResult>, state: State, result: Arc<A::Result>) {
         tokio::task::spawn_blocking(move || {
-            reply(request, A::make_result_response_msg(state as i8, Arc::unwrap_or_clone(result)))
+            reply(
+                request,
+                A::make_result_response_msg(state as i8, Arc::unwrap_or_clone(result)),
+            )
         });
     }
 
@@ -188,17 +219,29 @@ impl<A: Action<Result: Send + Sync> + 'static> Server<A> {
             CancelGoal::Response::ERROR_NONE as i8
         } else if !has_id {
             CancelGoal::Response::ERROR_REJECTED as i8
-        } else if self.finished.iter().any(|goal| goal.info.goal_id == request.goal_id) {
+        } else if self
+            .finished
+            .iter()
+            .any(|goal| goal.info.goal_id == request.goal_id)
+        {
             CancelGoal::Response::ERROR_GOAL_TERMINATED as i8
         } else {
             CancelGoal::Response::ERROR_UNKNOWN_GOAL_ID as i8
         };
-        CancelGoal::Response { return_code, goals_canceling }
+        CancelGoal::Response {
+            return_code,
+            goals_canceling,
+        }
     }
 
     fn expire(&mut self) {
         let lifetime = self.hub.params().flat.node.action_server_result_timeout;
-        if self.finished.extract_if(.., |goal| goal.at.elapsed().as_secs_f64() > lifetime).count() > 0 {
+        if self
+            .finished
+            .extract_if(.., |goal| goal.at.elapsed().as_secs_f64() > lifetime)
+            .count()
+            > 0
+        {
             self.publish_status();
         }
     }
@@ -206,13 +249,22 @@ impl<A: Action<Result: Send + Sync> + 'static> Server<A> {
     /// The running goals, then the finished ones from the newest.
     fn states(&self) -> impl Iterator<Item = (&GoalInfo, State)> {
         let running = self.running.iter().map(|goal| (&goal.info, goal.state));
-        running.chain(self.finished.iter().rev().map(|goal| (&goal.info, goal.state)))
+        running.chain(
+            self.finished
+                .iter()
+                .rev()
+                .map(|goal| (&goal.info, goal.state)),
+        )
     }
 
     fn publish_status(&self) {
         let listed = self.states().take(self.running.len() + MAX_LISTED_RESULTS);
-        let status_list =
-            listed.map(|(info, state)| GoalStatus { goal_info: info.clone(), status: state as i8 }).collect();
+        let status_list = listed
+            .map(|(info, state)| GoalStatus {
+                goal_info: info.clone(),
+                status: state as i8,
+            })
+            .collect();
         self.status.send(&GoalStatusArray { status_list });
     }
 }

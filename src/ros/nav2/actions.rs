@@ -15,7 +15,12 @@ pub fn serve(wiring: &mut Wiring, hub: &Arc<Hub>) -> Result<(), Fatal> {
     type ToPose = ComputePathToPose::Action;
     type Through = ComputePathThroughPoses::Action;
     action_server::serve::<ToPose, _>(wiring, hub, "compute_path_to_pose", execute::<ToPose>)?;
-    action_server::serve::<Through, _>(wiring, hub, "compute_path_through_poses", execute::<Through>)
+    action_server::serve::<Through, _>(
+        wiring,
+        hub,
+        "compute_path_through_poses",
+        execute::<Through>,
+    )
 }
 
 async fn execute<A: PathAction>(hub: Arc<Hub>, goal: A::Goal) -> Result<A::Result, A::Result> {
@@ -36,7 +41,11 @@ async fn execute<A: PathAction>(hub: Arc<Hub>, goal: A::Goal) -> Result<A::Resul
         }
         path
     });
-    Ok(A::result(packed.await.map_err(|_| A::Result::default())?, time, None))
+    Ok(A::result(
+        packed.await.map_err(|_| A::Result::default())?,
+        time,
+        None,
+    ))
 }
 
 /// Withdraws its request if the goal is cancelled before the answer.

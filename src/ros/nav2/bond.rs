@@ -18,8 +18,16 @@ pub struct Bond {
 
 impl Bond {
     pub fn new(wiring: &mut Wiring, hub: &Arc<Hub>) -> Result<Arc<Self>, Fatal> {
-        let (id, outlet) = (wiring.node().name()?, wiring.advertise("bond", reliable(5))?);
-        let bond = Arc::new(Self { hub: hub.clone(), id, outlet, instance: Mutex::default() });
+        let (id, outlet) = (
+            wiring.node().name()?,
+            wiring.advertise("bond", reliable(5))?,
+        );
+        let bond = Arc::new(Self {
+            hub: hub.clone(),
+            id,
+            outlet,
+            instance: Mutex::default(),
+        });
         tokio::spawn(bond.clone().keep_beating());
         Ok(bond)
     }
@@ -33,9 +41,16 @@ impl Bond {
 
     async fn keep_beating(self: Arc<Self>) {
         loop {
-            lock(&self.instance).as_ref().inspect(|instance| self.send(instance, true));
+            lock(&self.instance)
+                .as_ref()
+                .inspect(|instance| self.send(instance, true));
             let period = self.hub.params().flat.node.bond_heartbeat_period;
-            tokio::time::sleep(Duration::from_secs_f64(if period > 0.0 { period } else { 1.0 })).await;
+            tokio::time::sleep(Duration::from_secs_f64(if period > 0.0 {
+                period
+            } else {
+                1.0
+            }))
+            .await;
         }
     }
 

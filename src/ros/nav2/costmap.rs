@@ -20,8 +20,11 @@ pub fn serve(wiring: &mut Wiring, shared: &Arc<Hub>) -> Result<(), Fatal> {
     wiring.serve::<IsPathValid::Service>("is_path_valid", move |request| {
         let (path, lookahead) = (&request.path, distro::lookahead(request));
         let poses = convert::poses(path);
-        let blocked = hub.with(|engine| engine.blocked_ahead(&path.header.frame_id, &poses, lookahead));
-        distro::validity(blocked.map(|indices| indices.into_iter().map(|index| index as i32).collect()))
+        let blocked =
+            hub.with(|engine| engine.blocked_ahead(&path.header.frame_id, &poses, lookahead));
+        distro::validity(
+            blocked.map(|indices| indices.into_iter().map(|index| index as i32).collect()),
+        )
     })?;
 
     let hub = shared.clone();
@@ -30,8 +33,15 @@ pub fn serve(wiring: &mut Wiring, shared: &Arc<Hub>) -> Result<(), Fatal> {
         tokio::spawn(async move {
             hub.settled().await;
             tokio::task::spawn_blocking(move || {
-                let map = hub.costmap().map(|costmap| raw_message(hub.header(), &costmap));
-                reply(request, GetCostmap::Response { map: map.unwrap_or_default() });
+                let map = hub
+                    .costmap()
+                    .map(|costmap| raw_message(hub.header(), &costmap));
+                reply(
+                    request,
+                    GetCostmap::Response {
+                        map: map.unwrap_or_default(),
+                    },
+                );
             });
         });
     })?;
@@ -41,7 +51,10 @@ pub fn serve(wiring: &mut Wiring, shared: &Arc<Hub>) -> Result<(), Fatal> {
     // Each replies at once, as Nav2's 20 ms call for. The next plan waits for the clearing.
     macro_rules! serve_clear {
         ($service:ident, $which:literal, $request:pat => $clearing:expr) => {
-            let (hub, name) = (shared.clone(), concat!("global_costmap/clear_", $which, "_global_costmap"));
+            let (hub, name) = (
+                shared.clone(),
+                concat!("global_costmap/clear_", $which, "_global_costmap"),
+            );
             wiring.serve::<r2r::nav2_msgs::srv::$service::Service>(name, move |$request| {
                 cleared!($service, hub.with(|engine| engine.clear(&$clearing)))
             })?;
@@ -68,7 +81,11 @@ fn raw_message(header: Header, costmap: &Costmap) -> CostmapMessage {
         size_y: geometry.height() as u32,
         origin: convert::pose_message(geometry.origin()),
     };
-    CostmapMessage { header, metadata, data: costmap.rows().collect::<Vec<_>>().concat() }
+    CostmapMessage {
+        header,
+        metadata,
+        data: costmap.rows().collect::<Vec<_>>().concat(),
+    }
 }
 
 /// The cost bytes as they are.

@@ -13,12 +13,20 @@ const NAME: &str = "global_costmap";
 /// the process's own arguments. So the program starts again, with earlier rules for this node.
 pub fn keep_the_costmap_nodes_name() {
     let own_name = format!("{NAME}:__node:={NAME}");
-    if std::env::args().all(|arg| arg != own_name) && remappings().any(|(from, _)| from.starts_with("__")) {
-        let namespace = remappings().find(|(from, _)| from == "__ns").map(|(_, to)| to).unwrap_or_default();
+    if std::env::args().all(|arg| arg != own_name)
+        && remappings().any(|(from, _)| from.starts_with("__"))
+    {
+        let namespace = remappings()
+            .find(|(from, _)| from == "__ns")
+            .map(|(_, to)| to)
+            .unwrap_or_default();
         let own_namespace = format!("{NAME}:__ns:={}/{NAME}", namespace.trim_end_matches('/'));
         let rules = ["--ros-args", "-r", &own_name, "-r", &own_namespace, "--"];
         let restart = |program| {
-            std::process::Command::new(program).args(rules).args(std::env::args_os().skip(1)).exec()
+            std::process::Command::new(program)
+                .args(rules)
+                .args(std::env::args_os().skip(1))
+                .exec()
         };
         eprintln!(
             "warning: the node {NAME} cannot keep its name: {}",
@@ -28,8 +36,15 @@ pub fn keep_the_costmap_nodes_name() {
 }
 
 pub fn start(wiring: &Wiring, setter: &Arc<Setter>) -> Result<Spinning, Fatal> {
-    let namespace = format!("{}/{NAME}", wiring.node().namespace()?.trim_end_matches('/'));
-    let mut own = Wiring::new(r2r::Node::create(r2r::Context::create()?, NAME, &namespace)?);
+    let namespace = format!(
+        "{}/{NAME}",
+        wiring.node().namespace()?.trim_end_matches('/')
+    );
+    let mut own = Wiring::new(r2r::Node::create(
+        r2r::Context::create()?,
+        NAME,
+        &namespace,
+    )?);
     parameters::serve(&mut own, setter, true)?;
     Ok(own.spin())
 }

@@ -28,7 +28,11 @@ impl PathAction for ComputePathToPose::Action {
         let goals = [goal.viapoints, vec![goal.goal]].concat();
         #[cfg(not(nav2 = "lyrical"))]
         let goals = vec![goal.goal];
-        query(goal.use_start.then_some(&goal.start), &goals, goal.planner_id)
+        query(
+            goal.use_start.then_some(&goal.start),
+            &goals,
+            goal.planner_id,
+        )
     }
 
     fn result(path: Path, time: Duration, failure: Option<ActionError>) -> Self::Result {
@@ -51,7 +55,11 @@ impl PathAction for ComputePathThroughPoses::Action {
         let goals = goal.goals.goals;
         #[cfg(not(nav2 = "lyrical"))]
         let goals = goal.goals;
-        query(goal.use_start.then_some(&goal.start), &goals, goal.planner_id)
+        query(
+            goal.use_start.then_some(&goal.start),
+            &goals,
+            goal.planner_id,
+        )
     }
 
     fn result(path: Path, time: Duration, failure: Option<ActionError>) -> Self::Result {
@@ -72,15 +80,29 @@ impl PathAction for ComputePathThroughPoses::Action {
 
 fn query(start: Option<&PoseStamped>, goals: &[PoseStamped], planner_id: String) -> ActionGoal {
     let stamped = |pose: &PoseStamped| convert::stamped_pose(&pose.header, &pose.pose);
-    ActionGoal { start: start.map(stamped), goals: goals.iter().map(stamped).collect(), planner_id }
+    ActionGoal {
+        start: start.map(stamped),
+        goals: goals.iter().map(stamped).collect(),
+        planner_id,
+    }
 }
 
 fn error_fields(first_code: u16, failure: Option<ActionError>) -> (u16, String) {
-    failure.map(|why| (first_code + why.code as u16, convert::ros_text(&why.to_string()))).unwrap_or_default()
+    failure
+        .map(|why| {
+            (
+                first_code + why.code as u16,
+                convert::ros_text(&why.to_string()),
+            )
+        })
+        .unwrap_or_default()
 }
 
 fn duration(time: Duration) -> r2r::builtin_interfaces::msg::Duration {
-    r2r::builtin_interfaces::msg::Duration { sec: time.as_secs() as i32, nanosec: time.subsec_nanos() }
+    r2r::builtin_interfaces::msg::Duration {
+        sec: time.as_secs() as i32,
+        nanosec: time.subsec_nanos(),
+    }
 }
 
 /// How far ahead of the robot `is_path_valid` is to look, in metres.
@@ -121,7 +143,11 @@ pub(super) use cleared;
 /// Humble and the first Jazzy have no such service.
 #[cfg_attr(
     not(any(nav2_has = "GetCost", nav2 = "lyrical")),
-    expect(unused_variables, clippy::unnecessary_wraps, clippy::needless_pass_by_value)
+    expect(
+        unused_variables,
+        clippy::unnecessary_wraps,
+        clippy::needless_pass_by_value
+    )
 )]
 pub fn serve_get_cost(wiring: &mut Wiring, hub: Arc<Hub>) -> Result<(), Fatal> {
     let name = "global_costmap/get_cost_global_costmap";
@@ -132,16 +158,29 @@ pub fn serve_get_cost(wiring: &mut Wiring, hub: Arc<Hub>) -> Result<(), Fatal> {
             crate::Pose::new(request.x.into(), request.y.into(), request.theta.into()),
         );
         let cost = hub.with(|engine| engine.cost_at(&pose, request.use_footprint));
-        r2r::nav2_msgs::srv::GetCost::Response { cost: cost.map_or(-1.0, f32::from) }
+        r2r::nav2_msgs::srv::GetCost::Response {
+            cost: cost.map_or(-1.0, f32::from),
+        }
     })?;
     #[cfg(nav2 = "lyrical")]
     wiring.serve::<r2r::nav2_msgs::srv::GetCosts::Service>(name, move |request| {
-        let poses = request.poses.iter().map(|pose| convert::stamped_pose(&pose.header, &pose.pose));
-        let costs: Vec<_> =
-            hub.with(|engine| poses.map(|pose| engine.cost_at(&pose, request.use_footprint)).collect());
-        let (success, costs) =
-            (costs.iter().all(Option::is_some), costs.iter().map(|cost| f32::from(cost.unwrap_or(254))));
-        r2r::nav2_msgs::srv::GetCosts::Response { costs: costs.collect(), success }
+        let poses = request
+            .poses
+            .iter()
+            .map(|pose| convert::stamped_pose(&pose.header, &pose.pose));
+        let costs: Vec<_> = hub.with(|engine| {
+            poses
+                .map(|pose| engine.cost_at(&pose, request.use_footprint))
+                .collect()
+        });
+        let (success, costs) = (
+            costs.iter().all(Option::is_some),
+            costs.iter().map(|cost| f32::from(cost.unwrap_or(254))),
+        );
+        r2r::nav2_msgs::srv::GetCosts::Response {
+            costs: costs.collect(),
+            success,
+        }
     })?;
     Ok(())
 }
@@ -154,7 +193,10 @@ pub struct RawPatches(
 #[cfg(not(nav2 = "humble"))]
 impl RawPatches {
     pub fn new(wiring: &mut Wiring) -> Result<Self, Fatal> {
-        Ok(Self(wiring.advertise("global_costmap/costmap_raw_updates", crate::ros::executor::latched(1))?))
+        Ok(Self(wiring.advertise(
+            "global_costmap/costmap_raw_updates",
+            crate::ros::executor::latched(1),
+        )?))
     }
 
     pub fn listeners(&self) -> usize {
@@ -162,10 +204,21 @@ impl RawPatches {
     }
 
     pub fn send(&self, header: Header, costmap: &Costmap, area: Rect) {
-        let (x, y, size_x, size_y) =
-            (area.x0 as u32, area.y0 as u32, area.width() as u32, area.height() as u32);
+        let (x, y, size_x, size_y) = (
+            area.x0 as u32,
+            area.y0 as u32,
+            area.width() as u32,
+            area.height() as u32,
+        );
         let data = costmap.rows_in(area).collect::<Vec<_>>().concat();
-        self.0.send(&r2r::nav2_msgs::msg::CostmapUpdate { header, x, y, size_x, size_y, data });
+        self.0.send(&r2r::nav2_msgs::msg::CostmapUpdate {
+            header,
+            x,
+            y,
+            size_x,
+            size_y,
+            data,
+        });
     }
 }
 

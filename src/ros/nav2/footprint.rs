@@ -14,13 +14,24 @@ use crate::ros::parameters::{Setter, parameter};
 pub fn serve(wiring: &mut Wiring, hub: &Arc<Hub>, parameters: Arc<Setter>) -> Result<(), Fatal> {
     // Only the newest outline waits its turn.
     let (sender, mut outlines) = tokio::sync::watch::channel(String::new());
-    wiring.subscribe("global_costmap/footprint", reliable(1), move |polygon: Polygon| {
-        let corners: Vec<[f64; 2]> = polygon.points.iter().map(|p| [p.x.into(), p.y.into()]).collect();
-        sender.send_replace(format!("{corners:?}"));
-    })?;
+    wiring.subscribe(
+        "global_costmap/footprint",
+        reliable(1),
+        move |polygon: Polygon| {
+            let corners: Vec<[f64; 2]> = polygon
+                .points
+                .iter()
+                .map(|p| [p.x.into(), p.y.into()])
+                .collect();
+            sender.send_replace(format!("{corners:?}"));
+        },
+    )?;
     tokio::spawn(async move {
         while outlines.changed().await.is_ok() {
-            let change = parameter("footprint", Value::Text(outlines.borrow_and_update().clone()));
+            let change = parameter(
+                "footprint",
+                Value::Text(outlines.borrow_and_update().clone()),
+            );
             parameters.set(&[change]).await;
         }
     });
@@ -40,10 +51,22 @@ pub fn serve(wiring: &mut Wiring, hub: &Arc<Hub>, parameters: Arc<Setter>) -> Re
                     .padded_outline()
                     .into_iter()
                     .map(|corner| robot.isometry() * corner);
-                let points = corners.map(|p| Point32 { x: p.x as f32, y: p.y as f32, z: 0.0 }).collect();
+                let points = corners
+                    .map(|p| Point32 {
+                        x: p.x as f32,
+                        y: p.y as f32,
+                        z: 0.0,
+                    })
+                    .collect();
                 // Its readers undo the transform at this stamp.
-                let header = Header { stamp: r2r::Clock::to_builtin_time(&at), ..hub.header() };
-                outlet.send(&PolygonStamped { header, polygon: Polygon { points } });
+                let header = Header {
+                    stamp: r2r::Clock::to_builtin_time(&at),
+                    ..hub.header()
+                };
+                outlet.send(&PolygonStamped {
+                    header,
+                    polygon: Polygon { points },
+                });
             }
         }
     });

@@ -29,10 +29,20 @@ pub fn serve(
     setter: &Arc<Setter>,
     news: UnboundedReceiver<Output>,
 ) -> Result<Parts, Fatal> {
-    let bond = hub.params().flat.node.managed.then(|| lifecycle::serve(wiring, hub)).transpose()?;
+    let bond = hub
+        .params()
+        .flat
+        .node
+        .managed
+        .then(|| lifecycle::serve(wiring, hub))
+        .transpose()?;
     actions::serve(wiring, hub)?;
     costmap::serve(wiring, hub)?;
     filters::serve(wiring, hub, setter, news)?;
     footprint::serve(wiring, hub, setter.clone())?;
-    Ok((bond, Box::new(costmap::RawTopics::new(wiring)?), costmap_node::start(wiring, setter)?))
+    Ok((
+        bond,
+        Box::new(costmap::RawTopics::new(wiring)?),
+        costmap_node::start(wiring, setter)?,
+    ))
 }

@@ -41,7 +41,9 @@ struct Args {
 
 fn main() -> ExitCode {
     let args = Args::parse();
-    let count = args.count.unwrap_or(if args.seed.is_some() { 1 } else { 300 });
+    let count = args
+        .count
+        .unwrap_or(if args.seed.is_some() { 1 } else { 300 });
     for folder in std::iter::once(&args.pictures).chain(&args.record) {
         if let Err(error) = std::fs::create_dir_all(folder) {
             eprintln!("error: {}: {error}", folder.display());
@@ -50,15 +52,20 @@ fn main() -> ExitCode {
     }
     let (next, progress) = (AtomicU64::new(0), ProgressBar::new(count));
     let work = || {
-        let numbers =
-            std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed)).take_while(|&n| n < count);
+        let numbers = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed))
+            .take_while(|&n| n < count);
         let seeds = numbers.map(|number| args.seed.unwrap_or(0).wrapping_add(number));
-        seeds.map(|seed| attempt(seed, &args, count == 1, &progress)).collect::<Vec<_>>()
+        seeds
+            .map(|seed| attempt(seed, &args, count == 1, &progress))
+            .collect::<Vec<_>>()
     };
     let cores = std::thread::available_parallelism().map_or(1, usize::from);
     let records: Vec<Record> = std::thread::scope(|scope| {
         let threads: Vec<_> = (0..cores).map(|_| scope.spawn(work)).collect();
-        threads.into_iter().flat_map(|thread| thread.join().unwrap()).collect()
+        threads
+            .into_iter()
+            .flat_map(|thread| thread.join().unwrap())
+            .collect()
     });
     progress.finish_and_clear();
     ExitCode::from(u8::from(!summary::print(&records, args.robot)))
@@ -79,7 +86,10 @@ fn attempt(seed: u64, args: &Args, is_alone: bool, progress: &ProgressBar) -> Re
     });
     progress.inc(1);
     record.unwrap_or_else(|_| {
-        println!("seed {seed} FAILED with a panic\n  replay: {}", replay(&mission));
+        println!(
+            "seed {seed} FAILED with a panic\n  replay: {}",
+            replay(&mission)
+        );
         Record::of_a_panic(&mission)
     })
 }
@@ -94,15 +104,32 @@ fn tell(run: &Run, args: &Args, with_log: bool) {
     match &run.verdict {
         Err(cause) => println!("seed {seed} FAILED at {:.2} s: {cause}", run.rig.time),
         Ok(()) if run.arrived => {
-            println!("seed {seed} arrived at {:.2} s, after {:.2} m", run.rig.time, run.robot.driven)
+            println!(
+                "seed {seed} arrived at {:.2} s, after {:.2} m",
+                run.rig.time, run.robot.driven
+            )
         }
-        Ok(()) => println!("seed {seed} has no way, and rightly gave up by {:.2} s", run.rig.time),
+        Ok(()) => println!(
+            "seed {seed} has no way, and rightly gave up by {:.2} s",
+            run.rig.time
+        ),
     }
     println!("  {:?} with {:?}", mission.mode, mission.troubles);
-    println!("  picture: {}; replay: {}", picture.display(), replay(mission));
+    println!(
+        "  picture: {}; replay: {}",
+        picture.display(),
+        replay(mission)
+    );
 }
 
 fn replay(mission: &Mission) -> String {
-    let robot = mission.chassis.has_shape().then(|| format!(" --robot {:?}", mission.chassis).to_lowercase());
-    format!("scripts/missions --seed {}{}", mission.seed, robot.unwrap_or_default())
+    let robot = mission
+        .chassis
+        .has_shape()
+        .then(|| format!(" --robot {:?}", mission.chassis).to_lowercase());
+    format!(
+        "scripts/missions --seed {}{}",
+        mission.seed,
+        robot.unwrap_or_default()
+    )
 }
