@@ -227,6 +227,17 @@ fn a_nav2_file_gives_its_settings_under_our_own() {
 }
 
 #[test]
+fn an_unsupported_layer_is_refused_until_it_is_disabled() {
+    let folder = Folder::new();
+    folder.write("nav2.yaml", include_str!("data/nav2_params.yaml"));
+    let plan = format!("{PLAN} -p nav2_params_file:=nav2.yaml");
+    folder.assert_refused(&plan, &["people.plugin", "disable its layer"]);
+    let disabled = folder.run(&format!("{plan} -p people.enabled:=false"));
+    assert!(disabled.code < 2, "{}", disabled.stderr);
+    assert_eq!(disabled.objects.len(), 1);
+}
+
+#[test]
 fn query_files_as_people_save_them_give_the_same_answers() {
     let folder = Folder::new();
     let answers = |csv: &str| {

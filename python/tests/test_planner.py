@@ -181,3 +181,11 @@ def test_the_manuals_examples_run_and_plot(tmp_path, monkeypatch):
     examples = re.findall(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.S)
     exec("".join(examples), {})
     assert (tmp_path / "path.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_an_unsupported_layer_is_refused_until_it_is_disabled():
+    nav2_file = str(ROOT / "tests/data/nav2_params.yaml")
+    with pytest.raises(ValueError, match="people.plugin.*disable its layer"):
+        Planner(WAREHOUSE, nav2_params_file=nav2_file)
+    planner = Planner(WAREHOUSE, nav2_params_file=nav2_file, **{"people.enabled": False})
+    assert planner.plan((1.0, 0.8), (8.0, 0.8)).length >= 7.0

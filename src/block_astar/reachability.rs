@@ -104,12 +104,8 @@ mod tests {
             .iter()
             .for_each(|name| params.set(name, 0).unwrap());
         let geometry = Geometry::new(12, 12, 1.0, Pose::default()).unwrap();
-        let goal = GoalArea::new(
-            &geometry,
-            Point::new(11.5, 11.5),
-            &params.flat.config.search,
-        )
-        .unwrap();
+        let goal =
+            GoalArea::new(&geometry, Point::new(11.5, 11.5), &params.planner().search).unwrap();
         let (start, mut closed) = (Cell::new(0, 0), 0);
         for _ in 0..300 {
             let mut data: Vec<i8> = (0..144).map(|_| 100 * i8::from(rng.f32() < 0.35)).collect();
@@ -119,8 +115,8 @@ mod tests {
                     (100 * i8::from(rng.f32() < 0.2), 0, 0);
                 let costmap =
                     Costmap::new(&OccupancyMap::new(geometry, data.clone()).unwrap(), &params);
-                let graph = Graph::new(&costmap, CostModel::new(&params.flat.config.travel));
-                let heuristic = params.flat.config.search.heuristic;
+                let graph = Graph::new(&costmap, CostModel::new(&params.planner().travel));
+                let heuristic = params.planner().search.heuristic;
                 let is_open = BlockAStar::default()
                     .nearest_path(&graph, (start, goal), heuristic, Limits::NONE)
                     .is_ok();

@@ -68,12 +68,12 @@ fn plan(common: &Common, start: Goal, goals: &[Goal], png: Option<&Path>) -> Res
             picture.searched(planner.searched_cells(&costmap, &params));
         }
         let poses = outcome.as_ref().map_or(&[][..], |(_, plan)| &plan.poses);
-        if params.flat.config.steering.has_shape() {
+        if params.planner().steering.has_shape() {
             let asked = [start.pose()]
                 .into_iter()
                 .chain(goals[0].heading.map(|_| goals[0].pose()));
             picture.outlines(
-                &params.flat.robot_shape,
+                params.robot_shape(),
                 poses,
                 asked.filter(|_| poses.is_empty()),
             );

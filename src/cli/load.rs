@@ -33,7 +33,7 @@ pub(super) fn load(
     let settings = load_settings(common, is_moving_ai)?;
     spare(&common.map, "the map", out)?;
     spare(
-        settings.params.flat.node.zones_file.as_ref(),
+        settings.params.node().zones_file.as_ref(),
         "the zones file",
         out,
     )?;
@@ -76,7 +76,7 @@ fn warning_on_headings(params: &Params, starts: &[Goal], goals: &[Goal]) -> Opti
         .find_map(|place| as_degrees(place.heading?));
     let unturned = starts
         .iter()
-        .find(|start| start.heading.is_none() && params.flat.config.steering.has_shape());
+        .find(|start| start.heading.is_none() && params.planner().steering.has_shape());
     in_degrees
         .map(|doubt| format!("a yaw {doubt}"))
         .or_else(|| {
@@ -119,12 +119,9 @@ fn load_settings(common: &Common, point_robot: bool) -> Result<Settings, Error> 
     let assignments = common.param.iter().chain(&zones).map(String::as_str);
     let mut settings = Settings::offline(&common.params_file, assignments, point_robot);
     let zones = settings.load_zones();
-    let is_new = |(_, note): &&(Level, String)| {
-        settings
-            .refusals
-            .first()
-            .is_none_or(|first| first.cause != *note)
-    };
+    let error = settings.offline_error();
+    let is_new =
+        |(_, note): &&(Level, String)| error.as_ref().is_none_or(|error| !error.starts_with(note));
     for (level, note) in settings
         .notes
         .iter()
@@ -140,8 +137,8 @@ fn load_settings(common: &Common, point_robot: bool) -> Result<Settings, Error> 
             }
         );
     }
-    match settings.refusals.first() {
-        Some(refusal) => Err(Error::Parameters(refusal.cause.clone())),
+    match error {
+        Some(cause) => Err(Error::Parameters(cause)),
         None => Ok(zones.map(|()| settings)?),
     }
 }

@@ -139,7 +139,7 @@ impl SettingsReader {
 
     /// Also says what became of each key of the Nav2 file.
     pub(crate) fn finish_with_findings(mut self) -> (Settings, Vec<Finding>) {
-        let file = self.settings.params.flat.node.nav2_params_file.clone();
+        let file = self.settings.params.node().nav2_params_file.clone();
         let import =
             (!file.is_empty()).then(|| nav2::read(Path::new(&file), self.namespace.as_deref()));
         let import = import.and_then(|import| {
@@ -176,7 +176,7 @@ impl SettingsReader {
         if params
             .layer_config()
             .config("GridBased")
-            .is_some_and(|own| *own != params.flat.config)
+            .is_some_and(|own| *own != *params.planner())
         {
             let text = "a setting under a planner id holds only for Nav2's actions; for goal_pose, the \
                         command line and Python, leave the id out";
@@ -249,7 +249,7 @@ impl SettingsReader {
                         || import.lasers.iter().any(|(laser, _)| laser == owner))
             })
         };
-        let topics = &self.settings.params.flat.sensing.scan_topics;
+        let topics = &self.settings.params.sensors().scan_topics;
         let unlisted = import
             .lasers
             .iter()
@@ -390,7 +390,7 @@ impl SettingsReader {
             .iter()
             .any(|filter| filter.enabled && filter.kind == FilterKind::Keepout)
         {
-            let zones = if params.flat.costs.inflate_keepout {
+            let zones = if params.costs().inflate_keepout {
                 "inflated"
             } else {
                 "not inflated, so only the robot's centre stays out"

@@ -23,27 +23,19 @@ impl Params {
     /// `zones_file` it keeps the names: a [`Site`](crate::Site) reads those.
     ///
     /// # Errors
-    /// If the file cannot be read, a value is refused, or the name of a parameter for the robot's
-    /// size or zones is misspelt. Other unknown names are left out, since nodes share such files.
+    /// If the file cannot be read, a value is refused, an enabled layer is not supported, or the name
+    /// of a parameter for the robot's size or zones is misspelt. Other unknown names are left out, since nodes share such files.
     pub fn load(file: impl AsRef<Path>) -> Result<Self, FileError> {
         let settings = Settings::offline(&[file.as_ref().into()], [], false);
-        let blind = settings
-            .unsupported
-            .iter()
-            .find(|(level, _)| *level == Level::Error)
-            .map(|(_, text)| text);
-        match settings
-            .refusals
-            .first()
-            .map(|refusal| &refusal.cause)
-            .or(blind)
-        {
-            Some(cause) => Err(FileError::new(
+        if let Some(cause) = settings.offline_error() {
+            // The error names the file already.
+            let prefix = format!("{}: ", file.as_ref().display());
+            return Err(FileError::new(
                 file.as_ref(),
-                cause.trim_start_matches(&format!("{}: ", file.as_ref().display())),
-            )),
-            None => Ok(settings.params),
+                cause.trim_start_matches(&prefix),
+            ));
         }
+        Ok(settings.params)
     }
 }
 
@@ -64,6 +56,24 @@ impl Settings {
         reader.finish()
     }
 
+    /// Why a program with no ROS must not plan with these settings, or `None` if it may. The
+    /// command line, Python and `Params::load` all follow this one rule.
+    ///
+    /// Such a program cannot wait for a value to be corrected, as the node does. So every refused
+    /// value is an error, and so is anything unsupported that could let the robot hit something.
+    pub(crate) fn offline_error(&self) -> Option<String> {
+        if let Some(refusal) = self.refusals.first() {
+            return Some(refusal.cause.clone());
+        }
+        let (_, cause) = self
+            .unsupported
+            .iter()
+            .find(|(level, _)| *level == Level::Error)?;
+        Some(format!(
+            "{cause}; to plan without it, disable its layer (enabled: false) or remove the key"
+        ))
+    }
+
     pub(crate) fn load_zones(&mut self) -> Result<(), FileError> {
         ["keepout_file", "zones_file"]
             .into_iter()
@@ -72,7 +82,7 @@ impl Settings {
 
     /// With `allow_outside_map`, it reaches to the places.
     pub(crate) fn costmap(&self, map: &OccupancyMap, places: Vec<Point>) -> Costmap {
-        let grown = self.params.flat.area.allow_outside_map.then(|| {
+        let grown = self.params.area().allow_outside_map.then(|| {
             let mut ground = StaticLayer::default();
             ground.set_map(0, &Arc::new(map.clone()), Pose::default());
             ground.beyond = places;

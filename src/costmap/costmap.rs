@@ -84,7 +84,7 @@ impl Costmap {
         params: &Params,
     ) -> Self {
         let (settings, mut overlay) = (params.cost_settings(), Overlay::new(map.geometry(), zones));
-        let inflation = Inflation::new(&params.flat.robot_shape, &settings, map.geometry());
+        let inflation = Inflation::new(params.robot_shape(), &settings, map.geometry());
         if let Some(mask) = keepout {
             overlay.add_mask(
                 map.geometry(),

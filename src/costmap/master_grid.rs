@@ -37,7 +37,7 @@ impl MasterGrid {
             map,
             keepouts: Vec::new(),
             zones: Zones::default(),
-            robot_shape: params.flat.robot_shape.clone(),
+            robot_shape: params.robot_shape().clone(),
             settings: params.cost_settings(),
             freed_by: Combination::KeepUnknown,
             id: CostsVersion::fresh(),
@@ -101,21 +101,18 @@ impl MasterGrid {
 
     /// Inflates again only if the new values call for it.
     pub fn set_params(&mut self, params: &Params) {
-        let shape = (params.flat.robot_shape.clone(), params.cost_settings());
-        let old = std::mem::replace(&mut self.params, params.clone());
-        if self.layers.configure(&params.layer_config().layers) {
-            (self.sight, self.statics.freed_by) =
-                (StaticClearing::default(), Combination::KeepUnknown);
-        } else if shape
-            == (
-                self.statics.robot_shape.clone(),
-                self.statics.settings.clone(),
-            )
-            && old.layer_config().denoise == params.layer_config().denoise
-        {
+        let diff = self.params.diff(params);
+        self.params = params.clone();
+        self.layers.configure(&params.layer_config().layers);
+        if diff.invalidates_cleared_cells() {
+            self.sight = StaticClearing::default();
+            self.statics.freed_by = Combination::KeepUnknown;
+        }
+        if !diff.invalidates_inflation() {
             return;
         }
-        (self.statics.robot_shape, self.statics.settings) = shape;
+        self.statics.robot_shape = params.robot_shape().clone();
+        self.statics.settings = params.cost_settings();
         (self.statics.id, self.buffers, self.predecessor) = (CostsVersion::fresh(), None, None);
     }
 
@@ -460,7 +457,7 @@ mod tests {
                         .all(|cell| costs.under_zone(cell) == fresh.under_zone(cell))
                 );
                 if costs.static_version().is_at_least(floor.static_version()) {
-                    let model = CostModel::new(&params.flat.config.travel);
+                    let model = CostModel::new(&params.planner().travel);
                     let [new, old] = [&*costs, &floor].map(|costs| Graph::new(costs, model));
                     let has_risen = |node: usize| {
                         !new.passable(node)

@@ -34,7 +34,7 @@ impl Context {
         let params = Arc::new(params);
         Self {
             now: Now::default(),
-            frames: TfBuffer::new(&params.flat.frames),
+            frames: TfBuffer::new(params.frames()),
             health: Readiness::default(),
             updates: UpdateQueue::new(params.clone()),
             snapshot: None,
@@ -76,7 +76,7 @@ impl Context {
         let Some(snapshot) = self
             .snapshot
             .as_ref()
-            .filter(|_| self.params.flat.area.allow_outside_map)
+            .filter(|_| self.params.area().allow_outside_map)
         else {
             return;
         };

@@ -83,7 +83,7 @@ impl Engine {
             filters: CostmapFilters::new(&context),
             pursuit: ActiveGoal::default(),
             requests: ActionQueue::new(),
-            state: if params.flat.node.managed {
+            state: if params.node().managed {
                 State::Unconfigured
             } else {
                 State::Active
@@ -126,7 +126,7 @@ impl Engine {
                 DiagnosticStatus::new(level, "unsupported", texts.join("; ")),
             );
         }
-        if params.flat.node.managed {
+        if params.node().managed {
             journal.announce("lifecycle", DiagnosticStatus::ok(engine.state.label()));
         } else {
             journal.record(
@@ -170,7 +170,7 @@ impl Engine {
         }
 
         if params != *context.params {
-            context.frames.settings = params.flat.frames.clone();
+            context.frames.settings = params.frames().clone();
             context.params = Arc::new(params);
             context.promise(CostmapUpdate::Settings(context.params.clone()));
         }
@@ -397,13 +397,13 @@ fn report_zones(
 ) {
     match costmap
         .warning_on_zones()
-        .filter(|_| !params.flat.area.rolling_window)
+        .filter(|_| !params.area().rolling_window)
     {
         Some(warning) => journal.report(
             "zones",
             DiagnosticStatus::new(Level::Warning, "empty_zone", warning),
         ),
-        None if params.flat.node.zones_file.is_empty() => journal.forget("zones"),
+        None if params.node().zones_file.is_empty() => journal.forget("zones"),
         None => journal.report(
             "zones",
             DiagnosticStatus::ok(format!("{} in force", costmap.zones().len())),

@@ -241,8 +241,7 @@ impl Engine {
         }
         let corners = snapshot
             .params
-            .flat
-            .robot_shape
+            .robot_shape()
             .padded_outline()
             .into_iter()
             .map(|corner| pose.isometry() * corner);

@@ -56,12 +56,12 @@ impl Tables {
     pub fn advance(&mut self, context: &mut Context) -> Option<TablesJob> {
         let snapshot = context.snapshot.as_mut()?;
         // A rolling window would outdate them sooner than they are built.
-        let is_futile = snapshot.params.flat.area.rolling_window
-            || snapshot.usual_profile().steering.has_shape();
+        let is_futile =
+            snapshot.params.area().rolling_window || snapshot.usual_profile().steering.has_shape();
         let count = if is_futile {
             0
         } else {
-            Landmarks::count(&snapshot.costmap, &snapshot.params.flat.tables)
+            Landmarks::count(&snapshot.costmap, snapshot.params.landmarks())
         };
         let recipe = LandmarkKey {
             costs: snapshot.costmap.static_version(),

@@ -34,7 +34,7 @@ impl Snapshot {
     pub(crate) fn config(&self, planner_id: Option<&str>) -> &PlannerConfig {
         planner_id
             .and_then(|id| self.params.layer_config().config(id))
-            .unwrap_or(&self.params.flat.config)
+            .unwrap_or(self.params.planner())
     }
 
     /// The poses of a path that are blocked for a planner id's robot. An escape at the start is exempt,
@@ -62,7 +62,7 @@ impl Snapshot {
 
     /// Those that most plans are made with.
     pub(crate) fn usual_profile(&self) -> &PlannerConfig {
-        self.config(self.params.flat.node.managed.then_some(""))
+        self.config(self.params.node().managed.then_some(""))
     }
 }
 
@@ -155,7 +155,7 @@ impl World {
     /// While a goal is pursued no mark expires, or the robot would turn back to a blocked way.
     pub fn apply(&mut self, revision: Revision, change: &CostmapUpdate, is_pursuing: bool) {
         self.revision = revision;
-        let lifetime = Some(self.params.flat.sensing.obstacle_lifetime)
+        let lifetime = Some(self.params.sensors().obstacle_lifetime)
             .filter(|&seconds| seconds > 0.0 && !is_pursuing);
         match change {
             CostmapUpdate::Grid(GridId::Map(layer), map, frame) => {
@@ -176,16 +176,7 @@ impl World {
                 (self.ground.beyond, self.has_moved) = (places.clone(), true)
             }
             CostmapUpdate::Settings(params) => {
-                let shape = |p: &Params| {
-                    (
-                        p.flat.area.clone(),
-                        p.flat.robot_shape.clone(),
-                        p.flat.costs.clone(),
-                        p.layer_config().maps.clone(),
-                        p.layer_config().denoise,
-                    )
-                };
-                self.has_moved |= shape(params) != shape(&self.params);
+                self.has_moved |= self.params.diff(params).invalidates_static_layer();
                 self.params = params.clone();
                 self.pass_on_masks();
                 self.live
@@ -232,7 +223,7 @@ impl World {
     fn pass_on_masks(&mut self) {
         let (filters, is_inflated) = (
             &self.params.layer_config().filters,
-            self.params.flat.costs.inflate_keepout,
+            self.params.costs().inflate_keepout,
         );
         let keepout = |(slot, mask): (&GridId, &Arc<OccupancyMap>)| match *slot {
             GridId::KeepoutFilter(index) => filters[index].enabled.then(|| Keepout {

@@ -7,20 +7,20 @@ use super::value::Value;
 #[non_exhaustive]
 pub enum ParamError {
     /// No parameter has this name.
-    #[error("there is no parameter {name:?}; the nearest name is \"{nearest}\"")]
+    #[error("there is no parameter {name:?}; the nearest name is {nearest:?}")]
     #[non_exhaustive]
     Unknown {
         /// The name that was given.
         name: String,
         /// The real name that is most like it.
-        nearest: &'static str,
+        nearest: String,
     },
     /// The value has the wrong type or is out of range.
     #[error("{name} must be {allowed}, not {value}")]
     #[non_exhaustive]
     Invalid {
         /// The parameter.
-        name: &'static str,
+        name: String,
         /// What it accepts, in words.
         allowed: String,
         /// What was given.
@@ -34,25 +34,5 @@ pub enum ParamError {
         name: &'static str,
         /// What is wrong with it.
         cause: String,
-    },
-    /// No source, layer or planner id has a parameter of this name.
-    #[error("there is no parameter {name:?}; the nearest name is {nearest:?}")]
-    #[non_exhaustive]
-    UnknownScoped {
-        /// The name that was given.
-        name: String,
-        /// The real name that is most like it.
-        nearest: String,
-    },
-    /// The value for a source, layer or planner id has the wrong type or is out of range.
-    #[error("{name} must be {allowed}, not {value}")]
-    #[non_exhaustive]
-    InvalidScoped {
-        /// The parameter, with its dot.
-        name: String,
-        /// What it accepts, in words.
-        allowed: String,
-        /// What was given.
-        value: Value,
     },
 }

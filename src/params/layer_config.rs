@@ -2,6 +2,19 @@
 
 use super::table::PlannerConfig;
 
+/// The least and the greatest value that a quantity may have.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Interval {
+    pub min: f64,
+    pub max: f64,
+}
+
+impl Interval {
+    pub const fn new(min: f64, max: f64) -> Self {
+        Self { min, max }
+    }
+}
+
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct LayerConfig {
     /// The first gives the costmap its grid. It is there even if no layer lists it, for `map_file`.
@@ -107,9 +120,9 @@ pub(crate) struct Source {
     pub marking: bool,
     pub clearing: bool,
     pub inf_is_valid: bool,
-    pub heights: [f64; 2],
-    pub marking_ranges: [f64; 2],
-    pub clearing_ranges: [f64; 2],
+    pub heights: Interval,
+    pub marking_range: Interval,
+    pub clearing_range: Interval,
     /// Seconds for which no ray clears what it has marked.
     pub persistence: f64,
     /// Seconds between readings, beyond which planning stops. 0 is no limit.
@@ -122,7 +135,7 @@ pub(crate) struct Source {
 pub(crate) struct Frustum {
     /// A lidar turns about its z axis. A camera looks along it.
     pub is_lidar: bool,
-    pub distances: [f64; 2],
+    pub distances: Interval,
     pub horizontal_angle: f64,
     pub vertical_angle: f64,
     pub vertical_padding: f64,

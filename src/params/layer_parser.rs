@@ -3,16 +3,16 @@
 use std::collections::BTreeMap;
 
 use super::layer_config::{
-    Combination, DataType, Denoise, Filter, FilterKind, Frustum, Layer, LayerConfig, LayerKind,
-    MapLayer, RangeConfig, Source, StvlConfig, VoxelConfig,
+    Combination, DataType, Denoise, Filter, FilterKind, Frustum, Interval, Layer, LayerConfig,
+    LayerKind, MapLayer, RangeConfig, Source, StvlConfig, VoxelConfig,
 };
 use super::scoped_reader::{Scope, Scoped};
 use super::table::{Groups, SensorSettings, TABLE};
 use super::value::{FIXED, Rule, Value};
 
-const HEIGHTS: [f64; 2] = [-1000.0, 1000.0];
-const RANGES: [f64; 2] = [0.0, 100.0];
-const SECONDS: [f64; 2] = [0.0, 86400.0];
+const HEIGHTS: Interval = Interval::new(-1000.0, 1000.0);
+const RANGES: Interval = Interval::new(0.0, 100.0);
+const SECONDS: Interval = Interval::new(0.0, 86400.0);
 const MAX_VOXELS: i64 = 64;
 
 /// The kinds of layer and filter.
@@ -213,13 +213,13 @@ impl Declaring<'_> {
                 Vec::<String>::new(),
             ) {
                 let plain = Source::plain(name, &topic, layer, sensing);
-                let (heights, [marking_ranges, clearing_ranges]) = (HEIGHTS, [RANGES; 2]);
+                let (heights, [marking_range, clearing_range]) = (HEIGHTS, [RANGES; 2]);
                 let data_type = DataType::Range;
                 self.add(Source {
                     data_type,
                     heights,
-                    marking_ranges,
-                    clearing_ranges,
+                    marking_range,
+                    clearing_range,
                     expected_period,
                     ..plain
                 });
@@ -227,8 +227,8 @@ impl Declaring<'_> {
             return;
         }
         let [low, high] = [
-            ("min_obstacle_height", HEIGHTS[0]),
-            ("max_obstacle_height", HEIGHTS[1]),
+            ("min_obstacle_height", HEIGHTS.min),
+            ("max_obstacle_height", HEIGHTS.max),
         ]
         .map(|(key, default)| scope.number(key, default, HEIGHTS));
         let names = scope.get(
@@ -256,7 +256,7 @@ impl Declaring<'_> {
             };
             let source = self.source(usual);
             self.add(Source {
-                heights: [source.heights[0].max(low), source.heights[1].min(high)],
+                heights: Interval::new(source.heights.min.max(low), source.heights.max.min(high)),
                 ..source
             });
         }
@@ -283,7 +283,9 @@ impl Declaring<'_> {
             let class = self
                 .scope(&layer_name)
                 .text("plugin", Rule::OneOf(SENSING), usual);
-            let ([origin_z, top], most) = (source.heights, MAX_VOXELS as f64);
+            let origin_z = source.heights.min;
+            let top = source.heights.max;
+            let most = MAX_VOXELS as f64;
             let z_resolution = ((top - origin_z) / (most - 1.0)).max(0.05);
             let z_voxels = ((top - origin_z) / z_resolution + 1.0).clamp(1.0, most) as usize;
             let column = VoxelConfig {
@@ -347,19 +349,23 @@ impl Declaring<'_> {
         let kind = match plugin {
             Plugin::Voxel => LayerKind::Voxel(VoxelConfig {
                 origin_z: scope.number("origin_z", usual.origin_z, HEIGHTS),
-                z_resolution: scope.number("z_resolution", usual.z_resolution, [0.001, 1000.0]),
+                z_resolution: scope.number(
+                    "z_resolution",
+                    usual.z_resolution,
+                    Interval::new(0.001, 1000.0),
+                ),
                 z_voxels: scope.whole("z_voxels", usual.z_voxels as i64, [1, MAX_VOXELS]) as usize,
                 mark_threshold: scope.whole("mark_threshold", 0, [0, MAX_VOXELS]) as usize,
             }),
             Plugin::SpatioTemporal => LayerKind::SpatioTemporal(StvlConfig {
-                voxel_size: scope.number("voxel_size", 0.05, [0.001, 1000.0]),
-                lifetime: scope.number("voxel_decay", -1.0, [-1.0, SECONDS[1]]),
+                voxel_size: scope.number("voxel_size", 0.05, Interval::new(0.001, 1000.0)),
+                lifetime: scope.number("voxel_decay", -1.0, Interval::new(-1.0, SECONDS.max)),
                 model: scope.whole("decay_model", 0, [-1, 2]),
                 mark_threshold: scope.whole("mark_threshold", 0, [0, 1000]) as usize,
             }),
             Plugin::RangeSensor => LayerKind::Range(RangeConfig {
                 phi: scope.number("phi", 1.2, RANGES),
-                mark_threshold: scope.number("mark_threshold", 0.8, [0.5, 1.0]),
+                mark_threshold: scope.number("mark_threshold", 0.8, Interval::new(0.5, 1.0)),
                 clear_on_max_reading: scope.flag("clear_on_max_reading", clears_on_max),
             }),
             _ => LayerKind::Obstacle,
@@ -398,8 +404,9 @@ impl Declaring<'_> {
             Rule::OneOf(TYPE_NAMES),
             TYPE_NAMES[usual.data_type as usize],
         );
-        let mut limits = |keys: [&str; 2], usual: [f64; 2], range| {
-            [0, 1].map(|end| scope.number(keys[end], usual[end], range))
+        let mut limits = |[min_key, max_key]: [&str; 2], usual: Interval, allowed| Interval {
+            min: scope.number(min_key, usual.min, allowed),
+            max: scope.number(max_key, usual.max, allowed),
         };
         Source {
             heights: limits(
@@ -407,14 +414,14 @@ impl Declaring<'_> {
                 usual.heights,
                 HEIGHTS,
             ),
-            marking_ranges: limits(
+            marking_range: limits(
                 ["obstacle_min_range", "obstacle_max_range"],
-                usual.marking_ranges,
+                usual.marking_range,
                 RANGES,
             ),
-            clearing_ranges: limits(
+            clearing_range: limits(
                 ["raytrace_min_range", "raytrace_max_range"],
-                usual.clearing_ranges,
+                usual.clearing_range,
                 RANGES,
             ),
             data_type: TYPES[TYPE_NAMES
@@ -439,18 +446,26 @@ impl Declaring<'_> {
         source.enabled &= enabled;
         if let LayerKind::SpatioTemporal(_) = kind {
             let mut scope = self.scope(&source.name);
-            source.marking_ranges[1] =
-                scope.number("obstacle_range", source.marking_ranges[1], RANGES);
+            source.marking_range.max =
+                scope.number("obstacle_range", source.marking_range.max, RANGES);
             source.frustum = Some(Frustum {
                 is_lidar: scope.whole("model_type", 0, [0, 1]) == 1,
-                distances: [
-                    scope.number("min_z", 0.0, [0.0, 1000.0]),
-                    scope.number("max_z", 10.0, [0.0, 1000.0]),
-                ],
-                horizontal_angle: scope.number("horizontal_fov_angle", 1.04, [0.0, 7.0]),
-                vertical_angle: scope.number("vertical_fov_angle", 0.7, [0.0, 3.1]),
+                distances: Interval::new(
+                    scope.number("min_z", 0.0, Interval::new(0.0, 1000.0)),
+                    scope.number("max_z", 10.0, Interval::new(0.0, 1000.0)),
+                ),
+                horizontal_angle: scope.number(
+                    "horizontal_fov_angle",
+                    1.04,
+                    Interval::new(0.0, 7.0),
+                ),
+                vertical_angle: scope.number("vertical_fov_angle", 0.7, Interval::new(0.0, 3.1)),
                 vertical_padding: scope.number("vertical_fov_padding", 0.0, RANGES),
-                decay_acceleration: scope.number("decay_acceleration", 0.0, [0.0, 1e6]),
+                decay_acceleration: scope.number(
+                    "decay_acceleration",
+                    0.0,
+                    Interval::new(0.0, 1e6),
+                ),
             });
         }
         self.out.layer_config.sources.push(source);
@@ -492,7 +507,7 @@ fn filter_kind(plugin: Plugin, scope: &mut Scope) -> FilterKind {
         Plugin::Binary => FilterKind::Binary {
             topic: scope.text("binary_state_topic", Rule::Name, "binary_state"),
             default_state: scope.flag("default_state", false),
-            flip_threshold: scope.number("flip_threshold", 50.0, [-1e9, 1e9]),
+            flip_threshold: scope.number("flip_threshold", 50.0, Interval::new(-1e9, 1e9)),
         },
         _ => FilterKind::Keepout,
     }
@@ -511,9 +526,9 @@ impl Source {
             marking: true,
             clearing: true,
             inf_is_valid: true,
-            heights: [flat.min_obstacle_height, flat.max_obstacle_height],
-            marking_ranges: [flat.obstacle_min_range, flat.obstacle_max_range],
-            clearing_ranges: [0.0, flat.raytrace_max_range],
+            heights: Interval::new(flat.min_obstacle_height, flat.max_obstacle_height),
+            marking_range: Interval::new(flat.obstacle_min_range, flat.obstacle_max_range),
+            clearing_range: Interval::new(0.0, flat.raytrace_max_range),
             persistence: 0.0,
             expected_period: 0.0,
             frustum: None,

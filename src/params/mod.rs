@@ -1,5 +1,6 @@
 //! Parameters: one table, read into small typed groups, and the layers and sensors that it declares.
 
+mod diff;
 mod error;
 mod footprint;
 mod layer_config;

@@ -6,13 +6,16 @@ use std::sync::Arc;
 use super::error::ParamError;
 use super::layer_config::LayerConfig;
 use super::layer_parser::{Declared, declare};
-use super::table::{CostSettings, Groups, ParamSpec, TABLE};
+use super::table::{
+    AreaSettings, CostSettings, FrameSettings, Groups, LandmarkSettings, NavigationSettings,
+    NodeSettings, ParamSpec, PlannerConfig, RobotShape, SensorSettings, TABLE,
+};
 use super::value::{Heuristic, Rule, Usage, Value};
 
 /// Every setting of the planner, by the names in `docs/parameters.md` and `docs/sensors.md`.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Params {
-    pub(crate) flat: Groups,
+    groups: Groups,
     /// The values that were given for names with a dot, and those of a Nav2 file that nothing reads.
     given: BTreeMap<String, Value>,
     pub(crate) declared: Arc<Declared>,
@@ -20,10 +23,10 @@ pub struct Params {
 
 impl Default for Params {
     fn default() -> Self {
-        let (flat, given) = (Groups::default(), BTreeMap::new());
+        let (groups, given) = (Groups::default(), BTreeMap::new());
         Self {
-            declared: Arc::new(declare(&flat, &given)),
-            flat,
+            declared: Arc::new(declare(&groups, &given)),
+            groups,
             given,
         }
     }
@@ -39,7 +42,7 @@ impl ParamSpec {
                 .map_or("", |spec| spec.name);
             ParamError::Unknown {
                 name: name.into(),
-                nearest,
+                nearest: nearest.into(),
             }
         })
     }
@@ -68,8 +71,8 @@ impl Params {
             .iter()
             .map(|(_, config)| config);
         planner_configs
-            .chain([&self.flat.config])
-            .try_for_each(|config| config.steering.check(&self.flat.robot_shape))
+            .chain([&self.groups.config])
+            .try_for_each(|config| config.steering.check(&self.groups.robot_shape))
     }
 
     /// Sets one parameter, with no regard to the others.
@@ -77,13 +80,13 @@ impl Params {
         let name = self.own_name(name);
         match ParamSpec::named(name) {
             Ok(spec)
-                if spec.rule.allows(&value) && (spec.set)(&mut self.flat, &value).is_some() =>
+                if spec.rule.allows(&value) && (spec.set)(&mut self.groups, &value).is_some() =>
             {
                 self.set_scoped([])
             }
             Ok(spec) => {
                 return Err(ParamError::Invalid {
-                    name: spec.name,
+                    name: spec.name.into(),
                     allowed: spec.rule.to_string(),
                     value,
                 });
@@ -103,11 +106,11 @@ impl Params {
 
     /// The value of one parameter, if there is one of that name.
     pub fn get(&self, name: &str) -> Option<Value> {
-        let flat = TABLE
+        let groups = TABLE
             .iter()
             .find(|spec| spec.name == self.own_name(name))
-            .map(|spec| (spec.get)(&self.flat));
-        flat.or_else(|| {
+            .map(|spec| (spec.get)(&self.groups));
+        groups.or_else(|| {
             self.declared
                 .read
                 .get(name)
@@ -120,14 +123,14 @@ impl Params {
     /// Stores values unchecked. One that is not allowed leaves the default in force.
     pub(crate) fn set_scoped(&mut self, values: impl IntoIterator<Item = (String, Value)>) {
         self.given.extend(values);
-        self.declared = Arc::new(declare(&self.flat, &self.given));
+        self.declared = Arc::new(declare(&self.groups, &self.given));
     }
 
     /// Why the value that is stored under a name with a dot is not in force.
     pub(crate) fn refusal_of(&self, name: &str) -> Option<ParamError> {
         let read = self.declared.read.get(name)?;
         let value = read.refused.clone()?;
-        Some(ParamError::InvalidScoped {
+        Some(ParamError::Invalid {
             name: name.into(),
             allowed: read.rule.to_string(),
             value,
@@ -139,7 +142,7 @@ impl Params {
         let nearest = known
             .min_by_key(|known| strsim::damerau_levenshtein(name, known))?
             .clone();
-        Some(ParamError::UnknownScoped {
+        Some(ParamError::Unknown {
             name: name.into(),
             nearest,
         })
@@ -160,11 +163,11 @@ impl Params {
 
     /// Nothing for a name that is unknown, or that nothing reads.
     pub(crate) fn rule_of(&self, name: &str) -> Option<(Rule, Usage)> {
-        let flat = TABLE
+        let groups = TABLE
             .iter()
             .find(|spec| spec.name == self.own_name(name))
             .map(|spec| (spec.rule, spec.usage));
-        flat.or_else(|| {
+        groups.or_else(|| {
             self.declared
                 .read
                 .get(name)
@@ -191,7 +194,7 @@ impl Params {
             .cloned()
             .chain(inflation)
             .collect();
-        let flat = TABLE
+        let groups = TABLE
             .iter()
             .filter(|spec| !of_costmap || spec.is_of_costmap())
             .map(|spec| spec.name.to_string());
@@ -203,7 +206,7 @@ impl Params {
                 !self.given.is_empty()
             }
         };
-        flat.chain(scoped.into_iter().filter(is_listed)).collect()
+        groups.chain(scoped.into_iter().filter(is_listed)).collect()
     }
 
     pub(crate) fn layer_config(&self) -> &LayerConfig {
@@ -215,36 +218,40 @@ impl Params {
         let inflation_radius = if self.layer_config().inflation_is_off {
             0.0
         } else {
-            self.flat.costs.inflation_radius
+            self.groups.costs.inflation_radius
         };
         CostSettings {
             inflation_radius,
-            ..self.flat.costs.clone()
+            ..self.groups.costs.clone()
         }
     }
 
     /// What is allowed but probably not meant.
     pub(crate) fn warning(&self) -> Option<&'static str> {
-        if self.flat.config.search.heuristic == Heuristic::Manhattan
-            && self.flat.config.travel.connectivity == 8
+        if self.groups.config.search.heuristic == Heuristic::Manhattan
+            && self.groups.config.travel.connectivity == 8
         {
             Some(
                 "the manhattan heuristic overestimates with 8 neighbours, so paths may not be \
                  optimal; use euclidean or octile, or set connectivity to 4",
             )
-        } else if self.flat.config.steering.has_shape() {
+        } else if self.groups.config.steering.has_shape() {
             None
-        } else if self.flat.config.steering.minimum_turning_radius
-            > Self::default().flat.config.steering.minimum_turning_radius
+        } else if self.groups.config.steering.minimum_turning_radius
+            > Self::default()
+                .groups
+                .config
+                .steering
+                .minimum_turning_radius
         {
             Some(
                 "minimum_turning_radius has no effect on a round robot; set motion_model to ackermann",
             )
-        } else if self.flat.robot_shape.is_off_centre() {
+        } else if self.groups.robot_shape.is_off_centre() {
             Some(
                 "footprint does not contain the robot's origin, so it has no true inscribed circle",
             )
-        } else if self.flat.robot_shape.is_far_from_round() {
+        } else if self.groups.robot_shape.is_far_from_round() {
             Some(
                 "footprint is far from round, but only its inscribed circle is planned for, so its corners \
                  may hit things; set motion_model to differential, omni or ackermann",
@@ -252,6 +259,54 @@ impl Params {
         } else {
             None
         }
+    }
+}
+
+/// The groups of parameters. A function that reads one group takes that group, not all of them.
+impl Params {
+    /// The robot's radius, footprint and padding.
+    pub(crate) fn robot_shape(&self) -> &RobotShape {
+        &self.groups.robot_shape
+    }
+
+    /// How occupancy becomes costs. See also `cost_settings`.
+    pub(crate) fn costs(&self) -> &CostSettings {
+        &self.groups.costs
+    }
+
+    /// The settings of a plan that names no planner id.
+    pub(crate) fn planner(&self) -> &PlannerConfig {
+        &self.groups.config
+    }
+
+    /// The size of the landmark tables.
+    pub(crate) fn landmarks(&self) -> &LandmarkSettings {
+        &self.groups.tables
+    }
+
+    /// When a path is kept, and when a goal is reached.
+    pub(crate) fn navigation(&self) -> &NavigationSettings {
+        &self.groups.pursuit
+    }
+
+    /// The names of TF frames, and how long to wait for them.
+    pub(crate) fn frames(&self) -> &FrameSettings {
+        &self.groups.frames
+    }
+
+    /// The default limits of sensors, and the lifetime of their marks.
+    pub(crate) fn sensors(&self) -> &SensorSettings {
+        &self.groups.sensing
+    }
+
+    /// What the costmap covers.
+    pub(crate) fn area(&self) -> &AreaSettings {
+        &self.groups.area
+    }
+
+    /// The node's files and topics, and its place in Nav2.
+    pub(crate) fn node(&self) -> &NodeSettings {
+        &self.groups.node
     }
 }
 

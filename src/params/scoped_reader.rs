@@ -5,6 +5,7 @@
 
 use std::collections::BTreeMap;
 
+use super::layer_config::Interval;
 use super::value::{Field, LIVE, Rule, Usage, Value};
 
 /// A parameter that was read.
@@ -67,7 +68,7 @@ impl Scope<'_> {
         self.get(key, Rule::Flag, LIVE.for_safety(), default)
     }
 
-    pub fn number(&mut self, key: &str, default: f64, [min, max]: [f64; 2]) -> f64 {
+    pub fn number(&mut self, key: &str, default: f64, Interval { min, max }: Interval) -> f64 {
         self.get(key, Rule::Between(min, max), LIVE.for_safety(), default)
     }
 

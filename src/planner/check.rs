@@ -11,7 +11,7 @@ impl Costmap {
     /// step which touches an obstacle or runs against a one-way zone. A way out of blocked cells at
     /// the start is exempt. The path can be driven if there are none.
     pub fn blocked_poses(&self, params: &Params, path: &[Pose]) -> Vec<usize> {
-        self.blocked_for(&params.flat.config, path, f64::INFINITY)
+        self.blocked_for(params.planner(), path, f64::INFINITY)
     }
 
     /// The same, where an escape may run at most `max_keepout_cells` cells through a keepout zone.

@@ -62,7 +62,7 @@ pub(crate) fn matrix(
         AtomicUsize::new(0),
         AtomicUsize::new(0),
     );
-    let site = Stations::new(costmap, &params.flat.config, stations, &cancel, &timeouts);
+    let site = Stations::new(costmap, params.planner(), stations, &cancel, &timeouts);
     let (mut rows, (sender, finished)) = (vec![Vec::new(); stations.len()], channel());
     std::thread::scope(|scope| {
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
@@ -100,10 +100,8 @@ pub(crate) fn matrix(
 /// Why a station is not a plain place to start from and arrive at, if it is not.
 pub(crate) fn station_warning(costmap: &Costmap, params: &Params, station: Goal) -> Option<String> {
     let (mut exact, mut planner) = (params.clone(), Planner::default());
-    (
-        exact.flat.config.search.tolerance,
-        exact.flat.config.search.max_escape_distance,
-    ) = (0.0, 0.0);
+    exact.set("tolerance", 0).ok()?;
+    exact.set("max_escape_distance", 0).ok()?;
     let request = Request::new(station.pose(), station.point).heading(station.heading);
     match planner.plan(costmap, &exact, &request).err()? {
         PlanError::StartOutsideMap(_) => Some("it is outside the map".into()),

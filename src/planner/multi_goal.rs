@@ -214,7 +214,7 @@ mod tests {
             let request = Request::new(Pose::new(7.5, 4.0, 0.0), Point::new(11.0, 4.0));
             let problem = Problem {
                 costmap: &costmap,
-                config: &params.flat.config,
+                config: params.planner(),
                 request,
                 elapsed: &elapsed,
             };

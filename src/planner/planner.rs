@@ -45,11 +45,11 @@ pub(crate) fn build_landmarks(
     params: &Params,
     limits: Limits,
 ) -> Option<Arc<Landmarks>> {
-    let graph = Graph::new(costmap, CostModel::new(&params.flat.config.travel));
-    let count = if params.flat.config.steering.has_shape() {
+    let graph = Graph::new(costmap, CostModel::new(&params.planner().travel));
+    let count = if params.planner().steering.has_shape() {
         0
     } else {
-        Landmarks::count(costmap, &params.flat.tables)
+        Landmarks::count(costmap, params.landmarks())
     };
     Landmarks::build(&graph, count, limits).map(Arc::new)
 }
@@ -99,7 +99,7 @@ impl Planner {
         let began = Instant::now();
         let problem = Problem {
             costmap,
-            config: &params.flat.config,
+            config: params.planner(),
             request: *request,
             elapsed: &|| began.elapsed(),
         };
@@ -170,7 +170,7 @@ impl Planner {
         self.search
             .searched_cells(&Graph::new(
                 costmap,
-                CostModel::new(&params.flat.config.travel),
+                CostModel::new(&params.planner().travel),
             ))
             .collect()
     }

@@ -8,7 +8,7 @@ use crate::params::{Params, PlannerConfig};
 /// The indices of the poses that are blocked or off the map, or that are reached from a free pose by
 /// a segment which touches a blocked cell. An escape at the start is exempt.
 pub fn blocked_poses(costmap: &Costmap, params: &Params, path: &[Point]) -> Vec<usize> {
-    blocked_under(costmap, &params.flat.config, path, f64::INFINITY)
+    blocked_under(costmap, params.planner(), path, f64::INFINITY)
 }
 
 /// The same, where an escape may run at most `max_keepout_cells` cells through a keepout zone.

@@ -143,10 +143,7 @@ impl Core {
         planner.use_landmarks(self.landmarks.get().cloned());
         planner.start_afresh();
         let outcome = py.detach(|| {
-            let (costmap, config) = (
-                &*self.costmap_with(&places),
-                &self.settings.params.flat.config,
-            );
+            let (costmap, config) = (&*self.costmap_with(&places), self.settings.params.planner());
             interrupt::during(|elapsed, cancel| {
                 let request = Request::new(start.pose(), goal.point)
                     .heading(goal.heading)
@@ -260,8 +257,8 @@ impl Core {
 
 impl Core {
     fn new(map: OccupancyMap, mut settings: Settings, mut warnings: Vec<String>) -> PyResult<Self> {
-        if let Some(refused) = settings.refusals.first() {
-            return Err(refusal(refused.cause.trim_start_matches("-p: ")));
+        if let Some(cause) = settings.offline_error() {
+            return Err(refusal(cause.trim_start_matches("-p: ")));
         }
         settings.load_zones().map_err(refusal)?;
         let costmap = settings.costmap(&map, Vec::new());
@@ -288,7 +285,7 @@ impl Core {
     /// With `allow_outside_map`, places beyond the edge get a costmap of their own.
     fn costmap_with(&self, places: &[Goal]) -> Cow<'_, Costmap> {
         let points = || places.iter().map(|place| place.point);
-        if self.settings.params.flat.area.allow_outside_map
+        if self.settings.params.area().allow_outside_map
             && points().any(|point| self.map.geometry().cell_at(point).is_none())
         {
             Cow::Owned(self.settings.costmap(&self.map, points().collect()))

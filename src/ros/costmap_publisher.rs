@@ -36,7 +36,7 @@ pub fn start(
 ) -> Result<(), Fatal> {
     let (hub, maps) = (
         hub.clone(),
-        wiring.advertise(&hub.params().flat.node.map_topic, latched(1))?,
+        wiring.advertise(&hub.params().node().map_topic, latched(1))?,
     );
     let drawings = [
         wiring.advertise("blocker", latched(1))?,
@@ -95,7 +95,7 @@ impl Feed {
     fn publish_if_due(&mut self, hub: &Hub) {
         let (listeners, rate) = (
             self.topics.listeners(),
-            hub.params().flat.node.publish_frequency,
+            hub.params().node().publish_frequency,
         );
         self.served = self.served.min(listeners);
         let too_soon = self

@@ -50,7 +50,7 @@ impl Hub {
         let (filters, to_filter) = unbounded_channel();
         let queues = Worker::ALL.map(|_| channel());
         let hub = Arc::new(Self {
-            global_frame: frame_name(&settings.params.flat.frames.global_frame).into(),
+            global_frame: frame_name(&settings.params.frames().global_frame).into(),
             engine: Mutex::new(Engine::new(settings)),
             began: Instant::now(),
             lanes: queues.each_ref().map(|(sender, _)| sender.clone()),

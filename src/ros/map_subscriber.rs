@@ -61,7 +61,7 @@ pub fn listen(wiring: &mut Wiring, hub: &Arc<Hub>, layer: usize, topic: &str) ->
         }
         looked = Instant::now();
         // This node publishes on the topic too, but only with a `map_file`.
-        let has_file = !listener.hub.params().flat.node.map_file.is_empty();
+        let has_file = !listener.hub.params().node().map_file.is_empty();
         let all = wiring
             .node()
             .get_publishers_info_by_topic(&full_name, false)

@@ -40,7 +40,7 @@ async fn run(
     let (bond, raw_costmap, _costmap_node) =
         super::nav2::serve(&mut wiring, &hub, &setter, filters)?;
     #[cfg(not(nav2))]
-    if hub.params().flat.node.managed || !hub.params().layer_config().filters.is_empty() {
+    if hub.params().node().managed || !hub.params().layer_config().filters.is_empty() {
         return Err("managed and filters need a build with nav2_msgs and bond installed".into());
     }
     sensors::listen(&mut wiring, &hub)?;

@@ -63,7 +63,7 @@ fn start(default_name: &str) -> Result<Process, Fatal> {
     ]);
     let mut wiring = Wiring::new(r2r::Node::create(create_context()?, default_name, "")?);
     let settings = read_settings(wiring.node())?.finish();
-    let clock = wiring.clock(settings.params.flat.node.use_sim_time)?;
+    let clock = wiring.clock(settings.params.node().use_sim_time)?;
     Ok(Process {
         wiring,
         clock,

@@ -48,7 +48,7 @@ pub fn listen(wiring: &mut Wiring, hub: &Arc<Hub>) -> Result<(), Fatal> {
             "the scan marks are cleared",
         )
     })?;
-    if params.flat.node.managed {
+    if params.node().managed {
         return Ok(());
     }
 

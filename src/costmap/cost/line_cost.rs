@@ -171,7 +171,7 @@ mod tests {
                 (0..4900).map(value).collect(),
             );
             let costmap = Costmap::new(&map.unwrap(), &params);
-            let line_costs = LineCost::new(&costmap, CostModel::new(&params.flat.config.travel));
+            let line_costs = LineCost::new(&costmap, CostModel::new(&params.planner().travel));
             for _ in 0..2000 {
                 let (reach, start) = ([2, 70][rng.usize(..2)], [rng.i32(0..70), rng.i32(0..70)]);
                 let [from, to] = [0, reach].map(|reach| {

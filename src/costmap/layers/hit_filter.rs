@@ -34,14 +34,14 @@ impl<'a> HitFilter<'a> {
         );
         // The slack keeps a hit that is exactly at a limit.
         let [near, far] = [
-            (source.marking_ranges[0] - 1e-5).max(0.0),
-            source.marking_ranges[1] + 1e-5,
+            (source.marking_range.min - 1e-5).max(0.0),
+            source.marking_range.max + 1e-5,
         ];
         Self {
             seen,
             source,
             layer,
-            robot_shape: &params.flat.robot_shape,
+            robot_shape: params.robot_shape(),
             robot_from_map: seen.robot.isometry().inverse(),
             squared_ranges: [near, far].map(|range| (range * range) as f32),
             rises: [heights.start(), heights.end()].map(|height| (height - seen.origin.z) as f32),
@@ -61,7 +61,7 @@ impl<'a> HitFilter<'a> {
             }
             _ => f64::INFINITY,
         };
-        source.heights[0] - 1e-3..=source.heights[1].min(top) + 1e-3
+        source.heights.min - 1e-3..=source.heights.max.min(top) + 1e-3
     }
 
     /// Where the observation marks.

@@ -21,7 +21,8 @@ pub(super) fn observe(marks: &mut Marks, view: &Raytracer, cones: RangeConfig, f
         seen.hits.iter().any(|&hit| view.marking.marks(hit)),
     );
     let (range, cell_size) = (axis.norm(), geometry.resolution());
-    let [near, far] = view.marking.source.clearing_ranges;
+    let near = view.marking.source.clearing_range.min;
+    let far = view.marking.source.clearing_range.max;
     let reach = if is_echo {
         range * (1.0 + cell_size)
     } else {

@@ -24,13 +24,9 @@ impl<'a> Raytracer<'a> {
     /// Calls `visit` on each cell of the map that the part of a ray which clears crosses, seen from above.
     #[inline]
     pub fn cross(&self, ray: Vector2<f32>, mut visit: impl FnMut(Cell)) {
-        let ([near, far], length) = (
-            self.marking
-                .source
-                .clearing_ranges
-                .map(|range| range as f32),
-            ray.norm(),
-        );
+        let near = self.marking.source.clearing_range.min as f32;
+        let far = self.marking.source.clearing_range.max as f32;
+        let length = ray.norm();
         if length > near {
             let [from, to] = [near, length.min(far)].map(|range| {
                 self.geometry

@@ -10,9 +10,8 @@ use crate::params::{Combination, Layer, LayerKind};
 pub(crate) struct Layers(Vec<(Layer, Marks)>);
 
 impl Layers {
-    /// A layer that is switched off, or whose voxels change, starts empty. True if anything differs.
-    pub fn configure(&mut self, layers: &[Layer]) -> bool {
-        let differs = !self.0.iter().map(|(layer, _)| layer).eq(layers);
+    /// A layer that is switched off, or whose voxels change, starts empty.
+    pub fn configure(&mut self, layers: &[Layer]) {
         let mut old = std::mem::take(&mut self.0).into_iter();
         for layer in layers {
             let kept = old
@@ -23,7 +22,6 @@ impl Layers {
                 kept.map(|(_, marks)| marks).unwrap_or_default(),
             ));
         }
-        differs
     }
 
     /// `has_mark` is true at least wherever some layer has one.

@@ -61,7 +61,7 @@ impl StaticLayer {
 
     /// Nothing while a map that is required, or the robot of a rolling window, is missing.
     pub fn compose(&mut self, params: &Params) -> Result<Option<Arc<OccupancyMap>>, MapError> {
-        let (layer_config, area) = (params.layer_config(), &params.flat.area);
+        let (layer_config, area) = (params.layer_config(), params.area());
         let received = |layer: usize| self.maps.get(layer).and_then(Option::as_ref);
         if layer_config
             .maps
@@ -126,7 +126,7 @@ impl StaticLayer {
             );
         }
         if let Some(denoise) = denoise {
-            let threshold = params.flat.costs.lethal_cost_threshold as u8;
+            let threshold = params.costs().lethal_cost_threshold as u8;
             let is_obstacle = |cell: Cell| {
                 geometry.contains(cell) && is_occupied(data[geometry.offset(cell)], threshold)
             };
@@ -146,8 +146,8 @@ impl StaticLayer {
     /// its size allows.
     fn grown(&self, own: Geometry, params: &Params) -> Geometry {
         let room = ROOM_OUTSIDE
-            + 2.0 * params.flat.robot_shape.circumscribed_radius()
-            + params.flat.costs.inflation_radius;
+            + 2.0 * params.robot_shape().circumscribed_radius()
+            + params.costs().inflation_radius;
         let margin = (room / own.resolution()).ceil();
         let corners = [
             GridPoint::origin(),
@@ -157,7 +157,7 @@ impl StaticLayer {
             .into_iter()
             .chain(self.beyond.iter().rev().map(|&place| own.grid_point(place)));
         let (mut grown, [mut low, mut high]) = (own, corners);
-        for place in places.filter(|_| params.flat.area.allow_outside_map) {
+        for place in places.filter(|_| params.area().allow_outside_map) {
             let wider = [
                 low.inf(&place.map(|v| v.floor() - margin)),
                 high.sup(&place.map(|v| v.ceil() + margin)),

@@ -80,7 +80,7 @@ fn holds(frustum: &Frustum, point: Vector3<f64>) -> bool {
     } else {
         (point.z, point.x.atan2(point.z), point.y.abs())
     };
-    (frustum.distances[0]..=frustum.distances[1]).contains(&distance)
+    (frustum.distances.min..=frustum.distances.max).contains(&distance)
         && bearing.abs() <= frustum.horizontal_angle / 2.0
         && rise <= distance * (frustum.vertical_angle / 2.0).tan()
 }

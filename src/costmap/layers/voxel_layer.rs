@@ -120,7 +120,7 @@ fn fans(view: &Raytracer, column: VoxelConfig, eye: f32) -> Vec<Fan> {
         } / rise.abs())
         .min(1.0);
         let share =
-            ((length - short_by).min(source.clearing_ranges[1] as f32) / length).min(leaves_at);
+            ((length - short_by).min(source.clearing_range.max as f32) / length).min(leaves_at);
         if share > 0.0 {
             let reach = ray.xy() * share;
             let fan = fans

@@ -83,7 +83,7 @@ impl MapFrames {
                 continue;
             };
             if context.now.seconds_since(foreign.arrived)
-                >= context.params.flat.frames.transform_tolerance
+                >= context.params.frames().transform_tolerance
             {
                 context.reject_message(&foreign.topic, format_args!("until TF places it: {cause}"));
             }
@@ -101,7 +101,7 @@ impl MapFrames {
             }
         }
 
-        let area = &context.params.flat.area;
+        let area = context.params.area();
         let slack = (area.width.min(area.height) / 20.0).min(MAX_OFF_CENTRE);
         if let Some(robot) = area
             .rolling_window

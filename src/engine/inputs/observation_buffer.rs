@@ -128,7 +128,7 @@ impl ObservationBuffer {
     }
 
     pub fn advance(&mut self, context: &mut Context) {
-        let (now, patience) = (context.now, context.params.flat.frames.transform_tolerance);
+        let (now, patience) = (context.now, context.params.frames().transform_tolerance);
         let (mut count, mut bytes) = (
             self.waiting.len(),
             self.waiting
@@ -186,7 +186,7 @@ impl ObservationBuffer {
             base,
         ) = (
             self.settings(&context.params),
-            &context.params.flat.frames.robot_base_frame,
+            &context.params.frames().robot_base_frame,
         );
         let map_from = |frame| context.frames.map_from(frame, reading.stamp);
         let sensor_frame = if sensor_frame.is_empty() {

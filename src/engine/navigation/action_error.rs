@@ -87,7 +87,7 @@ fn code(error: &PlanError, goal: Point, occasion: &ReplanContext) -> ErrorCode {
     } = &occasion.snapshot;
     let goal_is_lethal = costmap.cost_at(goal) == Some(LETHAL);
     let (managed, has_tolerance) = (
-        params.flat.node.managed,
+        params.node().managed,
         occasion.config().search.tolerance > 0.0,
     );
     match error {

@@ -219,7 +219,7 @@ impl ActionQueue {
     fn take_course(&mut self, goal: Point, context: &Context) -> Box<Replanner> {
         let nearest = goal.nearest_of(self.courses.iter().map(|(known, ..)| *known));
         let Some((index, _)) =
-            nearest.filter(|&(_, gap)| gap <= context.params.flat.pursuit.xy_goal_tolerance)
+            nearest.filter(|&(_, gap)| gap <= context.params.navigation().xy_goal_tolerance)
         else {
             return Box::default();
         };
@@ -315,7 +315,7 @@ impl Waiting {
     /// gets the same code.
     fn prepare(&mut self, context: &mut Context) -> Result<(), ActionError> {
         let (now, params) = (context.now, context.params.clone());
-        let is_early = now.seconds_since(self.arrived) < params.flat.node.costmap_update_timeout;
+        let is_early = now.seconds_since(self.arrived) < params.node().costmap_update_timeout;
         match context.ready() {
             Err(NotReady::NoMap(_) | NotReady::SensorTimeout(_) | NotReady::Frame(_))
                 if is_early =>
@@ -334,7 +334,7 @@ impl Waiting {
             Ok(_) => {}
         }
         let is_patient = now.seconds_since(*self.had_map.get_or_insert(now.moment()))
-            < params.flat.frames.transform_tolerance;
+            < params.frames().transform_tolerance;
         match self.locate(context) {
             Ok((start, goals)) => {
                 context.cover(
@@ -351,7 +351,7 @@ impl Waiting {
             Err(FrameError::Missing(_) | FrameError::Stale { .. }) if is_patient => return Ok(()),
             Err(error) => return Err(NotReady::from(error).into()),
         }
-        let (id, known) = (&self.query.planner_id, &params.flat.node.planner_plugins);
+        let (id, known) = (&self.query.planner_id, &params.node().planner_plugins);
         if params.layer_config().config(id).is_some() {
             return Ok(());
         }

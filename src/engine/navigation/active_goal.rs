@@ -99,7 +99,7 @@ impl ActiveGoal {
     pub fn set_goal(&mut self, stated: StampedPose, context: &Context) {
         let (target, tolerance) = (
             context.frames.locate(&stated).ok(),
-            context.params.flat.pursuit.xy_goal_tolerance,
+            context.params.navigation().xy_goal_tolerance,
         );
         let is_near = |goal: &Goal| {
             goal.target
@@ -321,7 +321,7 @@ impl ActiveGoal {
                 DiagnosticStatus::new(Level::Error, hold.status(), hold),
                 context,
             );
-        } else if held_for >= context.params.flat.frames.transform_tolerance {
+        } else if held_for >= context.params.frames().transform_tolerance {
             let report = DiagnosticStatus::new(
                 Level::Warning,
                 hold.status(),

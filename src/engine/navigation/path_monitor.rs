@@ -46,12 +46,12 @@ impl PathMonitor {
         let mut has_strayed = false;
         if let Some(robot) = robot {
             let deviation;
-            if context.params.flat.config.steering.has_shape() {
+            if context.params.planner().steering.has_shape() {
                 deviation = self.progress.advance(&self.plan.poses, robot);
             } else {
                 (self.progress.index, deviation) = self.plan.nearest_pose(robot.position());
             }
-            has_strayed = deviation > context.params.flat.pursuit.max_path_deviation;
+            has_strayed = deviation > context.params.navigation().max_path_deviation;
             let ahead = &self.plan.poses[self.progress.index..];
             self.cannot_rejoin = context
                 .snapshot
@@ -132,8 +132,8 @@ impl PathMonitor {
         let (poses, end, config, settings) = (
             &self.plan.poses,
             self.plan.end(),
-            &params.flat.config,
-            &params.flat.pursuit,
+            params.planner(),
+            params.navigation(),
         );
         let is_near = |point: Point, share: f64| {
             point.distance(robot.position()) <= share * settings.xy_goal_tolerance

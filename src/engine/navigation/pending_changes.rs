@@ -18,17 +18,16 @@ pub(crate) fn may_block(
         costmap, params, ..
     }: &Snapshot,
 ) -> bool {
-    let flat = &params.flat;
-    let radius = if flat.config.steering.has_shape() {
-        flat.robot_shape.circumscribed_radius()
+    let radius = if params.planner().steering.has_shape() {
+        params.robot_shape().circumscribed_radius()
     } else {
         costmap.robot_radius()
     };
     let blocks = |occupancy: i8| {
         let forbids_unknown =
-            flat.costs.inflate_around_unknown || !flat.config.travel.allow_unknown;
-        is_occupied(occupancy, flat.costs.lethal_cost_threshold as u8)
-            || occupancy == -1 && flat.costs.track_unknown_space && forbids_unknown
+            params.costs().inflate_around_unknown || !params.planner().travel.allow_unknown;
+        is_occupied(occupancy, params.costs().lethal_cost_threshold as u8)
+            || occupancy == -1 && params.costs().track_unknown_space && forbids_unknown
     };
     match change {
         CostmapUpdate::SensorMessage(placed) => {
@@ -40,7 +39,7 @@ pub(crate) fn may_block(
                 .places()
                 .filter_map(|at| geometry.cell_at(at))
                 .collect();
-            let reach = params.layer_config().sources[seen.source].marking_ranges[1]
+            let reach = params.layer_config().sources[seen.source].marking_range.max
                 + radius
                 + 2.0 * geometry.resolution();
             let in_reach = path.iter().filter(|pose| {
@@ -58,7 +57,7 @@ pub(crate) fn may_block(
         CostmapUpdate::Grid(slot, Some(grid), frame) if *frame == Pose::default() => {
             let (geometry, is_map) = (grid.geometry(), matches!(slot, GridId::Map(_)));
             let is_all = *slot == GridId::Map(0)
-                && !(flat.area.allow_outside_map || flat.area.rolling_window);
+                && !(params.area().allow_outside_map || params.area().rolling_window);
             let is_obstacle = |cell| {
                 Some(grid.data()[geometry.offset(cell)])
                     .is_some_and(|v| blocks(v) && (is_map || v != -1))
@@ -72,7 +71,7 @@ pub(crate) fn may_block(
         // A patch's cells are the costmap's only if that is the one map as it came.
         CostmapUpdate::Patch(0, new)
             if params.layer_config().maps.len() == 1
-                && !(flat.area.allow_outside_map || flat.area.rolling_window) =>
+                && !(params.area().allow_outside_map || params.area().rolling_window) =>
         {
             let is_obstacle = |cell: Cell| {
                 let [x, y] = [(cell.x, 0), (cell.y, 1)].map(|(index, axis)| {
@@ -86,17 +85,7 @@ pub(crate) fn may_block(
             };
             comes_near(costmap.geometry(), path, params, is_obstacle)
         }
-        CostmapUpdate::Settings(new) => {
-            let same_layers = new.layer_config().maps == params.layer_config().maps
-                && new.layer_config().filters == params.layer_config().filters;
-            !same_layers
-                || (
-                    &new.flat.robot_shape,
-                    &new.flat.costs,
-                    &new.flat.config,
-                    &new.flat.area,
-                ) != (&flat.robot_shape, &flat.costs, &flat.config, &flat.area)
-        }
+        CostmapUpdate::Settings(new) => params.diff(new).may_block_a_path(),
         CostmapUpdate::Grid(_, None, _)
         | CostmapUpdate::Clear(..)
         | CostmapUpdate::Forget(_)
@@ -115,8 +104,8 @@ fn comes_near(
     is_obstacle: impl Fn(Cell) -> bool,
 ) -> bool {
     let (robot_shape, has_shape, cell_size) = (
-        &params.flat.robot_shape,
-        params.flat.config.steering.has_shape(),
+        params.robot_shape(),
+        params.planner().steering.has_shape(),
         geometry.resolution(),
     );
     let reach = if has_shape {

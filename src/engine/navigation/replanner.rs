@@ -168,11 +168,11 @@ impl Replanner {
         else {
             return false;
         };
-        if old_profile != *config || old.flat.costs != params.flat.costs {
+        if old_profile != *config || old.diff(params).invalidates_kept_path() {
             (self.route, self.manoeuvre) = (None, None);
         }
         if old_profile != *config
-            || old.flat.robot_shape != params.flat.robot_shape
+            || old.diff(params).invalidates_failure()
             || !Arc::ptr_eq(&old_zones, &self.zones)
         {
             (self.sealed, self.explained) = (None, None);
@@ -195,7 +195,7 @@ impl Replanner {
             let holds = if problem.config.steering.has_shape() {
                 sealed.still_holds(problem, state, occasion.may_wait)
             } else {
-                sealed.still_encloses(problem, snapshot.params.flat.pursuit.max_path_deviation)
+                sealed.still_encloses(problem, snapshot.params.navigation().max_path_deviation)
             };
             if holds {
                 return Err(sealed.error.clone());
@@ -228,7 +228,7 @@ impl Replanner {
         {
             self.route = None;
         }
-        let max_deviation = occasion.snapshot.params.flat.pursuit.max_path_deviation;
+        let max_deviation = occasion.snapshot.params.navigation().max_path_deviation;
         let kept = self
             .route
             .as_mut()
@@ -243,7 +243,7 @@ impl Replanner {
         problem: &Problem,
         occasion: &ReplanContext,
     ) -> Choices {
-        let (snapshot, settings) = (&occasion.snapshot, &occasion.snapshot.params.flat.pursuit);
+        let (snapshot, settings) = (&occasion.snapshot, occasion.snapshot.params.navigation());
         let kept = self
             .manoeuvre
             .as_mut()
@@ -281,7 +281,7 @@ impl Replanner {
         occasion: &ReplanContext,
         is_same_map: bool,
     ) -> Decision {
-        let (now, settings) = (occasion.now, &occasion.snapshot.params.flat.pursuit);
+        let (now, settings) = (occasion.now, occasion.snapshot.params.navigation());
         let has_shape = problem.config.steering.has_shape();
         let choices = if has_shape {
             self.shaped_choices(planner, problem, occasion)

@@ -44,13 +44,13 @@ impl StaleMarkRecovery {
 
     /// Returns for how many seconds a mark must have been unseen to go now, if any may.
     pub fn note_no_way(&mut self, snapshot: &Snapshot) -> Option<f64> {
-        let sensing = &snapshot.params.flat.sensing;
+        let sensing = snapshot.params.sensors();
         let sight = snapshot
             .params
             .layer_config()
             .sources
             .iter()
-            .map(|source| source.marking_ranges[1])
+            .map(|source| source.marking_range.max)
             .fold(0.0, f64::max);
         if let State::Looking(before) = self.state {
             // Beyond all that it could see before, the robot has met another obstacle.

@@ -35,7 +35,7 @@ async fn run(process: Process) -> Result<(), Fatal> {
         settings,
         mut shutdown,
     } = process;
-    let frames = Whereabouts::listen(&mut wiring, clock, &settings.params.flat.frames)?;
+    let frames = Whereabouts::listen(&mut wiring, clock, settings.params.frames())?;
     let (sender, mut path) = watch::channel(Vec::new());
     wiring.subscribe("plan", reliable(1), move |plan: Path| {
         sender.send_replace(convert::poses(&plan));
@@ -44,7 +44,7 @@ async fn run(process: Process) -> Result<(), Fatal> {
     let _spinning = wiring.spin();
 
     // Steering on each new pose keeps pace with a simulation that runs faster than real time.
-    let (steering, mut follower) = (&settings.params.flat.config.steering, Follower::default());
+    let (steering, mut follower) = (&settings.params.planner().steering, Follower::default());
     let min_radius = if steering.motion_model == MotionModel::Ackermann {
         steering.minimum_turning_radius
     } else {

@@ -86,17 +86,17 @@ async fn run(process: Process, args: &Args) -> Result<(), Fatal> {
         robot = moved(robot, &twist.borrow());
         let header = Header {
             stamp: clock.stamp(),
-            frame_id: params.flat.frames.global_frame.clone(),
+            frame_id: params.frames().global_frame.clone(),
         };
         tf.send(&transform(
             header.clone(),
-            &params.flat.frames.robot_base_frame,
+            &params.frames().robot_base_frame,
             robot,
         ));
         if tick % 5 == 0 {
             scan.send(&world.scan(
                 Header {
-                    frame_id: params.flat.frames.robot_base_frame.clone(),
+                    frame_id: params.frames().robot_base_frame.clone(),
                     ..header.clone()
                 },
                 robot,
@@ -132,7 +132,7 @@ async fn run(process: Process, args: &Args) -> Result<(), Fatal> {
             if !args.stay {
                 break;
             }
-        } else if world.nearest_obstacle(robot) < params.flat.robot_shape.robot_radius - 0.05 {
+        } else if world.nearest_obstacle(robot) < params.robot_shape().robot_radius - 0.05 {
             return Err(format!("the robot hit something at {}", robot.position()).into());
         } else if began.elapsed() > PATIENCE {
             return Err(format!("the robot has not arrived after {PATIENCE:?}").into());

@@ -235,7 +235,7 @@ impl<A: Action<Result: Send + Sync> + 'static> Server<A> {
     }
 
     fn expire(&mut self) {
-        let lifetime = self.hub.params().flat.node.action_server_result_timeout;
+        let lifetime = self.hub.params().node().action_server_result_timeout;
         if self
             .finished
             .extract_if(.., |goal| goal.at.elapsed().as_secs_f64() > lifetime)

@@ -36,7 +36,7 @@ async fn execute<A: PathAction>(hub: Arc<Hub>, goal: A::Goal) -> Result<A::Resul
     // A long path takes a while to pack, so this runs off the thread that sends heartbeats.
     let packed = tokio::task::spawn_blocking(move || {
         let path = hub.path(&plan.poses);
-        if hub.params().flat.node.managed && hub.plan.listeners() > 0 {
+        if hub.params().node().managed && hub.plan.listeners() > 0 {
             hub.plan.send(&path);
         }
         path

@@ -44,7 +44,7 @@ impl Bond {
             lock(&self.instance)
                 .as_ref()
                 .inspect(|instance| self.send(instance, true));
-            let period = self.hub.params().flat.node.bond_heartbeat_period;
+            let period = self.hub.params().node().bond_heartbeat_period;
             tokio::time::sleep(Duration::from_secs_f64(if period > 0.0 {
                 period
             } else {
@@ -55,7 +55,7 @@ impl Bond {
     }
 
     fn send(&self, instance: &str, active: bool) {
-        let heartbeat_period = self.hub.params().flat.node.bond_heartbeat_period as f32;
+        let heartbeat_period = self.hub.params().node().bond_heartbeat_period as f32;
         if heartbeat_period > 0.0 {
             let (header, id, instance_id) = (self.hub.header(), self.id.clone(), instance.into());
             self.outlet.send(&Status {

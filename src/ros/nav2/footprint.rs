@@ -46,8 +46,7 @@ pub fn serve(wiring: &mut Wiring, hub: &Arc<Hub>, parameters: Arc<Setter>) -> Re
             {
                 let corners = hub
                     .params()
-                    .flat
-                    .robot_shape
+                    .robot_shape()
                     .padded_outline()
                     .into_iter()
                     .map(|corner| robot.isometry() * corner);

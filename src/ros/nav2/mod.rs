@@ -31,8 +31,7 @@ pub fn serve(
 ) -> Result<Parts, Fatal> {
     let bond = hub
         .params()
-        .flat
-        .node
+        .node()
         .managed
         .then(|| lifecycle::serve(wiring, hub))
         .transpose()?;
