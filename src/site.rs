@@ -5,7 +5,7 @@ use std::sync::Arc;
 use nalgebra::{Point3, Vector3};
 
 use crate::config::Settings;
-use crate::costmap::{Costmap, Keepout, MasterGrid, Observation};
+use crate::costmap::{Costmap, LayeredCostmap, Observation};
 use crate::formats::FileError;
 use crate::grid::{MapError, OccupancyMap, Patch, Pose};
 use crate::params::Params;
@@ -33,7 +33,7 @@ use crate::params::Params;
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 pub struct Site {
-    live: MasterGrid,
+    layered: LayeredCostmap,
     topics: Vec<String>,
 }
 
@@ -87,16 +87,9 @@ impl Site {
         let mut settings = Settings::from(params.clone());
         settings.given = vec!["keepout_file".into(), "zones_file".into()];
         settings.load_zones()?;
-        let mut live = MasterGrid::new(Arc::new(map), params);
-        let keepout = settings.keepout.map(|mask| Keepout {
-            mask: Arc::new(mask),
-            is_graded: false,
-            is_inflated: true,
-        });
-        live.set_keepouts(keepout.into_iter().collect());
-        live.set_zones(&settings.zones);
+        let layered = settings.layered_costmap(Arc::new(map));
         Ok(Self {
-            live,
+            layered,
             topics: params
                 .layer_config()
                 .sources
@@ -108,7 +101,7 @@ impl Site {
 
     /// Replaces the map and its patches. Zones and marks stay where they are in the world.
     pub fn set_map(&mut self, map: OccupancyMap) {
-        self.live.set_map(Arc::new(map));
+        self.layered.replace_only_map(Arc::new(map));
     }
 
     /// Overwrites a rectangle of the map.
@@ -116,7 +109,8 @@ impl Site {
     /// # Errors
     /// If the rectangle is not inside the map, or the data has another size.
     pub fn patch(&mut self, patch: &Patch) -> Result<(), MapError> {
-        self.live.patch(patch)
+        // The result is `None` only for a layer with no map, and a site always has one.
+        self.layered.patch_map(0, patch).unwrap_or(Ok(()))
     }
 
     /// Marks the hits and clears what the rays pass through, by the settings of the source that has
@@ -164,19 +158,19 @@ impl Site {
         };
         for source in (0..self.topics.len()).filter(|&source| self.topics[source] == topic) {
             seen.source = source;
-            self.live.observe(&seen);
+            self.layered.observe(&seen);
         }
         Ok(())
     }
 
     /// Removes all that sensors have seen.
     pub fn clear_marks(&mut self) {
-        self.live.clear_marks(|_| true, &[]);
+        self.layered.clear_marks(|_| true, &[]);
     }
 
     /// The costs as they are now. They never change, so any thread can plan on them. Only what
     /// has changed since the last call is inflated again.
     pub fn costmap(&mut self) -> Arc<Costmap> {
-        self.live.snapshot()
+        self.layered.costmap_of_only_map()
     }
 }

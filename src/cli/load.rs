@@ -43,7 +43,7 @@ pub(super) fn load(
         .try_for_each(|file| spare(file, "a parameter file", out))?;
     let load_time = began.elapsed();
     let costmap = settings.costmap(
-        &file.map,
+        file.map.into(),
         starts
             .iter()
             .chain(goals)

@@ -5,9 +5,9 @@ use std::sync::Arc;
 
 use super::SettingsReader;
 use crate::config::{Level, Settings};
-use crate::costmap::{Costmap, StaticLayer};
+use crate::costmap::{Costmap, LayeredCostmap, MaskSource};
 use crate::formats::FileError;
-use crate::grid::{OccupancyMap, Point, Pose};
+use crate::grid::{OccupancyMap, Point};
 use crate::params::Params;
 
 /// A Moving AI map is for a point robot, whatever a parameter file says.
@@ -80,19 +80,18 @@ impl Settings {
             .try_for_each(|name| self.load(name))
     }
 
-    /// With `allow_outside_map`, it reaches to the places.
-    pub(crate) fn costmap(&self, map: &OccupancyMap, places: Vec<Point>) -> Costmap {
-        let grown = self.params.area().allow_outside_map.then(|| {
-            let mut ground = StaticLayer::default();
-            ground.set_map(0, &Arc::new(map.clone()), Pose::default());
-            ground.beyond = places;
-            ground.compose(&self.params).ok().flatten()
-        });
-        Costmap::with_zones(
-            grown.flatten().as_deref().unwrap_or(map),
-            self.keepout.as_ref(),
-            &self.zones,
-            &self.params,
-        )
+    /// A costmap builder for `map`, with the keepout mask and the zones that `load_zones` has read.
+    pub(crate) fn layered_costmap(&self, map: Arc<OccupancyMap>) -> LayeredCostmap {
+        let mut layered = LayeredCostmap::with_only_map(map, &self.params);
+        layered.set_mask(MaskSource::File, self.keepout.clone());
+        layered.set_zones(&self.zones);
+        layered
+    }
+
+    /// The costs of `map`. With `allow_outside_map`, the costmap grows to include `points`.
+    pub(crate) fn costmap(&self, map: Arc<OccupancyMap>, points: Vec<Point>) -> Costmap {
+        let mut layered = self.layered_costmap(map);
+        layered.grow_to_include(points);
+        layered.into_costmap()
     }
 }

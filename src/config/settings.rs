@@ -1,5 +1,7 @@
 //! Settings that have been checked, with the files that they name read.
 
+use std::sync::Arc;
+
 use super::{ConfigError, Level};
 use crate::costmap::Zones;
 use crate::grid::OccupancyMap;
@@ -12,9 +14,9 @@ pub struct Settings {
     /// The parameters that were given a value, whether or not it is a new one.
     pub(crate) given: Vec<String>,
     /// What `map_file` holds, if it was given.
-    pub(crate) map: Option<OccupancyMap>,
+    pub(crate) map: Option<Arc<OccupancyMap>>,
     /// What `keepout_file` holds. It counts only if that was given.
-    pub(crate) keepout: Option<OccupancyMap>,
+    pub(crate) keepout: Option<Arc<OccupancyMap>>,
     /// The same for `zones_file`.
     pub(crate) zones: Zones,
     pub(crate) notes: Vec<(Level, String)>,
@@ -39,7 +41,7 @@ impl Settings {
     pub fn with_keepout(mut self, mask: OccupancyMap) -> Self {
         self.given.push("keepout_file".into());
         Self {
-            keepout: Some(mask),
+            keepout: Some(Arc::new(mask)),
             ..self
         }
     }

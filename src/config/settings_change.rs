@@ -86,7 +86,7 @@ impl Settings {
             &mut self.map
         } else {
             &mut self.keepout
-        }) = Some(loaded.map);
+        }) = Some(loaded.map.into());
         self.notes.extend(
             loaded
                 .warnings

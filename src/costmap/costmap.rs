@@ -12,7 +12,7 @@ use super::uniform_tiles::UniformTiles;
 use super::unknown_mask::UnknownMask;
 use crate::grid::tiles::Tile;
 use crate::grid::{Cell, Geometry, OccupancyMap, Point, Rect, sparse, walk};
-use crate::params::{Params, RobotShape};
+use crate::params::RobotShape;
 
 /// A cost byte for each cell, as in Nav2: 0 free, 1 to 252 graded, 253 too near an obstacle for
 /// the robot's centre, 254 an obstacle, 255 unknown.
@@ -48,20 +48,6 @@ pub(super) enum UnderZone {
 }
 
 impl Costmap {
-    /// Inflates the obstacles of `map`, in time linear in its cells.
-    ///
-    /// The robot's size and the inflation are fixed here. A plan on this costmap is for that robot,
-    /// whatever size its own `params` give, so make a new costmap when the size changes.
-    /// No file is read: a [`Site`](crate::Site) obeys `keepout_file` and `zones_file`.
-    pub fn new(map: &OccupancyMap, params: &Params) -> Self {
-        Self::with_zones(map, None, &Zones::default(), params)
-    }
-
-    /// The same, with the obstacles of `keepout` added. It may have a geometry of its own.
-    pub fn with_keepout(map: &OccupancyMap, keepout: &OccupancyMap, params: &Params) -> Self {
-        Self::with_zones(map, Some(keepout), &Zones::default(), params)
-    }
-
     /// The map's size and place.
     pub fn geometry(&self) -> &Geometry {
         &self.geometry
@@ -75,25 +61,6 @@ impl Costmap {
     /// The byte at a point, if that is on the map.
     pub fn cost_at(&self, point: Point) -> Option<u8> {
         self.geometry.cell_at(point).map(|cell| self.cost(cell))
-    }
-
-    pub(crate) fn with_zones(
-        map: &OccupancyMap,
-        keepout: Option<&OccupancyMap>,
-        zones: &Zones,
-        params: &Params,
-    ) -> Self {
-        let (settings, mut overlay) = (params.cost_settings(), Overlay::new(map.geometry(), zones));
-        let inflation = Inflation::new(params.robot_shape(), &settings, map.geometry());
-        if let Some(mask) = keepout {
-            overlay.add_mask(
-                map.geometry(),
-                mask,
-                (false, true),
-                settings.lethal_cost_threshold as u8,
-            );
-        }
-        Self::inflated(map, &overlay, &inflation, CostsVersion::fresh())
     }
 
     pub(super) fn inflated(

@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 
+use super::costmap_updater::CostmapUpdate;
 use super::inputs::tf_buffer::TfBuffer;
-use super::snapshot::{CostmapUpdate, Snapshot};
+use super::snapshot::Snapshot;
 use super::status::diagnostics::Diagnostics;
 use super::status::readiness::{NotReady, Readiness};
 use super::time::{Moment, Now};
@@ -90,17 +91,17 @@ impl Context {
             self.beyond
                 .drain(..self.beyond.len().saturating_sub(REMEMBERED));
             self.beyond.extend(new);
-            self.promise(CostmapUpdate::Cover(self.beyond.clone()));
+            self.promise(CostmapUpdate::GrowToInclude(self.beyond.clone()));
         }
     }
 
     pub fn post(&mut self, change: CostmapUpdate) {
         let layer_config = self.params.layer_config();
         let topic = match self.updates.post(change, self.now.moment()).as_deref() {
-            Some(CostmapUpdate::SensorMessage(placed)) => {
+            Some(CostmapUpdate::Observation(placed)) => {
                 layer_config.sources[placed.source].topic.clone()
             }
-            Some(CostmapUpdate::Patch(layer, _)) => {
+            Some(CostmapUpdate::Patch { layer, .. }) => {
                 format!(
                     "{}_updates",
                     layer_config.maps[*layer]

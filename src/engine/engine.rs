@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::context::Context;
+use super::costmap_updater::{CostmapUpdate, GridId};
 use super::inputs::costmap_filters::{CostmapFilters, FilterOutput};
 use super::inputs::map_frames::MapFrames;
 use super::inputs::observation_buffer::ObservationBuffer;
@@ -15,7 +16,7 @@ use super::lifecycle::State;
 use super::navigation::action_error::ActionResult;
 use super::navigation::action_queue::{ActionQueue, RequestId};
 use super::navigation::active_goal::ActiveGoal;
-use super::snapshot::{CostmapUpdate, GridId, Region, Revision, Snapshot};
+use super::snapshot::{Revision, Snapshot};
 use super::status::diagnostic_status::DiagnosticStatus;
 use super::status::diagnostics::Diagnostics;
 use super::status::markers::MarkerSet;
@@ -24,6 +25,7 @@ use super::time::{Moment, Now};
 use super::update_queue::WorldUpdate;
 use crate::config::Level;
 use crate::config::Settings;
+use crate::costmap::MaskSource;
 use crate::grid::{OccupancyMap, Pose, Rect};
 use crate::planner::Blocker;
 
@@ -74,7 +76,7 @@ impl Engine {
         context.health.refusals = std::mem::take(&mut settings.refusals);
         let params = context.params.clone();
         // A costmap with no static layer is made of the settings alone.
-        context.post(CostmapUpdate::Settings(params.clone()));
+        context.post(CostmapUpdate::Params(params.clone()));
         let mut engine = Self {
             sensors: (0..params.layer_config().sources.len())
                 .map(|index| ObservationBuffer::new(index, &mut context))
@@ -172,21 +174,20 @@ impl Engine {
         if params != *context.params {
             context.frames.settings = params.frames().clone();
             context.params = Arc::new(params);
-            context.promise(CostmapUpdate::Settings(context.params.clone()));
+            context.promise(CostmapUpdate::Params(context.params.clone()));
         }
         if given.iter().any(|name| name == "keepout_file") {
-            context.promise(CostmapUpdate::Grid(
-                GridId::KeepoutFile,
-                keepout.map(Arc::new),
-                Pose::default(),
-            ));
+            context.promise(match keepout {
+                Some(mask) => CostmapUpdate::global_grid(GridId::Mask(MaskSource::File), mask),
+                None => CostmapUpdate::RemoveMask(MaskSource::File),
+            });
         }
         if given.iter().any(|name| name == "zones_file") {
             self.outputs
                 .push(Output::Markers(MarkerSet::of_zones(&zones)));
             context.promise(CostmapUpdate::Zones(zones));
         }
-        if let Some(map) = map.map(Arc::new) {
+        if let Some(map) = map {
             self.outputs.push(Output::Map(map.clone()));
             self.grids
                 .receive(GridId::Map(0), "map_file", ("", map), context);
@@ -206,7 +207,7 @@ impl Engine {
             self.sensors
                 .iter_mut()
                 .for_each(|sensor| sensor.restart(now));
-            context.promise(CostmapUpdate::Clear(Region::Everywhere, Vec::new()));
+            context.promise(CostmapUpdate::clear_all_marks());
         }
     }
 
@@ -217,7 +218,7 @@ impl Engine {
             self.tables.note_search(searched.search.planner.effort());
         }
         match outcome {
-            Outcome::World(update) => self.take_update(update),
+            Outcome::CostmapUpdater(update) => self.take_update(update),
             Outcome::Goal(searched) => self.pursuit.finish(searched, context),
             Outcome::Request(searched) => {
                 self.requests
@@ -236,10 +237,9 @@ impl Engine {
         }: WorldUpdate,
     ) {
         let context = &mut self.context;
-        world
-            .complaints
-            .drain(..)
-            .for_each(|(topic, cause)| context.reject_message(&topic, cause));
+        for rejected in world.take_rejected() {
+            context.reject_message(&rejected.source, rejected.cause);
+        }
         context.news_arrived = context.updates.finish(world);
         let (snapshot, changed) = snapshot.unzip();
         let (changed, geometry) = (
@@ -293,7 +293,7 @@ impl Engine {
             context
                 .updates
                 .next_job(self.pursuit.has_goal() || self.requests.is_pursuing(context.now))
-                .map(Work::World),
+                .map(Work::CostmapUpdater),
         ];
         // Latched inputs arrive before the first survey, and need no warning.
         if context.now.since(self.surveyed) >= IDLE_TICK {

@@ -3,13 +3,14 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use super::costmap_updater::{CostmapUpdate, GridId, Region};
 use super::engine::{Engine, Output};
 use super::inputs::costmap_filters::FilterInfo;
 use super::inputs::sensor_msgs::SensorMessage;
 use super::inputs::tf_buffer::{StampedPose, TransformStamped};
 use super::lifecycle::{State, Transition};
 use super::navigation::action_queue::{ActionGoal, RequestId};
-use super::snapshot::{CostmapUpdate, GridId, Region, Revision, Snapshot};
+use super::snapshot::{Revision, Snapshot};
 use super::status::diagnostic_status::DiagnosticStatus;
 use crate::config::Level;
 use crate::grid::{OccupancyMap, Patch, Point, Pose};
@@ -51,7 +52,7 @@ impl Engine {
             .grids
             .is_frame_of(GridId::Map(layer), frame, &self.context)
         {
-            return self.context.post(CostmapUpdate::Patch(layer, patch));
+            return self.context.post(CostmapUpdate::Patch { layer, patch });
         }
         let topic = self.context.params.layer_config().maps[layer]
             .topic
@@ -152,22 +153,30 @@ impl Engine {
         let frames = &self.context.frames;
         let region = match *clearing {
             ClearRequest::Everything => Ok(Region::Everywhere),
-            ClearRequest::AroundRobot(side) => {
-                frames.robot().map(|at| Region::Inside(at.position(), side))
+            ClearRequest::AroundRobot(side) => frames.robot().map(|at| Region::InsideSquare {
+                centre: at.position(),
+                side_m: side,
+            }),
+            ClearRequest::ExceptAroundRobot(side) => {
+                frames.robot().map(|at| Region::OutsideSquare {
+                    centre: at.position(),
+                    side_m: side,
+                })
             }
-            ClearRequest::ExceptAroundRobot(side) => frames
-                .robot()
-                .map(|at| Region::Outside(at.position(), side)),
             ClearRequest::Around(ref pose, side) => {
-                frames.locate(pose).map(|at| Region::Inside(at.point, side))
+                frames.locate(pose).map(|at| Region::InsideSquare {
+                    centre: at.point,
+                    side_m: side,
+                })
             }
         };
         let live = (0..self.sensors.len())
             .filter(|&source| self.sensors[source].is_live(self.context.now));
         match region {
-            Ok(region) => self
-                .context
-                .promise(CostmapUpdate::Clear(region, live.collect())),
+            Ok(region) => self.context.promise(CostmapUpdate::ClearMarks {
+                region,
+                live_sources: live.collect(),
+            }),
             Err(ref cause) => self.reject_message(
                 "a clear service",
                 format!("TF does not place its region: {cause}"),
@@ -281,9 +290,7 @@ impl Engine {
                     .ok()?;
             }
             // The map stays, because a latched one would not be sent again.
-            State::CleaningUp => self
-                .context
-                .promise(CostmapUpdate::Clear(Region::Everywhere, Vec::new())),
+            State::CleaningUp => self.context.promise(CostmapUpdate::clear_all_marks()),
             _ => self.requests.deactivate(&mut self.context),
         }
         self.state = transition.to;

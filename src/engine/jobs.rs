@@ -26,7 +26,7 @@ impl Worker {
 pub struct Job(pub(crate) Work);
 
 pub(crate) enum Work {
-    World(WorldJob),
+    CostmapUpdater(WorldJob),
     Goal(PlanJob),
     Request(PlanJob),
     Tables(TablesJob),
@@ -36,7 +36,7 @@ pub(crate) enum Work {
 pub struct JobResult(pub(crate) Outcome);
 
 pub(crate) enum Outcome {
-    World(WorldUpdate),
+    CostmapUpdater(WorldUpdate),
     Goal(PlanResult),
     Request(PlanResult),
     Tables(BuiltTables),
@@ -45,7 +45,7 @@ pub(crate) enum Outcome {
 impl Job {
     pub fn worker(&self) -> Worker {
         match self.0 {
-            Work::World(_) => Worker::Costmap,
+            Work::CostmapUpdater(_) => Worker::Costmap,
             Work::Goal(_) => Worker::Goal,
             Work::Request(_) => Worker::Action,
             Work::Tables(_) => Worker::Landmarks,
@@ -55,7 +55,7 @@ impl Job {
     /// `elapsed` tells how long this call has been running.
     pub fn run(self, elapsed: Stopwatch) -> JobResult {
         JobResult(match self.0 {
-            Work::World(job) => Outcome::World(job.run(elapsed)),
+            Work::CostmapUpdater(job) => Outcome::CostmapUpdater(job.run(elapsed)),
             Work::Goal(search) => Outcome::Goal(search.run(elapsed)),
             Work::Request(search) => Outcome::Request(search.run(elapsed)),
             Work::Tables(job) => Outcome::Tables(job.run()),

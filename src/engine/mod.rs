@@ -5,6 +5,7 @@
 //! for each `Worker`, and the mission simulator in virtual time.
 
 mod context;
+mod costmap_updater;
 mod engine;
 mod handlers;
 mod inputs;

@@ -3,7 +3,8 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::snapshot::{CostmapUpdate, GridId, Revision, Snapshot, World};
+use super::costmap_updater::{CostmapUpdate, CostmapUpdater, GridId};
+use super::snapshot::{Revision, Snapshot};
 use super::time::{Moment, Now};
 use crate::block_astar::Stopwatch;
 use crate::costmap::StaticCosts;
@@ -27,7 +28,7 @@ pub(crate) struct Entry {
 
 pub(crate) struct UpdateQueue {
     /// Away while its job runs.
-    world: Option<Box<World>>,
+    world: Option<Box<CostmapUpdater>>,
     in_job: Vec<Entry>,
     waiting: Vec<Entry>,
     posted: Revision,
@@ -39,7 +40,7 @@ pub(crate) struct UpdateQueue {
 impl UpdateQueue {
     pub fn new(params: Arc<Params>) -> Self {
         let [posted, committed, applied] = [Revision::default(); 3];
-        let world = Some(Box::new(World::new(params)));
+        let world = Some(Box::new(CostmapUpdater::new(params)));
         Self {
             world,
             in_job: Vec::new(),
@@ -56,20 +57,27 @@ impl UpdateQueue {
         let has_patch = || {
             self.waiting
                 .iter()
-                .any(|entry| matches!(*entry.change, CostmapUpdate::Patch(..)))
+                .any(|entry| matches!(*entry.change, CostmapUpdate::Patch { .. }))
         };
         let limit = match &change {
             // A patch needs the map that came before it.
-            CostmapUpdate::Grid(GridId::Map(_), ..) if has_patch() => 4,
-            CostmapUpdate::SensorMessage(placed) => (MAX_BYTES_OF_A_SOURCE
+            CostmapUpdate::Grid {
+                id: GridId::Map(_), ..
+            } if has_patch() => 4,
+            CostmapUpdate::Observation(placed) => (MAX_BYTES_OF_A_SOURCE
                 / placed.reading.bytes().max(1))
             .clamp(1, MAX_READINGS_OF_A_SOURCE),
-            CostmapUpdate::Patch(..) | CostmapUpdate::Clear(..) => MAX_OF_A_KIND,
+            CostmapUpdate::Patch { .. } | CostmapUpdate::ClearMarks { .. } => MAX_OF_A_KIND,
             _ => 1,
         };
+        let grid_id = |update: &CostmapUpdate| match *update {
+            CostmapUpdate::Grid { id, .. } => Some(id),
+            CostmapUpdate::RemoveMask(source) => Some(GridId::Mask(source)),
+            _ => None,
+        };
         let is_alike = |entry: &Entry| match (&*entry.change, &change) {
-            (CostmapUpdate::Grid(old, ..), CostmapUpdate::Grid(new, ..)) => old == new,
-            (CostmapUpdate::SensorMessage(old), CostmapUpdate::SensorMessage(new)) => {
+            (old, new) if grid_id(new).is_some() => grid_id(old) == grid_id(new),
+            (CostmapUpdate::Observation(old), CostmapUpdate::Observation(new)) => {
                 old.source == new.source
             }
             (old, new) => std::mem::discriminant(old) == std::mem::discriminant(new),
@@ -123,7 +131,7 @@ impl UpdateQueue {
     }
 
     /// Takes the world back. Returns when the oldest of the job's changes arrived.
-    pub fn finish(&mut self, world: Box<World>) -> Moment {
+    pub fn finish(&mut self, world: Box<CostmapUpdater>) -> Moment {
         self.world = Some(world);
         self.applied = self
             .in_job
@@ -143,13 +151,13 @@ impl UpdateQueue {
 }
 
 pub(crate) struct WorldJob {
-    world: Box<World>,
+    world: Box<CostmapUpdater>,
     entries: Vec<Entry>,
     is_pursuing: bool,
 }
 
 pub(crate) struct WorldUpdate {
-    pub world: Box<World>,
+    pub world: Box<CostmapUpdater>,
     pub snapshot: Option<(Snapshot, Option<Rect>)>,
     pub took: Duration,
 }
@@ -175,8 +183,7 @@ impl WorldJob {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::engine::snapshot::Region;
-    use crate::grid::Pose;
+    use crate::costmap::MaskSource;
 
     #[test]
     fn the_newest_of_a_kind_replaces_the_older_and_is_as_overdue() {
@@ -187,26 +194,20 @@ mod tests {
         let mut updates = UpdateQueue::new(Arc::default());
         assert!(
             updates
-                .post(
-                    CostmapUpdate::Grid(GridId::KeepoutFile, None, Pose::default()),
-                    at(0).moment()
-                )
+                .post(CostmapUpdate::RemoveMask(MaskSource::File), at(0).moment())
                 .is_none()
         );
         assert!(
             updates
                 .post(
-                    CostmapUpdate::Grid(GridId::KeepoutTopic, None, Pose::default()),
+                    CostmapUpdate::RemoveMask(MaskSource::Topic),
                     at(90).moment()
                 )
                 .is_none()
         );
         assert!(
             updates
-                .post(
-                    CostmapUpdate::Grid(GridId::KeepoutFile, None, Pose::default()),
-                    at(90).moment()
-                )
+                .post(CostmapUpdate::RemoveMask(MaskSource::File), at(90).moment())
                 .is_some()
         );
         assert_eq!(
@@ -219,12 +220,9 @@ mod tests {
     #[test]
     fn a_promise_is_kept_when_the_job_that_holds_it_comes_back() {
         let mut updates = UpdateQueue::new(Arc::default());
-        updates.post(CostmapUpdate::Forget(1.0), Moment::default());
+        updates.post(CostmapUpdate::ForgetMarks { age_s: 1.0 }, Moment::default());
         let first = updates.next_job(false).unwrap();
-        updates.post(
-            CostmapUpdate::Clear(Region::Everywhere, Vec::new()),
-            Moment::default(),
-        );
+        updates.post(CostmapUpdate::clear_all_marks(), Moment::default());
         updates.promise();
         assert!(updates.next_job(false).is_none(), "the world is away");
         updates.finish(first.run(&Duration::default).world);

@@ -37,6 +37,13 @@ pub(crate) struct MapLayer {
     pub is_required: bool,
 }
 
+impl MapLayer {
+    /// The topic on which patches to this map arrive.
+    pub fn updates_topic(&self) -> String {
+        format!("{}_updates", self.topic.as_deref().unwrap_or_default())
+    }
+}
+
 /// Marks that no other layer's sensors can clear.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Layer {

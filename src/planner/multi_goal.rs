@@ -206,7 +206,9 @@ mod tests {
             one_way: Some(std::f64::consts::PI),
             ..Zone::default()
         };
-        let costmap = Costmap::with_zones(&map, None, &[gate].into(), &params);
+        let mut layered = crate::costmap::LayeredCostmap::with_only_map(map.into(), &params);
+        layered.set_zones(&[gate].into());
+        let costmap = layered.into_costmap();
         let choose = |others: &[Goal]| {
             // Time passes with the work, whatever the machine.
             let looks = std::cell::Cell::new(0);

@@ -38,7 +38,7 @@ type Outcome<'py> = (
 
 #[pyclass(frozen)]
 struct Core {
-    map: OccupancyMap,
+    map: Arc<OccupancyMap>,
     settings: Settings,
     costmap: Costmap,
     landmarks: OnceLock<Arc<Landmarks>>,
@@ -261,7 +261,8 @@ impl Core {
             return Err(refusal(cause.trim_start_matches("-p: ")));
         }
         settings.load_zones().map_err(refusal)?;
-        let costmap = settings.costmap(&map, Vec::new());
+        let map = Arc::new(map);
+        let costmap = settings.costmap(map.clone(), Vec::new());
         let notes = settings
             .notes
             .iter()
@@ -288,7 +289,7 @@ impl Core {
         if self.settings.params.area().allow_outside_map
             && points().any(|point| self.map.geometry().cell_at(point).is_none())
         {
-            Cow::Owned(self.settings.costmap(&self.map, points().collect()))
+            Cow::Owned(self.settings.costmap(self.map.clone(), points().collect()))
         } else {
             Cow::Borrowed(&self.costmap)
         }

@@ -21,6 +21,8 @@ pub(crate) struct StaticLayer {
     pub beyond: Vec<Point>,
     /// Whether the last composition was the first map just as it is.
     pub is_plain: bool,
+    /// True in a program with no ROS, which has one map and no robot to centre a window on.
+    has_only_map: bool,
 }
 
 struct Received {
@@ -31,6 +33,20 @@ struct Received {
 }
 
 impl StaticLayer {
+    /// A static layer that waits for no other map, and never is a rolling window.
+    pub fn with_only_map(map: Arc<OccupancyMap>) -> Self {
+        let received = Received {
+            original: map.clone(),
+            patched: map,
+            placement: Pose::default(),
+        };
+        Self {
+            maps: vec![Some(received)],
+            has_only_map: true,
+            ..Self::default()
+        }
+    }
+
     /// False if that changes nothing. Patches last until a different map arrives.
     pub fn set_map(&mut self, layer: usize, map: &Arc<OccupancyMap>, placement: Pose) -> bool {
         self.maps
@@ -63,11 +79,12 @@ impl StaticLayer {
     pub fn compose(&mut self, params: &Params) -> Result<Option<Arc<OccupancyMap>>, MapError> {
         let (layer_config, area) = (params.layer_config(), params.area());
         let received = |layer: usize| self.maps.get(layer).and_then(Option::as_ref);
-        if layer_config
-            .maps
-            .iter()
-            .enumerate()
-            .any(|(layer, map)| map.enabled && map.is_required && received(layer).is_none())
+        if !self.has_only_map
+            && layer_config
+                .maps
+                .iter()
+                .enumerate()
+                .any(|(layer, map)| map.enabled && map.is_required && received(layer).is_none())
         {
             return Ok(None);
         }
@@ -75,9 +92,10 @@ impl StaticLayer {
         let own = first
             .map(|first| first.patched.geometry().placed(first.placement))
             .transpose()?;
+        let is_rolling = area.rolling_window && !self.has_only_map;
         let geometry = match (own, self.centre) {
-            (_, None) if area.rolling_window => return Ok(None),
-            (_, Some(centre)) if area.rolling_window => window(area, Some(centre), own)?,
+            (_, None) if is_rolling => return Ok(None),
+            (_, Some(centre)) if is_rolling => window(area, Some(centre), own)?,
             (Some(own), _) => self.grown(own, params),
             (None, _) => self.grown(window(area, None, None)?, params),
         };

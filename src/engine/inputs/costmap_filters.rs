@@ -6,8 +6,9 @@ use std::time::Duration;
 
 use super::map_frames::MapFrames;
 use crate::config::Level;
+use crate::costmap::MaskSource;
 use crate::engine::context::Context;
-use crate::engine::snapshot::GridId;
+use crate::engine::costmap_updater::GridId;
 use crate::engine::status::diagnostic_status::DiagnosticStatus;
 use crate::grid::{OccupancyMap, Point};
 use crate::params::FilterKind;
@@ -101,12 +102,12 @@ impl CostmapFilters {
         match self.masks.entry(topic.clone()).or_default() {
             _ if is_same_mask || filter.kind != FilterKind::Keepout => {}
             Some((frame, mask)) => grids.receive(
-                GridId::KeepoutFilter(index),
+                GridId::Mask(MaskSource::Filter(index)),
                 &topic,
                 (frame, mask.clone()),
                 context,
             ),
-            None => grids.remove(GridId::KeepoutFilter(index), context),
+            None => grids.remove_mask(MaskSource::Filter(index), context),
         }
         is_new.then_some(topic)
     }
@@ -134,9 +135,9 @@ impl CostmapFilters {
                 .is_some_and(|info| info.mask_topic == topic)
         });
         let plain = (topic == DEFAULT_MASK_TOPIC && keepouts().count() == 0)
-            .then_some(GridId::KeepoutTopic);
+            .then_some(GridId::Mask(MaskSource::Topic));
         for slot in readers
-            .map(|(index, _)| GridId::KeepoutFilter(index))
+            .map(|(index, _)| GridId::Mask(MaskSource::Filter(index)))
             .chain(plain)
         {
             grids.receive(slot, topic, (frame, mask.clone()), context);

@@ -5,8 +5,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::tf_buffer::{FrameError, frame_name};
+use crate::costmap::MaskSource;
 use crate::engine::context::Context;
-use crate::engine::snapshot::{CostmapUpdate, GridId};
+use crate::engine::costmap_updater::{CostmapUpdate, GridId};
 use crate::engine::time::Moment;
 use crate::grid::{OccupancyMap, Point, Pose};
 
@@ -42,7 +43,7 @@ impl MapFrames {
     ) {
         if context.frames.is_global(frame) {
             self.foreign.remove(&slot);
-            context.post(CostmapUpdate::Grid(slot, Some(grid), Pose::default()));
+            context.post(CostmapUpdate::global_grid(slot, grid));
         } else {
             let (topic, frame, arrived) =
                 (topic.into(), frame_name(frame).into(), context.now.moment());
@@ -59,9 +60,9 @@ impl MapFrames {
         }
     }
 
-    pub fn remove(&mut self, slot: GridId, context: &mut Context) {
-        self.foreign.remove(&slot);
-        context.post(CostmapUpdate::Grid(slot, None, Pose::default()));
+    pub fn remove_mask(&mut self, source: MaskSource, context: &mut Context) {
+        self.foreign.remove(&GridId::Mask(source));
+        context.post(CostmapUpdate::RemoveMask(source));
     }
 
     /// Whether a patch in a frame belongs to the slot's map.
@@ -88,10 +89,10 @@ impl MapFrames {
                 context.reject_message(&foreign.topic, format_args!("until TF places it: {cause}"));
             }
             let is_in_force = match slot {
-                GridId::KeepoutFilter(index) => {
+                GridId::Mask(MaskSource::Filter(index)) => {
                     context.params.layer_config().filters[index].enabled
                 }
-                _ => slot == GridId::KeepoutTopic,
+                _ => slot == GridId::Mask(MaskSource::Topic),
             };
             if is_in_force {
                 context.health.unplaced_mask = Some(FrameError::Missing(format!(
@@ -113,7 +114,7 @@ impl MapFrames {
                 .is_none_or(|centre| centre.distance(robot) > slack)
         {
             self.centre = Some(robot);
-            context.post(CostmapUpdate::Window(robot));
+            context.post(CostmapUpdate::MoveWindow(robot));
         }
     }
 }
@@ -144,7 +145,11 @@ impl Foreign {
         };
         let kept = old.filter(|&old| !has_moved(old));
         if kept.is_none() {
-            context.post(CostmapUpdate::Grid(slot, Some(self.grid.clone()), new));
+            context.post(CostmapUpdate::Grid {
+                id: slot,
+                grid: self.grid.clone(),
+                frame: new,
+            });
         }
         self.placed = Some((now.moment(), kept.unwrap_or(new)));
         Ok(())

@@ -8,7 +8,7 @@ use super::tf_buffer::FrameError;
 use crate::config::Level;
 use crate::costmap::{HitFilter, SENSOR_SILENCE};
 use crate::engine::context::Context;
-use crate::engine::snapshot::CostmapUpdate;
+use crate::engine::costmap_updater::CostmapUpdate;
 use crate::engine::status::diagnostic_status::DiagnosticStatus;
 use crate::engine::time::{Moment, Now};
 use crate::grid::Pose;
@@ -235,7 +235,7 @@ impl ObservationBuffer {
             DiagnosticStatus::ok("messages are arriving")
         };
         context.journal.report(&self.part, report);
-        context.post(CostmapUpdate::SensorMessage(Box::new(placed)));
+        context.post(CostmapUpdate::Observation(Box::new(placed)));
     }
 
     /// At an ordinary start readings come before transforms, and that is no error.

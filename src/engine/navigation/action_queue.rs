@@ -9,9 +9,10 @@ use super::action_error::{ActionError, ActionResult, ErrorCode};
 use super::replanner::{Decision, ReplanContext, Replanner};
 use crate::config::Level;
 use crate::engine::context::Context;
+use crate::engine::costmap_updater::CostmapUpdate;
 use crate::engine::inputs::tf_buffer::{FrameError, StampedPose, Target};
 use crate::engine::plan_job::{PlanJob, PlanResult};
-use crate::engine::snapshot::{CostmapUpdate, Revision};
+use crate::engine::snapshot::Revision;
 use crate::engine::status::diagnostic_status::DiagnosticStatus;
 use crate::engine::status::readiness::NotReady;
 use crate::engine::time::{Moment, Now};
@@ -256,7 +257,7 @@ impl ActionQueue {
             return;
         }
         if let Some(unseen_for) = forget.filter(|_| running.is_pursuit && is_alone) {
-            context.promise(CostmapUpdate::Forget(unseen_for));
+            context.promise(CostmapUpdate::ForgetMarks { age_s: unseen_for });
         }
         let is_overtaken = |plan: &Plan| {
             let ReplanContext {

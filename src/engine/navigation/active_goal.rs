@@ -8,9 +8,10 @@ use super::path_monitor::PathMonitor;
 use super::replanner::{Decision, ReplanContext, Replanner};
 use crate::config::Level;
 use crate::engine::context::Context;
+use crate::engine::costmap_updater::CostmapUpdate;
 use crate::engine::inputs::tf_buffer::{FrameError, StampedPose, Target};
 use crate::engine::plan_job::{PlanJob, PlanResult};
-use crate::engine::snapshot::{CostmapUpdate, Revision, Snapshot};
+use crate::engine::snapshot::{Revision, Snapshot};
 use crate::engine::status::diagnostic_status::DiagnosticStatus;
 use crate::engine::status::readiness::NotReady;
 use crate::engine::time::Moment;
@@ -233,7 +234,7 @@ impl ActiveGoal {
         };
         context.blocker = goal.course.insert(search.course).blocker(&verdict);
         if let Some(unseen_for) = forget {
-            context.post(CostmapUpdate::Forget(unseen_for));
+            context.post(CostmapUpdate::ForgetMarks { age_s: unseen_for });
         }
         match verdict {
             _ if self.held_since.is_some() => {}

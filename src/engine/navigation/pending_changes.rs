@@ -3,7 +3,8 @@
 use rustc_hash::FxHashSet;
 
 use crate::costmap::{HitFilter, is_occupied};
-use crate::engine::snapshot::{CostmapUpdate, GridId, Snapshot};
+use crate::engine::costmap_updater::{CostmapUpdate, GridId};
+use crate::engine::snapshot::Snapshot;
 use crate::grid::{Cell, Geometry, Point, Pose, Rect};
 use crate::params::Params;
 
@@ -30,7 +31,7 @@ pub(crate) fn may_block(
             || occupancy == -1 && params.costs().track_unknown_space && forbids_unknown
     };
     match change {
-        CostmapUpdate::SensorMessage(placed) => {
+        CostmapUpdate::Observation(placed) => {
             let (seen, geometry) = (placed.observation(), costmap.geometry());
             let seen = HitFilter::new(&seen, params)
                 .thinned(geometry)
@@ -54,7 +55,11 @@ pub(crate) fn may_block(
                 |cell| hits.contains(&cell),
             )
         }
-        CostmapUpdate::Grid(slot, Some(grid), frame) if *frame == Pose::default() => {
+        CostmapUpdate::Grid {
+            id: slot,
+            grid,
+            frame,
+        } if *frame == Pose::default() => {
             let (geometry, is_map) = (grid.geometry(), matches!(slot, GridId::Map(_)));
             let is_all = *slot == GridId::Map(0)
                 && !(params.area().allow_outside_map || params.area().rolling_window);
@@ -69,9 +74,11 @@ pub(crate) fn may_block(
                 || comes_near(geometry, path, params, is_obstacle)
         }
         // A patch's cells are the costmap's only if that is the one map as it came.
-        CostmapUpdate::Patch(0, new)
-            if params.layer_config().maps.len() == 1
-                && !(params.area().allow_outside_map || params.area().rolling_window) =>
+        CostmapUpdate::Patch {
+            layer: 0,
+            patch: new,
+        } if params.layer_config().maps.len() == 1
+            && !(params.area().allow_outside_map || params.area().rolling_window) =>
         {
             let is_obstacle = |cell: Cell| {
                 let [x, y] = [(cell.x, 0), (cell.y, 1)].map(|(index, axis)| {
@@ -85,14 +92,14 @@ pub(crate) fn may_block(
             };
             comes_near(costmap.geometry(), path, params, is_obstacle)
         }
-        CostmapUpdate::Settings(new) => params.diff(new).may_block_a_path(),
-        CostmapUpdate::Grid(_, None, _)
-        | CostmapUpdate::Clear(..)
-        | CostmapUpdate::Forget(_)
-        | CostmapUpdate::Window(_)
-        | CostmapUpdate::Cover(_) => false,
+        CostmapUpdate::Params(new) => params.diff(new).may_block_a_path(),
+        CostmapUpdate::RemoveMask(_)
+        | CostmapUpdate::ClearMarks { .. }
+        | CostmapUpdate::ForgetMarks { .. }
+        | CostmapUpdate::MoveWindow(_)
+        | CostmapUpdate::GrowToInclude(_) => false,
         CostmapUpdate::Zones(zones) => zones != costmap.zones(),
-        CostmapUpdate::Grid(..) | CostmapUpdate::Patch(..) => true,
+        CostmapUpdate::Grid { .. } | CostmapUpdate::Patch { .. } => true,
     }
 }
 

@@ -13,7 +13,7 @@ pub(crate) struct StaleMarkRecovery {
 #[derive(Clone, Copy)]
 enum State {
     Driving,
-    /// With the snapshot's `forgot_at` of that time.
+    /// With the snapshot's `marks_forgotten_at` of that time.
     Stuck(Revision),
     /// With `closest` of the time when the robot set off.
     Looking(f64),
@@ -32,7 +32,9 @@ impl Default for StaleMarkRecovery {
 impl StaleMarkRecovery {
     pub fn note_path(&mut self, length: f64, snapshot: &Snapshot) {
         match self.state {
-            State::Stuck(forgot_at) if forgot_at < snapshot.forgot_at => {
+            State::Stuck(marks_forgotten_at)
+                if marks_forgotten_at < snapshot.marks_forgotten_at =>
+            {
                 self.state = State::Looking(self.closest)
             }
             // The way was seen to open.
@@ -57,7 +59,7 @@ impl StaleMarkRecovery {
             let got_through = before.is_finite() && self.closest < before - 2.0 * sight;
             self.fruitless = if got_through { 0 } else { self.fruitless + 1 };
         }
-        self.state = State::Stuck(snapshot.forgot_at);
+        self.state = State::Stuck(snapshot.marks_forgotten_at);
         (sensing.obstacle_lifetime > 0.0)
             .then(|| sensing.obstacle_lifetime * 2f64.powi(self.fruitless))
     }

@@ -1,0 +1,273 @@
+//! The one builder of costmaps. The node, the command line, Python and the Rust library all use it,
+//! so that one parameter file gives the same costs in each.
+//!
+//! Maps go into the `StaticLayer`, which merges them into one map. The `MasterGrid` adds keepout
+//! masks, zones and sensor marks to that map, and inflates the result.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use super::costmap::Costmap;
+use super::layers::Observation;
+use super::layers::static_layer::StaticLayer;
+use super::layers::zones::Zones;
+use super::master_grid::MasterGrid;
+use super::overlay::Keepout;
+use super::static_costs::StaticCosts;
+use crate::grid::{MapError, OccupancyMap, Patch, Point, Pose, Rect};
+use crate::params::Params;
+
+/// Where a keepout mask comes from. The masks of all sources apply together.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum MaskSource {
+    /// The parameter `keepout_file`.
+    File,
+    /// The topic `keepout_filter_mask`, when no keepout filter is declared.
+    Topic,
+    /// The keepout filter with this index in the list of filters.
+    Filter(usize),
+}
+
+/// Takes maps, masks, zones and observations, and gives immutable costmaps.
+///
+/// The work is done when a costmap is asked for, so several changes in a row cost one update.
+pub(crate) struct LayeredCostmap {
+    params: Arc<Params>,
+    static_layer: StaticLayer,
+    /// True if the static layer has changed since its maps were last merged.
+    needs_merge: bool,
+    /// True if the last merge had every map that is required.
+    has_required_maps: bool,
+    /// The error of the last merge that failed, until it is taken.
+    merge_error: Option<MapError>,
+    masks: BTreeMap<MaskSource, Arc<OccupancyMap>>,
+    zones: Zones,
+    /// `None` until the first merge that succeeds.
+    master_grid: Option<MasterGrid>,
+}
+
+impl LayeredCostmap {
+    /// Starts with no map, as the node does.
+    pub fn new(params: Arc<Params>) -> Self {
+        Self {
+            params,
+            static_layer: StaticLayer::default(),
+            needs_merge: true,
+            has_required_maps: false,
+            merge_error: None,
+            masks: BTreeMap::new(),
+            zones: Zones::default(),
+            master_grid: None,
+        }
+    }
+
+    /// Starts with the only map that there will be, as a program with no ROS does. The costmap then
+    /// waits for no other static layer, and covers the whole map even with `rolling_window`.
+    pub fn with_only_map(map: Arc<OccupancyMap>, params: &Params) -> Self {
+        let mut layered = Self::new(Arc::new(params.clone()));
+        layered.replace_only_map(map);
+        layered
+    }
+
+    /// Replaces the map of `with_only_map`, and drops its patches.
+    pub fn replace_only_map(&mut self, map: Arc<OccupancyMap>) {
+        self.static_layer = StaticLayer::with_only_map(map);
+        self.needs_merge = true;
+    }
+
+    /// Sets the map of the static layer with index `layer`. `frame` is the pose of the map's frame
+    /// in the global frame. If the same map is sent again, its patches stay.
+    pub fn set_map(&mut self, layer: usize, map: &Arc<OccupancyMap>, frame: Pose) {
+        self.needs_merge |= self.static_layer.set_map(layer, map, frame);
+    }
+
+    /// Overwrites a rectangle of a static layer's map. Returns `None` if that layer has no map yet.
+    pub fn patch_map(&mut self, layer: usize, patch: &Patch) -> Option<Result<(), MapError>> {
+        let has_changed = match self.static_layer.patch(layer, patch)? {
+            Ok(has_changed) => has_changed,
+            Err(error) => return Some(Err(error)),
+        };
+        // If the master grid has this very map, only the area of the patch is inflated again.
+        let is_masters_map = layer == 0 && self.static_layer.is_plain && !self.needs_merge;
+        match &mut self.master_grid {
+            Some(master_grid) if has_changed && is_masters_map => Some(master_grid.patch(patch)),
+            _ => {
+                self.needs_merge |= has_changed;
+                Some(Ok(()))
+            }
+        }
+    }
+
+    /// Sets a keepout mask, which must be in the global frame. `None` removes the mask.
+    pub fn set_mask(&mut self, source: MaskSource, mask: Option<Arc<OccupancyMap>>) {
+        match mask {
+            Some(mask) => self.masks.insert(source, mask),
+            None => self.masks.remove(&source),
+        };
+        self.apply_masks_and_zones();
+    }
+
+    pub fn set_zones(&mut self, zones: &Zones) {
+        self.zones = zones.clone();
+        self.apply_masks_and_zones();
+    }
+
+    pub fn set_params(&mut self, params: Arc<Params>) {
+        self.needs_merge |= self.params.diff(&params).invalidates_static_layer();
+        self.params = params;
+        self.apply_masks_and_zones();
+        if let Some(master_grid) = &mut self.master_grid {
+            master_grid.set_params(&self.params);
+        }
+    }
+
+    /// The parameters that the next costmap is made with.
+    pub fn params(&self) -> &Arc<Params> {
+        &self.params
+    }
+
+    /// Moves the centre of a rolling window.
+    pub fn move_window(&mut self, centre: Point) {
+        self.static_layer.centre = Some(centre);
+        self.needs_merge = true;
+    }
+
+    /// With `allow_outside_map`, makes the costmap large enough to hold these points. They replace
+    /// the points of the last call.
+    pub fn grow_to_include(&mut self, points: Vec<Point>) {
+        self.static_layer.beyond = points;
+        self.needs_merge = true;
+    }
+
+    /// Marks the observation's hits, and clears the cells that its rays pass through. It is ignored
+    /// while there is no map.
+    pub fn observe(&mut self, observation: &Observation) {
+        if let Some(master_grid) = self.updated_master_grid() {
+            master_grid.observe(observation);
+        }
+    }
+
+    /// Removes the marks that no sensor has seen for `age_s` seconds. Returns true if there were any.
+    pub fn forget_marks(&mut self, age_s: f64) -> bool {
+        self.master_grid
+            .as_mut()
+            .is_some_and(|master_grid| master_grid.forget_marks(age_s))
+    }
+
+    /// Removes the marks at the points for which `is_chosen` is true. What the sources with the
+    /// indices in `live_sources` saw last is kept.
+    pub fn clear_marks(&mut self, is_chosen: impl Fn(Point) -> bool, live_sources: &[usize]) {
+        if let Some(master_grid) = self.updated_master_grid() {
+            master_grid.clear_marks(is_chosen, live_sources);
+        }
+    }
+
+    /// The costs as they are now. `None` while a required map is missing, or a rolling window has
+    /// no centre yet.
+    pub fn costmap(&mut self) -> Option<Arc<Costmap>> {
+        self.updated_master_grid()?;
+        if !self.has_required_maps {
+            return None;
+        }
+        self.master_grid.as_mut().map(MasterGrid::snapshot)
+    }
+
+    /// The costs of a builder that was made by `with_only_map`, which never lacks a map.
+    pub fn costmap_of_only_map(&mut self) -> Arc<Costmap> {
+        self.costmap()
+            .expect("a single map in the global frame can always be merged")
+    }
+
+    /// As `costmap_of_only_map`, for a caller that needs only one costmap and wants to own it.
+    pub fn into_costmap(mut self) -> Costmap {
+        let costmap = self.costmap_of_only_map();
+        // The builder shares the costmap. Dropping it first avoids a copy.
+        drop(self);
+        Arc::unwrap_or_clone(costmap)
+    }
+
+    /// The area in which the costmaps have changed since the last call.
+    pub fn take_changed_area(&mut self) -> Option<Rect> {
+        self.master_grid.as_mut()?.take_changed()
+    }
+
+    /// Why the maps could not be merged, if that has happened since the last call. The last good
+    /// costmap stays in use.
+    pub fn take_merge_error(&mut self) -> Option<MapError> {
+        self.merge_error.take()
+    }
+
+    /// The costs without sensor marks, on which landmark tables are built.
+    pub fn static_costs(&self) -> Option<StaticCosts> {
+        self.master_grid.as_ref().map(MasterGrid::static_costs)
+    }
+
+    /// The master grid, after any change of the static layer has been passed on to it.
+    fn updated_master_grid(&mut self) -> Option<&mut MasterGrid> {
+        if self.needs_merge {
+            self.needs_merge = false;
+            self.merge_maps();
+            self.apply_masks_and_zones();
+        }
+        self.master_grid.as_mut()
+    }
+
+    fn merge_maps(&mut self) {
+        match self.static_layer.compose(&self.params) {
+            Err(error) => self.merge_error = Some(error),
+            Ok(None) => self.has_required_maps = false,
+            Ok(Some(map)) => {
+                self.has_required_maps = true;
+                match &mut self.master_grid {
+                    Some(master_grid) => master_grid.set_map(map),
+                    None => self.master_grid = Some(MasterGrid::new(map, &self.params)),
+                }
+            }
+        }
+    }
+
+    fn apply_masks_and_zones(&mut self) {
+        let keepouts = self
+            .masks
+            .iter()
+            .filter_map(|(&source, mask)| self.keepout(source, mask))
+            .collect();
+        if let Some(master_grid) = &mut self.master_grid {
+            master_grid.set_keepouts(keepouts);
+            master_grid.set_zones(&self.zones);
+        }
+    }
+
+    /// How a mask acts on the costs. `None` if it belongs to a filter that is disabled.
+    fn keepout(&self, source: MaskSource, mask: &Arc<OccupancyMap>) -> Option<Keepout> {
+        if let MaskSource::Filter(index) = source
+            && !self.params.layer_config().filters[index].enabled
+        {
+            return None;
+        }
+        Some(Keepout {
+            mask: mask.clone(),
+            is_graded: matches!(source, MaskSource::Filter(_)),
+            is_inflated: source == MaskSource::File || self.params.costs().inflate_keepout,
+        })
+    }
+}
+
+impl Costmap {
+    /// Inflates the obstacles of `map`, in time linear in its cells.
+    ///
+    /// The robot's size and the inflation are fixed here. A plan on this costmap is for that robot,
+    /// whatever size its own `params` give, so make a new costmap when the size changes.
+    /// No file is read: a [`Site`](crate::Site) obeys `keepout_file` and `zones_file`.
+    pub fn new(map: &OccupancyMap, params: &Params) -> Self {
+        LayeredCostmap::with_only_map(Arc::new(map.clone()), params).into_costmap()
+    }
+
+    /// As [`new`](Self::new), with the obstacles of `keepout` added. The mask may have another size,
+    /// resolution and origin than the map.
+    pub fn with_keepout(map: &OccupancyMap, keepout: &OccupancyMap, params: &Params) -> Self {
+        let mut layered = LayeredCostmap::with_only_map(Arc::new(map.clone()), params);
+        layered.set_mask(MaskSource::File, Some(Arc::new(keepout.clone())));
+        layered.into_costmap()
+    }
+}
