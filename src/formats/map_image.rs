@@ -1,7 +1,8 @@
-//! The image half of `map_server`'s format, read as Nav2 Jazzy reads it.
+//! Converts the image of a `map_server` map to occupancy values, as Nav2 Jazzy does.
 
 mod netpbm;
 
+use std::fmt::Display;
 use std::path::Path;
 
 use image::{
@@ -10,106 +11,124 @@ use image::{
 
 use crate::grid::{Geometry, OccupancyMap, Pose};
 
-/// What SLAM tools paint unknown space with.
+/// The occupancy of a free cell, as in `nav_msgs/OccupancyGrid`.
+pub(super) const OCCUPANCY_FREE: i8 = 0;
+/// The occupancy of an obstacle, which is the highest occupancy.
+pub(super) const OCCUPANCY_OCCUPIED: i8 = 100;
+/// The occupancy of an unknown cell.
+const OCCUPANCY_UNKNOWN: i8 = -1;
+
+/// The grey level that SLAM tools write for unknown space.
 const UNKNOWN_GREY: u8 = 205;
-/// What a decoder may take besides the pixels, whose number `Geometry` limits.
+/// The alpha of a pixel with no transparency.
+const OPAQUE: u8 = u8::MAX;
+/// The alpha of a fully transparent pixel.
+const TRANSPARENT: u8 = 0;
+/// The memory that a decoder may allocate in addition to the decoded pixels. The number of pixels
+/// is limited separately, by `Geometry`.
 const MAX_DECODER_MIB: u64 = 64;
 
+/// The occupancy for each grey level, indexed by the grey level.
+type OccupancyTable = [i8; 256];
+
+/// The field `mode` of a map's YAML file.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Mode {
+pub(super) enum MapMode {
+    /// A pixel between the two thresholds is unknown.
     Trinary,
+    /// Between the two thresholds, occupancy rises linearly from 0 to 100.
     Scale,
+    /// A grey level of up to 100 is the occupancy itself, and a higher one is unknown. The
+    /// thresholds, `negate` and the alpha channel are ignored.
     Raw,
 }
 
-/// How grey becomes occupancy.
+/// The fields of a map's YAML file that say how a grey level becomes an occupancy value.
 #[derive(Clone, Copy)]
-pub(super) struct Shading {
-    pub mode: Mode,
+pub(super) struct OccupancyConversion {
+    pub mode: MapMode,
+    /// If true, white is occupied and black is free. Otherwise black is occupied.
     pub negate: bool,
+    /// A pixel is occupied if its probability of being occupied is at least this.
     pub occupied_thresh: f32,
+    /// A pixel is free if its probability of being occupied is at most this.
     pub free_thresh: f32,
 }
 
-impl Shading {
+impl OccupancyConversion {
     fn occupancy(self, grey: u8) -> i8 {
         let lightness = f32::from(grey) / 255.0;
-        let p = if self.negate {
+        let probability = if self.negate {
             lightness
         } else {
             1.0 - lightness
         };
         match self.mode {
-            Mode::Raw if grey <= 100 => grey as i8,
-            Mode::Raw => -1,
-            _ if p <= self.free_thresh => 0,
-            _ if p >= self.occupied_thresh => 100,
-            Mode::Trinary => -1,
-            Mode::Scale => (100.0 * (p - self.free_thresh)
-                / (self.occupied_thresh - self.free_thresh))
-                .round() as i8,
+            MapMode::Raw if grey <= OCCUPANCY_OCCUPIED as u8 => grey as i8,
+            MapMode::Raw => OCCUPANCY_UNKNOWN,
+            _ if probability <= self.free_thresh => OCCUPANCY_FREE,
+            _ if probability >= self.occupied_thresh => OCCUPANCY_OCCUPIED,
+            MapMode::Trinary => OCCUPANCY_UNKNOWN,
+            MapMode::Scale => {
+                let range = self.occupied_thresh - self.free_thresh;
+                (100.0 * (probability - self.free_thresh) / range).round() as i8
+            }
         }
     }
 }
 
-/// Returns the map, and warnings.
+/// Reads an image as a map with `resolution` metres per pixel. Returns the map, and warnings for
+/// the user.
 pub(super) fn read(
     file: &Path,
     resolution: f32,
     origin: Pose,
-    shading: Shading,
+    conversion: OccupancyConversion,
 ) -> Result<(OccupancyMap, Vec<String>), String> {
-    let in_image = |cause: &dyn std::fmt::Display| format!("image {}: {cause}", file.display());
-    let (decoder, too_long) = open(file).map_err(|error| match error {
-        ImageError::Limits(_) => in_image(&format_args!(
+    let with_file_name = |message: &dyn Display| format!("image {}: {message}", file.display());
+    let opened = open(file).map_err(|error| match error {
+        ImageError::Limits(_) => with_file_name(&format_args!(
             "its metadata and one row of pixels take more than the limit of {MAX_DECODER_MIB} MiB"
         )),
-        error => in_image(&error),
+        error => with_file_name(&error),
     })?;
-    let (width, height) = decoder.dimensions();
+    // `Geometry` refuses a map that is too large before any memory is allocated for the pixels.
+    let (width, height) = opened.decoder.dimensions();
     let geometry = Geometry::new(width as usize, height as usize, resolution, origin)
-        .map_err(|e| e.to_string())?;
-    let image = DynamicImage::from_decoder(decoder)
-        .map_err(|e| format!("{}; it is cut short or damaged", in_image(&e)))?;
+        .map_err(|error| error.to_string())?;
+    let image = DynamicImage::from_decoder(opened.decoder)
+        .map_err(|error| format!("{}; it is cut short or damaged", with_file_name(&error)))?;
 
-    let (channels, pixels) = if image.color().has_alpha() && shading.mode != Mode::Raw {
-        (2, image.into_luma_alpha8().into_raw())
-    } else {
-        (1, image.into_luma8().into_raw())
-    };
-    let occupancy: [i8; 256] = std::array::from_fn(|grey| shading.occupancy(grey as u8));
-    let mut data = Vec::with_capacity(pixels.len() / channels);
-    // The image's top row is the map's last.
-    for row in pixels.chunks(geometry.width() * channels).rev() {
-        data.extend(row.chunks_exact(channels).map(|pixel| match *pixel {
-            [_, alpha] if alpha < u8::MAX => -1,
-            _ => occupancy[usize::from(pixel[0])],
-        }));
-    }
+    let pixels = GreyPixels::new(image, conversion.mode);
+    let table: OccupancyTable = std::array::from_fn(|grey| conversion.occupancy(grey as u8));
+    let cells = pixels.to_occupancy(geometry.width(), &table);
 
-    let mut warnings = Vec::from_iter(too_long.map(|warning| in_image(&warning)));
-    if channels == 2 {
-        warnings.extend(
-            lost_to_alpha(pixels.as_chunks().0, &occupancy).map(|warning| in_image(&warning)),
-        );
+    let mut warnings = Vec::new();
+    if let Some(warning) = opened.length_warning {
+        warnings.push(with_file_name(&warning));
     }
-    let is_unknown_grey = |pixel: &[u8]| matches!(pixel, [UNKNOWN_GREY] | [UNKNOWN_GREY, u8::MAX]);
-    if occupancy[usize::from(UNKNOWN_GREY)] == 0
-        && pixels.chunks_exact(channels).any(is_unknown_grey)
-    {
+    if let Some(warning) = pixels.transparency_warning(&table) {
+        warnings.push(with_file_name(&warning));
+    }
+    if table[usize::from(UNKNOWN_GREY)] == OCCUPANCY_FREE && pixels.contains_unknown_grey() {
         warnings.push(format!(
             "free_thresh {} reads grey 205 as free, so unknown space has become free; 0.196 keeps it unknown",
-            shading.free_thresh,
+            conversion.free_thresh,
         ));
     }
-    Ok((
-        OccupancyMap::new(geometry, data).map_err(|e| e.to_string())?,
-        warnings,
-    ))
+    let map = OccupancyMap::new(geometry, cells).map_err(|error| error.to_string())?;
+    Ok((map, warnings))
 }
 
-/// Reads as far as the pixels. Returns their decoder, and any warning.
-fn open(file: &Path) -> ImageResult<(Box<dyn ImageDecoder>, Option<String>)> {
+/// An image file whose header has been read, but whose pixels have not.
+struct OpenedImage {
+    decoder: Box<dyn ImageDecoder>,
+    /// A warning for the user if the file is longer than its header says.
+    length_warning: Option<String>,
+}
+
+/// Opens an image and reads its header.
+fn open(file: &Path) -> ImageResult<OpenedImage> {
     let mut reader = ImageReader::open(file)?.with_guessed_format()?;
     if reader.format() == Some(ImageFormat::Pnm) {
         return netpbm::open(reader.into_inner());
@@ -117,26 +136,85 @@ fn open(file: &Path) -> ImageResult<(Box<dyn ImageDecoder>, Option<String>)> {
     let mut limits = Limits::no_limits();
     limits.max_alloc = Some(MAX_DECODER_MIB << 20);
     reader.limits(limits);
-    Ok((Box::new(reader.into_decoder()?), None))
+    Ok(OpenedImage {
+        decoder: Box::new(reader.into_decoder()?),
+        length_warning: None,
+    })
 }
 
-/// A warning about pixels that are unknown only because of their alpha.
-fn lost_to_alpha(pixels: &[[u8; 2]], occupancy: &[i8; 256]) -> Option<String> {
-    let shown = |grey: u8| occupancy[usize::from(grey)];
-    let has_walls = pixels
-        .iter()
-        .any(|&[grey, alpha]| alpha == u8::MAX && shown(grey) == 100);
-    let is_lost = |&&[grey, alpha]: &&[u8; 2]| match alpha {
-        u8::MAX => false,
-        // An erased area is meant to be unknown, unless every wall went with it.
-        0 => !has_walls && shown(grey) == 100,
-        _ => shown(grey) >= 0,
-    };
-    let lost = pixels.iter().filter(is_lost).count();
-    (lost > 0).then(|| {
-        format!(
-            "alpha is below 255 in {lost} of the pixels that show walls or free space, so they have become \
+/// An image in 8-bit grey, row by row from the top.
+struct GreyPixels {
+    /// Each pixel's grey level, followed by its alpha if `has_alpha` is true.
+    bytes: Vec<u8>,
+    has_alpha: bool,
+}
+
+impl GreyPixels {
+    /// Converts an image to grey. An alpha channel is kept, except in raw mode.
+    fn new(image: DynamicImage, mode: MapMode) -> Self {
+        let has_alpha = image.color().has_alpha() && mode != MapMode::Raw;
+        let bytes = if has_alpha {
+            image.into_luma_alpha8().into_raw()
+        } else {
+            image.into_luma8().into_raw()
+        };
+        Self { bytes, has_alpha }
+    }
+
+    fn bytes_per_pixel(&self) -> usize {
+        if self.has_alpha { 2 } else { 1 }
+    }
+
+    /// The occupancy of each cell, in the map's order: the image's top row is the map's last row.
+    /// A pixel with any transparency is unknown.
+    fn to_occupancy(&self, width: usize, table: &OccupancyTable) -> Vec<i8> {
+        let bytes_per_pixel = self.bytes_per_pixel();
+        let occupancy = |pixel: &[u8]| match *pixel {
+            [_, alpha] if alpha < OPAQUE => OCCUPANCY_UNKNOWN,
+            _ => table[usize::from(pixel[0])],
+        };
+        let mut cells = Vec::with_capacity(self.bytes.len() / bytes_per_pixel);
+        for row in self.bytes.chunks(width * bytes_per_pixel).rev() {
+            cells.extend(row.chunks_exact(bytes_per_pixel).map(occupancy));
+        }
+        cells
+    }
+
+    /// Whether any opaque pixel has the grey level `UNKNOWN_GREY`.
+    fn contains_unknown_grey(&self) -> bool {
+        self.bytes
+            .chunks_exact(self.bytes_per_pixel())
+            .any(|pixel| matches!(pixel, [UNKNOWN_GREY] | [UNKNOWN_GREY, OPAQUE]))
+    }
+
+    /// A warning if transparency has made walls or free space unknown, probably by accident.
+    fn transparency_warning(&self, table: &OccupancyTable) -> Option<String> {
+        if !self.has_alpha {
+            return None;
+        }
+        let pixels: &[[u8; 2]] = self.bytes.as_chunks().0;
+        let occupancy_if_opaque = |grey: u8| table[usize::from(grey)];
+        let is_wall = |grey: u8| occupancy_if_opaque(grey) == OCCUPANCY_OCCUPIED;
+        let has_opaque_walls = pixels
+            .iter()
+            .any(|&[grey, alpha]| alpha == OPAQUE && is_wall(grey));
+        let is_unknown_by_accident = |grey: u8, alpha: u8| match alpha {
+            OPAQUE => false,
+            // A fully transparent area was probably erased on purpose, to make it unknown. That is
+            // not likely if the map has no walls left.
+            TRANSPARENT => !has_opaque_walls && is_wall(grey),
+            _ => occupancy_if_opaque(grey) >= OCCUPANCY_FREE,
+        };
+        let count = pixels
+            .iter()
+            .filter(|&&[grey, alpha]| is_unknown_by_accident(grey, alpha))
+            .count();
+        if count == 0 {
+            return None;
+        }
+        Some(format!(
+            "alpha is below 255 in {count} of the pixels that show walls or free space, so they have become \
              unknown, as in map_server; save it with no transparency to keep them"
-        )
-    })
+        ))
+    }
 }

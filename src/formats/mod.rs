@@ -1,15 +1,14 @@
-//! Files: maps, queries, stations, zones, parameters and pictures.
+//! Reads and writes files: maps, queries, stations, zones and pictures.
+//!
+//! The `config` module reads parameter files, with the text and YAML helpers of this module.
 
 mod csv_table;
 mod error;
-mod load_map;
 mod map_file;
 mod map_image;
-mod map_yaml;
 mod moving_ai;
 mod picture;
 mod queries;
-mod query;
 mod stations;
 mod text;
 mod yaml;
@@ -20,8 +19,7 @@ pub use map_file::MapFile;
 #[cfg(feature = "ros")]
 pub(crate) use picture::{OBSTACLE, TRAIL};
 pub(crate) use picture::{Picture, save_costs};
-pub use queries::read_queries;
-pub use query::Query;
+pub use queries::{Query, read_queries};
 pub(crate) use stations::Stations;
 pub(crate) use text::{as_degrees, has_extension};
 pub(crate) use text::{expand_home, open_text, read_text};

@@ -1,10 +1,10 @@
-//! Pictures of costmaps and paths.
+//! Draws costmaps, zones and paths, and saves them as image files.
 
 use std::f64::consts::TAU;
 use std::path::Path;
 
 use image::codecs::pnm::{PnmEncoder, PnmSubtype, SampleEncoding};
-use image::{GrayImage, ImageFormat, Pixel, Rgb, RgbImage};
+use image::{GrayImage, ImageFormat, ImageResult, Pixel, Rgb, RgbImage};
 use nalgebra::Vector2;
 
 use super::{FileError, has_extension};
@@ -13,200 +13,204 @@ use crate::grid::{Cell, Geometry, GridPoint, Point, Pose, normalize_angle};
 use crate::params::RobotShape;
 use crate::planner::Blocker;
 
-const PATH: Rgb<u8> = Rgb([20, 100, 220]);
-const OUTLINE: Rgb<u8> = Rgb([120, 160, 225]);
-const START: Rgb<u8> = Rgb([20, 150, 80]);
-const GOAL: Rgb<u8> = Rgb([215, 40, 60]);
-const SEARCHED: Rgb<u8> = Rgb([70, 200, 190]);
+const PATH_COLOUR: Rgb<u8> = Rgb([20, 100, 220]);
+const FOOTPRINT_COLOUR: Rgb<u8> = Rgb([120, 160, 225]);
+const START_COLOUR: Rgb<u8> = Rgb([20, 150, 80]);
+const GOAL_COLOUR: Rgb<u8> = Rgb([215, 40, 60]);
+const SEARCHED_COLOUR: Rgb<u8> = Rgb([70, 200, 190]);
+/// The colour of the first planned path in the demo's picture.
 #[cfg(feature = "ros")]
 pub(crate) const TRAIL: Rgb<u8> = Rgb([150, 155, 170]);
+/// The colour of the demo's obstacle, which is not on the map.
 #[cfg(feature = "ros")]
 pub(crate) const OBSTACLE: Rgb<u8> = Rgb([150, 60, 170]);
 
-/// A small map is enlarged until its longer side has about this many pixels.
-const TARGET_SIDE: usize = 1200;
+// The opacities of filled areas, from 0 (invisible) to 1 (the costmap is hidden).
+const KEEPOUT_ZONE_OPACITY: f64 = 0.5;
+const OTHER_ZONE_OPACITY: f64 = 0.12;
+const SEARCHED_OPACITY: f64 = 0.35;
 
-/// Writes the cost bytes as a grey PGM or PNG.
+// The widths of lines and the diameters of circles, as multiples of the path's width.
+const PATH_WIDTH: f64 = 1.0;
+const ZONE_LINE_WIDTH: f64 = 0.5;
+const FOOTPRINT_LINE_WIDTH: f64 = 0.4;
+const END_FOOTPRINT_LINE_WIDTH: f64 = 0.8;
+const END_DOT_DIAMETER: f64 = 4.0;
+const BLOCKER_RING_DIAMETER: f64 = 12.0;
+const BLOCKER_LINE_WIDTH: f64 = 1.3;
+
+/// The ring around a blocker is drawn as this many overlapping dots.
+const BLOCKER_RING_DOTS: i32 = 96;
+/// How far the robot moves between two drawn footprints, as a multiple of its circumscribed radius.
+const FOOTPRINT_SPACING: f64 = 0.7;
+/// A small map is enlarged by a whole factor, until its longer side has up to this many pixels.
+const TARGET_SIDE_PX: usize = 1200;
+
+/// Writes a costmap as a grey PGM or PNG file, in which each pixel is one cell's cost.
+///
+/// The costmap's first row is at the top if `top_down` is true, and otherwise at the bottom.
 pub(crate) fn save_costs(costmap: &Costmap, top_down: bool, file: &Path) -> Result<(), FileError> {
     let rows: Vec<&[u8]> = if top_down {
         costmap.rows().collect()
     } else {
         costmap.rows().rev().collect()
     };
-    let image = GrayImage::from_raw(rows[0].len() as u32, rows.len() as u32, rows.concat())
-        .unwrap_or_default();
-    if has_extension(file, &["pgm"]) {
-        let mut bytes = Vec::new();
-        let encoder =
-            PnmEncoder::new(&mut bytes).with_subtype(PnmSubtype::Graymap(SampleEncoding::Binary));
-        image
-            .write_with_encoder(encoder)
-            .and_then(|()| Ok(std::fs::write(file, bytes)?))
+    let width = rows[0].len() as u32;
+    let height = rows.len() as u32;
+    let image = GrayImage::from_raw(width, height, rows.concat()).unwrap_or_default();
+    let result = if has_extension(file, &["pgm"]) {
+        save_binary_pgm(&image, file)
     } else if has_extension(file, &["png"]) {
         image.save_with_format(file, ImageFormat::Png)
     } else {
         return Err(FileError::new(file, "the name must end in .pgm or .png"));
-    }
-    .map_err(|cause| FileError::new(file, cause))
+    };
+    result.map_err(|cause| FileError::new(file, cause))
 }
 
+fn save_binary_pgm(image: &GrayImage, file: &Path) -> ImageResult<()> {
+    let mut bytes = Vec::new();
+    let subtype = PnmSubtype::Graymap(SampleEncoding::Binary);
+    image.write_with_encoder(PnmEncoder::new(&mut bytes).with_subtype(subtype))?;
+    std::fs::write(file, bytes)?;
+    Ok(())
+}
+
+/// A colour picture of a costmap, on which paths and other things can be drawn.
 pub(crate) struct Picture {
+    /// The image's rows are in the same order as the costmap's rows.
     image: RgbImage,
     geometry: Geometry,
-    /// Pixels to a cell.
-    scale: u32,
+    /// The length of a cell's side, in pixels.
+    pixels_per_cell: u32,
 }
 
 impl Picture {
+    /// Draws a costmap and its zones.
     pub fn of(costmap: &Costmap) -> Self {
         let geometry = *costmap.geometry();
-        let scale = (TARGET_SIDE / geometry.width().max(geometry.height())).max(1) as u32;
-        let image = RgbImage::from_fn(
-            geometry.width() as u32 * scale,
-            geometry.height() as u32 * scale,
-            |x, y| match costmap.cost(Cell::new((x / scale) as i32, (y / scale) as i32)) {
-                FREE => Rgb([255, 255, 255]),
-                INSCRIBED => Rgb([240, 170, 120]),
-                LETHAL => Rgb([40, 44, 52]),
-                UNKNOWN => Rgb([205, 208, 214]),
-                graded => mix(
-                    Rgb([255, 250, 240]),
-                    Rgb([250, 205, 150]),
-                    f64::from(graded) / f64::from(MAX_GRADED),
-                ),
-            },
-        );
+        let longer_side_cells = geometry.width().max(geometry.height());
+        let pixels_per_cell = (TARGET_SIDE_PX / longer_side_cells).max(1) as u32;
+        let width_px = geometry.width() as u32 * pixels_per_cell;
+        let height_px = geometry.height() as u32 * pixels_per_cell;
+        let image = RgbImage::from_fn(width_px, height_px, |x, y| {
+            let cell = Cell::new((x / pixels_per_cell) as i32, (y / pixels_per_cell) as i32);
+            colour_of_cost(costmap.cost(cell))
+        });
         let mut picture = Self {
             image,
             geometry,
-            scale,
+            pixels_per_cell,
         };
-        costmap.zones().iter().for_each(|zone| picture.zone(zone));
+        for zone in costmap.zones().iter() {
+            picture.draw_zone(zone);
+        }
         picture
     }
 
-    fn zone(&mut self, zone: &Zone) {
-        self.tint(
-            zone.cells(&self.geometry),
-            Rgb(zone.colour()),
-            if zone.keepout { 0.5 } else { 0.12 },
-        );
-        for stroke in zone.strokes() {
-            self.stroke(stroke, 0.5, Rgb(zone.colour()));
+    /// Fills a zone, and draws its border. A one-way zone also gets arrowheads.
+    fn draw_zone(&mut self, zone: &Zone) {
+        let colour = Rgb(zone.colour());
+        let opacity = if zone.keepout {
+            KEEPOUT_ZONE_OPACITY
+        } else {
+            OTHER_ZONE_OPACITY
+        };
+        self.tint(zone.cells(&self.geometry), colour, opacity);
+        for polyline in zone.strokes() {
+            self.draw_polyline(polyline, ZONE_LINE_WIDTH, colour);
         }
     }
 
-    /// A ring, which leaves the place itself to be seen.
+    /// Draws a ring around the place that blocks the path. The place itself stays visible.
     pub fn blocker(&mut self, blocker: &Blocker) {
-        let (centre, radius) = (self.pixel(blocker.place), 12.0 * self.half_line());
-        for angle in (0..96).map(|i| TAU * f64::from(i) / 96.0) {
-            self.disc(
-                centre + Vector2::new(angle.cos(), angle.sin()) * radius,
-                1.3,
-                Rgb(Blocker::COLOUR),
-            );
+        let centre = self.to_pixels(blocker.place);
+        let radius_px = BLOCKER_RING_DIAMETER * self.half_path_width_px();
+        for index in 0..BLOCKER_RING_DOTS {
+            let angle = TAU * f64::from(index) / f64::from(BLOCKER_RING_DOTS);
+            let dot = centre + Vector2::new(angle.cos(), angle.sin()) * radius_px;
+            self.draw_dot(dot, BLOCKER_LINE_WIDTH, Rgb(Blocker::COLOUR));
         }
     }
 
+    /// Tints the cells that a search reached. A cell that is listed twice is tinted once.
     pub fn searched(&mut self, mut cells: Vec<Cell>) {
         cells.sort_unstable();
         cells.dedup();
-        self.tint(cells, SEARCHED, 0.35);
+        self.tint(cells, SEARCHED_COLOUR, SEARCHED_OPACITY);
     }
 
+    /// Blends a colour over whole cells, with an opacity from 0 to 1.
     pub fn tint(&mut self, cells: impl IntoIterator<Item = Cell>, colour: Rgb<u8>, opacity: f64) {
-        let scale = self.scale;
+        let side_px = self.pixels_per_cell;
         for cell in cells {
-            for (dx, dy) in (0..scale).flat_map(|dy| (0..scale).map(move |dx| (dx, dy))) {
-                self.blend(
-                    cell.x as u32 * scale + dx,
-                    cell.y as u32 * scale + dy,
-                    colour,
-                    opacity,
-                );
+            let first_x = cell.x as u32 * side_px;
+            let first_y = cell.y as u32 * side_px;
+            for dy in 0..side_px {
+                for dx in 0..side_px {
+                    self.blend_pixel(first_x + dx, first_y + dy, colour, opacity);
+                }
             }
         }
     }
 
+    /// Draws a path in the standard colour.
     pub fn path(&mut self, poses: &[Pose]) {
-        self.line(poses, PATH);
+        self.line(poses, PATH_COLOUR);
     }
 
-    /// The robot every so often along its path, and in the colours of the ends at those. With no
-    /// path, `asked` gives the ends.
+    /// Draws a path in a given colour.
+    pub fn line(&mut self, poses: &[Pose], colour: Rgb<u8>) {
+        let points = poses.iter().map(|pose| pose.position());
+        self.draw_polyline(points, PATH_WIDTH, colour);
+    }
+
+    /// Draws the robot's footprint at intervals along a path, and at the path's two ends in the
+    /// colours of the start and the goal.
+    ///
+    /// If the path is empty, `requested_ends` gives the start and then, optionally, the goal.
     pub fn outlines(
         &mut self,
         robot_shape: &RobotShape,
         path: &[Pose],
-        asked: impl Iterator<Item = Pose>,
+        requested_ends: impl Iterator<Item = Pose>,
     ) {
-        let (corners, reach) = (robot_shape.corners(), robot_shape.circumscribed_radius());
-        let ends = path
-            .first()
-            .into_iter()
-            .chain(path.last())
-            .copied()
-            .chain(asked)
-            .zip([START, GOAL]);
-        let mut moved = 0.0;
-        let is_due = |w: &&[Pose]| {
-            let step = w[0].position().distance(w[1].position())
-                + reach * normalize_angle(w[1].yaw - w[0].yaw).abs();
-            moved = if moved >= 0.7 * reach {
-                step
-            } else {
-                moved + step
-            };
-            moved >= 0.7 * reach
-        };
-        let between = path.windows(2).filter(is_due).map(|w| (w[1], OUTLINE));
-        for (pose, colour) in between
-            .chain(ends)
-            .filter(|(pose, _)| self.geometry.cell_at(pose.position()).is_some())
-            .collect::<Vec<_>>()
-        {
-            let placed = corners
-                .iter()
-                .chain(corners.first())
-                .map(|&[x, y]| pose.compose(Pose::new(x, y, 0.0)));
-            self.stroke(
-                placed.map(Pose::position),
-                if colour == OUTLINE { 0.4 } else { 0.8 },
-                colour,
-            );
+        let corners = robot_shape.corners();
+        for pose in footprint_poses(path, robot_shape.circumscribed_radius()) {
+            self.draw_footprint(&corners, pose, FOOTPRINT_LINE_WIDTH, FOOTPRINT_COLOUR);
+        }
+        let path_ends = path.first().into_iter().chain(path.last()).copied();
+        let ends = path_ends.chain(requested_ends);
+        for (pose, colour) in ends.zip([START_COLOUR, GOAL_COLOUR]) {
+            self.draw_footprint(&corners, pose, END_FOOTPRINT_LINE_WIDTH, colour);
         }
     }
 
-    pub fn line(&mut self, poses: &[Pose], colour: Rgb<u8>) {
-        self.stroke(poses.iter().map(|pose| pose.position()), 1.0, colour);
-    }
-
-    fn stroke(&mut self, points: impl IntoIterator<Item = Point>, size: f64, colour: Rgb<u8>) {
-        let pixels: Vec<GridPoint> = points.into_iter().map(|point| self.pixel(point)).collect();
-        let (middle, reach) = (
-            Vector2::new(self.image.width(), self.image.height()).cast::<f64>() / 2.0,
-            f64::from(self.image.width() + self.image.height()),
-        );
-        for segment in pixels.windows(2) {
-            let (from, way) = (segment[0], segment[1] - segment[0]);
-            let dots = way.norm().ceil();
-            // A zone may reach far beyond the picture.
-            let nearest = (middle - from.coords).dot(&way) / way.norm_squared() * dots;
-            for i in (nearest - reach) as u64..(nearest + reach).min(dots) as u64 {
-                self.disc(from + way * (i as f64 / dots), size, colour);
-            }
+    /// Draws the footprint at a pose, unless the pose is outside the map. The corners are `[x, y]`
+    /// in the robot's frame, and `width` is a multiple of the path's width.
+    fn draw_footprint(&mut self, corners: &[[f64; 2]], pose: Pose, width: f64, colour: Rgb<u8>) {
+        if self.geometry.cell_at(pose.position()).is_none() {
+            return;
         }
+        let closed_polygon = corners
+            .iter()
+            .chain(corners.first())
+            .map(|&[x, y]| pose.compose(Pose::new(x, y, 0.0)).position());
+        self.draw_polyline(closed_polygon, width, colour);
     }
 
+    /// Draws a dot at the start and a dot at the goal. A dot outside the map is left out.
     pub fn ends(&mut self, start: Point, goal: Point) {
-        for (point, colour) in [(start, START), (goal, GOAL)] {
+        for (point, colour) in [(start, START_COLOUR), (goal, GOAL_COLOUR)] {
             if self.geometry.cell_at(point).is_some() {
-                self.disc(self.pixel(point), 4.0, colour);
+                self.draw_dot(self.to_pixels(point), END_DOT_DIAMETER, colour);
             }
         }
     }
 
-    /// The map's last row is at the top, unless `top_down`.
+    /// Writes the picture as a PNG file.
+    ///
+    /// The costmap's first row is at the top if `top_down` is true, and otherwise at the bottom.
     pub fn save(mut self, top_down: bool, file: &Path) -> Result<(), FileError> {
         if !top_down {
             image::imageops::flip_vertical_in_place(&mut self.image);
@@ -216,34 +220,126 @@ impl Picture {
             .map_err(|cause| FileError::new(file, cause))
     }
 
-    fn pixel(&self, point: Point) -> GridPoint {
-        self.geometry.grid_point(point) * f64::from(self.scale)
+    /// Converts a point in the map's frame to a position in the image, in pixels.
+    fn to_pixels(&self, point: Point) -> GridPoint {
+        self.geometry.grid_point(point) * f64::from(self.pixels_per_cell)
     }
 
-    /// Half a line's width in pixels, which grows with the picture.
-    fn half_line(&self) -> f64 {
-        f64::from(self.image.width().max(self.image.height())).min(8000.0) / 550.0
+    /// Half the width of the path's line, in pixels. It is proportional to the picture's longer
+    /// side, so that lines look alike in pictures of different sizes.
+    fn half_path_width_px(&self) -> f64 {
+        /// Lines get no wider in pictures that are larger than this.
+        const MAX_SIDE_PX: f64 = 8000.0;
+        /// The picture's longer side, as a multiple of half the path's width.
+        const HALF_WIDTHS_PER_SIDE: f64 = 550.0;
+        let longer_side_px = f64::from(self.image.width().max(self.image.height()));
+        longer_side_px.min(MAX_SIDE_PX) / HALF_WIDTHS_PER_SIDE
     }
 
-    /// `size` is in half line widths.
-    fn disc(&mut self, centre: GridPoint, size: f64, colour: Rgb<u8>) {
-        let radius = size * self.half_line();
-        let span = |v: f64| (v - radius - 1.0) as u32..=(v + radius + 1.0) as u32;
-        for (x, y) in span(centre.y).flat_map(|y| span(centre.x).map(move |x| (x, y))) {
-            let distance = (Cell::new(x as i32, y as i32).centre() - centre).norm();
-            self.blend(x, y, colour, (radius + 0.5 - distance).clamp(0.0, 1.0));
+    /// Joins points in the map's frame by lines. `width` is a multiple of the path's width.
+    fn draw_polyline(
+        &mut self,
+        points: impl IntoIterator<Item = Point>,
+        width: f64,
+        colour: Rgb<u8>,
+    ) {
+        let points_px: Vec<GridPoint> = points
+            .into_iter()
+            .map(|point| self.to_pixels(point))
+            .collect();
+        for segment in points_px.windows(2) {
+            self.draw_segment(segment[0], segment[1], width, colour);
         }
     }
 
-    fn blend(&mut self, x: u32, y: u32, colour: Rgb<u8>, opacity: f64) {
+    /// Draws a straight line between two positions in pixels, as dots at most one pixel apart.
+    /// `width` is a multiple of the path's width.
+    fn draw_segment(&mut self, from: GridPoint, to: GridPoint, width: f64, colour: Rgb<u8>) {
+        let offset = to - from;
+        let dot_count = offset.norm().ceil();
+
+        // A zone's border may extend far beyond the picture. To bound the work, only the dots
+        // within `max_visible_dots` of the dot nearest to the picture's centre are drawn.
+        let centre = Vector2::new(self.image.width(), self.image.height()).cast::<f64>() / 2.0;
+        let nearest_dot = (centre - from.coords).dot(&offset) / offset.norm_squared() * dot_count;
+        let max_visible_dots = f64::from(self.image.width() + self.image.height());
+        // The casts turn a negative number into 0.
+        let first_dot = (nearest_dot - max_visible_dots) as u64;
+        let end_dot = (nearest_dot + max_visible_dots).min(dot_count) as u64;
+
+        for index in first_dot..end_dot {
+            self.draw_dot(from + offset * (index as f64 / dot_count), width, colour);
+        }
+    }
+
+    /// Draws a filled, anti-aliased circle. `centre` is in pixels, and `diameter` is a multiple of
+    /// the path's width.
+    fn draw_dot(&mut self, centre: GridPoint, diameter: f64, colour: Rgb<u8>) {
+        let radius_px = diameter * self.half_path_width_px();
+        let pixels_around =
+            |middle: f64| (middle - radius_px - 1.0) as u32..=(middle + radius_px + 1.0) as u32;
+        for y in pixels_around(centre.y) {
+            for x in pixels_around(centre.x) {
+                let distance_px = (Cell::new(x as i32, y as i32).centre() - centre).norm();
+                // The opacity falls from 1 to 0 over one pixel at the circle's edge.
+                let opacity = (radius_px + 0.5 - distance_px).clamp(0.0, 1.0);
+                self.blend_pixel(x, y, colour, opacity);
+            }
+        }
+    }
+
+    /// Blends a colour over one pixel. A pixel outside the image is ignored.
+    fn blend_pixel(&mut self, x: u32, y: u32, colour: Rgb<u8>, opacity: f64) {
         if let Some(pixel) = self.image.get_pixel_mut_checked(x, y) {
-            *pixel = mix(*pixel, colour, opacity);
+            *pixel = interpolate(*pixel, colour, opacity);
         }
     }
 }
 
-fn mix(under: Rgb<u8>, over: Rgb<u8>, share: f64) -> Rgb<u8> {
-    under.map2(&over, |a, b| {
-        (f64::from(a) + (f64::from(b) - f64::from(a)) * share).round() as u8
+/// Chooses the poses along a path at which the footprint is drawn.
+///
+/// The spacing is measured by how far a point of the footprint can have moved, so that a turn on
+/// the spot is drawn too.
+fn footprint_poses(path: &[Pose], circumscribed_radius_m: f64) -> Vec<Pose> {
+    let spacing_m = FOOTPRINT_SPACING * circumscribed_radius_m;
+    let mut poses = Vec::new();
+    let mut moved_m = 0.0;
+    for step in path.windows(2) {
+        let from = step[0];
+        let to = step[1];
+        let translation_m = from.position().distance(to.position());
+        let rotation_rad = normalize_angle(to.yaw - from.yaw).abs();
+        moved_m += translation_m + circumscribed_radius_m * rotation_rad;
+        if moved_m >= spacing_m {
+            poses.push(to);
+            moved_m = 0.0;
+        }
+    }
+    poses
+}
+
+/// Free cells are white, lethal cells nearly black, and unknown cells grey. All other cells are
+/// orange, and darker where the cost is higher.
+fn colour_of_cost(cost: u8) -> Rgb<u8> {
+    const LOWEST_COST_COLOUR: Rgb<u8> = Rgb([255, 250, 240]);
+    const MAX_GRADED_COLOUR: Rgb<u8> = Rgb([250, 205, 150]);
+    match cost {
+        FREE => Rgb([255, 255, 255]),
+        INSCRIBED => Rgb([240, 170, 120]),
+        LETHAL => Rgb([40, 44, 52]),
+        UNKNOWN => Rgb([205, 208, 214]),
+        _ => {
+            let fraction = f64::from(cost) / f64::from(MAX_GRADED);
+            interpolate(LOWEST_COST_COLOUR, MAX_GRADED_COLOUR, fraction)
+        }
+    }
+}
+
+/// Linear interpolation between two colours: a `fraction` of 0 gives `from`, and 1 gives `to`.
+fn interpolate(from: Rgb<u8>, to: Rgb<u8>, fraction: f64) -> Rgb<u8> {
+    from.map2(&to, |from, to| {
+        let from = f64::from(from);
+        let to = f64::from(to);
+        (from + (to - from) * fraction).round() as u8
     })
 }

@@ -1,115 +1,129 @@
-//! Lists of stations, and the travel costs between them.
+//! Reads a CSV file of stations (named places) for the `matrix` command, and writes the travel
+//! costs between them as CSV or JSON.
 
 use std::collections::HashMap;
 use std::io::{self, Write};
 use std::path::Path;
 
-use super::csv_table::parse_table;
-use super::query::finite;
-use super::text::check_name;
+use super::csv_table::{ColumnNames, parse_table};
+use super::text::{check_name, parse_finite};
 use super::{FileError, read_text};
 use crate::grid::Point;
 use crate::planner::{Goal, MAX_STATIONS, Matrix, Trip};
 
-const MAX_BYTES: u64 = 1 << 20;
+/// The size of the largest station file that is read: 1 MiB.
+const MAX_FILE_BYTES: u64 = 1 << 20;
 
+const COLUMNS: ColumnNames = ColumnNames {
+    required: &["name", "x", "y"],
+    optional: &["yaw"],
+};
+
+/// The stations of a file, in the file's order.
 pub(crate) struct Stations {
+    /// Each station's name. No two are equal.
     pub names: Vec<String>,
+    /// Each station's position and optional heading, in the order of `names`.
     pub places: Vec<Goal>,
 }
 
 impl Stations {
+    /// Reads a CSV file that has at least one station.
     pub fn load(file: &Path) -> Result<Self, FileError> {
-        read_text(file, MAX_BYTES)
+        read_text(file, MAX_FILE_BYTES)
             .and_then(|text| Self::parse(&text))
             .map_err(|cause| FileError::new(file, cause))
     }
 
     fn parse(text: &str) -> Result<Self, String> {
-        let mut lines = HashMap::new();
-        let stations = parse_table(text, (&["name", "x", "y"], &["yaw"]), |row| {
+        let mut line_by_name = HashMap::new();
+        let stations = parse_table(text, &COLUMNS, |row| {
             let name = row.text("name");
             check_name(name)?;
-            if let Some(first) = lines.insert(name.to_string(), row.line) {
-                return Err(format!("the name {name:?} is on line {first} too"));
-            } else if lines.len() > MAX_STATIONS {
+            if let Some(first_line) = line_by_name.insert(name.to_string(), row.line) {
+                return Err(format!("the name {name:?} is on line {first_line} too"));
+            }
+            if line_by_name.len() > MAX_STATIONS {
                 return Err(format!(
                     "there are more stations than the limit of {MAX_STATIONS}"
                 ));
             }
-            let (point, heading) = (
-                Point::new(row.number("x")?, row.number("y")?),
-                row.optional("yaw", finite)?,
-            );
+            let point = Point::new(row.number("x")?, row.number("y")?);
+            let heading = row.optional_number("yaw", parse_finite)?;
             Ok((name.to_string(), Goal { point, heading }))
         })?;
-        let (names, places): (Vec<_>, _) = stations.into_iter().unzip();
-        if names.is_empty() {
-            Err("there are no stations in it".into())
-        } else {
-            Ok(Self { names, places })
+        if stations.is_empty() {
+            return Err("there are no stations in it".into());
         }
+        let (names, places) = stations.into_iter().unzip();
+        Ok(Self { names, places })
     }
 
-    /// The costs, with a row for each start. Where there is no way the value is empty.
+    /// Writes the costs, with a row for each start and a column for each goal. The value is empty
+    /// where there is no path.
     pub fn write_csv(&self, matrix: &Matrix, out: impl Write) -> io::Result<()> {
-        // A spreadsheet would take these for formulas.
-        let as_text = |name: &String| {
-            format!(
-                "{}{name}",
-                if name.starts_with(['=', '+', '-', '@']) {
-                    "'"
-                } else {
-                    ""
-                }
-            )
-        };
-        let cost = |trip: &Trip| {
-            if trip.cost.is_finite() {
-                format!("{:.6}", trip.cost)
-            } else {
-                String::new()
-            }
-        };
         let mut out = io::BufWriter::new(out);
-        let mut write = |fields: Vec<String>| {
-            // The CSV writer's own errors hide their kind, and a closed pipe is no fault.
-            let mut line = csv::Writer::from_writer(Vec::new());
-            line.write_record(fields)?;
-            out.write_all(&line.into_inner().map_err(csv::IntoInnerError::into_error)?)
-        };
-        write(
-            ["name".into()]
-                .into_iter()
-                .chain(self.names.iter().map(as_text))
-                .collect(),
-        )?;
-        for (name, row) in self.names.iter().zip(&matrix.rows) {
-            write(
-                [as_text(name)]
-                    .into_iter()
-                    .chain(row.iter().map(cost))
-                    .collect(),
-            )?;
+        let mut header = vec!["name".to_string()];
+        header.extend(self.names.iter().map(|name| escape_formula(name)));
+        write_csv_row(&mut out, &header)?;
+
+        for (name, trips) in self.names.iter().zip(&matrix.rows) {
+            let mut row = vec![escape_formula(name)];
+            row.extend(trips.iter().map(format_cost));
+            write_csv_row(&mut out, &row)?;
         }
         out.flush()
     }
 
-    /// JSON writes infinity as null.
+    /// Writes one JSON object with the keys `names`, `cost` and `length`. The last two are indexed
+    /// by start and then by goal. Where there is no path their value is infinite, which
+    /// `serde_json` writes as `null`.
     pub fn write_json(&self, matrix: &Matrix, out: impl Write) -> io::Result<()> {
         let mut out = io::BufWriter::new(out);
         write!(out, r#"{{"names":{}"#, serde_json::to_string(&self.names)?)?;
-        for (key, is_cost) in [("cost", true), ("length", false)] {
-            let value = |trip: &Trip| if is_cost { trip.cost } else { trip.length };
-            let rows: Vec<Vec<f64>> = matrix
-                .rows
-                .iter()
-                .map(|row| row.iter().map(value).collect())
-                .collect();
-            write!(out, r#","{key}":"#)?;
-            serde_json::to_writer(&mut out, &rows)?;
-        }
+        write!(out, r#","cost":"#)?;
+        serde_json::to_writer(&mut out, &values_of(matrix, |trip| trip.cost))?;
+        write!(out, r#","length":"#)?;
+        serde_json::to_writer(&mut out, &values_of(matrix, |trip| trip.length))?;
         writeln!(out, "}}")?;
         out.flush()
     }
+}
+
+/// Puts an apostrophe before a name that a spreadsheet would otherwise evaluate as a formula.
+fn escape_formula(name: &str) -> String {
+    if name.starts_with(['=', '+', '-', '@']) {
+        format!("'{name}")
+    } else {
+        name.to_string()
+    }
+}
+
+/// The cost as a CSV value, which is empty if there is no path.
+fn format_cost(trip: &Trip) -> String {
+    if trip.cost.is_finite() {
+        format!("{:.6}", trip.cost)
+    } else {
+        String::new()
+    }
+}
+
+/// Formats a row in memory, and then writes it. The CSV writer is not given `out` directly, because
+/// its errors hide the `io::ErrorKind`. The caller needs the kind to ignore a closed pipe.
+fn write_csv_row(out: &mut impl Write, values: &[String]) -> io::Result<()> {
+    let mut writer = csv::Writer::from_writer(Vec::new());
+    writer.write_record(values)?;
+    let bytes = writer
+        .into_inner()
+        .map_err(csv::IntoInnerError::into_error)?;
+    out.write_all(&bytes)
+}
+
+/// One number from each entry of the matrix, by start and then by goal.
+fn values_of(matrix: &Matrix, value: impl Fn(&Trip) -> f64) -> Vec<Vec<f64>> {
+    matrix
+        .rows
+        .iter()
+        .map(|trips| trips.iter().map(&value).collect())
+        .collect()
 }

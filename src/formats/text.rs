@@ -1,12 +1,15 @@
-//! File names, and files as text.
+//! Helpers that all text formats share: they handle file names, read a file as text, and check
+//! single values.
 
+use std::f64::consts::TAU;
 use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
-/// The shell leaves the `~` in `map:=~/map.yaml` alone.
+/// Replaces a leading `~` with the home folder. A shell does not expand the `~` in an argument such
+/// as `map:=~/map.yaml`.
 pub(crate) fn expand_home(file: &Path) -> PathBuf {
     match (file.strip_prefix("~"), std::env::home_dir()) {
         (Ok(rest), Some(home)) => home.join(rest),
@@ -14,6 +17,7 @@ pub(crate) fn expand_home(file: &Path) -> PathBuf {
     }
 }
 
+/// Whether the file's extension is one of `extensions`, in upper or lower case.
 pub(crate) fn has_extension(file: &Path, extensions: &[&str]) -> bool {
     file.extension().is_some_and(|actual| {
         extensions
@@ -22,15 +26,19 @@ pub(crate) fn has_extension(file: &Path, extensions: &[&str]) -> bool {
     })
 }
 
+/// Opens a text file, and returns a reader that yields UTF-8.
+///
+/// The file is read as UTF-8, unless a byte order mark says that it is UTF-16. The mark itself is
+/// removed. Invalid bytes become the Unicode replacement character.
 pub(crate) fn open_text(file: &Path) -> std::io::Result<impl Read + use<>> {
-    let mut decoder = DecodeReaderBytesBuilder::new();
-    Ok(decoder
+    Ok(DecodeReaderBytesBuilder::new()
         .encoding(Some(encoding_rs::UTF_8))
         .bom_override(true)
         .strip_bom(true)
         .build(File::open(file)?))
 }
 
+/// Reads a whole file, decoded as by `open_text`. Fails if it is longer than `max_bytes`.
 pub(crate) fn read_text(file: &Path, max_bytes: u64) -> Result<String, String> {
     let too_large = || {
         format!(
@@ -44,19 +52,24 @@ pub(crate) fn read_text(file: &Path, max_bytes: u64) -> Result<String, String> {
     {
         return Err(too_large());
     }
-    // A pipe has no size to ask for.
+    // The size of a pipe is not known in advance, so the limit is also applied while reading.
     let mut text = String::new();
     open_text(file)
-        .and_then(|file| file.take(max_bytes + 1).read_to_string(&mut text))
-        .map_err(|e| e.to_string())?;
+        .and_then(|reader| reader.take(max_bytes + 1).read_to_string(&mut text))
+        .map_err(|error| error.to_string())?;
     if text.len() as u64 > max_bytes {
-        Err(too_large())
-    } else {
-        Ok(text)
+        return Err(too_large());
     }
+    Ok(text)
 }
 
-/// A name that people give to a zone or a station. It goes into messages and other files as it is.
+/// Parses a number. `None` if the text is not a number, or is infinite or NaN.
+pub(super) fn parse_finite(text: &str) -> Option<f64> {
+    text.parse().ok().filter(|number: &f64| number.is_finite())
+}
+
+/// Checks the name of a zone or a station. Such a name is copied unchanged into messages and other
+/// files, so it must be short and must have been decoded correctly.
 pub(crate) fn check_name(name: &str) -> Result<(), String> {
     const MAX_CHARACTERS: usize = 200;
     if name.is_empty() {
@@ -72,12 +85,18 @@ pub(crate) fn check_name(name: &str) -> Result<(), String> {
     }
 }
 
-/// What to say of a heading that is more than a full turn, which may have been rounded up.
+/// Detects a heading that was probably given in degrees, because it is more than a full turn in
+/// radians. Returns a message that the caller puts after the heading's name, or `None` if the
+/// heading is plausible.
 pub(crate) fn as_degrees(heading: f64) -> Option<String> {
-    (heading.abs() > std::f64::consts::TAU + 0.02).then(|| {
-        format!(
+    /// This margin accepts a full turn that was rounded up, such as 6.3.
+    const ROUNDING_MARGIN_RAD: f64 = 0.02;
+    if heading.abs() > TAU + ROUNDING_MARGIN_RAD {
+        Some(format!(
             "is {heading}, which looks like degrees; in radians that is {:.4}",
             heading.to_radians()
-        )
-    })
+        ))
+    } else {
+        None
+    }
 }

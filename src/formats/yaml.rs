@@ -1,36 +1,40 @@
-//! YAML, as ROS reads it.
+//! Reads YAML files, and accepts the spellings of numbers and booleans that ROS accepts.
 
 use std::path::Path;
 
+use serde_yaml::Value as Yaml;
+
 use super::text::{expand_home, read_text};
+use crate::params::parse_flag;
 
-const MAX_YAML_BYTES: u64 = 1 << 20;
+/// The size of the largest YAML file that is read: 1 MiB.
+const MAX_FILE_BYTES: u64 = 1 << 20;
+/// An error message quotes at most this many characters of the line that is wrong.
+const MAX_QUOTED_CHARACTERS: usize = 80;
 
-pub(crate) fn read_yaml(file: &Path) -> Result<serde_yaml::Value, String> {
-    parse_yaml(file, |text| serde_yaml::from_str(text))
+/// Reads a YAML file whose top level is a mapping. A repeated key is an error.
+pub(crate) fn read_yaml(file: &Path) -> Result<Yaml, String> {
+    read_mapping(file, |text| serde_yaml::from_str(text))
 }
 
-/// Nav2's launch files read with `PyYAML`, in which a key's last value wins, as it does in JSON.
-pub(crate) fn read_yaml_with_repeated_keys(file: &Path) -> Result<serde_yaml::Value, String> {
-    parse_yaml(file, |text| {
-        serde_yaml::to_value(serde_yaml::from_str::<serde_json::Value>(text)?)
+/// Like `read_yaml`, but a key may be repeated, and its last value is used. Nav2's launch files
+/// read parameter files in this way, because they use `PyYAML`.
+pub(crate) fn read_yaml_with_repeated_keys(file: &Path) -> Result<Yaml, String> {
+    read_mapping(file, |text| {
+        // A JSON value keeps the last value of a repeated key, where a YAML value gives an error.
+        let json: serde_json::Value = serde_yaml::from_str(text)?;
+        serde_yaml::to_value(json)
     })
 }
 
-fn parse_yaml(
+/// Reads a file with `parse`, resolves its merge keys (`<<`), and checks that it is a mapping.
+fn read_mapping(
     file: &Path,
-    parse: fn(&str) -> Result<serde_yaml::Value, serde_yaml::Error>,
-) -> Result<serde_yaml::Value, String> {
-    let text = read_text(&expand_home(file), MAX_YAML_BYTES)?;
-    let mut yaml = parse(&text).map_err(|error| {
-        // Quoting the line shows a tab or an odd space in it.
-        let line = error
-            .location()
-            .and_then(|at| text.lines().nth(at.line().saturating_sub(1)));
-        let line: String = line.unwrap_or_default().chars().take(80).collect();
-        format!("not valid YAML: {error}; the line is {line:?}")
-    })?;
-    yaml.apply_merge().map_err(|e| e.to_string())?;
+    parse: fn(&str) -> Result<Yaml, serde_yaml::Error>,
+) -> Result<Yaml, String> {
+    let text = read_text(&expand_home(file), MAX_FILE_BYTES)?;
+    let mut yaml = parse(&text).map_err(|error| describe_syntax_error(&error, &text))?;
+    yaml.apply_merge().map_err(|error| error.to_string())?;
     if yaml.is_mapping() {
         Ok(yaml)
     } else {
@@ -38,20 +42,31 @@ fn parse_yaml(
     }
 }
 
-/// A YAML value on one line, for a message.
-pub(crate) fn one_line(yaml: &serde_yaml::Value) -> String {
+/// The message quotes the line with escapes, so that a tab or an unusual space in it can be seen.
+fn describe_syntax_error(error: &serde_yaml::Error, text: &str) -> String {
+    let line = error
+        .location()
+        .and_then(|location| text.lines().nth(location.line().saturating_sub(1)))
+        .unwrap_or_default();
+    let quoted: String = line.chars().take(MAX_QUOTED_CHARACTERS).collect();
+    format!("not valid YAML: {error}; the line is {quoted:?}")
+}
+
+/// Formats a YAML value on one line, for use in a message.
+pub(crate) fn one_line(yaml: &Yaml) -> String {
     match yaml.as_f64() {
         Some(number) => number.to_string(),
         None => serde_json::to_string(yaml).unwrap_or_default(),
     }
 }
 
-/// A number, whether or not it is in quotes.
-pub(crate) fn yaml_number(yaml: &serde_yaml::Value) -> Option<f64> {
+/// Reads a number, which may be in quotes. `None` if the value is not a number.
+pub(crate) fn yaml_number(yaml: &Yaml) -> Option<f64> {
     yaml.as_f64().or_else(|| yaml.as_str()?.trim().parse().ok())
 }
 
-pub(crate) fn yaml_flag(yaml: &serde_yaml::Value) -> Option<bool> {
-    yaml.as_bool()
-        .or_else(|| crate::params::parse_flag(yaml.as_str()?))
+/// Reads a boolean, which may be in quotes or be a YAML 1.1 word such as `yes` or `off`. `None` if
+/// the value is not a boolean.
+pub(crate) fn yaml_flag(yaml: &Yaml) -> Option<bool> {
+    yaml.as_bool().or_else(|| parse_flag(yaml.as_str()?))
 }

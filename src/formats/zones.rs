@@ -1,4 +1,11 @@
-//! A site's one-way, cost and keepout zones, from YAML.
+//! Reads one-way zones, cost zones and keepout zones from a YAML file.
+//!
+//! ```yaml
+//! zones:
+//!   - name: aisle 1
+//!     polygon: [[1, 1], [9, 1], [9, 2], [1, 2]]
+//!     one_way: 1.5708
+//! ```
 
 use std::path::Path;
 
@@ -9,17 +16,25 @@ use super::{FileError, one_line, read_yaml, yaml_flag, yaml_number};
 use crate::costmap::{MAX_GRADED, Zone, Zones};
 use crate::grid::{Point, polygon_error};
 
+/// The most zones that a file may have.
 const MAX_ZONES: usize = 1000;
+/// The most corners that a zone's polygon may have.
 const MAX_CORNERS: usize = 256;
-const KEYS: [&str; 5] = ["name", "polygon", "one_way", "cost", "keepout"];
+/// The largest magnitude that a corner's x or y may have.
+const MAX_COORDINATE_M: f64 = 1e9;
+/// All the keys that a zone may have.
+const ZONE_KEYS: [&str; 5] = ["name", "polygon", "one_way", "cost", "keepout"];
+/// The keys that say what a zone does. A zone must have at least one of them.
+const EFFECT_KEYS: [&str; 3] = ["one_way", "cost", "keepout"];
 
+/// Reads and checks a file of zones. An error in a zone gives that zone's name or number.
 pub(crate) fn read_zones(file: &Path) -> Result<Zones, FileError> {
     read_yaml(file)
-        .and_then(|yaml| parse(&yaml))
+        .and_then(|yaml| parse_zones(&yaml))
         .map_err(|cause| FileError::new(file, cause))
 }
 
-fn parse(yaml: &Yaml) -> Result<Zones, String> {
+fn parse_zones(yaml: &Yaml) -> Result<Zones, String> {
     check_keys(yaml, &["zones"])?;
     let entries = match yaml.get("zones") {
         Some(Yaml::Sequence(entries)) => &entries[..],
@@ -34,41 +49,48 @@ fn parse(yaml: &Yaml) -> Result<Zones, String> {
     }
     let mut zones: Vec<Zone> = Vec::new();
     for (number, entry) in (1..).zip(entries) {
-        let name = name_of(entry).map_err(|cause| format!("zone {number}: {cause}"))?;
-        if let Some(first) = zones.iter().position(|zone| zone.name == name) {
+        let name = parse_name(entry).map_err(|cause| format!("zone {number}: {cause}"))?;
+        if let Some(earlier_index) = zones.iter().position(|zone| zone.name == name) {
             return Err(format!(
                 "zone {name:?}: the name is given twice, to zones {} and {number}",
-                first + 1
+                earlier_index + 1
             ));
         }
-        zones.push(zone_of(&name, entry).map_err(|cause| format!("zone {name:?}: {cause}"))?);
+        let zone = parse_zone(&name, entry).map_err(|cause| format!("zone {name:?}: {cause}"))?;
+        zones.push(zone);
     }
     Ok(zones.into())
 }
 
-fn check_keys(yaml: &Yaml, known: &[&str]) -> Result<(), String> {
-    let keys = yaml
+/// Fails unless `yaml` is a mapping whose keys are all among `allowed`.
+fn check_keys(yaml: &Yaml, allowed: &[&str]) -> Result<(), String> {
+    let mapping = yaml
         .as_mapping()
-        .ok_or_else(|| format!("expected the keys {}", known.join(", ")))?
-        .keys();
-    match keys
-        .into_iter()
-        .find(|key| key.as_str().is_none_or(|key| !known.contains(&key)))
-    {
-        Some(key) => Err(format!(
-            "there is no key {}; the keys here are {}",
-            one_line(key),
-            known.join(", ")
-        )),
-        None => Ok(()),
+        .ok_or_else(|| format!("expected the keys {}", allowed.join(", ")))?;
+    for key in mapping.keys() {
+        let is_allowed = key.as_str().is_some_and(|key| allowed.contains(&key));
+        if !is_allowed {
+            return Err(format!(
+                "there is no key {}; the keys here are {}",
+                one_line(key),
+                allowed.join(", ")
+            ));
+        }
     }
+    Ok(())
 }
 
-fn name_of(entry: &Yaml) -> Result<String, String> {
+/// Reads the name of a zone, which is text or a whole number that is not negative.
+fn parse_name(entry: &Yaml) -> Result<String, String> {
     let name = match entry.get("name") {
         Some(Yaml::String(name)) => name.trim().into(),
         Some(Yaml::Number(number)) if number.is_u64() => number.to_string(),
-        None | Some(Yaml::Null) => check_keys(entry, &KEYS).map(|()| String::new())?,
+        None | Some(Yaml::Null) => {
+            // The key `name` may be misspelled, so an unknown key is reported first. Otherwise
+            // `check_name` reports that the name is missing.
+            check_keys(entry, &ZONE_KEYS)?;
+            String::new()
+        }
         Some(other) => {
             return Err(format!(
                 "YAML reads the name as {}, and not as text; put it in quotes",
@@ -76,52 +98,57 @@ fn name_of(entry: &Yaml) -> Result<String, String> {
             ));
         }
     };
-    check_name(&name).map(|()| name)
+    check_name(&name)?;
+    Ok(name)
 }
 
-fn zone_of(name: &str, entry: &Yaml) -> Result<Zone, String> {
-    check_keys(entry, &KEYS)?;
-    let polygon = polygon_of(entry.get("polygon").ok_or("polygon is missing")?)?;
-    if KEYS[2..].iter().all(|key| entry.get(key).is_none()) {
+fn parse_zone(name: &str, entry: &Yaml) -> Result<Zone, String> {
+    check_keys(entry, &ZONE_KEYS)?;
+    let polygon = parse_polygon(entry.get("polygon").ok_or("polygon is missing")?)?;
+    if EFFECT_KEYS.iter().all(|key| entry.get(key).is_none()) {
         return Err("it has none of one_way, cost and keepout, so it would do nothing".into());
     }
-    let cost = |yaml: &Yaml| {
-        let cost = yaml_number(yaml)
-            .filter(|cost| cost.fract() == 0.0 && (1.0..=MAX_GRADED.into()).contains(cost));
-        cost.map(|cost| cost as u8).ok_or_else(|| {
-            format!(
-                "cost must be a whole number from 1 to {MAX_GRADED}, not {}",
-                one_line(yaml)
-            )
-        })
-    };
-    let keepout = |yaml: &Yaml| {
-        yaml_flag(yaml)
-            .ok_or_else(|| format!("keepout must be true or false, not {}", one_line(yaml)))
-    };
     Ok(Zone {
         name: name.into(),
         polygon,
-        one_way: entry.get("one_way").map(heading_of).transpose()?,
-        cost: entry.get("cost").map(cost).transpose()?,
-        keepout: entry.get("keepout").map_or(Ok(false), keepout)?,
+        one_way: entry.get("one_way").map(parse_one_way).transpose()?,
+        cost: entry.get("cost").map(parse_cost).transpose()?,
+        keepout: entry.get("keepout").map_or(Ok(false), parse_keepout)?,
     })
 }
 
-fn heading_of(yaml: &Yaml) -> Result<f64, String> {
-    match yaml_number(yaml).filter(|heading| heading.is_finite()) {
-        Some(heading) => {
-            as_degrees(heading).map_or(Ok(heading), |doubt| Err(format!("one_way {doubt}")))
-        }
-        None => Err(format!(
+/// Reads the direction of travel in a one-way zone, as a heading in radians.
+fn parse_one_way(yaml: &Yaml) -> Result<f64, String> {
+    let Some(heading) = yaml_number(yaml).filter(|heading| heading.is_finite()) else {
+        return Err(format!(
             "one_way must be a heading in radians, not degrees, such as 1.5708, and not {}",
+            one_line(yaml)
+        ));
+    };
+    if let Some(message) = as_degrees(heading) {
+        return Err(format!("one_way {message}"));
+    }
+    Ok(heading)
+}
+
+fn parse_cost(yaml: &Yaml) -> Result<u8, String> {
+    let allowed = 1.0..=f64::from(MAX_GRADED);
+    match yaml_number(yaml) {
+        Some(cost) if cost.fract() == 0.0 && allowed.contains(&cost) => Ok(cost as u8),
+        _ => Err(format!(
+            "cost must be a whole number from 1 to {MAX_GRADED}, not {}",
             one_line(yaml)
         )),
     }
 }
 
-fn polygon_of(yaml: &Yaml) -> Result<Vec<Point>, String> {
-    // A footprint is written in quotes, so this may be too.
+fn parse_keepout(yaml: &Yaml) -> Result<bool, String> {
+    yaml_flag(yaml).ok_or_else(|| format!("keepout must be true or false, not {}", one_line(yaml)))
+}
+
+/// Reads a list of corners. The polygon must have an area, and must not cross itself.
+fn parse_polygon(yaml: &Yaml) -> Result<Vec<Point>, String> {
+    // Nav2's `footprint` parameter is a list in quotes, so a polygon may be written that way too.
     let unquoted = yaml
         .as_str()
         .and_then(|text| serde_yaml::from_str::<Yaml>(text).ok());
@@ -136,24 +163,27 @@ fn polygon_of(yaml: &Yaml) -> Result<Vec<Point>, String> {
             entries.len()
         ));
     }
-    let corner = |(number, entry): (usize, &Yaml)| {
-        let metres = |yaml| yaml_number(yaml).filter(|value| value.abs() <= 1e9);
-        let values: Option<Vec<f64>> = entry
-            .as_sequence()
-            .and_then(|values| values.iter().map(metres).collect());
-        values.and_then(|values| <[f64; 2]>::try_from(values).ok()).ok_or_else(|| {
+    let mut corners = Vec::new();
+    for (number, entry) in (1..).zip(entries) {
+        let corner = parse_corner(entry).ok_or_else(|| {
             format!(
                 "corner {number} of polygon must be two numbers in metres, such as [1.5, 2], not {}",
                 one_line(entry)
             )
-        })
+        })?;
+        corners.push(corner);
+    }
+    if let Some(error) = polygon_error(&corners) {
+        return Err(format!("polygon {error}"));
+    }
+    Ok(corners.iter().map(|&[x, y]| Point::new(x, y)).collect())
+}
+
+/// Reads `[x, y]` in metres. `None` unless the value is a list of two numbers that are in range.
+fn parse_corner(yaml: &Yaml) -> Option<[f64; 2]> {
+    let [x, y] = yaml.as_sequence()?.as_slice() else {
+        return None;
     };
-    let corners = (1..)
-        .zip(entries)
-        .map(corner)
-        .collect::<Result<Vec<_>, _>>()?;
-    polygon_error(&corners).map_or_else(
-        || Ok(corners.iter().map(|&[x, y]| Point::new(x, y)).collect()),
-        |fault| Err(format!("polygon {fault}")),
-    )
+    let coordinate = |value| yaml_number(value).filter(|metres| metres.abs() <= MAX_COORDINATE_M);
+    Some([coordinate(x)?, coordinate(y)?])
 }
