@@ -4,23 +4,30 @@ import math
 from pathlib import Path
 
 DOCS = Path(__file__).resolve().parents[1] / "docs"
+# The titles of the table rows that are drawn, and the colour of each row's bars.
 COLOURS = {
     "Nav2 NavFn": "#8a8f9c",
     "`pathfinding` crate, octile": "#c3c7d0",
     "`landmarks:=0`": "#8fb8f0",
     "default": "#1464dc",
 }
-LEFT, TOP, DECADE, BAR = 110, 40, 130, 16
+# The layout, in pixels.
+LEFT_MARGIN = 110
+TOP_MARGIN = 40
+DECADE_WIDTH = 130  # The length of a factor of ten on the time axis.
+BAR_PITCH = 16  # The distance from one bar to the next.
 
 
 def first_row(title: str) -> list[str]:
+    """The four maps' values in the first table row with this title. A header's title is empty."""
     lines = (DOCS / "performance.md").read_text().splitlines()
     rows = ([cell.strip() for cell in line.split("|")[1:-1]] for line in lines)
     return next(row[1:5] for row in rows if row[:1] == [title])
 
 
 def x_of(milliseconds: float) -> float:
-    return LEFT + DECADE * math.log10(milliseconds / 0.01)
+    """The position of a time on the logarithmic axis, which starts at 0.01 ms."""
+    return LEFT_MARGIN + DECADE_WIDTH * math.log10(milliseconds / 0.01)
 
 
 def text(x: float, y: float, words: str, anchor: str = "start") -> str:
@@ -32,22 +39,27 @@ def box(x: float, y: float, width: float, height: float, colour: str) -> str:
 
 
 def main() -> None:
-    group = BAR * (len(COLOURS) + 1)
-    bottom = TOP + 4 * group
+    # Each map has a group of bars, followed by a gap of one bar.
+    group_height = BAR_PITCH * (len(COLOURS) + 1)
+    bottom = TOP_MARGIN + 4 * group_height
     shapes = [box(0, 0, 700, bottom + 45, "white")]
     for tick in (0.01, 0.1, 1, 10, 100):
-        shapes.append(box(x_of(tick), TOP - 5, 1, bottom - TOP, "#e2e4e9"))
+        shapes.append(box(x_of(tick), TOP_MARGIN - 5, 1, bottom - TOP_MARGIN, "#e2e4e9"))
         shapes.append(text(x_of(tick), bottom + 12, str(tick), "middle"))
     shapes.append(text(x_of(1), bottom + 33, "mean milliseconds a plan (log scale)", "middle"))
     for column, name in enumerate(first_row("")):
-        shapes.append(text(LEFT - 10, TOP + (column + 0.45) * group, name, "end"))
+        label_y = TOP_MARGIN + (column + 0.45) * group_height
+        shapes.append(text(LEFT_MARGIN - 10, label_y, name, "end"))
     for row, (title, colour) in enumerate(COLOURS.items()):
-        x = LEFT + (0, 110, 290, 410)[row]
+        # The entry in the legend.
+        x = LEFT_MARGIN + (0, 110, 290, 410)[row]
         shapes += [box(x, 10, 12, 12, colour), text(x + 17, 21, title)]
         for column, cell in enumerate(first_row(title)):
-            mean, y = cell.split(" / ")[0], TOP + column * group + row * BAR
-            shapes.append(box(LEFT, y, x_of(float(mean)) - LEFT, BAR - 2, colour))
-            shapes.append(text(x_of(float(mean)) + 5, y + 11, mean))
+            mean = cell.split(" / ")[0]
+            y = TOP_MARGIN + column * group_height + row * BAR_PITCH
+            bar_end = x_of(float(mean))
+            shapes.append(box(LEFT_MARGIN, y, bar_end - LEFT_MARGIN, BAR_PITCH - 2, colour))
+            shapes.append(text(bar_end + 5, y + 11, mean))
     size = f'width="700" height="{bottom + 45}" font-family="sans-serif" font-size="12"'
     svg = [f'<svg xmlns="http://www.w3.org/2000/svg" {size}>', *shapes, "</svg>\n"]
     (DOCS / "images/speed.svg").write_text("\n".join(svg))

@@ -1,5 +1,6 @@
-//! Times plans for a cart and two cars beside the `pathfinding` crate's A* for a round robot
-//! between the same points, and prints Markdown. Arguments other than `--bench` choose maps by name.
+//! Times plans for three robots with a footprint (a cart and two cars), and prints a Markdown
+//! table. The baseline is the `pathfinding` crate's A*, which plans for a round robot between the
+//! same points. Arguments other than `--bench` choose maps by name.
 
 mod common;
 #[path = "../tests/reference/mod.rs"]
@@ -9,11 +10,13 @@ use std::path::Path;
 
 use astar_planner::internal::read_queries;
 use astar_planner::{Costmap, Planner};
-use common::{Times, is_chosen, mean, short, summary, time_pathfinding};
+use common::{TimesMs, format_number, format_statistics, is_chosen, mean, time_pathfinding};
 use reference::driving::{Robot, cusps, read_drives, request};
 use reference::{Grid, load_main_map, public_maps, quantile, reference_params};
 
+/// The public maps that have queries for these robots.
 const MAPS: [&str; 3] = ["depot", "warehouse", "willow_full"];
+/// How many times each query is planned. The median of its times is used.
 const PASSES: usize = 3;
 
 fn main() {
@@ -26,52 +29,58 @@ fn main() {
     let ratios: Vec<f64> = MAPS
         .into_iter()
         .filter(|map| is_chosen(map))
-        .flat_map(|map| measure(&folder.join("ros"), map))
+        .flat_map(|map| measure_map(&folder.join("ros"), map))
         .collect();
     println!(
         "\nThe ratios' geometric mean is {:.2}.",
-        mean(&ratios.iter().map(|ratio| ratio.ln()).collect::<Times>()).exp()
+        mean(&ratios.iter().map(|ratio| ratio.ln()).collect::<Vec<_>>()).exp()
     );
 }
 
-/// Prints a row for each robot, and returns our mean times over the peer's.
-fn measure(maps: &Path, name: &str) -> [f64; 3] {
-    let (map, round) = (load_main_map(&maps.join(name)), reference_params());
-    let grid = Grid::new(&Costmap::new(&map, &round), &round);
-    Robot::public().map(|(kind, robot)| {
-        let (file, params) = (
-            maps.join(name).join(kind).with_extension("csv"),
-            robot.params(),
-        );
-        let (costmap, drives, mut planner) = (
-            Costmap::new(&map, &params),
-            read_drives(&file),
-            Planner::default(),
-        );
-        let (mut ours, mut theirs, mut lengths, mut turns) =
-            (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+/// Measures one map, and prints a table row for each robot. Returns, for each robot, our mean
+/// planning time divided by the baseline's.
+fn measure_map(maps_folder: &Path, map_name: &str) -> [f64; 3] {
+    let map = load_main_map(&maps_folder.join(map_name));
+    let round_params = reference_params();
+    let grid = Grid::new(&Costmap::new(&map, &round_params), &round_params);
+    Robot::public().map(|(robot_name, robot)| {
+        let file = maps_folder
+            .join(map_name)
+            .join(robot_name)
+            .with_extension("csv");
+        let params = robot.params();
+        let costmap = Costmap::new(&map, &params);
+        let queries = read_drives(&file);
+        let mut planner = Planner::default();
+        let mut our_ms = Vec::new();
+        let mut baseline_ms = Vec::new();
+        let mut length_ratios = Vec::new();
+        let mut cusp_counts = Vec::new();
         for _ in 0..PASSES {
-            let time = |&(ends, known_length): &_| {
+            // `known_length` is the length of a path that the robot is known to be able to drive.
+            let time_query = |&(ends, known_length): &_| {
                 let plan = planner.plan(&costmap, &params, &request(ends)).unwrap();
-                lengths.push(plan.length / known_length);
-                turns.push(cusps(&plan.poses) as f64);
+                length_ratios.push(plan.length / known_length);
+                cusp_counts.push(cusps(&plan.poses) as f64);
                 planner.effort().total_time.as_secs_f64() * 1e3
             };
-            ours.push(drives.iter().map(time).collect());
-            theirs.push(time_pathfinding(&grid, &read_queries(&file).unwrap()));
+            our_ms.push(queries.iter().map(time_query).collect());
+            baseline_ms.push(time_pathfinding(&grid, &read_queries(&file).unwrap()));
         }
-        let [ours, theirs] = [ours, theirs].map(|passes: Vec<Times>| {
-            (0..drives.len())
-                .map(|i| quantile(&passes.iter().map(|pass| pass[i]).collect::<Times>(), 0.5))
-                .collect::<Times>()
+        // Each query counts with its median time over the passes.
+        let [our_ms, baseline_ms] = [our_ms, baseline_ms].map(|passes: Vec<TimesMs>| {
+            (0..queries.len())
+                .map(|i| quantile(&passes.iter().map(|pass| pass[i]).collect::<TimesMs>(), 0.5))
+                .collect::<TimesMs>()
         });
-        let ratio = mean(&ours) / mean(&theirs);
-        let (length, cusps) = (mean(&lengths), mean(&turns));
+        let ratio = mean(&our_ms) / mean(&baseline_ms);
+        let length_ratio = mean(&length_ratios);
+        let mean_cusps = mean(&cusp_counts);
         println!(
-            "| {name} | {kind} | {} | {} | {} | {length:.2} | {cusps:.1} |",
-            summary(&ours),
-            summary(&theirs),
-            short(ratio)
+            "| {map_name} | {robot_name} | {} | {} | {} | {length_ratio:.2} | {mean_cusps:.1} |",
+            format_statistics(&our_ms),
+            format_statistics(&baseline_ms),
+            format_number(ratio)
         );
         ratio
     })

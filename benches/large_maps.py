@@ -1,4 +1,4 @@
-"""Inflation beside scipy's distance transform, and how a plan grows with the map."""
+"""Times inflation against scipy's distance transform, and times plans on very large maps."""
 
 import json
 import os
@@ -11,26 +11,30 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-from public_maps import command_line, costs
+from public_maps import LETHAL, command_line, costs
 from scipy.ndimage import distance_transform_edt
 
+# How many times inflation is timed. The median is reported.
 RUNS = 7
 
 
-def inflation(scratch: Path) -> None:
+def measure_inflation(scratch: Path) -> None:
     print("\n| Inflation, ms | ours | scipy | ratio |\n| --- | --- | --- | --- |")
     ratios = []
     for name in ("depot", "warehouse", "100by100_20", "willow_full"):
-        ours = statistics.median(costs(name, scratch)[1] for _ in range(RUNS))
-        transform = partial(distance_transform_edt, costs(name, scratch)[0] != 254)
-        theirs = 1e3 * statistics.median(timeit.repeat(transform, number=1, repeat=RUNS))
-        ratios.append(theirs / ours)
-        print(f"| {name} | {ours:.2f} | {theirs:.1f} | {ratios[-1]:.1f} |")
+        our_ms = statistics.median(costs(name, scratch)[1] for _ in range(RUNS))
+        transform = partial(distance_transform_edt, costs(name, scratch)[0] != LETHAL)
+        scipy_ms = 1e3 * statistics.median(timeit.repeat(transform, number=1, repeat=RUNS))
+        ratios.append(scipy_ms / our_ms)
+        print(f"| {name} | {our_ms:.2f} | {scipy_ms:.1f} | {ratios[-1]:.1f} |")
     print(f"| geometric mean | | | {statistics.geometric_mean(ratios):.1f} |")
 
 
 def write_warehouse(side: int, scratch: Path) -> Path:
-    """Rows of shelves, and a wall down the middle that is open only at the far end."""
+    """Writes a map of `side` × `side` cells, and returns its YAML file.
+
+    The map has rows of shelves, and a wall down the middle that is open only at the far end.
+    """
     pixels = np.full((side, side), 254, np.uint8)
     for y in range(60, side - 60, 60):
         pixels[y : y + 10, np.arange(side) % 200 >= 40] = 0
@@ -42,32 +46,36 @@ def write_warehouse(side: int, scratch: Path) -> Path:
     return file
 
 
-def long_plan(file: Path, side: int) -> tuple[float, float]:
-    """The process's seconds, and its peak bytes a cell."""
+def time_long_plan(file: Path, side: int) -> tuple[float, float]:
+    """Plans around the middle wall in a new process.
+
+    Returns the process's run time in seconds, and its peak memory in bytes per cell.
+    """
     command = ["astar-planner", "plan", str(file), "--start=1,1", f"--goal={side / 20 - 1},1"]
-    began = time.perf_counter()
+    started = time.perf_counter()
     child = subprocess.Popen(
         [*command, "-p", "landmarks:=0", "-p", "max_planning_time:=0"], stdout=subprocess.DEVNULL
     )
     _, status, usage = os.wait4(child.pid, 0)
     assert status == 0
-    return time.perf_counter() - began, usage.ru_maxrss * 1024 / side**2
+    return time.perf_counter() - started, usage.ru_maxrss * 1024 / side**2
 
 
-def growth(scratch: Path) -> None:
+def measure_large_maps(scratch: Path) -> None:
+    """Prints how the times of a long plan and a short plan grow with the size of the map."""
     print("\n| Cells | long plan, s | short plan, ms |\n| --- | --- | --- |")
     queries = scratch / "short.csv"
     queries.write_text("start_x,start_y,goal_x,goal_y\n" + "1,1,6,9\n" * 200)
     for side in (3200, 10000):
         file = write_warehouse(side, scratch)
-        seconds, peak = min(long_plan(file, side) for _ in range(5))
+        seconds, bytes_per_cell = min(time_long_plan(file, side) for _ in range(5))
         plans = command_line("batch", file, queries, "-p", "landmarks:=0")
-        short = statistics.median(plan["total_ms"] for plan in plans)
-        print(f"| {side} x {side} | {seconds:.2f} | {short:.3f} |")
-    print(f"\nThe largest plan peaked at {peak:.1f} bytes a cell.")
+        short_ms = statistics.median(plan["total_ms"] for plan in plans)
+        print(f"| {side} x {side} | {seconds:.2f} | {short_ms:.3f} |")
+    print(f"\nThe largest plan peaked at {bytes_per_cell:.1f} bytes a cell.")
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
-        inflation(Path(folder))
-        growth(Path(folder))
+        measure_inflation(Path(folder))
+        measure_large_maps(Path(folder))

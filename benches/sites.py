@@ -1,4 +1,7 @@
-"""Travel matrices beside scipy, the price of one-way aisles, and Python beside pyastar2d."""
+"""Times travel matrices, searches with one-way zones, and the Python package.
+
+The matrices are compared with scipy's Dijkstra, and the Python package with pyastar2d.
+"""
 
 import csv
 import json
@@ -15,14 +18,16 @@ import numpy as np
 import pyastar2d
 from astar_planner import Planner
 from numpy.typing import NDArray
-from public_maps import REFERENCE, command_line, map_file
+from public_maps import INSCRIBED, MAX_GRADED, REFERENCE, command_line, map_file
 from scipy.sparse import coo_array, csr_array
 from scipy.sparse.csgraph import connected_components, dijkstra
 
 MAPS = ("depot", "warehouse", "100by100_20", "willow_full")
+# How many times each query is planned. The median of its times is used.
 PASSES = 5
 EAST, NORTH, WEST, SOUTH = (quarters * math.pi / 2 for quarters in range(4))
-# Left, right, bottom, top and heading. They cover 40 % of warehouse.
+# One-way zones that cover 40 % of the map `warehouse`. Each is a rectangle's left, right, bottom
+# and top in metres, and then the direction of travel.
 AISLES = [
     (-15.1, -9.9, -21.9, -4.0, NORTH),
     (-7.9, -3.0, -21.9, -4.0, SOUTH),
@@ -38,113 +43,132 @@ AISLES = [
 
 
 def seconds(job: Callable[..., object], *arguments: object) -> float:
-    began = time.perf_counter()
+    started = time.perf_counter()
     job(*arguments)
-    return time.perf_counter() - began
+    return time.perf_counter() - started
 
 
-def prices(planner: Planner) -> NDArray[np.float64]:
-    return np.where(planner.costs < 253, 1 + 2 * (planner.costs / 252), np.inf)
+def costs_per_metre(planner: Planner) -> NDArray[np.float64]:
+    """The cost per metre of travel through each cell, which is infinite in a blocked cell."""
+    return np.where(planner.costs < INSCRIBED, 1 + 2 * (planner.costs / MAX_GRADED), np.inf)
 
 
-def graph(planner: Planner) -> csr_array:
-    """The planner's own: eight neighbours, and no step past a blocked corner."""
-    padded = np.pad(prices(planner), 1, constant_values=np.inf)
-    (height, width), parts = planner.costs.shape, []
+def build_graph(planner: Planner) -> csr_array:
+    """The graph that the planner searches: 8-connected, with no step past a blocked corner."""
+    padded = np.pad(costs_per_metre(planner), 1, constant_values=np.inf)
+    height, width = planner.costs.shape
+    parts = []
     nodes = np.arange(height * width, dtype=np.int32).reshape(height, width)
 
-    def at(dx: int, dy: int) -> NDArray[np.float64]:
+    def shifted(dx: int, dy: int) -> NDArray[np.float64]:
+        """For each cell, the cost per metre of the cell at this offset from it."""
         return padded[1 + dy : 1 + dy + height, 1 + dx : 1 + dx + width]
 
     for dx, dy in [(dx, dy) for dx in (-1, 0, 1) for dy in (-1, 0, 1) if dx or dy]:
-        costs = math.hypot(dx, dy) * planner.resolution * (at(0, 0) + at(dx, dy)) / 2
-        free = np.isfinite(costs + at(dx, 0) + at(0, dy))
+        costs = math.hypot(dx, dy) * planner.resolution * (shifted(0, 0) + shifted(dx, dy)) / 2
+        free = np.isfinite(costs + shifted(dx, 0) + shifted(0, dy))
         parts.append((costs[free], nodes[free], nodes[free] + dy * width + dx))
     costs, starts, ends = map(np.concatenate, zip(*parts, strict=True))
     return coo_array((costs, (starts, ends)), shape=(nodes.size, nodes.size)).tocsr()
 
 
-def matrices(scratch: Path) -> None:
+def measure_matrices(scratch: Path) -> None:
+    """Times the `matrix` command against scipy's Dijkstra, and checks that their costs agree."""
     print("\n| Stations | `matrix`, s | scipy, s | ratio |\n| --- | --- | --- | --- |")
     planner = Planner(map_file("warehouse"), params_file=REFERENCE)
-    edges, file = graph(planner), scratch / "stations.csv"
+    edges = build_graph(planner)
+    file = scratch / "stations.csv"
     regions = connected_components(edges)[1]
-    floor = np.flatnonzero(regions == np.bincount(regions).argmax())
+    largest_region = np.flatnonzero(regions == np.bincount(regions).argmax())
     for count in (50, 500):
-        nodes = np.random.default_rng(1).choice(floor, count, replace=False)
+        nodes = np.random.default_rng(1).choice(largest_region, count, replace=False)
         cells = np.column_stack(np.unravel_index(nodes, planner.costs.shape)[::-1])
         places = (cells + 0.5) * planner.resolution + planner.origin[:2]
         file.write_text("name,x,y\n" + "".join(f"{n},{x},{y}\n" for n, (x, y) in enumerate(places)))
-        began = time.perf_counter()
+        started = time.perf_counter()
         [found] = command_line("matrix", map_file("warehouse"), file)
-        ours = time.perf_counter() - began
+        our_s = time.perf_counter() - started
         optima = [dijkstra(edges, indices=node)[nodes] for node in nodes]
-        theirs = time.perf_counter() - began - ours
+        scipy_s = time.perf_counter() - started - our_s
         assert np.allclose(found["cost"], optima, rtol=1e-4)
-        print(f"| {count} | {ours:.2f} | {theirs:.1f} | {theirs / ours:.1f} |", flush=True)
+        print(f"| {count} | {our_s:.2f} | {scipy_s:.1f} | {scipy_s / our_s:.1f} |", flush=True)
 
 
 def queries(name: str) -> list[list[float]]:
+    """A map's queries, each as start x, start y, goal x and goal y."""
     rows = csv.DictReader(map_file(name).with_name("queries.csv").read_text().splitlines())
     return [[float(row[key]) for key in ("start_x", "start_y", "goal_x", "goal_y")] for row in rows]
 
 
 def search_ms(name: str, scratch: Path, *arguments: object) -> float:
-    """The mean over a map's queries, of the median over the passes."""
-    file, rows = scratch / "queries.csv", [",".join(map(str, row)) for row in queries(name)]
+    """The mean search time of a map's queries. Each query counts with its median over passes."""
+    file = scratch / "queries.csv"
+    rows = [",".join(map(str, row)) for row in queries(name)]
     file.write_text("\n".join(["start_x,start_y,goal_x,goal_y", *rows * PASSES]))
     plans = command_line("batch", map_file(name), file, "--no-poses", *arguments)
     passes = np.reshape([plan["search_ms"] for plan in plans], (PASSES, -1))
     return float(np.median(passes, 0).mean())
 
 
-def one_way(scratch: Path) -> None:
+def measure_one_way_zones(scratch: Path) -> None:
+    """Prints how much the one-way zones in `AISLES` slow the search down."""
     print("\n| Mean search, ms | no zones | ten aisles | ratio |\n| --- | --- | --- | --- |")
     zones = [
         {"name": number, "polygon": [[x0, y0], [x1, y0], [x1, y1], [x0, y1]], "one_way": heading}
         for number, (x0, x1, y0, y1, heading) in enumerate(AISLES)
     ]
-    (file := scratch / "zones.yaml").write_text(json.dumps({"zones": zones}))
+    file = scratch / "zones.yaml"
+    file.write_text(json.dumps({"zones": zones}))
     for setting in ("landmarks:=16", "landmarks:=0"):
         run = partial(search_ms, "warehouse", scratch, "-p", setting)
-        plain, zoned = run(), run("--zones", file)
+        plain = run()
+        zoned = run("--zones", file)
         print(f"| `{setting}` | {plain:.2f} | {zoned:.2f} | {zoned / plain:.2f} |", flush=True)
 
 
-def python_row(name: str) -> list[float]:
+def python_column(name: str) -> list[float]:
+    """One map's column of the table, in the order of the titles in `measure_python`."""
     planner = Planner(map_file(name), params_file=REFERENCE)
     pairs = [(row[:2], row[2:]) for row in queries(name)]
 
-    def clocks(pair: tuple[list[float], list[float]]) -> tuple[float, float]:
-        """One plan by the library's clock and by Python's, so that both see the same machine."""
-        began = time.perf_counter()
+    def time_plan(pair: tuple[list[float], list[float]]) -> tuple[float, float]:
+        """Returns one plan's milliseconds as the library measures them, and as Python does.
+
+        Both time the same call, so that the machine's load affects them equally.
+        """
+        started = time.perf_counter()
         plan = planner.plan(*pair)
-        wall = time.perf_counter() - began
-        return plan.total_ms, 1e3 * wall
+        elapsed_s = time.perf_counter() - started
+        return plan.total_ms, 1e3 * elapsed_s
 
     def mean_ms() -> NDArray[np.float64]:
-        passes = np.array([[clocks(pair) for pair in pairs] for _ in range(PASSES)])
+        passes = np.array([[time_plan(pair) for pair in pairs] for _ in range(PASSES)])
         return np.asarray(np.median(passes, 0).mean(0))
 
-    _, cold = mean_ms()
+    # The planner has no landmarks until `prepare` builds their tables.
+    _, unprepared_ms = mean_ms()
     planner.prepare()
-    library, warm = mean_ms()
+    library_ms, prepared_ms = mean_ms()
+    # pyastar2d takes each start and goal as a row and a column.
     cells = ((np.array(pairs) - planner.origin[:2]) / planner.resolution).astype(int)[..., ::-1]
-    peer = partial(pyastar2d.astar_path, prices(planner).astype(np.float32), allow_diagonal=True)
-    theirs = 1e3 * statistics.mean(seconds(peer, *map(tuple, ends)) for ends in cells)
-    return [library, warm, warm / library, cold, theirs]
+    weights = costs_per_metre(planner).astype(np.float32)
+    baseline = partial(pyastar2d.astar_path, weights, allow_diagonal=True)
+    baseline_ms = 1e3 * statistics.mean(seconds(baseline, *map(tuple, ends)) for ends in cells)
+    return [library_ms, prepared_ms, prepared_ms / library_ms, unprepared_ms, baseline_ms]
 
 
-def python() -> None:
+def measure_python() -> None:
+    """Prints the time of a plan through the Python package, and through pyastar2d."""
     print(f"\n| Mean plan, ms | {' | '.join(MAPS)} |\n|{' --- |' * 5}")
     titles = ["the library", "from Python", "ratio", "from Python, no `prepare`", "pyastar2d"]
-    for title, *row in zip(titles, *(python_row(name) for name in MAPS), strict=True):
+    for title, *row in zip(titles, *(python_column(name) for name in MAPS), strict=True):
         print(f"| {title} | {' | '.join(f'{value:.3g}' for value in row)} |")
 
 
 if __name__ == "__main__":
-    warnings.filterwarnings("ignore", ".*free_thresh")  # Nav2's depot.yaml earns this one.
+    # Nav2's depot.yaml causes a warning about its free_thresh.
+    warnings.filterwarnings("ignore", ".*free_thresh")
     with tempfile.TemporaryDirectory() as folder:
-        one_way(Path(folder))
-        python()
-        matrices(Path(folder))
+        measure_one_way_zones(Path(folder))
+        measure_python()
+        measure_matrices(Path(folder))

@@ -1,5 +1,5 @@
-//! Times plans beside the `pathfinding` crate's A* on the public maps, and prints Markdown.
-//! Arguments other than `--bench` choose maps by name.
+//! Times plans for a round robot on the public maps, and prints Markdown tables. The baseline is
+//! the `pathfinding` crate's A*. Arguments other than `--bench` choose maps by name.
 
 mod common;
 #[path = "../tests/reference/mod.rs"]
@@ -11,105 +11,116 @@ use std::time::{Duration, Instant};
 
 use astar_planner::internal::{Query, read_queries};
 use astar_planner::{Costmap, Effort, Params, Planner, Point, Request, Sighting, Site};
-use common::{Times, is_chosen, mean, short, summary, time_pathfinding};
+use common::{TimesMs, format_number, format_statistics, is_chosen, mean, time_pathfinding};
 use reference::{Grid, facing_x, load_main_map, public_maps, quantile, reference_params, with};
 
 const MAPS: [&str; 4] = ["depot", "warehouse", "100by100_20", "willow_full"];
-/// Each pass answers all of a map's queries in turn, so no query finds its own data in the cache.
+/// How many times each query is planned. Each pass plans all of a map's queries in turn, so that
+/// no query finds its own data still in the CPU's cache.
 const PASSES: usize = 5;
-const BOXES: usize = 50;
-/// Metres.
-const BOX_SIDE: f64 = 0.5;
+/// How many box-shaped obstacles, which are not on the map, are marked for the table's last row.
+const BOX_COUNT: usize = 50;
+/// The length of a box's side.
+const BOX_SIDE_M: f64 = 0.5;
 
 fn main() {
     let Some(folder) = public_maps() else { return };
     let maps: Vec<&str> = MAPS.into_iter().filter(|map| is_chosen(map)).collect();
-    for (title, radius) in [("Default inflation", 0.55), ("2 m inflation radius", 2.0)] {
-        let params = with(&reference_params(), "inflation_radius", radius);
+    for (title, inflation_radius_m) in [("Default inflation", 0.55), ("2 m inflation radius", 2.0)]
+    {
+        let params = with(&reference_params(), "inflation_radius", inflation_radius_m);
         let columns: Vec<_> = maps
             .iter()
-            .map(|map| measure(&folder.join("ros").join(map), &params))
+            .map(|map| measure_map(&folder.join("ros").join(map), &params))
             .collect();
         print_table(title, &maps, &columns);
     }
 }
 
-/// The first row is the one that the others are compared with.
-fn measure(folder: &Path, params: &Params) -> Vec<(&'static str, Times)> {
+/// Measures one map, which is one column of the table. Returns each row's title and times. The
+/// first row is the baseline.
+fn measure_map(folder: &Path, params: &Params) -> Vec<(&'static str, TimesMs)> {
     let mut site = Site::new(load_main_map(folder), params).unwrap();
-    let (costmap, queries) = (
-        site.costmap(),
-        read_queries(&folder.join("queries.csv")).unwrap(),
-    );
-    let (grid, mut planner) = (Grid::new(&costmap, params), Planner::default());
-    let whole = |effort: &Effort| effort.total_time;
+    let costmap = site.costmap();
+    let queries = read_queries(&folder.join("queries.csv")).unwrap();
+    let grid = Grid::new(&costmap, params);
+    let mut planner = Planner::default();
+    let total_time = |effort: &Effort| effort.total_time;
 
     let mut rows = vec![(
         "`pathfinding` crate, octile",
         time_pathfinding(&grid, &queries),
     )];
+    // The planner has no landmarks until `prepare` builds their tables.
     for (name, heuristic) in [
         ("`landmarks:=0`", "euclidean"),
         ("`landmarks:=0`, octile", "octile"),
     ] {
-        let efforts = efforts(
+        let efforts = plan_queries(
             &mut planner,
             &costmap,
             &with(params, "heuristic", heuristic),
             &queries,
         );
-        rows.push((name, medians(&efforts, whole)));
+        rows.push((name, median_times(&efforts, total_time)));
     }
-    let began = Instant::now();
+    let started = Instant::now();
     planner.prepare(&costmap, params);
-    let built_in = short(began.elapsed().as_secs_f64());
-    let plain = efforts(&mut planner, &costmap, params, &queries);
-    rows.push(("default", medians(&plain, whole)));
+    let build_time_s = format_number(started.elapsed().as_secs_f64());
+    let with_landmarks = plan_queries(&mut planner, &costmap, params, &queries);
+    rows.push(("default", median_times(&with_landmarks, total_time)));
     rows.push((
         "default, the search alone",
-        medians(&plain, |effort| effort.search_time),
+        median_times(&with_landmarks, |effort| effort.search_time),
     ));
 
-    let has_all_ways = |marked: &Costmap| {
+    let every_query_has_a_path = |marked: &Costmap| {
         queries
             .iter()
             .all(|query| planner.plan(marked, params, &request(query)).is_ok())
     };
-    mark_boxes(&mut site, &grid, has_all_ways);
-    let marked = efforts(&mut planner, &site.costmap(), params, &queries);
-    rows.push(("default, with 50 boxes marked", medians(&marked, whole)));
+    mark_boxes(&mut site, &grid, every_query_has_a_path);
+    let with_boxes = plan_queries(&mut planner, &site.costmap(), params, &queries);
+    rows.push((
+        "default, with 50 boxes marked",
+        median_times(&with_boxes, total_time),
+    ));
     eprintln!(
-        "{}: tables built in {built_in} s",
+        "{}: tables built in {build_time_s} s",
         folder.file_name().unwrap().display()
     );
     rows
 }
 
-/// They stand anywhere that the robot can, and may shut doors, as long as the result is accepted.
+/// Marks `BOX_COUNT` boxes at random places where the robot could stand. A box may block a door. If
+/// `accepts` returns false for the costmap with a new box, another place is tried for that box.
 fn mark_boxes(site: &mut Site, grid: &Grid, mut accepts: impl FnMut(&Costmap) -> bool) {
-    let (free, mut rng) = (
-        grid.cells(|cell| grid.price(cell).is_some()),
-        fastrand::Rng::with_seed(1),
-    );
+    let free_cells = grid.cells(|cell| grid.price(cell).is_some());
+    let mut rng = fastrand::Rng::with_seed(1);
     let mut places = Vec::new();
-    while places.len() < BOXES {
-        places.push(grid.centre(free[rng.usize(..free.len())]));
+    while places.len() < BOX_COUNT {
+        places.push(grid.centre(free_cells[rng.usize(..free_cells.len())]));
         site.clear_marks();
-        places.iter().for_each(|&at| mark_box(site, at));
+        for &place in &places {
+            mark_box(site, place);
+        }
         places.pop_if(|_| !accepts(&site.costmap()));
     }
 }
 
-/// It is seen from the inside, so that one reading marks all its faces.
-fn mark_box(site: &mut Site, at: Point) {
-    let along = (-10..=10).map(|step| f64::from(step) * BOX_SIDE / 20.0);
-    let faces = along
-        .flat_map(|a| [-BOX_SIDE / 2.0, BOX_SIDE / 2.0].map(|b| [[a, b], [b, a]]))
+/// Marks one box. The sensor is placed at the box's centre, so that one observation marks all four
+/// sides.
+fn mark_box(site: &mut Site, centre: Point) {
+    let offsets = (-10..=10).map(|step| f64::from(step) * BOX_SIDE_M / 20.0);
+    let perimeter = offsets
+        .flat_map(|a| [-BOX_SIDE_M / 2.0, BOX_SIDE_M / 2.0].map(|b| [[a, b], [b, a]]))
         .flatten();
-    let hits: Vec<_> = faces.map(|[x, y]| [at.x + x, at.y + y, 0.2]).collect();
+    let hits: Vec<_> = perimeter
+        .map(|[x, y]| [centre.x + x, centre.y + y, 0.2])
+        .collect();
     site.observe(
         "scan",
-        &Sighting::new(0.0, facing_x(at), [at.x, at.y, 0.2]).hits(&hits),
+        &Sighting::new(0.0, facing_x(centre), [centre.x, centre.y, 0.2]).hits(&hits),
     )
     .unwrap();
 }
@@ -118,8 +129,8 @@ fn request(query: &Query) -> Request<'static> {
     Request::new(facing_x(query.start), query.goal)
 }
 
-/// By query, and then by pass.
-fn efforts(
+/// Plans every query `PASSES` times. Returns the planner's statistics, by query and then by pass.
+fn plan_queries(
     planner: &mut Planner,
     costmap: &Costmap,
     params: &Params,
@@ -135,12 +146,13 @@ fn efforts(
     efforts
 }
 
-fn medians(efforts: &[Vec<Effort>], part: impl Fn(&Effort) -> Duration) -> Times {
+/// For each query, the median over the passes of the duration that `duration_of` selects.
+fn median_times(efforts: &[Vec<Effort>], duration_of: impl Fn(&Effort) -> Duration) -> TimesMs {
     let times = |passes: &Vec<Effort>| {
         passes
             .iter()
-            .map(|effort| part(effort).as_secs_f64() * 1e3)
-            .collect::<Times>()
+            .map(|effort| duration_of(effort).as_secs_f64() * 1e3)
+            .collect::<TimesMs>()
     };
     efforts
         .iter()
@@ -148,7 +160,9 @@ fn medians(efforts: &[Vec<Effort>], part: impl Fn(&Effort) -> Duration) -> Times
         .collect()
 }
 
-fn print_table(title: &str, maps: &[&str], columns: &[Vec<(&str, Times)>]) {
+/// Prints a table with a column for each map. A row's speed-up is the geometric mean, over the
+/// maps, of the baseline's mean time divided by that row's mean time.
+fn print_table(title: &str, maps: &[&str], columns: &[Vec<(&str, TimesMs)>]) {
     println!("\n{title}: milliseconds a plan, as mean / median / p99\n");
     println!(
         "| | {} | speed-up |\n|{}",
@@ -158,16 +172,16 @@ fn print_table(title: &str, maps: &[&str], columns: &[Vec<(&str, Times)>]) {
     for (row, (name, _)) in columns[0].iter().enumerate() {
         let cells: Vec<String> = columns
             .iter()
-            .map(|column| summary(&column[row].1))
+            .map(|column| format_statistics(&column[row].1))
             .collect();
-        let ratios: Vec<f64> = columns
+        let log_speed_ups: Vec<f64> = columns
             .iter()
             .map(|column| (mean(&column[0].1) / mean(&column[row].1)).ln())
             .collect();
         println!(
             "| {name} | {} | {:.1} |",
             cells.join(" | "),
-            mean(&ratios).exp()
+            mean(&log_speed_ups).exp()
         );
     }
 }

@@ -1,4 +1,5 @@
-//! What the benchmarks share: the peer that they are measured beside, and their numbers.
+//! Code that the planning benchmarks share: the choice of maps, the baseline that they compare
+//! against (the `pathfinding` crate's A*), and the formatting of results.
 
 use std::f64::consts::SQRT_2;
 use std::hint::black_box;
@@ -8,10 +9,11 @@ use astar_planner::internal::Query;
 
 use crate::reference::{Cell, Grid, quantile};
 
-/// Milliseconds for each query.
-pub type Times = Vec<f64>;
+/// The planning time of each query, in milliseconds.
+pub type TimesMs = Vec<f64>;
 
-/// The arguments that are no flags.
+/// Whether to run the benchmark on a map. Each command-line argument that is not a flag names a
+/// map. If no map is named, all maps are chosen.
 pub fn is_chosen(map: &str) -> bool {
     let chosen: Vec<String> = std::env::args()
         .skip(1)
@@ -20,31 +22,36 @@ pub fn is_chosen(map: &str) -> bool {
     chosen.is_empty() || chosen.iter().any(|name| name == map)
 }
 
-pub fn time_pathfinding(grid: &Grid, queries: &[Query]) -> Times {
-    const SCALE: f64 = 65536.0;
-    let time = |query: &Query| {
-        let (start, goal) = (grid.cell(query.start), grid.cell(query.goal));
-        let steps = |&cell: &Cell| {
+/// Times the `pathfinding` crate's A* with the octile heuristic, once for each query.
+pub fn time_pathfinding(grid: &Grid, queries: &[Query]) -> TimesMs {
+    /// The crate needs totally ordered costs, so costs are integers, in this many units per cell.
+    const UNITS_PER_CELL: f64 = 65536.0;
+    let time_query = |query: &Query| {
+        let start = grid.cell(query.start);
+        let goal = grid.cell(query.goal);
+        let successors = |&cell: &Cell| {
             grid.steps(cell)
-                .map(|(next, cost)| (next, (cost * SCALE + 0.5) as u64))
+                .map(|(next, cost)| (next, (cost * UNITS_PER_CELL + 0.5) as u64))
         };
         let octile = |&(x, y): &Cell| {
-            let (dx, dy) = (u64::from(x.abs_diff(goal.0)), u64::from(y.abs_diff(goal.1)));
-            dx.max(dy) * SCALE as u64 + dx.min(dy) * ((SQRT_2 - 1.0) * SCALE + 0.5) as u64
+            let dx = u64::from(x.abs_diff(goal.0));
+            let dy = u64::from(y.abs_diff(goal.1));
+            dx.max(dy) * UNITS_PER_CELL as u64
+                + dx.min(dy) * ((SQRT_2 - 1.0) * UNITS_PER_CELL + 0.5) as u64
         };
-        let began = Instant::now();
+        let started = Instant::now();
         black_box(
-            pathfinding::prelude::astar(&start, steps, octile, |&cell| cell == goal).unwrap(),
+            pathfinding::prelude::astar(&start, successors, octile, |&cell| cell == goal).unwrap(),
         );
-        began.elapsed().as_secs_f64() * 1e3
+        started.elapsed().as_secs_f64() * 1e3
     };
-    queries.iter().map(time).collect()
+    queries.iter().map(time_query).collect()
 }
 
-/// The mean, the median and the 99th percentile.
-pub fn summary(times: &Times) -> String {
+/// Formats the times as `mean / median / 99th percentile`.
+pub fn format_statistics(times: &TimesMs) -> String {
     [mean(times), quantile(times, 0.5), quantile(times, 0.99)]
-        .map(short)
+        .map(format_number)
         .join(" / ")
 }
 
@@ -52,8 +59,8 @@ pub fn mean(values: &[f64]) -> f64 {
     values.iter().sum::<f64>() / values.len() as f64
 }
 
-/// Two significant digits or more.
-pub fn short(value: f64) -> String {
+/// Formats a number with at least two significant digits, but at most four decimal places.
+pub fn format_number(value: f64) -> String {
     format!(
         "{value:.*}",
         (1.0 - value.log10().floor()).clamp(0.0, 4.0) as usize
