@@ -1,152 +1,221 @@
-//! Reads a path off a wave, by going downhill through the tiles' fields.
+//! Recovers a path from the costs in a frontier, by walking from the path's end back to a source.
+//!
+//! The search stores no parent pointers. A neighbour is a predecessor of a cell if the neighbour's
+//! cost plus the cost of the step equals the cell's cost. The walk follows predecessors, one tile at
+//! a time.
 
 use fearless_simd::{Level, dispatch};
 
-use super::frontier::{Record, Wave};
-use super::tile_sweep::{Field, NEVER};
-use super::uniform_tile;
+use super::frontier::Frontier;
+use super::tile_records::TileRecord;
+use super::tile_sweep::{CellCosts, UNREACHED};
+use super::uniform_tile::{self, CostedSpot};
 use crate::costmap::cost::{Direction, Graph};
 use crate::grid::tiles::{SIZE, Spot, Tile};
 use crate::grid::{Cell, STEPS};
 
-/// The path from a seed to a cell, with every cell on it.
-pub(super) fn path_to(wave: &Wave, graph: &Graph, end: Cell) -> Option<Vec<Cell>> {
-    let (mut descent, mut path) = (Descent::new(wave, graph, end)?, Vec::with_capacity(1024));
+/// The number of cells for which a new path has room, so that most paths need one allocation.
+const INITIAL_PATH_CAPACITY: usize = 1024;
+/// The eight turns, in eighths of a full turn anticlockwise, from straight on to straight back.
+const TURNS_SMALLEST_FIRST: [usize; 8] = [0, 1, 7, 2, 6, 3, 5, 4];
+
+/// Every cell of the path from a source to `end`, or `None` if `end` has not been reached.
+pub(super) fn path_to(frontier: &Frontier, graph: &Graph, end: Cell) -> Option<Vec<Cell>> {
+    let mut backtracker = Backtracker::new(frontier, graph, end)?;
+    let mut path = Vec::with_capacity(INITIAL_PATH_CAPACITY);
     path.push(end);
-    while descent.cross_tile(|cell, _| path.push(cell)) {}
+    while backtracker.cross_tile(|cell, _| path.push(cell)) {}
     path.reverse();
     Some(path)
 }
 
-/// A walk from a reached cell back to a seed.
-pub(super) struct Descent<'a> {
-    wave: &'a Wave,
+/// A walk from a reached cell back to a source.
+pub(super) struct Backtracker<'a> {
+    frontier: &'a Frontier,
     graph: &'a Graph<'a>,
-    /// Its moves are the steps that lead to a cell, turned round.
+    /// The reversed graph, whose moves lead from a cell to its possible predecessors.
     reversed: Graph<'a>,
+    /// The cell at which the walk is now.
     pub cell: Cell,
-    /// What is left.
+    /// The cost from the source to `cell`.
     pub cost: u64,
-    /// Tried first, which keeps a path straight where several cost the same.
-    heading: Direction,
-    /// The record in which the walk has come to an end.
-    spent: Option<&'a Record>,
+    /// The direction of the walk's last step. It is tried first for the next step, which keeps the
+    /// path straight where several paths cost the same.
+    direction: Direction,
+    /// The record that was crossed last. It holds no predecessor of `cell`.
+    last_record: Option<&'a TileRecord>,
 }
 
-impl<'a> Descent<'a> {
-    pub fn new(wave: &'a Wave, graph: &'a Graph<'a>, cell: Cell) -> Option<Self> {
-        let cost = wave.cost_at(graph, cell)?;
+/// A number of equal steps.
+struct StepRun {
+    offset: (i32, i32),
+    count: i32,
+}
+
+impl<'a> Backtracker<'a> {
+    /// Starts a walk at `cell`. Returns `None` if the frontier has not reached `cell`.
+    pub fn new(frontier: &'a Frontier, graph: &'a Graph<'a>, cell: Cell) -> Option<Self> {
+        let cost = frontier.cost_at(graph, cell)?;
         Some(Self {
-            wave,
+            frontier,
             graph,
             reversed: graph.reversed(),
             cell,
             cost,
-            heading: 0,
-            spent: None,
+            direction: 0,
+            last_record: None,
         })
     }
 
-    /// Takes the steps that lie in one tile, and tells where each leads. False at a seed.
-    pub fn cross_tile(&mut self, mut tell: impl FnMut(Cell, Direction)) -> bool {
-        let (wave, spent, is_over) = (self.wave, self.spent, self.cost == 0);
-        let records = Tile::holding(self.cell).flat_map(|tile| wave.records_of(tile));
-        for record in records
-            .filter(|&record| !is_over && spent.is_none_or(|spent| !std::ptr::eq(spent, record)))
-        {
-            let entry = record.tile.spot(self.cell);
-            let tell = |spot, heading| tell(record.tile.cell(spot), heading);
-            let exit = match self
-                .graph
-                .uniform_cost(record.tile)
-                .filter(|_| !record.is_seeded)
+    /// Walks back across one tile, and calls `on_step` with the new cell and the direction of each
+    /// step. Returns false if no step was taken, because the walk is at a source.
+    pub fn cross_tile(&mut self, mut on_step: impl FnMut(Cell, Direction)) -> bool {
+        if self.cost == 0 {
+            return false;
+        }
+        // A cell on a side belongs to several tiles, and any of them may hold its predecessor.
+        let records = self.frontier.records();
+        for record in Tile::holding(self.cell).flat_map(|tile| records.of_tile(tile)) {
+            if self
+                .last_record
+                .is_some_and(|last| std::ptr::eq(last, record))
             {
-                Some(cost) => {
-                    self.over_uniform_tile(record, entry, self.graph.steps_on(cost), tell)
+                continue;
+            }
+            let start = record.tile.spot(self.cell);
+            let on_spot = |spot, direction| on_step(record.tile.cell(spot), direction);
+            let end = match self.graph.uniform_cost(record.tile) {
+                Some(value) if !record.has_source => {
+                    self.cross_uniform_tile(record, start, self.graph.steps_on(value), on_spot)
                 }
-                None => self.down_field(record, entry, tell),
+                _ => self.follow_predecessors(record, start, on_spot),
             };
-            if let Some((spot, cost)) = exit {
-                (self.cell, self.cost) = (record.tile.cell(spot), record.base() + u64::from(cost));
-                self.spent = Some(record);
+            if let Some(end) = end {
+                self.cell = record.tile.cell(end.spot);
+                self.cost = record.base_cost() + u64::from(end.cost);
+                self.last_record = Some(record);
                 return true;
             }
         }
         false
     }
 
-    /// Where the walk leaves a tile, and the cost there. Nothing if this is not the way on.
-    fn down_field(
+    /// Follows predecessors from `start` for as long as they lie in the record's tile. Returns the
+    /// last of them, or `None` if the path does not come through this record.
+    fn follow_predecessors(
         &mut self,
-        record: &Record,
-        entry: Spot,
-        mut tell: impl FnMut(Spot, Direction),
-    ) -> Option<(Spot, u32)> {
-        let field = self.wave.field(self.graph, record);
-        if record.base() + u64::from(field[entry[1]][entry[0]]) > self.cost {
+        record: &TileRecord,
+        start: Spot,
+        mut on_step: impl FnMut(Spot, Direction),
+    ) -> Option<CostedSpot> {
+        let costs = self.frontier.cell_costs(self.graph, record);
+        let cost_of = |[x, y]: Spot| costs[y][x];
+        if record.base_cost() + u64::from(cost_of(start)) > self.cost {
             return None;
         }
-        let (mut spot, mut node) = (entry, self.graph.costmap.index(self.cell));
-        while let Some((next, heading)) = self.step_down(&field, spot, node) {
-            (spot, node, self.heading) = (next, self.graph.towards(node, heading, 1), heading);
-            tell(spot, heading);
+        let mut spot = start;
+        let mut node = self.graph.costmap.index(self.cell);
+        while let Some((predecessor, direction)) = self.predecessor(&costs, spot, node) {
+            spot = predecessor;
+            node = self.graph.towards(node, direction, 1);
+            self.direction = direction;
+            on_step(spot, direction);
         }
-        (spot != entry).then_some((spot, field[spot[1]][spot[0]]))
-    }
-
-    /// The same with no field: it makes for the cheapest cell of the sides that accounts for the cost.
-    fn over_uniform_tile(
-        &mut self,
-        record: &Record,
-        entry: Spot,
-        steps: [u32; 2],
-        mut tell: impl FnMut(Spot, Direction),
-    ) -> Option<(Spot, u32)> {
-        let left = self
-            .cost
-            .checked_sub(record.base())?
-            .min(u64::from(NEVER - 1)) as u32;
-        let (exit, cost) = dispatch!(Level::new(), simd => uniform_tile::source(simd, steps, &record.sides, entry, left))?;
-        let mut spot = entry;
-        let [dx, dy] = [0, 1].map(|axis| exit[axis] as i32 - entry[axis] as i32);
-        let slanted = dx.abs().min(dy.abs()) * i32::from(self.graph.model.diagonals);
-        let (x, y) = (dx.signum(), dy.signum());
-        let mut legs = [
-            ((x, y), slanted),
-            ((x, 0), dx.abs() - slanted),
-            ((0, y), dy.abs() - slanted),
-        ];
-        if STEPS[self.heading] != (x, y) {
-            legs.rotate_left(1);
+        if spot == start {
+            return None;
         }
-        for (step, count) in legs.into_iter().filter(|&(_, count)| count > 0) {
-            self.heading = STEPS.iter().position(|&other| other == step)?;
-            for _ in 0..count {
-                spot = [
-                    spot[0].wrapping_add_signed(step.0 as isize),
-                    spot[1].wrapping_add_signed(step.1 as isize),
-                ];
-                tell(spot, self.heading);
-            }
-        }
-        Some((exit, cost))
-    }
-
-    /// A neighbour in the tile that accounts for a cell's cost.
-    #[inline]
-    fn step_down(&self, field: &Field, [x, y]: Spot, node: usize) -> Option<(Spot, Direction)> {
-        [0, 1, 7, 2, 6, 3, 5, 4].into_iter().find_map(|turn| {
-            let heading = (self.heading + turn) % 8;
-            let (dx, dy) = STEPS[heading];
-            let next = [
-                x.wrapping_add_signed(dx as isize),
-                y.wrapping_add_signed(dy as isize),
-            ];
-            let is_way = next[0] < SIZE
-                && next[1] < SIZE
-                && field[next[1]][next[0]] + self.graph.step_cost(node, heading) == field[y][x]
-                && self.reversed.is_legal(node, heading);
-            is_way.then_some((next, heading))
+        Some(CostedSpot {
+            spot,
+            cost: cost_of(spot),
         })
     }
+
+    /// Walks from `start` directly to the side cell at which the path entered a uniform tile, without
+    /// computing the costs inside the tile. Returns that cell, or `None` if the path does not come
+    /// through this record. `step_costs` is `[straight, diagonal]`.
+    fn cross_uniform_tile(
+        &mut self,
+        record: &TileRecord,
+        start: Spot,
+        step_costs: [u32; 2],
+        mut on_step: impl FnMut(Spot, Direction),
+    ) -> Option<CostedSpot> {
+        let cost_in_window = self.cost.checked_sub(record.base_cost())?;
+        let max_cost = cost_in_window.min(u64::from(UNREACHED - 1)) as u32;
+        let entry = dispatch!(Level::new(), simd => {
+            uniform_tile::cheapest_entry(simd, step_costs, &record.sides, start, max_cost)
+        })?;
+        let mut spot = start;
+        for run in self.runs_between(start, entry.spot) {
+            if run.count == 0 {
+                continue;
+            }
+            self.direction = STEPS.iter().position(|&offset| offset == run.offset)?;
+            for _ in 0..run.count {
+                spot = shifted(spot, run.offset);
+                on_step(spot, self.direction);
+            }
+        }
+        Some(entry)
+    }
+
+    /// The steps of a shortest path between two cells of a uniform tile. Some runs may be empty.
+    /// The diagonal run comes first if it continues the walk's direction, and otherwise last.
+    #[inline]
+    fn runs_between(&self, [from_x, from_y]: Spot, [to_x, to_y]: Spot) -> [StepRun; 3] {
+        let dx = to_x as i32 - from_x as i32;
+        let dy = to_y as i32 - from_y as i32;
+        let diagonal_steps = if self.graph.model.diagonals {
+            dx.abs().min(dy.abs())
+        } else {
+            0
+        };
+        let diagonal = StepRun {
+            offset: (dx.signum(), dy.signum()),
+            count: diagonal_steps,
+        };
+        let horizontal = StepRun {
+            offset: (dx.signum(), 0),
+            count: dx.abs() - diagonal_steps,
+        };
+        let vertical = StepRun {
+            offset: (0, dy.signum()),
+            count: dy.abs() - diagonal_steps,
+        };
+        if STEPS[self.direction] == diagonal.offset {
+            [diagonal, horizontal, vertical]
+        } else {
+            [horizontal, vertical, diagonal]
+        }
+    }
+
+    /// A predecessor of the cell `[x, y]` in the same tile and the direction to it, or `None` if the
+    /// tile holds no predecessor. `node` is the cell's node in the graph.
+    #[inline]
+    fn predecessor(
+        &self,
+        costs: &CellCosts,
+        [x, y]: Spot,
+        node: usize,
+    ) -> Option<(Spot, Direction)> {
+        TURNS_SMALLEST_FIRST.into_iter().find_map(|turn| {
+            let direction = (self.direction + turn) % STEPS.len();
+            let [next_x, next_y] = shifted([x, y], STEPS[direction]);
+            let is_predecessor = next_x < SIZE
+                && next_y < SIZE
+                && costs[next_y][next_x] + self.graph.step_cost(node, direction) == costs[y][x]
+                && self.reversed.is_legal(node, direction);
+            is_predecessor.then_some(([next_x, next_y], direction))
+        })
+    }
+}
+
+/// Moves a spot by an offset. A coordinate below 0 wraps, so one test against `SIZE` tells whether
+/// it is still in the tile.
+#[inline]
+fn shifted([x, y]: Spot, (dx, dy): (i32, i32)) -> Spot {
+    [
+        x.wrapping_add_signed(dx as isize),
+        y.wrapping_add_signed(dy as isize),
+    ]
 }

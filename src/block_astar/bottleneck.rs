@@ -1,9 +1,14 @@
-//! The widest way between two places, and where that is tightest.
+//! Finds the *bottleneck* between the start and the goal: the step with the least clearance on the
+//! widest path. It tells the user which gap or obstacle is the reason why there is no path.
 //!
-//! Each end grows a region, always by the widest cell on its rim (Prim's order), and the two take
-//! turns. Why it is exact: an end takes a narrow cell only when all of its rim is as narrow, so no
-//! way out of it is wider. Among equally wide cells it heads for the other end, so once the smaller
-//! region is full and left, the two soon meet.
+//! The technique is a bidirectional widest-path (maximin) search. A region grows from each end, in
+//! turns, until the two meet. As in Prim's algorithm, a region always adds the cell on its boundary
+//! that has the most clearance.
+//!
+//! Why it is exact: a region adds a narrow cell only when its whole boundary is at least as narrow,
+//! so no path out of the region is wider. Among cells of equal clearance it prefers the one nearest
+//! to the other end. So the regions meet soon after the smaller enclosed area is full and its region
+//! has passed the bottleneck.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -13,182 +18,268 @@ use crate::costmap::Obstacle;
 use crate::costmap::cost::{Direction, Graph};
 use crate::grid::{Cell, STEPS};
 
-/// How much room a step has, from the least to the most. Where everything is shut, the way leads
-/// through what is easiest to take away.
+/// How many cells are added between two checks of the limits.
+const CELLS_PER_LIMIT_CHECK: u64 = 256;
+
+/// How much room the robot has for a step, ordered from the least to the most.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Clearance {
+    /// The cell is an obstacle. Obstacles that are easier to remove rank higher, so if every path is
+    /// blocked, the widest path leads through the obstacle that is easiest to remove.
     Shut(Obstacle),
-    /// The squared distance to the nearest obstacle, in cells.
+    /// The cell is too near an obstacle. The value is the squared distance to the nearest obstacle,
+    /// in cells.
     Narrow(u32),
-    /// There is room for the robot, but a one-way zone forbids that step.
+    /// There is room for the robot, but a one-way zone forbids the step.
     Against,
+    /// The robot can take the step.
     Open,
 }
 
-/// The tightest step of a way: into `cell`, in that direction of travel.
+/// The step of a path that has the least clearance.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Bottleneck {
+    /// The clearance of the step.
     pub width: Clearance,
+    /// The cell that the search entered by the step.
     pub cell: Cell,
+    /// The direction of the step, for a robot that travels from the start to the goal.
     pub direction: Direction,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-struct Entry {
-    width: Clearance,
-    to_go: Reverse<u32>,
-    node: u32,
-    /// The tightest before it.
-    bottleneck: u32,
-    direction: u8,
-}
-
-const QUEUED: u8 = 1;
-const TAKEN: u8 = 2;
-
-struct Region<'a> {
-    /// It is reversed for the region of the goal.
-    graph: Graph<'a>,
-    target: Cell,
-    rim: BinaryHeap<Entry>,
-    /// These two take memory only where they are touched.
-    states: Vec<u8>,
-    /// For each node of the region, the number of the tightest step on the way to it, from 1.
-    neck_of: Vec<u32>,
-}
-
+/// The inputs of a search for the bottleneck.
 pub(crate) struct BottleneckSearch<'a> {
     pub graph: &'a Graph<'a>,
-    /// The room at a cell of the map.
+    /// Returns the clearance at a cell of the map.
     pub width_at: &'a dyn Fn(Cell) -> Clearance,
-    /// Whether the way may run against one-way zones.
+    /// Whether the path may take steps that one-way zones forbid.
     pub may_go_against: bool,
     pub limits: Limits<'a>,
 }
 
 impl<'a> BottleneckSearch<'a> {
-    /// There is at least one cell of the map at each end. Nothing if one-way zones alone part them.
+    /// The bottleneck of the widest path from any of `starts` to any of `goals`. Neither may be empty,
+    /// and all their cells must be on the map.
+    ///
+    /// Returns `None` if one-way zones alone separate the starts from the goals.
     pub fn bottleneck(
         &self,
         [starts, goals]: [&[Cell]; 2],
     ) -> Result<Option<Bottleneck>, StopReason> {
-        let mut necks = Vec::new();
-        let mut own = self.region(self.graph.clone(), starts, goals[0], &mut necks);
-        let mut other = self.region(self.graph.reversed(), goals, starts[0], &mut necks);
-        let (mut own, mut other) = (&mut own, &mut other);
+        let mut bottlenecks = BottleneckList::default();
+        let mut from_start =
+            self.new_region(self.graph.clone(), starts, goals[0], &mut bottlenecks);
+        let mut from_goal =
+            self.new_region(self.graph.reversed(), goals, starts[0], &mut bottlenecks);
+        let mut growing = &mut from_start;
+        let mut waiting = &mut from_goal;
         for turn in 0u64.. {
-            if turn.is_multiple_of(256) {
+            if turn.is_multiple_of(CELLS_PER_LIMIT_CHECK) {
                 self.limits.check()?;
             }
-            let Some(Entry {
-                width,
-                node,
-                mut bottleneck,
-                direction,
-                ..
-            }) = own.take()
-            else {
+            let Some(step) = growing.take_widest_step() else {
                 break;
             };
-            let (node, cell) = (node as usize, self.graph.costmap.cell(node as usize));
-            // Of equal ones the last counts. Those before it may only have led along a wall.
-            if width < Clearance::Open && width <= necks[bottleneck as usize - 1].width {
-                let direction =
-                    (usize::from(direction) + 4 * usize::from(own.graph.is_reversed)) % 8;
-                necks.push(Bottleneck {
-                    width,
+            let node = step.node as usize;
+            let cell = self.graph.costmap.cell(node);
+
+            // Of steps with equal clearance the last one counts, because the earlier ones may only
+            // have led along a wall.
+            let mut bottleneck_id = step.bottleneck_id;
+            if step.clearance < Clearance::Open
+                && step.clearance <= bottlenecks.get(bottleneck_id).width
+            {
+                bottleneck_id = bottlenecks.add(Bottleneck {
+                    width: step.clearance,
                     cell,
-                    direction,
+                    direction: growing.direction_of_travel(step.direction),
                 });
-                bottleneck = necks.len() as u32;
             }
-            if other.neck_of[node] > 0 {
-                let both =
-                    [bottleneck, other.neck_of[node]].map(|number| necks[number as usize - 1]);
-                return Ok(both.into_iter().min_by_key(|bottleneck| bottleneck.width));
+
+            let other_id = waiting.bottleneck_ids[node];
+            if other_id != NOT_IN_REGION {
+                // The regions have met, and the narrower of their bottlenecks is the answer.
+                let own = bottlenecks.get(bottleneck_id);
+                let other = bottlenecks.get(other_id);
+                return Ok(Some(if own.width <= other.width { own } else { other }));
             }
-            own.neck_of[node] = bottleneck;
-            self.spread(own, cell, bottleneck);
-            std::mem::swap(&mut own, &mut other);
+            growing.bottleneck_ids[node] = bottleneck_id;
+            self.queue_neighbours(growing, cell, bottleneck_id);
+            std::mem::swap(&mut growing, &mut waiting);
         }
         Ok(None)
     }
 
-    fn region(
+    /// Starts a region at `sources`. Each source is the bottleneck of the path that has only that cell.
+    fn new_region(
         &self,
         graph: Graph<'a>,
-        seeds: &[Cell],
+        sources: &[Cell],
         target: Cell,
-        necks: &mut Vec<Bottleneck>,
-    ) -> Region<'a> {
-        let (states, neck_of) = (vec![0; graph.costs.len()], vec![0; graph.costs.len()]);
-        let mut region = Region {
+        bottlenecks: &mut BottleneckList,
+    ) -> WidestPathRegion<'a> {
+        let node_count = graph.costs.len();
+        let mut region = WidestPathRegion {
             graph,
             target,
-            rim: BinaryHeap::new(),
-            states,
-            neck_of,
+            boundary: BinaryHeap::new(),
+            states: vec![UNSEEN; node_count],
+            bottleneck_ids: vec![NOT_IN_REGION; node_count],
         };
-        for &cell in seeds {
-            let (width, node) = ((self.width_at)(cell), self.graph.costmap.index(cell));
-            necks.push(Bottleneck {
-                width,
+        for &cell in sources {
+            let clearance = (self.width_at)(cell);
+            let node = self.graph.costmap.index(cell);
+            // No step leads to a source, so its direction has no meaning.
+            let bottleneck_id = bottlenecks.add(Bottleneck {
+                width: clearance,
                 cell,
                 direction: 0,
             });
-            (region.states[node], region.neck_of[node]) = (QUEUED, necks.len() as u32);
-            region.offer(cell, width, necks.len() as u32, 0);
+            region.states[node] = QUEUED;
+            region.bottleneck_ids[node] = bottleneck_id;
+            region.queue_step(cell, clearance, bottleneck_id, 0);
         }
         region
     }
 
-    fn spread(&self, region: &mut Region, cell: Cell, bottleneck: u32) {
+    /// Queues the steps from `cell`, which has just been added to `region`. `bottleneck_id` is the
+    /// bottleneck of the path to `cell`.
+    fn queue_neighbours(&self, region: &mut WidestPathRegion, cell: Cell, bottleneck_id: u32) {
         let costmap = self.graph.costmap;
-        let (node, beside) = (costmap.index(cell), |d: Direction| {
-            cell.shifted(STEPS[d % 8].0, STEPS[d % 8].1)
-        });
-        let bans = region.graph.banned_moves(node);
-        // Elsewhere two straight steps do all that a diagonal one can.
+        let node = costmap.index(cell);
+        let banned_moves = region.graph.banned_moves(node);
+        // Away from one-way zones, two straight steps can replace any diagonal step.
         let needs_diagonals =
-            self.graph.model.diagonals && (bans != 0 || self.graph.is_at_zone_border(node));
-        for direction in (0..8).step_by(if needs_diagonals { 1 } else { 2 }) {
-            let (next, is_banned) = (beside(direction), bans >> direction & 1 == 1);
+            self.graph.model.diagonals && (banned_moves != 0 || self.graph.is_at_zone_border(node));
+        let direction_stride = if needs_diagonals { 1 } else { 2 };
+
+        for direction in (0..STEPS.len()).step_by(direction_stride) {
+            let next = neighbour(cell, direction);
+            let is_banned = banned_moves >> direction & 1 == 1;
             if !costmap.geometry().contains(next)
-                || region.states[costmap.index(next)] != 0
-                || is_banned && !self.may_go_against
+                || region.states[costmap.index(next)] != UNSEEN
+                || (is_banned && !self.may_go_against)
             {
                 continue;
             }
-            let own = (self.width_at)(next);
-            let sides = [1, 7]
-                .into_iter()
-                .filter(|_| direction % 2 == 1)
-                .map(|turn| (self.width_at)(beside(direction + turn)));
-            let width = sides
-                .chain(is_banned.then_some(Clearance::Against))
-                .fold(own, Clearance::min);
-            // Another step into it may be wider.
-            region.states[costmap.index(next)] = if width == own { QUEUED } else { 0 };
-            region.offer(next, width, bottleneck, direction as u8);
+            let cell_clearance = (self.width_at)(next);
+            let mut step_clearance = cell_clearance;
+            if direction % 2 == 1 {
+                // A diagonal step also needs room in the two cells that it passes between.
+                for beside in [direction + 1, direction - 1] {
+                    step_clearance = step_clearance.min((self.width_at)(neighbour(cell, beside)));
+                }
+            }
+            if is_banned {
+                step_clearance = step_clearance.min(Clearance::Against);
+            }
+            // If the step is narrower than the cell, another step into the cell may be wider. The
+            // cell then stays unseen, so that it can be queued again.
+            if step_clearance == cell_clearance {
+                region.states[costmap.index(next)] = QUEUED;
+            }
+            region.queue_step(next, step_clearance, bottleneck_id, direction as u8);
         }
     }
 }
 
-impl Region<'_> {
-    fn offer(&mut self, cell: Cell, width: Clearance, bottleneck: u32, direction: u8) {
-        let to_go = Reverse((cell.squared_distance(self.target) as f32).to_bits());
-        self.rim.push(Entry {
-            width,
-            to_go,
+/// The cell one step from `cell`. `direction` is taken modulo 8.
+fn neighbour(cell: Cell, direction: Direction) -> Cell {
+    let (dx, dy) = STEPS[direction % STEPS.len()];
+    cell.shifted(dx, dy)
+}
+
+/// The bottlenecks of the paths found so far. Many paths share one, so they refer to it by an id.
+/// Ids count from 1, which leaves 0 for [`NOT_IN_REGION`].
+#[derive(Default)]
+struct BottleneckList(Vec<Bottleneck>);
+
+impl BottleneckList {
+    /// Stores a bottleneck, and returns its id.
+    fn add(&mut self, bottleneck: Bottleneck) -> u32 {
+        self.0.push(bottleneck);
+        self.0.len() as u32
+    }
+
+    fn get(&self, id: u32) -> Bottleneck {
+        self.0[id as usize - 1]
+    }
+}
+
+/// The bottleneck id of a node that is not in the region.
+const NOT_IN_REGION: u32 = 0;
+/// The state of a node into which a step may still be queued.
+const UNSEEN: u8 = 0;
+/// The state of a node for which the widest possible step is in the queue.
+const QUEUED: u8 = 1;
+/// The state of a node that has been taken from the queue.
+const ADDED: u8 = 2;
+
+/// The cells that have been reached from one end.
+///
+/// `states` and `bottleneck_ids` are plain integers that start as zero, so the operating system
+/// provides their memory only where they are written.
+struct WidestPathRegion<'a> {
+    /// The graph, which is reversed for the region that grows from the goal.
+    graph: Graph<'a>,
+    /// A cell at the other end, towards which the region prefers to grow.
+    target: Cell,
+    /// The steps that lead out of the region.
+    boundary: BinaryHeap<BoundaryStep>,
+    /// For each node, [`UNSEEN`], [`QUEUED`] or [`ADDED`].
+    states: Vec<u8>,
+    /// For each node, the id of the bottleneck on the path to it, or [`NOT_IN_REGION`].
+    bottleneck_ids: Vec<u32>,
+}
+
+/// A step out of a region. Steps are ordered by their fields, from the first to the last, and the
+/// greatest is taken first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct BoundaryStep {
+    clearance: Clearance,
+    /// The squared distance to the region's target, as the bits of an `f32`. Those fit in 32 bits,
+    /// and have the same order as the distances.
+    distance_to_target: Reverse<u32>,
+    /// The node that the step enters.
+    node: u32,
+    /// The id of the bottleneck on the path before this step.
+    bottleneck_id: u32,
+    /// The direction of the step on the region's graph.
+    direction: u8,
+}
+
+impl WidestPathRegion<'_> {
+    fn queue_step(&mut self, cell: Cell, clearance: Clearance, bottleneck_id: u32, direction: u8) {
+        let squared_distance = cell.squared_distance(self.target) as f32;
+        self.boundary.push(BoundaryStep {
+            clearance,
+            distance_to_target: Reverse(squared_distance.to_bits()),
             node: self.graph.costmap.index(cell) as u32,
-            bottleneck,
+            bottleneck_id,
             direction,
         });
     }
 
-    fn take(&mut self) -> Option<Entry> {
-        let states = &mut self.states;
-        std::iter::from_fn(|| self.rim.pop())
-            .find(|entry| std::mem::replace(&mut states[entry.node as usize], TAKEN) != TAKEN)
+    /// Takes the widest step into a node that has not been added, and marks that node as added.
+    /// Returns `None` if the region cannot grow.
+    fn take_widest_step(&mut self) -> Option<BoundaryStep> {
+        while let Some(step) = self.boundary.pop() {
+            let state = &mut self.states[step.node as usize];
+            if *state != ADDED {
+                *state = ADDED;
+                return Some(step);
+            }
+        }
+        None
+    }
+
+    /// The direction in which the robot would take a step that has `direction` on the region's graph.
+    fn direction_of_travel(&self, direction: u8) -> Direction {
+        let direction = usize::from(direction);
+        if self.graph.is_reversed {
+            (direction + STEPS.len() / 2) % STEPS.len()
+        } else {
+            direction
+        }
     }
 }

@@ -1,28 +1,33 @@
-//! The costs from one cell to many.
+//! Dijkstra's algorithm on tiles: the costs from one cell to many. It is the frontier of Block A*
+//! with a heuristic of zero.
+
+use std::f64::consts::SQRT_2;
 
 use rustc_hash::FxHashMap;
 
-use super::backtrack::Descent;
-use super::frontier::{Pause, Wave};
-use super::heuristic::Estimate;
+use super::backtrack::Backtracker;
+use super::frontier::{ExpansionOutcome, Frontier, NO_COST_LIMIT};
+use super::heuristic::TileHeuristic;
+use super::tile_records::TileRecords;
 use super::{Limits, StopReason};
-use crate::costmap::cost::{Graph, STRAIGHT};
+use crate::costmap::cost::{Direction, Graph, STRAIGHT};
 use crate::grid::Cell;
 
-/// Visits between looks at the limits and the targets.
-const POLL_EVERY: u64 = 256;
+/// How many tiles are expanded between two checks of the limits and the targets.
+const EXPANSIONS_PER_BATCH: u64 = 256;
 
+/// A one-to-many search. It keeps the costs of its last run, and reuses its memory for the next.
 #[derive(Default)]
 pub(crate) struct Dijkstra {
-    pub(super) wave: Wave,
-    /// The straight and the diagonal steps from the source to the cells where measured paths have
-    /// changed tile. Paths soon merge, so most of each is known.
-    steps_to: FxHashMap<Cell, [u32; 2]>,
+    frontier: Frontier,
+    /// The steps from the source to each cell at which [`Self::measure`] has started to cross a tile.
+    /// Paths to different targets soon merge, so most of a path has usually been counted before.
+    steps_from_source: FxHashMap<Cell, StepCounts>,
 }
 
 impl Dijkstra {
-    /// Gives every cell that `source` reaches its cost.
-    pub(super) fn cover(
+    /// Computes the cost of every cell that can be reached from `source`.
+    pub(super) fn reach_all(
         &mut self,
         graph: &Graph,
         source: Cell,
@@ -31,7 +36,7 @@ impl Dijkstra {
         self.run(graph, source, limits, |_| false)
     }
 
-    /// Goes on until each target has its cost, or cannot be reached.
+    /// Searches from `source` until every target has its final cost or is known to be unreachable.
     pub fn reach(
         &mut self,
         graph: &Graph,
@@ -39,57 +44,107 @@ impl Dijkstra {
         targets: &[Cell],
         limits: Limits,
     ) -> Result<(), StopReason> {
-        let mut pending = targets.iter().peekable();
-        self.run(graph, source, limits, |wave| {
-            let is_final = |&&cell: &&Cell| {
-                wave.cost_at(graph, cell)
-                    .is_some_and(|cost| cost <= wave.floor())
-            };
-            while pending.next_if(is_final).is_some() {}
-            pending.peek().is_none()
+        let mut pending = targets;
+        self.run(graph, source, limits, |frontier| {
+            while let Some((&target, rest)) = pending.split_first() {
+                let is_final = frontier
+                    .cost_at(graph, target)
+                    .is_some_and(|cost| cost <= frontier.key_lower_bound());
+                if !is_final {
+                    return false;
+                }
+                pending = rest;
+            }
+            true
         })
     }
 
-    /// The cost and the length of the path to a target, in cells.
+    /// Returns `(cost, length)` of the path to a target of the last run, or `None` if the target was
+    /// not reached. Both are in cells: a straight step on free cells has cost 1 and length 1.
     pub fn measure(&mut self, graph: &Graph, target: Cell) -> Option<(f64, f64)> {
-        let mut descent = Descent::new(&self.wave, graph, target)?;
-        let (cost, mut steps, mut passed) = (descent.cost, [0u32; 2], Vec::new());
-        while !self.steps_to.contains_key(&descent.cell) {
-            passed.push((descent.cell, steps));
-            if !descent.cross_tile(|_, direction| steps[direction % 2] += 1) {
+        let mut backtracker = Backtracker::new(&self.frontier, graph, target)?;
+        let cost_cells = backtracker.cost as f64 / f64::from(STRAIGHT);
+
+        // Walk back to the source, or to a cell whose steps from the source are known.
+        let mut walked = StepCounts::default();
+        let mut passed_cells = Vec::new();
+        while !self.steps_from_source.contains_key(&backtracker.cell) {
+            passed_cells.push((backtracker.cell, walked));
+            if !backtracker.cross_tile(|_, direction| walked.count(direction)) {
                 break;
             }
         }
-        let rest = self.steps_to.get(&descent.cell).unwrap_or(&[0; 2]);
-        let [straight, diagonal] = [steps[0] + rest[0], steps[1] + rest[1]];
-        self.steps_to.extend(
-            passed
-                .into_iter()
-                .map(|(cell, after)| (cell, [straight - after[0], diagonal - after[1]])),
-        );
-        let length = f64::from(straight) + std::f64::consts::SQRT_2 * f64::from(diagonal);
-        Some((cost as f64 / f64::from(STRAIGHT), length))
+        let total = match self.steps_from_source.get(&backtracker.cell) {
+            Some(&known) => walked.plus(known),
+            None => walked,
+        };
+
+        let newly_known = passed_cells
+            .into_iter()
+            .map(|(cell, steps_to_target)| (cell, total.minus(steps_to_target)));
+        self.steps_from_source.extend(newly_known);
+        Some((cost_cells, total.length_cells()))
     }
 
+    /// The side costs that the last run found.
+    pub(super) fn records(&self) -> &TileRecords {
+        self.frontier.records()
+    }
+
+    /// Searches from `source` until no tile is open, or until `is_done` returns true after a batch.
     fn run(
         &mut self,
         graph: &Graph,
         source: Cell,
         limits: Limits,
-        mut is_done: impl FnMut(&Wave) -> bool,
+        mut is_done: impl FnMut(&Frontier) -> bool,
     ) -> Result<(), StopReason> {
         limits.check()?;
-        self.steps_to.clear();
-        self.wave.reset(graph);
-        self.wave.start(graph, &[source], &Estimate::NONE);
-        while self
-            .wave
-            .spread(graph, &Estimate::NONE, u64::MAX, POLL_EVERY)
-            != Pause::Settled
-            && !is_done(&self.wave)
-        {
+        self.steps_from_source.clear();
+        let heuristic = &TileHeuristic::ZERO;
+        let frontier = &mut self.frontier;
+        frontier.reset(graph);
+        frontier.add_sources(graph, &[source], heuristic);
+        loop {
+            let outcome = frontier.expand(graph, heuristic, NO_COST_LIMIT, EXPANSIONS_PER_BATCH);
+            if outcome == ExpansionOutcome::Finished || is_done(frontier) {
+                return Ok(());
+            }
             limits.check()?;
         }
-        Ok(())
+    }
+}
+
+/// The numbers of straight and diagonal steps in a part of a path.
+#[derive(Clone, Copy, Default)]
+struct StepCounts {
+    straight: u32,
+    diagonal: u32,
+}
+
+impl StepCounts {
+    /// Counts one step in `direction`.
+    fn count(&mut self, direction: Direction) {
+        let is_diagonal = direction % 2 == 1;
+        self.straight += u32::from(!is_diagonal);
+        self.diagonal += u32::from(is_diagonal);
+    }
+
+    fn plus(self, other: Self) -> Self {
+        Self {
+            straight: self.straight + other.straight,
+            diagonal: self.diagonal + other.diagonal,
+        }
+    }
+
+    fn minus(self, other: Self) -> Self {
+        Self {
+            straight: self.straight - other.straight,
+            diagonal: self.diagonal - other.diagonal,
+        }
+    }
+
+    fn length_cells(self) -> f64 {
+        f64::from(self.straight) + SQRT_2 * f64::from(self.diagonal)
     }
 }

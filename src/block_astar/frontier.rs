@@ -1,13 +1,14 @@
-//! Costs that spread from some cells, a tile at a time, cheapest first (after Yap et al.'s Block A*).
+//! The core of Block A* (Yap et al.): expands open tiles in the order of their keys.
 //!
-//! A visit crosses a tile, and hands each side that it has lowered to the neighbour there. That is
-//! queued under the least cost plus estimate of the lowered cells. Only the sides are stored.
+//! An expansion computes the cheapest paths across a tile, and passes each side that became cheaper
+//! to the neighbour that shares it. The neighbour is queued under the least cost plus heuristic of
+//! its lowered cells. Only the costs on the sides are stored. Those inside a tile are computed again
+//! when they are needed.
 //!
-//! Why it is exact: a tile is queued again whenever a side gets cheaper. So on a cheapest path, the
-//! last side cell to have its true cost is waiting in a tile whose key is at most the path's cost.
-//!
-//! Vectors hold 32 bits a cell, and a long path costs more. So a tile has a record for each *window*
-//! of costs that reaches it, counted from the window's start. Most searches stay in the first.
+//! Why it is exact: a tile is queued again whenever one of its sides becomes cheaper. Take a cheapest
+//! path to the goal, and the last side cell on it that already has its true cost. That cell belongs
+//! to an open tile, whose key is at most the cost of the path. So the goal's cost is final once no
+//! key is below it.
 #![expect(
     clippy::inline_always,
     reason = "vector code is compiled into its caller, for each processor"
@@ -15,351 +16,317 @@
 
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch, u32x8};
-use prefetch_index::prefetch_index;
 use rustc_hash::FxHashMap;
 
-use super::bucket_queue::OpenList;
-use super::heuristic::Estimate;
-use super::tile_sweep::{Field, NEVER, UNREACHED, cross, field, sides_of};
-use super::uniform_tile::{self, OpenTiles};
+use super::bucket_queue::BucketQueue;
+use super::heuristic::TileHeuristic;
+use super::tile_records::{NOT_QUEUED, TileRecord, TileRecords, WINDOW_SIZE};
+use super::tile_sweep::{self, CellCosts, NO_SOURCES, UNREACHED};
+use super::uniform_tile::{self, LocalDistanceTables};
 use crate::costmap::cost::Graph;
 use crate::grid::Cell;
-use crate::grid::tiles::{Line, NORTH, PITCH, SIZE, SOUTH, Sides, Tile, Tiling};
+use crate::grid::tiles::{Line, NORTH, PITCH, SIZE, SOUTH, Tile, Tiling};
 
-/// The dearest way across a tile adds under half of this, which stays below `NEVER`.
-const WINDOW: u32 = 1 << 29;
-const KEPT_FIELDS: usize = 1024;
+/// The cost limit with which [`Frontier::expand`] expands every open tile.
+pub(super) const NO_COST_LIMIT: u64 = u64::MAX;
+/// The most expansions of one search whose cell costs are cached.
+const CELL_COST_CACHE_SIZE: usize = 1024;
 
-#[repr(align(32))]
-pub(super) struct Record {
-    pub sides: Sides,
-    pub tile: Tile,
-    window: u32,
-    /// The number of the tile's record before this one, or 0.
-    earlier: u32,
-    /// The least under which it has been queued since its last visit.
-    key: u64,
-    /// A bit for each side that has been lowered since then.
-    changed: u8,
-    pub is_seeded: bool,
-    /// The number of the field that its last visit has left, or 0.
-    field: u16,
-}
-
-impl Record {
-    /// What its costs are counted from.
-    pub fn base(&self) -> u64 {
-        u64::from(self.window) * u64::from(WINDOW)
-    }
-}
-
-/// Its memory follows the area that it covers, and is used again.
+/// The state of one search: the side costs of the tiles that it has reached, and its open tiles.
+/// Its memory grows with the area reached, and is reused by the next search.
 #[derive(Default)]
-pub(crate) struct Wave {
-    tiling: Tiling,
-    /// For each tile the number of its latest record, counted from 1.
-    latest: Vec<u32>,
-    records: Vec<Record>,
-    /// A bit for each cell of a tile at which the wave starts.
-    seeds: FxHashMap<Tile, u64>,
-    /// Those of the first visits to tiles of mixed costs, which spare a short search most of its trace.
-    fields: Vec<Field>,
-    open: OpenList,
-    open_tiles: Option<OpenTiles>,
-    pub(super) visits: u64,
+pub(super) struct Frontier {
+    records: TileRecords,
+    /// For each tile that contains sources, their bits (see [`tile_sweep::cell_bit`]).
+    sources: FxHashMap<Tile, u64>,
+    /// The cell costs from the first expansions that swept a tile. With them, a short search can
+    /// backtrack without sweeping most of its tiles again.
+    cell_cost_cache: Vec<CellCosts>,
+    /// The indices of the open records. A record may be in the queue several times.
+    open: BucketQueue,
+    /// `None` until the first expansion with the current cost model.
+    distance_tables: Option<LocalDistanceTables>,
+    /// The number of expansions since the last call of [`Self::take_expansion_count`].
+    expansions: u64,
 }
 
-/// Why a wave has stopped spreading.
-#[derive(PartialEq, Eq)]
-pub(super) enum Pause {
-    /// No tile is left that could give a cost below the ceiling.
-    Settled,
-    /// It has just crossed the tile of the estimate's goal.
-    AtGoal,
-    OutOfVisits,
+/// Why [`Frontier::expand`] returned.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum ExpansionOutcome {
+    /// No open tile has a key below the cost limit.
+    Finished,
+    /// The tile of the heuristic's goal was just expanded, so the goal's cost may have fallen.
+    GoalTileExpanded,
+    /// The allowed number of tiles was expanded.
+    BatchEnded,
 }
 
-impl Wave {
-    pub(super) fn reset(&mut self, graph: &Graph) {
-        for record in self.records.drain(..) {
-            self.latest[self.tiling.index(record.tile)] = 0;
-        }
-        self.seeds.clear();
-        self.fields.clear();
-        self.tiling = Tiling::of(graph.costmap.geometry());
-        if self.latest.len() != self.tiling.tiles() {
-            self.latest = vec![0; self.tiling.tiles()];
-        }
-        self.open_tiles.take_if(|tiles| tiles.model != graph.model);
+impl Frontier {
+    /// Forgets all costs and sources, and prepares for a search on `graph`.
+    pub fn reset(&mut self, graph: &Graph) {
+        self.records.reset(Tiling::of(graph.costmap.geometry()));
+        self.sources.clear();
+        self.cell_cost_cache.clear();
+        self.distance_tables
+            .take_if(|tables| tables.model != graph.model);
     }
 
-    /// Starts from these passable cells, on top of what has been covered since the last reset. That
-    /// must have settled.
-    pub(super) fn start(&mut self, graph: &Graph, cells: &[Cell], estimate: &Estimate) {
-        debug_assert!(self.records.iter().all(|record| record.changed == 0));
-        self.open.reset();
+    /// Gives the cost 0 to `cells`, which must be passable, and expands their tiles.
+    ///
+    /// The costs found since the last reset are kept. No tile may still be open from earlier sources.
+    pub fn add_sources(&mut self, graph: &Graph, cells: &[Cell], heuristic: &TileHeuristic) {
+        debug_assert!(
+            self.records
+                .all()
+                .iter()
+                .all(|record| record.lowered_sides == 0)
+        );
+        self.open.clear();
         let mut tiles = Vec::new();
         for &cell in cells {
-            let (tile, [x, y]) = (Tile::of(cell), Tile::of(cell).spot(cell));
-            *self.seeds.entry(tile).or_default() |= 1 << (y * SIZE + x);
+            let tile = Tile::of(cell);
+            *self.sources.entry(tile).or_default() |= tile_sweep::cell_bit(tile.spot(cell));
             tiles.push(tile);
         }
-        tiles.sort_by_key(|&tile| self.tiling.index(tile));
+        let tiling = self.records.tiling();
+        tiles.sort_by_key(|&tile| tiling.index(tile));
         tiles.dedup();
         for tile in tiles {
-            let slot = self.slot(tile, 0);
-            self.records[slot].is_seeded = true;
-            let sides = sides_of(&self.field(graph, &self.records[slot]));
-            dispatch!(Level::new(), simd => self.hand_on(slot, sides.map(|side| side.simd_into(simd)), estimate));
-            self.visits += 1;
+            let index = self.records.find_or_add(tile, 0);
+            self.records[index].has_source = true;
+            let sides = tile_sweep::sides_of(&self.cell_costs(graph, &self.records[index]));
+            dispatch!(Level::new(), simd => {
+                self.relax_neighbours(index, sides.map(|side| side.simd_into(simd)), heuristic);
+            });
+            self.expansions += 1;
         }
     }
 
-    /// Makes at most `visits`, and leaves out the tiles whose keys reach `ceiling`.
-    pub(super) fn spread(
+    /// Expands at most `max_expansions` tiles. A tile whose key is `cost_limit` or more is dropped
+    /// from the queue without being expanded.
+    pub fn expand(
         &mut self,
         graph: &Graph,
-        estimate: &Estimate,
-        ceiling: u64,
-        visits: u64,
-    ) -> Pause {
-        let open_tiles = self
-            .open_tiles
-            .take()
-            .unwrap_or_else(|| dispatch!(Level::new(), simd => OpenTiles::new(simd, graph)));
-        let last = self.visits + visits;
-        let pause = dispatch!(Level::new(), simd => self.run(simd, (graph, &open_tiles), estimate, ceiling, last));
-        self.open_tiles = Some(open_tiles);
-        pause
+        heuristic: &TileHeuristic,
+        cost_limit: u64,
+        max_expansions: u64,
+    ) -> ExpansionOutcome {
+        // The tables are moved out of `self`, so that they can be read while `self` changes.
+        let tables = match self.distance_tables.take() {
+            Some(tables) => tables,
+            None => dispatch!(Level::new(), simd => LocalDistanceTables::new(simd, graph)),
+        };
+        let outcome = dispatch!(Level::new(), simd => {
+            self.expand_with_simd(simd, graph, &tables, heuristic, cost_limit, max_expansions)
+        });
+        self.distance_tables = Some(tables);
+        outcome
     }
 
+    /// The loop of [`Self::expand`], which is compiled once for each instruction set.
     #[inline(always)]
-    fn run<S: Simd>(
+    fn expand_with_simd<S: Simd>(
         &mut self,
         simd: S,
-        (graph, open_tiles): (&Graph, &OpenTiles),
-        estimate: &Estimate,
-        ceiling: u64,
-        last_visit: u64,
-    ) -> Pause {
-        let goal = estimate.goal().map(Tile::of);
-        while self.visits < last_visit {
-            let Some(slot) = self.open.pop().filter(|_| self.open.floor() < ceiling) else {
-                return Pause::Settled;
+        graph: &Graph,
+        tables: &LocalDistanceTables,
+        heuristic: &TileHeuristic,
+        cost_limit: u64,
+        max_expansions: u64,
+    ) -> ExpansionOutcome {
+        let goal_tile = heuristic.goal().map(Tile::of);
+        let batch_end = self.expansions + max_expansions;
+        while self.expansions < batch_end {
+            let Some(index) = self.open.pop() else {
+                return ExpansionOutcome::Finished;
             };
-            let record = &mut self.records[slot];
-            if record.key >= ceiling {
+            if self.open.key_lower_bound() >= cost_limit {
+                return ExpansionOutcome::Finished;
+            }
+            let record = &self.records[index];
+            // This also skips a stale queue entry, whose record has the key `NOT_QUEUED`.
+            if record.key >= cost_limit {
                 continue;
             }
             if !self.open.is_due(record.key) {
-                self.open.push(record.key, slot);
+                self.open.push(record.key, index);
                 continue;
             }
             let tile = record.tile;
-            self.visit(simd, (graph, open_tiles), slot, estimate);
-            if Some(tile) == goal {
-                return Pause::AtGoal;
+            self.expand_tile(simd, graph, tables, index, heuristic);
+            if Some(tile) == goal_tile {
+                return ExpansionOutcome::GoalTileExpanded;
             }
         }
-        Pause::OutOfVisits
+        ExpansionOutcome::BatchEnded
     }
 
+    /// Expands the record at `index`.
     #[inline(always)]
-    fn visit<S: Simd>(
+    fn expand_tile<S: Simd>(
         &mut self,
         simd: S,
-        (graph, open_tiles): (&Graph, &OpenTiles),
-        slot: usize,
-        estimate: &Estimate,
+        graph: &Graph,
+        tables: &LocalDistanceTables,
+        index: usize,
+        heuristic: &TileHeuristic,
     ) {
-        let record = &mut self.records[slot];
-        let (tile, changed) = (record.tile, std::mem::take(&mut record.changed));
-        record.key = u64::MAX;
-        for side in [SOUTH, NORTH] {
-            prefetch_index(&self.latest, self.tiling.index(tile.beyond(side)));
-        }
-        estimate.prefetch(tile, changed);
-        let lowered = if let Some(ways) = graph
+        let tile = self.records[index].tile;
+        // The look-ups for the west and east neighbours are next to this tile's in memory.
+        self.records.prefetch(tile.beyond(SOUTH));
+        self.records.prefetch(tile.beyond(NORTH));
+
+        let record = &mut self.records[index];
+        let lowered_sides = std::mem::take(&mut record.lowered_sides);
+        record.key = NOT_QUEUED;
+        // The heuristic of the lowered sides has been read already, when they were lowered.
+        heuristic.prefetch_except(tile, lowered_sides);
+
+        let distances = graph
             .uniform_cost(tile)
-            .and_then(|cost| open_tiles.ways_over(cost))
-        {
-            uniform_tile::cross(simd, ways, &record.sides, changed)
+            .and_then(|value| tables.for_costmap_value(value));
+        let new_sides = if let Some(distances) = distances {
+            uniform_tile::relax_sides(simd, distances, &record.sides, lowered_sides)
         } else {
-            let [rows, columns] = cross(simd, graph, tile, &record.sides, changed);
-            record.field = 0;
-            if self.fields.len() < KEPT_FIELDS {
-                self.fields.push(rows.map(Line::from));
-                record.field = self.fields.len() as u16;
+            let [rows, columns] =
+                tile_sweep::sweep_from_sides(simd, graph, tile, &record.sides, lowered_sides);
+            record.cache_number = 0;
+            if self.cell_cost_cache.len() < CELL_COST_CACHE_SIZE {
+                self.cell_cost_cache.push(rows.map(Line::from));
+                record.cache_number = self.cell_cost_cache.len() as u16;
             }
             [rows[0], rows[PITCH], columns[0], columns[PITCH]]
         };
-        self.hand_on(slot, lowered, estimate);
-        self.visits += 1;
+        self.relax_neighbours(index, new_sides, heuristic);
+        self.expansions += 1;
     }
 
-    /// Stores a tile's sides, and offers each neighbour the cells that have become cheaper.
+    /// Stores `new_sides` in the record at `index`, and passes each side that became cheaper to the
+    /// neighbour that shares it.
     #[inline(always)]
-    fn hand_on<S: Simd>(&mut self, slot: usize, lowered: [u32x8<S>; 4], estimate: &Estimate) {
-        let record = &mut self.records[slot];
-        let (simd, tile, window, mut changed) = (lowered[0].simd, record.tile, record.window, 0u8);
-        for (side, (known, lowered)) in record.sides.iter_mut().zip(lowered).enumerate() {
-            changed |= u8::from(lowered.simd_eq(*known).any_false()) << side;
-            *known = lowered.into();
+    fn relax_neighbours<S: Simd>(
+        &mut self,
+        index: usize,
+        new_sides: [u32x8<S>; 4],
+        heuristic: &TileHeuristic,
+    ) {
+        let simd = new_sides[0].simd;
+        let record = &mut self.records[index];
+        let tile = record.tile;
+        let window = record.window;
+        let mut cheaper_sides = 0u8;
+        for (side, (stored, new)) in record.sides.iter_mut().zip(new_sides).enumerate() {
+            cheaper_sides |= u8::from(new.simd_eq(*stored).any_false()) << side;
+            *stored = new.into();
         }
-        while changed != 0 {
-            let side = changed.trailing_zeros() as usize % 4;
-            changed &= changed - 1;
-            let costs = u32x8::simd_from(simd, self.records[slot].sides[side]);
-            let is_beyond = (costs - WINDOW).simd_lt(NEVER - WINDOW);
-            if is_beyond.all_false() {
-                self.offer((tile.beyond(side), window), side ^ 1, costs, estimate);
+
+        while cheaper_sides != 0 {
+            // Take the lowest bit. The `% 4` lets the compiler drop the bounds checks.
+            let side = cheaper_sides.trailing_zeros() as usize % 4;
+            cheaper_sides &= cheaper_sides - 1;
+            let neighbour = tile.beyond(side);
+            let opposite_side = side ^ 1;
+            let costs = u32x8::simd_from(simd, self.records[index].sides[side]);
+            // The subtraction wraps, so this tests `WINDOW_SIZE <= cost && cost < UNREACHED`.
+            let is_in_next_window = (costs - WINDOW_SIZE).simd_lt(UNREACHED - WINDOW_SIZE);
+            if is_in_next_window.all_false() {
+                self.relax_side(neighbour, window, opposite_side, costs, heuristic);
                 continue;
             }
-            let never = u32x8::splat(simd, NEVER);
-            self.offer(
-                (tile.beyond(side), window),
-                side ^ 1,
-                is_beyond.select(never, costs),
-                estimate,
-            );
-            self.offer(
-                (tile.beyond(side), window + 1),
-                side ^ 1,
-                is_beyond.select(costs - WINDOW, never),
-                estimate,
+            let unreached = u32x8::splat(simd, UNREACHED);
+            let in_this_window = is_in_next_window.select(unreached, costs);
+            self.relax_side(neighbour, window, opposite_side, in_this_window, heuristic);
+            let in_next_window = is_in_next_window.select(costs - WINDOW_SIZE, unreached);
+            self.relax_side(
+                neighbour,
+                window + 1,
+                opposite_side,
+                in_next_window,
+                heuristic,
             );
         }
     }
 
+    /// Lowers the costs on one side of a tile to `costs`, in the lanes where those are cheaper.
+    /// Queues the tile if that gives it a lower key.
     #[inline(always)]
-    fn offer<S: Simd>(
+    fn relax_side<S: Simd>(
         &mut self,
-        (tile, window): (Tile, u32),
+        tile: Tile,
+        window: u32,
         side: usize,
         costs: u32x8<S>,
-        estimate: &Estimate,
+        heuristic: &TileHeuristic,
     ) {
-        let slot = self.slot(tile, window);
-        let record = &mut self.records[slot];
-        let lowered = costs.min(record.sides[side]);
-        let is_same = lowered.simd_eq(record.sides[side]);
-        if is_same.all_true() {
+        let simd = costs.simd;
+        let index = self.records.find_or_add(tile, window);
+        let record = &mut self.records[index];
+        let new_costs = costs.min(record.sides[side]);
+        let is_unchanged = new_costs.simd_eq(record.sides[side]);
+        if is_unchanged.all_true() {
             return;
         }
-        (record.sides[side], record.changed) = (lowered.into(), record.changed | 1 << side);
-        let totals = costs + estimate.on_side(costs.simd, tile, side);
-        let key = record.base() + u64::from(is_same.select(totals | u32::MAX, totals).reduce_min());
+        record.sides[side] = new_costs.into();
+        record.lowered_sides |= 1 << side;
+
+        let totals = costs + heuristic.on_side(simd, tile, side);
+        let lowered_totals = is_unchanged.select(u32x8::splat(simd, u32::MAX), totals);
+        let key = record.base_cost() + u64::from(lowered_totals.reduce_min());
         if key < record.key {
             record.key = key;
-            self.open.push(key, slot);
+            self.open.push(key, index);
         }
     }
 
-    #[inline]
-    fn slot(&mut self, tile: Tile, window: u32) -> usize {
-        let latest = (self.latest[self.tiling.index(tile)] as usize).wrapping_sub(1);
-        match self.records.get(latest) {
-            Some(record) if record.window == window => latest,
-            None => self.add(tile, window, UNREACHED),
-            Some(_) => self.slot_in_another_window(tile, window),
-        }
+    /// Returns the number of expansions since the last call.
+    pub fn take_expansion_count(&mut self) -> u64 {
+        std::mem::take(&mut self.expansions)
     }
 
-    /// A new record takes over what the lower windows have reached, so the wave does not flow back.
-    /// Those cells then seem dearer than they are, and the lower window carries their true costs on.
-    #[cold]
-    fn slot_in_another_window(&mut self, tile: Tile, window: u32) -> usize {
-        if let Some(slot) = self
-            .slots(tile)
-            .find(|&slot| self.records[slot].window == window)
-        {
-            return slot;
-        }
-        let (mut sides, base) = (UNREACHED, u64::from(window) * u64::from(WINDOW));
-        for lower in self
-            .records_of(tile)
-            .filter(|record| record.window < window)
-        {
-            let pairs = sides
-                .as_flattened_mut()
-                .iter_mut()
-                .zip(lower.sides.as_flattened());
-            for (cost, &known) in pairs.filter(|(_, known)| **known < NEVER) {
-                *cost = ((lower.base() + u64::from(known)).saturating_sub(base) as u32).min(*cost);
-            }
-        }
-        self.add(tile, window, sides)
-    }
-
-    #[inline]
-    fn add(&mut self, tile: Tile, window: u32, sides: Sides) -> usize {
-        let slot = self.records.len();
-        let earlier = std::mem::replace(&mut self.latest[self.tiling.index(tile)], slot as u32 + 1);
-        self.records.push(Record {
-            sides,
-            tile,
-            window,
-            earlier,
-            key: u64::MAX,
-            changed: 0,
-            is_seeded: false,
-            field: 0,
-        });
-        slot
-    }
-
-    fn slots(&self, tile: Tile) -> impl Iterator<Item = usize> {
-        let slot = |number: u32| (number as usize).checked_sub(1);
-        std::iter::successors(slot(self.latest[self.tiling.index(tile)]), move |&last| {
-            slot(self.records[last].earlier)
-        })
-    }
-
-    pub(super) fn records_of(&self, tile: Tile) -> impl Iterator<Item = &Record> {
-        self.slots(tile).map(|slot| &self.records[slot])
-    }
-
-    pub(super) fn records(&self) -> &[Record] {
+    pub fn records(&self) -> &TileRecords {
         &self.records
     }
 
-    /// No tile that is still queued has a lower key.
-    pub(super) fn floor(&self) -> u64 {
-        self.open.floor()
+    /// A lower bound on the keys of the tiles that are still queued.
+    pub fn key_lower_bound(&self) -> u64 {
+        self.open.key_lower_bound()
     }
 
-    /// The costs inside a record's tile.
-    pub(super) fn field(&self, graph: &Graph, record: &Record) -> Field {
-        match self.fields.get(usize::from(record.field).wrapping_sub(1)) {
-            _ if record.is_seeded => {
-                field(graph, record.tile, &record.sides, self.seeds[&record.tile])
-            }
-            Some(kept) if record.changed == 0 => *kept,
-            _ => field(graph, record.tile, &record.sides, 0),
+    /// The costs of all cells of a record's tile, counted from the record's base cost.
+    pub fn cell_costs(&self, graph: &Graph, record: &TileRecord) -> CellCosts {
+        if record.has_source {
+            let sources = self.sources[&record.tile];
+            return tile_sweep::cell_costs(graph, record.tile, &record.sides, sources);
+        }
+        // If nothing was cached, the subtraction wraps to an index that is out of range.
+        let cache_index = usize::from(record.cache_number).wrapping_sub(1);
+        match self.cell_cost_cache.get(cache_index) {
+            Some(cached) if record.lowered_sides == 0 => *cached,
+            _ => tile_sweep::cell_costs(graph, record.tile, &record.sides, NO_SOURCES),
         }
     }
 
-    /// That of the best path so far.
-    pub(super) fn cost_at(&self, graph: &Graph, cell: Cell) -> Option<u64> {
-        let [x, y] = Tile::of(cell).spot(cell);
-        let cost = |record: &Record| {
-            Some(self.field(graph, record)[y][x])
-                .filter(|&cost| cost < NEVER)
-                .map(|cost| record.base() + u64::from(cost))
-        };
-        self.records_of(Tile::of(cell)).filter_map(cost).min()
+    /// The cost of the cheapest path to `cell` found so far, or `None` if it has not been reached.
+    pub fn cost_at(&self, graph: &Graph, cell: Cell) -> Option<u64> {
+        let tile = Tile::of(cell);
+        let [x, y] = tile.spot(cell);
+        self.records
+            .of_tile(tile)
+            .filter_map(|record| record.absolute_cost(self.cell_costs(graph, record)[y][x]))
+            .min()
     }
 
-    /// The cells of the tiles that have been crossed, as far as they were reached.
-    pub(super) fn cells<'a>(&'a self, graph: &'a Graph) -> impl Iterator<Item = Cell> + 'a {
+    /// The reached cells of all tiles that are not open. A cell on a side may appear more than once.
+    pub fn reached_cells<'a>(&'a self, graph: &'a Graph) -> impl Iterator<Item = Cell> + 'a {
         self.records
+            .all()
             .iter()
-            .filter(|record| record.changed == 0)
+            .filter(|record| record.lowered_sides == 0)
             .flat_map(move |record| {
-                let field = self.field(graph, record);
+                let costs = self.cell_costs(graph, record);
                 let spots = (0..SIZE * SIZE).map(|index| [index % SIZE, index / SIZE]);
                 spots
-                    .filter(move |&[x, y]| field[y][x] < NEVER)
+                    .filter(move |&[x, y]| costs[y][x] < UNREACHED)
                     .map(|spot| record.tile.cell(spot))
             })
     }

@@ -1,4 +1,4 @@
-//! The cells at which a path may end.
+//! The goal area: the cells within the goal's tolerance, at which a path may end.
 
 use rustc_hash::FxHashSet;
 
@@ -6,101 +6,164 @@ use crate::costmap::cost::Graph;
 use crate::grid::{Cell, Geometry, GridPoint, Point, Rect, STEPS};
 use crate::params::SearchSettings;
 
-/// A goal on the map, and the disc or square of its tolerance.
+/// The distance from a cell's centre to its edges, in cells.
+const HALF_CELL: f64 = 0.5;
+/// A circle of this many half widths contains a square, because the factor is above √2.
+const CIRCLE_AROUND_SQUARE: f64 = 1.5;
+/// The outer radius of the first ring of cells around the goal.
+const FIRST_RING_RADIUS_CELLS: f64 = 16.0;
+/// The factor by which the outer radius grows from one ring to the next.
+const RING_GROWTH: f64 = 1.5;
+
+/// A goal on the map, with the disc or square of its tolerance.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) struct GoalArea {
     goal: GridPoint,
-    /// In cells.
-    tolerance: f64,
+    /// The radius of the disc, or half the width of the square.
+    tolerance_cells: f64,
     is_square: bool,
 }
 
+/// The distances d from the goal with `inner_cells` < d ≤ `outer_cells`.
+#[derive(Clone, Copy)]
+struct DistanceRing {
+    inner_cells: f64,
+    outer_cells: f64,
+}
+
 impl GoalArea {
+    /// Returns `None` if the goal is off the map.
     pub fn new(geometry: &Geometry, goal: Point, search: &SearchSettings) -> Option<Self> {
-        let goal = Some(geometry.grid_point(goal)).filter(|&goal| geometry.covers(goal))?;
-        let tolerance = search.tolerance / geometry.resolution();
+        let goal = geometry.grid_point(goal);
+        if !geometry.covers(goal) {
+            return None;
+        }
+        let tolerance_cells = search.tolerance / geometry.resolution();
         Some(Self {
             goal,
-            tolerance,
-            is_square: search.square_tolerance && tolerance > 0.0,
+            tolerance_cells,
+            is_square: search.square_tolerance && tolerance_cells > 0.0,
         })
     }
 
+    /// Whether `cell` is within the tolerance. The cell that contains the goal always is.
     pub fn contains(self, cell: Cell) -> bool {
         let offset = cell.centre() - self.goal;
-        // NavFn takes any cell that its square touches.
-        let is_near = if self.is_square {
-            offset.amax() <= self.tolerance + 0.5
+        let is_within_tolerance = if self.is_square {
+            // As in NavFn, every cell that the square touches counts.
+            offset.amax() <= self.tolerance_cells + HALF_CELL
         } else {
-            offset.norm() <= self.tolerance
+            offset.norm() <= self.tolerance_cells
         };
-        is_near || cell == Cell::containing(self.goal)
+        is_within_tolerance || cell == Cell::containing(self.goal)
     }
 
-    /// The passable cells: the goal's own, then the others.
-    pub(super) fn rings<'a>(self, graph: &'a Graph) -> impl Iterator<Item = Vec<Cell>> + 'a {
-        let own = Cell::containing(self.goal);
-        let others = self.nearest_first(graph.costmap.geometry().bounds(), |cell| {
-            graph.is_passable(cell)
-        });
-        std::iter::once(Vec::from_iter(graph.is_passable(own).then_some(own))).chain(others)
+    /// The passable cells of the area, in groups, in order of preference. The first group holds only
+    /// the goal's own cell, if that is passable. The others are the rings of [`Self::nearest_first`],
+    /// in which the goal's cell may appear again.
+    pub(super) fn passable_rings<'a>(
+        self,
+        graph: &'a Graph,
+    ) -> impl Iterator<Item = Vec<Cell>> + 'a {
+        let goal_cell = Cell::containing(self.goal);
+        let first_group = if graph.is_passable(goal_cell) {
+            vec![goal_cell]
+        } else {
+            Vec::new()
+        };
+        let bounds = graph.costmap.geometry().bounds();
+        let rings = self.nearest_first(bounds, |cell| graph.is_passable(cell));
+        std::iter::once(first_group).chain(rings)
     }
 
-    /// The cells at which a path may end, in order of preference. Those are left out from which the
-    /// first can be reached within the area, since no path would stop at them.
+    /// The cells at which a path may end, in order of preference.
+    ///
+    /// A cell is left out if the most preferred cell can be reached from it within the area. A path
+    /// would never end at such a cell, because it could go on to the preferred one.
     pub fn ends(self, graph: &Graph) -> Vec<Cell> {
-        let mut cells: Vec<Cell> = self.rings(graph).flatten().collect();
-        let Some(&first) = cells.first() else {
+        let mut cells: Vec<Cell> = self.passable_rings(graph).flatten().collect();
+        let Some(&preferred) = cells.first() else {
             return cells;
         };
-        let mut cut_off: FxHashSet<Cell> = cells
+
+        // A flood fill backwards from the preferred cell removes every cell that can reach it.
+        let mut disconnected: FxHashSet<Cell> = cells
             .iter()
             .copied()
-            .filter(|&cell| cell != first)
+            .filter(|&cell| cell != preferred)
             .collect();
-        let (reversed, mut front) = (graph.reversed(), vec![first]);
-        while let Some(cell) = front.pop() {
-            let before = reversed
-                .legal_moves(graph.costmap.index(cell))
-                .map(|d| cell.shifted(STEPS[d].0, STEPS[d].1));
-            front.extend(before.filter(|cell| cut_off.remove(cell)));
+        let reversed = graph.reversed();
+        let mut stack = vec![preferred];
+        while let Some(cell) = stack.pop() {
+            for direction in reversed.legal_moves(graph.costmap.index(cell)) {
+                let (dx, dy) = STEPS[direction];
+                let predecessor = cell.shifted(dx, dy);
+                if disconnected.remove(&predecessor) {
+                    stack.push(predecessor);
+                }
+            }
         }
-        cells.retain(|cell| cut_off.remove(cell));
-        cells.insert(0, first);
+
+        cells.retain(|cell| disconnected.remove(cell));
+        cells.insert(0, preferred);
         cells
     }
 
-    /// The chosen cells within the tolerance. They come in rings, so that a large one costs nothing
-    /// until it is needed.
+    /// The cells of the area that lie in `bounds` and pass `is_wanted`, nearest to the goal first.
+    ///
+    /// They come in rings of growing radius. Each ring is computed only when it is asked for, so a
+    /// large tolerance takes no time unless it is needed.
     pub fn nearest_first(
         self,
         bounds: Rect,
-        chosen: impl Fn(Cell) -> bool,
+        is_wanted: impl Fn(Cell) -> bool,
     ) -> impl Iterator<Item = Vec<Cell>> {
-        const RING_WIDTH: f64 = 16.0;
-        let own = Cell::containing(self.goal);
-        let distance = move |cell: &Cell| (cell.centre() - self.goal).norm();
-        let radius = if self.is_square {
-            1.5 * (self.tolerance + 0.5)
-        } else {
-            self.tolerance
-        };
-        let radius = radius.min((bounds.x1 + bounds.y1) as f64);
-        let edges = std::iter::successors(Some((-1.0, RING_WIDTH)), |&(_, outer)| {
-            Some((outer, 1.5 * outer))
-        });
-        edges
-            .take_while(move |&(inner, _)| inner < radius)
-            .map(move |(inner, outer)| {
-                let outer = outer.min(radius);
-                let mut ring: Vec<Cell> = (Rect::of(own)
-                    .grown(outer.ceil() as usize, bounds)
-                    .cells())
-                .filter(|cell| chosen(*cell) && inner < distance(cell) && distance(cell) <= outer)
-                .filter(|cell| self.contains(*cell))
+        let goal_cell = Cell::containing(self.goal);
+        let distance = move |cell: Cell| (cell.centre() - self.goal).norm();
+        self.rings(bounds).map(move |ring| {
+            let square = Rect::of(goal_cell).grown(ring.outer_cells.ceil() as usize, bounds);
+            let mut cells: Vec<Cell> = square
+                .cells()
+                .filter(|&cell| {
+                    is_wanted(cell) && ring.contains(distance(cell)) && self.contains(cell)
+                })
                 .collect();
-                ring.sort_by(|a, b| distance(a).total_cmp(&distance(b)));
-                ring
+            cells.sort_by(|&a, &b| distance(a).total_cmp(&distance(b)));
+            cells
+        })
+    }
+
+    /// Rings that together cover the part of the area within `bounds`, innermost first.
+    fn rings(self, bounds: Rect) -> impl Iterator<Item = DistanceRing> {
+        let area_radius = if self.is_square {
+            CIRCLE_AROUND_SQUARE * (self.tolerance_cells + HALF_CELL)
+        } else {
+            self.tolerance_cells
+        };
+        // No two cells of the map are farther apart than its width plus its height.
+        let max_radius = area_radius.min((bounds.x1 + bounds.y1) as f64);
+        let first = DistanceRing {
+            // The inner radius is negative, so that the first ring includes the distance 0.
+            inner_cells: -1.0,
+            outer_cells: FIRST_RING_RADIUS_CELLS,
+        };
+        let next = |ring: &DistanceRing| {
+            Some(DistanceRing {
+                inner_cells: ring.outer_cells,
+                outer_cells: RING_GROWTH * ring.outer_cells,
             })
+        };
+        std::iter::successors(Some(first), next)
+            .take_while(move |ring| ring.inner_cells < max_radius)
+            .map(move |ring| DistanceRing {
+                inner_cells: ring.inner_cells,
+                outer_cells: ring.outer_cells.min(max_radius),
+            })
+    }
+}
+
+impl DistanceRing {
+    fn contains(self, distance_cells: f64) -> bool {
+        self.inner_cells < distance_cells && distance_cells <= self.outer_cells
     }
 }

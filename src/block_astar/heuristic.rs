@@ -1,4 +1,4 @@
-//! Estimates of the cost to the goal.
+//! The A* heuristic: estimates of the cost to the goal, for the 8 cells of a side at once.
 #![expect(
     clippy::inline_always,
     reason = "vector code is compiled into its caller, for each processor"
@@ -7,83 +7,103 @@
 use fearless_simd::prelude::*;
 use fearless_simd::{f32x8, i32x8, u32x8};
 
-use super::landmarks::Bounds;
+use super::landmarks::LandmarkBounds;
 use crate::costmap::cost::{DIAGONAL, STRAIGHT};
 use crate::grid::Cell;
 use crate::grid::tiles::{Tile, WEST, spot_on};
 use crate::params::Heuristic;
 
-/// No more cells than this count along an axis, so that an estimate fits in 31 bits.
-const FARTHEST: i32 = 38_000;
-/// A little short, since rounding must never raise an estimate.
-const STRAIGHT_OR_LESS: f32 = STRAIGHT as f32 * (1.0 - 4.0 * f32::EPSILON);
+/// The distance along each axis is capped at this, so that every estimate fits in 31 bits.
+const MAX_AXIS_DISTANCE_CELLS: i32 = 38_000;
+/// Slightly less than the cost of a straight step, so that rounding in `f32` never makes the
+/// Euclidean estimate too high.
+const STRAIGHT_ROUNDED_DOWN: f32 = STRAIGHT as f32 * (1.0 - 4.0 * f32::EPSILON);
 
-/// The chosen distance on free cells, raised to the landmark bound wherever that is larger.
-pub(super) struct Estimate<'a> {
+/// The heuristic of one search. An estimate is the cost of the Euclidean, octile or Manhattan
+/// distance on free cells, or the landmark bound if that is higher.
+pub(super) struct TileHeuristic<'a> {
+    /// The goal and the measure of distance to it. With `None`, every estimate is zero.
     target: Option<(Cell, Heuristic)>,
-    landmarks: Option<Bounds<'a>>,
+    landmarks: Option<LandmarkBounds<'a>>,
 }
 
-impl<'a> Estimate<'a> {
-    /// Zero everywhere, for a wave that spreads evenly.
-    pub const NONE: Self = Self {
+impl<'a> TileHeuristic<'a> {
+    /// The heuristic that is zero everywhere, which turns A* into Dijkstra's algorithm.
+    pub const ZERO: Self = Self {
         target: None,
         landmarks: None,
     };
 
-    pub fn new(goal: Cell, kind: Heuristic, landmarks: Option<Bounds<'a>>) -> Self {
-        // Tables raise the estimate to the best bound that is known, and octile is never below Euclid.
-        let kind = if landmarks.is_some() && kind == Heuristic::Euclidean {
+    pub fn new(goal: Cell, metric: Heuristic, landmarks: Option<LandmarkBounds<'a>>) -> Self {
+        // With landmarks the estimate is the best known lower bound, and the octile distance is
+        // never below the Euclidean distance.
+        let metric = if landmarks.is_some() && metric == Heuristic::Euclidean {
             Heuristic::Octile
         } else {
-            kind
+            metric
         };
         Self {
-            target: Some((goal, kind)),
+            target: Some((goal, metric)),
             landmarks,
         }
     }
 
+    /// The goal, or `None` for [`Self::ZERO`].
     pub fn goal(&self) -> Option<Cell> {
         self.target.map(|(goal, _)| goal)
     }
 
-    /// Gets ready for the sides of a tile, but those whose bits are in `skipped`.
+    /// Asks the processor to load the landmark data for the sides of a tile, except for the sides
+    /// whose bits are in `skipped_sides`.
     #[inline(always)]
-    pub fn prefetch(&self, tile: Tile, skipped: u8) {
-        if let Some(bounds) = &self.landmarks {
-            (0..4)
-                .filter(|side| skipped >> side & 1 == 0)
-                .for_each(|side| bounds.prefetch(tile, side));
+    pub fn prefetch_except(&self, tile: Tile, skipped_sides: u8) {
+        if let Some(landmarks) = &self.landmarks {
+            for side in 0..4 {
+                if skipped_sides >> side & 1 == 0 {
+                    landmarks.prefetch(tile, side);
+                }
+            }
         }
     }
 
+    /// The estimated cost to the goal from each cell of a side.
     #[inline(always)]
     pub fn on_side<S: Simd>(&self, simd: S, tile: Tile, side: usize) -> u32x8<S> {
-        let Some((goal, kind)) = self.target else {
+        let Some((goal, metric)) = self.target else {
             return u32x8::splat(simd, 0);
         };
-        let first = tile.cell(spot_on(side, 0));
-        let (dx, dy) = (first.x - goal.x, first.y - goal.y);
-        let (along, across) = if side < WEST { (dx, dy) } else { (dy, dx) };
-        let along = (i32x8::from_fn(simd, |worker| worker as i32) + along)
-            .abs()
-            .min(FARTHEST);
-        let across = i32x8::splat(simd, across.abs().min(FARTHEST));
-        let (straight, diagonal) = (STRAIGHT as i32, DIAGONAL as i32);
-        let distance = match kind {
-            Heuristic::Euclidean => {
-                let (along, across): (f32x8<S>, f32x8<S>) = (along.to_float(), across.to_float());
-                ((along * along + across * across).sqrt() * STRAIGHT_OR_LESS).to_int()
-            }
-            Heuristic::Octile => {
-                along.max(across) * straight + along.min(across) * (diagonal - straight)
-            }
-            Heuristic::Manhattan => (along + across) * straight,
-        };
+        let first_cell = tile.cell(spot_on(side, 0));
+        let dx = first_cell.x - goal.x;
+        let dy = first_cell.y - goal.y;
+        let is_row = side < WEST;
+        let offset_along = if is_row { dx } else { dy };
+        let offset_across = if is_row { dy } else { dx };
+
+        let lanes = i32x8::from_fn(simd, |lane| lane as i32);
+        let cells_along = (lanes + offset_along).abs().min(MAX_AXIS_DISTANCE_CELLS);
+        let cells_across = i32x8::splat(simd, offset_across.abs().min(MAX_AXIS_DISTANCE_CELLS));
+        let estimates = free_space_cost(metric, cells_along, cells_across);
         match &self.landmarks {
-            Some(bounds) => bounds.raise(distance, tile, side).cast_unsigned(),
-            None => distance.cast_unsigned(),
+            Some(landmarks) => landmarks.raise(estimates, tile, side).cast_unsigned(),
+            None => estimates.cast_unsigned(),
         }
+    }
+}
+
+/// The cost of travelling on free cells, given the distances in cells along the two axes.
+#[inline(always)]
+fn free_space_cost<S: Simd>(metric: Heuristic, along: i32x8<S>, across: i32x8<S>) -> i32x8<S> {
+    let straight = STRAIGHT as i32;
+    let diagonal = DIAGONAL as i32;
+    match metric {
+        Heuristic::Euclidean => {
+            let along: f32x8<S> = along.to_float();
+            let across: f32x8<S> = across.to_float();
+            ((along * along + across * across).sqrt() * STRAIGHT_ROUNDED_DOWN).to_int()
+        }
+        Heuristic::Octile => {
+            along.max(across) * straight + along.min(across) * (diagonal - straight)
+        }
+        Heuristic::Manhattan => (along + across) * straight,
     }
 }

@@ -1,45 +1,57 @@
-//! Builds landmark tables. Where the landmarks stand decides how tight their bounds are, never whether they hold.
+//! Chooses the landmarks and fills their tables, with one run of Dijkstra's algorithm for each.
+//!
+//! Each landmark is placed far from the earlier ones (a variant of farthest-point selection), or at
+//! an end of a one-way zone. The choice decides how tight the bounds are. They hold for any choice.
 
 use rustc_hash::FxHashSet;
 
 use super::dijkstra::Dijkstra;
-use super::frontier::Wave;
-use super::tile_sweep::NEVER;
+use super::landmarks::TableDirection;
+use super::tile_records::TileRecords;
+use super::tile_sweep::UNREACHED;
 use super::{Landmarks, Limits, StopReason};
 use crate::costmap::cost::{Graph, UndirectedGraph};
 use crate::grid::Cell;
 use crate::grid::tiles::{SIZE, SOUTH, Tile, Tiling, WEST, spot_on};
 
-/// A search of a region of fewer tiles is over in microseconds anyway.
-const MIN_REGION: usize = 9;
+/// A connected component of fewer tiles gets no landmarks. A search in it takes only microseconds.
+const MIN_COMPONENT_TILES: usize = 9;
+/// The power to which a candidate's sum of distances is raised in its score. A bound is tight only
+/// where the landmark lies beyond the goal or behind the start. So landmarks belong at the edge of
+/// the map, where that sum is largest, and the sum counts for more than the least distance.
+const DISTANCE_SUM_EXPONENT: i32 = 4;
 
 impl Landmarks {
-    /// `graph` must hold the static costs, with no sensor marks.
-    /// Returns nothing if `count` is 0, or the limits stop the work.
+    /// Builds `count` tables. `graph` must hold the static costs, without sensor marks.
+    /// Returns `None` if `count` is 0, or if the limits stop the work.
     pub fn build(graph: &Graph, count: usize, limits: Limits) -> Option<Self> {
-        let mut tables = (count > 0).then(|| Self::empty(graph, count))?;
-        let (mut dijkstra, undirected, reversed) =
-            (Dijkstra::default(), graph.undirected(), graph.reversed());
-        // No path joins two regions, so each can have its own landmark in every table.
-        let mut regions = Regions::new(&undirected);
-        while regions.cover_next(&mut dijkstra, limits).ok()? {
-            let mut placement = Placement::new(graph, &dijkstra.wave, count);
-            for landmark in 0..count {
-                let is_inwards = tables.is_inwards(landmark);
+        if count == 0 {
+            return None;
+        }
+        let mut landmarks = Self::empty(graph, count);
+        let mut dijkstra = Dijkstra::default();
+        let undirected = graph.undirected();
+        let reversed = graph.reversed();
+        // No path joins two components, so each component has its own landmark in every table.
+        let mut components = ComponentFinder::new(&undirected);
+        while components.search_next(&mut dijkstra, limits).ok()? {
+            let mut selector = LandmarkSelector::new(graph, dijkstra.records(), count);
+            for table in 0..count {
+                let direction = landmarks.direction_of(table);
+                let search_graph = match direction {
+                    TableDirection::ToLandmark => &reversed,
+                    TableDirection::FromLandmark => graph,
+                };
                 dijkstra
-                    .cover(
-                        if is_inwards { &reversed } else { graph },
-                        placement.next,
-                        limits,
-                    )
+                    .reach_all(search_graph, selector.landmark, limits)
                     .ok()?;
-                for record in dijkstra.wave.records() {
-                    tables.enter(landmark, record.tile, &record.sides, record.base());
+                for record in dijkstra.records().all() {
+                    landmarks.store_distances(table, record);
                 }
-                placement.advance(&dijkstra.wave, is_inwards);
+                selector.select_next(dijkstra.records(), direction);
             }
         }
-        Some(tables)
+        Some(landmarks)
     }
 }
 
@@ -48,74 +60,78 @@ impl Landmarks {
 struct SideCell {
     tile: Tile,
     side: usize,
-    worker: usize,
+    lane: usize,
 }
 
 impl SideCell {
+    /// The cells on the south and west sides of `tile`, starting at their common corner.
     fn all_of(tile: Tile) -> impl Iterator<Item = Self> {
-        (0..SIZE).flat_map(move |worker| [SOUTH, WEST].map(|side| Self { tile, side, worker }))
+        (0..SIZE).flat_map(move |lane| [SOUTH, WEST].map(|side| Self { tile, side, lane }))
     }
 
     fn cell(self) -> Cell {
-        self.tile.cell(spot_on(self.side, self.worker))
+        self.tile.cell(spot_on(self.side, self.lane))
     }
 
-    fn cost_in(self, wave: &Wave) -> Option<u64> {
-        let costs = wave
-            .records_of(self.tile)
-            .map(|record| (record.base(), record.sides[self.side][self.worker]));
-        costs
-            .filter(|&(_, cost)| cost < NEVER)
-            .map(|(base, cost)| base + u64::from(cost))
+    /// The cell's cost in the records of a search, or `None` if the search did not reach the cell.
+    fn cost_in(self, records: &TileRecords) -> Option<u64> {
+        records
+            .of_tile(self.tile)
+            .filter_map(|record| record.absolute_cost(record.sides[self.side][self.lane]))
             .min()
     }
 }
 
-/// Goes through the connected parts of a graph.
-struct Regions<'a> {
+/// Finds the connected components of a graph, one after another.
+struct ComponentFinder<'a> {
     graph: &'a UndirectedGraph<'a>,
     tiling: Tiling,
-    /// By seam, a bit for each cell that is in a region already.
-    covered: Vec<u8>,
-    places: Box<dyn Iterator<Item = SideCell>>,
+    /// For each side (see [`Tiling::seam`]), a bit for each lane whose cell is in a component that
+    /// has been found. Only south sides are filled in.
+    found_lanes: Vec<u8>,
+    /// The cells that are still to be tried as the source of a new component.
+    sources: Box<dyn Iterator<Item = SideCell>>,
 }
 
-impl<'a> Regions<'a> {
+impl<'a> ComponentFinder<'a> {
     fn new(graph: &'a UndirectedGraph<'a>) -> Self {
         let tiling = Tiling::of(graph.costmap.geometry());
-        // One cell of each tile is enough to come upon every region that is not a sliver.
-        let places = Box::new(tiling.all().map(|tile| SideCell {
+        // One corner of each tile is enough to find every component that is not very thin.
+        let sources = tiling.all().map(|tile| SideCell {
             tile,
             side: SOUTH,
-            worker: 0,
-        }));
+            lane: 0,
+        });
         Self {
             graph,
             tiling,
-            covered: vec![0; tiling.seams()],
-            places,
+            found_lanes: vec![0; tiling.seams()],
+            sources: Box::new(sources),
         }
     }
 
-    /// Leaves the next region that is worth landmarks in the wave. False if there is none.
-    fn cover_next(&mut self, dijkstra: &mut Dijkstra, limits: Limits) -> Result<bool, StopReason> {
-        for place in &mut self.places {
-            let is_covered =
-                self.covered[self.tiling.seam(place.tile, place.side)] >> place.worker & 1 == 1;
-            if is_covered
-                || !self.graph.costmap.geometry().contains(place.cell())
-                || !self.graph.is_passable(place.cell())
+    /// Runs `dijkstra` over the next component that is large enough for landmarks, so that its
+    /// records cover that component. Returns false if no such component is left.
+    fn search_next(&mut self, dijkstra: &mut Dijkstra, limits: Limits) -> Result<bool, StopReason> {
+        for source in &mut self.sources {
+            let found_lanes = self.found_lanes[self.tiling.seam(source.tile, source.side)];
+            let is_already_found = found_lanes >> source.lane & 1 == 1;
+            if is_already_found
+                || !self.graph.costmap.geometry().contains(source.cell())
+                || !self.graph.is_passable(source.cell())
             {
                 continue;
             }
-            dijkstra.cover(self.graph, place.cell(), limits)?;
-            for record in dijkstra.wave.records() {
-                let reached = record.sides[SOUTH]
-                    .iter()
-                    .rfold(0, |bits, &cost| bits << 1 | u8::from(cost < NEVER));
-                self.covered[self.tiling.seam(record.tile, SOUTH)] |= reached;
+            dijkstra.reach_all(self.graph, source.cell(), limits)?;
+            let records = dijkstra.records().all();
+            for record in records {
+                let mut reached_lanes = 0;
+                for (lane, &cost) in record.sides[SOUTH].iter().enumerate() {
+                    reached_lanes |= u8::from(cost < UNREACHED) << lane;
+                }
+                self.found_lanes[self.tiling.seam(record.tile, SOUTH)] |= reached_lanes;
             }
-            if dijkstra.wave.records().len() >= MIN_REGION {
+            if records.len() >= MIN_COMPONENT_TILES {
                 return Ok(true);
             }
         }
@@ -123,100 +139,137 @@ impl<'a> Regions<'a> {
     }
 }
 
-/// Chooses a region's landmarks one by one, each from the distances to those before it.
-struct Placement<'a> {
+/// Chooses the landmarks of one component, each from the distances to the earlier ones.
+struct LandmarkSelector<'a> {
     graph: &'a Graph<'a>,
-    /// One for each tile.
-    candidates: Vec<(SideCell, Remoteness)>,
-    /// How many more may go to the mouths of one-way aisles.
-    for_mouths: usize,
-    /// The aisles that have a landmark at their exit, and those with one at their entrance.
-    served: [FxHashSet<u32>; 2],
-    next: Cell,
+    /// The cells that may become landmarks, about one for each tile of the component.
+    candidates: Vec<LandmarkCandidate>,
+    /// How many more landmarks may be placed at the ends of one-way zones.
+    zone_landmarks_left: usize,
+    /// The one-way zones that have a landmark at their exit. An area in which zones overlap counts
+    /// as a zone of its own.
+    zones_with_exit_landmark: FxHashSet<u32>,
+    /// The one-way zones that have a landmark at their entrance.
+    zones_with_entrance_landmark: FxHashSet<u32>,
+    /// The landmark for the next table.
+    landmark: Cell,
 }
 
-impl<'a> Placement<'a> {
-    /// `region` has covered it from any cell. The first landmark is the farthest from that.
-    fn new(graph: &'a Graph<'a>, region: &Wave, count: usize) -> Self {
-        let place_in = |tile| SideCell::all_of(tile).find(|place| place.cost_in(region).is_some());
-        let places: Vec<SideCell> = region
-            .records()
+impl<'a> LandmarkSelector<'a> {
+    /// `component` holds the costs from any one cell to the whole component. The first landmark is
+    /// the candidate that is farthest from that cell.
+    fn new(graph: &'a Graph<'a>, component: &TileRecords, table_count: usize) -> Self {
+        let first_reached_cell =
+            |tile| SideCell::all_of(tile).find(|cell| cell.cost_in(component).is_some());
+        let candidates: Vec<LandmarkCandidate> = component
+            .all()
             .iter()
-            .filter_map(|record| place_in(record.tile))
+            .filter_map(|record| first_reached_cell(record.tile))
+            .map(LandmarkCandidate::new)
             .collect();
-        let next = places
+        let landmark = candidates
             .iter()
-            .max_by_key(|place| place.cost_in(region))
-            .map_or(Cell::new(0, 0), |place| place.cell());
-        let candidates = places
-            .into_iter()
-            .map(|place| (place, Remoteness::UNBOUNDED))
-            .collect();
-        // The last quarter stays at the rim, for paths that meet no aisle.
+            .max_by_key(|candidate| candidate.position.cost_in(component))
+            .map_or(Cell::new(0, 0), |farthest| farthest.position.cell());
         Self {
             graph,
             candidates,
-            for_mouths: count * 3 / 4,
-            served: Default::default(),
-            next,
+            // The last quarter stays at the edge of the map, for paths that meet no one-way zone.
+            zone_landmarks_left: table_count * 3 / 4,
+            zones_with_exit_landmark: FxHashSet::default(),
+            zones_with_entrance_landmark: FxHashSet::default(),
+            landmark,
         }
     }
 
-    /// `last` holds the distances from the last landmark, or to it.
-    fn advance(&mut self, last: &Wave, is_inwards: bool) {
-        let mut best = 0.0;
-        for (place, remoteness) in self.candidates.iter_mut().filter(|_| !is_inwards) {
-            let score = place
-                .cost_in(last)
-                .map_or(0.0, |distance| remoteness.add(distance as f32));
-            if score > best {
-                (best, self.next) = (score, place.cell());
+    /// Chooses the next landmark. `distances` holds the distances to or from the current landmark,
+    /// as `direction` says.
+    ///
+    /// After a table of distances to a landmark, the landmark stays the same unless a one-way zone
+    /// needs one. The next table then holds the distances from that landmark.
+    fn select_next(&mut self, distances: &TileRecords, direction: TableDirection) {
+        if direction == TableDirection::FromLandmark {
+            self.select_most_remote(distances);
+        }
+        if let Some(cell) = self.claim_zone_end(distances, direction) {
+            self.landmark = cell;
+        }
+    }
+
+    /// Adds the distances from the current landmark to the candidates, and chooses the candidate
+    /// with the highest score.
+    fn select_most_remote(&mut self, distances: &TileRecords) {
+        let mut best_score = 0.0;
+        for candidate in &mut self.candidates {
+            let Some(distance) = candidate.position.cost_in(distances) else {
+                continue;
+            };
+            candidate.add_distance(distance as f32);
+            let score = candidate.score();
+            if score > best_score {
+                best_score = score;
+                self.landmark = candidate.position.cell();
             }
         }
-        self.next = self.mouth(last, is_inwards).unwrap_or(self.next);
     }
 
-    /// Only a landmark at the mouth of a one-way aisle knows of the way round the block. An aisle's
-    /// exit is its hardest place to reach, and its entrance the hardest to leave.
-    fn mouth(&mut self, last: &Wave, is_inwards: bool) -> Option<Cell> {
-        let (costmap, served) = (
-            self.graph.costmap,
-            &mut self.served[usize::from(is_inwards)],
-        );
+    /// Finds the exit or the entrance of a one-way zone that has no landmark there, and records that
+    /// it has one now. Returns `None` if there is no such zone, or the zones have had their share.
+    ///
+    /// Only a landmark at an end of a one-way zone accounts for the detour that the zone forces.
+    /// The exit is the zone's most expensive cell to reach, so distances from a landmark reveal it.
+    /// The entrance is the most expensive cell to leave, so distances to a landmark reveal it.
+    fn claim_zone_end(
+        &mut self,
+        distances: &TileRecords,
+        direction: TableDirection,
+    ) -> Option<Cell> {
+        let costmap = self.graph.costmap;
         let one_way = costmap.one_way()?;
-        self.for_mouths = self.for_mouths.checked_sub(1)?;
-        let unserved = self.candidates.iter().filter_map(|(place, _)| {
-            let aisle = one_way
-                .aisle(costmap.index(place.cell()))
-                .filter(|aisle| !served.contains(aisle))?;
-            Some((place.cost_in(last)?, place.cell(), aisle))
+        self.zone_landmarks_left = self.zone_landmarks_left.checked_sub(1)?;
+        let zones_with_landmark = match direction {
+            TableDirection::FromLandmark => &mut self.zones_with_exit_landmark,
+            TableDirection::ToLandmark => &mut self.zones_with_entrance_landmark,
+        };
+        let in_other_zones = self.candidates.iter().filter_map(|candidate| {
+            let cell = candidate.position.cell();
+            let zone = one_way.aisle(costmap.index(cell))?;
+            if zones_with_landmark.contains(&zone) {
+                return None;
+            }
+            let distance = candidate.position.cost_in(distances)?;
+            Some((distance, cell, zone))
         });
-        let (_, cell, aisle) = unserved.max()?;
-        served.insert(aisle);
+        let (_distance, cell, zone) = in_other_zones.max()?;
+        zones_with_landmark.insert(zone);
         Some(cell)
     }
 }
 
-/// How far a cell is from the landmarks so far.
-#[derive(Clone, Copy)]
-struct Remoteness {
-    nearest: f32,
-    sum: f32,
+/// A cell that may become a landmark, with its distances from the landmarks chosen so far.
+struct LandmarkCandidate {
+    position: SideCell,
+    least_distance: f32,
+    distance_sum: f32,
 }
 
-impl Remoteness {
-    const UNBOUNDED: Self = Self {
-        nearest: f32::INFINITY,
-        sum: 0.0,
-    };
+impl LandmarkCandidate {
+    fn new(position: SideCell) -> Self {
+        Self {
+            position,
+            least_distance: f32::INFINITY,
+            distance_sum: 0.0,
+        }
+    }
 
-    /// Scores the cell as the next landmark. A bound is tight only where the landmark lies beyond
-    /// the goal or the start, so the sum, which is largest at the rim, weighs most.
-    fn add(&mut self, distance: f32) -> f64 {
-        *self = Self {
-            nearest: self.nearest.min(distance),
-            sum: self.sum + distance,
-        };
-        f64::from(self.nearest) * f64::from(self.sum).powi(4)
+    /// Takes the distance from one more landmark into account.
+    fn add_distance(&mut self, distance: f32) {
+        self.least_distance = self.least_distance.min(distance);
+        self.distance_sum += distance;
+    }
+
+    /// How good the cell would be as the next landmark. Higher is better.
+    fn score(&self) -> f64 {
+        f64::from(self.least_distance) * f64::from(self.distance_sum).powi(DISTANCE_SUM_EXPONENT)
     }
 }

@@ -1,4 +1,4 @@
-//! Why a search ends without a path, and when it must give up.
+//! The timeout and the cancel flag of a search, and the reasons why a search ends without a path.
 
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
@@ -6,15 +6,17 @@ use std::time::Duration;
 /// Why a search found no path.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum SearchError {
-    /// No cell within the tolerance is passable.
+    /// No cell within the goal's tolerance is passable.
     GoalBlocked,
-    /// All that the start can reach was searched.
+    /// Everything that the start can reach was searched, and the goal was not found.
     StartEnclosed,
-    /// All that can reach the goal was flooded.
+    /// Everything that can reach the goal was searched, and the start was not found.
     GoalEnclosed,
+    /// The search gave up early, so a path may exist.
     Stopped(StopReason),
 }
 
+/// Which of the [`Limits`] stopped a search.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum StopReason {
     Timeout,
@@ -22,37 +24,43 @@ pub(crate) enum StopReason {
 }
 
 impl From<StopReason> for SearchError {
-    fn from(stop: StopReason) -> Self {
-        Self::Stopped(stop)
+    fn from(reason: StopReason) -> Self {
+        Self::Stopped(reason)
     }
 }
 
-/// Tells how long a piece of work has been running.
+/// A function that returns how long a piece of work has been running.
 pub type Stopwatch<'a> = &'a dyn Fn() -> Duration;
 
-/// When to give up. One request has one of these, however many searches it takes.
+/// When a search must give up. All searches for one request share the same limits.
 #[derive(Clone, Copy)]
 pub(crate) struct Limits<'a> {
+    /// The time that the request has taken so far.
     pub elapsed: Stopwatch<'a>,
-    /// 0 is no limit.
+    /// The timeout. 0 means that there is none.
     pub max_seconds: f64,
+    /// A flag that cancels the search when it is set. With `None` the search cannot be cancelled.
     pub cancel: Option<&'a AtomicBool>,
 }
 
 impl Limits<'_> {
+    /// Limits that never stop a search.
     pub const NONE: Self = Self {
         elapsed: &Duration::default,
         max_seconds: 0.0,
         cancel: None,
     };
 
+    /// Fails if the search has been cancelled or has run out of time.
     pub fn check(&self) -> Result<(), StopReason> {
         if self.cancel.is_some_and(|flag| flag.load(Ordering::Relaxed)) {
-            Err(StopReason::Cancelled)
-        } else if (self.elapsed)().as_secs_f64() >= self.max_seconds && self.max_seconds > 0.0 {
-            Err(StopReason::Timeout)
-        } else {
-            Ok(())
+            return Err(StopReason::Cancelled);
         }
+        // The stopwatch is read even without a timeout: Python's stopwatch also checks for Ctrl-C.
+        let elapsed_seconds = (self.elapsed)().as_secs_f64();
+        if self.max_seconds > 0.0 && elapsed_seconds >= self.max_seconds {
+            return Err(StopReason::Timeout);
+        }
+        Ok(())
     }
 }

@@ -1,33 +1,50 @@
-//! Tells, without a search, that a goal which could not be reached still cannot.
+//! Checks, without a new search, whether an unreachable goal is still unreachable after the costmap
+//! has changed. The technique is an incremental flood fill from the goal.
 //!
-//! Why it is exact: `inside` holds every passable cell of the goal's area, and every passable
-//! neighbour of its own cells. So it holds all that can reach the goal. It only ever grows, which
-//! errs towards searching, and each look costs its rim and not its area.
+//! The *region* is the set of cells that the fill has found passable, now or in an earlier check.
+//! Its *boundary* is the set of cells next to it that were blocked. Each check continues the fill
+//! from the boundary, so its time depends on the length of the boundary and not on the region's area.
+//!
+//! Why it is exact: after a check, the region holds every passable cell of the goal area, and every
+//! passable neighbour of its own cells. So it holds every cell from which the goal can be reached.
+//! The region never shrinks. That can cause a needless search, but never hides a path.
+
+use std::collections::VecDeque;
 
 use super::{GoalArea, Limits, StopReason};
-use crate::costmap::cost::{Graph, UndirectedGraph};
+use crate::costmap::cost::{Direction, Graph, UndirectedGraph};
 use crate::grid::{Cell, Geometry};
 
+/// East, north, west and south. These are enough for the fill, because a diagonal step never cuts a
+/// corner, and so two straight steps can replace it.
+const STRAIGHT_DIRECTIONS: [Direction; 4] = [0, 2, 4, 6];
+/// How many nodes the fill handles between two checks of the limits.
+const NODES_PER_LIMIT_CHECK: u32 = 4096;
+
+/// A set of cells that includes every cell from which one goal can be reached.
 pub(crate) struct GoalRegion {
+    /// The grid that the nodes refer to.
     geometry: Geometry,
-    /// A bit for each node that is inside or on the rim.
-    met: Vec<u64>,
-    /// The nodes beside the inside that were blocked at the last look.
-    rim: Vec<u32>,
+    /// A bit for each node that is in the region or on its boundary, in words of 64 bits.
+    seen: Vec<u64>,
+    /// The nodes from which the next check continues the fill.
+    boundary: Vec<u32>,
 }
 
 impl GoalRegion {
+    /// An empty region on the grid of `graph`.
     pub fn new(graph: &Graph) -> Self {
-        let met = vec![0; graph.costs.len().div_ceil(64)];
         Self {
             geometry: *graph.costmap.geometry(),
-            met,
-            rim: Vec::new(),
+            seen: vec![0; graph.costs.len().div_ceil(64)],
+            boundary: Vec::new(),
         }
     }
 
-    /// False only if none of `starts`, which are passable, has a way to the goal's area, and that
-    /// has passable cells.
+    /// Whether a path may lead from one of `starts`, which must be passable, to the goal area.
+    ///
+    /// False means that there is certainly no path. If the goal area has no passable cell, the
+    /// answer is true.
     pub fn may_be_open(
         &mut self,
         graph: &UndirectedGraph,
@@ -38,52 +55,63 @@ impl GoalRegion {
         if self.geometry != *graph.costmap.geometry() {
             *self = Self::new(graph);
         }
-        let ends: Vec<usize> = goal
-            .rings(graph)
-            .flatten()
-            .map(|cell| graph.costmap.index(cell))
-            .collect();
-        let mut front = std::collections::VecDeque::from(std::mem::take(&mut self.rim));
-        front.extend(
-            ends.iter()
-                .filter(|&&node| self.meet(node))
-                .map(|&node| node as u32),
-        );
-        let mut steps = 0u32;
-        while let Some(node) = front.pop_front() {
-            if graph.passable(node as usize) {
-                // Four neighbours are enough, since a diagonal step never cuts a corner.
-                let around =
-                    [0, 2, 4, 6].map(|direction| graph.towards(node as usize, direction, 1));
-                front.extend(
-                    around
-                        .into_iter()
-                        .filter(|&next| self.meet(next))
-                        .map(|next| next as u32),
-                );
-            } else {
-                self.rim.push(node);
-            }
-            steps += 1;
-            if steps.is_multiple_of(4096) {
-                // What is left joins the rim, from where the next look goes on.
-                limits.check().inspect_err(|_| self.rim.extend(&front))?;
+        let mut queue = VecDeque::from(std::mem::take(&mut self.boundary));
+        let mut has_passable_goal_cell = false;
+        for cell in goal.passable_rings(graph).flatten() {
+            has_passable_goal_cell = true;
+            let node = graph.costmap.index(cell);
+            if self.mark_seen(node) {
+                queue.push_back(node as u32);
             }
         }
-        Ok(ends.is_empty()
-            || starts
-                .into_iter()
-                .any(|cell| self.has_met(graph.costmap.index(cell))))
+        self.fill(graph, queue, limits)?;
+        if !has_passable_goal_cell {
+            return Ok(true);
+        }
+        Ok(starts
+            .into_iter()
+            .any(|start| self.is_seen(graph.costmap.index(start))))
     }
 
-    fn has_met(&self, node: usize) -> bool {
-        self.met[node / 64] >> (node % 64) & 1 == 1
+    /// Grows the region breadth first from the nodes in `queue`. Blocked nodes join the boundary.
+    fn fill(
+        &mut self,
+        graph: &UndirectedGraph,
+        mut queue: VecDeque<u32>,
+        limits: Limits,
+    ) -> Result<(), StopReason> {
+        let mut handled_nodes = 0u32;
+        while let Some(node) = queue.pop_front() {
+            if graph.passable(node as usize) {
+                for direction in STRAIGHT_DIRECTIONS {
+                    let neighbour = graph.towards(node as usize, direction, 1);
+                    if self.mark_seen(neighbour) {
+                        queue.push_back(neighbour as u32);
+                    }
+                }
+            } else {
+                self.boundary.push(node);
+            }
+            handled_nodes += 1;
+            if handled_nodes.is_multiple_of(NODES_PER_LIMIT_CHECK)
+                && let Err(reason) = limits.check()
+            {
+                // The nodes that are still queued join the boundary, so the next check handles them.
+                self.boundary.extend(&queue);
+                return Err(reason);
+            }
+        }
+        Ok(())
     }
 
-    /// True the first time.
-    fn meet(&mut self, node: usize) -> bool {
-        let is_new = !self.has_met(node);
-        self.met[node / 64] |= 1 << (node % 64);
+    fn is_seen(&self, node: usize) -> bool {
+        self.seen[node / 64] >> (node % 64) & 1 == 1
+    }
+
+    /// Sets the node's bit. Returns true if the node had not been seen before.
+    fn mark_seen(&mut self, node: usize) -> bool {
+        let is_new = !self.is_seen(node);
+        self.seen[node / 64] |= 1 << (node % 64);
         is_new
     }
 }
@@ -97,41 +125,59 @@ mod tests {
     use crate::grid::{OccupancyMap, Point, Pose};
     use crate::params::Params;
 
+    /// The width and the height of the test maps, in cells.
+    const MAP_SIZE: usize = 12;
+    const CELL_COUNT: usize = MAP_SIZE * MAP_SIZE;
+
+    /// The occupancy of a cell that is an obstacle with the given probability, and otherwise free.
+    fn random_occupancy(rng: &mut fastrand::Rng, probability: f32) -> i8 {
+        if rng.f32() < probability { 100 } else { 0 }
+    }
+
     #[test]
-    fn it_never_calls_an_open_way_closed_and_at_first_is_exact() {
-        let (mut rng, mut params) = (fastrand::Rng::with_seed(1), Params::default());
-        ["robot_radius", "footprint_padding"]
-            .iter()
-            .for_each(|name| params.set(name, 0).unwrap());
-        let geometry = Geometry::new(12, 12, 1.0, Pose::default()).unwrap();
-        let goal =
-            GoalArea::new(&geometry, Point::new(11.5, 11.5), &params.planner().search).unwrap();
-        let (start, mut closed) = (Cell::new(0, 0), 0);
+    fn the_first_check_is_exact_and_later_checks_never_hide_a_path() {
+        let mut rng = fastrand::Rng::with_seed(1);
+        let mut params = Params::default();
+        params.set("robot_radius", 0).unwrap();
+        params.set("footprint_padding", 0).unwrap();
+        let config = params.planner();
+        let geometry = Geometry::new(MAP_SIZE, MAP_SIZE, 1.0, Pose::default()).unwrap();
+        // The start and the goal are in opposite corners: the first cell and the last.
+        let start = Cell::new(0, 0);
+        let goal = GoalArea::new(&geometry, Point::new(11.5, 11.5), &config.search).unwrap();
+
+        let mut proven_unreachable = 0;
         for _ in 0..300 {
-            let mut data: Vec<i8> = (0..144).map(|_| 100 * i8::from(rng.f32() < 0.35)).collect();
-            let mut kept = None;
-            for look in 0..20 {
-                (data[rng.usize(..144)], data[0], data[143]) =
-                    (100 * i8::from(rng.f32() < 0.2), 0, 0);
-                let costmap =
-                    Costmap::new(&OccupancyMap::new(geometry, data.clone()).unwrap(), &params);
-                let graph = Graph::new(&costmap, CostModel::new(&params.planner().travel));
-                let heuristic = params.planner().search.heuristic;
-                let is_open = BlockAStar::default()
-                    .nearest_path(&graph, (start, goal), heuristic, Limits::NONE)
+            let mut occupancy: Vec<i8> = (0..CELL_COUNT)
+                .map(|_| random_occupancy(&mut rng, 0.35))
+                .collect();
+            let mut region = None;
+            for check in 0..20 {
+                // Change one cell, and keep the start and the goal free.
+                let new_value = random_occupancy(&mut rng, 0.2);
+                occupancy[rng.usize(..CELL_COUNT)] = new_value;
+                occupancy[0] = 0;
+                occupancy[CELL_COUNT - 1] = 0;
+                let map = OccupancyMap::new(geometry, occupancy.clone()).unwrap();
+                let costmap = Costmap::new(&map, &params);
+                let graph = Graph::new(&costmap, CostModel::new(&config.travel));
+
+                let has_path = BlockAStar::default()
+                    .nearest_path(&graph, (start, goal), config.search.heuristic, Limits::NONE)
                     .is_ok();
-                let enclosure = kept.get_or_insert_with(|| GoalRegion::new(&graph));
-                let may_be = enclosure
+                let may_have_path = region
+                    .get_or_insert_with(|| GoalRegion::new(&graph))
                     .may_be_open(&graph.undirected(), [start], goal, Limits::NONE)
                     .unwrap();
-                assert!(if look == 0 {
-                    may_be == is_open
+                if check == 0 {
+                    assert_eq!(may_have_path, has_path);
                 } else {
-                    may_be || !is_open
-                });
-                closed += usize::from(!may_be);
+                    assert!(may_have_path || !has_path);
+                }
+                proven_unreachable += usize::from(!may_have_path);
             }
         }
-        assert!(closed > 2000, "{closed}");
+        // Later checks must be useful too: always answering true would pass the assertion above.
+        assert!(proven_unreachable > 2000, "{proven_unreachable}");
     }
 }

@@ -1,4 +1,8 @@
-//! Ways out for a robot that stands on a blocked cell.
+//! Finds *escapes* for a round robot: short paths from a blocked start cell to a passable cell.
+//!
+//! A start inside an obstacle first leaves it in a straight line. From there, Dijkstra's algorithm
+//! searches the blocked cells by length, and [`EscapeRule`] decides which steps are allowed. The
+//! passable cell at which an escape ends is its *exit*.
 
 use std::cmp::Reverse;
 use std::collections::{BinaryHeap, HashMap, HashSet};
@@ -7,128 +11,208 @@ use super::{Limits, StopReason};
 use crate::costmap::cost::{DIAGONAL, EscapeRule, Graph, LineCost, STRAIGHT};
 use crate::grid::{Cell, Rect, STEPS, walk};
 
-/// Why there is no way out.
+/// Why there is no escape.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum EscapeError {
+    /// No allowed path reaches a passable cell within the greatest escape distance.
     TooDeep,
-    /// In the middle of a wall, a guess could put the robot in the wrong room.
+    /// The start is in the middle of an obstacle, equally far from opposite sides. A guess could put
+    /// the robot in the wrong room.
     NoNearerSide,
+    /// The search gave up early, so an escape may exist.
     Stopped(StopReason),
 }
 
-/// The shortest way from `start` to each separate stretch of passable cells nearby, shortest first.
-/// Each way ends on its only passable cell.
+/// The shortest escape from `start` to each connected group of exits, shortest first.
+///
+/// Only the last cell of an escape is passable. If `start` is passable, the one escape is `start`
+/// alone. `max_distance_m` limits the part of an escape that is outside keepout zones.
 pub(crate) fn escapes(
     graph: &Graph,
     start: Cell,
-    max_metres: f64,
+    max_distance_m: f64,
     limits: Limits,
 ) -> Result<Vec<Vec<Cell>>, EscapeError> {
     if graph.is_passable(start) {
         return Ok(vec![vec![start]]);
     }
     let line_costs = LineCost::new(graph.costmap, graph.model);
-    let rule = EscapeRule::new(&line_costs, start, max_metres);
-    let mut lead = out_of_wall(&rule, start, graph.costmap.geometry().bounds())?;
-    let edge = lead.pop().unwrap_or(start);
+    let rule = EscapeRule::new(&line_costs, start, max_distance_m);
+    let mut inside_obstacle = leave_obstacle(&rule, start, graph.costmap.geometry().bounds())?;
+    let root = inside_obstacle.pop().unwrap_or(start);
+    let root_distance_cells = (root.centre() - start.centre()).norm();
 
-    // Dijkstra by length, through the blocked cells only. `outside` is the part beyond any zone.
-    let scaled = |cells: f64| (cells * f64::from(STRAIGHT)) as u64;
-    let (first, max_length) = (
-        scaled((edge.centre() - start.centre()).norm()),
-        scaled(rule.max_length),
-    );
-    let mut open = BinaryHeap::from([Reverse((first, first, edge, edge))]);
-    let (mut parents, mut exits, mut longest) = (HashMap::new(), Vec::new(), u64::MAX);
-    while let Some(Reverse((length, outside, cell, parent))) =
-        open.pop().filter(|next| next.0.0 <= longest)
-    {
-        limits.check().map_err(EscapeError::Stopped)?;
-        if outside > max_length || parents.contains_key(&cell) {
-            continue;
-        }
-        parents.insert(cell, parent);
-        if graph.is_passable(cell) {
-            // A way that is much longer than the first would be a short cut through the zone.
-            longest = longest.min(length + max_length);
-            exits.push(cell);
-            continue;
-        }
-        let may_enter = rule.moves_from(cell);
-        for (dx, dy) in STEPS {
-            let next = cell.shifted(dx, dy);
-            let cuts_wall =
-                rule.is_occupied(cell.shifted(dx, 0)) || rule.is_occupied(cell.shifted(0, dy));
-            if !cuts_wall && !parents.contains_key(&next) && may_enter(next) {
-                let step = u64::from(if dx * dy == 0 { STRAIGHT } else { DIAGONAL });
-                open.push(Reverse((
-                    length + step,
-                    outside + step * u64::from(!rule.is_in_zone(cell)),
-                    next,
-                    cell,
-                )));
-            }
-        }
+    let tree = EscapeTree::grow(graph, &rule, root, root_distance_cells, limits)
+        .map_err(EscapeError::Stopped)?;
+    if tree.exits.is_empty() {
+        return Err(EscapeError::TooDeep);
     }
-
-    let way_to = |exit: Cell| {
-        let back: Vec<Cell> =
-            std::iter::successors(Some(exit), |cell| (*cell != edge).then(|| parents[cell]))
-                .collect();
-        lead.iter().chain(back.iter().rev()).copied().collect()
-    };
-    let ways: Vec<_> = first_of_each_stretch(graph, &exits)
+    let escapes = first_exit_of_each_group(graph, &tree.exits)
         .into_iter()
-        .map(way_to)
+        .map(|exit| [inside_obstacle.as_slice(), &tree.path_to(exit)].concat())
         .collect();
-    if ways.is_empty() {
-        Err(EscapeError::TooDeep)
-    } else {
-        Ok(ways)
-    }
+    Ok(escapes)
 }
 
-/// The straight way from `start` to the nearest cell that is not lethal.
-fn out_of_wall(rule: &EscapeRule, start: Cell, bounds: Rect) -> Result<Vec<Cell>, EscapeError> {
+/// The cells on the straight line from `start` towards the nearest cell outside obstacles, up to the
+/// first cell that is outside. A keepout zone does not count as an obstacle here.
+fn leave_obstacle(rule: &EscapeRule, start: Cell, bounds: Rect) -> Result<Vec<Cell>, EscapeError> {
     if !rule.is_occupied(start) {
         return Ok(vec![start]);
     }
     let window = Rect::of(start).grown(rule.max_length as usize, bounds);
-    let outside = || window.cells().filter(|&cell| !rule.is_occupied(cell));
-    let nearest = outside()
+    let unoccupied_cells = || window.cells().filter(|&cell| !rule.is_occupied(cell));
+    let nearest = unoccupied_cells()
         .min_by_key(|cell| cell.squared_distance(start))
         .ok_or(EscapeError::TooDeep)?;
-    let sides: Vec<_> = (outside()
-        .filter(|cell| cell.squared_distance(start) == nearest.squared_distance(start)))
-    .map(|cell| cell.centre() - start.centre())
-    .collect();
-    if sides.iter().any(|a| sides.iter().any(|b| a.dot(b) < 0.0)) {
+
+    // Two equally near cells are on opposite sides if their directions differ by over 90°.
+    let nearest_offsets: Vec<_> = unoccupied_cells()
+        .filter(|cell| cell.squared_distance(start) == nearest.squared_distance(start))
+        .map(|cell| cell.centre() - start.centre())
+        .collect();
+    let has_opposite_sides = nearest_offsets
+        .iter()
+        .any(|a| nearest_offsets.iter().any(|b| a.dot(b) < 0.0));
+    if has_opposite_sides {
         return Err(EscapeError::NoNearerSide);
     }
-    let mut way = Vec::new();
-    walk(start.centre(), nearest.centre(), |cell, length| {
-        way.extend((length > 0.0).then_some(cell));
-        length == 0.0 || rule.is_occupied(cell)
+
+    let mut path = Vec::new();
+    walk(start.centre(), nearest.centre(), |cell, length_in_cell| {
+        if length_in_cell > 0.0 {
+            path.push(cell);
+        }
+        // The walk goes on past cells that the line only touches, and past occupied cells.
+        length_in_cell == 0.0 || rule.is_occupied(cell)
     });
-    Ok(way)
+    Ok(path)
 }
 
-/// Exits that are a legal step apart lead to the same places, so the first stands for them all.
-fn first_of_each_stretch(graph: &Graph, exits: &[Cell]) -> Vec<Cell> {
-    let mut unclaimed: HashSet<Cell> = exits.iter().copied().collect();
-    let mut firsts = exits.to_vec();
-    firsts.retain(|first| {
-        let is_new = unclaimed.remove(first);
-        let mut stretch = Vec::from_iter(is_new.then_some(*first));
-        while let Some(cell) = stretch.pop() {
-            let moves = graph.legal_moves(graph.costmap.index(cell));
-            stretch.extend(
-                moves
-                    .map(|d| cell.shifted(STEPS[d].0, STEPS[d].1))
-                    .filter(|next| unclaimed.remove(next)),
-            );
+/// The shortest paths from one cell, through blocked cells only, to the exits around it.
+struct EscapeTree {
+    root: Cell,
+    /// The previous cell on the shortest path to each cell. The root is its own parent.
+    parents: HashMap<Cell, Cell>,
+    /// The passable cells that were reached, nearest first.
+    exits: Vec<Cell>,
+}
+
+/// A cell in the queue of [`EscapeTree::grow`]. Entries are ordered by their fields, from the first
+/// to the last. Lengths are in fixed point (see [`fixed_point_length`]).
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct EscapeQueueEntry {
+    /// The length of the path from the robot's start.
+    length: u64,
+    /// The part of `length` that is outside keepout zones.
+    length_outside_keepout: u64,
+    cell: Cell,
+    parent: Cell,
+}
+
+impl EscapeTree {
+    /// Runs Dijkstra's algorithm from `root`, which is `root_distance_cells` from the robot's start.
+    fn grow(
+        graph: &Graph,
+        rule: &EscapeRule,
+        root: Cell,
+        root_distance_cells: f64,
+        limits: Limits,
+    ) -> Result<Self, StopReason> {
+        let root_length = fixed_point_length(root_distance_cells);
+        let max_length_outside_keepout = fixed_point_length(rule.max_length);
+        let mut max_length = u64::MAX;
+        let mut parents = HashMap::new();
+        let mut exits = Vec::new();
+        let mut open = BinaryHeap::from([Reverse(EscapeQueueEntry {
+            length: root_length,
+            length_outside_keepout: root_length,
+            cell: root,
+            parent: root,
+        })]);
+
+        while let Some(Reverse(entry)) = open.pop() {
+            if entry.length > max_length {
+                break;
+            }
+            limits.check()?;
+            let cell = entry.cell;
+            if entry.length_outside_keepout > max_length_outside_keepout
+                || parents.contains_key(&cell)
+            {
+                continue;
+            }
+            parents.insert(cell, entry.parent);
+            if graph.is_passable(cell) {
+                // An escape much longer than the first would be a short cut through a keepout zone.
+                max_length = max_length.min(entry.length + max_length_outside_keepout);
+                exits.push(cell);
+                continue;
+            }
+            let may_enter = rule.moves_from(cell);
+            for (dx, dy) in STEPS {
+                let next = cell.shifted(dx, dy);
+                let touches_obstacle =
+                    rule.is_occupied(cell.shifted(dx, 0)) || rule.is_occupied(cell.shifted(0, dy));
+                if touches_obstacle || parents.contains_key(&next) || !may_enter(next) {
+                    continue;
+                }
+                let step = u64::from(if dx * dy == 0 { STRAIGHT } else { DIAGONAL });
+                let step_outside_keepout = if rule.is_in_zone(cell) { 0 } else { step };
+                open.push(Reverse(EscapeQueueEntry {
+                    length: entry.length + step,
+                    length_outside_keepout: entry.length_outside_keepout + step_outside_keepout,
+                    cell: next,
+                    parent: cell,
+                }));
+            }
         }
-        is_new
-    });
-    firsts
+        Ok(Self {
+            root,
+            parents,
+            exits,
+        })
+    }
+
+    /// The cells from the root to `exit`, including both.
+    fn path_to(&self, exit: Cell) -> Vec<Cell> {
+        let mut path = vec![exit];
+        let mut cell = exit;
+        while cell != self.root {
+            cell = self.parents[&cell];
+            path.push(cell);
+        }
+        path.reverse();
+        path
+    }
+}
+
+/// Converts a length in cells to the scale on which a straight step is [`STRAIGHT`] long.
+fn fixed_point_length(length_cells: f64) -> u64 {
+    (length_cells * f64::from(STRAIGHT)) as u64
+}
+
+/// Drops each exit that can be reached from an earlier exit by legal steps over exits. The earlier
+/// exit leads to every place that the dropped one leads to.
+fn first_exit_of_each_group(graph: &Graph, exits: &[Cell]) -> Vec<Cell> {
+    let mut ungrouped: HashSet<Cell> = exits.iter().copied().collect();
+    let mut first_exits = Vec::new();
+    for &exit in exits {
+        if !ungrouped.remove(&exit) {
+            continue;
+        }
+        first_exits.push(exit);
+        // A flood fill removes the rest of this exit's group.
+        let mut stack = vec![exit];
+        while let Some(cell) = stack.pop() {
+            for direction in graph.legal_moves(graph.costmap.index(cell)) {
+                let (dx, dy) = STEPS[direction];
+                let neighbour = cell.shifted(dx, dy);
+                if ungrouped.remove(&neighbour) {
+                    stack.push(neighbour);
+                }
+            }
+        }
+    }
+    first_exits
 }

@@ -1,12 +1,17 @@
-//! The cheapest ways across one tile, from the costs on its sides. A vector holds a line of cells.
+//! Computes the cost of every cell of one tile from the costs on its sides, by Bellman-Ford sweeps
+//! on SIMD vectors.
 //!
-//! A pass sweeps the lines up and down, taking every step from one line to the next. Passes over the
-//! rows and over the columns take turns, until one changes nothing.
+//! One vector holds a *line*: a row or a column of the tile. A *sweep* goes through the lines in
+//! order, and relaxes the straight step and both diagonal steps from each cell to the next line.
+//! A *pass* is one ascending and one descending sweep. Passes over the rows and over the columns
+//! alternate, until a pass other than the first changes nothing.
 //!
-//! Why it is exact: that last pass has tried every step but the straight ones that the pass before
-//! it tried. One of those could only have come to pay by starting at the end of a diagonal step, and
-//! the straight step that cuts that corner, which the last pass tried, is no dearer. A one-way zone
-//! may forbid the cut, so there it takes two passes that change nothing.
+//! Why it is exact: suppose that the last pass was over the rows. It changed nothing, so no vertical
+//! or diagonal step can lower a cost. The pass before it relaxed every horizontal step. A horizontal
+//! step from B to C can only have become useful since then if a diagonal step from a cell A in C's
+//! column lowered B. But the vertical step from A to C costs no more than the detour through B, and
+//! the last pass relaxed it. A one-way zone may forbid that vertical step, so in a tile with
+//! forbidden steps the passes go on until two in a row change nothing.
 #![expect(
     clippy::inline_always,
     reason = "vector code is compiled into its caller, for each processor"
@@ -17,248 +22,408 @@ use fearless_simd::{Level, dispatch, mask32x8, u8x16, u32x8};
 
 use crate::costmap::cost::{BLOCKED, Direction, Graph};
 use crate::grid::Cell;
-use crate::grid::tiles::{EAST, Line, NORTH, PITCH, SIZE, SOUTH, Sides, Tile, WEST, spot_on};
+use crate::grid::tiles::{EAST, Line, NORTH, PITCH, SIZE, SOUTH, Sides, Spot, Tile, WEST, spot_on};
 
-/// The cost of a cell that has not been reached. Three of them add up within 32 bits.
-pub(super) const NEVER: u32 = BLOCKED;
-pub(super) const UNREACHED: Sides = [[NEVER; SIZE]; 4];
+/// The cost of a cell that has not been reached. The sum of three such costs fits in 32 bits, so a
+/// cost plus two blocked half steps cannot overflow.
+pub(super) const UNREACHED: u32 = BLOCKED;
+/// The sides of a tile that has not been reached.
+pub(super) const UNREACHED_SIDES: Sides = [[UNREACHED; SIZE]; 4];
+/// The source bits of a tile that contains no source.
+pub(super) const NO_SOURCES: u64 = 0;
 
-/// The cost of each cell of a tile, by rows.
-pub(super) type Field = [Line; SIZE];
-type Lines<S> = [u32x8<S>; SIZE];
+/// The cost of each cell of a tile, indexed as `[y][x]`.
+pub(super) type CellCosts = [Line; SIZE];
+/// A value for each cell of a tile, as one vector for each row or one for each column.
+type LineVectors<S> = [u32x8<S>; SIZE];
 
-/// The costs from a cell to the sides of its tile, by ways inside that.
-pub(super) fn to_own_sides(graph: &Graph, cell: Cell) -> Sides {
-    let [x, y] = Tile::of(cell).spot(cell);
-    sides_of(&field(
-        graph,
-        Tile::of(cell),
-        &UNREACHED,
-        1 << (y * SIZE + x),
-    ))
+/// The bit that stands for a cell in a set of a tile's cells. Each byte of the set is one row.
+pub(super) fn cell_bit([x, y]: Spot) -> u64 {
+    1 << (y * SIZE + x)
 }
 
-/// The cheapest way to each cell from the sides, or from a cell whose bit is in `seeds`.
-pub(super) fn field(graph: &Graph, tile: Tile, sides: &Sides, seeds: u64) -> Field {
-    dispatch!(Level::new(), simd => Block::of(graph, tile).settle(simd, sides, seeds, false)[0].map(Line::from))
+/// The costs from `cell` to the sides of its tile, by paths that stay inside the tile.
+pub(super) fn costs_to_sides(graph: &Graph, cell: Cell) -> Sides {
+    let tile = Tile::of(cell);
+    let source = cell_bit(tile.spot(cell));
+    sides_of(&cell_costs(graph, tile, &UNREACHED_SIDES, source))
 }
 
-pub(super) fn sides_of(field: &Field) -> Sides {
-    std::array::from_fn(|side| {
-        std::array::from_fn(|worker| spot_on(side, worker)).map(|[x, y]| field[y][x])
+/// The cost of the cheapest path to each cell of a tile. A path starts on a side, at the cost given
+/// in `sides`, or at a cell whose bit is in `sources`, at cost 0.
+pub(super) fn cell_costs(graph: &Graph, tile: Tile, sides: &Sides, sources: u64) -> CellCosts {
+    dispatch!(Level::new(), simd => {
+        let [rows, _columns] = TileGraph::new(graph, tile).sweep(simd, sides, sources, SweepAxis::Rows);
+        rows.map(Line::from)
     })
 }
 
-/// The cheapest way to each cell of a tile from its sides, by rows and by columns. It is quickest if
-/// the sweeps start across the sides that have changed.
+/// Picks the costs of the four sides out of the costs of all cells.
+pub(super) fn sides_of(costs: &CellCosts) -> Sides {
+    std::array::from_fn(|side| {
+        std::array::from_fn(|lane| {
+            let [x, y] = spot_on(side, lane);
+            costs[y][x]
+        })
+    })
+}
+
+/// The cost of the cheapest path from `sides` to each cell of a tile, as `[rows, columns]`.
+///
+/// `lowered_sides` has a bit for each side that became cheaper. It affects only the speed: fewer
+/// passes are needed if the first one moves away from a lowered side.
 #[inline(always)]
-pub(super) fn cross<S: Simd>(
+pub(super) fn sweep_from_sides<S: Simd>(
     simd: S,
     graph: &Graph,
     tile: Tile,
     sides: &Sides,
-    changed: u8,
-) -> [Lines<S>; 2] {
-    Block::of(graph, tile).settle(simd, sides, 0, changed & (1 << SOUTH | 1 << NORTH) == 0)
+    lowered_sides: u8,
+) -> [LineVectors<S>; 2] {
+    let first_axis = if lowered_sides & (1 << SOUTH | 1 << NORTH) == 0 {
+        SweepAxis::Columns
+    } else {
+        SweepAxis::Rows
+    };
+    TileGraph::new(graph, tile).sweep(simd, sides, NO_SOURCES, first_axis)
 }
 
-/// A tile's cells, by rows.
-struct Block<'a> {
+/// Whether the lines of a pass are rows or columns. The value is an index into `[rows, columns]`.
+#[derive(Clone, Copy, PartialEq)]
+enum SweepAxis {
+    Rows = 0,
+    Columns = 1,
+}
+
+/// The part of the graph that lies in one tile.
+struct TileGraph<'a> {
     graph: &'a Graph<'a>,
-    costs: [[u8; SIZE]; SIZE],
+    /// The costmap value of each cell, indexed as `[y][x]`.
+    costmap_values: [[u8; SIZE]; SIZE],
+    /// For each cell, a bit for each direction in which a one-way zone forbids a step to start or end
+    /// there. `None` if no step in the tile is forbidden.
     bans: Option<[[u8; SIZE]; SIZE]>,
 }
 
-impl<'a> Block<'a> {
+impl<'a> TileGraph<'a> {
     #[inline(always)]
-    fn of(graph: &'a Graph<'a>, tile: Tile) -> Self {
+    fn new(graph: &'a Graph<'a>, tile: Tile) -> Self {
         Self {
             graph,
-            costs: graph.costs_in(tile),
+            costmap_values: graph.costs_in(tile),
             bans: graph.bans_in(tile),
         }
     }
 
-    /// The field by rows and by columns.
+    /// Runs passes until the costs are final, and returns them as `[rows, columns]`. If there are
+    /// `sources`, the first axis must be the rows.
     #[inline(always)]
-    fn settle<S: Simd>(
+    fn sweep<S: Simd>(
         &self,
         simd: S,
         sides: &Sides,
-        seeds: u64,
-        columns_first: bool,
-    ) -> [Lines<S>; 2] {
-        let (costs, never) = (widened(simd, &self.costs), u32x8::splat(simd, NEVER));
+        sources: u64,
+        first_axis: SweepAxis,
+    ) -> [LineVectors<S>; 2] {
+        let values = widened(simd, &self.costmap_values);
         let steps = [
-            Steps::new(simd, self.graph, &costs),
-            Steps::new(simd, self.graph, &transposed(costs)),
+            LineStepCosts::new(simd, self.graph, &values),
+            LineStepCosts::new(simd, self.graph, &transposed(values)),
         ];
-        let mut lines = [
-            framed(simd, sides, [SOUTH, NORTH, WEST, EAST]),
-            [never; SIZE],
-        ];
-        if seeds != 0 {
-            for (row, bits) in lines[0].iter_mut().zip(seeds.to_le_bytes()) {
-                *row =
-                    mask32x8::from_bitmask(simd, bits.into()).select(u32x8::splat(simd, 0), *row);
-            }
-        }
-        let mut axis = usize::from(columns_first);
-        if columns_first {
-            lines[1] = framed(simd, sides, [WEST, EAST, SOUTH, NORTH]);
-        }
+        let mut costs = initial_costs(simd, sides, sources, first_axis);
+        // `axis` indexes the `[rows, columns]` pairs, so `1 - axis` is the other axis.
+        let mut axis = first_axis as usize;
 
         if let Some(bans) = &self.bans {
             let bans = [widened(simd, bans), transposed(widened(simd, bans))];
-            let mut calm = 0;
-            while calm < 2 {
-                let changed =
-                    steps[axis].pass(simd, &mut lines[axis], Some((&bans[axis], HEADINGS[axis])));
-                calm = if changed { 0 } else { calm + 1 };
-                (lines[1 - axis], axis) = (transposed(lines[axis]), 1 - axis);
+            let mut passes_without_change = 0;
+            while passes_without_change < 2 {
+                let pass_bans = PassBans {
+                    bans: &bans[axis],
+                    directions: PASS_DIRECTIONS[axis],
+                };
+                if steps[axis].pass(simd, &mut costs[axis], Some(pass_bans)) {
+                    passes_without_change = 0;
+                } else {
+                    passes_without_change += 1;
+                }
+                costs[1 - axis] = transposed(costs[axis]);
+                axis = 1 - axis;
             }
-            return lines;
+            return costs;
         }
-        let mut is_first = true;
-        while steps[axis].pass(simd, &mut lines[axis], None) | std::mem::take(&mut is_first) {
-            (lines[1 - axis], axis) = (transposed(lines[axis]), 1 - axis);
+
+        let mut is_first_pass = true;
+        loop {
+            let has_changed = steps[axis].pass(simd, &mut costs[axis], None);
+            if !has_changed && !is_first_pass {
+                return costs;
+            }
+            is_first_pass = false;
+            costs[1 - axis] = transposed(costs[axis]);
+            axis = 1 - axis;
         }
-        lines
     }
 }
 
-/// The directions of the steps to the next line: straight, to the next lane and to the lane before.
-type Headings = [Direction; 3];
-/// Over rows and over columns, up and down.
-const HEADINGS: [[Headings; 2]; 2] = [[[2, 1, 3], [6, 7, 5]], [[0, 1, 7], [4, 3, 5]]];
-
-/// A bit for each direction that a cell forbids, and the directions of the sweeps.
-type Bans<'a, S> = (&'a Lines<S>, [Headings; 2]);
-
-/// What the steps between each line and the next cost.
-struct Steps<S: Simd> {
-    straight: [u32x8<S>; PITCH],
-    /// The halves of a diagonal step in the lower line and in the upper. Each is blocked with the cell
-    /// beside it in the other line, so that no corner is cut.
-    diagonal: [[u32x8<S>; 2]; PITCH],
+/// The costs before the first pass, as `[rows, columns]`. Only those of `first_axis` are meant to be
+/// read, and `sources` are entered only in the rows.
+#[inline(always)]
+fn initial_costs<S: Simd>(
+    simd: S,
+    sides: &Sides,
+    sources: u64,
+    first_axis: SweepAxis,
+) -> [LineVectors<S>; 2] {
+    let mut costs = [
+        lines_from_sides(simd, sides, [SOUTH, NORTH, WEST, EAST]),
+        [u32x8::splat(simd, UNREACHED); SIZE],
+    ];
+    if sources != NO_SOURCES {
+        let rows = &mut costs[SweepAxis::Rows as usize];
+        for (row, row_bits) in rows.iter_mut().zip(sources.to_le_bytes()) {
+            let is_source = mask32x8::from_bitmask(simd, row_bits.into());
+            *row = is_source.select(u32x8::splat(simd, 0), *row);
+        }
+    }
+    if first_axis == SweepAxis::Columns {
+        costs[SweepAxis::Columns as usize] =
+            lines_from_sides(simd, sides, [WEST, EAST, SOUTH, NORTH]);
+    }
+    costs
 }
 
-impl<S: Simd> Steps<S> {
+/// The directions on the grid of the three steps that a sweep takes from a cell.
+#[derive(Clone, Copy)]
+struct SweepDirections {
+    straight: Direction,
+    to_higher_lane: Direction,
+    to_lower_lane: Direction,
+}
+
+/// The directions of the two sweeps of a pass.
+#[derive(Clone, Copy)]
+struct PassDirections {
+    ascending: SweepDirections,
+    descending: SweepDirections,
+}
+
+/// The directions of a pass over the rows, and of a pass over the columns.
+const PASS_DIRECTIONS: [PassDirections; 2] = [
+    PassDirections {
+        ascending: SweepDirections {
+            straight: 2,       // north
+            to_higher_lane: 1, // north-east
+            to_lower_lane: 3,  // north-west
+        },
+        descending: SweepDirections {
+            straight: 6,       // south
+            to_higher_lane: 7, // south-east
+            to_lower_lane: 5,  // south-west
+        },
+    },
+    PassDirections {
+        ascending: SweepDirections {
+            straight: 0,       // east
+            to_higher_lane: 1, // north-east
+            to_lower_lane: 7,  // south-east
+        },
+        descending: SweepDirections {
+            straight: 4,       // west
+            to_higher_lane: 3, // north-west
+            to_lower_lane: 5,  // south-west
+        },
+    },
+];
+
+/// What a pass needs in order to obey one-way zones.
+#[derive(Clone, Copy)]
+struct PassBans<'a, S: Simd> {
+    /// For each cell, a bit for each direction in which no step may start or end there.
+    bans: &'a LineVectors<S>,
+    directions: PassDirections,
+}
+
+/// The costs of the steps between neighbouring lines. Index `i` is for the lines `i` and `i + 1`.
+struct LineStepCosts<S: Simd> {
+    /// The cost of the straight step in each lane, or `BLOCKED`.
+    straight: [u32x8<S>; PITCH],
+    diagonal: [DiagonalHalves<S>; PITCH],
+}
+
+/// A diagonal step costs one half step in the cell at each of its ends. A half step is `BLOCKED` if
+/// its own cell is blocked, or the cell in the same lane of the other line. So no corner is cut.
+#[derive(Clone, Copy)]
+struct DiagonalHalves<S: Simd> {
+    in_lower_line: u32x8<S>,
+    in_upper_line: u32x8<S>,
+}
+
+impl<S: Simd> LineStepCosts<S> {
     #[inline(always)]
-    fn new(simd: S, graph: &Graph, costs: &Lines<S>) -> Self {
+    fn new(simd: S, graph: &Graph, costmap_values: &LineVectors<S>) -> Self {
         let zero = u32x8::splat(simd, 0);
+        let zero_halves = DiagonalHalves {
+            in_lower_line: zero,
+            in_upper_line: zero,
+        };
         let mut steps = Self {
             straight: [zero; PITCH],
-            diagonal: [[zero; 2]; PITCH],
+            diagonal: [zero_halves; PITCH],
         };
-        let mut lower = graph.tariff.halves(costs[0]);
+        let mut lower = graph.tariff.halves(costmap_values[0]);
         for line in 0..PITCH {
-            let upper = graph.tariff.halves(costs[line + 1]);
+            let upper = graph.tariff.halves(costmap_values[line + 1]);
             let blocked = lower.blocked | upper.blocked;
             steps.straight[line] = (lower.straight + upper.straight) | blocked;
-            steps.diagonal[line] = [lower.diagonal | blocked, upper.diagonal | blocked];
+            steps.diagonal[line] = DiagonalHalves {
+                in_lower_line: lower.diagonal | blocked,
+                in_upper_line: upper.diagonal | blocked,
+            };
             lower = upper;
         }
         steps
     }
 
-    /// True if it changes anything. The two sweeps are interleaved, since each step waits for the last.
+    /// Runs one pass over `costs`. Returns whether it lowered any cost.
+    ///
+    /// Each step of a sweep has to wait for the result of the previous step. The two sweeps are
+    /// interleaved, so that the processor can work on one while the other waits.
     #[inline(always)]
-    fn pass(&self, simd: S, lines: &mut Lines<S>, bans: Option<Bans<S>>) -> bool {
-        let (mut field, mut changes) = (*lines, u32x8::splat(simd, 0));
-        // Written out, so that the field stays in registers.
-        self.step_both_ways::<0>(&mut field, bans);
-        self.step_both_ways::<1>(&mut field, bans);
-        self.step_both_ways::<2>(&mut field, bans);
-        self.step_both_ways::<3>(&mut field, bans);
-        self.step_both_ways::<4>(&mut field, bans);
-        self.step_both_ways::<5>(&mut field, bans);
-        self.step_both_ways::<6>(&mut field, bans);
+    fn pass(&self, simd: S, costs: &mut LineVectors<S>, bans: Option<PassBans<S>>) -> bool {
+        let mut new_costs = *costs;
+        // The loop is unrolled by hand, so that the lines stay in registers.
+        self.advance_both_sweeps::<0>(&mut new_costs, bans);
+        self.advance_both_sweeps::<1>(&mut new_costs, bans);
+        self.advance_both_sweeps::<2>(&mut new_costs, bans);
+        self.advance_both_sweeps::<3>(&mut new_costs, bans);
+        self.advance_both_sweeps::<4>(&mut new_costs, bans);
+        self.advance_both_sweeps::<5>(&mut new_costs, bans);
+        self.advance_both_sweeps::<6>(&mut new_costs, bans);
+        let mut changed_bits = u32x8::splat(simd, 0);
         for line in 0..SIZE {
-            changes |= field[line] ^ lines[line];
+            changed_bits |= new_costs[line] ^ costs[line];
         }
-        *lines = field;
-        changes.simd_eq(0).any_false()
+        *costs = new_costs;
+        changed_bits.simd_eq(0).any_false()
     }
 
+    /// Takes step number `STEP` of the ascending sweep, and then of the descending sweep.
     #[inline(always)]
-    fn step_both_ways<const UP: usize>(&self, field: &mut Lines<S>, bans: Option<Bans<S>>) {
-        self.step(field, [UP, UP + 1], bans);
-        self.step(field, [PITCH - UP, PITCH - UP - 1], bans);
+    fn advance_both_sweeps<const STEP: usize>(
+        &self,
+        costs: &mut LineVectors<S>,
+        bans: Option<PassBans<S>>,
+    ) {
+        self.relax_line(costs, STEP, STEP + 1, bans);
+        self.relax_line(costs, PITCH - STEP, PITCH - STEP - 1, bans);
     }
 
+    /// Relaxes every step from the line `from` to the neighbouring line `to`. Both are constants
+    /// after inlining, so the tests of the sweep's direction cost nothing.
     #[inline(always)]
-    fn step(&self, field: &mut Lines<S>, [from, to]: [usize; 2], bans: Option<Bans<S>>) {
-        let (gap, is_down) = (from.min(to), usize::from(to < from));
-        let mut ahead = field[from] + self.straight[gap];
-        let [mut right, mut left] = [field[from] + self.diagonal[gap][is_down]; 2];
-        if let Some((bans, headings)) = bans {
-            let [straight, to_right, to_left] = headings[is_down];
-            ahead = unless_banned(ahead, bans[from] | bans[to], straight);
-            right = unless_banned(
-                right,
+    fn relax_line(
+        &self,
+        costs: &mut LineVectors<S>,
+        from: usize,
+        to: usize,
+        bans: Option<PassBans<S>>,
+    ) {
+        let is_ascending = from < to;
+        let lower_line = from.min(to);
+        let halves = &self.diagonal[lower_line];
+        let (first_half, second_half) = if is_ascending {
+            (halves.in_lower_line, halves.in_upper_line)
+        } else {
+            (halves.in_upper_line, halves.in_lower_line)
+        };
+
+        // The costs after a straight step and after half a diagonal step, by the lane of departure.
+        let mut straight = costs[from] + self.straight[lower_line];
+        let mut to_higher_lane = costs[from] + first_half;
+        let mut to_lower_lane = to_higher_lane;
+        if let Some(PassBans { bans, directions }) = bans {
+            let directions = if is_ascending {
+                directions.ascending
+            } else {
+                directions.descending
+            };
+            // The shifts bring the bans of a step's last cell into the lane of its first cell.
+            straight = unless_banned(straight, bans[from] | bans[to], directions.straight);
+            to_higher_lane = unless_banned(
+                to_higher_lane,
                 bans[from] | bans[to].shift_elements_left::<1>(0),
-                to_right,
+                directions.to_higher_lane,
             );
-            left = unless_banned(
-                left,
+            to_lower_lane = unless_banned(
+                to_lower_lane,
                 bans[from] | bans[to].shift_elements_right::<1>(0),
-                to_left,
+                directions.to_lower_lane,
             );
         }
-        let slanted = right
-            .shift_elements_right::<1>(NEVER)
-            .min(left.shift_elements_left::<1>(NEVER));
-        field[to] = field[to]
-            .min(ahead)
-            .min(slanted + self.diagonal[gap][1 - is_down]);
+
+        // The shifts bring each diagonal step into its lane of arrival.
+        let half_diagonal = to_higher_lane
+            .shift_elements_right::<1>(UNREACHED)
+            .min(to_lower_lane.shift_elements_left::<1>(UNREACHED));
+        costs[to] = costs[to].min(straight).min(half_diagonal + second_half);
     }
 }
 
+/// Returns `costs`, with [`UNREACHED`] in each lane whose `bans` have the bit of `direction`.
 #[inline(always)]
 fn unless_banned<S: Simd>(costs: u32x8<S>, bans: u32x8<S>, direction: Direction) -> u32x8<S> {
-    (bans & 1 << direction)
-        .simd_eq(0)
-        .select(costs, u32x8::splat(costs.simd, NEVER))
+    let is_allowed = (bans & 1 << direction).simd_eq(0);
+    is_allowed.select(costs, u32x8::splat(costs.simd, UNREACHED))
 }
 
-/// Lines that hold these sides as the first and the last, and in their first and last lanes.
+/// The lines of a tile that has the costs `sides` on its border and is unreached inside. The last
+/// argument says which side goes where, and so whether the lines are rows or columns. A corner
+/// belongs to two sides, and takes the lower of their costs.
 #[inline(always)]
-fn framed<S: Simd>(simd: S, sides: &Sides, [first, last, left, right]: [usize; 4]) -> Lines<S> {
-    let mut lines = [u32x8::splat(simd, NEVER); SIZE];
-    let places = u32x8::from_fn(simd, |worker| worker as u32);
+fn lines_from_sides<S: Simd>(
+    simd: S,
+    sides: &Sides,
+    [first_line, last_line, first_lane, last_lane]: [usize; 4],
+) -> LineVectors<S> {
+    let mut lines = [u32x8::splat(simd, UNREACHED); SIZE];
+    let lanes = u32x8::from_fn(simd, |lane| lane as u32);
     for (index, line) in lines.iter_mut().enumerate() {
-        *line = places
+        *line = lanes
             .simd_eq(0)
-            .select(u32x8::splat(simd, sides[left][index]), *line);
-        *line = places
+            .select(u32x8::splat(simd, sides[first_lane][index]), *line);
+        *line = lanes
             .simd_eq(PITCH as u32)
-            .select(u32x8::splat(simd, sides[right][index]), *line);
+            .select(u32x8::splat(simd, sides[last_lane][index]), *line);
     }
-    lines[0] = lines[0].min(sides[first]);
-    lines[PITCH] = lines[PITCH].min(sides[last]);
+    lines[0] = lines[0].min(sides[first_line]);
+    lines[PITCH] = lines[PITCH].min(sides[last_line]);
     lines
 }
 
+/// Widens a byte for each cell to 32 bits, two lines at a time.
 #[inline(always)]
-fn widened<S: Simd>(simd: S, bytes: &[[u8; SIZE]; SIZE]) -> Lines<S> {
+fn widened<S: Simd>(simd: S, bytes: &[[u8; SIZE]; SIZE]) -> LineVectors<S> {
     let mut lines = [u32x8::splat(simd, 0); SIZE];
     for pair in 0..SIZE / 2 {
-        let (first, second) =
-            u8x16::from_slice(simd, &bytes.as_flattened()[16 * pair..][..16]).widen();
-        (lines[2 * pair], lines[2 * pair + 1]) = first.combine(second).widen();
+        let two_lines = &bytes.as_flattened()[2 * SIZE * pair..][..2 * SIZE];
+        let (first_u16, second_u16) = u8x16::from_slice(simd, two_lines).widen();
+        let (first, second) = first_u16.combine(second_u16).widen();
+        lines[2 * pair] = first;
+        lines[2 * pair + 1] = second;
     }
     lines
 }
 
-/// Three perfect shuffles turn rows into columns.
+/// Turns rows into columns, or columns into rows. Three perfect shuffles transpose 8 × 8 values.
 #[inline(always)]
-fn transposed<S: Simd>(mut lines: Lines<S>) -> Lines<S> {
+fn transposed<S: Simd>(mut lines: LineVectors<S>) -> LineVectors<S> {
     for _ in 0..SIZE.ilog2() {
         let before = lines;
         for line in 0..SIZE / 2 {
-            (lines[2 * line], lines[2 * line + 1]) =
-                before[line].interleave(before[line + SIZE / 2]);
+            let (first, second) = before[line].interleave(before[line + SIZE / 2]);
+            lines[2 * line] = first;
+            lines[2 * line + 1] = second;
         }
     }
     lines

@@ -1,4 +1,8 @@
-//! The ways across a tile that has one cost throughout, which need no sweeps.
+//! The costs across a uniform tile, which need no sweeps.
+//!
+//! All cells of a uniform tile are passable and have the same costmap value, and no step is forbidden.
+//! So the cost between two of its cells is exactly their octile distance, weighted by the costs of a
+//! straight and a diagonal step.
 #![expect(
     clippy::inline_always,
     reason = "vector code is compiled into its caller, for each processor"
@@ -13,101 +17,137 @@ use crate::costmap::cost::{CostModel, Graph};
 use crate::costmap::{FREE, UNKNOWN};
 use crate::grid::tiles::{PITCH, SIZE, Sides, Spot, WEST, spot_on};
 
-/// By side and lane, the costs from that cell to each side.
-type Ways = [[Sides; SIZE]; 4];
+/// The costmap values that have a table. Most tiles are all free or all unknown.
+const TABULATED_VALUES: [u8; 2] = [FREE, UNKNOWN];
 
-/// Most tiles are all free or all unknown. The ways across those are worked out once.
-pub(super) struct OpenTiles {
+/// The cost between any two side cells of a uniform tile, indexed as
+/// `[from_side][from_lane][to_side][to_lane]`.
+type SideToSideCosts = [[Sides; SIZE]; 4];
+
+/// Precomputed costs across uniform tiles: the "local distance database" of Block A*.
+pub(super) struct LocalDistanceTables {
+    /// The cost model for which the tables hold.
     pub model: CostModel,
-    ways: Box<[Ways; 2]>,
+    /// One table for each of [`TABULATED_VALUES`].
+    tables: Box<[SideToSideCosts; 2]>,
 }
 
-impl OpenTiles {
-    const COSTS: [u8; 2] = [FREE, UNKNOWN];
-
+impl LocalDistanceTables {
     #[inline(always)]
     pub fn new<S: Simd>(simd: S, graph: &Graph) -> Self {
-        let ways = Self::COSTS.map(|cost| {
-            let from = |spot: Spot| {
-                from_fn(|side| distances(simd, graph.steps_on(cost), spot, side).into())
+        let tables = TABULATED_VALUES.map(|value| {
+            let costs_from = |spot: Spot| {
+                from_fn(|side| costs_to_side(simd, graph.steps_on(value), spot, side).into())
             };
-            from_fn(|side| from_fn(|worker| from(spot_on(side, worker))))
+            from_fn(|side| from_fn(|lane| costs_from(spot_on(side, lane))))
         });
         Self {
             model: graph.model,
-            ways: Box::new(ways),
+            tables: Box::new(tables),
         }
     }
 
+    /// The table for a tile whose cells all have this costmap value, or `None` if there is no table.
     #[inline(always)]
-    pub fn ways_over(&self, cost: u8) -> Option<&Ways> {
-        Some(&self.ways[Self::COSTS.into_iter().position(|open| open == cost)?])
+    pub fn for_costmap_value(&self, value: u8) -> Option<&SideToSideCosts> {
+        let index = TABULATED_VALUES
+            .into_iter()
+            .position(|tabulated| tabulated == value)?;
+        Some(&self.tables[index])
     }
 }
 
-/// From a cell to those of a side, where the ways to a straight and a diagonal neighbour cost `steps`.
+/// The costs between the cell `[x, y]` and each cell of a side, given the costs of a straight and
+/// a diagonal step.
 #[inline(always)]
-fn distances<S: Simd>(
+fn costs_to_side<S: Simd>(
     simd: S,
     [straight, diagonal]: [u32; 2],
     [x, y]: Spot,
     side: usize,
 ) -> u32x8<S> {
-    let (along, across) = if side < WEST { (x, y) } else { (y, x) };
-    let along = (i32x8::from_fn(simd, |worker| worker as i32) - along as i32).unsigned_abs();
-    let across = across.abs_diff(side % 2 * PITCH) as u32;
-    along.max(across) * straight + along.min(across) * (diagonal - straight)
+    let is_row = side < WEST;
+    let spot_along = if is_row { x } else { y };
+    let spot_across = if is_row { y } else { x };
+    // The south and west sides are line 0. The north and east sides are line `PITCH`.
+    let side_across = side % 2 * PITCH;
+
+    let lanes = i32x8::from_fn(simd, |lane| lane as i32);
+    let cells_along = (lanes - spot_along as i32).unsigned_abs();
+    let cells_across = spot_across.abs_diff(side_across) as u32;
+    cells_along.max(cells_across) * straight + cells_along.min(cells_across) * (diagonal - straight)
 }
 
+/// Returns `sides`, lowered by the paths across the tile from every side whose bit is in
+/// `lowered_sides`.
 #[inline(always)]
-pub(super) fn cross<S: Simd>(
+pub(super) fn relax_sides<S: Simd>(
     simd: S,
-    ways: &Ways,
+    table: &SideToSideCosts,
     sides: &Sides,
-    mut changed: u8,
+    mut lowered_sides: u8,
 ) -> [u32x8<S>; 4] {
-    let mut lowered = [u32x8::splat(simd, 0); 4];
+    let mut new_sides = [u32x8::splat(simd, 0); 4];
     for side in 0..4 {
-        lowered[side] = sides[side].simd_into(simd);
+        new_sides[side] = sides[side].simd_into(simd);
     }
-    while changed != 0 {
-        let from = changed.trailing_zeros() as usize % 4;
-        changed &= changed - 1;
-        for (&cost, ways) in sides[from].iter().zip(&ways[from]) {
-            for side in 0..4 {
-                lowered[side] = lowered[side].min(u32x8::simd_from(simd, ways[side]) + cost);
+    while lowered_sides != 0 {
+        // Take the lowest bit. The `% 4` lets the compiler drop the bounds checks.
+        let from_side = lowered_sides.trailing_zeros() as usize % 4;
+        lowered_sides &= lowered_sides - 1;
+        for (&entry_cost, costs_across) in sides[from_side].iter().zip(&table[from_side]) {
+            for to_side in 0..4 {
+                let costs = u32x8::simd_from(simd, costs_across[to_side]) + entry_cost;
+                new_sides[to_side] = new_sides[to_side].min(costs);
             }
         }
     }
-    lowered
+    new_sides
 }
 
-/// The cheapest cell of the sides from which `spot` is reached for at most `most`, and its cost.
+/// A cell of a tile, with its cost counted from the base cost of the tile's record.
+#[derive(Clone, Copy)]
+pub(super) struct CostedSpot {
+    pub spot: Spot,
+    pub cost: u32,
+}
+
+/// Finds where the path to `target` entered a uniform tile, for backtracking.
+///
+/// Returns the cheapest side cell, other than `target`, through which `target` costs at most
+/// `max_cost`, or `None` if there is no such cell. `step_costs` is `[straight, diagonal]`.
 #[inline(always)]
-pub(super) fn source<S: Simd>(
+pub(super) fn cheapest_entry<S: Simd>(
     simd: S,
-    steps: [u32; 2],
+    step_costs: [u32; 2],
     sides: &Sides,
-    spot: Spot,
-    most: u32,
-) -> Option<(Spot, u32)> {
-    let mut offers = [u32x8::splat(simd, u32::MAX); 4];
+    target: Spot,
+    max_cost: u32,
+) -> Option<CostedSpot> {
+    // The costs of the side cells that qualify, and `u32::MAX` for the others.
+    let mut candidates = [u32x8::splat(simd, u32::MAX); 4];
     for side in 0..4 {
-        let (costs, distances) = (
-            u32x8::simd_from(simd, sides[side]),
-            distances(simd, steps, spot, side),
-        );
-        offers[side] =
-            ((costs + distances).simd_le(most) & distances.simd_ne(0)).select(costs, offers[side]);
+        let side_costs = u32x8::simd_from(simd, sides[side]);
+        let costs_across = costs_to_side(simd, step_costs, target, side);
+        let qualifies = (side_costs + costs_across).simd_le(max_cost) & costs_across.simd_ne(0);
+        candidates[side] = qualifies.select(side_costs, candidates[side]);
     }
-    let least = offers[0]
-        .min(offers[1])
-        .min(offers[2].min(offers[3]))
+    let least_cost = candidates[0]
+        .min(candidates[1])
+        .min(candidates[2].min(candidates[3]))
         .reduce_min();
-    let mut cells = 0;
-    for (side, offers) in offers.iter().enumerate() {
-        cells |= offers.simd_eq(least).to_bitmask() << (SIZE * side);
+    if least_cost == u32::MAX {
+        return None;
     }
-    let index = cells.trailing_zeros() as usize;
-    (least < u32::MAX).then(|| (spot_on(index / SIZE, index % SIZE), least))
+
+    // Bit `SIZE * side + lane` is set for each cheapest candidate, and the lowest bit is chosen.
+    let mut cheapest_bits = 0;
+    for (side, costs) in candidates.iter().enumerate() {
+        cheapest_bits |= costs.simd_eq(least_cost).to_bitmask() << (SIZE * side);
+    }
+    let bit = cheapest_bits.trailing_zeros() as usize;
+    Some(CostedSpot {
+        spot: spot_on(bit / SIZE, bit % SIZE),
+        cost: least_cost,
+    })
 }
