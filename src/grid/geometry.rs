@@ -1,12 +1,20 @@
-//! Where a grid lies in the world.
+//! The size, resolution and origin of a grid, and the conversion between metres and cells.
+
+use std::ops::RangeInclusive;
 
 use nalgebra::{Isometry2, Point2};
 
 use super::{Cell, GridPoint, Point, Pose, Rect};
 
+/// The most cells that a map may have.
 const MAX_CELLS: usize = 1 << 28;
-/// Borders and tiles take some 35 bytes for each cell of a side, however thin the map is.
-const MAX_SIDE: usize = 1 << 20;
+/// The greatest width or height of a map. A very thin map needs this limit as well as `MAX_CELLS`,
+/// because the costmap's border and tiles take about 35 bytes for each cell along a side.
+const MAX_SIDE_CELLS: usize = 1 << 20;
+/// The allowed resolutions, in metres per cell.
+const RESOLUTION_RANGE_M: RangeInclusive<f32> = 0.001..=1000.0;
+/// The greatest magnitude of the origin's x and y in metres, and of its yaw in radians.
+const MAX_ORIGIN_MAGNITUDE: f64 = 1e9;
 
 /// Why a map was refused.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
@@ -18,13 +26,13 @@ pub enum MapError {
     /// The resolution is out of range.
     #[error("resolution is {0}, but must be between 0.001 and 1000 metres a cell")]
     Resolution(f32),
-    /// The origin is not a place.
+    /// The origin is not finite, or is too far from zero.
     #[error("origin must be finite and within 1e9 metres of zero")]
     Origin,
-    /// The data's length, and the length that the size calls for.
+    /// The data has the wrong length. The fields are the actual length and the expected length.
     #[error("data has {0} values, but width x height is {1}")]
     DataLength(usize, usize),
-    /// A patch does not fit in the map of this width and height.
+    /// A patch does not fit in the map. The fields are the map's width and height.
     #[error("x, y, width and height reach outside the {0} x {1} map")]
     PatchOutside(usize, usize),
     /// The width or the height is too great.
@@ -32,13 +40,14 @@ pub enum MapError {
     Side(usize, usize),
 }
 
-/// A grid's size, resolution and place.
+/// A grid's size, resolution and origin, as in `nav_msgs/MapMetaData`.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Geometry {
     width: usize,
     height: usize,
     resolution: f64,
     origin: Pose,
+    /// `origin` as a transform from the grid's axes to the map's frame. Both are in metres.
     map_from_grid: Isometry2<f64>,
 }
 
@@ -58,16 +67,16 @@ impl Geometry {
         if !(1..=MAX_CELLS).contains(&width.saturating_mul(height)) {
             return Err(MapError::Size(width, height));
         }
-        if width.max(height) > MAX_SIDE {
+        if width.max(height) > MAX_SIDE_CELLS {
             return Err(MapError::Side(width, height));
         }
-        if !(0.001..=1000.0).contains(&resolution) {
+        if !RESOLUTION_RANGE_M.contains(&resolution) {
             return Err(MapError::Resolution(resolution));
         }
-        if ![origin.x, origin.y, origin.yaw]
+        let is_origin_in_range = [origin.x, origin.y, origin.yaw]
             .iter()
-            .all(|v| v.abs() <= 1e9)
-        {
+            .all(|value| value.abs() <= MAX_ORIGIN_MAGNITUDE);
+        if !is_origin_in_range {
             return Err(MapError::Origin);
         }
         let map_from_grid = origin.isometry();
@@ -90,7 +99,7 @@ impl Geometry {
         self.height
     }
 
-    /// A cell's side in metres.
+    /// The length of a cell's side, in metres.
     pub fn resolution(&self) -> f64 {
         self.resolution
     }
@@ -100,7 +109,7 @@ impl Geometry {
         self.origin
     }
 
-    /// The column and the row of the cell that holds a point, if that is on the map.
+    /// The column and the row of the cell that contains `point`, or `None` outside the map.
     pub fn cell_of(&self, point: Point) -> Option<[usize; 2]> {
         self.cell_at(point)
             .map(|cell| [cell.x as usize, cell.y as usize])
@@ -111,6 +120,7 @@ impl Geometry {
         self.world_point(GridPoint::new(column as f64 + 0.5, row as f64 + 0.5))
     }
 
+    /// The rectangle of all cells.
     pub(crate) fn bounds(&self) -> Rect {
         Rect {
             x0: 0,
@@ -120,39 +130,50 @@ impl Geometry {
         }
     }
 
+    /// Whether `cell` is on the map.
     pub(crate) fn contains(&self, cell: Cell) -> bool {
+        // The cast turns a negative index into a very large one, which fails the comparison.
         (cell.x as usize) < self.width && (cell.y as usize) < self.height
     }
 
-    /// False for NaN too.
+    /// Whether `point` is on the map. A point with a NaN coordinate is not.
     #[inline]
     pub(crate) fn covers(&self, point: GridPoint) -> bool {
-        let [width, height] = [self.width, self.height].map(|cells| f64::from(cells as u32));
+        let width = f64::from(self.width as u32);
+        let height = f64::from(self.height as u32);
         (0.0..width).contains(&point.x) && (0.0..height).contains(&point.y)
     }
 
-    /// The place of a cell in row-major data.
+    /// The index of a cell of the map in row-major data.
     pub(crate) fn offset(&self, cell: Cell) -> usize {
         cell.y as usize * self.width + cell.x as usize
     }
 
+    /// Converts from metres in the map's frame to cells along the grid's axes.
     pub(crate) fn grid_point(&self, point: Point) -> GridPoint {
         self.map_from_grid
             .inverse_transform_point(&Point2::new(point.x, point.y))
             / self.resolution
     }
 
+    /// Converts from cells along the grid's axes to metres in the map's frame.
     pub(crate) fn world_point(&self, point: GridPoint) -> Point {
         let point = self.map_from_grid * (point * self.resolution);
         Point::new(point.x, point.y)
     }
 
+    /// The cell that contains `point`, or `None` outside the map.
     pub(crate) fn cell_at(&self, point: Point) -> Option<Cell> {
         let point = self.grid_point(point);
-        self.covers(point).then(|| Cell::containing(point))
+        if self.covers(point) {
+            Some(Cell::containing(point))
+        } else {
+            None
+        }
     }
 
-    /// The same grid, whose frame has this pose in another.
+    /// This grid, expressed in another frame. `frame` is the pose of the grid's current frame in
+    /// that other frame. Fails if the new origin is out of range.
     pub(crate) fn placed(&self, frame: Pose) -> Result<Self, MapError> {
         if frame == Pose::default() {
             return Ok(*self);
@@ -165,24 +186,22 @@ impl Geometry {
         )
     }
 
-    /// The cells that another grid may cover.
-    pub(crate) fn under(&self, other: &Self) -> Rect {
-        self.under_area(other, other.bounds())
+    /// A rectangle of this grid that contains every cell which overlaps `area` of the grid `other`.
+    /// The rectangle has a margin of one cell, and is clipped to this grid.
+    pub(super) fn bounding_rect(&self, other: &Self, area: Rect) -> Rect {
+        let Rect { x0, y0, x1, y1 } = area;
+        let corner_cells = [(x0, y0), (x1, y0), (x0, y1), (x1, y1)].map(|(x, y)| {
+            let corner = other.world_point(GridPoint::new(x as f64, y as f64));
+            Cell::containing(self.grid_point(corner))
+        });
+        let mut rect = Rect::around(corner_cells[0], 0, self.bounds());
+        for cell in corner_cells {
+            rect = rect.union(Rect::around(cell, 1, self.bounds()));
+        }
+        rect
     }
 
-    /// The same for an area of it.
-    pub(crate) fn under_area(&self, other: &Self, Rect { x0, y0, x1, y1 }: Rect) -> Rect {
-        let corners =
-            [[x0, y0], [x1, y0], [x0, y1], [x1, y1]].map(|corner| corner.map(|v| v as f64));
-        let cells = corners
-            .map(|corner| Cell::containing(self.grid_point(other.world_point(corner.into()))));
-        cells
-            .map(|cell| Rect::around(cell, 1, self.bounds()))
-            .into_iter()
-            .fold(Rect::around(cells[0], 0, self.bounds()), Rect::union)
-    }
-
-    /// The corner opposite the origin.
+    /// The corner of the map that is diagonally opposite the origin.
     pub(crate) fn far_corner(&self) -> Point {
         self.world_point(GridPoint::new(self.width as f64, self.height as f64))
     }

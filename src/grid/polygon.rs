@@ -1,60 +1,125 @@
-//! Polygons, and the cells whose centres they hold.
+//! Validation of polygons, and scanline rasterisation of a polygon into cells.
 
 use std::ops::Range;
 
 use nalgebra::Point2;
 
-use super::cell::{GridPoint, Rect};
+use super::{GridPoint, Rect};
 
-type Side = (Point2<f64>, Point2<f64>);
+/// A corner lies on the line through an edge if their cross product is smaller than this.
+const COLLINEAR_TOLERANCE: f64 = 1e-12;
 
-fn sides(corners: &[Point2<f64>]) -> impl Iterator<Item = Side> {
-    corners
-        .iter()
-        .copied()
-        .zip(corners.iter().copied().cycle().skip(1))
+/// The line segment from one corner of a polygon to the next.
+#[derive(Clone, Copy)]
+struct PolygonEdge {
+    start: Point2<f64>,
+    end: Point2<f64>,
 }
 
-/// Why the corners do not go once round an area, if they do not.
+impl PolygonEdge {
+    /// The cross product of this edge with the vector from its start to `point`. The product is
+    /// positive if `point` is left of the edge, negative if right, and zero if collinear.
+    fn cross_product(self, point: Point2<f64>) -> f64 {
+        (self.end - self.start).perp(&(point - self.start))
+    }
+
+    /// Whether the infinite line through this edge crosses or touches `other`.
+    fn line_meets(self, other: Self) -> bool {
+        self.cross_product(other.start) * self.cross_product(other.end) <= 0.0
+    }
+
+    /// Whether two edges cross or touch.
+    fn intersects(self, other: Self) -> bool {
+        // `inf` and `sup` are the componentwise minimum and maximum, and `<=` must hold on both axes.
+        let bounding_boxes_overlap = self.start.inf(&self.end) <= other.start.sup(&other.end)
+            && other.start.inf(&other.end) <= self.start.sup(&self.end);
+        bounding_boxes_overlap && self.line_meets(other) && other.line_meets(self)
+    }
+}
+
+/// All edges of a polygon, including the edge from the last corner back to the first.
+fn edges(corners: &[Point2<f64>]) -> impl Iterator<Item = PolygonEdge> {
+    let next_corners = corners.iter().cycle().skip(1);
+    corners
+        .iter()
+        .zip(next_corners)
+        .map(|(&start, &end)| PolygonEdge { start, end })
+}
+
+/// Checks that `corners` form a simple polygon: one that has an area and does not cross itself.
+/// Returns `None` if they do, and otherwise the end of a sentence that tells the user what is wrong.
 pub(crate) fn polygon_error(corners: &[[f64; 2]]) -> Option<String> {
     let corners: Vec<_> = corners.iter().map(|&corner| Point2::from(corner)).collect();
-    let sides: Vec<Side> = sides(&corners).filter(|(a, b)| a != b).collect();
-    let is_in_line =
-        |(_, corner): &Side| (sides[0].1 - sides[0].0).perp(&(corner - sides[0].0)).abs() < 1e-12;
-    if sides.iter().all(is_in_line) {
+    // A corner may be repeated, so edges of zero length are ignored.
+    let edges: Vec<PolygonEdge> = edges(&corners)
+        .filter(|edge| edge.start != edge.end)
+        .collect();
+
+    let all_collinear = edges
+        .iter()
+        .all(|edge| edges[0].cross_product(edge.end).abs() < COLLINEAR_TOLERANCE);
+    if all_collinear {
         return Some("has no area".into());
     }
-    let apart = (0..sides.len())
-        .flat_map(|i| (i + 2..sides.len() - usize::from(i == 0)).map(move |j| [i, j]));
-    let [(a, b), (c, d)] = apart
-        .map(|pair| pair.map(|i| sides[i]))
-        .find(|&[(a, b), (c, d)]| {
-            let boxes_meet = a.inf(&b) <= c.sup(&d) && c.inf(&d) <= a.sup(&b);
-            boxes_meet
-                && (b - a).perp(&(c - a)) * (b - a).perp(&(d - a)) <= 0.0
-                && (d - c).perp(&(a - c)) * (d - c).perp(&(b - c)) <= 0.0
-        })?;
-    let [a, b, c, d] = [a, b, c, d].map(|corner| [corner.x, corner.y]);
+
+    let [first, second] = first_intersection(&edges)?;
+    let describe = |PolygonEdge { start, end }| {
+        format!("from {:?} to {:?}", [start.x, start.y], [end.x, end.y])
+    };
     Some(format!(
-        "crosses itself: the side from {a:?} to {b:?} meets that from {c:?} to {d:?}"
+        "crosses itself: the side {} meets that {}",
+        describe(first),
+        describe(second)
     ))
 }
 
-/// The cells of `area` whose centres are inside, as runs: each is a row and its columns.
-pub(crate) fn runs_inside(corners: &[GridPoint], area: Rect) -> Vec<(usize, Range<usize>)> {
-    // The first cell whose centre is at or past a coordinate.
-    let first_from = |v: f64, low: usize, high: usize| ((v - 0.5).ceil() as usize).clamp(low, high);
-    let mut crossings = Vec::new();
-    for (a, b) in sides(corners) {
-        let [bottom, top] = [a.y.min(b.y), a.y.max(b.y)].map(|v| first_from(v, area.y0, area.y1));
-        let x_at = |y: usize| a.x + (b.x - a.x) * (y as f64 + 0.5 - a.y) / (b.y - a.y);
-        crossings.extend((bottom..top).map(|y| (y, first_from(x_at(y), area.x0, area.x1))));
+/// The first two edges that intersect although they are not adjacent, or `None` if no two do.
+fn first_intersection(edges: &[PolygonEdge]) -> Option<[PolygonEdge; 2]> {
+    for (index, &edge) in edges.iter().enumerate() {
+        // The last edge is adjacent to the first.
+        let end = if index == 0 {
+            edges.len() - 1
+        } else {
+            edges.len()
+        };
+        for &other in edges[..end].iter().skip(index + 2) {
+            if edge.intersects(other) {
+                return Some([edge, other]);
+            }
+        }
     }
+    None
+}
+
+/// The cells of `area` whose centres are inside the polygon, by the even-odd rule. The cells are
+/// returned as horizontal runs. Each run is a row and a non-empty range of columns.
+pub(crate) fn runs_inside(corners: &[GridPoint], area: Rect) -> Vec<(usize, Range<usize>)> {
+    // A `(row, column)` for each place where an edge crosses the centre line of a row.
+    let mut crossings = Vec::new();
+    for PolygonEdge { start, end } in edges(corners) {
+        let first_row = first_centre_from(start.y.min(end.y), area.y0, area.y1);
+        let end_row = first_centre_from(start.y.max(end.y), area.y0, area.y1);
+        crossings.extend((first_row..end_row).map(|row| {
+            let centre_y = row as f64 + 0.5;
+            let x = start.x + (end.x - start.x) * (centre_y - start.y) / (end.y - start.y);
+            (row, first_centre_from(x, area.x0, area.x1))
+        }));
+    }
+
+    // From left to right, the crossings of a row alternately enter and leave the polygon.
     crossings.sort_unstable();
-    let runs = crossings
-        .as_chunks()
-        .0
-        .iter()
-        .map(|&[(y, enters), (_, leaves)]| (y, enters..leaves));
-    runs.filter(|(_, columns)| !columns.is_empty()).collect()
+    let (pairs, _) = crossings.as_chunks();
+    let mut runs = Vec::new();
+    for &[(row, entry_column), (_, exit_column)] in pairs {
+        if entry_column < exit_column {
+            runs.push((row, entry_column..exit_column));
+        }
+    }
+    runs
+}
+
+/// The index of the first row or column whose centre is at or past `coordinate`, clamped to the
+/// range from `min` to `max`.
+fn first_centre_from(coordinate: f64, min: usize, max: usize) -> usize {
+    ((coordinate - 0.5).ceil() as usize).clamp(min, max)
 }

@@ -1,9 +1,12 @@
-//! Points and poses in the world.
+//! Points and poses in the plane, in metres and radians.
 
 use std::f64::consts::{PI, TAU};
 use std::fmt;
 
-/// The same angle, from -π to π.
+/// A point with a coordinate of this many metres or more is printed in scientific notation.
+const SCIENTIFIC_NOTATION_FROM_M: f64 = 1e9;
+
+/// Wraps an angle in radians into the range from -π to π.
 #[inline]
 pub(crate) fn normalize_angle(angle: f64) -> f64 {
     if angle.abs() <= PI {
@@ -28,23 +31,25 @@ impl Point {
         Self { x, y }
     }
 
+    /// The Euclidean distance in metres.
     pub(crate) fn distance(self, other: Self) -> f64 {
         nalgebra::Vector2::new(self.x - other.x, self.y - other.y).norm()
     }
 
-    /// The index of the first of the nearest points, and its distance.
+    /// Finds which of `points` is nearest to this point, and returns its index and its distance
+    /// in metres. The first point wins a tie. Returns `None` if `points` is empty.
     pub(crate) fn nearest_of(self, points: impl Iterator<Item = Self>) -> Option<(usize, f64)> {
         points
             .map(|point| self.distance(point))
             .enumerate()
-            .min_by(|a, b| a.1.total_cmp(&b.1))
+            .min_by(|(_, a), (_, b)| a.total_cmp(b))
     }
 }
 
 impl fmt::Display for Point {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { x, y } = self;
-        if x.abs().max(y.abs()) < 1e9 {
+        if x.abs().max(y.abs()) < SCIENTIFIC_NOTATION_FROM_M {
             write!(f, "({x:.3}, {y:.3})")
         } else {
             write!(f, "({x:e}, {y:e})")
@@ -69,26 +74,26 @@ impl Pose {
         Self { x, y, yaw }
     }
 
-    /// Where the pose is.
+    /// The position without the heading.
     pub const fn position(self) -> Point {
         Point::new(self.x, self.y)
     }
 
-    /// The pose seen from above.
+    /// Projects a 3D pose onto the ground plane. Height, roll and pitch are dropped.
     pub(crate) fn flattened(pose: &nalgebra::Isometry3<f64>) -> Self {
-        Self::new(
-            pose.translation.x,
-            pose.translation.y,
-            pose.rotation.euler_angles().2,
-        )
+        let (_roll, _pitch, yaw) = pose.rotation.euler_angles();
+        Self::new(pose.translation.x, pose.translation.y, yaw)
     }
 
-    /// A pose that is given in the frame which has this one.
-    pub(crate) fn compose(self, inner: Self) -> Self {
-        let at = self.isometry() * nalgebra::Point2::new(inner.x, inner.y);
-        Self::new(at.x, at.y, self.yaw + inner.yaw)
+    /// Transforms `relative`, which is given relative to this pose, into the frame that this pose
+    /// is given in. The resulting yaw is not wrapped.
+    pub(crate) fn compose(self, relative: Self) -> Self {
+        let position = self.isometry() * nalgebra::Point2::new(relative.x, relative.y);
+        Self::new(position.x, position.y, self.yaw + relative.yaw)
     }
 
+    /// The rigid transform from coordinates relative to this pose into the frame that this pose
+    /// is given in.
     pub(crate) fn isometry(self) -> nalgebra::Isometry2<f64> {
         nalgebra::Isometry2::new([self.x, self.y].into(), self.yaw)
     }

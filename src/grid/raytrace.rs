@@ -1,102 +1,135 @@
-//! The cells under a line segment (Amanatides and Woo).
+//! Lists the cells that a line segment touches, by the grid traversal of Amanatides and Woo.
+//!
+//! The traversal is conservative. A segment that passes through a corner of a cell touches all four
+//! cells at that corner, and a segment that runs along a grid line touches the cells on both sides.
 
 use super::{Cell, GridPoint};
 
-/// A segment that passes this near a corner, or runs this near an edge, touches all the cells
-/// there. Rounding then cannot move a free segment into a blocked cell.
-const TOUCH: f64 = 1e-7;
+/// A segment that comes within this distance of a corner, or runs within this distance of a grid
+/// line, touches all the cells there. Floating-point error then cannot move a free segment into a
+/// blocked cell.
+const TOUCH_TOLERANCE_CELLS: f64 = 1e-7;
 
-/// Calls `visit` on each cell that the segment touches, in order, with the length inside it.
-/// Stops and returns false as soon as `visit` does.
+/// Calls `visit` for each cell that the segment touches, in order from `from` to `to`.
+///
+/// `visit` receives the cell and the length of the segment inside the cell, in cells. The length is
+/// 0 for a cell that is touched only at a corner or along an edge. `visit` returns whether to
+/// continue. The result is false if `visit` stopped the traversal.
 #[inline]
 pub(crate) fn walk(
     from: GridPoint,
     to: GridPoint,
     mut visit: impl FnMut(Cell, f64) -> bool,
 ) -> bool {
-    let (edge_x, edge_y) = (edge_under(from.x, to.x), edge_under(from.y, to.y));
-    if edge_x.or(edge_y).is_none() || Cell::containing(from) == Cell::containing(to) {
-        return cross(from, to, visit);
+    let grid_line_x = shared_grid_line(from.x, to.x);
+    let grid_line_y = shared_grid_line(from.y, to.y);
+    let is_on_grid_line = grid_line_x.is_some() || grid_line_y.is_some();
+    if !is_on_grid_line || Cell::containing(from) == Cell::containing(to) {
+        return traverse(from, to, visit);
     }
-    let opposite = |edge: Option<i32>, index: i32| edge.map_or(index, |edge| 2 * edge - 1 - index);
-    cross(from, to, |cell, length| {
-        visit(cell, length)
-            && visit(
-                Cell::new(opposite(edge_x, cell.x), opposite(edge_y, cell.y)),
-                0.0,
-            )
+    traverse(from, to, |cell, length| {
+        let cell_across_line =
+            Cell::new(mirrored(cell.x, grid_line_x), mirrored(cell.y, grid_line_y));
+        visit(cell, length) && visit(cell_across_line, 0.0)
     })
 }
 
+/// Like `walk`, but a segment that runs along a grid line visits the cells on only one side.
 #[inline]
-fn cross(from: GridPoint, to: GridPoint, mut visit: impl FnMut(Cell, f64) -> bool) -> bool {
-    let (mut cell, last) = (Cell::containing(from), Cell::containing(to));
+fn traverse(from: GridPoint, to: GridPoint, mut visit: impl FnMut(Cell, f64) -> bool) -> bool {
+    let mut cell = Cell::containing(from);
+    let last = Cell::containing(to);
     let length = (to - from).norm();
-    let mut x = Crossings::new(from.x, to.x, cell.x, length);
-    let mut y = Crossings::new(from.y, to.y, cell.y, length);
-    let mut walked = 0.0;
+    let mut x = AxisCrossings::new(from.x, to.x, cell.x, length);
+    let mut y = AxisCrossings::new(from.y, to.y, cell.y, length);
+    // The distance from `from` to the point where the segment enters `cell`.
+    let mut entry_distance = 0.0;
     while cell != last {
+        // An axis that has reached the last cell must not step again, whatever the rounding.
         let next_x = if cell.x == last.x {
             f64::INFINITY
         } else {
-            x.next
+            x.next_distance
         };
         let next_y = if cell.y == last.y {
             f64::INFINITY
         } else {
-            y.next
+            y.next_distance
         };
-        let leaves_at = if next_x < next_y { next_x } else { next_y };
-        if !visit(cell, leaves_at - walked) {
+        let exit_distance = if next_x < next_y { next_x } else { next_y };
+        if !visit(cell, exit_distance - entry_distance) {
             return false;
         }
-        walked = leaves_at;
-        let (cross_x, cross_y) = (next_x <= leaves_at + TOUCH, next_y <= leaves_at + TOUCH);
-        if cross_x
-            && cross_y
-            && !(visit(cell.shifted(x.step, 0), 0.0) && visit(cell.shifted(0, y.step), 0.0))
-        {
-            return false;
+        entry_distance = exit_distance;
+
+        let crosses_x = next_x <= exit_distance + TOUCH_TOLERANCE_CELLS;
+        let crosses_y = next_y <= exit_distance + TOUCH_TOLERANCE_CELLS;
+        if crosses_x && crosses_y {
+            // The segment passes through a corner, so it touches the two cells beside the corner.
+            let should_continue = visit(cell.shifted(x.index_step, 0), 0.0)
+                && visit(cell.shifted(0, y.index_step), 0.0);
+            if !should_continue {
+                return false;
+            }
         }
-        if cross_x {
-            cell.x += x.step;
-            x.next += x.spacing;
+        if crosses_x {
+            cell.x += x.index_step;
+            x.next_distance += x.spacing;
         }
-        if cross_y {
-            cell.y += y.step;
-            y.next += y.spacing;
+        if crosses_y {
+            cell.y += y.index_step;
+            y.next_distance += y.spacing;
         }
     }
-    visit(last, length - walked)
+    visit(last, length - entry_distance)
 }
 
-/// The grid line of one axis that both ends lie on. The map's own first edge has one side only.
-fn edge_under(from: f64, to: f64) -> Option<i32> {
+/// The grid line that both ends of a segment lie on, given their coordinates on one axis. Returns
+/// `None` if there is no such line. Line 0 also gives `None`, because it is the edge of the map and
+/// has cells on only one side.
+fn shared_grid_line(from: f64, to: f64) -> Option<i32> {
     let line = (from + 0.5) as i32;
-    (line > 0 && (from - f64::from(line)).abs() < TOUCH && (to - f64::from(line)).abs() < TOUCH)
-        .then_some(line)
+    let is_on_line = |coordinate: f64| (coordinate - f64::from(line)).abs() < TOUCH_TOLERANCE_CELLS;
+    if line > 0 && is_on_line(from) && is_on_line(to) {
+        Some(line)
+    } else {
+        None
+    }
 }
 
-/// How far along the segment it crosses the grid lines of one axis.
-struct Crossings {
-    next: f64,
+/// The row or column that is the mirror image of `index` in `grid_line`. If `grid_line` is `None`,
+/// the index is unchanged.
+#[inline]
+fn mirrored(index: i32, grid_line: Option<i32>) -> i32 {
+    grid_line.map_or(index, |line| 2 * line - 1 - index)
+}
+
+/// Where a segment crosses the grid lines of one axis. Distances are along the segment, in cells.
+struct AxisCrossings {
+    /// The distance from the segment's start to the next crossing (`tMax` in the paper).
+    next_distance: f64,
+    /// The distance between two crossings (`tDelta` in the paper).
     spacing: f64,
-    step: i32,
+    /// What each crossing adds to the cell's index on this axis: +1 or -1.
+    index_step: i32,
 }
 
-impl Crossings {
-    fn new(from: f64, to: f64, cell: i32, length: f64) -> Self {
+impl AxisCrossings {
+    /// `from`, `to` and `start_index` are coordinates on this axis. `length` is the length of the
+    /// whole segment.
+    fn new(from: f64, to: f64, start_index: i32, length: f64) -> Self {
         let spacing = length / (to - from).abs();
-        let inside = from - f64::from(cell);
-        let (step, gap) = if to > from {
-            (1, 1.0 - inside)
+        let offset_in_cell = from - f64::from(start_index);
+        let is_increasing = to > from;
+        let gap_to_first_line = if is_increasing {
+            1.0 - offset_in_cell
         } else {
-            (-1, inside)
+            offset_in_cell
         };
         Self {
-            next: gap * spacing,
+            next_distance: gap_to_first_line * spacing,
             spacing,
-            step,
+            index_step: if is_increasing { 1 } else { -1 },
         }
     }
 }

@@ -1,109 +1,172 @@
-//! What a robot that stands on a blocked cell may do to get out.
+//! The rules for an escape: the first part of a path, which leads a robot that starts on a blocked
+//! cell to a passable cell.
 //!
-//! An escape is short. It may leave a wall but never enter one, never enters unknown space that
-//! is forbidden, and never moves closer to an obstacle. Inside a keepout zone it may be of any
-//! length, and keeps its distance from what is really there. It never enters the zone again.
+//! - An escape is short.
+//! - It may leave an occupied cell, but never enters one from outside.
+//! - It never enters unknown space, unless unknown space is allowed.
+//! - It never moves closer to an obstacle.
+//! - Inside a keepout zone it may have any length, and it keeps its distance from the real obstacles
+//!   there. After it has left the zone, it never enters the zone again.
+//!
+//! The search for an escape and the check of a finished path both use these rules.
 
 use super::line_cost::LineCost;
 use crate::costmap::cost_values::{LETHAL, UNKNOWN};
 use crate::costmap::costmap::UnderZone;
 use crate::grid::{Cell, GridPoint, Rect, walk};
 
+/// This is added to the length limit, so that floating-point error does not reject an escape whose
+/// length is exactly the limit.
+const LENGTH_TOLERANCE_CELLS: f64 = 1e-6;
+/// The length limit is measured between cell centres, but a finished path starts at the robot's
+/// exact position. The check of a finished path therefore allows this much more.
+const OFF_CENTRE_ALLOWANCE_CELLS: f64 = 1.0;
+
+/// Which lethal cells count as obstacles for a step of an escape.
+#[derive(Clone, Copy)]
+enum EscapeObstacles {
+    /// For a step from inside a keepout zone: the zone's own cells do not count.
+    OccupiedCells,
+    /// For a step from outside the keepout zones: the zones count too.
+    AllLethalCells,
+}
+
+/// The rules for an escape from one start cell.
 pub(crate) struct EscapeRule<'a> {
     line_costs: &'a LineCost<'a>,
-    /// The longest escape outside a zone, in cells.
+    /// The greatest length that an escape may have outside keepout zones, in cells.
     pub max_length: f64,
-    /// How far from a blocked cell the obstacle that blocks it can be, in cells.
-    reach: usize,
+    /// The radius by which the costmap's obstacles are inflated.
+    robot_radius_cells: f64,
+    /// An upper bound on the distance from a blocked cell to the obstacle that blocks it.
+    search_radius_cells: usize,
 }
 
 impl<'a> EscapeRule<'a> {
-    pub fn new(line_costs: &'a LineCost<'a>, start: Cell, max_metres: f64) -> Self {
-        let (costmap, geometry) = (line_costs.costmap, line_costs.costmap.geometry());
-        let radius = costmap.robot_radius() / geometry.resolution();
+    pub fn new(line_costs: &'a LineCost<'a>, start: Cell, max_length_m: f64) -> Self {
+        let costmap = line_costs.costmap;
+        let resolution = costmap.geometry().resolution();
+        let robot_radius_cells = costmap.robot_radius() / resolution;
         let mut rule = Self {
             line_costs,
-            max_length: max_metres / geometry.resolution() + 1e-6,
-            reach: radius as usize + 2,
+            max_length: max_length_m / resolution + LENGTH_TOLERANCE_CELLS,
+            robot_radius_cells,
+            search_radius_cells: robot_radius_cells as usize + 2,
         };
-        if rule.window(start).any(|cell| rule.is_in_zone(cell)) {
-            // A zone's own margin is no deeper a trap than the zone.
-            rule.max_length += radius + 1.0;
+        let is_near_zone = rule.nearby_cells(start).any(|cell| rule.is_in_zone(cell));
+        if is_near_zone {
+            // Crossing a keepout zone does not count towards the limit, so crossing the inflated
+            // band around the zone must not count either.
+            rule.max_length += robot_radius_cells + 1.0;
         }
         rule
     }
 
-    fn window(&self, cell: Cell) -> impl Iterator<Item = Cell> + use<> {
-        Rect::around(
-            cell,
-            self.reach,
-            self.line_costs.costmap.geometry().bounds(),
-        )
-        .cells()
-    }
-
-    /// Whether a keepout zone, and nothing else, makes the cell lethal.
+    /// Whether `cell` is lethal only because of a keepout zone.
     pub fn is_in_zone(&self, cell: Cell) -> bool {
         self.line_costs.costmap.is_only_zone(cell)
     }
 
+    /// Whether `cell` is lethal because of a real obstacle, and not only because of a keepout zone.
     pub fn is_occupied(&self, cell: Cell) -> bool {
         self.line_costs.costmap.cost(cell) == LETHAL && !self.is_in_zone(cell)
     }
 
-    /// Says to which cells an escape may go on from `here`, which is not in a wall.
-    pub fn moves_from(&self, here: Cell) -> impl Fn(Cell) -> bool {
-        let (costmap, in_zone) = (self.line_costs.costmap, self.is_in_zone(here));
-        // The squared distance to the nearest obstacle, up to where more makes no difference.
-        let enough = if in_zone {
-            (costmap.robot_radius() / costmap.geometry().resolution()).powi(2) as i64 + 1
+    /// Returns a function that says whether an escape may step from `from` to a given cell.
+    /// `from` must not be occupied.
+    pub fn moves_from(&self, from: Cell) -> impl Fn(Cell) -> bool {
+        let obstacles = if self.is_in_zone(from) {
+            EscapeObstacles::OccupiedCells
         } else {
-            (self.reach as i64).pow(2)
+            EscapeObstacles::AllLethalCells
         };
-        let is_obstacle =
-            move |cell| costmap.cost(cell) == LETHAL && !(in_zone && self.is_in_zone(cell));
-        let clearance = move |from: Cell| {
-            self.window(from)
-                .filter(|&cell| is_obstacle(cell))
-                .map(|cell| cell.squared_distance(from))
-                .fold(enough, i64::min)
-        };
-        let is_forbidden_unknown = |cell: Cell| {
-            !self.line_costs.allows_unknown()
-                && (costmap.cost(cell) == UNKNOWN
-                    || costmap.under_zone(cell) == Some(UnderZone::Unknown))
-        };
-        let (least, in_unknown) = (clearance(here), is_forbidden_unknown(here));
-        move |next| {
-            !is_obstacle(next)
-                && (in_unknown || !is_forbidden_unknown(next))
-                && clearance(next) >= least
+        let min_squared_clearance = self.squared_clearance(from, obstacles);
+        let starts_in_unknown = self.is_forbidden_unknown(from);
+        move |to| {
+            !self.is_obstacle(to, obstacles)
+                && (starts_in_unknown || !self.is_forbidden_unknown(to))
+                && self.squared_clearance(to, obstacles) >= min_squared_clearance
         }
     }
 
-    /// Whether a path on the map, from blocked cells to its first free point, is an escape that
-    /// runs at most `max_keepout_cells` cells through a zone.
+    /// Whether `path` is a valid escape whose length inside keepout zones is at most
+    /// `max_keepout_cells`. The path must be on the map, and must end at its first free point.
     pub fn allows(&self, path: &[GridPoint], max_keepout_cells: f64) -> bool {
-        let mut in_wall = self.is_occupied(Cell::containing(path[0]));
-        let mut stays_out = |w: &[GridPoint]| {
-            walk(w[0], w[1], |cell, length| {
-                in_wall &= self.is_occupied(cell) || length == 0.0;
-                in_wall || !self.is_occupied(cell)
-            })
-        };
-        let moves_away = |w: &[GridPoint]| {
-            let [here, next] = [w[0], w[1]].map(Cell::containing);
-            self.is_occupied(here) || self.moves_from(here)(next)
-        };
-        let length = |in_zone: bool| {
-            let steps = path
-                .windows(2)
-                .filter(|w| self.is_in_zone(Cell::containing(w[0])) == in_zone);
-            steps.map(|w| (w[1] - w[0]).norm()).sum::<f64>()
-        };
-        // The limit runs between cell centres, and the robot may stand off its own.
-        length(false) <= self.max_length + 1.0
-            && length(true) <= max_keepout_cells
-            && path.windows(2).all(|w| stays_out(w) && moves_away(w))
+        let length_outside_zones = length_of_segments(path, |start| !self.is_in_zone(start));
+        let length_inside_zones = length_of_segments(path, |start| self.is_in_zone(start));
+        length_outside_zones <= self.max_length + OFF_CENTRE_ALLOWANCE_CELLS
+            && length_inside_zones <= max_keepout_cells
+            && self.allows_every_segment(path)
     }
+
+    /// Whether no segment of `path` enters an occupied cell from outside or breaks the rules of
+    /// `moves_from`.
+    fn allows_every_segment(&self, path: &[GridPoint]) -> bool {
+        // This stays true until the path has left the obstacle in which it starts. Touching a corner
+        // or an edge of an unoccupied cell does not count as leaving.
+        let mut is_in_start_obstacle = self.is_occupied(Cell::containing(path[0]));
+        for segment in path.windows(2) {
+            let avoids_obstacles = walk(segment[0], segment[1], |cell, length| {
+                is_in_start_obstacle &= self.is_occupied(cell) || length == 0.0;
+                is_in_start_obstacle || !self.is_occupied(cell)
+            });
+            if !avoids_obstacles {
+                return false;
+            }
+            let from = Cell::containing(segment[0]);
+            let to = Cell::containing(segment[1]);
+            if !self.is_occupied(from) {
+                let may_step_to = self.moves_from(from);
+                if !may_step_to(to) {
+                    return false;
+                }
+            }
+        }
+        true
+    }
+
+    /// The cells of the map in the square that extends `search_radius_cells` around `centre`.
+    fn nearby_cells(&self, centre: Cell) -> impl Iterator<Item = Cell> + use<> {
+        let map_bounds = self.line_costs.costmap.geometry().bounds();
+        Rect::around(centre, self.search_radius_cells, map_bounds).cells()
+    }
+
+    fn is_obstacle(&self, cell: Cell, obstacles: EscapeObstacles) -> bool {
+        match obstacles {
+            EscapeObstacles::OccupiedCells => self.is_occupied(cell),
+            EscapeObstacles::AllLethalCells => self.line_costs.costmap.cost(cell) == LETHAL,
+        }
+    }
+
+    /// The square of the distance in cells from `from` to the nearest obstacle. The result is capped
+    /// at a value beyond which more clearance makes no difference.
+    fn squared_clearance(&self, from: Cell, obstacles: EscapeObstacles) -> i64 {
+        let cap = match obstacles {
+            // Inside a zone, the robot may approach an obstacle as long as it does not touch it.
+            EscapeObstacles::OccupiedCells => self.robot_radius_cells.powi(2) as i64 + 1,
+            EscapeObstacles::AllLethalCells => (self.search_radius_cells as i64).pow(2),
+        };
+        self.nearby_cells(from)
+            .filter(|&cell| self.is_obstacle(cell, obstacles))
+            .map(|cell| cell.squared_distance(from))
+            .fold(cap, i64::min)
+    }
+
+    /// Whether `cell` is unknown while unknown space is not allowed. An unknown cell that a keepout
+    /// zone covers is still unknown.
+    fn is_forbidden_unknown(&self, cell: Cell) -> bool {
+        let costmap = self.line_costs.costmap;
+        !self.line_costs.allows_unknown()
+            && (costmap.cost(cell) == UNKNOWN
+                || costmap.under_zone(cell) == Some(UnderZone::Unknown))
+    }
+}
+
+/// The total length, in cells, of the segments of `path` that start in a cell for which `is_counted`
+/// is true.
+fn length_of_segments(path: &[GridPoint], is_counted: impl Fn(Cell) -> bool) -> f64 {
+    path.windows(2)
+        .filter(|segment| is_counted(Cell::containing(segment[0])))
+        .map(|segment| (segment[1] - segment[0]).norm())
+        .sum()
 }

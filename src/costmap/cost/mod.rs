@@ -1,7 +1,15 @@
-//! The cost model: what a cell, a step and a segment cost, and whether they are allowed.
+//! The cost model: what it costs to travel over the costmap, and which moves are allowed.
 //!
-//! `CostModel::price` gives the price of a cell, and all else here is derived from it. Nothing
-//! outside this module turns a cost byte into a price or a permission.
+//! The costmap stores a *cost byte* for each cell, as in Nav2. `CostModel::cost_per_length` turns
+//! that byte into the cost of travelling a unit of length through the cell. Everything else here is
+//! derived from that function:
+//!
+//! - `Graph` gives the cost of a step between neighbouring cells, in fixed point, for the search.
+//! - `LineCost` gives the cost of any straight line, in floating point, for smoothing and checking.
+//! - `EscapeRule` says how a robot that starts on a blocked cell may leave it.
+//!
+//! No code outside this module turns a cost byte into a travel cost, or decides from a cost byte
+//! whether a move is allowed.
 
 mod cost_model;
 mod escape_rule;
