@@ -1,129 +1,153 @@
-//! The padded outline, in the forms that the checks need.
+//! The padded footprint as a union of convex parts, with the radii that collision checking needs.
 
-use nalgebra::{Point2, Vector2};
+use std::cmp::Ordering;
+
+use nalgebra::Vector2;
 
 use crate::params::{Footprint, RobotShape};
 
-/// It is given in the robot's frame.
-pub(super) struct Outline {
-    pub parts: Vec<Part>,
-    /// The centre of the widest circle inside. A car's origin is near its tail, and says little
-    /// about the gaps that it fits through.
-    pub heart: Vector2<f64>,
-    /// The radii round the heart of a circle inside the outline, and of one that holds it.
-    pub inner: f64,
-    pub outer: f64,
-    /// How far it reaches from the origin.
-    pub reach: f64,
-    /// Its farthest points along the four diagonals.
-    pub extremes: [Vector2<f64>; 4],
-    bare: Footprint,
+/// The four diagonal directions, anticlockwise. They are also the corners of a square of side 2.
+const DIAGONALS: [Vector2<f64>; 4] = [
+    Vector2::new(1.0, 1.0),
+    Vector2::new(-1.0, 1.0),
+    Vector2::new(-1.0, -1.0),
+    Vector2::new(1.0, -1.0),
+];
+
+/// The padded footprint in the robot's frame, measured in cells.
+pub(super) struct GridFootprint {
+    /// Convex polygons whose union is the padded footprint.
+    pub parts: Vec<ConvexPart>,
+    /// The centre of the largest circle inside the footprint, as found by sampling. Clearance is
+    /// measured from here, because a car's origin is near its rear end and says little about the
+    /// gaps that the car fits through.
+    pub incentre: Vector2<f64>,
+    /// The radius of a circle around the incentre that lies inside the footprint.
+    pub inscribed_radius: f64,
+    /// The radius of a circle around the incentre that contains the footprint.
+    pub circumscribed_radius: f64,
+    /// The distance from the robot's origin to the farthest corner.
+    pub radius_from_origin: f64,
+    /// The farthest corner in each of the four diagonal directions.
+    pub outermost_corners: [Vector2<f64>; 4],
+    unpadded: Footprint,
     padding: f64,
 }
 
-/// A convex piece.
-pub(super) struct Part {
-    corners: Vec<Vector2<f64>>,
-    /// The outward unit normals of its edges.
-    pub normals: Vec<Vector2<f64>>,
-}
-
-impl Outline {
+impl GridFootprint {
+    /// `resolution` is the side of a cell in metres.
     pub fn new(robot_shape: &RobotShape, resolution: f64) -> Self {
-        let corners = robot_shape
-            .corners()
-            .into_iter()
-            .map(|corner| corner.map(|v| v / resolution))
-            .collect();
-        let (bare, padding) = (
-            Footprint { corners },
-            robot_shape.footprint_padding / resolution,
-        );
-        let parts: Vec<Part> = convex_pieces(&bare)
+        let unpadded = Footprint {
+            corners: robot_shape
+                .corners()
+                .into_iter()
+                .map(|corner| corner.map(|metres| metres / resolution))
+                .collect(),
+        };
+        let padding = robot_shape.footprint_padding / resolution;
+        let parts: Vec<ConvexPart> = convex_decomposition(&unpadded)
             .iter()
-            .map(|piece| Part::around(piece, padding))
+            .map(|points| ConvexPart::padded_hull(points, padding))
             .collect();
+
         let corners = || parts.iter().flat_map(|part| &part.corners).copied();
-        let farthest =
-            |way: Vector2<f64>| corners().max_by(|a, b| a.dot(&way).total_cmp(&b.dot(&way)));
-        let (heart, depth) = deepest_point(&bare);
+        let farthest_corner = |direction: Vector2<f64>| {
+            corners()
+                .max_by(|a, b| a.dot(&direction).total_cmp(&b.dot(&direction)))
+                .unwrap_or_default()
+        };
+        let incircle = approximate_incircle(&unpadded);
         Self {
-            heart,
-            inner: depth + padding,
-            outer: corners()
-                .map(|corner| (corner - heart).norm())
+            incentre: incircle.centre,
+            inscribed_radius: incircle.radius + padding,
+            circumscribed_radius: corners()
+                .map(|corner| (corner - incircle.centre).norm())
                 .fold(0.0, f64::max),
-            reach: corners().map(|corner| corner.norm()).fold(0.0, f64::max),
-            extremes: [[1.0, 1.0], [-1.0, 1.0], [-1.0, -1.0], [1.0, -1.0]]
-                .map(|way| farthest(way.into()).unwrap_or_default()),
+            radius_from_origin: corners().map(|corner| corner.norm()).fold(0.0, f64::max),
+            outermost_corners: DIAGONALS.map(farthest_corner),
             parts,
-            bare,
+            unpadded,
             padding,
         }
     }
 
-    /// How far inside a point is, as if the padding were round. It is negative outside.
+    /// How far a point in the robot's frame lies inside the footprint. The depth is negative
+    /// outside. For this purpose the padding is taken to be equally wide in every direction.
     pub fn depth_of(&self, point: Vector2<f64>) -> f64 {
-        self.bare.depth_of(point.into()) + self.padding
+        self.unpadded.depth_of(point.into()) + self.padding
     }
 }
 
-impl Part {
-    /// Padding moves each side out by that much along each axis, as Nav2 does with a rectangle.
-    fn around(points: &[Vector2<f64>], padding: f64) -> Self {
-        let shifts = [[1.0, 1.0], [-1.0, 1.0], [-1.0, -1.0], [1.0, -1.0]].map(Vector2::from);
-        let corners = hull(
-            points
-                .iter()
-                .flat_map(|point| shifts.map(|shift| point + shift * padding))
-                .collect(),
-        );
-        let edges = corners
+/// A convex polygon that is part of the padded footprint.
+pub(super) struct ConvexPart {
+    /// The corners in anticlockwise order.
+    corners: Vec<Vector2<f64>>,
+    /// The outward unit normals of the edges.
+    pub normals: Vec<Vector2<f64>>,
+}
+
+impl ConvexPart {
+    /// The convex hull of `points`, with each edge moved outwards by `padding` along each axis.
+    /// Nav2 pads a rectangle in the same way.
+    fn padded_hull(points: &[Vector2<f64>], padding: f64) -> Self {
+        let padded_points = points
             .iter()
-            .zip(corners.iter().cycle().skip(1))
-            .map(|(a, b)| b - a);
-        Self {
-            normals: edges
-                .filter_map(|edge| Vector2::new(edge.y, -edge.x).try_normalize(0.0))
-                .collect(),
-            corners,
-        }
+            .flat_map(|point| DIAGONALS.map(|diagonal| point + diagonal * padding))
+            .collect();
+        let corners = convex_hull(padded_points);
+        let next_corners = corners.iter().cycle().skip(1);
+        let normals = corners
+            .iter()
+            .zip(next_corners)
+            .map(|(corner, next)| next - corner)
+            .filter_map(|edge| Vector2::new(edge.y, -edge.x).try_normalize(0.0))
+            .collect();
+        Self { corners, normals }
     }
 
-    /// How far it reaches along a direction.
-    pub fn extent(&self, way: Vector2<f64>) -> f64 {
+    /// The support function: the greatest dot product of `direction` with any point of this part.
+    pub fn support(&self, direction: Vector2<f64>) -> f64 {
+        // A plain comparison is faster than `f64::max`, which has to handle NaN.
         let greater = |a: f64, b: f64| if a > b { a } else { b };
         self.corners
             .iter()
-            .map(|corner| corner.dot(&way))
+            .map(|corner| corner.dot(&direction))
             .fold(f64::NEG_INFINITY, greater)
     }
 }
 
-/// Anticlockwise, by Andrew's monotone chain.
-fn hull(mut points: Vec<Vector2<f64>>) -> Vec<Vector2<f64>> {
+/// The corners of the convex hull in anticlockwise order, by Andrew's monotone chain algorithm.
+fn convex_hull(mut points: Vec<Vector2<f64>>) -> Vec<Vector2<f64>> {
     points.sort_by(|a, b| {
-        a.x.partial_cmp(&b.x)
-            .unwrap_or(std::cmp::Ordering::Equal)
-            .then(a.y.total_cmp(&b.y))
+        let by_x = a.x.partial_cmp(&b.x).unwrap_or(Ordering::Equal);
+        by_x.then(a.y.total_cmp(&b.y))
     });
-    let chain = |points: &mut dyn Iterator<Item = &Vector2<f64>>| {
-        let mut chain: Vec<Vector2<f64>> = Vec::new();
-        for &point in points {
-            while matches!(chain[..], [.., a, b] if (b - a).perp(&(point - a)) <= 0.0) {
-                chain.pop();
-            }
-            chain.push(point);
-        }
-        chain.pop();
-        chain
-    };
-    let corners = [chain(&mut points.iter()), chain(&mut points.iter().rev())].concat();
+    let lower_half = half_hull(points.iter().copied());
+    let upper_half = half_hull(points.iter().rev().copied());
+    let corners = [lower_half, upper_half].concat();
     if corners.is_empty() { points } else { corners }
 }
 
-/// A concave polygon is cut into trapezoids, by an upright line through each corner.
-fn convex_pieces(polygon: &Footprint) -> Vec<Vec<Vector2<f64>>> {
+/// The chain through `sorted_points` that turns only to the left. The last point is left out,
+/// because the other half of the hull starts there.
+fn half_hull(sorted_points: impl Iterator<Item = Vector2<f64>>) -> Vec<Vector2<f64>> {
+    let mut chain: Vec<Vector2<f64>> = Vec::new();
+    for point in sorted_points {
+        while let [.., a, b] = chain[..]
+            && (b - a).perp(&(point - a)) <= 0.0
+        {
+            chain.pop();
+        }
+        chain.push(point);
+    }
+    chain.pop();
+    chain
+}
+
+/// Splits a polygon into convex parts, and returns the corners of each part in no particular order.
+///
+/// A concave polygon is cut into trapezoids by a line through each corner, parallel to the y axis.
+fn convex_decomposition(polygon: &Footprint) -> Vec<Vec<Vector2<f64>>> {
     let corners: Vec<Vector2<f64>> = polygon
         .corners
         .iter()
@@ -132,38 +156,66 @@ fn convex_pieces(polygon: &Footprint) -> Vec<Vec<Vector2<f64>>> {
     if polygon.is_convex() {
         return vec![corners];
     }
-    let mut cuts: Vec<f64> = corners.iter().map(|corner| corner.x).collect();
-    cuts.sort_by(f64::total_cmp);
-    cuts.dedup();
-    let mut pieces = Vec::new();
-    for slab in cuts.windows(2) {
-        let spans = polygon
-            .edges()
-            .filter(|(a, b)| a.x.min(b.x) <= slab[0] && a.x.max(b.x) >= slab[1]);
-        let clip = |(a, b): (Point2<f64>, Point2<f64>)| {
-            [slab[0], slab[1]].map(|x| Vector2::new(x, a.y + (b.y - a.y) * (x - a.x) / (b.x - a.x)))
-        };
-        let mut sides: Vec<_> = spans.map(clip).collect();
-        sides.sort_by(|a, b| (a[0].y + a[1].y).total_cmp(&(b[0].y + b[1].y)));
-        pieces.extend(sides.chunks(2).map(<[_]>::concat));
+    let mut cut_xs: Vec<f64> = corners.iter().map(|corner| corner.x).collect();
+    cut_xs.sort_by(f64::total_cmp);
+    cut_xs.dedup();
+
+    let mut trapezoids = Vec::new();
+    for cuts in cut_xs.windows(2) {
+        let left_x = cuts[0];
+        let right_x = cuts[1];
+        let mut clipped_edges = Vec::new();
+        for (a, b) in polygon.edges() {
+            if a.x.min(b.x) <= left_x && a.x.max(b.x) >= right_x {
+                let point_at = |x| Vector2::new(x, a.y + (b.y - a.y) * (x - a.x) / (b.x - a.x));
+                clipped_edges.push([point_at(left_x), point_at(right_x)]);
+            }
+        }
+        // From the bottom to the top, each pair of edges encloses one trapezoid.
+        clipped_edges.sort_by(|a, b| (a[0].y + a[1].y).total_cmp(&(b[0].y + b[1].y)));
+        for edge_pair in clipped_edges.chunks(2) {
+            trapezoids.push(edge_pair.concat());
+        }
     }
-    pieces
+    trapezoids
 }
 
-/// The best of a few samples, and its depth. Of equals it takes the one nearest the middle.
-fn deepest_point(polygon: &Footprint) -> (Vector2<f64>, f64) {
+/// A circle that touches the nearest edge of a polygon.
+#[derive(Default)]
+struct Incircle {
+    centre: Vector2<f64>,
+    /// The radius is negative if the centre is outside the polygon.
+    radius: f64,
+}
+
+/// The largest circle inside `polygon`, among those centred on a few sample points. Of equally large
+/// circles, the one nearest to the middle of the bounding box is chosen.
+fn approximate_incircle(polygon: &Footprint) -> Incircle {
+    /// The samples are the 7 × 7 inner points of a grid that divides the bounding box 8 × 8.
+    const DIVISIONS: i32 = 8;
+    /// The weight of the distance from the middle. It is small enough only to break ties.
+    const TIE_BREAK_WEIGHT: f64 = 1e-6;
+
     let corners = || polygon.corners.iter().map(|&corner| Vector2::from(corner));
-    let low = corners().reduce(|a, b| a.inf(&b)).unwrap_or_default();
-    let high = corners().reduce(|a, b| a.sup(&b)).unwrap_or_default();
-    let middle = (low + high) / 2.0;
-    let grid = (-3..=3).flat_map(|x| (-3..=3).map(move |y| Vector2::new(x, y).cast::<f64>() / 8.0));
-    let samples = grid.map(|share| middle + (high - low).component_mul(&share));
-    // A corner is there for an outline so thin that every other sample misses it.
-    let rated = samples
-        .chain(corners().take(1))
-        .map(|point| (point, polygon.depth_of(point.into())));
-    let merit = |(point, depth): &(Vector2<f64>, f64)| depth - 1e-6 * (point - middle).norm();
-    rated
-        .max_by(|a, b| merit(a).total_cmp(&merit(b)))
+    let box_min = corners().reduce(|a, b| a.inf(&b)).unwrap_or_default();
+    let box_max = corners().reduce(|a, b| a.sup(&b)).unwrap_or_default();
+    let middle = (box_min + box_max) / 2.0;
+
+    let indices = || 1 - DIVISIONS / 2..DIVISIONS / 2;
+    let grid_samples = indices()
+        .flat_map(|x| indices().map(move |y| Vector2::new(x, y)))
+        .map(|index| index.cast::<f64>() / f64::from(DIVISIONS))
+        .map(|fraction| middle + (box_max - box_min).component_mul(&fraction));
+    // One corner is sampled too, for a footprint so thin that every other sample lies outside it.
+    let samples = grid_samples.chain(corners().take(1));
+
+    let score =
+        |circle: &Incircle| circle.radius - TIE_BREAK_WEIGHT * (circle.centre - middle).norm();
+    samples
+        .map(|centre| Incircle {
+            centre,
+            radius: polygon.depth_of(centre.into()),
+        })
+        .max_by(|a, b| score(a).total_cmp(&score(b)))
         .unwrap_or_default()
 }

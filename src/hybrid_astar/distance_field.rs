@@ -1,7 +1,12 @@
-//! Which cells the outline may not touch, and how far each cell is from those.
+//! The obstacle cells of a costmap, and the distance from each cell to the nearest obstacle cell.
 //!
-//! Costs do not say that: they stop at the inflation radius, and leave out unknown space and the
-//! map's edge. A tile is worked out when it is first looked at, so the work follows the area searched.
+//! An *obstacle cell* is a cell that the footprint may not touch: a lethal cell, a cell off the map
+//! or, unless `allow_unknown` is set, an unknown cell. The costmap's inflated costs cannot give
+//! these distances, because they stop at the inflation radius and ignore unknown space and the
+//! map's edge.
+//!
+//! The distances come from an exact Euclidean distance transform. Each tile is computed when it is
+//! first read, so the work is proportional to the area searched.
 
 use std::cell::OnceCell;
 
@@ -10,135 +15,166 @@ use multiversion::multiversion;
 use crate::costmap::Costmap;
 use crate::grid::{Cell, GridPoint, Rect};
 
-const SIDE: usize = 64;
-/// Up to this range a squared distance fits in 16 bits.
-const MAX_RANGE: usize = 120;
+/// The side of a tile, in cells. One row of a tile fills the bits of a `u64`.
+const TILE_SIDE: usize = 64;
+/// The upper limit of `DistanceField::max_distance`, in cells. Up to this limit, the sum of two
+/// squared distances fits in an `i16`.
+const MAX_DISTANCE_LIMIT: usize = 120;
 
-struct Tile {
-    solid: [u64; SIDE],
-    squared_distances: [[i16; SIDE]; SIDE],
+struct DistanceTile {
+    /// Bit `x` of element `y` is set if the tile's cell (x, y) is an obstacle cell.
+    obstacle_bits: [u64; TILE_SIDE],
+    /// The squared distances to the nearest obstacle cell, indexed by `[y][x]`.
+    squared_distances: [[i16; TILE_SIDE]; TILE_SIDE],
 }
 
-pub(super) struct Field<'a> {
+pub(super) struct DistanceField<'a> {
     costmap: &'a Costmap,
     allow_unknown: bool,
-    /// Greater distances are given as this.
-    pub range: usize,
-    tiles: Vec<OnceCell<Box<Tile>>>,
-    tiles_across: usize,
+    /// Greater distances are reported as this many cells.
+    pub max_distance: usize,
+    /// The tiles in row-major order.
+    tiles: Vec<OnceCell<Box<DistanceTile>>>,
+    tiles_per_row: usize,
 }
 
-impl<'a> Field<'a> {
-    pub fn new(costmap: &'a Costmap, allow_unknown: bool, range: f64) -> Self {
+impl<'a> DistanceField<'a> {
+    /// Distances are exact up to `max_distance` cells, or up to `MAX_DISTANCE_LIMIT` if that is less.
+    pub fn new(costmap: &'a Costmap, allow_unknown: bool, max_distance: f64) -> Self {
         let geometry = costmap.geometry();
-        let tiles_across = geometry.width().div_ceil(SIDE);
-        let tiles = (0..tiles_across * geometry.height().div_ceil(SIDE))
-            .map(|_| OnceCell::new())
-            .collect();
+        let tiles_per_row = geometry.width().div_ceil(TILE_SIDE);
+        let tile_count = tiles_per_row * geometry.height().div_ceil(TILE_SIDE);
         Self {
             costmap,
             allow_unknown,
-            range: (range.ceil() as usize).min(MAX_RANGE),
-            tiles,
-            tiles_across,
+            max_distance: (max_distance.ceil() as usize).min(MAX_DISTANCE_LIMIT),
+            tiles: (0..tile_count).map(|_| OnceCell::new()).collect(),
+            tiles_per_row,
         }
     }
 
-    /// From the centre of the point's cell to that of the nearest solid one. It is 0 off the map.
+    /// The distance from the centre of the point's cell to the centre of the nearest obstacle cell.
+    /// The distance is 0 for a point off the map.
     #[inline]
     pub fn distance(&self, point: GridPoint) -> f64 {
         if !self.costmap.geometry().covers(point) {
             return 0.0;
         }
-        let (x, y) = (point.x as i32 as usize, point.y as i32 as usize);
-        f32::from(self.tile(x, y).squared_distances[y % SIDE][x % SIDE])
-            .sqrt()
-            .into()
+        let x = point.x as i32 as usize;
+        let y = point.y as i32 as usize;
+        let squared = self.tile_at(x, y).squared_distances[y % TILE_SIDE][x % TILE_SIDE];
+        f64::from(f32::from(squared).sqrt())
     }
 
-    pub fn is_solid(&self, cell: Cell) -> bool {
+    /// Whether `cell`, which may lie off the map, is an obstacle cell.
+    pub fn is_obstacle(&self, cell: Cell) -> bool {
         !self.costmap.geometry().contains(cell)
-            || self.any_solid(cell.y as usize, [cell.x as usize; 2])
+            || self.has_obstacle_in_row(cell.y as usize, cell.x as usize, cell.x as usize)
     }
 
-    /// In a run of the map's cells, with both its ends.
+    /// Whether row `y` has an obstacle cell in the columns `first_x..=last_x`. All of these cells
+    /// must be on the map.
     #[inline]
-    pub fn any_solid(&self, y: usize, [mut first, last]: [usize; 2]) -> bool {
-        while first <= last {
-            let bits = self.tile(first, y).solid[y % SIDE] >> (first % SIDE);
-            if bits != 0 {
-                return first + bits.trailing_zeros() as usize <= last;
+    pub fn has_obstacle_in_row(&self, y: usize, first_x: usize, last_x: usize) -> bool {
+        let mut x = first_x;
+        while x <= last_x {
+            let bits_from_x = self.tile_at(x, y).obstacle_bits[y % TILE_SIDE] >> (x % TILE_SIDE);
+            if bits_from_x != 0 {
+                return x + bits_from_x.trailing_zeros() as usize <= last_x;
             }
-            first = (first / SIDE + 1) * SIDE;
+            // Continue at the first column of the next tile.
+            x = (x / TILE_SIDE + 1) * TILE_SIDE;
         }
         false
     }
 
+    /// The tile that contains the cell (x, y).
     #[inline]
-    fn tile(&self, x: usize, y: usize) -> &Tile {
-        self.tiles[y / SIDE * self.tiles_across + x / SIDE]
-            .get_or_init(|| self.survey(x / SIDE * SIDE, y / SIDE * SIDE))
+    fn tile_at(&self, x: usize, y: usize) -> &DistanceTile {
+        let column = x / TILE_SIDE;
+        let row = y / TILE_SIDE;
+        self.tiles[row * self.tiles_per_row + column]
+            .get_or_init(|| self.compute_tile(column * TILE_SIDE, row * TILE_SIDE))
     }
 
-    /// An exact distance transform, first along the columns and then along the rows.
+    /// Computes the tile whose first cell is (x0, y0).
     #[cold]
-    fn survey(&self, x0: usize, y0: usize) -> Box<Tile> {
-        let (range, width) = (self.range, SIDE + 2 * self.range);
-        let window = Rect {
+    fn compute_tile(&self, x0: usize, y0: usize) -> Box<DistanceTile> {
+        // The window is the tile with a margin that holds every obstacle cell near enough to matter.
+        let margin = self.max_distance;
+        let window_side = TILE_SIDE + 2 * margin;
+        let tile_area = Rect {
             x0,
             y0,
-            x1: x0 + SIDE,
-            y1: y0 + SIDE,
-        }
-        .grown(range, self.costmap.geometry().bounds());
-        // All beyond the map's edge stays solid.
-        let mut columns = vec![0; width * width];
-        for y in window.y0..window.y1 {
-            let row =
-                &mut columns[(y + range - y0) * width + window.x0 + range - x0..][..window.width()];
+            x1: x0 + TILE_SIDE,
+            y1: y0 + TILE_SIDE,
+        };
+        let on_map = tile_area.grown(margin, self.costmap.geometry().bounds());
+
+        // The window's cells beyond the map's edge keep the value 0, which marks an obstacle cell.
+        let mut window = vec![0; window_side * window_side];
+        let free_value = self.max_distance as i16;
+        for y in on_map.y0..on_map.y1 {
+            let row_start = (y + margin - y0) * window_side + on_map.x0 + margin - x0;
+            let row = &mut window[row_start..][..on_map.width()];
             self.costmap
-                .write_open(y, window, self.allow_unknown, range as i16, row);
+                .write_open(y, on_map, self.allow_unknown, free_value, row);
         }
-        let mut tile = Box::new(Tile {
-            solid: [0; SIDE],
-            squared_distances: [[0; SIDE]; SIDE],
+
+        let mut tile = Box::new(DistanceTile {
+            obstacle_bits: [0; TILE_SIDE],
+            squared_distances: [[0; TILE_SIDE]; TILE_SIDE],
         });
-        transform(&mut columns, range, &mut tile);
+        distance_transform(&mut window, self.max_distance, &mut tile);
         tile
     }
 }
 
-/// Nothing overflows. The wrapping operations keep it vectorised where overflow is checked.
+/// Fills `tile` by a separable distance transform: first along the columns, then along the rows.
+///
+/// `window` is the tile with a margin of `max_distance` cells on each side, in row-major order. On
+/// entry it holds 0 for obstacle cells and `max_distance` for other cells. It is overwritten.
+///
+/// No operation overflows. The wrapping operations keep the loops vectorised in builds that check
+/// for overflow.
 #[multiversion(targets("x86_64+avx512bw+avx512vl", "x86_64+avx2"))]
-fn transform(columns: &mut [i16], range: usize, tile: &mut Tile) {
-    let width = SIDE + 2 * range;
-    let follow = |row: &mut [i16], last: &[i16]| {
-        row.iter_mut()
-            .zip(last)
-            .for_each(|(v, last)| *v = last.wrapping_add(1).min(*v))
-    };
-    for y in 1..range + SIDE {
-        let (below, rest) = columns.split_at_mut(y * width);
-        follow(&mut rest[..width], &below[(y - 1) * width..]);
-    }
-    for y in (range..width - 1).rev() {
-        let (rest, above) = columns.split_at_mut((y + 1) * width);
-        follow(&mut rest[y * width..], above);
-    }
-    for (y, row) in columns.chunks_mut(width).skip(range).take(SIDE).enumerate() {
-        row.iter_mut().for_each(|v| *v = v.wrapping_mul(*v));
-        let mut nearest = [(range * range) as i16; SIDE];
-        for (shift, shifted) in row.windows(SIDE).enumerate() {
-            let across = shift.abs_diff(range).pow(2) as i16;
-            nearest
-                .iter_mut()
-                .zip(shifted)
-                .for_each(|(best, along)| *best = along.wrapping_add(across).min(*best));
+fn distance_transform(window: &mut [i16], max_distance: usize, tile: &mut DistanceTile) {
+    let margin = max_distance;
+    let window_side = TILE_SIDE + 2 * margin;
+
+    // One pass upwards and one downwards give the distance to an obstacle cell in the same column.
+    let relax_row = |row: &mut [i16], adjacent_row: &[i16]| {
+        for (distance, adjacent) in row.iter_mut().zip(adjacent_row) {
+            *distance = adjacent.wrapping_add(1).min(*distance);
         }
-        tile.solid[y] = nearest
-            .iter()
-            .enumerate()
-            .fold(0, |bits, (x, &v)| bits | u64::from(v == 0) << x);
-        tile.squared_distances[y] = nearest;
+    };
+    for y in 1..margin + TILE_SIDE {
+        let (below, rest) = window.split_at_mut(y * window_side);
+        relax_row(&mut rest[..window_side], &below[(y - 1) * window_side..]);
+    }
+    for y in (margin..window_side - 1).rev() {
+        let (rest, above) = window.split_at_mut((y + 1) * window_side);
+        relax_row(&mut rest[y * window_side..], above);
+    }
+
+    // A cell's squared distance is the least dx² + dy² over all the columns within the margin.
+    let tile_rows = window.chunks_mut(window_side).skip(margin).take(TILE_SIDE);
+    for (y, row) in tile_rows.enumerate() {
+        for dy in row.iter_mut() {
+            *dy = dy.wrapping_mul(*dy);
+        }
+        let mut squared_distances = [(max_distance * max_distance) as i16; TILE_SIDE];
+        for (shift, shifted_row) in row.windows(TILE_SIDE).enumerate() {
+            let dx_squared = shift.abs_diff(margin).pow(2) as i16;
+            for (least, dy_squared) in squared_distances.iter_mut().zip(shifted_row) {
+                *least = dy_squared.wrapping_add(dx_squared).min(*least);
+            }
+        }
+        let mut obstacle_bits = 0;
+        for (x, &squared_distance) in squared_distances.iter().enumerate() {
+            obstacle_bits |= u64::from(squared_distance == 0) << x;
+        }
+        tile.obstacle_bits[y] = obstacle_bits;
+        tile.squared_distances[y] = squared_distances;
     }
 }

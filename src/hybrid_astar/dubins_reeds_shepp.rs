@@ -1,153 +1,251 @@
-//! The curves among which the shortest between two poses is: Dubins's, or Reeds and Shepp's.
+//! The Dubins curves (forwards only) and Reeds-Shepp curves (with reversing) between two poses.
 //!
-//! Each starts on a turning circle of the one pose and ends on one of the other. What lies between
-//! has one free length, which the distance of the two circles' centres fixes. The first arc then
-//! swings that middle into place, and the last makes up the heading. Crates give only the shortest
-//! curve, and here the cheapest that is clear may be any of them.
+//! Existing crates return only the shortest curve. This module lists all the candidates for the
+//! shortest, because any of them may be the cheapest curve that is free of collisions.
+//!
+//! Each curve starts with an arc on a turning circle of the first pose, and ends with an arc on a
+//! turning circle of the second pose. The segments between these arcs have one free length, which
+//! follows from the distance between the centres of the two circles. The length of the first arc
+//! then rotates the middle segments into place, and the length of the last arc gives the final
+//! heading.
 
 use std::f64::consts::{FRAC_PI_2, TAU};
 
 use nalgebra::Vector2;
 
 use super::grid_pose::GridPose;
-use super::motion_primitives::{Piece, Way, way_of};
+use super::motion_primitives::TurnDirection::{self, Left, Right, Straight};
+use super::motion_primitives::{Curve, Primitive, curve_of};
 use crate::grid::normalize_angle;
 
-const LEFT: f64 = 1.0;
-const RIGHT: f64 = -1.0;
-const STRAIGHT: f64 = 0.0;
+/// Added under a square root, so that rounding does not lose the tangent of two circles that touch.
+const TANGENT_TOLERANCE: f64 = 1e-12;
+/// An angle that is at most this far below zero is a rounding error, and not almost a full circle.
+const ANGLE_TOLERANCE: f64 = 1e-7;
 
-/// A steering and a signed length, on circles of radius 1.
-type Segment = (f64, f64);
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum CurveFamily {
+    /// The curves for a robot that drives only forwards.
+    Dubins,
+    /// The curves for a robot that may reverse.
+    ReedsShepp,
+}
 
-/// Calls `found` with each curve from the origin to `to`.
-pub(super) fn curves(to: &GridPose, radius: f64, may_reverse: bool, mut found: impl FnMut(Way)) {
-    let length = |angle: f64| {
-        if may_reverse {
-            normalize_angle(angle)
-        } else {
-            forwards(angle)
+impl CurveFamily {
+    /// The signed length of an arc of radius 1 that covers `angle`, up to full circles.
+    fn arc_length(self, angle: f64) -> f64 {
+        match self {
+            Self::Dubins => ((angle + ANGLE_TOLERANCE).rem_euclid(TAU) - ANGLE_TOLERANCE).max(0.0),
+            Self::ReedsShepp => normalize_angle(angle),
         }
-    };
-    // The curves that start to the right are mirror images of those that start to the left.
-    for mirror in [1.0, -1.0] {
-        let piece = |(steering, length): Segment| Piece::Arc {
-            run: length * radius,
-            turn: length * steering * mirror,
+    }
+}
+
+/// An arc or a straight line of a curve whose turning radius is 1.
+#[derive(Clone, Copy)]
+struct UnitSegment {
+    /// The side to which the robot steers.
+    steering: TurnDirection,
+    /// The length is negative in reverse.
+    length: f64,
+}
+
+fn segment(steering: TurnDirection, length: f64) -> UnitSegment {
+    UnitSegment { steering, length }
+}
+
+/// Calls `visit` with each curve from `GridPose::ORIGIN` to `goal`.
+pub(super) fn for_each_curve(
+    goal: &GridPose,
+    turning_radius: f64,
+    family: CurveFamily,
+    mut visit: impl FnMut(Curve),
+) {
+    // Every curve is constructed with a first arc to the left. A curve that starts to the right is
+    // the mirror image, in the x axis, of such a curve to the mirrored goal.
+    for first_steering in [Left, Right] {
+        let mirror = first_steering.sign();
+        let primitive_of = |segment: UnitSegment| Primitive::Arc {
+            distance: segment.length * turning_radius,
+            turn: segment.length * segment.steering.sign() * mirror,
         };
-        for last in [LEFT, RIGHT] {
-            let centre = to.place(Vector2::new(0.0, last * mirror * radius)) / radius;
-            let apart = Vector2::new(centre.x, centre.y * mirror - 1.0);
-            middles(apart.norm(), last, may_reverse, |middle| {
-                let end = middle
-                    .iter()
-                    .fold(GridPose::ORIGIN, |pose, &(steering, run)| {
-                        pose.then(
-                            &Piece::Arc {
-                                run,
-                                turn: run * steering,
-                            }
-                            .end(),
-                        )
-                    });
-                let unswung = end.place(Vector2::new(0.0, last)).coords - Vector2::y();
-                let first = unswung.perp(&apart).atan2(unswung.dot(&apart));
-                let mut way = way_of(&[piece((LEFT, length(first)))]);
-                way[1..]
-                    .iter_mut()
-                    .zip(middle)
-                    .for_each(|(slot, &segment)| *slot = piece(segment));
-                way[1 + middle.len()] =
-                    piece((last, length((to.yaw * mirror - first - end.yaw) * last)));
-                found(way);
+        for last_steering in [Left, Right] {
+            let last_sign = last_steering.sign();
+            let goal_to_centre = Vector2::new(0.0, last_sign * mirror * turning_radius);
+            let last_centre = goal.transform_point(goal_to_centre) / turning_radius;
+            // The centre of the first circle is (0, 1).
+            let between_centres = Vector2::new(last_centre.x, last_centre.y * mirror - 1.0);
+
+            for_each_middle(between_centres.norm(), last_steering, family, |middle| {
+                // Without a first arc, the middle segments would put the last circle here.
+                let middle_end = end_pose(middle);
+                let unrotated_centre = middle_end.transform_point(Vector2::new(0.0, last_sign));
+                let unrotated = unrotated_centre.coords - Vector2::y();
+                let first_angle = f64::atan2(
+                    unrotated.perp(&between_centres),
+                    unrotated.dot(&between_centres),
+                );
+                let last_angle = (goal.yaw * mirror - first_angle - middle_end.yaw) * last_sign;
+
+                let first_arc = segment(Left, family.arc_length(first_angle));
+                let last_arc = segment(last_steering, family.arc_length(last_angle));
+                let mut curve = curve_of(&[primitive_of(first_arc)]);
+                for (primitive, &middle_segment) in curve[1..].iter_mut().zip(middle) {
+                    *primitive = primitive_of(middle_segment);
+                }
+                curve[1 + middle.len()] = primitive_of(last_arc);
+                visit(curve);
             });
         }
     }
 }
 
-/// What can lie between a left circle and a `last` one whose centres are `apart`.
-fn middles(apart: f64, last: f64, may_reverse: bool, mut found: impl FnMut(&[Segment])) {
-    // Where there is no such curve, its free length is not a number.
-    let mut offer = |middle: &[Segment]| {
-        if middle.iter().all(|(_, length)| length.is_finite()) {
-            found(middle);
+/// The pose that `segments` lead to from `GridPose::ORIGIN`.
+fn end_pose(segments: &[UnitSegment]) -> GridPose {
+    let mut pose = GridPose::ORIGIN;
+    for segment in segments {
+        let arc = Primitive::Arc {
+            distance: segment.length,
+            turn: segment.length * segment.steering.sign(),
+        };
+        pose = pose.compose(&arc.end_pose());
+    }
+    pose
+}
+
+/// Calls `visit` with each sequence of segments that can lie between a first arc to the left and a
+/// last arc to the side `last_steering`. Both circles have radius 1, and their centres are
+/// `centre_distance` apart.
+///
+/// The comments name each whole curve as Reeds and Shepp do: L is an arc to the left, R an arc to
+/// the right, and S a straight line.
+fn for_each_middle(
+    centre_distance: f64,
+    last_steering: TurnDirection,
+    family: CurveFamily,
+    mut visit: impl FnMut(&[UnitSegment]),
+) {
+    // Where a type of curve does not exist, the formula for its free length gives NaN.
+    let mut offer = |middle: &[UnitSegment]| {
+        if middle.iter().all(|segment| segment.length.is_finite()) {
+            visit(middle);
         }
     };
-    let tangent = (apart * apart - 4.0 + 1e-12).sqrt();
-    let arc = 2.0 * (apart / 4.0).asin();
-    if !may_reverse {
-        offer(&[(STRAIGHT, if last > 0.0 { apart } else { tangent })]);
-        return offer(&[(RIGHT, if last > 0.0 { TAU - arc } else { f64::NAN })]);
-    }
-    for sign in [1.0, -1.0] {
-        let (quarter, straight) = (sign * FRAC_PI_2, |length: f64| (STRAIGHT, sign * length));
-        if last > 0.0 {
-            offer(&[straight(apart)]);
-            offer(&[(RIGHT, sign * arc)]);
-            offer(&[(RIGHT, quarter), straight(tangent - 2.0)]);
-            offer(&[straight(tangent - 2.0), (RIGHT, quarter)]);
+    let squared_distance = centre_distance * centre_distance;
+    // The length of a common tangent that passes between the two circles.
+    let inner_tangent = (squared_distance - 4.0 + TANGENT_TOLERANCE).sqrt();
+    // The shorter arc between the two points at which a third circle touches the two circles.
+    let joining_arc = 2.0 * (centre_distance / 4.0).asin();
+
+    if family == CurveFamily::Dubins {
+        if last_steering == Left {
+            // LSL and LRL.
+            offer(&[segment(Straight, centre_distance)]);
+            offer(&[segment(Right, TAU - joining_arc)]);
         } else {
-            let [opposed, alike] =
-                [(2.0 + apart) / 4.0, (20.0 - apart * apart) / 16.0].map(|cos| sign * cos.acos());
-            offer(&[straight(tangent)]);
-            offer(&[(RIGHT, opposed), (LEFT, -opposed)]);
-            offer(&[(RIGHT, alike), (LEFT, alike)]);
-            offer(&[(RIGHT, quarter), straight(apart - 2.0)]);
-            offer(&[straight(apart - 2.0), (LEFT, quarter)]);
-            offer(&[(RIGHT, quarter), straight(tangent - 4.0), (LEFT, quarter)]);
+            // LSR.
+            offer(&[segment(Straight, inner_tangent)]);
+        }
+        return;
+    }
+
+    // Each Reeds-Shepp curve has a second form, with forwards and reverse exchanged in the middle.
+    for sign in [1.0, -1.0] {
+        let straight = |length: f64| segment(Straight, sign * length);
+        let quarter_left = segment(Left, sign * FRAC_PI_2);
+        let quarter_right = segment(Right, sign * FRAC_PI_2);
+        if last_steering == Left {
+            // LSL, LRL, LRSL and LSRL.
+            offer(&[straight(centre_distance)]);
+            offer(&[segment(Right, sign * joining_arc)]);
+            offer(&[quarter_right, straight(inner_tangent - 2.0)]);
+            offer(&[straight(inner_tangent - 2.0), quarter_right]);
+        } else {
+            // LSR.
+            offer(&[straight(inner_tangent)]);
+            // LRLR, with a cusp between the two equally long middle arcs.
+            let arc = sign * ((2.0 + centre_distance) / 4.0).acos();
+            offer(&[segment(Right, arc), segment(Left, -arc)]);
+            // LRLR, with no cusp between them.
+            let arc = sign * ((20.0 - squared_distance) / 16.0).acos();
+            offer(&[segment(Right, arc), segment(Left, arc)]);
+            // LRSR, LSLR and LRSLR.
+            offer(&[quarter_right, straight(centre_distance - 2.0)]);
+            offer(&[straight(centre_distance - 2.0), quarter_left]);
+            offer(&[quarter_right, straight(inner_tangent - 4.0), quarter_left]);
         }
     }
 }
 
-/// The headings with which an arc and then a line, driven forwards, reach a point from the origin.
-pub(super) fn arrivals(point: Vector2<f64>, radius: f64) -> impl Iterator<Item = f64> {
-    let heading = move |side: f64| {
-        let from_centre = point - Vector2::new(0.0, side * radius);
-        from_centre.y.atan2(from_centre.x) + side * (radius / from_centre.norm()).asin()
+/// The headings with which the robot arrives at `point`, if it drives forwards from
+/// `GridPose::ORIGIN` along one arc and then one straight line. There is one heading for each
+/// turning circle that does not contain the point.
+pub(super) fn arrival_headings(
+    point: Vector2<f64>,
+    turning_radius: f64,
+) -> impl Iterator<Item = f64> {
+    let heading = move |steering: TurnDirection| {
+        let from_centre = point - Vector2::new(0.0, steering.sign() * turning_radius);
+        let bearing = from_centre.y.atan2(from_centre.x);
+        bearing + steering.sign() * (turning_radius / from_centre.norm()).asin()
     };
-    [LEFT, RIGHT]
+    [Left, Right]
         .into_iter()
         .map(heading)
         .filter(|heading| heading.is_finite())
-}
-
-/// A rounding error below zero must not become a whole circle.
-fn forwards(angle: f64) -> f64 {
-    ((angle + 1e-7).rem_euclid(TAU) - 1e-7).max(0.0)
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
+    const TURNING_RADIUS: f64 = 2.0;
+
     #[test]
-    fn every_curve_ends_at_its_pose_and_only_reverses_if_it_may() {
+    fn every_curve_ends_at_the_goal_and_dubins_curves_never_reverse() {
         let mut rng = fastrand::Rng::with_seed(1);
-        for round in 0..4000 {
-            // Whole numbers give the cases in which circles touch or are the same.
-            let mut draw = |span: f64| {
-                Some(span * (2.0 * rng.f64() - 1.0))
-                    .map_or(0.0, |v| if round % 4 < 2 { v } else { v.round() })
+        for case in 0..4000 {
+            // Whole numbers give the special cases in which turning circles touch or coincide.
+            let uses_whole_numbers = case % 4 >= 2;
+            let mut draw = |max_magnitude: f64| {
+                let value = max_magnitude * (2.0 * rng.f64() - 1.0);
+                if uses_whole_numbers {
+                    value.round()
+                } else {
+                    value
+                }
             };
-            let to = GridPose::new([draw(8.0), draw(8.0)].into(), draw(2.0) * FRAC_PI_2);
-            let (may_reverse, mut count) = (round % 2 == 0, 0);
-            curves(&to, 2.0, may_reverse, |way| {
-                let end = way
-                    .iter()
-                    .fold(GridPose::ORIGIN, |pose, piece| pose.then(&piece.end()));
-                assert!(
-                    (end.at - to.at).norm() < 1e-5 && end.turn_to(&to).abs() < 1e-6,
-                    "{to:?} {way:?}"
-                );
-                assert!(
-                    may_reverse
-                        || way
-                            .iter()
-                            .all(|piece| matches!(piece, Piece::Arc { run: 0.0.., .. }))
-                );
-                count += 1;
+            let goal = GridPose::new([draw(8.0), draw(8.0)].into(), draw(2.0) * FRAC_PI_2);
+            let family = if case % 2 == 0 {
+                CurveFamily::ReedsShepp
+            } else {
+                CurveFamily::Dubins
+            };
+
+            let mut curve_count = 0;
+            for_each_curve(&goal, TURNING_RADIUS, family, |curve| {
+                assert_ends_at(&curve, &goal);
+                if family == CurveFamily::Dubins {
+                    assert!(curve.iter().all(is_forward_arc));
+                }
+                curve_count += 1;
             });
-            assert!(count >= 2);
+            assert!(curve_count >= 2);
         }
+    }
+
+    fn assert_ends_at(curve: &Curve, goal: &GridPose) {
+        let mut end = GridPose::ORIGIN;
+        for primitive in curve {
+            end = end.compose(&primitive.end_pose());
+        }
+        assert!(
+            (end.at - goal.at).norm() < 1e-5 && end.turn_to(goal).abs() < 1e-6,
+            "{goal:?} {curve:?}"
+        );
+    }
+
+    fn is_forward_arc(primitive: &Primitive) -> bool {
+        matches!(primitive, Primitive::Arc { distance, .. } if *distance >= 0.0)
     }
 }

@@ -1,8 +1,12 @@
-//! The cost to go for the outline's heart alone, on a coarse grid. It knows the walls, but not the steering.
+//! The obstacle heuristic: the cost to go for the footprint's inscribed circle, on a coarse grid. It
+//! accounts for obstacles and one-way zones, but not for the robot's heading or steering.
 //!
-//! A block is open if the heart fits in any of its cells. So where the guide finds no way there is
-//! none. It is an A* from the far end, which is resumed whenever a block is asked for that it has
-//! not settled (Silver's reverse resumable A*).
+//! The coarse grid consists of square *blocks* of cells. A block is passable if the inscribed circle
+//! may fit in any of its cells. So where this heuristic finds no path, the robot has none either.
+//!
+//! The costs come from Silver's Reverse Resumable A*. That search starts at the *sources*, which
+//! are the places that the Hybrid A* tree is trying to reach. It resumes whenever the cost is
+//! requested for a block that it has not settled yet.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -10,267 +14,348 @@ use std::collections::BinaryHeap;
 use nalgebra::Vector2;
 
 use super::collision_checker::CollisionChecker;
-use crate::block_astar::{Limits, StopReason};
+use super::grid_pose::GridPose;
+use super::motion_primitives::TimeDirection;
+use super::tree::Endpoint;
+use crate::block_astar::{Limits, SearchError, StopReason};
 use crate::grid::{Cell, GridPoint, STEPS};
 
-/// Prices are kept in sixteenths, and costs in those for a step of 10 or a diagonal of 14.
-const PRICE_UNIT: f64 = 16.0;
-const STEP_LENGTHS: [u32; 2] = [10, 14];
-const SHUT: u16 = u16::MAX;
-/// For a step against the traffic at the very end of a zone, where the heart may be in it and the
-/// origin not. In cells: more than any way round.
-const WRONG_WAY: f64 = 4000.0;
-/// The blocks over which the way's direction is taken.
-const LOOK_AHEAD: usize = 4;
-/// What `states` holds besides the direction of the next block.
+/// The footprint's inscribed radius is about this many blocks long.
+const BLOCKS_PER_INSCRIBED_RADIUS: f64 = 1.5;
+/// A block's cost per cell is multiplied by this scale, and stored as an integer.
+const COST_SCALE: f64 = 16.0;
+/// The integer length of a step to a neighbouring block along an axis.
+const STRAIGHT_STEP: u32 = 10;
+/// The integer length of a step to a diagonal neighbour.
+const DIAGONAL_STEP: u32 = 14;
+/// The scaled cost per cell of a block that has not been looked at yet.
+const NOT_COMPUTED: u16 = 0;
+/// The scaled cost per cell of an impassable block. An infinite cost converts to this value.
+const IMPASSABLE: u16 = u16::MAX;
+/// The cost in cells of a step against a one-way zone at the very end of the zone, where the
+/// incentre may be inside the zone while the robot's origin is outside. It exceeds any detour.
+const WRONG_WAY_COST: f64 = 4000.0;
+/// The search for a place outside a one-way zone goes this many blocks farther than the distance
+/// between the incentre and the robot's origin.
+const ZONE_EXIT_SLACK_BLOCKS: f64 = 1.5;
+/// The direction towards the source is averaged over this many steps between blocks.
+const LOOK_AHEAD_STEPS: usize = 4;
+/// Timeout and cancellation are checked each time that this many blocks have been settled.
+const LIMIT_CHECK_INTERVAL: usize = 4096;
+
+/// The state of a block that the search has not reached.
+const UNREACHED: u8 = 0;
+/// The bits of a block's state that hold the index in `STEPS` of the step towards the source.
+const STEP_INDEX_MASK: u8 = 7;
+/// The bit of a block's state that is set when the block has a cost to go.
 const REACHED: u8 = 8;
+/// The bit of a block's state that is set when the block's cost to go is final.
 const SETTLED: u8 = 16;
-const END: u8 = 32;
+/// The bit of a block's state that is set when the block's cheapest path ends in the block itself.
+const SOURCE: u8 = 32;
 
-pub(super) struct Guide<'a> {
-    checker: &'a CollisionChecker<'a>,
-    limits: Limits<'a>,
-    /// A block's side in cells.
-    side: usize,
-    /// The blocks lie inside a shut border. These arrays take memory only where they are touched.
-    stride: usize,
-    prices: Vec<u16>,
-    costs: Vec<u32>,
-    states: Vec<u8>,
-    open: BinaryHeap<Reverse<u64>>,
-    /// The block that the A* heads for.
-    target: [usize; 2],
-    /// 1 if its ways lead to its ends, and -1 if they come from them.
-    time: f64,
-    settled: usize,
-}
-
-/// The cost to go from a point, and the direction in which the way leaves it.
-pub(super) struct Advice {
+/// The heuristic's value at a pose.
+pub(super) struct CostToGo {
+    /// The cost in cells of reaching the cheapest source, including that source's own cost.
     pub cost: f64,
+    /// The unit vector along the coarse path towards the source. It is zero in the source's block.
     pub direction: Vector2<f64>,
 }
 
-impl<'a> Guide<'a> {
-    /// It will be asked for the way to the cheapest of `ends`, mostly from near `target`.
+/// The blocks are numbered in row-major order, and include an impassable border that is one block
+/// wide. The arrays start as zeros, so they take memory only where the search writes to them.
+pub(super) struct ObstacleHeuristic<'a> {
+    checker: &'a CollisionChecker<'a>,
+    limits: Limits<'a>,
+    /// The direction of the tree that uses this heuristic. With `Forward` the robot drives towards
+    /// the sources, and with `Backward` it drives away from them.
+    tree_direction: TimeDirection,
+    /// The side of a block, in cells.
+    block_side: usize,
+    blocks_per_row: usize,
+    /// Each block's cost per cell, multiplied by `COST_SCALE`.
+    scaled_costs: Vec<u16>,
+    /// Each reached block's cost to go, in units of `cost_unit()`.
+    costs_to_go: Vec<u32>,
+    /// Each block's step index, with the bits `REACHED`, `SETTLED` and `SOURCE`.
+    states: Vec<u8>,
+    /// The open list. An entry has the priority in its upper 32 bits and the block in its lower 32.
+    open: BinaryHeap<Reverse<u64>>,
+    /// The column and row of the block towards which the A* search is directed.
+    target: Vector2<usize>,
+    settled_count: usize,
+}
+
+impl<'a> ObstacleHeuristic<'a> {
+    /// A heuristic for the cost to the cheapest of `sources`. Requests are fastest near `target`.
     pub fn new(
         checker: &'a CollisionChecker<'a>,
-        ends: impl Iterator<Item = (GridPoint, f64)>,
-        target: GridPoint,
-        time: f64,
+        sources: &[Endpoint],
+        target: &GridPose,
+        tree_direction: TimeDirection,
         limits: Limits<'a>,
     ) -> Self {
-        let (side, geometry) = (
-            (checker.outline.inner / 1.5).round().max(1.0) as usize,
-            checker.costmap.geometry(),
-        );
-        let [stride, rows] =
-            [geometry.width(), geometry.height()].map(|cells| cells.div_ceil(side) + 2);
-        let mut guide = Self {
+        let ideal_side = checker.footprint.inscribed_radius / BLOCKS_PER_INSCRIBED_RADIUS;
+        let block_side = ideal_side.round().max(1.0) as usize;
+        let geometry = checker.costmap.geometry();
+        let blocks_per_row = geometry.width().div_ceil(block_side) + 2;
+        let block_count = blocks_per_row * (geometry.height().div_ceil(block_side) + 2);
+        let target_point = checker.incentre_at(target).coords;
+        let mut heuristic = Self {
             checker,
             limits,
-            side,
-            stride,
-            prices: vec![0; stride * rows],
-            costs: vec![0; stride * rows],
-            states: vec![0; stride * rows],
+            tree_direction,
+            block_side,
+            blocks_per_row,
+            scaled_costs: vec![NOT_COMPUTED; block_count],
+            costs_to_go: vec![0; block_count],
+            states: vec![UNREACHED; block_count],
             open: BinaryHeap::new(),
-            target: [target.x, target.y].map(|v| v as usize / side + 1),
-            time,
-            settled: 0,
+            target: target_point.map(|cells| cells as usize / block_side + 1),
+            settled_count: 0,
         };
-        for (end, cost) in ends {
-            let block = guide.block_at(end);
-            guide.reach(
-                block,
-                [block % stride, block / stride],
-                (cost / guide.unit()) as u32,
-                END,
-            );
+        for source in sources {
+            let block = heuristic.block_at(checker.incentre_at(&source.pose));
+            let column = block % blocks_per_row;
+            let row = block / blocks_per_row;
+            let cost = (source.cost / heuristic.cost_unit()) as u32;
+            heuristic.relax(block, column, row, cost, SOURCE);
         }
-        guide
+        heuristic
     }
 
-    /// Whether two guides that lead to each other's ends find a way. The work is bounded by the smaller region.
-    pub fn meet(&mut self, other: &mut Self) -> Result<Option<usize>, StopReason> {
+    /// Checks that the inscribed circle can get from the start to the goal. The error says which of
+    /// the two is enclosed, or why the search was stopped.
+    ///
+    /// The two searches take turns until they meet, or until one runs out of blocks. So the work is
+    /// bounded by the smaller of the two regions.
+    pub fn check_connected(to_goal: &mut Self, to_start: &mut Self) -> Result<(), SearchError> {
         loop {
-            for (number, [one, another]) in [[0, 1], [1, 0]].into_iter().enumerate() {
-                let guides = [&mut *self, &mut *other];
-                let Some(block) = guides[one].settle_next()? else {
-                    return Ok(Some(number));
-                };
-                if guides[another].states[block] != 0 {
-                    return Ok(None);
-                }
+            let block = to_goal.settle_next()?.ok_or(SearchError::GoalEnclosed)?;
+            if to_start.states[block] != UNREACHED {
+                return Ok(());
+            }
+            let block = to_start.settle_next()?.ok_or(SearchError::StartEnclosed)?;
+            if to_goal.states[block] != UNREACHED {
+                return Ok(());
             }
         }
     }
 
-    /// Nothing if there is no way. The point is on the map.
-    pub fn advise(&mut self, point: GridPoint) -> Result<Option<Advice>, StopReason> {
-        let block = self.block_at(point);
+    /// The cost to go from `pose`, whose incentre must be on the map. Returns `None` if no source can
+    /// be reached from there.
+    pub fn cost_to_go(&mut self, pose: &GridPose) -> Result<Option<CostToGo>, StopReason> {
+        let incentre = self.checker.incentre_at(pose);
+        let block = self.block_at(incentre);
         while self.states[block] & SETTLED == 0 {
-            if self.price(block) == SHUT || self.settle_next()?.is_none() {
+            if self.scaled_cost(block) == IMPASSABLE || self.settle_next()?.is_none() {
                 return Ok(None);
             }
         }
-        let (mut ahead, mut way) = (block, Vector2::zeros());
-        for _ in 0..LOOK_AHEAD {
-            if self.states[ahead] & END == 0 {
-                let (dx, dy) = STEPS[usize::from(self.states[ahead] % 8)];
-                (ahead, way) = (self.beside(ahead, (dx, dy)), way + Vector2::new(dx, dy));
-            }
-        }
-        let (direction, side) = (
-            way.cast::<f64>().try_normalize(0.0).unwrap_or_default(),
-            self.side as f64,
-        );
-        let off_centre = point
+        let direction = self.direction_to_source(block);
+
+        // The stored cost is for the block's centre. A point farther along the path costs less.
+        let side = self.block_side as f64;
+        let offset_from_centre = incentre
             .coords
-            .map(|v| v - f64::from((v / side) as i32) * side - side / 2.0);
-        let saved = off_centre.dot(&direction) * f64::from(self.prices[block]) / PRICE_UNIT;
-        Ok(Some(Advice {
-            cost: (f64::from(self.costs[block]) * self.unit() - saved).max(0.0),
+            .map(|cells| cells - f64::from((cells / side) as i32) * side - side / 2.0);
+        let progress = offset_from_centre.dot(&direction);
+        let saving = progress * f64::from(self.scaled_costs[block]) / COST_SCALE;
+        let cost_from_centre = f64::from(self.costs_to_go[block]) * self.cost_unit();
+        Ok(Some(CostToGo {
+            cost: (cost_from_centre - saving).max(0.0),
             direction,
         }))
     }
 
-    /// The cells of free space that a unit of `costs` stands for.
-    fn unit(&self) -> f64 {
-        self.side as f64 / PRICE_UNIT / f64::from(STEP_LENGTHS[0])
+    /// The value of `CostToGo::direction` for a settled block.
+    #[inline]
+    fn direction_to_source(&self, mut block: usize) -> Vector2<f64> {
+        let mut offset: Vector2<i32> = Vector2::zeros();
+        for _ in 0..LOOK_AHEAD_STEPS {
+            let state = self.states[block];
+            if state & SOURCE != 0 {
+                break;
+            }
+            let (dx, dy) = STEPS[usize::from(state & STEP_INDEX_MASK)];
+            block = self.neighbour(block, dx, dy);
+            offset += Vector2::new(dx, dy);
+        }
+        offset.cast::<f64>().try_normalize(0.0).unwrap_or_default()
+    }
+
+    /// The cost in cells that one unit of `costs_to_go` stands for.
+    fn cost_unit(&self) -> f64 {
+        self.block_side as f64 / COST_SCALE / f64::from(STRAIGHT_STEP)
     }
 
     fn block_at(&self, point: GridPoint) -> usize {
-        let [x, y] = [point.x, point.y].map(|v| (v as u32 / self.side as u32) as usize + 1);
-        y * self.stride + x
+        let index_of = |cells: f64| (cells as u32 / self.block_side as u32) as usize + 1;
+        index_of(point.y) * self.blocks_per_row + index_of(point.x)
     }
 
-    fn beside(&self, block: usize, (dx, dy): (i32, i32)) -> usize {
-        block.wrapping_add_signed(dy as isize * self.stride as isize + dx as isize)
+    fn neighbour(&self, block: usize, dx: i32, dy: i32) -> usize {
+        block.wrapping_add_signed(dy as isize * self.blocks_per_row as isize + dx as isize)
     }
 
+    /// Settles and expands one block, and returns it. Returns `None` if the open list is empty.
     fn settle_next(&mut self) -> Result<Option<usize>, StopReason> {
-        let popped =
-            std::iter::from_fn(|| self.open.pop()).map(|Reverse(entry)| entry as u32 as usize);
-        let Some(block) = popped
-            .into_iter()
-            .find(|&block| self.states[block] & SETTLED == 0)
-        else {
-            return Ok(None);
-        };
-        self.states[block] |= SETTLED;
-        self.settled += 1;
-        if self.settled.is_multiple_of(4096) {
-            self.limits.check()?;
+        while let Some(Reverse(entry)) = self.open.pop() {
+            let block = entry as u32 as usize;
+            if self.states[block] & SETTLED != 0 {
+                continue;
+            }
+            self.states[block] |= SETTLED;
+            self.settled_count += 1;
+            if self.settled_count.is_multiple_of(LIMIT_CHECK_INTERVAL) {
+                self.limits.check()?;
+            }
+            self.relax_neighbours(block);
+            return Ok(Some(block));
         }
-        let (x, y) = (
-            (block as u32 % self.stride as u32) as i32,
-            (block as u32 / self.stride as u32) as i32,
-        );
-        let (own, prices) = (
-            self.price(block),
-            STEPS.map(|step| self.price(self.beside(block, step))),
-        );
-        for (direction, (dx, dy)) in STEPS.into_iter().enumerate() {
-            let is_open = |turn: usize| prices[(direction + turn) % 8] != SHUT;
-            if is_open(0)
-                && (direction % 2 == 0 || is_open(1) || is_open(7))
-                && let Some(toll) = self.toll([x, y], (dx, dy))
-            {
-                let step = (u32::from(own) + u32::from(prices[direction]))
-                    * STEP_LENGTHS[direction % 2]
-                    / 2;
-                let (next, place) = (
-                    self.beside(block, (dx, dy)),
-                    [x + dx, y + dy].map(|v| v as usize),
-                );
-                self.reach(
-                    next,
-                    place,
-                    self.costs[block].saturating_add(step + toll),
-                    (direction as u8 + 4) % 8,
-                );
+        Ok(None)
+    }
+
+    #[inline]
+    fn relax_neighbours(&mut self, block: usize) {
+        let column = (block as u32 % self.blocks_per_row as u32) as i32;
+        let row = (block as u32 / self.blocks_per_row as u32) as i32;
+        let own_cost = self.scaled_cost(block);
+        let neighbour_costs = STEPS.map(|(dx, dy)| self.scaled_cost(self.neighbour(block, dx, dy)));
+        // `STEPS` goes round anticlockwise, so its odd indices are the diagonals.
+        let is_passable = |index: usize| neighbour_costs[index % 8] != IMPASSABLE;
+        for (index, (dx, dy)) in STEPS.into_iter().enumerate() {
+            if !is_passable(index) {
+                continue;
+            }
+            // A diagonal step may not pass between two impassable blocks.
+            let is_diagonal = index % 2 == 1;
+            if is_diagonal && !is_passable(index + 1) && !is_passable(index + 7) {
+                continue;
+            }
+            let Some(one_way_cost) = self.one_way_cost(column, row, dx, dy) else {
+                continue;
+            };
+            let length = if is_diagonal {
+                DIAGONAL_STEP
+            } else {
+                STRAIGHT_STEP
+            };
+            let step_cost = (u32::from(own_cost) + u32::from(neighbour_costs[index])) * length / 2;
+            let opposite_index = (index as u8 + 4) % 8;
+            self.relax(
+                self.neighbour(block, dx, dy),
+                (column + dx) as usize,
+                (row + dy) as usize,
+                self.costs_to_go[block].saturating_add(step_cost + one_way_cost),
+                opposite_index,
+            );
+        }
+    }
+
+    /// Puts `block`, which is at `column` and `row`, on the open list if `cost` is its lowest cost to
+    /// go so far. `step_to_source` is an index in `STEPS`, or the bit `SOURCE`.
+    #[inline]
+    fn relax(&mut self, block: usize, column: usize, row: usize, cost: u32, step_to_source: u8) {
+        if self.states[block] == UNREACHED || cost < self.costs_to_go[block] {
+            self.costs_to_go[block] = cost;
+            self.states[block] = REACHED | step_to_source;
+            let dx = column.abs_diff(self.target.x) as u32;
+            let dy = row.abs_diff(self.target.y) as u32;
+            let octile_distance =
+                STRAIGHT_STEP * dx.max(dy) + (DIAGONAL_STEP - STRAIGHT_STEP) * dx.min(dy);
+            let priority = cost.saturating_add(octile_distance * COST_SCALE as u32);
+            self.open
+                .push(Reverse(u64::from(priority) << 32 | block as u64));
+        }
+    }
+
+    /// The cost that one-way zones add to the search's step from the block at `column` and `row` to
+    /// its neighbour at (dx, dy). Returns `None` if a zone forbids the step.
+    #[inline]
+    fn one_way_cost(&self, column: i32, row: i32, dx: i32, dy: i32) -> Option<u32> {
+        let costmap = self.checker.costmap;
+        let Some(one_way) = costmap.one_way() else {
+            return Some(0);
+        };
+        let geometry = costmap.geometry();
+        let side = self.block_side as f64;
+        let centre = Cell::new(column - 1, row - 1).centre() * side;
+        let step = Vector2::new(dx, dy).cast::<f64>();
+        // This search runs in the opposite direction to the tree that it guides.
+        let travel_direction = self.tree_direction.opposite().sign() * step.normalize();
+        let is_forbidden_at = |point: GridPoint| {
+            geometry.covers(point)
+                && one_way
+                    .against(Cell::containing(point), travel_direction)
+                    .is_some()
+        };
+        if !(0..self.block_side).any(|cells| is_forbidden_at(centre + step * cells as f64)) {
+            return Some(0);
+        }
+
+        // The zones apply to the robot's origin, but the blocks stand for the incentre. The origin
+        // may be outside the zone, ahead or behind, but only where it has enough clearance.
+        let origin_radius = costmap.robot_shape().inscribed_radius() / geometry.resolution();
+        let needed_clearance = (origin_radius - side / 2.0).max(0.0);
+        let max_offset = self.checker.footprint.incentre.norm() + ZONE_EXIT_SLACK_BLOCKS * side;
+        let can_leave_zone = |direction: Vector2<f64>| {
+            (0..=max_offset.ceil() as u32)
+                .map(|cells| centre + direction * f64::from(cells))
+                .take_while(|&point| self.checker.distance_field.distance(point) > needed_clearance)
+                .any(|point| !is_forbidden_at(point))
+        };
+        if can_leave_zone(travel_direction) || can_leave_zone(-travel_direction) {
+            Some((WRONG_WAY_COST / self.cost_unit()) as u32)
+        } else {
+            None
+        }
+    }
+
+    /// The block's entry in `scaled_costs`, which is computed on first use.
+    #[inline]
+    fn scaled_cost(&mut self, block: usize) -> u16 {
+        if self.scaled_costs[block] == NOT_COMPUTED {
+            let point = self.representative_point(block);
+            let cost_per_cell = self.checker.inscribed_circle_cost(point);
+            self.scaled_costs[block] = (cost_per_cell * COST_SCALE) as u16;
+        }
+        self.scaled_costs[block]
+    }
+
+    /// The point whose cost per cell is used for the whole block. This is the centre of the block's
+    /// cell with the greatest clearance. Where the inscribed circle clearly fits in all of the
+    /// block's cells, or clearly in none, the block's centre is used to save time.
+    fn representative_point(&self, block: usize) -> GridPoint {
+        let field = &self.checker.distance_field;
+        let side = self.block_side as f64;
+        let column = (block % self.blocks_per_row) as f64;
+        let row = (block / self.blocks_per_row) as f64;
+        let corner = GridPoint::new(column - 1.0, row - 1.0) * side;
+        let centre = corner + Vector2::repeat(side / 2.0);
+
+        let centre_clearance = field.distance(centre);
+        let spare_clearance = centre_clearance - self.checker.footprint.inscribed_radius;
+        let fits_everywhere = spare_clearance > side + 0.5;
+        // At the distance field's maximum, the true clearance may be any larger value.
+        let fits_nowhere =
+            -spare_clearance > side + 0.5 && centre_clearance < field.max_distance as f64;
+        if self.checker.costmap.geometry().covers(centre) && (fits_everywhere || fits_nowhere) {
+            return centre;
+        }
+
+        let mut best_point = centre;
+        let mut best_clearance = f64::NEG_INFINITY;
+        for y in 0..self.block_side {
+            for x in 0..self.block_side {
+                let point = corner + Vector2::new(x as f64 + 0.5, y as f64 + 0.5);
+                let clearance = field.distance(point);
+                if clearance > best_clearance {
+                    best_point = point;
+                    best_clearance = clearance;
+                }
             }
         }
-        Ok(Some(block))
-    }
-
-    /// What one-way zones add to the step between a block and a neighbour. Nothing if they forbid it.
-    #[inline]
-    fn toll(&self, [x, y]: [i32; 2], (dx, dy): (i32, i32)) -> Option<u32> {
-        let Some(one_way) = self.checker.costmap.one_way() else {
-            return Some(0);
-        };
-        let (side, step) = (self.side as f64, Vector2::new(dx, dy).cast::<f64>());
-        let (middle, way) = (
-            Cell::new(x - 1, y - 1).centre() * side,
-            -self.time * step.normalize(),
-        );
-        let is_against = |at: GridPoint| {
-            self.checker.costmap.geometry().covers(at)
-                && one_way.against(Cell::containing(at), way).is_some()
-        };
-        if !(0..self.side).any(|cells| is_against(middle + step * cells as f64)) {
-            return Some(0);
-        }
-        // The origin may be out of the zone, ahead or behind, but only where it has room.
-        let costmap = self.checker.costmap;
-        let needs = (costmap.robot_shape().inscribed_radius() / costmap.geometry().resolution()
-            - side / 2.0)
-            .max(0.0);
-        let can_leave = |way: Vector2<f64>| {
-            (0..=(self.checker.outline.heart.norm() + 1.5 * side).ceil() as u32)
-                .map(|cells| middle + way * f64::from(cells))
-                .take_while(|&at| self.checker.field.distance(at) > needs)
-                .any(|at| !is_against(at))
-        };
-        (can_leave(way) || can_leave(-way)).then(|| (WRONG_WAY / self.unit()) as u32)
-    }
-
-    #[inline]
-    fn reach(&mut self, block: usize, [x, y]: [usize; 2], cost: u32, next: u8) {
-        if self.states[block] == 0 || cost < self.costs[block] {
-            (self.costs[block], self.states[block]) = (cost, REACHED | next);
-            let [dx, dy] =
-                [x.abs_diff(self.target[0]), y.abs_diff(self.target[1])].map(|v| v as u32);
-            let octile =
-                STEP_LENGTHS[0] * dx.max(dy) + (STEP_LENGTHS[1] - STEP_LENGTHS[0]) * dx.min(dy);
-            self.open.push(Reverse(
-                u64::from(cost.saturating_add(octile * PRICE_UNIT as u32)) << 32 | block as u64,
-            ));
-        }
-    }
-
-    #[inline]
-    fn price(&mut self, block: usize) -> u16 {
-        if self.prices[block] == 0 {
-            self.prices[block] = (self.survey(block) * PRICE_UNIT) as u16;
-        }
-        self.prices[block]
-    }
-
-    /// The rate at the block's roomiest cell. Its middle stands for it where walls are far, or all round.
-    fn survey(&self, block: usize) -> f64 {
-        let (side, field) = (self.side as f64, &self.checker.field);
-        let corner = GridPoint::new(
-            (block % self.stride) as f64 - 1.0,
-            (block / self.stride) as f64 - 1.0,
-        ) * side;
-        let middle = corner + Vector2::repeat(side / 2.0);
-        let spare = field.distance(middle) - self.checker.outline.inner;
-        if self.checker.costmap.geometry().covers(middle)
-            && spare.abs() > side + 0.5
-            && (spare > 0.0 || field.distance(middle) < field.range as f64)
-        {
-            return self.checker.best_rate(middle);
-        }
-        let cells = (0..self.side).flat_map(|y| {
-            (0..self.side).map(move |x| Vector2::new(x as f64 + 0.5, y as f64 + 0.5))
-        });
-        let rated = cells.map(|offset| (field.distance(corner + offset), offset));
-        let roomiest = rated
-            .reduce(|best, next| if next.0 > best.0 { next } else { best })
-            .unwrap_or_default();
-        self.checker.best_rate(corner + roomiest.1)
+        best_point
     }
 }

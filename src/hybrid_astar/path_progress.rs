@@ -1,79 +1,107 @@
-//! How far along its path a robot is. Unlike the rest of the module, this is in metres.
+//! Tracks how far a robot with a footprint has driven along its path. Unlike the rest of the module,
+//! this file works in the map's frame, in metres.
 //!
-//! Such a path crosses and retraces itself, so the nearest pose may belong to another part of it.
-//! Progress only advances, and heading counts.
+//! A path with cusps can cross and retrace itself, so the pose nearest to the robot may belong to
+//! another part of the path. Therefore progress only moves forwards, and headings are compared too.
 
 use crate::grid::{Pose, normalize_angle};
 
-/// The metres that a radian counts for.
-const LEVER: f64 = 0.4;
-/// The robot is taken to be past a cusp only if it is nearer to the path there by this much.
-const RELUCTANCE: f64 = 0.03;
-/// This near a cusp it has got there.
-const AT_CUSP: f64 = 0.04;
-/// Once the path has come within the first of the robot and left it by the second, the rest is for later.
-const NEAR_AND_GONE: [f64; 2] = [0.5, 0.8];
+/// A heading error of one radian counts as this many metres.
+const YAW_WEIGHT: f64 = 0.4;
+/// The robot is taken to be past a cusp only if a pose after the cusp matches better by this many
+/// metres.
+const CUSP_HYSTERESIS: f64 = 0.03;
+/// The robot has reached a cusp if the cusp's pose error is less than this above the best match's.
+const CUSP_TOLERANCE_M: f64 = 0.04;
+/// A pose with an error under this distance is a good match for the robot.
+const GOOD_MATCH_M: f64 = 0.5;
+/// After a good match, the search ends at a pose whose error is greater by this distance. Where the
+/// path comes near the robot again, that part is to be driven later.
+const SEARCH_END_MARGIN_M: f64 = 0.8;
+/// `is_at_end` checks whether the robot is beside the last step only if less path than this is left.
+const NEAR_END_M: f64 = 0.5;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct PathProgress {
+    /// The index of the path's pose that the robot has reached.
     pub index: usize,
 }
 
 impl PathProgress {
-    /// Returns how far off the path the robot is, in which a wrong heading counts too.
+    /// Moves `index` forwards to the pose that best matches `robot`.
+    ///
+    /// Returns the robot's deviation from that pose in metres: the distance or the weighted heading
+    /// error, whichever is greater.
     pub fn advance(&mut self, path: &[Pose], robot: Pose) -> f64 {
-        let (mut least, mut reluctance) = (f64::INFINITY, 0.0);
         let first = self.index;
+        let mut least_error = f64::INFINITY;
+        let mut cusp_penalty = 0.0;
         for index in first..path.len() {
-            let off = gap(path[index], robot) + reluctance;
-            if off < least {
-                (least, self.index) = (off, index);
-            } else if least < NEAR_AND_GONE[0] && off > least + NEAR_AND_GONE[1] {
+            let error = pose_error(path[index], robot) + cusp_penalty;
+            if error < least_error {
+                least_error = error;
+                self.index = index;
+            } else if least_error < GOOD_MATCH_M && error > least_error + SEARCH_END_MARGIN_M {
                 break;
             }
-            reluctance += if index > first && is_cusp(path, index) {
-                RELUCTANCE
-            } else {
-                0.0
-            };
+            if index > first && is_cusp(path, index) {
+                cusp_penalty += CUSP_HYSTERESIS;
+            }
         }
-        if is_cusp(path, self.index + 1) && gap(path[self.index + 1], robot) < least + AT_CUSP {
-            self.index += 1;
+        let next = self.index + 1;
+        if is_cusp(path, next) && pose_error(path[next], robot) < least_error + CUSP_TOLERANCE_M {
+            self.index = next;
         }
         let pose = path[self.index];
-        pose.position()
-            .distance(robot.position())
-            .max(LEVER * normalize_angle(pose.yaw - robot.yaw).abs())
+        let distance = pose.position().distance(robot.position());
+        distance.max(weighted_yaw_error(pose, robot))
     }
 
     pub fn is_past_last_cusp(self, path: &[Pose]) -> bool {
         !(self.index + 1..path.len()).any(|index| is_cusp(path, index))
     }
 
-    /// Whether no more than a step is left. A robot that is askew may be level with the last step
-    /// and yet look more like an earlier pose; a controller then has nothing left to drive.
+    /// Whether at most one step of the path is left to drive.
+    ///
+    /// A robot with a heading error may be beside the last step, and yet match an earlier pose best.
+    /// That robot is at the end too, because its controller has nothing left to drive.
     pub fn is_at_end(self, path: &[Pose], robot: Pose) -> bool {
-        let rest @ [_, .., from, to] = &path[self.index..] else {
+        let remaining = &path[self.index..];
+        let [_, .., from, to] = remaining else {
             return true;
         };
-        let steps = || {
-            rest.windows(2)
-                .map(|w| w[0].position().distance(w[1].position()))
-        };
-        let is_level =
+        let has_entered_last_step =
             (to.x - from.x) * (robot.x - from.x) + (to.y - from.y) * (robot.y - from.y) > 0.0;
-        is_level
+        let step_lengths = || {
+            remaining
+                .windows(2)
+                .map(|step| step[0].position().distance(step[1].position()))
+        };
+        // A step of length 0 is a turn on the spot, which the robot still has to make.
+        has_entered_last_step
             && self.is_past_last_cusp(path)
-            && steps().all(|step| step > 0.0)
-            && steps().sum::<f64>() < NEAR_AND_GONE[0]
+            && step_lengths().all(|length| length > 0.0)
+            && step_lengths().sum::<f64>() < NEAR_END_M
     }
 }
 
-fn gap(pose: Pose, robot: Pose) -> f64 {
-    pose.position().distance(robot.position()) + LEVER * normalize_angle(pose.yaw - robot.yaw).abs()
+/// How badly `pose` matches the robot, in metres: the distance plus the weighted heading error.
+fn pose_error(pose: Pose, robot: Pose) -> f64 {
+    pose.position().distance(robot.position()) + weighted_yaw_error(pose, robot)
 }
 
-/// As Nav2's controllers see it.
+fn weighted_yaw_error(pose: Pose, robot: Pose) -> f64 {
+    YAW_WEIGHT * normalize_angle(pose.yaw - robot.yaw).abs()
+}
+
+/// Whether `path[index]` is a cusp by the test that Nav2's controllers use: the steps before and
+/// after the pose have a negative dot product. Returns false at and beyond the ends of the path.
 pub(crate) fn is_cusp(path: &[Pose], index: usize) -> bool {
-    matches!(path.get(index.wrapping_sub(1)..), Some([a, b, c, ..]) if (b.x - a.x) * (c.x - b.x) + (b.y - a.y) * (c.y - b.y) < 0.0)
+    if index == 0 {
+        return false;
+    }
+    let Some([before, pose, after, ..]) = path.get(index - 1..) else {
+        return false;
+    };
+    (pose.x - before.x) * (after.x - pose.x) + (pose.y - before.y) * (after.y - pose.y) < 0.0
 }

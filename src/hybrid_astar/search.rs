@@ -1,40 +1,59 @@
-//! Grows a tree from each end, until a curve joins the two.
+//! Bidirectional Hybrid A*: one tree grows from the start and another from the goal, until an
+//! analytic expansion joins the two.
 //!
-//! A tight spot is far easier to leave than to find the way into, and so each end is left by a tree
-//! of its own. An end that is shut in also ends the search after work bounded by its own region.
-
-use std::f64::consts::PI;
-
-use rustc_hash::FxHashMap;
+//! A search finds its way out of a tight place far more easily than into one, so each end of the
+//! path has a tree of its own. Also, if one end is enclosed, the search fails after an amount of
+//! work that is bounded by the size of the enclosed region.
+//!
+//! The path is not proven to be the cheapest: the heuristic is weighted, and the search ends soon
+//! after it finds its first path.
 
 use super::analytic_expansion::connect;
 use super::grid_pose::GridPose;
 use super::motion_model::Vehicle;
-use super::obstacle_heuristic::Guide;
-use super::tree::{Bins, Endpoint, Tree};
+use super::motion_primitives::TimeDirection::{self, Backward, Forward};
+use super::obstacle_heuristic::ObstacleHeuristic;
+use super::tree::{Endpoint, Thoroughness, Tree};
+use super::tree_pair::{NodePair, TreeConnection, TreePair};
 use crate::block_astar::{Limits, SearchError, StopReason};
 use crate::grid::GridPoint;
 
-/// A tree that has nothing left but finer levels gets this many expansions of those.
-const PATIENCE: u64 = 40_000;
-/// It bounds the memory, which is some 150 bytes for each.
+/// The limit on a search's expansions. It bounds the memory, at about 150 bytes for each expansion.
 const MAX_EXPANSIONS: u64 = 500_000;
-/// The expansions that are spent on beating a track that is known already.
-const CONTEST: u64 = 1500;
-/// 2^64 over the golden ratio, whose multiples spread evenly.
-const SCATTER: u64 = 0x9E37_79B9_7F4A_7C15;
-/// How many meeting places ahead a tree looks for the other.
-const SIGHTS: [f64; 3] = [2.5, 1.2, 0.0];
+/// The limit on the expansions of a search that has a finite cost limit, and so is only trying to
+/// improve on a known path.
+const MAX_EXPANSIONS_TO_IMPROVE: u64 = 1500;
+/// A tree gives up after this many expansions at finer levels with nothing left at the coarse level.
+const MAX_FINE_ONLY_EXPANSIONS: u64 = 40_000;
+/// After a path is found, the search looks for a cheaper one for this many expansions, plus the
+/// expansions so far divided by `EXTRA_EXPANSIONS_DIVISOR`.
+const MIN_EXTRA_EXPANSIONS: u64 = 20;
+/// See `MIN_EXTRA_EXPANSIONS`.
+const EXTRA_EXPANSIONS_DIVISOR: u64 = 8;
+/// Timeout and cancellation are checked once in this many expansions, until a path is found.
+const LIMIT_CHECK_INTERVAL: u64 = 256;
+/// A direct curve from the start is tried to at most this many of the goals.
+const MAX_DIRECT_GOALS: usize = 8;
+/// A curve between nearby nodes of the two trees may cost about this multiple of a straight line.
+const MAX_DETOUR_RATIO: f64 = 1.5;
+/// In a thorough search, each tree tries a random node of the other once in this many iterations.
+const RANDOM_CONNECTION_INTERVAL: u64 = 8;
+/// 2^64 divided by the golden ratio. Its multiples are spread evenly (Fibonacci hashing).
+const FIBONACCI_MULTIPLIER: u64 = 0x9E37_79B9_7F4A_7C15;
 
+/// Why Hybrid A* found no path.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum HybridError {
-    /// Not even the widest circle in the outline gets through, or the search was stopped.
+    /// Not even the footprint's inscribed circle gets through, or the search was stopped.
     Search(SearchError),
-    /// The tree from the start, or else the one from the goal, got no farther than a point.
+    /// One of the two trees could not grow any farther.
     TooTight {
+        /// True for the tree from the start, and false for the tree from the goal.
         from_start: bool,
+        /// The position of the footprint's incentre where the tree came closest to the other end.
         at: GridPoint,
     },
+    /// The search used all of its expansions.
     ExpansionLimit,
 }
 
@@ -44,215 +63,179 @@ impl From<StopReason> for HybridError {
     }
 }
 
+/// A path that Hybrid A* has found.
+pub(crate) struct HybridSolution {
+    /// The index of the endpoint at which the path starts, among the starts that the search was given.
+    pub start_index: usize,
+    /// The poses from that start to one of the goals, including both.
+    pub path: Vec<GridPose>,
+}
+
 pub(crate) struct HybridAStar<'a> {
     pub vehicle: &'a Vehicle<'a>,
     pub limits: Limits<'a>,
-    /// Tracks that cost more are of no interest.
+    /// Only paths that cost less than this limit are looked for. It may be infinite.
     pub cost_limit_cells: f64,
+    /// The number of expansions so far. Each call of `run` adds to it.
     pub expansions: u64,
 }
 
-/// A track, and the number of the start that it leaves from.
-type Found = (usize, Vec<GridPose>);
-
 impl<'a> HybridAStar<'a> {
-    /// The outline fits at all the roots, of which there is at least one at each end.
-    pub fn run(&mut self, starts: &[Endpoint], goals: &[Endpoint]) -> Result<Found, HybridError> {
-        let (mut cost_limit_cells, mut best) = (self.cost_limit_cells, None);
-        let from = &starts[0];
-        // Of many goals only the best few are worth a curve.
-        for to in goals.iter().take(8).filter(|to| to.cost <= goals[0].cost) {
-            let left = cost_limit_cells - from.cost - to.cost;
-            if let Some(way) = connect(self.vehicle, [&from.pose, &to.pose], [None; 2], left) {
-                (cost_limit_cells, best) = (
-                    from.cost + way.cost + to.cost,
-                    Some((way.is_unbeatable, way.track)),
-                );
+    /// Finds a path from one of `starts` to one of `goals`.
+    ///
+    /// Each list must have at least one endpoint, and should have its cheapest endpoint first. The
+    /// footprint must fit at every endpoint.
+    pub fn run(
+        &mut self,
+        starts: &[Endpoint],
+        goals: &[Endpoint],
+    ) -> Result<HybridSolution, HybridError> {
+        // First try to join the best start directly to the best few goals.
+        let start = &starts[0];
+        let best_goals = goals
+            .iter()
+            .take(MAX_DIRECT_GOALS)
+            .filter(|goal| goal.cost <= goals[0].cost);
+        let mut cost_limit_cells = self.cost_limit_cells;
+        let mut best_direct = None;
+        for goal in best_goals {
+            let ends = [&start.pose, &goal.pose];
+            let curve_cost_limit = cost_limit_cells - start.cost - goal.cost;
+            if let Some(connection) = connect(self.vehicle, ends, [None; 2], curve_cost_limit) {
+                cost_limit_cells = start.cost + connection.cost + goal.cost;
+                best_direct = Some(connection);
             }
         }
-        match best {
-            Some((true, track)) => Ok((0, track)),
-            Some((false, track)) => Ok(self
-                .grow(starts, goals, cost_limit_cells, false)
-                .unwrap_or((0, track))),
-            None => match self.grow(starts, goals, cost_limit_cells, false) {
-                // A car may need just the right approach from far out in the open.
-                Err(HybridError::TooTight { .. })
-                    if cost_limit_cells.is_infinite() && !self.vehicle.can_spin() =>
-                {
-                    self.grow(starts, goals, cost_limit_cells, true)
-                }
-                outcome => outcome,
-            },
-        }
-    }
-
-    fn trees(&self, starts: &[Endpoint], goals: &[Endpoint]) -> Result<[Tree<'a>; 2], HybridError> {
-        let (checker, limits) = (&self.vehicle.checker, self.limits);
-        let guide = |ends: &[Endpoint], from: &Endpoint, time| {
-            Guide::new(
-                checker,
-                ends.iter()
-                    .map(|end| (checker.incentre_at(&end.pose), end.cost)),
-                checker.incentre_at(&from.pose),
-                time,
-                limits,
-            )
+        let Some(direct) = best_direct else {
+            return self.search_with_retry(starts, goals);
         };
-        let (mut to_goal, mut to_start) = (
-            guide(goals, &starts[0], 1.0),
-            guide(starts, &goals[0], -1.0),
-        );
-        if let Some(sealed) = to_goal.meet(&mut to_start)? {
-            return Err(HybridError::Search(
-                [SearchError::GoalEnclosed, SearchError::StartEnclosed][sealed],
-            ));
+
+        if !direct.is_near_optimal
+            && let Ok(cheaper) = self.search(starts, goals, cost_limit_cells, Thoroughness::Normal)
+        {
+            return Ok(cheaper);
         }
-        Ok([
-            Tree::new(self.vehicle, to_goal, starts, 1.0)?,
-            Tree::new(self.vehicle, to_start, goals, -1.0)?,
-        ])
+        Ok(HybridSolution {
+            start_index: 0,
+            path: direct.path,
+        })
     }
 
-    fn grow(
+    /// Runs a normal search, and then a thorough search if that may help. A robot that cannot turn
+    /// on the spot may need an exact approach that starts far out in open space.
+    fn search_with_retry(
+        &mut self,
+        starts: &[Endpoint],
+        goals: &[Endpoint],
+    ) -> Result<HybridSolution, HybridError> {
+        let cost_limit_cells = self.cost_limit_cells;
+        let result = self.search(starts, goals, cost_limit_cells, Thoroughness::Normal);
+        if matches!(result, Err(HybridError::TooTight { .. }))
+            && cost_limit_cells.is_infinite()
+            && !self.vehicle.capabilities.can_turn_on_the_spot
+        {
+            return self.search(starts, goals, cost_limit_cells, Thoroughness::Thorough);
+        }
+        result
+    }
+
+    /// Expands the two trees in turn, and tries to join them after each expansion.
+    fn search(
         &mut self,
         starts: &[Endpoint],
         goals: &[Endpoint],
         mut cost_limit_cells: f64,
-        is_thorough: bool,
-    ) -> Result<Found, HybridError> {
-        let (mut trees, mut meeting) = (self.trees(starts, goals)?, Meeting::new(self.vehicle));
-        trees
-            .iter_mut()
-            .for_each(|tree| tree.is_thorough = is_thorough);
-        let (mut last, mut best) = (
-            if cost_limit_cells.is_finite() {
-                CONTEST
-            } else {
-                MAX_EXPANSIONS
-            },
-            None,
-        );
+        thoroughness: Thoroughness,
+    ) -> Result<HybridSolution, HybridError> {
+        let mut trees = self.create_trees(starts, goals, thoroughness)?;
+        let mut last_iteration = if cost_limit_cells.is_finite() {
+            MAX_EXPANSIONS_TO_IMPROVE
+        } else {
+            MAX_EXPANSIONS
+        };
+        let mut best: Option<TreeConnection> = None;
         let mut failure = HybridError::ExpansionLimit;
-        for count in 0u64.. {
-            let side = count as usize % 2;
-            if count % 256 == 0 && best.is_none() {
+        for iteration in 0u64.. {
+            if iteration % LIMIT_CHECK_INTERVAL == 0 && best.is_none() {
                 self.limits.check()?;
             }
-            let grown = trees[side]
-                .grow(cost_limit_cells)?
-                .filter(|_| trees[side].straining < PATIENCE);
-            let Some((node, level)) = grown else {
-                let closest = &trees[side].nodes[trees[side].closest.1 as usize].pose;
-                failure = HybridError::TooTight {
-                    from_start: side == 0,
-                    at: self.vehicle.checker.incentre_at(closest),
-                };
-                break;
+            let direction = if iteration % 2 == 0 {
+                Forward
+            } else {
+                Backward
+            };
+            let tree = trees.tree_mut(direction);
+            let expanded = match tree.expand_next(cost_limit_cells)? {
+                Some(expanded) if tree.fine_only_expansions < MAX_FINE_ONLY_EXPANSIONS => expanded,
+                _ => {
+                    failure = self.too_tight_error(tree, direction);
+                    break;
+                }
             };
             self.expansions += 1;
-            // The last resort is a curve of any length, to a node that is as good as drawn by lot.
-            let by_lot = (is_thorough && count % 8 < 2).then(|| {
-                (count.wrapping_mul(SCATTER) >> 32) as u32 % trees[1 - side].nodes.len() as u32
-            });
-            let near = meeting
-                .partners(&trees[side], side, (node, level))
-                .map(|other| (other, 1.5));
-            for (other, detour) in near.chain(by_lot.map(|other| (other, f64::INFINITY))) {
-                let pair = if side == 0 {
-                    [node, other]
-                } else {
-                    [other, node]
-                };
-                if let Some((cost, bridge)) = meeting.bridge(&trees, pair, detour, cost_limit_cells)
-                {
-                    (cost_limit_cells, best, last) =
-                        (cost, Some((pair, bridge)), last.min(count + count / 8 + 20));
+            trees.record(direction, expanded);
+
+            let mut try_to_connect = |other_node: u32, max_detour_ratio: f64| {
+                let nodes = NodePair::new(direction, expanded.node, other_node);
+                let connection = trees.try_to_connect(nodes, max_detour_ratio, cost_limit_cells);
+                if let Some(connection) = connection {
+                    cost_limit_cells = connection.total_cost;
+                    best = Some(connection);
+                    let extra = iteration / EXTRA_EXPANSIONS_DIVISOR + MIN_EXTRA_EXPANSIONS;
+                    last_iteration = last_iteration.min(iteration + extra);
                 }
+            };
+            for other_node in trees.other_nodes_ahead(direction, expanded.node) {
+                try_to_connect(other_node, MAX_DETOUR_RATIO);
             }
-            if count >= last {
+            // The last resort is a curve of any length to a pseudo-random node of the other tree.
+            // Two consecutive iterations try this, so that each tree gets a turn.
+            if thoroughness == Thoroughness::Thorough && iteration % RANDOM_CONNECTION_INTERVAL < 2
+            {
+                let other_tree = trees.tree(direction.opposite());
+                try_to_connect(pseudo_random_node(other_tree, iteration), f64::INFINITY);
+            }
+            if iteration >= last_iteration {
                 break;
             }
         }
-        let ([near, far], bridge) = best.ok_or(failure)?;
-        let ((start, mut track), (_, back)) = (trees[0].track_to(near), trees[1].track_to(far));
-        track.extend(
-            bridge
-                .into_iter()
-                .skip(1)
-                .chain(back.into_iter().rev().skip(1)),
-        );
-        Ok((start, track))
+        let connection = best.ok_or(failure)?;
+        Ok(trees.solution_through(connection))
     }
-}
 
-/// Where each tree has been, and heading which way.
-struct Meeting<'a> {
-    vehicle: &'a Vehicle<'a>,
-    side: f64,
-    visited: [FxHashMap<u64, u32>; 2],
-}
+    /// Creates both trees with their heuristics. Fails early if the heuristics show that the start
+    /// or the goal is enclosed.
+    fn create_trees(
+        &self,
+        starts: &[Endpoint],
+        goals: &[Endpoint],
+        thoroughness: Thoroughness,
+    ) -> Result<TreePair<'a>, HybridError> {
+        let vehicle = self.vehicle;
+        let checker = &vehicle.checker;
+        let limits = self.limits;
+        let mut to_goal = ObstacleHeuristic::new(checker, goals, &starts[0].pose, Forward, limits);
+        let mut to_start =
+            ObstacleHeuristic::new(checker, starts, &goals[0].pose, Backward, limits);
+        ObstacleHeuristic::check_connected(&mut to_goal, &mut to_start)
+            .map_err(HybridError::Search)?;
 
-impl<'a> Meeting<'a> {
-    fn new(vehicle: &'a Vehicle<'a>) -> Self {
-        let side = 0.7 * vehicle.radius.max(vehicle.checker.outline.outer).max(4.0);
-        Self {
-            vehicle,
-            side,
-            visited: Default::default(),
+        let start_tree = Tree::new(vehicle, to_goal, starts, Forward, thoroughness)?;
+        let goal_tree = Tree::new(vehicle, to_start, goals, Backward, thoroughness)?;
+        Ok(TreePair::new(vehicle, start_tree, goal_tree))
+    }
+
+    /// The error for a tree that cannot grow any farther.
+    fn too_tight_error(&self, tree: &Tree, direction: TimeDirection) -> HybridError {
+        HybridError::TooTight {
+            from_start: direction == Forward,
+            at: self.vehicle.checker.incentre_at(tree.closest_pose()),
         }
     }
+}
 
-    /// Notes a node, and returns those of the other tree that lie ahead of it.
-    fn partners(
-        &mut self,
-        tree: &Tree,
-        side: usize,
-        (number, level): (u32, usize),
-    ) -> impl Iterator<Item = u32> + use<> {
-        let (node, bins) = (&tree.nodes[number as usize], Bins::new(self.side, PI / 4.0));
-        // The first to come is the cheapest. Where it is tight, each of the others is worth a try.
-        let known = self.visited[side]
-            .entry(bins.of(&node.pose))
-            .or_insert(number);
-        *known = if level > 0 { number } else { *known };
-        let is_backwards = (side == 1) != node.gear.is_some_and(|gear| gear.direction < 0);
-        let stride = node.pose.facing * if is_backwards { -self.side } else { self.side };
-        let ahead = SIGHTS.map(|sight| {
-            bins.of(&GridPose {
-                at: node.pose.at + stride * sight,
-                ..node.pose
-            })
-        });
-        ahead
-            .map(|bin| self.visited[1 - side].get(&bin).copied())
-            .into_iter()
-            .flatten()
-    }
-
-    /// The cost of the whole track through two nodes, and its poses between them.
-    fn bridge(
-        &self,
-        trees: &[Tree; 2],
-        pair: [u32; 2],
-        detour: f64,
-        cost_limit_cells: f64,
-    ) -> Option<(f64, Vec<GridPose>)> {
-        let [from, to] = [0, 1].map(|side| &trees[side].nodes[pair[side] as usize]);
-        let spent = f64::from(from.cost + to.cost);
-        // A loop would be a poor way to join two poses that are nearly in line.
-        let rate = self
-            .vehicle
-            .checker
-            .rate(&from.pose)
-            .max(self.vehicle.checker.rate(&to.pose));
-        let most = detour * rate * ((to.pose.at - from.pose.at).norm() + 2.0 * self.side);
-        let way = connect(
-            self.vehicle,
-            [&from.pose, &to.pose],
-            [from.gear, to.gear],
-            most.min(cost_limit_cells - spent),
-        )?;
-        Some((spent + way.cost, way.track))
-    }
+/// The index of a node of `tree`. It depends only on `seed` and on the size of the tree.
+fn pseudo_random_node(tree: &Tree, seed: u64) -> u32 {
+    let hash = (seed.wrapping_mul(FIBONACCI_MULTIPLIER) >> 32) as u32;
+    hash % tree.node_count()
 }

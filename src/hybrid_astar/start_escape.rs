@@ -1,8 +1,14 @@
-//! Ways out for a robot whose padded outline overlaps something.
+//! Escapes: short paths out of a start pose at which the padded footprint overlaps an obstacle.
 //!
-//! An escape is short, and deepens the overlap by less than a cell. Nothing comes as deep as the
-//! outline's heart, so no wall can pass through it. A robot that is that deep in a keepout zone may
-//! take any length to leave it.
+//! An escape deepens the overlap by less than one cell. No wall ever gets as deep as the footprint's
+//! incentre, so an escape cannot pass through a wall. A robot that is that deep in a keepout zone may
+//! drive any distance to leave the zone.
+//!
+//! In this file, a *wall* is any obstacle cell that is not merely part of a keepout zone. The *depth*
+//! of a cell is how far its centre lies inside the footprint.
+//!
+//! `OverlapRule` says which poses an escape may use, and `escapes` is a best-first search over
+//! motion primitives under that rule.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -12,196 +18,353 @@ use rustc_hash::FxHashSet;
 use super::collision_checker::CollisionChecker;
 use super::grid_pose::GridPose;
 use super::motion_model::Vehicle;
-use super::tree::resolution;
+use super::motion_primitives::Primitive;
+use super::resolution_levels::{FINE_LEVEL, MEDIUM_LEVEL, PoseBins, ResolutionLevel};
 use crate::block_astar::{EscapeError, Limits};
 use crate::grid::{Cell, GridPoint, Rect};
 
-/// Depths are those of cells' centres. With a square's corner this stays under a cell.
-const DEEPENING: f64 = 0.7;
-/// The depth of a cell that just touches.
-const TOUCHING: f64 = -0.5;
-/// The first way out may face a wall, so the search gets a choice.
-const EXITS: usize = 24;
+/// How much the greatest depth may grow during an escape, in cells. Depths are measured to the
+/// centres of cells. With the corner of a cell's square, the overlap still grows by under one cell.
+const MAX_DEEPENING: f64 = 0.7;
+/// The depth of a cell whose side just touches the footprint.
+const TOUCHING_DEPTH: f64 = -0.5;
+/// The allowance for rounding errors when depths are compared, in cells.
+const DEPTH_TOLERANCE: f64 = 1e-6;
+/// An overlap is too deep if it comes within this many cells of the inscribed radius.
+const INCENTRE_MARGIN: f64 = 1.5;
+/// An overlap of less than this many cells is never too deep, however small the robot is.
+const MIN_DEPTH_LIMIT: f64 = 1.0;
+/// The cost of a step for each cell by which it is deeper than the start. The padding may be
+/// thinner than a cell, so the robot should go deeper only if it must.
+const DEEPENING_COST: f64 = 20.0;
+/// The weight of the straight-line distance that guides the search out of a keepout zone.
+const ZONE_HEURISTIC_WEIGHT: f64 = 1.5;
+/// The most escapes that are returned. The first may end facing a wall, so Hybrid A* gets a choice.
+const MAX_ESCAPES: usize = 24;
+/// The search for the nearest free cell first looks this many cells around the robot.
+const FIRST_SEARCH_MARGIN: usize = 32;
+/// The index of the start pose in `PoseEscapeSearch::nodes`.
+const START_NODE: usize = 0;
 
-pub(super) struct Rule<'a> {
-    checker: &'a CollisionChecker<'a>,
-    at_start: f64,
-    is_in_zone: bool,
+/// A path from the start to a pose at which the footprint fits.
+pub(crate) struct Escape {
+    /// The cost in cells.
+    pub cost: f64,
+    /// The poses, including both ends.
+    pub path: Vec<GridPose>,
 }
 
-impl<'a> Rule<'a> {
-    /// Nothing if the robot is too deep in.
-    pub fn new(checker: &'a CollisionChecker<'a>, start: &GridPose) -> Option<Self> {
-        let [walls, zones] = depths(checker, start);
-        let too_deep = (checker.outline.inner - 1.5).max(1.0);
-        let is_in_zone = zones >= too_deep;
-        let at_start = if is_in_zone { walls } else { walls.max(zones) };
-        (at_start < too_deep).then_some(Self {
-            checker,
-            at_start,
-            is_in_zone,
-        })
-    }
-
-    /// How much deeper a pose is than the start, and whether it is still on its way out of a zone.
-    /// Nothing if it is too deep.
-    pub fn judge(&self, pose: &GridPose) -> Option<(f64, bool)> {
-        let [walls, zones] = depths(self.checker, pose);
-        let depth = if self.is_in_zone {
-            walls
-        } else {
-            walls.max(zones)
-        };
-        let most = if self.at_start > TOUCHING || !self.is_in_zone {
-            self.at_start + DEEPENING
-        } else {
-            TOUCHING
-        };
-        (depth <= most + 1e-6)
-            .then_some((depth - self.at_start, self.is_in_zone && zones > TOUCHING))
-    }
-}
-
-/// How deep inside the outline the deepest cell of a wall is, and that of a zone.
-fn depths(checker: &CollisionChecker, pose: &GridPose) -> [f64; 2] {
-    let (heart, reach) = (
-        Cell::containing(checker.incentre_at(pose)),
-        checker.outline.outer as i32 + 2,
-    );
-    let mut deepest = [TOUCHING; 2];
-    for cell in
-        (-reach..=reach).flat_map(|dy| (-reach..=reach).map(move |dx| heart.shifted(dx, dy)))
-    {
-        if checker.field.is_solid(cell) {
-            let depth = &mut deepest[usize::from(checker.costmap.is_only_zone(cell))];
-            *depth = depth.max(
-                checker
-                    .outline
-                    .depth_of(pose.unrotate(cell.centre() - pose.at)),
-            );
-        }
-    }
-    deepest
-}
-
-/// How far the robot moves in a step, at the middle or by turning.
-pub(super) fn stride(checker: &CollisionChecker, from: &GridPose, to: &GridPose) -> f64 {
-    (to.at - from.at)
-        .norm()
-        .max(from.turn_to(to).abs() * checker.outline.inner)
-}
-
-struct Step {
-    pose: GridPose,
-    parent: usize,
-    cost: f64,
-    /// Outside any zone.
-    length: f64,
-}
-
-/// Tracks from `start` to poses at which the outline fits, with their costs. The cheapest is first.
+/// Finds escapes from `start` that are at most `max_length_cells` long. The distance that is driven
+/// to leave a keepout zone does not count. If the footprint fits at `start`, the only escape is that
+/// one pose.
+///
+/// The list is never empty. It is in the order of a best-first search, so the cheapest escape comes
+/// first, except where the weighted heuristic in a keepout zone changes the order.
 pub(crate) fn escapes(
     vehicle: &Vehicle,
     start: &GridPose,
-    max_length: f64,
+    max_length_cells: f64,
     limits: Limits,
-) -> Result<Vec<(f64, Vec<GridPose>)>, EscapeError> {
+) -> Result<Vec<Escape>, EscapeError> {
     let checker = &vehicle.checker;
     if checker.fits(start) {
-        return Ok(vec![(0.0, vec![*start])]);
+        return Ok(vec![Escape {
+            cost: 0.0,
+            path: vec![*start],
+        }]);
     }
-    let rule = Rule::new(checker, start).ok_or(EscapeError::TooDeep)?;
-    let (moves, bins) = resolution(vehicle, if rule.is_in_zone { 1 } else { 2 });
-    let beyond = rule
-        .is_in_zone
-        .then(|| nearest_beyond_zones(checker, start.at))
-        .flatten();
-    let mut steps = vec![Step {
+    let rule = OverlapRule::new(checker, start).ok_or(EscapeError::TooDeep)?;
+    let mut level = FINE_LEVEL;
+    let mut zone_exit = None;
+    if rule.starts_deep_in_zone {
+        level = MEDIUM_LEVEL;
+        zone_exit = nearest_free_point(checker, start.at);
+    }
+    let resolution = ResolutionLevel::new(vehicle, level);
+    let start_node = EscapeNode {
         pose: *start,
-        parent: 0,
+        parent: START_NODE,
         cost: 0.0,
         length: 0.0,
-    }];
-    let (mut open, mut taken, mut exits) = (
-        BinaryHeap::from([Reverse((0, 0))]),
-        FxHashSet::default(),
-        Vec::new(),
-    );
-    while let Some(Reverse((_, index))) = open.pop().filter(|_| exits.len() < EXITS) {
-        limits.check().map_err(EscapeError::Stopped)?;
-        if index > 0 && checker.fits(&steps[index].pose) {
-            exits.extend(taken.insert(bins.of(&steps[index].pose)).then_some(index));
-            continue;
-        } else if !taken.insert(bins.of(&steps[index].pose)) {
-            continue;
-        }
-        for &piece in &moves {
-            let (mut track, mut parent, fare) =
-                (vec![steps[index].pose], index, vehicle.fare_of(piece));
-            piece.trace(vehicle.spacing, &mut track);
-            if taken.contains(&bins.of(&track[track.len() - 1])) {
-                continue;
-            }
-            for w in track.windows(2) {
-                let Some((deeper, is_in_zone)) = rule.judge(&w[1]) else {
-                    break;
-                };
-                let length = steps[parent].length
-                    + if is_in_zone {
-                        0.0
-                    } else {
-                        stride(checker, &w[0], &w[1])
-                    };
-                if length > max_length {
-                    break;
-                }
-                // The padding may be less than a cell, so the robot goes deeper only if it must.
-                let cost = steps[parent].cost
-                    + fare.per_rate / (track.len() - 1) as f64
-                    + 20.0 * deeper.max(0.0);
-                steps.push(Step {
-                    pose: w[1],
-                    parent,
-                    cost,
-                    length,
-                });
-                parent = steps.len() - 1;
-                if w[1] == track[track.len() - 1] || checker.fits(&w[1]) {
-                    let to_go = beyond
-                        .filter(|_| is_in_zone)
-                        .map_or(0.0, |point| 1.5 * (point - w[1].at).norm());
-                    open.push(Reverse(((cost + to_go).to_bits(), parent)));
-                    break;
-                }
-            }
+    };
+    let start_entry = OpenEscapeNode {
+        priority_bits: 0,
+        node: START_NODE,
+    };
+    let mut search = PoseEscapeSearch {
+        vehicle,
+        rule,
+        max_length_cells,
+        zone_exit,
+        bins: resolution.bins,
+        nodes: vec![start_node],
+        open: BinaryHeap::from([Reverse(start_entry)]),
+        closed: FxHashSet::default(),
+    };
+    search.run(&resolution.primitives, limits)
+}
+
+/// The length of a step, as it counts towards the limit on an escape's length. It is the distance
+/// that the origin moves or the distance that the inscribed circle's edge turns, whichever is more.
+pub(super) fn escape_step_length(
+    checker: &CollisionChecker,
+    from: &GridPose,
+    to: &GridPose,
+) -> f64 {
+    let turned_distance = from.turn_to(to).abs() * checker.footprint.inscribed_radius;
+    (to.at - from.at).norm().max(turned_distance)
+}
+
+/// Decides which poses an escape from a given start may use.
+pub(super) struct OverlapRule<'a> {
+    checker: &'a CollisionChecker<'a>,
+    /// The greatest depth at the start. It ignores keepout zones if `starts_deep_in_zone` is true.
+    start_depth: f64,
+    /// Whether the start is so deep in a keepout zone that the escape may drive through zones.
+    starts_deep_in_zone: bool,
+}
+
+/// The overlap at a pose that an `OverlapRule` allows.
+pub(super) struct AllowedOverlap {
+    /// How many cells deeper the overlap is than at the start. It is negative if it is shallower.
+    deepening: f64,
+    /// Whether the robot started deep in a keepout zone, and still overlaps a zone at this pose.
+    pub is_leaving_zone: bool,
+}
+
+impl<'a> OverlapRule<'a> {
+    /// Returns `None` if the robot is too deep in a wall to escape.
+    pub fn new(checker: &'a CollisionChecker<'a>, start: &GridPose) -> Option<Self> {
+        let depths = OverlapDepths::at(checker, start);
+        let depth_limit =
+            (checker.footprint.inscribed_radius - INCENTRE_MARGIN).max(MIN_DEPTH_LIMIT);
+        let starts_deep_in_zone = depths.zone >= depth_limit;
+        let start_depth = if starts_deep_in_zone {
+            depths.wall
+        } else {
+            depths.wall.max(depths.zone)
+        };
+        if start_depth < depth_limit {
+            Some(Self {
+                checker,
+                start_depth,
+                starts_deep_in_zone,
+            })
+        } else {
+            None
         }
     }
-    let track_to = |&exit: &usize| {
-        let back = std::iter::successors(Some(exit), |&index| {
-            (index > 0).then(|| steps[index].parent)
-        });
-        let mut track: Vec<GridPose> = back.map(|index| steps[index].pose).collect();
-        track.reverse();
-        (steps[exit].cost, track)
-    };
-    if exits.is_empty() {
-        Err(EscapeError::TooDeep)
-    } else {
-        Ok(exits.iter().map(track_to).collect())
+
+    /// Returns `None` if the overlap at `pose` is too deep.
+    pub fn check(&self, pose: &GridPose) -> Option<AllowedOverlap> {
+        let depths = OverlapDepths::at(self.checker, pose);
+        let depth = if self.starts_deep_in_zone {
+            depths.wall
+        } else {
+            depths.wall.max(depths.zone)
+        };
+        // A robot that starts deep in a zone, but clear of all walls, must stay clear of them.
+        let max_depth = if self.start_depth > TOUCHING_DEPTH || !self.starts_deep_in_zone {
+            self.start_depth + MAX_DEEPENING
+        } else {
+            TOUCHING_DEPTH
+        };
+        if depth <= max_depth + DEPTH_TOLERANCE {
+            Some(AllowedOverlap {
+                deepening: depth - self.start_depth,
+                is_leaving_zone: self.starts_deep_in_zone && depths.zone > TOUCHING_DEPTH,
+            })
+        } else {
+            None
+        }
     }
 }
 
-/// It draws the search out of a large zone.
-fn nearest_beyond_zones(checker: &CollisionChecker, from: GridPoint) -> Option<GridPoint> {
-    let (own, bounds) = (Cell::containing(from), checker.costmap.geometry().bounds());
-    let mut margins = std::iter::successors(Some(32), |&margin| {
-        (margin < bounds.x1.max(bounds.y1)).then_some(2 * margin)
-    });
-    margins.find_map(|margin| {
-        let open = Rect::around(own, margin, bounds)
+/// The greatest depth of a wall's cell and of a keepout zone's cell. Each is `TOUCHING_DEPTH` if no
+/// such cell is deeper than that.
+struct OverlapDepths {
+    wall: f64,
+    zone: f64,
+}
+
+impl OverlapDepths {
+    fn at(checker: &CollisionChecker, pose: &GridPose) -> Self {
+        let centre = Cell::containing(checker.incentre_at(pose));
+        // The two extra cells allow for rounding the radius and the centre to whole cells.
+        let radius = checker.footprint.circumscribed_radius as i32 + 2;
+        let mut depths = Self {
+            wall: TOUCHING_DEPTH,
+            zone: TOUCHING_DEPTH,
+        };
+        for dy in -radius..=radius {
+            for dx in -radius..=radius {
+                let cell = centre.shifted(dx, dy);
+                if !checker.distance_field.is_obstacle(cell) {
+                    continue;
+                }
+                let in_robot_frame = pose.rotate_to_robot(cell.centre() - pose.at);
+                let depth = checker.footprint.depth_of(in_robot_frame);
+                if checker.costmap.is_only_zone(cell) {
+                    depths.zone = depths.zone.max(depth);
+                } else {
+                    depths.wall = depths.wall.max(depth);
+                }
+            }
+        }
+        depths
+    }
+}
+
+/// A pose that the search has reached. Every step of a primitive gets a node.
+struct EscapeNode {
+    pose: GridPose,
+    /// The index of the previous node.
+    parent: usize,
+    /// The cost from the start.
+    cost: f64,
+    /// The length from the start, without the steps that were driven to leave a keepout zone.
+    length: f64,
+}
+
+/// An entry of the open list. Entries are compared field by field.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct OpenEscapeNode {
+    /// The bits of an `f64` that is never negative. They sort in the same order as the values.
+    priority_bits: u64,
+    node: usize,
+}
+
+struct PoseEscapeSearch<'a> {
+    vehicle: &'a Vehicle<'a>,
+    rule: OverlapRule<'a>,
+    max_length_cells: f64,
+    /// The point that guides the search out of a large keepout zone. `None` if the start is not deep
+    /// in a zone, or if the map has no free cell.
+    zone_exit: Option<GridPoint>,
+    bins: PoseBins,
+    nodes: Vec<EscapeNode>,
+    open: BinaryHeap<Reverse<OpenEscapeNode>>,
+    /// The keys of the bins from which a node has been taken off the open list.
+    closed: FxHashSet<u64>,
+}
+
+impl PoseEscapeSearch<'_> {
+    fn run(
+        &mut self,
+        primitives: &[Primitive],
+        limits: Limits,
+    ) -> Result<Vec<Escape>, EscapeError> {
+        let mut escapes = Vec::new();
+        while escapes.len() < MAX_ESCAPES
+            && let Some(Reverse(OpenEscapeNode { node, .. })) = self.open.pop()
+        {
+            limits.check().map_err(EscapeError::Stopped)?;
+            let pose = self.nodes[node].pose;
+            let is_first_in_bin = self.closed.insert(self.bins.key(&pose));
+            if !is_first_in_bin {
+                continue;
+            }
+            if node != START_NODE && self.vehicle.checker.fits(&pose) {
+                escapes.push(self.escape_to(node));
+                continue;
+            }
+            for &primitive in primitives {
+                self.follow_primitive(node, primitive);
+            }
+        }
+        if escapes.is_empty() {
+            Err(EscapeError::TooDeep)
+        } else {
+            Ok(escapes)
+        }
+    }
+
+    /// Follows `primitive` from the node `from`, step by step. The first pose at which the footprint
+    /// fits, or else the primitive's last pose, goes on the open list. No pose goes on the list if
+    /// an earlier step breaks the overlap rule or the limit on length.
+    fn follow_primitive(&mut self, from: usize, primitive: Primitive) {
+        let vehicle = self.vehicle;
+        let mut poses = vec![self.nodes[from].pose];
+        primitive.append_poses(vehicle.pose_spacing, &mut poses);
+        let end_pose = poses[poses.len() - 1];
+        if self.closed.contains(&self.bins.key(&end_pose)) {
+            return;
+        }
+        let step_count = (poses.len() - 1) as f64;
+        let cost_per_step = vehicle.primitive_cost(primitive).weighted_length / step_count;
+
+        let mut parent = from;
+        for step in poses.windows(2) {
+            let pose = step[1];
+            let Some(overlap) = self.rule.check(&pose) else {
+                return;
+            };
+            let mut length = self.nodes[parent].length;
+            if !overlap.is_leaving_zone {
+                length += escape_step_length(&vehicle.checker, &step[0], &pose);
+            }
+            if length > self.max_length_cells {
+                return;
+            }
+            let deepening_cost = DEEPENING_COST * overlap.deepening.max(0.0);
+            let cost = self.nodes[parent].cost + cost_per_step + deepening_cost;
+            let node = self.nodes.len();
+            self.nodes.push(EscapeNode {
+                pose,
+                parent,
+                cost,
+                length,
+            });
+            if pose == end_pose || vehicle.checker.fits(&pose) {
+                let cost_to_go = match self.zone_exit {
+                    Some(exit) if overlap.is_leaving_zone => {
+                        ZONE_HEURISTIC_WEIGHT * (exit - pose.at).norm()
+                    }
+                    _ => 0.0,
+                };
+                self.open.push(Reverse(OpenEscapeNode {
+                    priority_bits: (cost + cost_to_go).to_bits(),
+                    node,
+                }));
+                return;
+            }
+            parent = node;
+        }
+    }
+
+    /// The escape that ends at `last_node`.
+    fn escape_to(&self, last_node: usize) -> Escape {
+        let mut node = last_node;
+        let mut path = vec![self.nodes[node].pose];
+        while node != START_NODE {
+            node = self.nodes[node].parent;
+            path.push(self.nodes[node].pose);
+        }
+        path.reverse();
+        Escape {
+            cost: self.nodes[last_node].cost,
+            path,
+        }
+    }
+}
+
+/// The centre of a cell near `from` in which the inscribed circle may fit. The cell is the nearest
+/// within a square that doubles in size until it holds one. Returns `None` if the map has none.
+fn nearest_free_point(checker: &CollisionChecker, from: GridPoint) -> Option<GridPoint> {
+    let own_cell = Cell::containing(from);
+    let bounds = checker.costmap.geometry().bounds();
+    let mut margin = FIRST_SEARCH_MARGIN;
+    loop {
+        let nearest = Rect::around(own_cell, margin, bounds)
             .cells()
-            .filter(|cell| checker.best_rate(cell.centre()).is_finite());
-        open.min_by_key(|cell| cell.squared_distance(own))
-            .map(Cell::centre)
-    })
+            .filter(|cell| checker.inscribed_circle_cost(cell.centre()).is_finite())
+            .min_by_key(|cell| cell.squared_distance(own_cell));
+        if let Some(cell) = nearest {
+            return Some(cell.centre());
+        }
+        if margin >= bounds.x1.max(bounds.y1) {
+            return None;
+        }
+        margin *= 2;
+    }
 }

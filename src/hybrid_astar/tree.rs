@@ -1,347 +1,427 @@
-//! A weighted Hybrid-A* from one end of the track, at three resolutions at once.
+//! One tree of the bidirectional search: a weighted Hybrid A* from the start or from the goal, at
+//! three resolutions at once.
 //!
-//! A pose is expanded at the coarsest level at which nothing has been yet in its bin. So no pose is
-//! lost to a neighbour: near obstacles it waits for a finer level, with shorter moves. Those levels
-//! get their turn when the coarse one has stalled, and start where it did.
+//! Hybrid A* expands only one pose in each bin, and so can discard the only pose that gets through a
+//! narrow gap. Here each pose is expanded at the coarsest level at which its bin is still open. Near
+//! obstacles, a pose whose bin is closed is not discarded: it waits for a finer level, which has
+//! shorter primitives. The finer levels get their turn when the coarse level stalls, and they start
+//! from the place where it stalled.
+//!
+//! Collision checking is lazy. A successor is checked only when it is taken from the open list,
+//! which never happens to most successors.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
-use std::f64::consts::PI;
+use std::ops::Range;
 
 use rustc_hash::FxHashSet;
 
 use super::grid_pose::GridPose;
-use super::motion_model::{Fare, Gear, Vehicle};
-use super::motion_primitives::Piece;
-use super::obstacle_heuristic::Guide;
+use super::motion_model::{DriveState, StepCost, Vehicle};
+use super::motion_primitives::{Primitive, TimeDirection};
+use super::obstacle_heuristic::ObstacleHeuristic;
+use super::resolution_levels::{COARSE_LEVEL, LEVEL_COUNT, PoseBins, ResolutionLevel};
 use crate::block_astar::StopReason;
 
-/// For each level: the side of a bin as a share of the outline's outer radius, and the headings.
-const LEVELS: [(f64, f64); 3] = [(0.5, 16.0), (0.2, 40.0), (0.07, 96.0)];
-/// The next level is tried once the estimate has grown by this many outer radii.
-const STALL: f64 = 4.0;
-/// The estimate's weight. What that loses, `shorten` mostly wins back.
-const GREED: f64 = 1.3;
+/// The weight of the heuristic. `shortcut` recovers most of the path quality that the weight loses.
+const HEURISTIC_WEIGHT: f64 = 1.3;
+/// A level has stalled when its best priority is worse than that of the next finer level by this
+/// many circumscribed radii.
+const STALL_RADII: f64 = 4.0;
+/// The parent index of a root.
 const NO_PARENT: u32 = u32::MAX;
-/// In place of a move: the node itself is to be expanded.
-const STAY: u8 = u8::MAX;
+/// The primitive index of a root, and of an open-list entry that stands for an existing node.
+const NO_PRIMITIVE: u8 = u8::MAX;
 
-/// A pose at which a track may start or end, and the cost of choosing it.
+/// A pose at which a path may start or end.
 #[derive(Clone, Copy)]
 pub(crate) struct Endpoint {
     pub pose: GridPose,
+    /// The cost in cells that choosing this pose adds to a path.
     pub cost: f64,
 }
 
+/// How much effort a search makes to find a path.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Thoroughness {
+    /// The finer levels are used only near obstacles. In open space, the coarse level can do nearly
+    /// all that they can.
+    Normal,
+    /// The finer levels are used everywhere, and connections of any length are tried between the trees.
+    Thorough,
+}
+
 #[derive(Clone, Copy)]
-pub(super) struct Node {
+pub(super) struct TreeNode {
     pub pose: GridPose,
+    /// The cost from the root to this node, including the root's own cost.
     pub cost: f32,
-    pub gear: Option<Gear>,
+    /// The state of the primitive between the parent and this node. `None` for a root.
+    pub state: Option<DriveState>,
+    /// The index of the parent in `Tree::nodes`.
     parent: u32,
-    motion: u8,
+    /// The index in `Tree::primitives` of the primitive that leads here from the parent.
+    primitive: u8,
 }
 
-/// A move from a node. It is checked only when its turn comes, which for most is never.
+/// The node that `Tree::expand_next` has expanded, and the resolution level that it used.
+#[derive(Clone, Copy)]
+pub(super) struct ExpandedNode {
+    pub node: u32,
+    pub level: usize,
+}
+
+/// The poses from a root of a tree to one of its nodes.
+pub(super) struct Branch {
+    /// The index of the root among the endpoints that the tree was given.
+    pub root_index: usize,
+    pub path: Vec<GridPose>,
+}
+
+/// An entry of an open list. It stands for the pose that `primitive` leads to from `node`, or for
+/// `node` itself if the primitive is `NO_PRIMITIVE`.
+///
+/// Entries are compared field by field. The two floats are stored as the bits of an `f32`, which
+/// sort in the same order as the values, because the values are never negative.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
-struct Entry {
-    /// The bits of floats that are not negative, which sort as they do.
-    priority: Reverse<u32>,
-    cost: u32,
+struct OpenPose {
+    priority_bits: Reverse<u32>,
+    cost_bits: u32,
     node: u32,
-    motion: u8,
+    primitive: u8,
 }
 
-struct Move {
-    piece: Piece,
-    end: GridPose,
-    fare: Fare,
+/// A motion primitive with the values that every expansion needs.
+struct PrecomputedPrimitive {
+    /// In the tree from the goal, this is the inverse of the motion that the robot drives.
+    primitive: Primitive,
+    end_pose: GridPose,
+    /// The cost of the motion that the robot drives.
+    cost: StepCost,
 }
 
-struct Level {
-    moves: std::ops::Range<usize>,
-    bins: Bins,
-    taken: FxHashSet<u64>,
-    open: BinaryHeap<Entry>,
+/// The state of the search at one resolution level.
+struct LevelSearch {
+    /// The indices of this level's primitives in `Tree::primitives`.
+    primitives: Range<usize>,
+    bins: PoseBins,
+    /// The keys of the bins in which a pose has been expanded at this level.
+    closed: FxHashSet<u64>,
+    open: BinaryHeap<OpenPose>,
     expansions: u64,
 }
 
 pub(super) struct Tree<'a> {
     vehicle: &'a Vehicle<'a>,
-    guide: Guide<'a>,
-    /// 1 for the tree from the start, and -1 for the one that goes back in time from the goal.
-    time: f64,
-    moves: Vec<Move>,
-    levels: [Level; LEVELS.len()],
-    /// The roots come first.
-    pub nodes: Vec<Node>,
-    /// The least cost to go so far, and the node that a move had it from.
-    pub closest: (f64, u32),
-    /// Expansions at finer levels while the coarse one had nothing left.
-    pub straining: u64,
-    /// Whether the finer levels are used in the open too.
-    pub is_thorough: bool,
-    track: Vec<GridPose>,
+    heuristic: ObstacleHeuristic<'a>,
+    /// `Forward` for the tree from the start, and `Backward` for the tree from the goal.
+    direction: TimeDirection,
+    thoroughness: Thoroughness,
+    /// The primitives of all levels.
+    primitives: Vec<PrecomputedPrimitive>,
+    levels: [LevelSearch; LEVEL_COUNT],
+    /// The roots come first, in the order of the endpoints.
+    nodes: Vec<TreeNode>,
+    /// The least cost to go among the roots and the successors generated so far.
+    least_cost_to_go: f64,
+    /// The root with `least_cost_to_go`, or the node whose successor has it.
+    closest_node: u32,
+    /// The number of expansions at finer levels while the coarse level's open list was empty.
+    pub fine_only_expansions: u64,
+    /// A buffer for the poses of the primitive that is being checked, reused to avoid allocation.
+    sampled_poses: Vec<GridPose>,
 }
 
 impl<'a> Tree<'a> {
+    /// `heuristic` must give the cost from a pose to the other end of the path.
     pub fn new(
         vehicle: &'a Vehicle<'a>,
-        guide: Guide<'a>,
+        heuristic: ObstacleHeuristic<'a>,
         roots: &[Endpoint],
-        time: f64,
+        direction: TimeDirection,
+        thoroughness: Thoroughness,
     ) -> Result<Self, StopReason> {
-        let mut moves = Vec::new();
+        let precompute = |driven: Primitive| {
+            let primitive = match direction {
+                TimeDirection::Forward => driven,
+                TimeDirection::Backward => driven.inverse(),
+            };
+            PrecomputedPrimitive {
+                primitive,
+                end_pose: primitive.end_pose(),
+                cost: vehicle.primitive_cost(driven),
+            }
+        };
+        let mut primitives = Vec::new();
         let levels = std::array::from_fn(|level| {
-            let (pieces, bins) = resolution(vehicle, level);
-            let first = moves.len();
-            moves.extend(pieces.into_iter().map(|forwards| {
-                let piece = if time > 0.0 {
-                    forwards
-                } else {
-                    forwards.undone()
-                };
-                Move {
-                    piece,
-                    end: piece.end(),
-                    fare: vehicle.fare_of(forwards),
-                }
-            }));
-            Level {
-                moves: first..moves.len(),
-                bins,
-                taken: FxHashSet::default(),
+            let resolution = ResolutionLevel::new(vehicle, level);
+            let first = primitives.len();
+            primitives.extend(resolution.primitives.into_iter().map(precompute));
+            LevelSearch {
+                primitives: first..primitives.len(),
+                bins: resolution.bins,
+                closed: FxHashSet::default(),
                 open: BinaryHeap::new(),
                 expansions: 0,
             }
         });
-        let node = |root: &Endpoint| Node {
+        let root_node = |root: &Endpoint| TreeNode {
             pose: root.pose,
             cost: root.cost as f32,
-            gear: None,
+            state: None,
             parent: NO_PARENT,
-            motion: STAY,
+            primitive: NO_PRIMITIVE,
         };
-        let nodes = roots.iter().map(node).collect();
         let mut tree = Self {
             vehicle,
-            guide,
-            time,
-            moves,
+            heuristic,
+            direction,
+            thoroughness,
+            primitives,
             levels,
-            nodes,
-            closest: (f64::INFINITY, 0),
-            straining: 0,
-            is_thorough: false,
-            track: Vec::new(),
+            nodes: roots.iter().map(root_node).collect(),
+            least_cost_to_go: f64::INFINITY,
+            closest_node: 0,
+            fine_only_expansions: 0,
+            sampled_poses: Vec::new(),
         };
-        for (number, root) in (0..).zip(roots) {
-            tree.offer(&root.pose, root.cost, (number, STAY), f64::INFINITY)?;
+        for (node, root) in (0..).zip(roots) {
+            tree.push_open(&root.pose, root.cost, node, NO_PRIMITIVE, f64::INFINITY)?;
         }
         Ok(tree)
     }
 
-    /// Expands one pose, and returns its node and level. Nothing if none is left under `cost_limit_cells`.
-    pub fn grow(&mut self, cost_limit_cells: f64) -> Result<Option<(u32, usize)>, StopReason> {
-        while let Some((level, entry)) = self.pop() {
-            let from = &self.nodes[entry.node as usize];
-            let motion = self.moves.get(usize::from(entry.motion));
-            let pose = motion.map_or(from.pose, |motion| from.pose.then(&motion.end));
-            let bin = self.levels[level].bins.of(&pose);
-            if self.levels[level].taken.contains(&bin) {
-                self.defer(&pose, entry, level + 1);
+    pub fn node(&self, index: u32) -> &TreeNode {
+        &self.nodes[index as usize]
+    }
+
+    pub fn node_count(&self) -> u32 {
+        self.nodes.len() as u32
+    }
+
+    /// The pose at which the tree has come closest to the other end, according to the heuristic.
+    pub fn closest_pose(&self) -> &GridPose {
+        &self.node(self.closest_node).pose
+    }
+
+    /// Expands one pose. Successors that cannot lead to a path under `cost_limit_cells` are dropped.
+    /// Returns `None` if no pose is left to expand.
+    pub fn expand_next(
+        &mut self,
+        cost_limit_cells: f64,
+    ) -> Result<Option<ExpandedNode>, StopReason> {
+        while let Some(level) = self.next_level()
+            && let Some(entry) = self.levels[level].open.pop()
+        {
+            let pose = self.pose_of(&entry);
+            let bin = self.levels[level].bins.key(&pose);
+            if self.levels[level].closed.contains(&bin) {
+                self.defer_to_finer_level(&pose, entry, level);
                 continue;
             }
-            let mut node = entry.node;
-            if let Some(motion) = motion {
-                self.track.clear();
-                self.track.push(from.pose);
-                motion.piece.trace(self.vehicle.spacing, &mut self.track);
-                let checker = &self.vehicle.checker;
-                if !(checker.obeys_one_way(&self.track, self.time) && checker.is_clear(&self.track))
-                {
-                    continue;
-                }
-                let (cost, gear) = (f32::from_bits(entry.cost), Some(motion.fare.gear));
-                node = self.nodes.len() as u32;
-                self.nodes.push(Node {
-                    pose,
-                    cost,
-                    gear,
-                    parent: entry.node,
-                    motion: entry.motion,
-                });
-            }
-            self.levels[level].taken.insert(bin);
+            let Some(node) = self.node_for(&entry, &pose) else {
+                continue;
+            };
+            self.levels[level].closed.insert(bin);
             self.levels[level].expansions += 1;
-            self.straining += u64::from(level > 0 && self.levels[0].open.is_empty());
-            self.expand(node, level, cost_limit_cells)?;
-            self.defer(
-                &pose,
-                Entry {
-                    node,
-                    motion: STAY,
-                    ..entry
-                },
-                level + 1,
-            );
-            return Ok(Some((node, level)));
+            if level != COARSE_LEVEL && self.levels[COARSE_LEVEL].open.is_empty() {
+                self.fine_only_expansions += 1;
+            }
+            self.push_successors(node, level, cost_limit_cells)?;
+
+            // The same node may be expanded again later, with the primitives of a finer level.
+            let same_node = OpenPose {
+                node,
+                primitive: NO_PRIMITIVE,
+                ..entry
+            };
+            self.defer_to_finer_level(&pose, same_node, level);
+            return Ok(Some(ExpandedNode { node, level }));
         }
         Ok(None)
     }
 
-    /// A finer level goes next if it is ahead by `STALL`, but never gets more turns than half of a coarser one's.
-    fn pop(&mut self) -> Option<(usize, Entry)> {
-        let stall = (STALL * self.vehicle.checker.outline.outer) as f32;
-        let (mut best, mut turns_left) = (None, u64::MAX);
-        for (number, level) in self.levels.iter().enumerate() {
-            let Some(top) = level.open.peek().filter(|_| level.expansions < turns_left) else {
+    /// The level at which to expand next. Returns `None` if all the open lists are empty.
+    ///
+    /// A finer level is chosen when the coarser levels have stalled. But as long as a coarser level
+    /// has open poses, the finer level gets at most half as many expansions.
+    fn next_level(&self) -> Option<usize> {
+        let stall_margin =
+            (STALL_RADII * self.vehicle.checker.footprint.circumscribed_radius) as f32;
+        let mut best_level = None;
+        let mut best_priority = f32::INFINITY;
+        let mut max_expansions = u64::MAX;
+        for (index, level) in self.levels.iter().enumerate() {
+            let Some(top) = level.open.peek() else {
                 continue;
             };
-            let priority = f32::from_bits(top.priority.0) + stall * number as f32;
-            if best.is_none_or(|(least, _)| priority < least) {
-                best = Some((priority, number));
+            if level.expansions >= max_expansions {
+                continue;
             }
-            turns_left = level.expansions / 2;
+            let priority = f32::from_bits(top.priority_bits.0) + stall_margin * index as f32;
+            if best_level.is_none() || priority < best_priority {
+                best_level = Some(index);
+                best_priority = priority;
+            }
+            max_expansions = level.expansions / 2;
         }
-        best.and_then(|(_, number)| Some((number, self.levels[number].open.pop()?)))
+        best_level
     }
 
-    fn expand(
+    /// The primitive with this index. Returns `None` for `NO_PRIMITIVE`.
+    fn primitive(&self, index: u8) -> Option<&PrecomputedPrimitive> {
+        self.primitives.get(usize::from(index))
+    }
+
+    #[inline]
+    fn pose_of(&self, entry: &OpenPose) -> GridPose {
+        let from = &self.node(entry.node).pose;
+        match self.primitive(entry.primitive) {
+            Some(primitive) => from.compose(&primitive.end_pose),
+            None => *from,
+        }
+    }
+
+    /// The index of the node that `entry` stands for, whose pose is `pose`. A successor is checked
+    /// and added to the tree here. Returns `None` if its primitive collides or breaks a one-way rule.
+    #[inline]
+    fn node_for(&mut self, entry: &OpenPose, pose: &GridPose) -> Option<u32> {
+        let Some(&PrecomputedPrimitive {
+            primitive, cost, ..
+        }) = self.primitive(entry.primitive)
+        else {
+            return Some(entry.node);
+        };
+        let poses = &mut self.sampled_poses;
+        poses.clear();
+        poses.push(self.nodes[entry.node as usize].pose);
+        primitive.append_poses(self.vehicle.pose_spacing, poses);
+        let checker = &self.vehicle.checker;
+        if !(checker.obeys_one_way(poses, self.direction) && checker.is_clear(poses)) {
+            return None;
+        }
+        let index = self.node_count();
+        self.nodes.push(TreeNode {
+            pose: *pose,
+            cost: f32::from_bits(entry.cost_bits),
+            state: Some(cost.state),
+            parent: entry.node,
+            primitive: entry.primitive,
+        });
+        Some(index)
+    }
+
+    /// Applies each primitive of `level` to a node, and puts the resulting poses on the open lists.
+    fn push_successors(
         &mut self,
-        number: u32,
+        node: u32,
         level: usize,
         cost_limit_cells: f64,
     ) -> Result<(), StopReason> {
-        let (
-            Node {
-                pose, cost, gear, ..
-            },
-            vehicle,
-        ) = (self.nodes[number as usize], self.vehicle);
-        let rate = vehicle.checker.rate(&pose);
-        for index in self.levels[level].moves.clone() {
-            let Move { end, fare, .. } = &self.moves[index];
-            let next = pose.then(end);
-            let step =
-                fare.per_rate * f64::midpoint(rate, vehicle.checker.rate(&next)) + fare.fixed;
-            if step.is_finite() {
-                let cost = f64::from(cost) + step + vehicle.cost_of_change(gear, fare.gear);
-                self.offer(&next, cost, (number, index as u8), cost_limit_cells)?;
+        let vehicle = self.vehicle;
+        let parent = *self.node(node);
+        let parent_cost_per_cell = vehicle.checker.cost_per_cell(&parent.pose);
+        for index in self.levels[level].primitives.clone() {
+            let primitive = &self.primitives[index];
+            let pose = parent.pose.compose(&primitive.end_pose);
+            let mean_cost_per_cell =
+                f64::midpoint(parent_cost_per_cell, vehicle.checker.cost_per_cell(&pose));
+            let terms = &primitive.cost;
+            let motion_cost = terms.weighted_length * mean_cost_per_cell + terms.fixed_cost;
+            if motion_cost.is_finite() {
+                let change_cost = vehicle.state_change_cost(parent.state, terms.state);
+                let cost = f64::from(parent.cost) + motion_cost + change_cost;
+                self.push_open(&pose, cost, node, index as u8, cost_limit_cells)?;
             }
         }
         Ok(())
     }
 
-    fn offer(
+    /// Puts `pose`, which `primitive` leads to from `node`, on the open list of the coarsest level at
+    /// which its bin is open. The pose is dropped if there is no such level, or if the heuristic
+    /// shows no path from the pose under `cost_limit_cells`.
+    fn push_open(
         &mut self,
         pose: &GridPose,
         cost: f64,
-        (node, motion): (u32, u8),
+        node: u32,
+        primitive: u8,
         cost_limit_cells: f64,
     ) -> Result<(), StopReason> {
-        let Some(level) = self.free_level(pose, 0) else {
+        let Some(level) = self.first_level_with_open_bin(pose, COARSE_LEVEL) else {
             return Ok(());
         };
-        let Some(advice) = self.guide.advise(self.vehicle.checker.incentre_at(pose))? else {
+        let Some(to_go) = self.heuristic.cost_to_go(pose)? else {
             return Ok(());
         };
-        if advice.cost < self.closest.0 {
-            self.closest = (advice.cost, node);
+        if to_go.cost < self.least_cost_to_go {
+            self.least_cost_to_go = to_go.cost;
+            self.closest_node = node;
         }
-        if cost + advice.cost < cost_limit_cells {
-            let cosine = self.time * pose.facing.dot(&advice.direction);
-            let priority =
-                cost + GREED * (advice.cost + self.vehicle.cost_of_facing(cosine, advice.cost));
-            let [priority, cost] = [priority, cost].map(|v| (v as f32).to_bits());
-            self.levels[level].open.push(Entry {
-                priority: Reverse(priority),
-                cost,
+        if cost + to_go.cost < cost_limit_cells {
+            let cosine = self.direction.sign() * pose.heading_vector.dot(&to_go.direction);
+            let estimate = to_go.cost + self.vehicle.heading_cost(cosine, to_go.cost);
+            let priority = cost + HEURISTIC_WEIGHT * estimate;
+            self.levels[level].open.push(OpenPose {
+                priority_bits: Reverse((priority as f32).to_bits()),
+                cost_bits: (cost as f32).to_bits(),
                 node,
-                motion,
+                primitive,
             });
         }
         Ok(())
     }
 
-    fn defer(&mut self, pose: &GridPose, entry: Entry, from_level: usize) {
-        if let Some(level) = self.free_level(pose, from_level) {
-            self.levels[level].open.push(entry);
+    /// Puts `entry` on the open list of the first level after `level` at which the bin of its `pose`
+    /// is open. The entry is dropped if there is no such level.
+    fn defer_to_finer_level(&mut self, pose: &GridPose, entry: OpenPose, level: usize) {
+        if let Some(finer_level) = self.first_level_with_open_bin(pose, level + 1) {
+            self.levels[finer_level].open.push(entry);
         }
     }
 
-    /// In the open, the coarse level does nearly all that the finer ones could.
-    fn free_level(&self, pose: &GridPose, first: usize) -> Option<usize> {
-        let mut levels = (first..LEVELS.len()).take_while(|&level| {
-            level == 0 || self.is_thorough || !self.vehicle.checker.is_roomy(pose)
-        });
-        levels.find(|&level| {
-            !self.levels[level]
-                .taken
-                .contains(&self.levels[level].bins.of(pose))
-        })
-    }
-
-    /// The number of a node's root, and the poses from there to the node.
-    pub fn track_to(&self, node: u32) -> (usize, Vec<GridPose>) {
-        let parent = |&node: &u32| {
-            Some(self.nodes[node as usize].parent).filter(|&parent| parent != NO_PARENT)
-        };
-        let line: Vec<u32> = std::iter::successors(Some(node), parent).collect();
-        let (root, mut track) = (line[line.len() - 1] as usize, Vec::new());
-        for node in line.iter().rev().map(|&node| &self.nodes[node as usize]) {
-            if let Some(motion) = self.moves.get(usize::from(node.motion)) {
-                motion.piece.trace(self.vehicle.spacing, &mut track);
-                track.pop();
+    /// The coarsest level, from `first_level` on, at which the bin of `pose` is not closed. Returns
+    /// `None` if the bin is closed at every level that `Thoroughness` allows at this pose.
+    fn first_level_with_open_bin(&self, pose: &GridPose, first_level: usize) -> Option<usize> {
+        for index in first_level..LEVEL_COUNT {
+            if index != COARSE_LEVEL
+                && self.thoroughness == Thoroughness::Normal
+                && self.vehicle.checker.is_in_open_space(pose)
+            {
+                return None;
             }
-            track.push(node.pose);
+            let level = &self.levels[index];
+            if !level.closed.contains(&level.bins.key(pose)) {
+                return Some(index);
+            }
         }
-        (root, track)
-    }
-}
-
-/// The moves of a level, and bins that each of them leaves.
-pub(super) fn resolution(vehicle: &Vehicle, level: usize) -> (Vec<Piece>, Bins) {
-    let (share, headings) = LEVELS[level];
-    // A robot that is small beside its turning circle or a cell would need a great many bins.
-    let scale = vehicle
-        .checker
-        .outline
-        .outer
-        .max(vehicle.radius / 3.0)
-        .max(4.0);
-    let (side, wedge) = (share * scale, 2.0 * PI / headings);
-    let moves = vehicle.moves(1.42 * side, 1.05 * wedge);
-    let gentlest = moves
-        .iter()
-        .map(|piece| piece.turn().abs())
-        .filter(|&turn| turn > 0.0)
-        .fold(wedge, f64::min);
-    (moves, Bins::new(side, gentlest))
-}
-
-/// Divides poses into squares of position and wedges of heading.
-#[derive(Clone, Copy)]
-pub(super) struct Bins {
-    per_cell: f64,
-    per_radian: f64,
-}
-
-impl Bins {
-    pub fn new(side: f64, wedge: f64) -> Self {
-        Self {
-            per_cell: 1.0 / side,
-            per_radian: 1.0 / wedge,
-        }
+        None
     }
 
-    pub fn of(self, pose: &GridPose) -> u64 {
-        let indices = [
-            pose.at.x * self.per_cell,
-            pose.at.y * self.per_cell,
-            (pose.yaw + PI) * self.per_radian,
-        ];
-        let [x, y, wedge] = indices.map(|v| u64::from(v as i32 as u32));
-        x << 40 ^ y << 16 ^ wedge
+    /// The poses from the root of `node` to `node`, with each primitive sampled into steps.
+    pub fn branch_to(&self, node: u32) -> Branch {
+        let mut node_to_root = vec![node];
+        let mut root = node;
+        while self.node(root).parent != NO_PARENT {
+            root = self.node(root).parent;
+            node_to_root.push(root);
+        }
+
+        let mut path = Vec::new();
+        for &index in node_to_root.iter().rev() {
+            let node = self.node(index);
+            if let Some(precomputed) = self.primitive(node.primitive) {
+                precomputed
+                    .primitive
+                    .append_poses(self.vehicle.pose_spacing, &mut path);
+                // The node's own pose replaces the last sample, which has rounding errors.
+                path.pop();
+            }
+            path.push(node.pose);
+        }
+        Branch {
+            root_index: root as usize,
+            path,
+        }
     }
 }

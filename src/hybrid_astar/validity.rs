@@ -1,73 +1,123 @@
-//! Whether the outline can still be driven along a path.
+//! Checks whether a robot with a footprint can still drive along an existing path. The paths that
+//! are passed in are in the map's frame, in metres.
 
 use super::collision_checker::CollisionChecker;
 use super::grid_pose::GridPose;
+use super::motion_primitives::TimeDirection;
 use super::path_progress::{PathProgress, is_cusp};
-use super::start_escape::{Rule, stride};
+use super::start_escape::{OverlapRule, escape_step_length};
 use crate::costmap::Costmap;
 use crate::grid::Pose;
 use crate::params::PlannerConfig;
 
-/// A robot is on its path within this many metres, or its padding.
-const SMALL_ERROR: f64 = 0.1;
-/// The metres that a controller takes to mend a larger error.
-const REJOINING: f64 = 1.0;
+/// A robot counts as on its path if it deviates by at most this distance, or by at most its padding.
+const ON_PATH_TOLERANCE_M: f64 = 0.1;
+/// The distance that a controller needs to correct a larger deviation.
+const REJOIN_DISTANCE_M: f64 = 1.0;
+/// An escape in an existing path may be this many cells longer than `max_escape_distance`.
+const ESCAPE_LENGTH_SLACK: f64 = 1.0;
 
+/// The result of `check_path`.
 pub(crate) struct PathValidity {
-    /// How many of the first poses are a way out of an overlap.
+    /// The number of poses at the start of the path that form an allowed escape from an overlap.
     pub escape_len: usize,
-    /// The others that do not fit, or that are reached from one which does by a step that is not clear.
+    /// The indices of the blocked poses after the escape. A pose is blocked if the footprint does not
+    /// fit there. A pose is also blocked if the footprint fits at the previous pose, but the step
+    /// between the two collides or goes against a one-way zone.
     pub blocked: Vec<usize>,
 }
 
-/// An escape may run at most `max_keepout_cells` cells through a keepout zone.
+/// Finds the blocked poses of `path`. An escape at the start of the path is not blocked, if it drives
+/// at most `max_keepout_cells` cells to leave a keepout zone.
 pub(crate) fn check_path(
     costmap: &Costmap,
     config: &PlannerConfig,
     path: &[Pose],
     max_keepout_cells: f64,
 ) -> PathValidity {
-    let (checker, geometry) = (
-        CollisionChecker::new(costmap, &config.travel).lenient(),
-        costmap.geometry(),
-    );
-    let track: Vec<GridPose> = path
+    let geometry = costmap.geometry();
+    let checker = CollisionChecker::new(costmap, &config.travel).lenient();
+    let poses: Vec<GridPose> = path
         .iter()
         .map(|&pose| GridPose::of(pose, geometry))
         .collect();
-    // What is not a number, or far off the map, must not be swept.
-    let is_placed = |pose: &GridPose| geometry.covers(pose.at) && pose.yaw.is_finite();
-    let is_drivable = |track| checker.obeys_one_way(track, 1.0) && checker.is_clear(track);
-    if track.is_empty() || track.iter().all(is_placed) && is_drivable(&track) {
+    // The collision checker must not be given a pose that has a NaN or is far off the map.
+    let is_on_map = |pose: &GridPose| geometry.covers(pose.at) && pose.yaw.is_finite();
+    let is_drivable = |section: &[GridPose]| {
+        checker.obeys_one_way(section, TimeDirection::Forward) && checker.is_clear(section)
+    };
+    if poses.is_empty() || (poses.iter().all(is_on_map) && is_drivable(&poses)) {
         return PathValidity {
             escape_len: 0,
             blocked: Vec::new(),
         };
     }
-    let fits: Vec<bool> = track
+
+    let pose_fits: Vec<bool> = poses
         .iter()
-        .map(|pose| is_placed(pose) && checker.fits(pose))
+        .map(|pose| is_on_map(pose) && checker.fits(pose))
         .collect();
-    let limits = [
-        config.search.max_escape_distance / geometry.resolution() + 1.0,
-        max_keepout_cells,
-    ];
-    let exit = fits.iter().position(|&fits| fits).filter(|&exit| {
-        exit > 0
-            && track[..exit].iter().all(is_placed)
-            && is_escape(&checker, &track[..=exit], limits)
-    });
-    let escape_len = exit.unwrap_or(0);
-    let is_blocked =
-        |&i: &usize| !fits[i] || i > escape_len && fits[i - 1] && !is_drivable(&track[i - 1..=i]);
+    let allowance = EscapeAllowance {
+        leaving_zone_cells: max_keepout_cells,
+        other_cells: config.search.max_escape_distance / geometry.resolution()
+            + ESCAPE_LENGTH_SLACK,
+    };
+    let mut escape_len = 0;
+    if let Some(first_fitting) = pose_fits.iter().position(|&fits| fits)
+        && first_fitting > 0
+        && poses[..first_fitting].iter().all(is_on_map)
+        && is_allowed_escape(&checker, &poses[..=first_fitting], allowance)
+    {
+        escape_len = first_fitting;
+    }
+
+    let is_reached_by_blocked_step = |index: usize| {
+        index > escape_len && pose_fits[index - 1] && !is_drivable(&poses[index - 1..=index])
+    };
+    let blocked = (escape_len..poses.len())
+        .filter(|&index| !pose_fits[index] || is_reached_by_blocked_step(index))
+        .collect();
     PathValidity {
         escape_len,
-        blocked: (escape_len..track.len()).filter(is_blocked).collect(),
+        blocked,
     }
 }
 
-/// Whether a robot that is off its path may be left to steer back onto it. A car cannot mend its error
-/// at once, so the next stretch must also be clear when it is driven from where the robot is.
+/// How far an escape may still drive.
+struct EscapeAllowance {
+    /// The allowance for the steps that are driven to leave a keepout zone.
+    leaving_zone_cells: f64,
+    /// The allowance for all other steps.
+    other_cells: f64,
+}
+
+/// Whether `poses` obey the overlap rule for an escape, and stay within `allowance`.
+fn is_allowed_escape(
+    checker: &CollisionChecker,
+    poses: &[GridPose],
+    mut allowance: EscapeAllowance,
+) -> bool {
+    let Some(rule) = OverlapRule::new(checker, &poses[0]) else {
+        return false;
+    };
+    poses.windows(2).all(|step| {
+        let Some(overlap) = rule.check(&step[1]) else {
+            return false;
+        };
+        let remaining_cells = if overlap.is_leaving_zone {
+            &mut allowance.leaving_zone_cells
+        } else {
+            &mut allowance.other_cells
+        };
+        *remaining_cells -= escape_step_length(checker, &step[0], &step[1]);
+        *remaining_cells >= 0.0
+    })
+}
+
+/// Whether the controller may be left to steer the robot back onto `path`.
+///
+/// A car cannot correct a deviation at once. So if the robot is off its path, the next part of the
+/// path must also be clear when it is driven from the robot's actual pose.
 pub(crate) fn can_rejoin(
     costmap: &Costmap,
     config: &PlannerConfig,
@@ -75,41 +125,35 @@ pub(crate) fn can_rejoin(
     robot: Pose,
 ) -> bool {
     let mut progress = PathProgress::default();
-    if progress.advance(path, robot) <= costmap.robot_shape().footprint_padding.max(SMALL_ERROR) {
+    let deviation_m = progress.advance(path, robot);
+    let padding_m = costmap.robot_shape().footprint_padding;
+    if deviation_m <= padding_m.max(ON_PATH_TOLERANCE_M) {
         return true;
     }
-    let (ahead, geometry) = (&path[progress.index..], costmap.geometry());
-    let (mut track, mut driven) = (vec![GridPose::of(robot, geometry)], 0.0);
+
+    // Move the next part of the path rigidly, so that it starts at the robot.
+    let geometry = costmap.geometry();
+    let ahead = &path[progress.index..];
+    let mut moved_path = vec![GridPose::of(robot, geometry)];
+    let mut driven_m = 0.0;
     for index in 1..ahead.len() {
-        let step = ahead[0].isometry().inv_mul(&ahead[index].isometry());
-        let pose = robot.compose(Pose::new(
-            step.translation.x,
-            step.translation.y,
-            step.rotation.angle(),
+        let motion = ahead[0].isometry().inv_mul(&ahead[index].isometry());
+        let moved_pose = robot.compose(Pose::new(
+            motion.translation.x,
+            motion.translation.y,
+            motion.rotation.angle(),
         ));
-        track.push(GridPose::of(pose, geometry));
-        driven += ahead[index - 1]
+        moved_path.push(GridPose::of(moved_pose, geometry));
+        driven_m += ahead[index - 1]
             .position()
             .distance(ahead[index].position());
-        if driven >= REJOINING || is_cusp(ahead, index) {
+        if driven_m >= REJOIN_DISTANCE_M || is_cusp(ahead, index) {
             break;
         }
     }
-    track.iter().all(|pose| geometry.covers(pose.at))
-        && CollisionChecker::new(costmap, &config.travel)
-            .lenient()
-            .is_clear(&track)
-}
-
-/// `left` is how far it may run outside a zone, and inside.
-fn is_escape(checker: &CollisionChecker, track: &[GridPose], mut left: [f64; 2]) -> bool {
-    let Some(rule) = Rule::new(checker, &track[0]) else {
+    if !moved_path.iter().all(|pose| geometry.covers(pose.at)) {
         return false;
-    };
-    track.windows(2).all(|w| {
-        rule.judge(&w[1]).is_some_and(|(_, is_in_zone)| {
-            left[usize::from(is_in_zone)] -= stride(checker, &w[0], &w[1]);
-            left[usize::from(is_in_zone)] >= 0.0
-        })
-    })
+    }
+    let checker = CollisionChecker::new(costmap, &config.travel).lenient();
+    checker.is_clear(&moved_path)
 }

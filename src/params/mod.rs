@@ -23,7 +23,7 @@ pub(crate) use params::INFLATION_KEYS;
 pub use params::Params;
 pub(crate) use table::{
     AreaSettings, CostSettings, FrameSettings, LandmarkSettings, NavigationSettings, ParamSpec,
-    PlannerConfig, RobotShape, SearchSettings, TravelSettings,
+    PlannerConfig, RobotShape, SearchSettings, SteeringSettings, TravelSettings,
 };
 pub use value::Value;
 pub(crate) use value::{HeadingMode, Heuristic, MotionModel, Rule, parse_flag};

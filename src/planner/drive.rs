@@ -7,7 +7,9 @@ use super::plan::Plan;
 use super::problem::Problem;
 use crate::block_astar::{GoalArea, SearchError};
 use crate::grid::{Cell, GridPoint, Point, Pose, normalize_angle};
-use crate::hybrid_astar::{self, Endpoint, GridPose, HybridAStar, HybridError};
+use crate::hybrid_astar::{
+    self, Endpoint, Escape, GridPose, HybridAStar, HybridError, HybridSolution,
+};
 
 /// Where any heading will do, this many are tried.
 const HEADINGS: u32 = 32;
@@ -43,8 +45,8 @@ pub(super) fn drive(
         .map_err(Cause::Wedged)?;
     let starts: Vec<Endpoint> = escapes
         .iter()
-        .map(|(cost, way)| Endpoint {
-            pose: way[way.len() - 1],
+        .map(|Escape { cost, path }| Endpoint {
+            pose: path[path.len() - 1],
             cost: *cost,
         })
         .collect();
@@ -57,11 +59,14 @@ pub(super) fn drive(
     };
     let found = to_nearest(&mut search, problem, area, &starts);
     *expansions += search.expansions;
-    let (exit, mut track) = found.map_err(Cause::HybridError)?;
+    let HybridSolution {
+        start_index,
+        path: mut track,
+    } = found.map_err(Cause::HybridError)?;
     if problem.config.path.smooth {
         hybrid_astar::shortcut(&vehicle, &mut track, problem.headings().is_none());
     }
-    let (cost, mut whole) = (vehicle.cost(&track), escapes.swap_remove(exit).1);
+    let (cost, mut whole) = (vehicle.cost(&track), escapes.swap_remove(start_index).path);
     whole.pop();
     let escape_len = whole.len();
     whole.extend(track);
@@ -78,7 +83,7 @@ fn to_nearest(
     problem: &Problem,
     area: GoalArea,
     starts: &[Endpoint],
-) -> Result<(usize, Vec<GridPose>), HybridError> {
+) -> Result<HybridSolution, HybridError> {
     let (geometry, vehicle, from) = (problem.costmap.geometry(), search.vehicle, starts[0].pose);
     // The start and the goal may be the same but for rounding.
     let goal = Some(geometry.grid_point(problem.request.goal))

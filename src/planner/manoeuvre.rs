@@ -104,14 +104,18 @@ impl Manoeuvre {
         let ceiling = (cost(problem, &self.poses[first..]) + settings.xy_goal_tolerance)
             / geometry.resolution();
         let [from, to] = [self.poses[first], wanted].map(|pose| GridPose::of(pose, geometry));
-        let Some(tail) = hybrid_astar::cheapest_way(&problem.vehicle(), [&from, &to], ceiling)
+        let Some(tail) =
+            hybrid_astar::connect(&problem.vehicle(), [&from, &to], [None; 2], ceiling)
         else {
             return is_within(wanted, end, problem, settings, 0.5).then_some(());
         };
         self.splice(
             first,
             self.poses.len() - 1,
-            tail.iter().map(|pose| pose.in_world(geometry)).collect(),
+            tail.path
+                .iter()
+                .map(|pose| pose.in_world(geometry))
+                .collect(),
         );
         settle_end(problem, &mut self.poses);
         Some(())

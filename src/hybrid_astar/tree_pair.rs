@@ -1,0 +1,189 @@
+//! The two trees of the bidirectional search, and how they are joined.
+//!
+//! Each tree records its expanded nodes in large bins of position and heading, the *meeting bins*.
+//! After an expansion, the other tree's nodes in the meeting bins ahead of the expanded node are
+//! the candidates for an analytic expansion.
+
+use std::f64::consts::FRAC_PI_4;
+
+use rustc_hash::FxHashMap;
+
+use super::analytic_expansion::connect;
+use super::grid_pose::GridPose;
+use super::motion_model::{Gear, Vehicle};
+use super::motion_primitives::TimeDirection;
+use super::resolution_levels::{COARSE_LEVEL, PoseBins};
+use super::search::HybridSolution;
+use super::tree::{ExpandedNode, Tree};
+
+/// The side of a meeting bin is this fraction of the turning radius, of the circumscribed radius or
+/// of `MIN_RADIUS`, whichever is the greatest.
+const BIN_SIDE_FRACTION: f64 = 0.7;
+/// See `BIN_SIDE_FRACTION`. The radius is in cells.
+const MIN_RADIUS: f64 = 4.0;
+/// The interval of headings in a meeting bin, in radians.
+const BIN_ANGLE: f64 = FRAC_PI_4;
+/// The distances ahead of a node at which the other tree is looked for, in bin sides.
+const LOOK_AHEAD_BINS: [f64; 3] = [2.5, 1.2, 0.0];
+/// This many bin sides are added to the distance between two nodes when a detour is measured, so
+/// that nodes which are very near to each other can be joined too.
+const DETOUR_SLACK_BINS: f64 = 2.0;
+
+/// One node of each tree.
+#[derive(Clone, Copy)]
+pub(super) struct NodePair {
+    start_tree_node: u32,
+    goal_tree_node: u32,
+}
+
+impl NodePair {
+    /// `node` belongs to the tree with this `direction`, and `other_node` to the other tree.
+    pub fn new(direction: TimeDirection, node: u32, other_node: u32) -> Self {
+        match direction {
+            TimeDirection::Forward => Self {
+                start_tree_node: node,
+                goal_tree_node: other_node,
+            },
+            TimeDirection::Backward => Self {
+                start_tree_node: other_node,
+                goal_tree_node: node,
+            },
+        }
+    }
+}
+
+/// An analytic expansion that joins the two trees, and so completes a path.
+pub(super) struct TreeConnection {
+    nodes: NodePair,
+    /// The poses from the node of the start's tree to the node of the goal's tree, including both.
+    poses: Vec<GridPose>,
+    /// The cost of the whole path from the start to the goal.
+    pub total_cost: f64,
+}
+
+/// Both arrays are indexed by the `TimeDirection` of a tree.
+pub(super) struct TreePair<'a> {
+    vehicle: &'a Vehicle<'a>,
+    trees: [Tree<'a>; 2],
+    /// For each tree, one expanded node for the key of each meeting bin that the tree has entered.
+    node_in_bin: [FxHashMap<u64, u32>; 2],
+    bins: PoseBins,
+    /// The side of a meeting bin, in cells.
+    bin_side: f64,
+}
+
+impl<'a> TreePair<'a> {
+    pub fn new(vehicle: &'a Vehicle<'a>, start_tree: Tree<'a>, goal_tree: Tree<'a>) -> Self {
+        let radius = vehicle
+            .capabilities
+            .turning_radius
+            .max(vehicle.checker.footprint.circumscribed_radius)
+            .max(MIN_RADIUS);
+        let bin_side = BIN_SIDE_FRACTION * radius;
+        Self {
+            vehicle,
+            trees: [start_tree, goal_tree],
+            node_in_bin: Default::default(),
+            bins: PoseBins::new(bin_side, BIN_ANGLE),
+            bin_side,
+        }
+    }
+
+    pub fn tree(&self, direction: TimeDirection) -> &Tree<'a> {
+        &self.trees[direction as usize]
+    }
+
+    pub fn tree_mut(&mut self, direction: TimeDirection) -> &mut Tree<'a> {
+        &mut self.trees[direction as usize]
+    }
+
+    /// Records an expanded node of the tree with this `direction` in its meeting bin.
+    pub fn record(&mut self, direction: TimeDirection, expanded: ExpandedNode) {
+        let pose = &self.tree(direction).node(expanded.node).pose;
+        let bin = self.bins.key(pose);
+        let recorded = self.node_in_bin[direction as usize]
+            .entry(bin)
+            .or_insert(expanded.node);
+        // A bin keeps its first node, which is usually the cheapest. But the finer levels search
+        // tight places, and there each new node is worth a try.
+        if expanded.level != COARSE_LEVEL {
+            *recorded = expanded.node;
+        }
+    }
+
+    /// The other tree's nodes that lie ahead of a node of the tree with this `direction`, and that
+    /// have a similar heading. "Ahead" is the direction in which the node's branch is growing.
+    pub fn other_nodes_ahead(
+        &self,
+        direction: TimeDirection,
+        node: u32,
+    ) -> impl Iterator<Item = u32> + use<> {
+        let node = self.tree(direction).node(node);
+        let is_reversing = node.state.is_some_and(|state| state.gear == Gear::Reverse);
+        let grows_against_heading = (direction == TimeDirection::Backward) != is_reversing;
+        let one_bin_ahead = if grows_against_heading {
+            node.pose.heading_vector * -self.bin_side
+        } else {
+            node.pose.heading_vector * self.bin_side
+        };
+        let other_nodes = &self.node_in_bin[direction.opposite() as usize];
+        let found = LOOK_AHEAD_BINS.map(|bin_count| {
+            let pose_ahead = GridPose {
+                at: node.pose.at + one_bin_ahead * bin_count,
+                ..node.pose
+            };
+            other_nodes.get(&self.bins.key(&pose_ahead)).copied()
+        });
+        found.into_iter().flatten()
+    }
+
+    /// Tries to join two nodes by a curve, so that the whole path costs less than `cost_limit_cells`.
+    ///
+    /// The curve may cost at most about `max_detour_ratio` times as much as a straight line. This
+    /// rejects a loop between two poses that are nearly in line.
+    pub fn try_to_connect(
+        &self,
+        nodes: NodePair,
+        max_detour_ratio: f64,
+        cost_limit_cells: f64,
+    ) -> Option<TreeConnection> {
+        let [start_tree, goal_tree] = &self.trees;
+        let from = start_tree.node(nodes.start_tree_node);
+        let to = goal_tree.node(nodes.goal_tree_node);
+        let branches_cost = f64::from(from.cost + to.cost);
+
+        let checker = &self.vehicle.checker;
+        let cost_per_cell = f64::max(
+            checker.cost_per_cell(&from.pose),
+            checker.cost_per_cell(&to.pose),
+        );
+        let distance = (to.pose.at - from.pose.at).norm() + DETOUR_SLACK_BINS * self.bin_side;
+        let max_curve_cost = max_detour_ratio * cost_per_cell * distance;
+        let connection = connect(
+            self.vehicle,
+            [&from.pose, &to.pose],
+            [from.state, to.state],
+            max_curve_cost.min(cost_limit_cells - branches_cost),
+        )?;
+        Some(TreeConnection {
+            nodes,
+            poses: connection.path,
+            total_cost: branches_cost + connection.cost,
+        })
+    }
+
+    /// The whole path from a start, through `connection`, to a goal.
+    pub fn solution_through(&self, connection: TreeConnection) -> HybridSolution {
+        let [start_tree, goal_tree] = &self.trees;
+        let start_branch = start_tree.branch_to(connection.nodes.start_tree_node);
+        let goal_branch = goal_tree.branch_to(connection.nodes.goal_tree_node);
+        // Each of the three parts starts with the pose at which the previous part ends.
+        let mut path = start_branch.path;
+        path.extend(connection.poses.into_iter().skip(1));
+        path.extend(goal_branch.path.into_iter().rev().skip(1));
+        HybridSolution {
+            start_index: start_branch.root_index,
+            path,
+        }
+    }
+}
