@@ -55,8 +55,6 @@ pub mod internal {
     pub use crate::demo_controller::Follower;
     pub use crate::formats::{Query, read_queries};
     pub use crate::grid::Patch;
-    pub use crate::planner::blocked_poses;
-    pub use crate::planner::plan_through;
     #[cfg(feature = "ros")]
     pub use crate::ros::{demo_robot, path_follower, planner_node};
 

@@ -5,7 +5,6 @@ mod reference;
 use std::f64::consts::{FRAC_PI_2, FRAC_PI_4};
 use std::sync::atomic::AtomicBool;
 
-use astar_planner::internal::blocked_poses;
 use astar_planner::{
     Costmap, OccupancyMap, Params, Plan, PlanError, Planner, Point, Pose, Request,
 };
@@ -86,12 +85,21 @@ fn a_robot_on_a_walls_edge_leaves_by_the_nearer_side_if_there_is_one() {
 fn a_path_that_brushes_past_a_post_is_no_escape() {
     let params = Params::default();
     let costmap = Costmap::new(&map_of(100, 40, |x, y| (x, y) == (50, 23)), &params);
-    let eastwards_from = |x: i32| (x..80).map(|x| centre((x, 20))).collect::<Vec<_>>();
+    let eastwards_from = |x: i32| {
+        let points = (x..80).map(|x| centre((x, 20)));
+        points
+            .map(|point| Pose::new(point.x, point.y, 0.0))
+            .collect::<Vec<_>>()
+    };
     assert_eq!(
-        blocked_poses(&costmap, &params, &eastwards_from(48)),
+        costmap.blocked_poses(&params, &eastwards_from(48)),
         [0, 1, 2, 3, 4, 5]
     );
-    assert!(blocked_poses(&costmap, &params, &eastwards_from(51)).is_empty());
+    assert!(
+        costmap
+            .blocked_poses(&params, &eastwards_from(51))
+            .is_empty()
+    );
 }
 
 #[test]

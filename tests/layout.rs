@@ -106,6 +106,18 @@ fn the_engine_has_no_ros_thread_clock_or_file_in_it() {
 }
 
 #[test]
+fn the_engine_does_not_know_which_planner_it_has() {
+    assert_engine_never_uses(&[
+        "MotionModel",
+        "steering",
+        "hybrid_astar",
+        "BlockAStar",
+        "GridPlanner",
+        "HybridPlanner",
+    ]);
+}
+
+#[test]
 fn no_folder_has_more_than_18_files() {
     for top in ["src", "tests", "docs", "benches", "scripts", "config"] {
         for file in files_below(&root().join(top)) {

@@ -4,7 +4,7 @@ mod reference;
 
 use std::sync::Arc;
 
-use astar_planner::internal::{MasterGrid, Observation, Patch, blocked_poses, plan_through};
+use astar_planner::internal::{MasterGrid, Observation, Patch};
 use astar_planner::{Costmap, OccupancyMap, Params, PlanError, Planner, Request};
 use proptest::collection::vec;
 use proptest::prelude::*;
@@ -202,7 +202,7 @@ proptest! {
             let request = Request::new(facing_x(ends[0]), ends[2]);
             let reachable = grid.dijkstra(grid.cell(ends[0]));
             let [via_is_reachable, goal_is_reachable] = [ends[1], ends[2]].map(|end| reachable.contains_key(&grid.cell(end)));
-            let through = plan_through(&mut planner, &costmap, &params, &request, &ends[1..2]);
+            let through = planner.plan_through(&costmap, &params, &request, &[ends[1].into()]);
             let cells = planner.plan(&costmap, &with(&params, "smooth", false), &request);
             prop_assert_eq!((cells.is_ok(), through.is_ok()), (goal_is_reachable, goal_is_reachable && via_is_reachable));
             let Ok(cells) = cells else { continue };
@@ -260,8 +260,7 @@ proptest! {
                     prop_assert!(can_arrive && exits.contains(&cells[plan.escape_len]));
                     prop_assert!(cells[..=plan.escape_len].is_sorted_by_key(|&cell| clearance(cell)));
                     prop_assert!(grid.path_cost(&plan.poses[plan.escape_len..]).is_some());
-                    let points: Vec<_> = plan.poses.iter().map(|pose| pose.position()).collect();
-                    prop_assert!(blocked_poses(&costmap, &params, &points).is_empty());
+                    prop_assert!(costmap.blocked_poses(&params, &plan.poses).is_empty());
                 }
                 Err(PlanError::StartOccupied(_)) => prop_assert!(exits.is_empty(), "it could leave by {exits:?}"),
                 Err(PlanError::NoValidPath(_)) => prop_assert!(!exits.is_empty() && !can_arrive),

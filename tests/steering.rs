@@ -5,7 +5,6 @@ mod reference;
 use std::collections::{HashSet, VecDeque};
 use std::f64::consts::{FRAC_PI_2, PI, TAU};
 
-use astar_planner::internal::plan_through;
 use astar_planner::{
     Costmap, OccupancyMap, Params, Plan, PlanError, Planner, Point, Pose, Request,
 };
@@ -317,14 +316,14 @@ fn waypoints_are_driven_through() {
         [Pose::new(1.5, 1.5, 0.0), Pose::new(1.5, 6.5, PI)],
     );
     let via = [Point::new(8.0, 2.0), Point::new(8.0, 6.0)];
-    let plan = plan_through(
-        &mut Planner::default(),
-        &Costmap::new(&map, &params),
-        &params,
-        &request(ends),
-        &via,
-    )
-    .unwrap();
+    let plan = Planner::default()
+        .plan_through(
+            &Costmap::new(&map, &params),
+            &params,
+            &request(ends),
+            &via.map(Into::into),
+        )
+        .unwrap();
     robot.check(&map, &plan.poses, ends).unwrap();
     assert!(
         via.iter()

@@ -68,7 +68,7 @@ fn plan(common: &Common, start: Goal, goals: &[Goal], png: Option<&Path>) -> Res
             picture.searched(planner.searched_cells(&costmap, &params));
         }
         let poses = outcome.as_ref().map_or(&[][..], |(_, plan)| &plan.poses);
-        if params.planner().steering.has_shape() {
+        if crate::planner::path_checker_for(params.planner()).uses_heading() {
             let asked = [start.pose()]
                 .into_iter()
                 .chain(goals[0].heading.map(|_| goals[0].pose()));
@@ -118,7 +118,7 @@ fn batch(common: &Common, file: &Path, no_poses: bool) -> Result<bool, Error> {
                     point: query.start,
                     heading: query.start_yaw,
                 },
-                query.request().end(),
+                query.request().goal(),
             )
         })
         .unzip();

@@ -74,9 +74,9 @@ fn warning_on_headings(params: &Params, starts: &[Goal], goals: &[Goal]) -> Opti
         .iter()
         .chain(goals)
         .find_map(|place| as_degrees(place.heading?));
-    let unturned = starts
-        .iter()
-        .find(|start| start.heading.is_none() && params.planner().steering.has_shape());
+    let unturned = starts.iter().find(|start| {
+        start.heading.is_none() && crate::planner::path_checker_for(params.planner()).uses_heading()
+    });
     in_degrees
         .map(|doubt| format!("a yaw {doubt}"))
         .or_else(|| {

@@ -11,7 +11,7 @@ use super::inputs::map_frames::MapFrames;
 use super::inputs::observation_buffer::ObservationBuffer;
 use super::inputs::tf_buffer::FrameError;
 use super::jobs::{Job, JobResult, Outcome, Work};
-use super::landmark_scheduler::Tables;
+use super::landmark_scheduler::LandmarkScheduler;
 use super::lifecycle::State;
 use super::navigation::action_error::ActionResult;
 use super::navigation::action_queue::{ActionQueue, RequestId};
@@ -63,7 +63,7 @@ pub struct Engine {
     pub(crate) pursuit: ActiveGoal,
     pub(crate) requests: ActionQueue,
     pub(crate) state: State,
-    tables: Tables,
+    landmarks: LandmarkScheduler,
     surveyed: Moment,
     drawn: Option<Blocker>,
     pub(crate) outputs: Vec<Output>,
@@ -90,7 +90,7 @@ impl Engine {
             } else {
                 State::Active
             },
-            tables: Tables::default(),
+            landmarks: LandmarkScheduler::default(),
             surveyed: Moment::default(),
             drawn: None,
             outputs: Vec::new(),
@@ -215,7 +215,7 @@ impl Engine {
     pub fn handle_job_result(&mut self, JobResult(outcome): JobResult) {
         let context = &mut self.context;
         if let Outcome::Goal(searched) | Outcome::Request(searched) = &outcome {
-            self.tables.note_search(searched.search.planner.effort());
+            self.landmarks.count_search(searched.effort);
         }
         match outcome {
             Outcome::CostmapUpdater(update) => self.take_update(update),
@@ -224,7 +224,7 @@ impl Engine {
                 self.requests
                     .finish(searched, !self.pursuit.has_goal(), context)
             }
-            Outcome::Tables(built) => self.tables.finish(built, context),
+            Outcome::Landmarks(built) => self.landmarks.handle_result(built, &mut context.journal),
         }
     }
 
@@ -287,7 +287,7 @@ impl Engine {
             );
         }
         let work = [
-            self.tables.advance(context).map(Work::Tables),
+            self.landmarks.poll(context).map(Work::Landmarks),
             self.pursuit.advance(context).map(Work::Goal),
             self.requests.advance(context).map(Work::Request),
             context

@@ -14,8 +14,8 @@ use super::snapshot::{Revision, Snapshot};
 use super::status::diagnostic_status::DiagnosticStatus;
 use crate::config::Level;
 use crate::grid::{OccupancyMap, Patch, Point, Pose};
-use crate::hybrid_astar::PathProgress;
 use crate::params::Params;
+use crate::planner::path_checker_for;
 
 /// Which marks to clear. A square is given by its side in metres.
 pub enum ClearRequest {
@@ -211,27 +211,18 @@ impl Engine {
         let frame = Pose::flattened(&frames.map_from(frame, Duration::ZERO).ok()?);
         let path: Vec<Pose> = path.iter().map(|&pose| frame.compose(pose)).collect();
 
-        let (robot, mut progress) = (
-            frames.robot().unwrap_or(*path.first()?),
-            PathProgress::default(),
-        );
-        if snapshot.config(Some("")).steering.has_shape() {
-            progress.advance(&path, robot);
-        } else {
-            progress.index = robot
-                .position()
-                .nearest_of(path.iter().map(|pose| pose.position()))?
-                .0;
-        }
-        let (first, mut to_go) = (progress.index, lookahead);
+        let robot = frames.robot().unwrap_or(*path.first()?);
+        let config = snapshot.config(Some(""));
+        let checker = path_checker_for(config);
+        let (first, mut to_go) = (checker.locate(&path, robot, 0).index, lookahead);
         let is_in_sight = |step: &&[Pose]| {
             to_go -= step[0].position().distance(step[1].position());
             to_go >= 0.0 || to_go.is_nan()
         };
         let ahead = first..=first + path[first..].windows(2).take_while(is_in_sight).count();
         Some(
-            snapshot
-                .blocked(Some(""), &path, f64::INFINITY)
+            checker
+                .blocked_poses(&snapshot.costmap, config, &path, f64::INFINITY)
                 .into_iter()
                 .filter(|index| ahead.contains(index))
                 .collect(),

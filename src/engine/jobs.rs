@@ -1,6 +1,6 @@
 //! The slow work. The engine hands it out, and whoever drives the engine runs it where it likes.
 
-use super::landmark_scheduler::{BuiltTables, TablesJob};
+use super::landmark_scheduler::{LandmarkJob, LandmarkResult};
 use super::plan_job::{PlanJob, PlanResult};
 use super::update_queue::{WorldJob, WorldUpdate};
 use crate::block_astar::Stopwatch;
@@ -29,7 +29,7 @@ pub(crate) enum Work {
     CostmapUpdater(WorldJob),
     Goal(PlanJob),
     Request(PlanJob),
-    Tables(TablesJob),
+    Landmarks(LandmarkJob),
 }
 
 /// To be given back to the engine.
@@ -39,7 +39,7 @@ pub(crate) enum Outcome {
     CostmapUpdater(WorldUpdate),
     Goal(PlanResult),
     Request(PlanResult),
-    Tables(BuiltTables),
+    Landmarks(LandmarkResult),
 }
 
 impl Job {
@@ -48,7 +48,7 @@ impl Job {
             Work::CostmapUpdater(_) => Worker::Costmap,
             Work::Goal(_) => Worker::Goal,
             Work::Request(_) => Worker::Action,
-            Work::Tables(_) => Worker::Landmarks,
+            Work::Landmarks(_) => Worker::Landmarks,
         }
     }
 
@@ -58,7 +58,7 @@ impl Job {
             Work::CostmapUpdater(job) => Outcome::CostmapUpdater(job.run(elapsed)),
             Work::Goal(search) => Outcome::Goal(search.run(elapsed)),
             Work::Request(search) => Outcome::Request(search.run(elapsed)),
-            Work::Tables(job) => Outcome::Tables(job.run()),
+            Work::Landmarks(job) => Outcome::Landmarks(job.run()),
         })
     }
 }

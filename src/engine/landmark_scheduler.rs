@@ -1,28 +1,33 @@
-//! When to build landmark tables: once the map looks like staying as it is, or plans would repay them.
+//! Decides when to build landmark tables.
 //!
-//! Tables that still hold, because costs have only risen, are used until better ones are ready.
+//! Building them takes as long as many plans, so it waits until the map has stopped changing, or
+//! until the searches without tables have done more work than building them would. Old tables stay
+//! in use meanwhile if they are still admissible, which they are when costs have only risen.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use super::context::Context;
+use super::snapshot::Snapshot;
 use super::status::diagnostic_status::DiagnosticStatus;
-use super::time::Moment;
+use super::status::diagnostics::Diagnostics;
+use super::time::{Moment, Now};
 use crate::block_astar::{Landmarks, Limits};
 use crate::config::Level;
 use crate::costmap::cost::{CostModel, Graph};
 use crate::costmap::{CostsVersion, StaticCosts};
-use crate::planner::Effort;
+use crate::planner::{Effort, backend_for};
 
-const STILL_FOR: Duration = Duration::from_secs(1);
-/// Changes that come sooner than this after one another are a stream, as from SLAM. It has ended once
-/// twice its last pause has passed.
-const STREAM: Duration = Duration::from_secs(15);
-/// The tiles that a search visits in the time that a landmark takes for a hundred cells.
-const VISITS_A_HUNDRED_CELLS: usize = 4;
+/// The map must stay unchanged for at least this long before tables are built.
+const MIN_DELAY: Duration = Duration::from_secs(1);
+/// Map changes that are closer together than this probably come from SLAM, and more will follow.
+/// The delay is then twice the time between the last two changes.
+const MAX_SLAM_PERIOD: Duration = Duration::from_secs(15);
+/// Building one landmark's table for 100 cells takes about as long as this many expansions.
+const EXPANSIONS_PER_100_CELLS: usize = 4;
 
-/// All that tables depend on. Sensor marks change none of it.
+/// Everything that the tables depend on. Sensor marks change none of it.
 #[derive(Clone, Copy, PartialEq)]
 struct LandmarkKey {
     costs: CostsVersion,
@@ -30,156 +35,168 @@ struct LandmarkKey {
     count: usize,
 }
 
+impl LandmarkKey {
+    fn for_snapshot(snapshot: &Snapshot) -> Self {
+        let config = snapshot.usual_config();
+        // A rolling window moves on before its tables could be finished.
+        let is_rolling = snapshot.params.area().rolling_window;
+        let count = if backend_for(config).uses_landmarks() && !is_rolling {
+            Landmarks::count(&snapshot.costmap, snapshot.params.landmarks())
+        } else {
+            0
+        };
+        Self {
+            costs: snapshot.costmap.static_version(),
+            model: CostModel::new(&config.travel),
+            count,
+        }
+    }
+}
+
 #[derive(Default)]
-pub(crate) struct Tables {
+pub(crate) struct LandmarkScheduler {
+    /// The tables that the newest snapshot should have.
     wanted: Option<LandmarkKey>,
     state: State,
-    built: Option<Arc<Landmarks>>,
-    /// When the costs last changed.
-    changed: Option<Moment>,
-    /// The tiles that searches have visited since then.
-    visits: u64,
+    /// The newest tables that are admissible. They may be for older costs.
+    tables: Option<Arc<Landmarks>>,
+    last_costs_change: Option<Moment>,
+    /// The expansions of all searches since the costs last changed.
+    expansions: u64,
 }
 
 #[derive(Default)]
 enum State {
     #[default]
     Idle,
-    /// Since when, and for how long.
-    Waiting(Moment, Duration),
-    /// The flag abandons the job.
-    Building(Arc<AtomicBool>),
+    Waiting {
+        since: Moment,
+        delay: Duration,
+    },
+    Building {
+        cancel: Arc<AtomicBool>,
+    },
 }
 
-impl Tables {
-    /// Gives the snapshot the tables that fit it, if there are any.
-    pub fn advance(&mut self, context: &mut Context) -> Option<TablesJob> {
+impl LandmarkScheduler {
+    /// Gives the snapshot the tables that fit it, and returns a job if new ones are due.
+    pub fn poll(&mut self, context: &mut Context) -> Option<LandmarkJob> {
         let snapshot = context.snapshot.as_mut()?;
-        // A rolling window would outdate them sooner than they are built.
-        let is_futile =
-            snapshot.params.area().rolling_window || snapshot.usual_profile().steering.has_shape();
-        let count = if is_futile {
-            0
-        } else {
-            Landmarks::count(&snapshot.costmap, snapshot.params.landmarks())
-        };
-        let recipe = LandmarkKey {
-            costs: snapshot.costmap.static_version(),
-            model: CostModel::new(&snapshot.usual_profile().travel),
-            count,
-        };
-        let graph = Graph::new(&snapshot.costmap, recipe.model);
-        self.built
-            .take_if(|tables| count == 0 || !tables.fit(&graph));
-        snapshot.landmarks.clone_from(&self.built);
-        let build_cost =
-            snapshot.costmap.geometry().bounds().len() * count * VISITS_A_HUNDRED_CELLS / 100;
-        if self.wanted != Some(recipe) {
-            self.want(recipe, context);
+        let key = LandmarkKey::for_snapshot(snapshot);
+        let graph = Graph::new(&snapshot.costmap, key.model);
+        self.tables
+            .take_if(|tables| key.count == 0 || !tables.fit(&graph));
+        snapshot.landmarks.clone_from(&self.tables);
+        let cell_count = snapshot.costmap.geometry().bounds().len();
+        if self.wanted != Some(key) {
+            self.schedule(key, context.now);
+            self.report_schedule(key, &mut context.journal);
         }
 
-        let State::Waiting(since, pause) = self.state else {
+        let State::Waiting { since, delay } = self.state else {
             return None;
         };
-        let is_due = context.now.since(since) >= pause
-            || self.built.is_none() && self.visits > build_cost as u64;
-        let layers = is_due.then(|| context.updates.static_costs())??;
-        let abandon = Arc::<AtomicBool>::default();
-        self.state = State::Building(abandon.clone());
-        Some(TablesJob {
-            layers,
-            recipe,
-            abandon,
+        let build_expansions = cell_count * key.count * EXPANSIONS_PER_100_CELLS / 100;
+        let would_pay_off = self.tables.is_none() && self.expansions > build_expansions as u64;
+        if context.now.since(since) < delay && !would_pay_off {
+            return None;
+        }
+        let static_costs = context.updates.static_costs()?;
+        let cancel = Arc::<AtomicBool>::default();
+        self.state = State::Building {
+            cancel: cancel.clone(),
+        };
+        Some(LandmarkJob {
+            static_costs,
+            key,
+            cancel,
         })
     }
 
-    fn want(&mut self, recipe: LandmarkKey, Context { now, journal, .. }: &mut Context) {
-        if let State::Building(abandon) = &self.state {
-            abandon.store(true, Ordering::Relaxed);
+    /// Cancels the job for the tables that were wanted before, and starts the delay for new ones.
+    fn schedule(&mut self, key: LandmarkKey, now: Now) {
+        if let State::Building { cancel } = &self.state {
+            cancel.store(true, Ordering::Relaxed);
         }
-        let mut pause = STILL_FOR;
-        if self
-            .wanted
-            .replace(recipe)
-            .is_none_or(|old| old.costs != recipe.costs)
-        {
-            let last_pause = self.changed.replace(now.moment()).map(|at| now.since(at));
-            pause = pause.max(
-                2 * last_pause
-                    .filter(|&pause| pause < STREAM)
-                    .unwrap_or_default(),
-            );
-            self.visits = 0;
+        let mut delay = MIN_DELAY;
+        if self.wanted.is_none_or(|old| old.costs != key.costs) {
+            if let Some(last_change) = self.last_costs_change
+                && now.since(last_change) < MAX_SLAM_PERIOD
+            {
+                delay = delay.max(2 * now.since(last_change));
+            }
+            self.last_costs_change = Some(now.moment());
+            self.expansions = 0;
         }
-        self.state = if recipe.count == 0 {
+        self.wanted = Some(key);
+        self.state = if key.count == 0 {
             State::Idle
         } else {
-            State::Waiting(now.moment(), pause)
+            State::Waiting {
+                since: now.moment(),
+                delay,
+            }
         };
-        let (status, message) = match (recipe.count, &self.built) {
-            (0, _) => (
-                "off",
-                "landmarks, landmark_memory_mb, rolling_window or motion_model allows none",
-            ),
-            (_, None) => (
-                "building",
-                "they wait for the map to be still; plans are optimal meanwhile, but slower",
-            ),
-            (_, Some(_)) => ("ready", "the tables from before the last change still hold"),
-        };
-        journal.record(
-            "landmarks",
-            DiagnosticStatus::new(Level::Info, status, message),
-        );
     }
 
-    pub fn note_search(&mut self, effort: Effort) {
-        self.visits += effort.expansions;
+    fn report_schedule(&self, key: LandmarkKey, diagnostics: &mut Diagnostics) {
+        let (status, message) = if key.count == 0 {
+            let message =
+                "landmarks, landmark_memory_mb, rolling_window or motion_model allows none";
+            ("off", message)
+        } else if self.tables.is_none() {
+            let message =
+                "they wait for the map to be still; plans are optimal meanwhile, but slower";
+            ("building", message)
+        } else {
+            ("ready", "the tables from before the last change still hold")
+        };
+        let status = DiagnosticStatus::new(Level::Info, status, message);
+        diagnostics.record("landmarks", status);
     }
 
-    pub fn finish(&mut self, built: BuiltTables, context: &mut Context) {
-        if self.wanted == Some(built.recipe) && !built.abandon.load(Ordering::Relaxed) {
-            (self.state, self.built) = (State::Idle, built.tables.map(Arc::new));
-            let message = format!("{} landmarks", built.recipe.count);
-            context.journal.record(
-                "landmarks",
-                DiagnosticStatus::new(Level::Info, "ready", message),
-            );
+    /// Counts the work of a search that has finished.
+    pub fn count_search(&mut self, effort: Effort) {
+        self.expansions += effort.expansions;
+    }
+
+    pub fn handle_result(&mut self, result: LandmarkResult, diagnostics: &mut Diagnostics) {
+        if self.wanted != Some(result.key) || result.cancel.load(Ordering::Relaxed) {
+            return;
         }
+        self.state = State::Idle;
+        self.tables = result.tables.map(Arc::new);
+        let message = format!("{} landmarks", result.key.count);
+        let status = DiagnosticStatus::new(Level::Info, "ready", message);
+        diagnostics.record("landmarks", status);
     }
 }
 
-pub(crate) struct TablesJob {
-    layers: StaticCosts,
-    recipe: LandmarkKey,
-    abandon: Arc<AtomicBool>,
+/// The job that builds the tables.
+pub(crate) struct LandmarkJob {
+    static_costs: StaticCosts,
+    key: LandmarkKey,
+    cancel: Arc<AtomicBool>,
 }
 
-pub(crate) struct BuiltTables {
+pub(crate) struct LandmarkResult {
     tables: Option<Landmarks>,
-    recipe: LandmarkKey,
-    abandon: Arc<AtomicBool>,
+    key: LandmarkKey,
+    cancel: Arc<AtomicBool>,
 }
 
-impl TablesJob {
-    pub fn run(self) -> BuiltTables {
-        let Self {
-            layers,
-            recipe,
-            abandon,
-        } = self;
-        let (costs, limits) = (
-            layers.costs(),
-            Limits {
-                cancel: Some(&abandon),
-                ..Limits::NONE
-            },
-        );
-        let tables = Landmarks::build(&Graph::new(&costs, recipe.model), recipe.count, limits);
-        BuiltTables {
-            tables,
-            recipe,
-            abandon,
+impl LandmarkJob {
+    pub fn run(self) -> LandmarkResult {
+        let costmap = self.static_costs.costs();
+        let graph = Graph::new(&costmap, self.key.model);
+        let limits = Limits {
+            cancel: Some(&self.cancel),
+            ..Limits::NONE
+        };
+        LandmarkResult {
+            tables: Landmarks::build(&graph, self.key.count, limits),
+            key: self.key,
+            cancel: self.cancel,
         }
     }
 }

@@ -1,4 +1,4 @@
-//! The job of one search.
+//! The job that plans one path, for the active goal or for an action.
 
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
@@ -7,48 +7,49 @@ use super::inputs::tf_buffer::Target;
 use super::navigation::replanner::{Decision, ReplanContext, Replanner};
 use crate::block_astar::Stopwatch;
 use crate::grid::Pose;
-use crate::planner::{Planner, Problem, Request};
+use crate::planner::{Effort, Problem, Request, Workspace};
 
-/// It takes a planner and a course with it, and brings them back.
+/// The job owns the workspace and the replanner while it runs. Its result returns them.
 pub(crate) struct PlanJob {
-    pub planner: Box<Planner>,
-    pub course: Box<Replanner>,
-    pub occasion: ReplanContext,
+    pub workspace: Box<Workspace>,
+    pub replanner: Box<Replanner>,
+    pub context: ReplanContext,
     pub start: Pose,
     pub goal: Target,
+    /// Setting this flag stops the search.
     pub cancel: Arc<AtomicBool>,
 }
 
 pub(crate) struct PlanResult {
-    pub search: PlanJob,
-    pub verdict: Decision,
-    /// Marks that have been unseen for this many seconds should go.
-    pub forget: Option<f64>,
+    pub job: PlanJob,
+    pub decision: Decision,
+    pub effort: Effort,
+    /// If this is set, the marks that no sensor has seen for this many seconds should be forgotten.
+    pub forget_marks_after_s: Option<f64>,
 }
 
 impl PlanJob {
     pub fn run(mut self, elapsed: Stopwatch) -> PlanResult {
-        self.planner.start_afresh();
-        self.planner
-            .use_landmarks(self.occasion.snapshot.landmarks.take());
-        let (costmap, config) = (&self.occasion.snapshot.costmap, self.occasion.config());
-        let request = Request::new(self.start, self.goal.point)
-            .heading(self.goal.yaw)
-            .cancel_on(&self.cancel);
+        let landmarks = self.context.snapshot.landmarks.take();
         let problem = Problem {
-            costmap,
-            config,
-            request,
+            costmap: &self.context.snapshot.costmap,
+            config: self.context.config(),
+            request: Request::new(self.start, self.goal.point)
+                .heading(self.goal.yaw)
+                .cancel_on(&self.cancel),
             elapsed,
         };
-        let (verdict, forget) = self
-            .course
-            .decide(&mut self.planner, &problem, &self.occasion);
-        self.planner.use_landmarks(None);
+        let (decision, effort) = self.workspace.run_request(landmarks, elapsed, |workspace| {
+            self.replanner.decide(workspace, &problem, &self.context)
+        });
+        let forget_marks_after_s = self
+            .replanner
+            .update_recovery(&decision, &self.context.snapshot);
         PlanResult {
-            search: self,
-            verdict,
-            forget,
+            job: self,
+            decision,
+            effort,
+            forget_marks_after_s,
         }
     }
 }

@@ -36,7 +36,7 @@ pub(crate) use collision_checker::CollisionChecker;
 pub(crate) use grid_pose::GridPose;
 pub(crate) use motion_model::Vehicle;
 pub(crate) use path_progress::{PathProgress, is_cusp};
-pub(crate) use search::{HybridAStar, HybridError, HybridSolution};
+pub(crate) use search::{HybridAStar, HybridError};
 pub(crate) use shortcut::shortcut;
 pub(crate) use start_escape::{Escape, escapes};
 pub(crate) use tree::Endpoint;

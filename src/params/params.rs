@@ -235,7 +235,7 @@ impl Params {
                 "the manhattan heuristic overestimates with 8 neighbours, so paths may not be \
                  optimal; use euclidean or octile, or set connectivity to 4",
             )
-        } else if self.groups.config.steering.has_shape() {
+        } else if self.groups.config.steering.motion_model != super::value::MotionModel::Round {
             None
         } else if self.groups.config.steering.minimum_turning_radius
             > Self::default()

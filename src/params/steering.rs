@@ -1,57 +1,65 @@
-//! The ways in which a robot steers, and the outlines that those can be planned for.
+//! Checks that the robot's footprint and turning radius suit its `motion_model`.
 
 use super::error::ParamError;
 use super::footprint::Footprint;
+use super::params::Params;
 use super::table::{PlannerConfig, RobotShape, SteeringSettings};
-use super::value::{HeadingMode, MotionModel};
+use super::value::MotionModel;
 use crate::grid::polygon_error;
 
-/// Each check of a pose looks at every corner.
+/// The collision checker visits every corner for each pose, so many corners make it slow.
 const MAX_CORNERS: usize = 64;
+const MIN_TURNING_RADIUS_M: f64 = 1e-3;
 
-impl PlannerConfig {
-    /// Whether a goal's heading is planned for, and must be reached.
-    pub fn uses_goal_heading(&self) -> bool {
-        self.steering.has_shape()
-            && self.steering.goal_heading_mode != HeadingMode::AllDirection
-            && !self.path.use_final_approach_orientation
+impl Params {
+    /// The settings for one of Nav2's planner ids. `None`, or an id that is not known, gives the
+    /// node's own settings.
+    pub(crate) fn planner_config(&self, planner_id: Option<&str>) -> &PlannerConfig {
+        planner_id
+            .and_then(|id| self.layer_config().config(id))
+            .unwrap_or(self.planner())
     }
 }
 
 impl SteeringSettings {
-    /// Whether the whole outline is planned for.
-    pub fn has_shape(&self) -> bool {
-        self.motion_model != MotionModel::Round
+    /// Whether a path may move the robot backwards. An omnidirectional robot always can.
+    pub(crate) fn can_move_backwards(&self) -> bool {
+        self.allow_reverse || self.motion_model == MotionModel::Omni
     }
 
-    /// A round robot takes any footprint, as it always has.
-    pub fn check(&self, RobotShape { footprint, .. }: &RobotShape) -> Result<(), ParamError> {
+    /// Returns an error if the motion model cannot plan for this robot.
+    pub fn check(&self, robot_shape: &RobotShape) -> Result<(), ParamError> {
         let model = self.motion_model;
-        let (name, cause) = match fault_of(footprint) {
-            _ if !self.has_shape() => return Ok(()),
-            Some(cause) => ("footprint", cause),
-            None if model == MotionModel::Ackermann && self.minimum_turning_radius < 1e-3 => (
-                "minimum_turning_radius",
-                format!(
-                    "is {}, which is not positive (0.001 or more)",
-                    self.minimum_turning_radius
-                ),
-            ),
-            None => return Ok(()),
+        let needs_turning_radius = match model {
+            // Only the inscribed circle is used, so any footprint will do.
+            MotionModel::Round => return Ok(()),
+            MotionModel::Differential | MotionModel::Omni => false,
+            MotionModel::Ackermann => true,
         };
-        Err(ParamError::Unfit {
+        let error = |name, cause| ParamError::Unfit {
             name,
             cause: format!("{cause}; motion_model {model} cannot plan for that"),
-        })
+        };
+        if let Some(cause) = footprint_error(&robot_shape.footprint) {
+            return Err(error("footprint", cause));
+        }
+        let radius_m = self.minimum_turning_radius;
+        if needs_turning_radius && radius_m < MIN_TURNING_RADIUS_M {
+            let cause =
+                format!("is {radius_m}, which is not positive ({MIN_TURNING_RADIUS_M} or more)");
+            return Err(error("minimum_turning_radius", cause));
+        }
+        Ok(())
     }
 }
 
-fn fault_of(footprint: &Footprint) -> Option<String> {
-    let count = footprint.corners.len();
-    if count > MAX_CORNERS {
-        return Some(format!(
+/// What is wrong with a footprint, if anything. An empty one is fine: it stands for `robot_radius`.
+fn footprint_error(footprint: &Footprint) -> Option<String> {
+    match footprint.corners.len() {
+        0 => None,
+        count if count > MAX_CORNERS => Some(format!(
             "has {count} corners, and so more than {MAX_CORNERS}"
-        ));
+        )),
+        _ => polygon_error(&footprint.corners),
     }
-    (count > 0).then(|| polygon_error(&footprint.corners))?
 }

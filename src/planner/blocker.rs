@@ -1,177 +1,199 @@
-//! What is in the way, when there is no path.
+//! Finds what is in the way when there is no path.
+//!
+//! It looks for the widest passage between the start and the goal, even if that is too narrow for
+//! the robot or closed. The obstacle at the bottleneck of that passage is the blocker.
 
 use nalgebra::Vector2;
 
-use super::cause::Cause;
+use super::backend::ClearanceModel;
+use super::failure::Cause;
+use super::grid;
 use super::problem::Problem;
-use super::survey::Survey;
-use crate::block_astar::{Bottleneck, Clearance, EscapeError, SearchError};
-use crate::grid::{Cell, GridPoint, Point, Pose, STEPS};
-use crate::hybrid_astar::HybridError;
+use crate::block_astar::{Bottleneck, BottleneckSearch, Clearance, GoalArea, StopReason};
+use crate::costmap::cost::Graph;
+use crate::costmap::{Costmap, Obstacle};
+use crate::grid::{Cell, GridPoint, Point, Pose, Rect, STEPS};
 
-/// Where the widest way is tightest, and what stands there.
+/// What is in the way of a plan, and where.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Blocker {
-    /// The tightest place on the widest way, or the obstacle at a blocked start or goal.
+    /// The narrowest point of the widest passage to the goal, or the obstacle at a blocked start or
+    /// goal.
     pub place: Point,
     /// `map`, `unknown`, `edge`, `keepout`, a zone's name or a sensor's topic.
     pub source: String,
-    /// A robot whose radius and padding add up to less would get through. It is 0 if none would.
+    /// A robot would get through if its radius plus its padding were less than this many metres.
+    /// It is 0 if no robot would get through.
     pub fits_radius: f64,
-    /// The same, as part of a sentence.
-    pub(crate) words: String,
+    /// The place and the source in words, as a clause for an error message.
+    pub(crate) description: String,
 }
 
 impl Blocker {
+    /// The colour of a blocker in RViz and in pictures, as red, green and blue.
     pub(crate) const COLOUR: [u8; 3] = [225, 20, 190];
 }
 
-/// Nothing if the cause is no obstacle, or the time runs out.
+/// Returns `None` if the cause is not an obstacle or a zone, or if the planning time runs out.
 pub(super) fn find(problem: &Problem, cause: &Cause) -> Option<Blocker> {
-    let survey = Survey::new(problem);
-    let (start, goal) = (problem.request.start, problem.request.goal);
+    let search = || BlockerSearch::new(problem);
+    let start = problem.request.start;
+    let goal = problem.request.goal();
     match *cause {
-        Cause::StartOutside => survey.beyond_edge(start.position()),
-        Cause::GoalOutside => survey.beyond_edge(goal),
-        Cause::Trapped(why) | Cause::Wedged(why) if !matches!(why, EscapeError::Stopped(_)) => {
-            survey.at_end(start)
+        Cause::StartOutsideMap => nearest_map_edge(problem.costmap, start.position()),
+        Cause::GoalOutsideMap => nearest_map_edge(problem.costmap, goal.point),
+        Cause::StartBlocked | Cause::StartInMiddleOfObstacle | Cause::FootprintOverlapsAtStart => {
+            search().at_blocked_pose(start)
         }
-        Cause::NoPath(why) | Cause::HybridError(HybridError::Search(why)) => match why {
-            SearchError::GoalBlocked => survey.at_end(Pose::new(
-                goal.x,
-                goal.y,
-                problem.request.heading.unwrap_or(0.0),
-            )),
-            SearchError::StartEnclosed | SearchError::GoalEnclosed => survey.on_the_way(),
-            SearchError::Stopped(_) => None,
-        },
-        Cause::HybridError(HybridError::TooTight { at, .. }) => {
-            survey.on_the_way().or_else(|| survey.at_corner(at))
+        Cause::GoalBlocked | Cause::FootprintOverlapsAtGoal => {
+            search().at_blocked_pose(goal.pose())
         }
-        _ => None,
+        Cause::StartEnclosed | Cause::GoalEnclosed => search().between_start_and_goal(),
+        Cause::TooTight { at, .. } => {
+            let search = search();
+            search
+                .between_start_and_goal()
+                .or_else(|| search.at_tight_turn(at))
+        }
+        Cause::BadSettings(_)
+        | Cause::StartHasNoHeading
+        | Cause::ExpansionLimit
+        | Cause::Stopped(_) => None,
     }
 }
 
-impl Survey<'_> {
-    fn beyond_edge(&self, point: Point) -> Option<Blocker> {
-        let geometry = self.costmap.geometry();
-        let far = GridPoint::new(geometry.width() as f64, geometry.height() as f64);
-        let place = geometry.world_point(
-            geometry
-                .grid_point(point)
-                .sup(&GridPoint::origin())
-                .inf(&far),
-        );
-        let blocker = Blocker {
-            place,
-            source: "edge".into(),
-            fits_radius: 0.0,
-            words: String::new(),
-        };
-        (point.x + point.y).is_finite().then_some(blocker)
+/// The blocker of a point outside the map: the nearest point on the map's edge.
+fn nearest_map_edge(costmap: &Costmap, point: Point) -> Option<Blocker> {
+    if !(point.x + point.y).is_finite() {
+        return None;
+    }
+    let geometry = costmap.geometry();
+    let far_corner = GridPoint::new(geometry.width() as f64, geometry.height() as f64);
+    let clamped = geometry
+        .grid_point(point)
+        .sup(&GridPoint::origin())
+        .inf(&far_corner);
+    Some(Blocker {
+        place: geometry.world_point(clamped),
+        source: "edge".into(),
+        fits_radius: 0.0,
+        description: String::new(),
+    })
+}
+
+/// The cells at which a passage may start, and those at which it may end.
+struct PassageEnds {
+    starts: Vec<Cell>,
+    goals: Vec<Cell>,
+}
+
+/// Whether a passage may run the wrong way through one-way zones.
+#[derive(Clone, Copy, PartialEq)]
+enum OneWayZones {
+    Obey,
+    MayViolate,
+}
+
+struct BlockerSearch<'a> {
+    problem: &'a Problem<'a>,
+    costmap: &'a Costmap,
+    graph: Graph<'a>,
+    robot: Box<dyn ClearanceModel + 'a>,
+}
+
+impl<'a> BlockerSearch<'a> {
+    fn new(problem: &'a Problem<'a>) -> Self {
+        Self {
+            problem,
+            costmap: problem.costmap,
+            graph: grid::graph(problem.costmap, problem.config),
+            robot: problem.backend().clearance_model(problem),
+        }
     }
 
-    fn at_end(&self, pose: Pose) -> Option<Blocker> {
-        let (obstacle, cell) = self.nearest_obstacle(pose)?;
-        let ((source, name), place) = (self.costmap.names_of(obstacle, cell), self.place(cell));
-        let ends = self.ends()?;
-        let is_shut = ends
-            .iter()
-            .any(|end| end.iter().all(|&cell| self.obstacle_at(cell).is_some()));
-        let width = if is_shut {
+    /// The blocker of a start or a goal at which the robot does not fit.
+    fn at_blocked_pose(&self, pose: Pose) -> Option<Blocker> {
+        let (obstacle, cell) = self.obstacle_nearest_to_robot(pose)?;
+        let (source, name) = self.costmap.names_of(obstacle, cell);
+        let place = self.centre_of(cell);
+        let ends = self.passage_ends()?;
+        let are_all_obstacles =
+            |cells: &[Cell]| cells.iter().all(|&cell| self.obstacle_at(cell).is_some());
+        let bottleneck = if are_all_obstacles(&ends.starts) || are_all_obstacles(&ends.goals) {
             None
         } else {
-            self.bottleneck(&ends, false)
-                .ok()?
-                .map(|bottleneck| bottleneck.width)
+            self.bottleneck(&ends, OneWayZones::Obey).ok()?
         };
-        let fits_radius = width.map_or(0.0, |width| self.radius_of(width));
         Some(Blocker {
             place,
             source,
-            fits_radius,
-            words: format!("it is blocked at {place} by {name}"),
+            fits_radius: bottleneck.map_or(0.0, |found| self.radius_that_fits(found.width)),
+            description: format!("it is blocked at {place} by {name}"),
         })
     }
 
-    fn on_the_way(&self) -> Option<Blocker> {
-        let ends = self.ends()?;
-        let bottleneck = self.bottleneck(&ends, false).ok()?;
-        if bottleneck.is_some_and(|bottleneck| bottleneck.width == Clearance::Open) {
+    /// The obstacle or the one-way zone that separates the start from the goal. `None` if the
+    /// robot's inscribed circle does get through.
+    fn between_start_and_goal(&self) -> Option<Blocker> {
+        let ends = self.passage_ends()?;
+        let bottleneck = self.bottleneck(&ends, OneWayZones::Obey).ok()?;
+        if bottleneck.is_some_and(|found| found.width == Clearance::Open) {
             return None;
         }
-        let by_obstacle = bottleneck.and_then(|bottleneck| self.at_neck(bottleneck));
-        let against = if self.graph.is_directed() {
-            self.bottleneck(&ends, true).ok()?
+        let obstacle = bottleneck.and_then(|found| self.obstacle_at_bottleneck(found));
+        let zone = if self.graph.is_directed() {
+            let bottleneck = self.bottleneck(&ends, OneWayZones::MayViolate).ok()?;
+            bottleneck.and_then(|found| self.one_way_zone_at(found))
         } else {
             None
         };
-        let Some(by_zone) = against.and_then(|bottleneck| self.against_traffic(bottleneck)) else {
-            return by_obstacle.or_else(|| self.against_traffic(self.forbidden_step(&ends)?));
-        };
-        // A way through the map's walls is not worth a word beside one that only a rule forbids.
-        let Some(by_obstacle) =
-            by_obstacle.filter(|blocker| blocker.fits_radius > 0.0 || blocker.source != "map")
-        else {
-            return Some(by_zone);
-        };
-        let words = format!(
-            "{}, and {}",
-            by_obstacle.words,
-            by_zone.words.replacen("only", "other", 1)
-        );
-        Some(Blocker {
-            words,
-            ..if by_obstacle.fits_radius > 0.0 {
-                by_obstacle
-            } else {
-                by_zone
-            }
-        })
+        match (obstacle, zone) {
+            (Some(obstacle), Some(zone)) => Some(combine(obstacle, zone)),
+            (Some(blocker), None) | (None, Some(blocker)) => Some(blocker),
+            (None, None) => self.one_way_zone_at(self.unavoidable_violation(&ends)?),
+        }
     }
 
-    /// Where the widest circle gets through, and the outline does not.
-    fn at_corner(&self, at: GridPoint) -> Option<Blocker> {
+    /// The blocker of a place that the inscribed circle gets through, but the footprint does not.
+    fn at_tight_turn(&self, at: GridPoint) -> Option<Blocker> {
         let cell = Cell::containing(at);
         let (obstacle, nearest) = self
-            .around(cell, 2.0 * self.reach())
-            .min_by_key(|(_, at)| at.squared_distance(cell))?;
+            .obstacles_within(cell, 2.0 * self.circumscribed_radius_cells())
+            .min_by_key(|(_, other)| other.squared_distance(cell))?;
         let (source, name) = self.costmap.names_of(obstacle, nearest);
-        let words = format!("the nearest obstacle there is {name}");
         Some(Blocker {
-            place: self.place(cell),
+            place: self.centre_of(cell),
             source,
-            fits_radius: self.radius_of(Clearance::Open),
-            words,
+            fits_radius: self.robot.inscribed_radius_m(),
+            description: format!("the nearest obstacle there is {name}"),
         })
     }
 
-    fn at_neck(&self, Bottleneck { width, cell, .. }: Bottleneck) -> Option<Blocker> {
-        let (place, fits_radius) = (self.place(cell), self.radius_of(width));
-        let (obstacle, at) = match width {
-            Clearance::Shut(obstacle) => self
-                .around(cell, 1.0)
-                .filter(|&(kind, _)| kind == obstacle)
-                .min_by_key(|(_, at)| at.squared_distance(cell))?,
-            // A gap has two sides, and the one that is easier to move is named.
-            _ => self
-                .around(
-                    cell,
-                    fits_radius / self.costmap.geometry().resolution() + 1.5,
-                )
-                .filter(|&(_, at)| {
-                    self.checker.is_some()
-                        || self.costmap.geometry().contains(at) && self.costmap.is_inflated(at)
-                        || at.squared_distance(cell) <= 1
+    fn obstacle_at_bottleneck(&self, bottleneck: Bottleneck) -> Option<Blocker> {
+        let cell = bottleneck.cell;
+        let place = self.centre_of(cell);
+        let fits_radius = self.radius_that_fits(bottleneck.width);
+        let (obstacle, obstacle_cell) = if let Clearance::Shut(closed_by) = bottleneck.width {
+            self.obstacles_within(cell, 1.0)
+                .filter(|&(obstacle, _)| obstacle == closed_by)
+                .min_by_key(|(_, other)| other.squared_distance(cell))?
+        } else {
+            // A gap has two sides. The greater `Obstacle` is the one that is easier to remove.
+            let radius_cells = fits_radius / self.costmap.geometry().resolution() + 1.5;
+            self.obstacles_within(cell, radius_cells)
+                .filter(|&(_, other)| {
+                    self.robot.keeps_whole_robot_clear(other) || other.squared_distance(cell) <= 1
                 })
-                .max_by_key(|&(obstacle, _)| obstacle)?,
+                .max_by_key(|&(obstacle, _)| obstacle)?
         };
-        let (source, name) = self.costmap.names_of(obstacle, at);
-        let words = if fits_radius > 0.0 {
-            let (has, needs) = (2.0 * fits_radius, 2.0 * self.radius_of(Clearance::Open));
+        let (source, name) = self.costmap.names_of(obstacle, obstacle_cell);
+        let description = if fits_radius > 0.0 {
+            let gap_width = 2.0 * fits_radius;
+            let robot_width = 2.0 * self.robot.inscribed_radius_m();
             format!(
-                "the widest way is {has:.2} m at {place}, narrowed by {name}; the robot needs over {needs:.2} m"
+                "the widest way is {gap_width:.2} m at {place}, narrowed by {name}; the robot \
+                 needs over {robot_width:.2} m"
             )
         } else {
             format!("the way is shut at {place} by {name}")
@@ -180,36 +202,168 @@ impl Survey<'_> {
             place,
             source,
             fits_radius,
-            words,
+            description,
         })
     }
 
-    fn against_traffic(
-        &self,
-        Bottleneck {
-            width,
-            cell,
-            direction,
-        }: Bottleneck,
-    ) -> Option<Blocker> {
-        let (one_way, (dx, dy)) = (
-            self.costmap
-                .one_way()
-                .filter(|_| width == Clearance::Against)?,
-            STEPS[direction],
-        );
-        // The zone is at one end of the step, which came from either side.
-        let ends = [cell, cell.shifted(-dx, -dy), cell.shifted(dx, dy)];
-        let zone = ends
+    /// `None` unless the bottleneck is a step against a one-way zone.
+    fn one_way_zone_at(&self, bottleneck: Bottleneck) -> Option<Blocker> {
+        if bottleneck.width != Clearance::Against {
+            return None;
+        }
+        let one_way = self.costmap.one_way()?;
+        let cell = bottleneck.cell;
+        let (dx, dy) = STEPS[bottleneck.direction];
+        // The zone holds one end of the step, and `cell` may be either end.
+        let zone_index = [cell, cell.shifted(-dx, -dy), cell.shifted(dx, dy)]
             .into_iter()
             .find_map(|end| one_way.against(end, Vector2::new(dx, dy).cast()))?;
-        let (source, place) = (self.costmap.zones()[zone].name.clone(), self.place(cell));
-        let words = format!("the only way runs against the one-way zone {source:?} at {place}");
+        let source = self.costmap.zones()[zone_index].name.clone();
+        let place = self.centre_of(cell);
+        let description =
+            format!("the only way runs against the one-way zone {source:?} at {place}");
         Some(Blocker {
             place,
             source,
             fits_radius: 0.0,
-            words,
+            description,
         })
+    }
+
+    /// The narrowest point of the widest passage.
+    fn bottleneck(
+        &self,
+        ends: &PassageEnds,
+        zones: OneWayZones,
+    ) -> Result<Option<Bottleneck>, StopReason> {
+        self.find_bottleneck(ends, zones, &|cell| self.clearance_at(cell))
+    }
+
+    /// A step against a one-way zone that would be needed even if there were no obstacles.
+    fn unavoidable_violation(&self, ends: &PassageEnds) -> Option<Bottleneck> {
+        self.find_bottleneck(ends, OneWayZones::MayViolate, &|_| Clearance::Open)
+            .ok()?
+    }
+
+    fn find_bottleneck(
+        &self,
+        ends: &PassageEnds,
+        zones: OneWayZones,
+        clearance_at: &dyn Fn(Cell) -> Clearance,
+    ) -> Result<Option<Bottleneck>, StopReason> {
+        let search = BottleneckSearch {
+            graph: &self.graph,
+            width_at: clearance_at,
+            may_go_against: zones == OneWayZones::MayViolate,
+            limits: self.problem.limits(),
+        };
+        search.bottleneck([&ends.starts, &ends.goals])
+    }
+
+    /// The ends are those of the robot's inscribed circle, wherever its centre is on the map.
+    fn passage_ends(&self) -> Option<PassageEnds> {
+        let geometry = self.costmap.geometry();
+        let request = &self.problem.request;
+        let start = geometry
+            .cell_at(self.robot.circle_centre(request.start))
+            .or(geometry.cell_at(request.start.position()))?;
+        let mut starts = vec![start];
+        starts.extend(self.robot.escape_exits());
+
+        let goal = request
+            .heading
+            .map(|_| self.robot.circle_centre(request.goal().pose()))
+            .filter(|&centre| geometry.cell_at(centre).is_some())
+            .unwrap_or(request.goal);
+        let area = GoalArea::new(geometry, goal, &self.problem.config.search)?;
+        let mut goals: Vec<Cell> = geometry.cell_at(goal).into_iter().collect();
+        goals.extend(area.nearest_first(geometry.bounds(), |_| true).flatten());
+        Some(PassageEnds { starts, goals })
+    }
+
+    fn clearance_at(&self, cell: Cell) -> Clearance {
+        if let Some(obstacle) = self.obstacle_at(cell) {
+            return Clearance::Shut(obstacle);
+        }
+        match self.robot.squared_clearance_if_too_narrow(cell) {
+            Some(squared) => Clearance::Narrow(squared as u32),
+            None => Clearance::Open,
+        }
+    }
+
+    /// The radius in metres of the largest circle that fits, up to the robot's own.
+    fn radius_that_fits(&self, clearance: Clearance) -> f64 {
+        match clearance {
+            Clearance::Shut(_) | Clearance::Against => 0.0,
+            Clearance::Narrow(squared) => {
+                f64::from(squared).sqrt() * self.costmap.geometry().resolution()
+            }
+            Clearance::Open => self.robot.inscribed_radius_m(),
+        }
+    }
+
+    /// Of the obstacles that can block the robot at a pose, the one that is nearest to it.
+    fn obstacle_nearest_to_robot(&self, pose: Pose) -> Option<(Obstacle, Cell)> {
+        let robot_cell = self.costmap.geometry().cell_at(pose.position())?;
+        self.obstacles_within(robot_cell, self.circumscribed_radius_cells() + 2.0)
+            .filter(|&(_, cell)| cell == robot_cell || self.robot.keeps_whole_robot_clear(cell))
+            .min_by_key(|&(_, cell)| {
+                let outside = self
+                    .robot
+                    .distance_outside_robot(pose, self.centre_of(cell));
+                // Floats cannot be keys, but the bits of positive floats sort as the floats do.
+                (outside.to_bits(), cell.squared_distance(robot_cell))
+            })
+    }
+
+    /// The obstacle cells within a radius. The ring of cells just outside the map counts too.
+    fn obstacles_within(
+        &self,
+        centre: Cell,
+        radius_cells: f64,
+    ) -> impl Iterator<Item = (Obstacle, Cell)> {
+        // A `Rect` has no negative coordinates, so the cells are shifted by one and back again.
+        let bounds = self.costmap.geometry().bounds();
+        let shifted_bounds = Rect {
+            x1: bounds.x1 + 2,
+            y1: bounds.y1 + 2,
+            ..bounds
+        };
+        Rect::around(centre.shifted(1, 1), radius_cells as usize, shifted_bounds)
+            .cells()
+            .map(|cell| cell.shifted(-1, -1))
+            .filter(move |cell| cell.squared_distance(centre) as f64 <= radius_cells * radius_cells)
+            .filter_map(|cell| Some((self.obstacle_at(cell)?, cell)))
+    }
+
+    fn obstacle_at(&self, cell: Cell) -> Option<Obstacle> {
+        let allow_unknown = self.problem.config.travel.allow_unknown;
+        self.costmap.obstacle_at(cell, allow_unknown)
+    }
+
+    fn circumscribed_radius_cells(&self) -> f64 {
+        self.robot.circumscribed_radius_m() / self.costmap.geometry().resolution()
+    }
+
+    fn centre_of(&self, cell: Cell) -> Point {
+        self.costmap.geometry().world_point(cell.centre())
+    }
+}
+
+/// The blocker to report when one passage is blocked by an obstacle, and another by a one-way zone.
+fn combine(obstacle: Blocker, zone: Blocker) -> Blocker {
+    let is_gap = obstacle.fits_radius > 0.0;
+    // A passage through the map's walls is of no use to anyone, so it is not mentioned.
+    if !is_gap && obstacle.source == "map" {
+        return zone;
+    }
+    let description = format!(
+        "{}, and {}",
+        obstacle.description,
+        zone.description.replacen("only", "other", 1)
+    );
+    Blocker {
+        description,
+        ..if is_gap { obstacle } else { zone }
     }
 }

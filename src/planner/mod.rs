@@ -1,33 +1,36 @@
-//! A request goes in, and a plan or the cause of its failure comes out.
+//! Turns a request into a plan, or into the cause of its failure.
+//!
+//! There are two planners. `grid` plans for a round robot, and `hybrid` plans for a robot with a
+//! footprint. Both implement the traits in `backend`, and all other code uses only those traits.
 
+mod backend;
 mod blocker;
-mod cause;
-mod check;
-mod drive;
 mod error;
-mod finish;
-mod manoeuvre;
+mod failure;
+mod failure_message;
+mod grid;
+mod hybrid;
 mod matrix;
 mod multi_goal;
 mod plan;
 mod planner;
 mod problem;
+mod replanning;
 mod request;
-mod route;
-mod survey;
-mod validity;
 mod waypoints;
+mod workspace;
 
+pub(crate) use backend::{backend_for, path_checker_for};
 pub use blocker::Blocker;
 pub use error::PlanError;
-pub(crate) use manoeuvre::Manoeuvre;
+pub(crate) use failure::{Explanation, Failure};
 pub(crate) use matrix::{MAX_STATIONS, Matrix, Trip, matrix, station_warning};
 pub use plan::Plan;
+pub use planner::Planner;
 #[cfg(feature = "python")]
 pub(crate) use planner::build_landmarks;
-pub use planner::{Effort, Planner};
 pub(crate) use problem::Problem;
+pub(crate) use replanning::{Candidates, FailedSearch, KeptPath, Replan, ReuseError};
 pub use request::{Goal, Request};
-pub(crate) use route::{Lost, Route};
-pub use validity::blocked_poses;
-pub use waypoints::plan_through;
+pub use workspace::Effort;
+pub(crate) use workspace::Workspace;

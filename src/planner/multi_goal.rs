@@ -1,230 +1,163 @@
-//! The cheapest of several goals.
+//! Plans to the cheapest of several goals.
 
 use std::collections::VecDeque;
 
-use super::cause::Cause;
-use super::finish::{CellPath, finish};
-use super::{Goal, Plan, PlanError, Planner, Problem, Request};
-use crate::block_astar::{GoalArea, SearchError};
-use crate::costmap::Costmap;
-use crate::grid::Cell;
-use crate::params::Params;
+use super::failure::Failure;
+use super::plan::Plan;
+use super::problem::Problem;
+use super::request::Goal;
+use super::workspace::Workspace;
 
-/// A goal's index, and the path to it.
-type Choice = (usize, Plan);
-
-#[derive(Clone, Copy, PartialEq)]
-enum Turn {
-    First,
-    Last,
+/// A goal, and its index among the goals that the caller gave.
+#[derive(Clone, Copy)]
+pub(crate) struct NumberedGoal {
+    pub index: usize,
+    pub goal: Goal,
 }
 
-impl Planner {
-    /// Plans to whichever is cheapest of the request's goal, which has the index 0, and `others`,
-    /// which count from 1. For a round robot that takes one search.
-    ///
-    /// ```
-    /// use astar_planner::{Costmap, MapFile, Params, Planner, Point, Pose, Request};
-    ///
-    /// let params = Params::default();
-    /// let costmap = Costmap::new(&MapFile::load("config/sim/warehouse.yaml")?.map, &params);
-    /// let request = Request::new(Pose::new(1.0, 0.8, 0.0), Point::new(11.2, 0.8));
-    /// let chargers = [Point::new(4.0, 7.2).into(), Pose::new(4.0, 0.8, 1.5).into()];
-    /// let (index, plan) = Planner::default().plan_to_cheapest(&costmap, &params, &request, &chargers)?;
-    /// assert_eq!((index, plan.poses.last()), (2, Some(&Pose::new(4.0, 0.8, 1.5))));
-    /// # Ok::<(), Box<dyn std::error::Error>>(())
-    /// ```
-    ///
-    /// # Errors
-    /// If none can be reached, the cause for the request's goal. Or that the search was stopped.
+/// The index of a goal, and the plan to it.
+pub(crate) type Choice = (usize, Plan);
+
+/// A goal whose first attempt runs out of its share of the time is tried again at the end. By then
+/// there may be a path to another goal, whose cost limits the search.
+#[derive(Clone, Copy, PartialEq)]
+enum Attempt {
+    First,
+    Second,
+}
+
+impl Workspace {
+    /// The problem's goal has the index 0, and `others` count from 1. If no goal can be reached,
+    /// the failure is that of goal 0.
     pub fn plan_to_cheapest(
         &mut self,
-        costmap: &Costmap,
-        params: &Params,
-        request: &Request,
-        others: &[Goal],
-    ) -> Result<(usize, Plan), PlanError> {
-        self.answer(costmap, params, request, |planner, problem| {
-            planner.solve_cheapest(problem, others)
-        })
-    }
-
-    pub(crate) fn solve_cheapest(
-        &mut self,
         problem: &Problem,
         others: &[Goal],
-    ) -> Result<Choice, PlanError> {
-        let start = problem.request.start;
-        let mut goals: Vec<(usize, Goal)> = [problem.request.end()]
-            .iter()
-            .chain(others)
-            .copied()
+    ) -> Result<Choice, Failure> {
+        if others.is_empty() {
+            return self.plan(problem).map(|plan| (0, plan));
+        }
+        let mut goals: Vec<NumberedGoal> = std::iter::once(problem.request.goal())
+            .chain(others.iter().copied())
             .enumerate()
+            .map(|(index, goal)| NumberedGoal { index, goal })
             .collect();
-        let mut best = if others.is_empty() {
-            None
-        } else {
-            self.search_together(problem, &mut goals)?
-        };
+        let best = problem
+            .backend()
+            .plan_to_goals_at_once(self, problem, &mut goals)?;
+        self.plan_to_each(problem, goals, best)
+    }
 
-        // No path costs less than its length.
-        let least = |goal: &Goal| {
-            start.position().distance(goal.point)
-                - 1.5 * (problem.config.search.tolerance + problem.costmap.geometry().resolution())
-        };
-        goals.sort_by(|a, b| least(&a.1).total_cmp(&least(&b.1)));
-        // A robot with a shape can be slow to give up on a goal. So each has a share of the time at
-        // first, and those that overrun it come again last, when there may be a path to beat.
-        let share = problem.config.search.max_planning_time / (2 * goals.len()) as f64;
-        let is_rationed = problem.config.steering.has_shape() && !others.is_empty();
-        let mut turns: VecDeque<_> = goals.into_iter().map(|goal| (goal, Turn::First)).collect();
-        let mut first_failure = None;
-        while let Some(((index, goal), turn)) = turns.pop_front() {
-            let lowest = best
+    /// Plans to the goals one by one, nearest first, and skips those that cannot beat `best`.
+    fn plan_to_each(
+        &mut self,
+        problem: &Problem,
+        mut goals: Vec<NumberedGoal>,
+        mut best: Option<Choice>,
+    ) -> Result<Choice, Failure> {
+        let lower_bound = |numbered: &NumberedGoal| cost_lower_bound(problem, numbered.goal);
+        goals.sort_by(|a, b| lower_bound(a).total_cmp(&lower_bound(b)));
+        let seconds_per_goal = problem.backend().time_per_goal(problem.config, goals.len());
+        let mut queue: VecDeque<_> = goals.iter().map(|&goal| (goal, Attempt::First)).collect();
+        let mut failure_of_goal_0 = None;
+
+        while let Some((numbered, attempt)) = queue.pop_front() {
+            let best_cost = best
                 .as_ref()
                 .map_or(f64::INFINITY, |(_, plan)| plan.grid_cost);
-            if least(&goal) >= lowest && best.is_some() {
+            if best.is_some() && lower_bound(&numbered) >= best_cost {
                 continue;
             }
-            let (mut config, has_share) =
-                (problem.config.clone(), is_rationed && turn == Turn::First);
-            if has_share {
-                let limit = &mut config.search.max_planning_time;
-                *limit = limit.min((problem.elapsed)().as_secs_f64() + share);
-            }
-            let cost_limit_m = if turn == Turn::First {
-                f64::INFINITY
-            } else {
-                lowest
+            let (max_seconds, cost_limit_m) = match attempt {
+                Attempt::First => (seconds_per_goal, f64::INFINITY),
+                Attempt::Second => (None, best_cost),
             };
-            match self.solve_under(
-                &Problem {
-                    config: &config,
-                    ..problem.between(start, goal)
-                },
-                cost_limit_m,
-            ) {
-                Ok(plan) if plan.grid_cost < lowest => best = Some((index, plan)),
-                Err(PlanError::Timeout(_)) if has_share => {
-                    turns.push_back(((index, goal), Turn::Last))
+            match self.plan_to_one(problem, numbered.goal, max_seconds, cost_limit_m) {
+                Ok(plan) if plan.grid_cost < best_cost => best = Some((numbered.index, plan)),
+                Err(failure) if failure.is_timeout() && max_seconds.is_some() => {
+                    queue.push_back((numbered, Attempt::Second));
                 }
-                Err(stop @ (PlanError::Timeout(_) | PlanError::Cancelled)) => return Err(stop),
-                Err(error) if index == 0 => first_failure = Some((error, self.failed.take())),
-                _ => {}
+                Err(failure) if failure.is_timeout() || failure.is_cancelled() => {
+                    return Err(failure);
+                }
+                Err(failure) if numbered.index == 0 => failure_of_goal_0 = Some(failure),
+                Ok(_) | Err(_) => {}
             }
         }
-        match (best, first_failure) {
+        match (best, failure_of_goal_0) {
             (Some(best), _) => Ok(best),
-            (None, Some((error, failed))) => {
-                self.failed = failed;
-                Err(error)
-            }
-            (None, None) => self.solve(problem).map(|plan| (0, plan)),
+            (None, Some(failure)) => Err(failure),
+            // Goal 0 was ruled out together with other goals. Its own search gives the cause.
+            (None, None) => self.plan(problem).map(|plan| (0, plan)),
         }
     }
 
-    /// Takes from `goals` those for which one cell decides, and finds the cheapest of them. Those are
-    /// left whose tolerance reaches over a wall, and all if the robot has a shape or a choice of escapes.
-    fn search_together(
+    /// Plans to one goal, for at most `max_seconds` from now if that is given.
+    fn plan_to_one(
         &mut self,
         problem: &Problem,
-        goals: &mut Vec<(usize, Goal)>,
-    ) -> Result<Option<Choice>, PlanError> {
-        let (geometry, graph, settings) = (
-            problem.costmap.geometry(),
-            problem.graph(),
-            &problem.config.search,
-        );
-        let escapes = (!problem.config.steering.has_shape())
-            .then(|| problem.escapes(&graph).ok())
-            .flatten();
-        let Some([escape]) = escapes.as_deref() else {
-            return Ok(None);
+        goal: Goal,
+        max_seconds: Option<f64>,
+        cost_limit_m: f64,
+    ) -> Result<Plan, Failure> {
+        let mut config = problem.config.clone();
+        if let Some(max_seconds) = max_seconds {
+            let deadline = (problem.elapsed)().as_secs_f64() + max_seconds;
+            config.search.max_planning_time = config.search.max_planning_time.min(deadline);
+        }
+        let problem = Problem {
+            config: &config,
+            ..problem.between(problem.request.start, goal)
         };
-        let mut plain: Vec<(Cell, usize, Goal)> = Vec::new();
-        goals.retain(|&(index, goal)| {
-            let ends = GoalArea::new(geometry, goal.point, settings)
-                .map(|area| area.ends(&graph))
-                .unwrap_or_default();
-            plain.extend((ends.len() == 1).then(|| (ends[0], index, goal)));
-            ends.len() > 1
-        });
-        let (ends, began): (Vec<Cell>, _) = (
-            plain.iter().map(|&(end, ..)| end).collect(),
-            (problem.elapsed)(),
-        );
-        let found = self.search.cheapest_path(
-            &graph,
-            (escape[escape.len() - 1], &ends),
-            settings.heuristic,
-            problem.limits(),
-        );
-        self.effort.search_time += (problem.elapsed)().saturating_sub(began);
-        let choice = match found {
-            Err(stop @ SearchError::Stopped(_)) => Err(self.fail(problem, Cause::NoPath(stop))),
-            Err(_) => Ok(None),
-            Ok(cells) => Ok(plain
-                .iter()
-                .find(|(end, ..)| cells.last() == Some(end))
-                .map(|&(_, index, goal)| {
-                    (
-                        index,
-                        finish(
-                            &problem.between(problem.request.start, goal),
-                            &CellPath {
-                                escape: escape.clone(),
-                                cells,
-                            },
-                        ),
-                    )
-                })),
-        };
-        self.note_effort(problem);
-        choice
+        self.plan_within(&problem, cost_limit_m)
     }
+}
+
+/// No path to the goal costs less than this. A path costs at least its length, and it may end
+/// within `tolerance` of the goal. The factor 1.5 covers the diagonal of a cell and of a square
+/// tolerance.
+fn cost_lower_bound(problem: &Problem, goal: Goal) -> f64 {
+    let slack = 1.5 * (problem.config.search.tolerance + problem.costmap.geometry().resolution());
+    problem.request.start.position().distance(goal.point) - slack
 }
 
 #[cfg(test)]
 mod tests {
+    use std::cell::Cell;
+    use std::f64::consts::PI;
     use std::time::Duration;
 
     use super::*;
-    use crate::costmap::Zone;
-    use crate::grid::{Point, Pose};
+    use crate::costmap::{LayeredCostmap, Zone};
+    use crate::{MapFile, Params, Point, Pose, Request};
 
     #[test]
     fn a_goal_that_is_slow_to_give_up_on_does_not_hide_the_others() {
-        let map = crate::MapFile::load("config/sim/warehouse.yaml")
-            .unwrap()
-            .map;
+        let map = MapFile::load("config/sim/warehouse.yaml").unwrap().map;
         let params = Params::load("config/sim/car.yaml").unwrap();
-        let polygon = [(8.85, 3.0), (8.95, 3.0), (8.95, 5.0), (8.85, 5.0)]
-            .map(|(x, y)| Point::new(x, y))
-            .into();
-        let gate = Zone {
-            polygon,
-            one_way: Some(std::f64::consts::PI),
+        let corners = [(8.85, 3.0), (8.95, 3.0), (8.95, 5.0), (8.85, 5.0)];
+        let one_way_gate = Zone {
+            polygon: corners.map(|(x, y)| Point::new(x, y)).into(),
+            one_way: Some(PI),
             ..Zone::default()
         };
-        let mut layered = crate::costmap::LayeredCostmap::with_only_map(map.into(), &params);
-        layered.set_zones(&[gate].into());
+        let mut layered = LayeredCostmap::with_only_map(map.into(), &params);
+        layered.set_zones(&[one_way_gate].into());
         let costmap = layered.into_costmap();
         let choose = |others: &[Goal]| {
-            // Time passes with the work, whatever the machine.
-            let looks = std::cell::Cell::new(0);
-            let elapsed = || Duration::from_millis(20) * looks.replace(looks.get() + 1);
-            let request = Request::new(Pose::new(7.5, 4.0, 0.0), Point::new(11.0, 4.0));
+            // The clock advances each time that it is read, so the machine's speed does not matter.
+            let reads = Cell::new(0);
+            let elapsed = || Duration::from_millis(20) * reads.replace(reads.get() + 1);
             let problem = Problem {
                 costmap: &costmap,
                 config: params.planner(),
-                request,
+                request: Request::new(Pose::new(7.5, 4.0, 0.0), Point::new(11.0, 4.0)),
                 elapsed: &elapsed,
             };
-            Planner::default()
-                .solve_cheapest(&problem, others)
-                .map(|(index, _)| index)
+            Workspace::default().plan_to_cheapest(&problem, others)
         };
-        assert!(matches!(choose(&[]), Err(PlanError::Timeout(_))));
-        assert_eq!(choose(&[Point::new(1.0, 7.0).into()]), Ok(1));
+        assert!(choose(&[]).unwrap_err().is_timeout());
+        let (index, _) = choose(&[Point::new(1.0, 7.0).into()]).unwrap();
+        assert_eq!(index, 1);
     }
 }

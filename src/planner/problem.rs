@@ -1,97 +1,56 @@
-//! One request, with all that it is planned on.
+//! A request together with everything that it is planned on.
 
-use std::f64::consts::PI;
-
-use super::cause::Cause;
+use super::backend::{PlannerBackend, backend_for};
+use super::failure::Cause;
 use super::request::{Goal, Request};
-use crate::block_astar::{self, GoalArea, Limits, Stopwatch};
+use crate::block_astar::{GoalArea, Limits, Stopwatch};
 use crate::costmap::Costmap;
-use crate::costmap::cost::{CostModel, Graph, LineCost};
-use crate::grid::{Cell, Pose, normalize_angle};
-use crate::hybrid_astar::{CollisionChecker, Vehicle};
-use crate::params::{HeadingMode, PlannerConfig};
+use crate::grid::{Cell, Pose};
+use crate::params::PlannerConfig;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Problem<'a> {
     pub costmap: &'a Costmap,
     pub config: &'a PlannerConfig,
     pub request: Request<'a>,
-    /// It started with the request, so every search for that shares one deadline.
+    /// The time since the request began. All searches for one request share this deadline.
     pub elapsed: Stopwatch<'a>,
 }
 
 impl<'a> Problem<'a> {
-    pub fn graph(&self) -> Graph<'a> {
-        Graph::new(self.costmap, CostModel::new(&self.config.travel))
+    pub fn backend(&self) -> &'static dyn PlannerBackend {
+        backend_for(self.config)
     }
 
-    pub fn line_costs(&self) -> LineCost<'a> {
-        LineCost::new(self.costmap, CostModel::new(&self.config.travel))
-    }
-
-    pub(super) fn vehicle(&self) -> Vehicle<'a> {
-        Vehicle::new(
-            CollisionChecker::new(self.costmap, &self.config.travel),
-            self.config,
-        )
-    }
-
-    /// Those with which a robot that has a shape may arrive. Nothing if any will do.
-    pub fn headings(&self) -> Option<Vec<f64>> {
-        let yaw = self
-            .request
-            .heading
-            .filter(|_| self.config.uses_goal_heading())?;
-        let opposite = (self.config.steering.goal_heading_mode == HeadingMode::Bidirectional)
-            .then(|| normalize_angle(yaw + PI));
-        Some([yaw].into_iter().chain(opposite).collect())
-    }
-
-    /// The ways from the start to passable cells, and where a path may end.
-    pub fn ends(&self, graph: &Graph) -> Result<(Vec<Vec<Cell>>, GoalArea), Cause> {
-        let geometry = self.costmap.geometry();
-        geometry
-            .cell_at(self.request.start.position())
-            .ok_or(Cause::StartOutside)?;
-        let goal = GoalArea::new(geometry, self.request.goal, &self.config.search)
-            .ok_or(Cause::GoalOutside)?;
-        Ok((self.escapes(graph)?, goal))
-    }
-
-    pub(super) fn escapes(&self, graph: &Graph) -> Result<Vec<Vec<Cell>>, Cause> {
-        let start = self
-            .costmap
-            .geometry()
-            .cell_at(self.request.start.position())
-            .ok_or(Cause::StartOutside)?;
-        block_astar::escapes(
-            graph,
+    /// The same problem with another start and goal.
+    pub fn between(&self, start: Pose, goal: Goal) -> Self {
+        let request = Request {
             start,
-            self.config.search.max_escape_distance,
-            self.limits(),
-        )
-        .map_err(Cause::Trapped)
+            goal: goal.point,
+            heading: goal.heading,
+            ..self.request
+        };
+        Self { request, ..*self }
     }
 
-    /// The same task, for another start or goal.
-    pub fn between(&self, start: Pose, Goal { point, heading }: Goal) -> Self {
-        Self {
-            request: Request {
-                start,
-                goal: point,
-                heading,
-                ..self.request
-            },
-            ..*self
-        }
-    }
-
-    pub fn limits(&self) -> Limits<'a> {
-        let max_seconds = self.config.search.max_planning_time;
+    /// The deadline and the cancel flag, for a search to check.
+    pub(super) fn limits(&self) -> Limits<'a> {
         Limits {
             elapsed: self.elapsed,
-            max_seconds,
+            max_seconds: self.config.search.max_planning_time,
             cancel: self.request.cancel,
         }
+    }
+
+    pub(super) fn start_cell(&self) -> Result<Cell, Cause> {
+        let start = self.request.start.position();
+        let cell = self.costmap.geometry().cell_at(start);
+        cell.ok_or(Cause::StartOutsideMap)
+    }
+
+    /// The cells within `tolerance` of the goal, at which a path may end.
+    pub(super) fn goal_area(&self) -> Result<GoalArea, Cause> {
+        let geometry = self.costmap.geometry();
+        GoalArea::new(geometry, self.request.goal, &self.config.search).ok_or(Cause::GoalOutsideMap)
     }
 }

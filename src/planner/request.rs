@@ -1,10 +1,11 @@
-//! What a plan is asked for with.
+//! The start and the goal that a plan is asked for.
 
 use std::sync::atomic::AtomicBool;
 
 use crate::grid::{Point, Pose};
 
-/// A place to go to. It is made from a `Point`, or from a `Pose` whose heading is asked for too.
+/// A place to go to. A goal made from a `Point` allows any heading on arrival, and a goal made from
+/// a `Pose` asks for the heading of that pose.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Goal {
     pub(crate) point: Point,
@@ -30,7 +31,7 @@ impl From<Pose> for Goal {
 }
 
 impl Goal {
-    /// As a start, which needs some heading.
+    /// The goal as a pose, so that it can serve as a start. With no heading, the yaw is 0.
     pub(crate) fn pose(self) -> Pose {
         Pose::new(self.point.x, self.point.y, self.heading.unwrap_or(0.0))
     }
@@ -56,7 +57,7 @@ impl<'a> Request<'a> {
         }
     }
 
-    /// Gives the last pose this yaw.
+    /// Asks for the path to end with this yaw, in radians.
     #[must_use]
     pub fn heading(self, yaw: impl Into<Option<f64>>) -> Self {
         Self {
@@ -65,7 +66,7 @@ impl<'a> Request<'a> {
         }
     }
 
-    pub(crate) fn end(&self) -> Goal {
+    pub(crate) fn goal(&self) -> Goal {
         Goal {
             point: self.goal,
             heading: self.heading,

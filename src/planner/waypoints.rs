@@ -1,101 +1,45 @@
-//! One path through several goals.
+//! Plans one path through several waypoints, a leg at a time.
 
-use super::{Goal, Plan, PlanError, Planner, Problem, Request};
-use crate::costmap::Costmap;
-use crate::grid::Point;
-use crate::params::Params;
-use crate::smoother;
+use super::failure::Failure;
+use super::plan::Plan;
+use super::problem::Problem;
+use super::request::Goal;
+use super::workspace::Workspace;
 
-/// `Planner::plan_through`, for points.
-///
-/// # Errors
-/// The number of the first leg that failed, from 0, and the cause.
-pub fn plan_through(
-    planner: &mut Planner,
-    costmap: &Costmap,
-    params: &Params,
-    request: &Request,
-    via: &[Point],
-) -> Result<Plan, (usize, PlanError)> {
-    planner.plan_through(
-        costmap,
-        params,
-        request,
-        &via.iter().map(|&point| point.into()).collect::<Vec<_>>(),
-    )
-}
-
-impl Planner {
-    /// Plans to the request's goal by way of those in `via`, all within one `max_planning_time`.
-    /// Only a robot with a shape heeds a waypoint's heading.
-    ///
-    /// # Errors
-    /// The number of the first leg that failed, from 0, and the cause.
+impl Workspace {
+    /// Plans to the problem's goal through the waypoints in `via`. Each leg starts where the one
+    /// before it ended. The error holds the number of the leg that failed, counted from 0.
     pub fn plan_through(
-        &mut self,
-        costmap: &Costmap,
-        params: &Params,
-        request: &Request,
-        via: &[Goal],
-    ) -> Result<Plan, (usize, PlanError)> {
-        let mut failed_leg = 0;
-        let outcome = self.answer(costmap, params, request, |planner, problem| {
-            planner
-                .solve_through(problem, via)
-                .inspect_err(|(leg, _)| failed_leg = *leg)
-                .map_err(|(_, error)| error)
-        });
-        outcome.map_err(|error| (failed_leg, error))
-    }
-
-    /// Each leg starts where the one before it ended.
-    pub(crate) fn solve_through(
         &mut self,
         problem: &Problem,
         via: &[Goal],
-    ) -> Result<Plan, (usize, PlanError)> {
+    ) -> Result<Plan, (usize, Failure)> {
         if via.is_empty() {
-            return self.solve(problem).map_err(|error| (0, error));
+            return self.plan(problem).map_err(|failure| (0, failure));
         }
+        let goals = via.iter().copied().chain([problem.request.goal()]);
         let mut legs: Vec<Plan> = Vec::new();
-        for (number, &goal) in via.iter().chain([&problem.request.end()]).enumerate() {
-            let start = legs.last().map_or(problem.request.start, Plan::end);
-            legs.push(
-                self.solve(&problem.between(start, goal))
-                    .map_err(|error| (number, error))?,
-            );
+        for (number, goal) in goals.enumerate() {
+            let start = legs.last().map_or(problem.request.start, Plan::last_pose);
+            match self.plan(&problem.between(start, goal)) {
+                Ok(leg) => legs.push(leg),
+                Err(failure) => return Err((number, failure)),
+            }
         }
-        let (grid_cost, escape_len) = (
-            legs.iter().map(|leg| leg.grid_cost).sum(),
-            legs[0].escape_len,
-        );
         Ok(Plan {
-            grid_cost,
-            escape_len,
-            ..joined(problem, &legs)
+            grid_cost: legs.iter().map(|leg| leg.grid_cost).sum(),
+            escape_len: legs[0].escape_len,
+            ..problem.backend().join_legs(problem, &legs)
         })
     }
 }
 
-fn joined(problem: &Problem, legs: &[Plan]) -> Plan {
-    if problem.config.steering.has_shape() {
-        return Plan::through(problem, end_to_end(legs.iter().map(|leg| &leg.poses)));
+/// Puts legs end to end. The point at which two legs meet appears once.
+pub(super) fn concatenate<'a, T: Copy + 'a>(legs: impl Iterator<Item = &'a Vec<T>>) -> Vec<T> {
+    let mut path = Vec::new();
+    for leg in legs {
+        let first_new = usize::from(!path.is_empty());
+        path.extend(&leg[first_new..]);
     }
-    let points: Vec<_> = legs
-        .iter()
-        .map(|leg| leg.grid_points(problem.costmap.geometry()))
-        .collect();
-    let points = if problem.config.path.smooth {
-        smoother::join(&problem.line_costs(), &points)
-    } else {
-        end_to_end(points.iter())
-    };
-    Plan::along(problem, &points, legs[legs.len() - 1].end().position())
-}
-
-fn end_to_end<'a, T: Copy + 'a>(legs: impl Iterator<Item = &'a Vec<T>>) -> Vec<T> {
-    legs.enumerate()
-        .flat_map(|(number, leg)| &leg[usize::from(number > 0)..])
-        .copied()
-        .collect()
+    path
 }

@@ -141,7 +141,6 @@ impl Core {
         let idle = || self.idle.lock().unwrap_or_else(PoisonError::into_inner);
         let mut planner = idle().pop().unwrap_or_default();
         planner.use_landmarks(self.landmarks.get().cloned());
-        planner.start_afresh();
         let outcome = py.detach(|| {
             let (costmap, config) = (&*self.costmap_with(&places), self.settings.params.planner());
             interrupt::during(|elapsed, cancel| {
@@ -154,9 +153,9 @@ impl Core {
                     request,
                     elapsed,
                 };
-                planner
-                    .solve_cheapest(&problem, others)
-                    .map_err(|error| planner.explain(&problem, error))
+                planner.solve(&problem, |workspace, problem| {
+                    workspace.plan_to_cheapest(problem, others)
+                })
             })
         })?;
         let (effort, blocker) = (planner.effort(), planner.blocker().cloned());

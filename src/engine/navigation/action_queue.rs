@@ -17,7 +17,7 @@ use crate::engine::status::diagnostic_status::DiagnosticStatus;
 use crate::engine::status::readiness::NotReady;
 use crate::engine::time::{Moment, Now};
 use crate::grid::{Point, Pose};
-use crate::planner::{Goal, Plan, Planner};
+use crate::planner::{Goal, Plan, Workspace, path_checker_for};
 
 /// Courses are kept for this many goals, so that several clients do not unsettle each other's.
 const KEPT_COURSES: usize = 8;
@@ -58,9 +58,9 @@ pub(crate) struct ActionQueue {
     waiting: VecDeque<Waiting>,
     running: Option<Running>,
     /// Away while it searches.
-    planner: Option<Box<Planner>>,
+    workspace: Option<Box<Workspace>>,
     /// By goal, with the time of their last use. The newest is last.
-    courses: Vec<(Point, Moment, Box<Replanner>)>,
+    replanners: Vec<(Point, Moment, Box<Replanner>)>,
     last_pursued: Option<Moment>,
     /// Not yet handed out.
     pub answers: Vec<(RequestId, ActionResult)>,
@@ -72,8 +72,8 @@ impl ActionQueue {
             last_ticket: RequestId::default(),
             waiting: VecDeque::new(),
             running: None,
-            planner: Some(Box::default()),
-            courses: Vec::new(),
+            workspace: Some(Box::default()),
+            replanners: Vec::new(),
             last_pursued: None,
             answers: Vec::new(),
         }
@@ -159,7 +159,7 @@ impl ActionQueue {
                 Err(failure) => self.refuse(request.request_id, failure, context),
             }
         }
-        let snapshot = context.ready().ok().filter(|_| self.planner.is_some())?;
+        let snapshot = context.ready().ok().filter(|_| self.workspace.is_some())?;
         let is_ready =
             |request: &Waiting| request.located.is_some() && request.needs <= snapshot.revision;
         let Waiting {
@@ -172,11 +172,11 @@ impl ActionQueue {
             .remove(self.waiting.iter().position(is_ready)?)?;
         let (mut start, mut goals) = located?;
         let (goal, is_pursuit) = (goals.pop()?, query.start.is_none());
-        let mut course = Box::default();
+        let mut replanner = Box::default();
         if is_pursuit {
             // The robot has moved on while the request waited its turn.
             start = context.frames.robot().unwrap_or(start);
-            course = self.take_course(goal.point, context);
+            replanner = self.take_course(goal.point, context);
             self.last_pursued = Some(context.now.moment());
         }
         let cancel = self
@@ -199,7 +199,7 @@ impl ActionQueue {
                 .collect(),
         );
         // A failure makes Nav2's tree clear the costmap, and its controller does its own waiting.
-        let occasion = ReplanContext {
+        let replan_context = ReplanContext {
             snapshot,
             now: context.now,
             via,
@@ -208,9 +208,9 @@ impl ActionQueue {
             planner_id: Some(query.planner_id),
         };
         Some(PlanJob {
-            planner: self.planner.take()?,
-            course,
-            occasion,
+            workspace: self.workspace.take()?,
+            replanner,
+            context: replan_context,
             start,
             goal,
             cancel,
@@ -218,45 +218,46 @@ impl ActionQueue {
     }
 
     fn take_course(&mut self, goal: Point, context: &Context) -> Box<Replanner> {
-        let nearest = goal.nearest_of(self.courses.iter().map(|(known, ..)| *known));
+        let nearest = goal.nearest_of(self.replanners.iter().map(|(known, ..)| *known));
         let Some((index, _)) =
             nearest.filter(|&(_, gap)| gap <= context.params.navigation().xy_goal_tolerance)
         else {
             return Box::default();
         };
-        let (_, used, mut course) = self.courses.remove(index);
+        let (_, used, mut replanner) = self.replanners.remove(index);
         if context.now.since(used) >= PURSUIT_LAPSES {
-            course.end_trip();
+            replanner.reset_recovery();
         }
-        course
+        replanner
     }
 
     /// `is_alone` is false while the marks, and the blocker that is shown, are the active goal's.
     pub fn finish(
         &mut self,
         PlanResult {
-            search,
-            verdict,
-            forget,
+            job,
+            decision,
+            forget_marks_after_s,
+            effort,
         }: PlanResult,
         is_alone: bool,
         context: &mut Context,
     ) {
-        let effort = self.planner.insert(search.planner).effort();
+        self.workspace = Some(job.workspace);
         let Some(running) = self.running.take() else {
             return;
         };
-        let blocker = search.course.blocker(&verdict);
+        let blocker = decision.blocker();
         if running.is_pursuit {
-            self.courses
-                .push((search.goal.point, context.now.moment(), search.course));
-            self.courses
-                .drain(..self.courses.len().saturating_sub(KEPT_COURSES));
+            self.replanners
+                .push((job.goal.point, context.now.moment(), job.replanner));
+            self.replanners
+                .drain(..self.replanners.len().saturating_sub(KEPT_COURSES));
         }
         if running.cancel.load(Ordering::Relaxed) {
             return;
         }
-        if let Some(unseen_for) = forget.filter(|_| running.is_pursuit && is_alone) {
+        if let Some(unseen_for) = forget_marks_after_s.filter(|_| running.is_pursuit && is_alone) {
             context.promise(CostmapUpdate::ForgetMarks { age_s: unseen_for });
         }
         let is_overtaken = |plan: &Plan| {
@@ -264,13 +265,14 @@ impl ActionQueue {
                 snapshot,
                 planner_id,
                 ..
-            } = &search.occasion;
+            } = &job.context;
             let robot = context.frames.robot().ok().filter(|_| running.is_pursuit);
             robot.is_some_and(|robot| {
-                snapshot.cannot_rejoin(planner_id.as_deref(), &plan.poses, robot)
+                let config = snapshot.config(planner_id.as_deref());
+                !path_checker_for(config).can_rejoin(&snapshot.costmap, config, &plan.poses, robot)
             })
         };
-        let (report, answer) = match verdict {
+        let (report, answer) = match decision {
             // Nav2's trees stop the robot for a timeout, and ask again.
             Decision::Drive(plan) if is_overtaken(&plan) => {
                 let why = "the robot drove on during the search, and can no longer get onto the path that was found";
@@ -280,17 +282,18 @@ impl ActionQueue {
                 )
             }
             Decision::Drive(plan) => (DiagnosticStatus::of_plan(&plan, effort), Ok(plan)),
-            Decision::Fail(leg, error) => {
-                let goals: Vec<_> = search
-                    .occasion
+            Decision::Fail { leg, explanation } => {
+                let error = explanation.error;
+                let goals: Vec<_> = job
+                    .context
                     .via
                     .iter()
                     .map(|via| via.point)
-                    .chain([search.goal.point])
+                    .chain([job.goal.point])
                     .collect();
                 (
                     DiagnosticStatus::of_failure(&error, blocker.as_ref(), effort),
-                    Err(ActionError::of_leg(&error, leg, &goals, &search.occasion)),
+                    Err(ActionError::of_leg(&error, leg, &goals, &job.context)),
                 )
             }
             Decision::Wait => unreachable!("a request's search may not wait"),

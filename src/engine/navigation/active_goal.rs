@@ -17,7 +17,7 @@ use crate::engine::status::readiness::NotReady;
 use crate::engine::time::Moment;
 use crate::grid::Pose;
 use crate::params::Params;
-use crate::planner::{PlanError, Planner};
+use crate::planner::{PlanError, Workspace};
 
 const REPLAN_PERIOD: Duration = Duration::from_secs(1);
 /// While the robot stands, how soon changed costs are tried.
@@ -30,7 +30,7 @@ pub(crate) struct ActiveGoal {
     /// The path that the robot is following. It may be for an earlier goal.
     driving: Option<PathMonitor>,
     /// Away while it searches.
-    planner: Option<Box<Planner>>,
+    workspace: Option<Box<Workspace>>,
     /// Since when planning has not been possible. New goals do not restart this.
     held_since: Option<Moment>,
     /// For the robot, and not yet handed out. An empty path means stop.
@@ -43,7 +43,7 @@ struct Goal {
     /// The goal is transformed once, so that it stays put when its frame drifts.
     target: Option<Target>,
     /// Away while it is searched with.
-    course: Option<Box<Replanner>>,
+    replanner: Option<Box<Replanner>>,
     /// Also tells this pursuit's searches from those of earlier ones.
     cancel: Arc<AtomicBool>,
     /// Nothing since the last goal message, or since a hold.
@@ -84,7 +84,7 @@ impl Default for ActiveGoal {
         Self {
             goal: None,
             driving: None,
-            planner: Some(Box::default()),
+            workspace: Some(Box::default()),
             held_since: None,
             paths: Vec::new(),
         }
@@ -117,7 +117,7 @@ impl ActiveGoal {
             self.goal = Some(Goal {
                 stated,
                 target,
-                course: Some(Box::default()),
+                replanner: Some(Box::default()),
                 ..Goal::default()
             });
         }
@@ -148,9 +148,9 @@ impl ActiveGoal {
         let goal = self.goal.as_mut()?;
         let robot = context.frames.robot();
         if let Some(path) = &mut self.driving {
-            path.look(context, robot.as_ref().ok().copied());
+            path.update(context, robot.as_ref().ok().copied());
         }
-        let search = match goal.inputs(context, robot) {
+        let job = match goal.inputs(context, robot) {
             Ok((target, robot)) => self.pursue(target, robot, context),
             Err(hold) => {
                 self.hold(&hold, context);
@@ -160,7 +160,7 @@ impl ActiveGoal {
         if let Some(why) = self
             .driving
             .as_ref()
-            .and_then(|path| path.alarm(context.now))
+            .and_then(|path| path.stop_reason(context.now))
         {
             let message = format!("the robot is stopped until it has a new path, because {why}");
             self.fail(
@@ -168,7 +168,7 @@ impl ActiveGoal {
                 context,
             );
         }
-        search
+        job
     }
 
     fn pursue(&mut self, target: Target, robot: Pose, context: &mut Context) -> Option<PlanJob> {
@@ -178,7 +178,7 @@ impl ActiveGoal {
         if let Some(path) = &self.driving
             && goal.told == LastPublished::PathTo(target)
             && goal.attempt.is_some()
-            && path.is_finished(robot, target.yaw.is_some(), &context.params)
+            && path.has_arrived(robot, target.yaw.is_some(), &context.params)
         {
             self.arrive(path.plan.goal_offset, context);
             return None;
@@ -186,7 +186,7 @@ impl ActiveGoal {
 
         context.cover([target.point, robot.position()]);
         let snapshot = context.snapshot.as_ref()?;
-        let is_free = self.planner.is_some() && goal.found.is_none();
+        let is_free = self.workspace.is_some() && goal.found.is_none();
         if !(is_free && goal.is_due(self.driving.as_ref(), snapshot, context))
             || snapshot.revision < *goal.needs.get_or_insert(context.updates.committed)
         {
@@ -199,9 +199,9 @@ impl ActiveGoal {
         );
         (goal.attempt, goal.needs) = (Some(Attempt { at, params, costs }), None);
         Some(PlanJob {
-            planner: self.planner.take()?,
-            course: goal.course.take().unwrap_or_default(),
-            occasion: ReplanContext {
+            workspace: self.workspace.take()?,
+            replanner: goal.replanner.take().unwrap_or_default(),
+            context: ReplanContext {
                 snapshot: snapshot.clone(),
                 now: context.now,
                 via: Vec::new(),
@@ -218,32 +218,34 @@ impl ActiveGoal {
     pub fn finish(
         &mut self,
         PlanResult {
-            search,
-            verdict,
-            forget,
+            job,
+            decision,
+            forget_marks_after_s,
+            effort,
         }: PlanResult,
         context: &mut Context,
     ) {
-        let effort = self.planner.insert(search.planner).effort();
+        self.workspace = Some(job.workspace);
         let Some(goal) = self
             .goal
             .as_mut()
-            .filter(|goal| Arc::ptr_eq(&goal.cancel, &search.cancel))
+            .filter(|goal| Arc::ptr_eq(&goal.cancel, &job.cancel))
         else {
             return;
         };
-        context.blocker = goal.course.insert(search.course).blocker(&verdict);
-        if let Some(unseen_for) = forget {
+        goal.replanner = Some(job.replanner);
+        context.blocker = decision.blocker();
+        if let Some(unseen_for) = forget_marks_after_s {
             context.post(CostmapUpdate::ForgetMarks { age_s: unseen_for });
         }
-        match verdict {
+        match decision {
             _ if self.held_since.is_some() => {}
             Decision::Drive(plan) => {
                 let report = DiagnosticStatus::of_plan(&plan, effort);
-                let path = PathMonitor::new(plan, search.occasion.snapshot.revision);
+                let path = PathMonitor::new(plan, None, job.context.snapshot.revision);
                 goal.found = Some(Candidate {
                     path,
-                    target: search.goal,
+                    target: job.goal,
                     report,
                     needs: context.updates.committed,
                 });
@@ -256,14 +258,15 @@ impl ActiveGoal {
                     context,
                 );
             }
-            Decision::Fail(_, PlanError::Cancelled) => {}
-            Decision::Fail(_, error) => {
+            Decision::Fail { explanation, .. } if explanation.error == PlanError::Cancelled => {}
+            Decision::Fail { explanation, .. } => {
+                let error = explanation.error;
                 self.fail(
                     DiagnosticStatus::of_failure(&error, context.blocker.as_ref(), effort),
                     context,
                 );
                 // Now that the robot stands, there is time to find what is in its way, and say so.
-                if let Some(goal) = self.goal.as_mut().filter(|_| search.occasion.is_urgent) {
+                if let Some(goal) = self.goal.as_mut().filter(|_| job.context.is_urgent) {
                     (goal.attempt, goal.has_reported) = (None, false);
                 }
             }
@@ -274,12 +277,12 @@ impl ActiveGoal {
     fn send_found(&mut self, robot: Pose, context: &mut Context) {
         let Some(goal) = &mut self.goal else { return };
         let Some(found) = &mut goal.found else { return };
-        found.path.look(context, Some(robot));
-        if found.path.is_blocked() || found.path.cannot_rejoin {
+        found.path.update(context, Some(robot));
+        if found.path.is_blocked() || !found.path.can_rejoin() {
             (goal.found, goal.attempt) = (None, None);
         }
         let is_ready = |found: &mut Candidate| {
-            context.updates.applied >= found.needs && !found.path.is_in_doubt()
+            context.updates.applied >= found.needs && !found.path.may_be_blocked()
         };
         let Some(found) = goal.found.take_if(is_ready) else {
             return;

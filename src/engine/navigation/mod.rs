@@ -3,8 +3,8 @@
 pub(super) mod action_error;
 pub(super) mod action_queue;
 pub(super) mod active_goal;
-pub(super) mod no_path_cache;
-pub(super) mod path_monitor;
-pub(super) mod pending_changes;
+mod failure_cache;
+mod path_monitor;
+mod pending_changes;
 pub(super) mod replanner;
-pub(super) mod stale_mark_recovery;
+mod stale_mark_recovery;

@@ -1,149 +1,183 @@
-//! Watches the path that the robot was last sent, whichever goal that was for.
+//! Watches a path while the robot drives it, and decides when the robot must stop.
+//!
+//! The robot must stop if its path has been blocked, or it has been too far off the path, for
+//! `MAX_COSTMAP_LAG` with no new path. It must also stop if an update that may block the path has
+//! waited that long for the costmap.
 
-use super::pending_changes::may_block;
+use super::pending_changes::PathAhead;
 use crate::engine::context::Context;
-use crate::engine::snapshot::Revision;
+use crate::engine::snapshot::{Revision, Snapshot};
 use crate::engine::time::{Moment, Now};
 use crate::engine::update_queue::MAX_COSTMAP_LAG;
-use crate::grid::{Point, Pose, normalize_angle};
-use crate::hybrid_astar::PathProgress;
+use crate::grid::{Pose, normalize_angle};
 use crate::params::Params;
-use crate::planner::Plan;
+use crate::planner::{Plan, path_checker_for};
 
-pub(crate) struct PathMonitor {
+/// For the robot to have arrived, the rest of its path must lie within this many times
+/// `xy_goal_tolerance` of it.
+const REMAINING_PATH_TOLERANCE_FACTOR: f64 = 1.5;
+
+pub(super) struct PathMonitor {
     pub plan: Plan,
-    /// For a round robot, the nearest pose.
-    progress: PathProgress,
-    checked: Revision,
-    last_blocked: Option<usize>,
-    /// Whether the robot is too far off the path to steer back onto it in safety.
-    pub cannot_rejoin: bool,
-    /// The last overdue change that has been looked at, and the last that may block the path.
-    weighed: Revision,
-    doubted: Revision,
-    /// Since when the engine has had what makes the path unfit to drive.
-    unfit_since: Option<Moment>,
+    /// The planner id that the path was made for. It is `None` for the active goal.
+    planner_id: Option<String>,
+    /// The index of the pose that the robot has reached.
+    robot_index: usize,
+    /// The index of the last pose that is blocked in the costs of `checked_revision`.
+    last_blocked_index: Option<usize>,
+    /// Whether the robot can safely steer back onto the path from where it is.
+    can_rejoin: bool,
+    /// The revision of the last snapshot that the path was checked against.
+    checked_revision: Revision,
+    /// The last overdue update that was compared with the path.
+    last_compared_update: Revision,
+    /// The last overdue update that may block the path.
+    last_blocking_update: Revision,
+    /// Since when the path has been blocked, or the robot too far from it.
+    invalid_since: Option<Moment>,
 }
 
 impl PathMonitor {
-    /// `plan` is free in the costs of that revision.
-    pub fn new(plan: Plan, checked: Revision) -> Self {
-        let (weighed, doubted) = (checked, checked);
+    /// `plan` must be clear in the snapshot that has this revision.
+    pub fn new(plan: Plan, planner_id: Option<String>, revision: Revision) -> Self {
         Self {
-            weighed,
-            doubted,
             plan,
-            progress: PathProgress::default(),
-            checked,
-            last_blocked: None,
-            cannot_rejoin: false,
-            unfit_since: None,
+            planner_id,
+            robot_index: 0,
+            last_blocked_index: None,
+            can_rejoin: true,
+            checked_revision: revision,
+            last_compared_update: revision,
+            last_blocking_update: revision,
+            invalid_since: None,
         }
     }
 
-    /// Looks at the newest costs, and at the robot if its pose is known.
-    pub fn look(&mut self, context: &Context, robot: Option<Pose>) {
-        let mut has_strayed = false;
-        if let Some(robot) = robot {
-            let deviation;
-            if context.params.planner().steering.has_shape() {
-                deviation = self.progress.advance(&self.plan.poses, robot);
-            } else {
-                (self.progress.index, deviation) = self.plan.nearest_pose(robot.position());
-            }
-            has_strayed = deviation > context.params.navigation().max_path_deviation;
-            let ahead = &self.plan.poses[self.progress.index..];
-            self.cannot_rejoin = context
-                .snapshot
-                .as_ref()
-                .is_some_and(|now| now.cannot_rejoin(None, ahead, robot));
-            has_strayed |= self.cannot_rejoin;
+    /// Checks the path against the newest costs, and against the robot's pose if that is given.
+    pub fn update(&mut self, context: &Context, robot: Option<Pose>) {
+        let has_strayed = robot.is_some_and(|robot| !self.follow_robot(robot, context));
+        if let Some(snapshot) = &context.snapshot {
+            self.check_against_costs(snapshot);
         }
-        if let Some(snapshot) = context
-            .snapshot
-            .as_ref()
-            .filter(|new| new.revision > self.checked)
-        {
-            self.last_blocked = snapshot
-                .blocked(None, &self.plan.poses, self.plan.max_keepout_cells())
-                .pop();
-            self.checked = snapshot.revision;
-        }
-        let (ahead, weighed) = (
-            &self.plan.poses[self.progress.index.max(self.plan.escape_len)..],
-            self.weighed,
-        );
-        for entry in context
-            .updates
-            .overdue(context.now)
-            .filter(|entry| entry.revision > weighed)
-        {
-            self.weighed = entry.revision;
-            if context
-                .snapshot
-                .as_ref()
-                .is_none_or(|snapshot| may_block(&entry.change, ahead, snapshot))
-            {
-                self.doubted = entry.revision;
-            }
-        }
-        let since = if self.is_blocked() {
-            context.news_arrived
+        self.check_against_overdue_updates(context);
+
+        if self.is_blocked() {
+            // The time to stop counts from when the obstacle was reported, not from now.
+            self.invalid_since.get_or_insert(context.news_arrived);
+        } else if has_strayed {
+            self.invalid_since.get_or_insert(context.now.moment());
         } else {
-            context.now.moment()
-        };
-        self.unfit_since =
-            (self.is_blocked() || has_strayed).then(|| self.unfit_since.unwrap_or(since));
-    }
-
-    pub fn is_blocked(&self) -> bool {
-        self.last_blocked
-            .is_some_and(|blocked| blocked >= self.progress.index)
-    }
-
-    pub fn needs_replacing(&self) -> bool {
-        self.unfit_since.is_some()
-    }
-
-    /// Why the robot must stop now, if it must.
-    pub fn alarm(&self, now: Now) -> Option<&'static str> {
-        if self
-            .unfit_since
-            .is_some_and(|since| now.since(since) >= MAX_COSTMAP_LAG)
-        {
-            Some(if self.is_blocked() {
-                "its path is blocked"
-            } else {
-                "it is too far from its path"
-            })
-        } else {
-            self.is_in_doubt()
-                .then_some("the costmap is behind with a change that may block its path")
+            self.invalid_since = None;
         }
     }
 
-    /// Whether a change that is overdue in the costmap could block what is left of the path.
-    pub fn is_in_doubt(&self) -> bool {
-        self.doubted > self.checked
+    /// Finds the robot on the path. Returns false if it is too far off to follow the path.
+    fn follow_robot(&mut self, robot: Pose, context: &Context) -> bool {
+        let planner_id = self.planner_id.as_deref();
+        let checker = path_checker_for(context.params.planner_config(planner_id));
+        let position = checker.locate(&self.plan.poses, robot, self.robot_index);
+        self.robot_index = position.index;
+
+        let remaining = &self.plan.poses[self.robot_index..];
+        self.can_rejoin = context.snapshot.as_ref().is_none_or(|snapshot| {
+            let config = snapshot.config(planner_id);
+            path_checker_for(config).can_rejoin(&snapshot.costmap, config, remaining, robot)
+        });
+        let is_too_far = position.deviation_m > context.params.navigation().max_path_deviation;
+        self.can_rejoin && !is_too_far
     }
 
-    /// The end may be near and yet behind a wall, or a cusp.
-    pub fn is_finished(&self, robot: Pose, has_heading: bool, params: &Params) -> bool {
-        let (poses, end, config, settings) = (
+    fn check_against_costs(&mut self, snapshot: &Snapshot) {
+        if snapshot.revision <= self.checked_revision {
+            return;
+        }
+        let config = snapshot.config(self.planner_id.as_deref());
+        let blocked = path_checker_for(config).blocked_poses(
+            &snapshot.costmap,
+            config,
             &self.plan.poses,
-            self.plan.end(),
-            params.planner(),
-            params.navigation(),
+            self.plan.max_keepout_cells(),
         );
-        let is_near = |point: Point, share: f64| {
-            point.distance(robot.position()) <= share * settings.xy_goal_tolerance
-        };
-        is_near(end.position(), 1.0)
-            && poses[self.progress.index..]
+        self.last_blocked_index = blocked.last().copied();
+        self.checked_revision = snapshot.revision;
+    }
+
+    fn check_against_overdue_updates(&mut self, context: &Context) {
+        let first_index = self.robot_index.max(self.plan.escape_len);
+        for entry in context.updates.overdue(context.now) {
+            if entry.revision <= self.last_compared_update {
+                continue;
+            }
+            self.last_compared_update = entry.revision;
+            let may_block = context.snapshot.as_ref().is_none_or(|snapshot| {
+                let path = PathAhead {
+                    poses: &self.plan.poses[first_index..],
+                    snapshot,
+                    config: snapshot.config(self.planner_id.as_deref()),
+                };
+                path.may_be_blocked_by(&entry.change)
+            });
+            if may_block {
+                self.last_blocking_update = entry.revision;
+            }
+        }
+    }
+
+    /// Whether a pose that the robot has yet to drive is blocked.
+    pub fn is_blocked(&self) -> bool {
+        self.last_blocked_index
+            .is_some_and(|index| index >= self.robot_index)
+    }
+
+    /// Whether an update that is overdue in the costmap may block the rest of the path.
+    pub fn may_be_blocked(&self) -> bool {
+        self.last_blocking_update > self.checked_revision
+    }
+
+    pub fn can_rejoin(&self) -> bool {
+        self.can_rejoin
+    }
+
+    /// Whether the path is blocked, or the robot is too far from it.
+    pub fn needs_replacing(&self) -> bool {
+        self.invalid_since.is_some()
+    }
+
+    /// Why the robot must stop now. `None` if it may drive on.
+    pub fn stop_reason(&self, now: Now) -> Option<&'static str> {
+        let is_replacement_overdue = self
+            .invalid_since
+            .is_some_and(|since| now.since(since) >= MAX_COSTMAP_LAG);
+        if is_replacement_overdue && self.is_blocked() {
+            Some("its path is blocked")
+        } else if is_replacement_overdue {
+            Some("it is too far from its path")
+        } else if self.may_be_blocked() {
+            Some("the costmap is behind with a change that may block its path")
+        } else {
+            None
+        }
+    }
+
+    /// Whether the robot has reached the end of the path. To be near the end is not enough, because
+    /// the path may still lead around a wall, or through a cusp.
+    pub fn has_arrived(&self, robot: Pose, goal_has_heading: bool, params: &Params) -> bool {
+        let config = params.planner_config(self.planner_id.as_deref());
+        let checker = path_checker_for(config);
+        let settings = params.navigation();
+        let distance_to = |pose: &Pose| pose.position().distance(robot.position());
+
+        let end = self.plan.last_pose();
+        let is_at_end = distance_to(&end) <= settings.xy_goal_tolerance;
+        let max_distance_m = REMAINING_PATH_TOLERANCE_FACTOR * settings.xy_goal_tolerance;
+        let remaining = &self.plan.poses[self.robot_index..];
+        let needs_heading = goal_has_heading && checker.requires_goal_heading(config);
+        let has_heading = normalize_angle(end.yaw - robot.yaw).abs() <= settings.yaw_goal_tolerance;
+        is_at_end
+            && remaining
                 .iter()
-                .all(|pose| is_near(pose.position(), 1.5))
-            && (!config.steering.has_shape() || self.progress.is_past_last_cusp(poses))
-            && (!(has_heading && config.uses_goal_heading())
-                || normalize_angle(end.yaw - robot.yaw).abs() <= settings.yaw_goal_tolerance)
+                .all(|pose| distance_to(pose) <= max_distance_m)
+            && !checker.has_cusp_after(&self.plan.poses, self.robot_index)
+            && (has_heading || !needs_heading)
     }
 }

@@ -1,141 +1,173 @@
-//! Whether a change that the costmap has yet to take in could block a path.
+//! Tells whether an update that the costmap has not applied yet could block a path.
+//!
+//! Inflating a large map takes longer than the robot may drive on unchecked. So while the costmap
+//! is behind, the raw update is compared with the path. Whenever that comparison is not possible,
+//! the answer is that the update may block the path.
 
 use rustc_hash::FxHashSet;
 
 use crate::costmap::{HitFilter, is_occupied};
 use crate::engine::costmap_updater::{CostmapUpdate, GridId};
+use crate::engine::inputs::sensor_msgs::LocatedMessage;
 use crate::engine::snapshot::Snapshot;
-use crate::grid::{Cell, Geometry, Point, Pose, Rect};
-use crate::params::Params;
+use crate::grid::{Cell, Geometry, OccupancyMap, Patch, Point, Pose, Rect};
+use crate::params::{Params, PlannerConfig};
+use crate::planner::path_checker_for;
 
-/// Looking at more cells than this would take longer than the stop may.
-const MAX_LOOKS: f64 = 2e6;
+/// Checking more cells than this would delay the robot's stop too long.
+const MAX_CELLS_TO_CHECK: f64 = 2e6;
+/// The value of an unknown cell in an occupancy grid.
+const UNKNOWN_OCCUPANCY: i8 = -1;
 
-/// When it cannot tell, it says yes.
-pub(crate) fn may_block(
-    change: &CostmapUpdate,
-    path: &[Pose],
-    Snapshot {
-        costmap, params, ..
-    }: &Snapshot,
-) -> bool {
-    let radius = if params.planner().steering.has_shape() {
-        params.robot_shape().circumscribed_radius()
-    } else {
-        costmap.robot_radius()
-    };
-    let blocks = |occupancy: i8| {
-        let forbids_unknown =
-            params.costs().inflate_around_unknown || !params.planner().travel.allow_unknown;
-        is_occupied(occupancy, params.costs().lethal_cost_threshold as u8)
-            || occupancy == -1 && params.costs().track_unknown_space && forbids_unknown
-    };
-    match change {
-        CostmapUpdate::Observation(placed) => {
-            let (seen, geometry) = (placed.observation(), costmap.geometry());
-            let seen = HitFilter::new(&seen, params)
-                .thinned(geometry)
-                .unwrap_or(seen);
-            let hits: FxHashSet<Cell> = HitFilter::new(&seen, params)
-                .places()
-                .filter_map(|at| geometry.cell_at(at))
-                .collect();
-            let reach = params.layer_config().sources[seen.source].marking_range.max
-                + radius
-                + 2.0 * geometry.resolution();
-            let in_reach = path.iter().filter(|pose| {
-                pose.position()
-                    .distance(Point::new(seen.origin.x, seen.origin.y))
-                    <= reach
-            });
-            comes_near(
-                geometry,
-                &in_reach.copied().collect::<Vec<_>>(),
-                params,
-                |cell| hits.contains(&cell),
-            )
+/// A path, with what is needed to tell whether an update may block it.
+pub(super) struct PathAhead<'a> {
+    /// The poses that the robot has yet to drive, without an escape.
+    pub poses: &'a [Pose],
+    pub snapshot: &'a Snapshot,
+    pub config: &'a PlannerConfig,
+}
+
+impl PathAhead<'_> {
+    pub fn may_be_blocked_by(&self, update: &CostmapUpdate) -> bool {
+        let params = self.params();
+        match update {
+            CostmapUpdate::Observation(message) => self.is_near_hits(message),
+            CostmapUpdate::Grid { id, grid, frame } => {
+                let is_in_global_frame = *frame == Pose::default();
+                !is_in_global_frame || self.is_blocked_in_grid(*id, grid)
+            }
+            CostmapUpdate::Patch { layer, patch } => {
+                // A patch's cells are the costmap's cells only if the costmap is that one map.
+                let has_same_cells = *layer == 0
+                    && params.layer_config().maps.len() == 1
+                    && self.costmap_ends_with_first_map();
+                !has_same_cells || self.is_blocked_in_patch(patch)
+            }
+            CostmapUpdate::Params(new) => params.diff(new).may_block_a_path(),
+            CostmapUpdate::Zones(zones) => zones != self.snapshot.costmap.zones(),
+            CostmapUpdate::RemoveMask(_)
+            | CostmapUpdate::ClearMarks { .. }
+            | CostmapUpdate::ForgetMarks { .. }
+            | CostmapUpdate::MoveWindow(_)
+            | CostmapUpdate::GrowToInclude(_) => false,
         }
-        CostmapUpdate::Grid {
-            id: slot,
-            grid,
-            frame,
-        } if *frame == Pose::default() => {
-            let (geometry, is_map) = (grid.geometry(), matches!(slot, GridId::Map(_)));
-            let is_all = *slot == GridId::Map(0)
-                && !(params.area().allow_outside_map || params.area().rolling_window);
-            let is_obstacle = |cell| {
-                Some(grid.data()[geometry.offset(cell)])
-                    .is_some_and(|v| blocks(v) && (is_map || v != -1))
-            };
-            is_all
-                && path
-                    .iter()
-                    .any(|pose| geometry.cell_at(pose.position()).is_none())
-                || comes_near(geometry, path, params, is_obstacle)
-        }
-        // A patch's cells are the costmap's only if that is the one map as it came.
-        CostmapUpdate::Patch {
-            layer: 0,
-            patch: new,
-        } if params.layer_config().maps.len() == 1
-            && !(params.area().allow_outside_map || params.area().rolling_window) =>
+    }
+
+    fn is_near_hits(&self, message: &LocatedMessage) -> bool {
+        let params = self.params();
+        let geometry = self.snapshot.costmap.geometry();
+        let observation = message.observation();
+        let observation = HitFilter::new(&observation, params)
+            .thinned(geometry)
+            .unwrap_or(observation);
+        let hit_cells: FxHashSet<Cell> = HitFilter::new(&observation, params)
+            .places()
+            .filter_map(|hit| geometry.cell_at(hit))
+            .collect();
+
+        // Only the poses that are within the sensor's range can be affected.
+        let source = &params.layer_config().sources[observation.source];
+        let sensor = Point::new(observation.origin.x, observation.origin.y);
+        let reach_m = source.marking_range.max
+            + self.blocking_distance_m(geometry)
+            + 2.0 * geometry.resolution();
+        let mut poses_in_reach = self.poses.to_vec();
+        poses_in_reach.retain(|pose| pose.position().distance(sensor) <= reach_m);
+        self.is_near_obstacle(geometry, &poses_in_reach, |cell| hit_cells.contains(&cell))
+    }
+
+    /// `grid` is a map or a keepout mask in the global frame.
+    fn is_blocked_in_grid(&self, id: GridId, grid: &OccupancyMap) -> bool {
+        let geometry = grid.geometry();
+        let is_off_grid = |pose: &Pose| geometry.cell_at(pose.position()).is_none();
+        if id == GridId::Map(0)
+            && self.costmap_ends_with_first_map()
+            && self.poses.iter().any(is_off_grid)
         {
-            let is_obstacle = |cell: Cell| {
-                let [x, y] = [(cell.x, 0), (cell.y, 1)].map(|(index, axis)| {
-                    u32::try_from(i64::from(index) - i64::from(new.corner[axis]))
-                        .ok()
-                        .filter(|&i| i < new.size[axis])
-                });
-                x.zip(y)
-                    .and_then(|(x, y)| new.data.get(y as usize * new.size[0] as usize + x as usize))
-                    .is_some_and(|&v| blocks(v))
-            };
-            comes_near(costmap.geometry(), path, params, is_obstacle)
+            return true;
         }
-        CostmapUpdate::Params(new) => params.diff(new).may_block_a_path(),
-        CostmapUpdate::RemoveMask(_)
-        | CostmapUpdate::ClearMarks { .. }
-        | CostmapUpdate::ForgetMarks { .. }
-        | CostmapUpdate::MoveWindow(_)
-        | CostmapUpdate::GrowToInclude(_) => false,
-        CostmapUpdate::Zones(zones) => zones != costmap.zones(),
-        CostmapUpdate::Grid { .. } | CostmapUpdate::Patch { .. } => true,
+        let is_mask = matches!(id, GridId::Mask(_));
+        self.is_near_obstacle(geometry, self.poses, |cell| {
+            let occupancy = grid.data()[geometry.offset(cell)];
+            // An unknown cell of a mask is not part of any keepout zone.
+            if is_mask && occupancy == UNKNOWN_OCCUPANCY {
+                return false;
+            }
+            self.is_obstacle(occupancy)
+        })
+    }
+
+    fn is_blocked_in_patch(&self, patch: &Patch) -> bool {
+        let geometry = self.snapshot.costmap.geometry();
+        self.is_near_obstacle(geometry, self.poses, |cell| {
+            occupancy_in_patch(patch, cell).is_some_and(|occupancy| self.is_obstacle(occupancy))
+        })
+    }
+
+    /// Whether a cell for which `is_obstacle` holds may block any of the poses.
+    fn is_near_obstacle(
+        &self,
+        geometry: &Geometry,
+        poses: &[Pose],
+        is_obstacle: impl Fn(Cell) -> bool,
+    ) -> bool {
+        let checker = path_checker_for(self.config);
+        let robot_shape = self.params().robot_shape();
+        let resolution = geometry.resolution();
+        let reach_cells = self.blocking_distance_m(geometry) / resolution;
+        let cells_per_pose = (2.0 * reach_cells + 1.0).powi(2);
+        if poses.len() as f64 * cells_per_pose > MAX_CELLS_TO_CHECK {
+            return true;
+        }
+        poses.iter().any(|&pose| {
+            let pose_cell = Cell::containing(geometry.grid_point(pose.position()));
+            let nearby = Rect::around(pose_cell, reach_cells as usize, geometry.bounds());
+            nearby.cells().any(|cell| {
+                let is_in_reach =
+                    cell.squared_distance(pose_cell) as f64 <= reach_cells * reach_cells;
+                if !is_in_reach || !is_obstacle(cell) {
+                    return false;
+                }
+                let centre = geometry.world_point(cell.centre());
+                checker.may_block(robot_shape, resolution, pose, centre)
+            })
+        })
+    }
+
+    /// Whether the robot must keep away from a map cell with this value.
+    fn is_obstacle(&self, occupancy: i8) -> bool {
+        let costs = self.params().costs();
+        if occupancy == UNKNOWN_OCCUPANCY && costs.track_unknown_space {
+            return costs.inflate_around_unknown || !self.config.travel.allow_unknown;
+        }
+        is_occupied(occupancy, costs.lethal_cost_threshold as u8)
+    }
+
+    /// Whether the costmap has the same edges as the map of the first static layer.
+    fn costmap_ends_with_first_map(&self) -> bool {
+        let area = self.params().area();
+        !area.allow_outside_map && !area.rolling_window
+    }
+
+    fn blocking_distance_m(&self, geometry: &Geometry) -> f64 {
+        let robot_shape = self.params().robot_shape();
+        path_checker_for(self.config).blocking_distance_m(robot_shape, geometry.resolution())
+    }
+
+    fn params(&self) -> &Params {
+        &self.snapshot.params
     }
 }
 
-/// Whether inflation would block the cell of any pose, or the outline there touch an obstacle.
-fn comes_near(
-    geometry: &Geometry,
-    path: &[Pose],
-    params: &Params,
-    is_obstacle: impl Fn(Cell) -> bool,
-) -> bool {
-    let (robot_shape, has_shape, cell_size) = (
-        params.robot_shape(),
-        params.planner().steering.has_shape(),
-        geometry.resolution(),
-    );
-    let reach = if has_shape {
-        robot_shape.circumscribed_radius() + 2.0 * cell_size
-    } else {
-        robot_shape.inscribed_radius()
-    } / cell_size;
-    let is_blocked = |pose: &Pose| {
-        let own = Cell::containing(geometry.grid_point(pose.position()));
-        let is_under_outline = |cell: Cell| {
-            let centre = geometry.world_point(cell.centre());
-            robot_shape.distance_to(
-                pose.isometry()
-                    .inverse_transform_point(&[centre.x, centre.y].into()),
-            ) <= cell_size
-        };
-        Rect::around(own, reach as usize, geometry.bounds())
-            .cells()
-            .any(|cell| {
-                cell.squared_distance(own) as f64 <= reach * reach
-                    && is_obstacle(cell)
-                    && (!has_shape || is_under_outline(cell))
-            })
-    };
-    path.len() as f64 * (2.0 * reach + 1.0).powi(2) > MAX_LOOKS || path.iter().any(is_blocked)
+/// The value that a patch gives to a cell of its map. `None` if the cell is outside the patch.
+fn occupancy_in_patch(patch: &Patch, cell: Cell) -> Option<i8> {
+    let [first_column, first_row] = patch.corner.map(i64::from);
+    let [width, height] = patch.size.map(i64::from);
+    let column = i64::from(cell.x) - first_column;
+    let row = i64::from(cell.y) - first_row;
+    if !(0..width).contains(&column) || !(0..height).contains(&row) {
+        return None;
+    }
+    let index = row as usize * width as usize + column as usize;
+    patch.data.get(index).copied()
 }

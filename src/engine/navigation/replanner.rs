@@ -1,68 +1,64 @@
-//! What is remembered of one goal from search to search, and the choice between the route that the
-//! robot has and a fresh one. The active goal and the actions both use it.
+//! Chooses between the path that the robot already has and a new one.
+//!
+//! A `Replanner` remembers what earlier searches for one goal found. The active goal and Nav2's
+//! actions both use it. It runs inside a plan job.
 
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::no_path_cache::NoPathCache;
+use super::failure_cache::FailureCache;
 use super::stale_mark_recovery::StaleMarkRecovery;
 use crate::costmap::{CostsVersion, Zones};
 use crate::engine::snapshot::{Revision, Snapshot};
 use crate::engine::time::{Moment, Now};
 use crate::params::{NavigationSettings, Params, PlannerConfig};
-use crate::planner::{Blocker, Goal, Lost, Manoeuvre, Plan, PlanError, Planner, Problem, Route};
+use crate::planner::{
+    Blocker, Candidates, Explanation, Goal, KeptPath, Plan, PlanError, Problem, Replan, ReuseError,
+    Workspace,
+};
 
-/// A route that marks have caused is not given up for a cheaper one sooner than this.
+/// After sensor marks have changed the path, a cheaper path does not replace it for this long.
 const HYSTERESIS_TIME: Duration = Duration::from_secs(4);
-/// A person who crosses the route is gone after this long.
-const PASSING_TIME: Duration = Duration::from_secs(2);
-/// A way round that adds more metres than this takes longer than waiting for them.
-const LONG_WAY_ROUND: f64 = 2.0;
-/// A blocked start or goal is tried often, and its blocker is looked for again only after this long.
-const EXPLANATION_LASTS: Duration = Duration::from_secs(2);
-/// Two searches over poses for the same way may differ in cost by this many metres.
-const SEARCH_NOISE: f64 = 1.0;
-
-/// A fresh plan, and the kept route if there is one.
-type Choices = (Result<Plan, PlanError>, Option<Result<Plan, Lost>>);
+/// How long the robot waits for an obstacle to leave its path. A person crosses in this time.
+const OBSTACLE_WAIT_TIME: Duration = Duration::from_secs(2);
+/// A detour that adds more than this takes longer than waiting for a person to pass.
+const LONG_DETOUR_M: f64 = 2.0;
 
 #[derive(Default)]
 pub(crate) struct Replanner {
-    /// A round robot has the one, and any other robot the other.
-    route: Option<Route>,
-    manoeuvre: Option<Manoeuvre>,
-    /// The costs on which a better manoeuvre was last looked for.
-    challenged: Revision,
-    /// The settings and the static costs of the last search.
-    made_with: Option<(Arc<Params>, PlannerConfig, CostsVersion)>,
-    /// When the route last changed, with no change of the map.
-    diverted: Option<Moment>,
-    blocked_since: Option<Moment>,
+    kept_path: Option<KeptPath>,
+    /// What the last search was made with. `None` before the first search.
+    last_inputs: Option<SearchInputs>,
+    /// The revision of the costs on which a cheaper path was last looked for.
+    costs_last_compared: Revision,
+    /// When the path was last replaced although the map had not changed.
+    last_detour: Option<Moment>,
+    /// When the robot began to wait for an obstacle to leave its path.
+    waiting_since: Option<Moment>,
+    failures: FailureCache,
+    recovery: StaleMarkRecovery,
+}
+
+/// The inputs of a search that decide whether its results still hold later.
+struct SearchInputs {
+    params: Arc<Params>,
+    config: PlannerConfig,
+    static_costs: CostsVersion,
     zones: Zones,
-    sealed: Option<NoPathCache>,
-    explained: Option<Explained>,
-    looks: StaleMarkRecovery,
 }
 
-/// The last failure that was looked into.
-struct Explained {
-    plain: PlanError,
-    error: PlanError,
-    blocker: Option<Blocker>,
-    at: Moment,
-}
-
-/// The circumstances of one search.
+/// What a search is given besides its start and its goal.
 pub(crate) struct ReplanContext {
     pub snapshot: Snapshot,
     pub now: Now,
-    /// No route is kept through waypoints.
+    /// The waypoints. A path through waypoints is never kept.
     pub via: Vec<Goal>,
-    /// Whether the robot can be stopped without failing its goal.
+    /// Whether the robot can be told to stop and wait without that failing its goal.
     pub may_wait: bool,
-    /// Whether a failure must stop the robot first, and be looked into by the next search.
+    /// True while the robot is driving. A failure must then stop it at once, so looking for the
+    /// blocker is left to the next search.
     pub is_urgent: bool,
-    /// Nothing for the active goal.
+    /// The planner id that an action named. It is `None` for the active goal.
     pub planner_id: Option<String>,
 }
 
@@ -72,269 +68,191 @@ impl ReplanContext {
     }
 }
 
+/// What the robot should do.
 pub(crate) enum Decision {
     Drive(Plan),
-    /// Something has come into the route that may well pass.
+    /// Stop for a moment, because the obstacle on the path may move away.
     Wait,
-    /// The number of the leg that failed, and the cause.
-    Fail(usize, PlanError),
+    Fail {
+        /// The number of the leg that failed, counted from 0. Without waypoints it is 0.
+        leg: usize,
+        explanation: Explanation,
+    },
+}
+
+impl Decision {
+    /// What was in the way, if the search failed and that was found.
+    pub fn blocker(&self) -> Option<Blocker> {
+        match self {
+            Self::Fail { explanation, .. } => explanation.blocker.clone(),
+            Self::Drive(_) | Self::Wait => None,
+        }
+    }
 }
 
 impl Replanner {
-    /// Also returns the age, in seconds unseen, of the marks that should now be forgotten.
     pub fn decide(
         &mut self,
-        planner: &mut Planner,
+        workspace: &mut Workspace,
         problem: &Problem,
-        occasion: &ReplanContext,
-    ) -> (Decision, Option<f64>) {
-        let snapshot = &occasion.snapshot;
-        let is_same_map = self.catch_up(snapshot, problem.config);
-        let verdict = if occasion.via.is_empty() {
-            self.choose(planner, problem, occasion, is_same_map)
-        } else {
-            let outcome = planner.solve_through(problem, &occasion.via);
-            outcome.map_or_else(
-                |(leg, error)| Decision::Fail(leg, self.explain(planner, problem, occasion, error)),
-                Decision::Drive,
-            )
-        };
-        let mut forget = None;
-        match &verdict {
-            Decision::Drive(plan) => self.looks.note_path(plan.length, snapshot),
-            Decision::Fail(
-                _,
+        context: &ReplanContext,
+    ) -> Decision {
+        let is_same_map = self.drop_outdated_results(&context.snapshot, problem.config);
+        if context.via.is_empty() {
+            let candidates = self.find_candidates(workspace, problem, context);
+            return self.choose(candidates, problem, context, is_same_map);
+        }
+        match workspace.plan_through(problem, &context.via) {
+            Ok(plan) => Decision::Drive(plan),
+            Err((leg, failure)) => Decision::Fail {
+                leg,
+                explanation: self.failures.explain(&failure, problem, context),
+            },
+        }
+    }
+
+    /// Tells the recovery from stale marks what was decided. If obstacles leave no path, this returns
+    /// an age in seconds: the marks that no sensor has seen for that long should be forgotten.
+    pub fn update_recovery(&mut self, decision: &Decision, snapshot: &Snapshot) -> Option<f64> {
+        match decision {
+            Decision::Drive(plan) => {
+                self.recovery.handle_path(plan.length, snapshot);
+                None
+            }
+            Decision::Wait => None,
+            Decision::Fail { explanation, .. } => match explanation.error {
                 PlanError::NoValidPath(_)
                 | PlanError::GoalOccupied(_)
-                | PlanError::StartOccupied(_),
-            ) => {
-                forget = self.looks.note_no_way(snapshot);
-            }
-            Decision::Wait | Decision::Fail(..) => {}
+                | PlanError::StartOccupied(_) => self.recovery.handle_no_path(snapshot),
+                _ => None,
+            },
         }
-        (verdict, forget)
     }
 
-    /// What was in the way, if that is the verdict's cause.
-    pub fn blocker(&self, verdict: &Decision) -> Option<Blocker> {
-        let Explained { error, blocker, .. } = self.explained.as_ref()?;
-        blocker
-            .clone()
-            .filter(|_| matches!(verdict, Decision::Fail(_, given) if given == error))
+    /// Resets the recovery back-off. The current path is kept.
+    pub fn reset_recovery(&mut self) {
+        self.recovery = StaleMarkRecovery::default();
     }
 
-    fn explain(
-        &mut self,
-        planner: &mut Planner,
-        problem: &Problem,
-        occasion: &ReplanContext,
-        plain: PlanError,
-    ) -> PlanError {
-        let is_known = |known: &&Explained| {
-            known.plain == plain
-                && !matches!(plain, PlanError::NoValidPath(_))
-                && occasion.now.since(known.at) < EXPLANATION_LASTS
+    /// Drops the kept path and the cached failures if new settings or zones have outdated them.
+    /// Returns true if the costs without sensor marks are the same as in the last search.
+    fn drop_outdated_results(&mut self, snapshot: &Snapshot, config: &PlannerConfig) -> bool {
+        let new = SearchInputs {
+            params: snapshot.params.clone(),
+            config: config.clone(),
+            static_costs: snapshot.costmap.static_version(),
+            zones: snapshot.costmap.zones().clone(),
         };
-        if occasion.is_urgent {
-            return plain;
-        } else if let Some(known) = self.explained.as_ref().filter(is_known) {
-            return known.error.clone();
-        }
-        let (error, at) = (
-            planner.explain(problem, plain.clone()),
-            occasion.now.moment(),
-        );
-        self.explained = Some(Explained {
-            plain,
-            error: error.clone(),
-            blocker: planner.blocker().cloned(),
-            at,
-        });
-        error
-    }
-
-    /// A trip that has ended leaves its route, but the next does not inherit its looks.
-    pub fn end_trip(&mut self) {
-        self.looks = StaleMarkRecovery::default();
-    }
-
-    /// Drops what other settings or another map have outdated. True if there was neither.
-    fn catch_up(&mut self, snapshot: &Snapshot, config: &PlannerConfig) -> bool {
-        let (params, static_version) = (&snapshot.params, snapshot.costmap.static_version());
-        let old_zones = std::mem::replace(&mut self.zones, snapshot.costmap.zones().clone());
-        let Some((old, old_profile, old_id)) =
-            self.made_with
-                .replace((params.clone(), config.clone(), static_version))
-        else {
-            return false;
-        };
-        if old_profile != *config || old.diff(params).invalidates_kept_path() {
-            (self.route, self.manoeuvre) = (None, None);
-        }
-        if old_profile != *config
-            || old.diff(params).invalidates_failure()
-            || !Arc::ptr_eq(&old_zones, &self.zones)
-        {
-            (self.sealed, self.explained) = (None, None);
-        }
-        old_id == static_version
-    }
-
-    /// After a failure, searches again only if a way could have opened.
-    fn search(
-        &mut self,
-        planner: &mut Planner,
-        problem: &Problem,
-        occasion: &ReplanContext,
-    ) -> Result<Plan, PlanError> {
-        let (snapshot, state) = (
-            &occasion.snapshot,
-            (occasion.snapshot.costs_revision, occasion.now),
-        );
-        if let Some(sealed) = &mut self.sealed {
-            let holds = if problem.config.steering.has_shape() {
-                sealed.still_holds(problem, state, occasion.may_wait)
-            } else {
-                sealed.still_encloses(problem, snapshot.params.navigation().max_path_deviation)
-            };
-            if holds {
-                return Err(sealed.error.clone());
+        let mut is_same_map = false;
+        if let Some(old) = &self.last_inputs {
+            let diff = old.params.diff(&new.params);
+            let has_new_config = old.config != new.config;
+            let has_new_zones = !Arc::ptr_eq(&old.zones, &new.zones);
+            if has_new_config || diff.invalidates_kept_path() {
+                self.kept_path = None;
             }
-        }
-        let outcome = planner
-            .solve(problem)
-            .map_err(|error| self.explain(planner, problem, occasion, error));
-        let no_way = outcome
-            .as_ref()
-            .err()
-            .filter(|error| matches!(error, PlanError::NoValidPath(_)) && !occasion.is_urgent);
-        self.sealed = no_way.map(|error| {
-            NoPathCache::new(error.clone(), problem, state, planner.effort().expansions)
-        });
-        outcome
-    }
-
-    /// A round robot's search is so quick that it is always made.
-    fn round_choices(
-        &mut self,
-        planner: &mut Planner,
-        problem: &Problem,
-        occasion: &ReplanContext,
-    ) -> Choices {
-        let fresh = self.search(planner, problem, occasion);
-        if fresh
-            .as_ref()
-            .is_err_and(|error| !matches!(error, PlanError::Timeout(_) | PlanError::Cancelled))
-        {
-            self.route = None;
-        }
-        let max_deviation = occasion.snapshot.params.navigation().max_path_deviation;
-        let kept = self
-            .route
-            .as_mut()
-            .map(|route| route.resume(planner, problem, fresh.as_ref().ok(), max_deviation));
-        (fresh, kept)
-    }
-
-    /// Any other's route is challenged only when costs have changed, and by a search that soon gives up.
-    fn shaped_choices(
-        &mut self,
-        planner: &mut Planner,
-        problem: &Problem,
-        occasion: &ReplanContext,
-    ) -> Choices {
-        let (snapshot, settings) = (&occasion.snapshot, occasion.snapshot.params.navigation());
-        let kept = self
-            .manoeuvre
-            .as_mut()
-            .map(|route| route.resume(planner, problem, settings));
-        let fresh = match &kept {
-            Some(Ok(kept))
-                if self.is_steady(occasion.now) || self.challenged == snapshot.costs_revision =>
-            {
-                Ok(kept.clone())
+            if has_new_config || has_new_zones || diff.invalidates_failure() {
+                self.failures = FailureCache::default();
             }
-            Some(Ok(kept)) if kept.goal_offset == 0.0 => planner.solve_under(
-                problem,
-                kept.grid_cost * (1.0 - settings.replan_margin) - SEARCH_NOISE,
-            ),
-            _ => self.search(planner, problem, occasion),
-        };
-        if !self.is_steady(occasion.now) {
-            self.challenged = snapshot.costs_revision;
+            is_same_map = old.static_costs == new.static_costs;
         }
-        if fresh.is_err() && !matches!(kept, Some(Ok(_))) {
-            self.manoeuvre = None;
-        }
-        (fresh, kept)
+        self.last_inputs = Some(new);
+        is_same_map
     }
 
-    fn is_steady(&self, now: Now) -> bool {
-        self.diverted
-            .is_some_and(|at| now.since(at) < HYSTERESIS_TIME)
+    /// Asks the planner for what is left of the kept path, and for a new path.
+    fn find_candidates(
+        &mut self,
+        workspace: &mut Workspace,
+        problem: &Problem,
+        context: &ReplanContext,
+    ) -> Candidates {
+        let costs_revision = context.snapshot.costs_revision;
+        let mut wants_better_path = false;
+        if !self.is_in_hysteresis(context.now) {
+            wants_better_path = self.costs_last_compared != costs_revision;
+            self.costs_last_compared = costs_revision;
+        }
+        let replan = Replan {
+            kept_path: &mut self.kept_path,
+            settings: context.snapshot.params.navigation(),
+            wants_better_path,
+            search: &mut |workspace| self.failures.search(workspace, problem, context),
+        };
+        problem.backend().replan(workspace, problem, replan)
     }
 
     fn choose(
         &mut self,
-        planner: &mut Planner,
+        candidates: Candidates,
         problem: &Problem,
-        occasion: &ReplanContext,
+        context: &ReplanContext,
         is_same_map: bool,
     ) -> Decision {
-        let (now, settings) = (occasion.now, occasion.snapshot.params.navigation());
-        let has_shape = problem.config.steering.has_shape();
-        let choices = if has_shape {
-            self.shaped_choices(planner, problem, occasion)
-        } else {
-            self.round_choices(planner, problem, occasion)
-        };
-        let blocked_since = self.blocked_since.take().unwrap_or(now.moment());
-        let fresh = match choices {
-            (Ok(fresh), Some(Ok(kept)))
-                if !self.is_steady(now) && is_better(&fresh, &kept, problem, settings) =>
-            {
-                fresh
+        let now = context.now;
+        let settings = context.snapshot.params.navigation();
+        let waiting_since = self.waiting_since.take().unwrap_or(now.moment());
+        let new = match candidates {
+            Candidates::Neither(explanation) => {
+                return Decision::Fail {
+                    leg: 0,
+                    explanation,
+                };
             }
-            (_, Some(Ok(kept))) => return Decision::Drive(kept),
-            (Ok(fresh), Some(Err(Lost::Blocked(remaining)))) if is_same_map => {
-                let is_long_way_round = fresh.length > remaining + LONG_WAY_ROUND;
-                if occasion.may_wait && is_long_way_round && now.since(blocked_since) < PASSING_TIME
-                {
-                    self.blocked_since = Some(blocked_since);
+            Candidates::OnlyKept(kept) => return Decision::Drive(kept),
+            Candidates::Both { new, kept } => {
+                if self.is_in_hysteresis(now) || !is_better(&new, &kept, problem, settings) {
+                    return Decision::Drive(kept);
+                }
+                new
+            }
+            Candidates::OnlyNew { new, reuse_error } => {
+                // If the map is the same, sensor marks block the path, and they may be a person.
+                let should_wait = context.may_wait
+                    && is_same_map
+                    && is_long_detour(&new, reuse_error)
+                    && now.since(waiting_since) < OBSTACLE_WAIT_TIME;
+                if should_wait {
+                    self.waiting_since = Some(waiting_since);
                     return Decision::Wait;
                 }
-                fresh
+                new
             }
-            (Ok(fresh), _) => fresh,
-            (Err(error), _) => return Decision::Fail(0, error),
         };
-        let had_route = if has_shape {
-            self.manoeuvre.replace(Manoeuvre::new(&fresh)).is_some()
-        } else {
-            self.route.replace(Route(fresh.clone())).is_some()
-        };
-        if had_route && is_same_map {
-            self.diverted = Some(now.moment());
+        let old_path = self.kept_path.replace(KeptPath::new(new.clone()));
+        if old_path.is_some() && is_same_map {
+            self.last_detour = Some(now.moment());
         }
-        Decision::Drive(fresh)
+        Decision::Drive(new)
+    }
+
+    fn is_in_hysteresis(&self, now: Now) -> bool {
+        self.last_detour
+            .is_some_and(|detour| now.since(detour) < HYSTERESIS_TIME)
     }
 }
 
-/// Whether `fresh` is cheaper than `kept` by the margin, or ends at a nearer place.
-fn is_better(fresh: &Plan, kept: &Plan, problem: &Problem, settings: &NavigationSettings) -> bool {
-    let (geometry, line_costs) = (problem.costmap.geometry(), problem.line_costs());
-    let has_shape = problem.config.steering.has_shape();
-    let cost = |plan: &Plan| {
-        if has_shape {
-            plan.grid_cost
-        } else {
-            line_costs.path_cost(&plan.grid_points(geometry)[plan.escape_len..])
+/// Whether the kept path is blocked, and `new` is much longer than the rest of it.
+fn is_long_detour(new: &Plan, reuse_error: Option<ReuseError>) -> bool {
+    match reuse_error {
+        Some(ReuseError::Blocked { remaining_length_m }) => {
+            new.length > remaining_length_m + LONG_DETOUR_M
         }
-    };
-    let nearer_by = kept.goal_offset - fresh.goal_offset;
-    let is_the_goal = fresh.goal_offset == 0.0 && fresh.length <= kept.length + LONG_WAY_ROUND;
-    nearer_by > settings.xy_goal_tolerance
-        || nearer_by > 0.0 && is_the_goal
-        || cost(fresh) + if has_shape { SEARCH_NOISE } else { 0.0 }
-            < cost(kept) * (1.0 - settings.replan_margin)
+        Some(ReuseError::TooFarFromPath) | None => false,
+    }
+}
+
+/// Whether `new` ends nearer to the goal than `kept`, or is cheaper by `replan_margin`.
+fn is_better(new: &Plan, kept: &Plan, problem: &Problem, settings: &NavigationSettings) -> bool {
+    let nearer_by_m = kept.goal_offset - new.goal_offset;
+    if nearer_by_m > settings.xy_goal_tolerance {
+        return true;
+    }
+    // To end exactly at the goal is worth a short detour, however little nearer that is.
+    let ends_at_goal = new.goal_offset == 0.0;
+    if nearer_by_m > 0.0 && ends_at_goal && new.length <= kept.length + LONG_DETOUR_M {
+        return true;
+    }
+    let margin = settings.replan_margin;
+    problem.backend().is_cheaper(problem, new, kept, margin)
 }

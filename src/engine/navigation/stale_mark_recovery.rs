@@ -1,66 +1,95 @@
-//! When a robot that has no way left forgets old marks, so that it goes to look again.
+//! Recovers from sensor marks that block every path, although their obstacle may have gone.
+//!
+//! A sensor cannot clear a mark that is out of its view. So when there is no path, marks that have
+//! not been seen for `obstacle_lifetime` are forgotten, and the robot drives back to check. If it
+//! finds the way still blocked, it waits twice as long before it tries again.
 
 use crate::engine::snapshot::{Revision, Snapshot};
 
-pub(crate) struct StaleMarkRecovery {
-    /// The rounds in a row that found the way still blocked.
-    fruitless: i32,
-    /// The shortest path to the goal that the robot has had, in metres.
-    closest: f64,
+pub(super) struct StaleMarkRecovery {
+    /// How many times in a row the robot has driven back and found the way still blocked.
+    failed_attempts: i32,
+    /// The length of the shortest path to the goal that the robot has had. It tells how near to the
+    /// goal the robot has come.
+    shortest_path_m: f64,
     state: State,
 }
 
 #[derive(Clone, Copy)]
 enum State {
+    /// The robot has a path, and no marks had to be forgotten for it.
     Driving,
-    /// With the snapshot's `marks_forgotten_at` of that time.
-    Stuck(Revision),
-    /// With `closest` of the time when the robot set off.
-    Looking(f64),
+    /// The robot has no path.
+    Stuck {
+        /// The snapshot's value when the last search failed. A later value means that marks have
+        /// been forgotten since.
+        marks_forgotten_at: Revision,
+    },
+    /// The robot has a path only because marks were forgotten.
+    Checking {
+        /// The value of `shortest_path_m` before this attempt.
+        shortest_path_before_m: f64,
+    },
 }
 
 impl Default for StaleMarkRecovery {
     fn default() -> Self {
         Self {
-            fruitless: 0,
-            closest: f64::INFINITY,
+            failed_attempts: 0,
+            shortest_path_m: f64::INFINITY,
             state: State::Driving,
         }
     }
 }
 
 impl StaleMarkRecovery {
-    pub fn note_path(&mut self, length: f64, snapshot: &Snapshot) {
-        match self.state {
-            State::Stuck(marks_forgotten_at)
-                if marks_forgotten_at < snapshot.marks_forgotten_at =>
-            {
-                self.state = State::Looking(self.closest)
-            }
-            // The way was seen to open.
-            State::Stuck(_) => self.state = State::Driving,
-            State::Driving | State::Looking(_) => {}
+    /// Records that a search found a path of this length.
+    pub fn handle_path(&mut self, length_m: f64, snapshot: &Snapshot) {
+        if let State::Stuck { marks_forgotten_at } = self.state {
+            self.state = if marks_forgotten_at < snapshot.marks_forgotten_at {
+                State::Checking {
+                    shortest_path_before_m: self.shortest_path_m,
+                }
+            } else {
+                // No mark was forgotten, so a sensor has seen the way open.
+                State::Driving
+            };
         }
-        self.closest = self.closest.min(length);
+        self.shortest_path_m = self.shortest_path_m.min(length_m);
     }
 
-    /// Returns for how many seconds a mark must have been unseen to go now, if any may.
-    pub fn note_no_way(&mut self, snapshot: &Snapshot) -> Option<f64> {
-        let sensing = snapshot.params.sensors();
-        let sight = snapshot
-            .params
-            .layer_config()
-            .sources
-            .iter()
-            .map(|source| source.marking_range.max)
-            .fold(0.0, f64::max);
-        if let State::Looking(before) = self.state {
-            // Beyond all that it could see before, the robot has met another obstacle.
-            let got_through = before.is_finite() && self.closest < before - 2.0 * sight;
-            self.fruitless = if got_through { 0 } else { self.fruitless + 1 };
+    /// Records that a search found no path. Returns an age in seconds: the marks that no sensor has
+    /// seen for that long should be forgotten. It is `None` if `obstacle_lifetime` is 0.
+    pub fn handle_no_path(&mut self, snapshot: &Snapshot) -> Option<f64> {
+        if let State::Checking {
+            shortest_path_before_m,
+        } = self.state
+        {
+            // If the robot has come much nearer to the goal than its sensors could see last time,
+            // it has passed the old obstacle, and this is a different one.
+            let has_passed = shortest_path_before_m.is_finite()
+                && self.shortest_path_m < shortest_path_before_m - 2.0 * sensor_range_m(snapshot);
+            if has_passed {
+                self.failed_attempts = 0;
+            } else {
+                self.failed_attempts += 1;
+            }
         }
-        self.state = State::Stuck(snapshot.marks_forgotten_at);
-        (sensing.obstacle_lifetime > 0.0)
-            .then(|| sensing.obstacle_lifetime * 2f64.powi(self.fruitless))
+        self.state = State::Stuck {
+            marks_forgotten_at: snapshot.marks_forgotten_at,
+        };
+        let lifetime_s = snapshot.params.sensors().obstacle_lifetime;
+        if lifetime_s > 0.0 {
+            Some(lifetime_s * 2f64.powi(self.failed_attempts))
+        } else {
+            None
+        }
     }
+}
+
+/// The greatest distance at which any sensor marks obstacles.
+fn sensor_range_m(snapshot: &Snapshot) -> f64 {
+    let sources = &snapshot.params.layer_config().sources;
+    let ranges = sources.iter().map(|source| source.marking_range.max);
+    ranges.fold(0.0, f64::max)
 }

@@ -45,10 +45,11 @@ async fn run(process: Process) -> Result<(), Fatal> {
 
     // Steering on each new pose keeps pace with a simulation that runs faster than real time.
     let (steering, mut follower) = (&settings.params.planner().steering, Follower::default());
-    let min_radius = if steering.motion_model == MotionModel::Ackermann {
-        steering.minimum_turning_radius
-    } else {
-        0.0
+    // `None` is for a round robot, which follows only the positions of a path.
+    let min_turning_radius = match steering.motion_model {
+        MotionModel::Round => None,
+        MotionModel::Differential | MotionModel::Omni => Some(0.0),
+        MotionModel::Ackermann => Some(steering.minimum_turning_radius),
     };
     let steer = async {
         loop {
@@ -58,7 +59,7 @@ async fn run(process: Process) -> Result<(), Fatal> {
                 follower.follow(path.borrow_and_update().clone());
             }
             let command = frames.robot().and_then(|robot| {
-                if steering.has_shape() {
+                if let Some(min_radius) = min_turning_radius {
                     Some(follower.command(robot, min_radius))
                 } else {
                     pursue(robot, &path.borrow())

@@ -1,0 +1,113 @@
+//! Remembers why the last search for a goal failed, so that slow work is not repeated.
+//!
+//! A goal that fails is tried again several times a second. Two things are slow then: a search that
+//! has to visit everything it can reach, and the search for the blocker.
+
+use std::time::Duration;
+
+use super::replanner::ReplanContext;
+use crate::engine::snapshot::Revision;
+use crate::engine::time::Moment;
+use crate::planner::{Explanation, FailedSearch, Failure, Plan, PlanError, Problem, Workspace};
+
+/// How long the blocker of a blocked start or goal is reused before it is looked for again.
+const EXPLANATION_LIFETIME: Duration = Duration::from_secs(2);
+
+#[derive(Default)]
+pub(super) struct FailureCache {
+    /// The last search, if it found that no path exists.
+    no_path: Option<NoPath>,
+    last_explained: Option<ExplainedFailure>,
+}
+
+struct NoPath {
+    search: FailedSearch,
+    explanation: Explanation,
+    costs_revision: Revision,
+    at: Moment,
+    /// For this long after `at`, a robot that may wait gets no new search.
+    cooldown: Duration,
+}
+
+struct ExplainedFailure {
+    /// The error as it reads without a blocker. It tells whether a later failure is the same.
+    plain_error: PlanError,
+    explanation: Explanation,
+    at: Moment,
+}
+
+impl FailureCache {
+    /// Searches for a path, unless the last search found none and none can have opened since.
+    pub fn search(
+        &mut self,
+        workspace: &mut Workspace,
+        problem: &Problem,
+        context: &ReplanContext,
+    ) -> Result<Plan, Explanation> {
+        if let Some(no_path) = &mut self.no_path
+            && no_path.still_holds(problem, context)
+        {
+            return Err(no_path.explanation.clone());
+        }
+        self.no_path = None;
+        let explanation = match workspace.plan(problem) {
+            Ok(plan) => return Ok(plan),
+            Err(failure) => self.explain(&failure, problem, context),
+        };
+        // An urgent failure is not cached, because the next search still has to find its blocker.
+        if matches!(explanation.error, PlanError::NoValidPath(_)) && !context.is_urgent {
+            let expansions = workspace.expansions();
+            self.no_path = Some(NoPath {
+                search: FailedSearch::new(problem),
+                explanation: explanation.clone(),
+                costs_revision: context.snapshot.costs_revision,
+                at: context.now.moment(),
+                cooldown: problem.backend().cooldown_after_failure(expansions),
+            });
+        }
+        Err(explanation)
+    }
+
+    /// Puts a failure into words. It looks for the blocker unless the failure is urgent, or the same
+    /// failure was explained a moment ago.
+    pub fn explain(
+        &mut self,
+        failure: &Failure,
+        problem: &Problem,
+        context: &ReplanContext,
+    ) -> Explanation {
+        let plain = failure.explain_quickly(problem);
+        if context.is_urgent {
+            return plain;
+        }
+        // A `NoValidPath` only gets here after a change that may have opened a path. The blocker may
+        // be another one by then, although the plain error reads the same.
+        if let Some(last) = &self.last_explained
+            && last.plain_error == plain.error
+            && !matches!(plain.error, PlanError::NoValidPath(_))
+            && context.now.since(last.at) < EXPLANATION_LIFETIME
+        {
+            return last.explanation.clone();
+        }
+        let explanation = failure.explain(problem);
+        self.last_explained = Some(ExplainedFailure {
+            plain_error: plain.error,
+            explanation: explanation.clone(),
+            at: context.now.moment(),
+        });
+        explanation
+    }
+}
+
+impl NoPath {
+    /// Whether a new search would fail too, or has to wait for the cooldown.
+    fn still_holds(&mut self, problem: &Problem, context: &ReplanContext) -> bool {
+        if context.may_wait && context.now.since(self.at) < self.cooldown {
+            return true;
+        }
+        let costs_have_changed = context.snapshot.costs_revision != self.costs_revision;
+        let settings = context.snapshot.params.navigation();
+        let backend = problem.backend();
+        backend.would_fail_again(problem, &mut self.search, costs_have_changed, settings)
+    }
+}

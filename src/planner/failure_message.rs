@@ -1,0 +1,218 @@
+//! Puts the cause of a failure into words. Each message gives the place and says what to try.
+
+use super::blocker::Blocker;
+use super::error::PlanError;
+use super::failure::Cause;
+use super::problem::Problem;
+use crate::block_astar::StopReason;
+use crate::costmap::{LETHAL, UNKNOWN};
+use crate::grid::{GridPoint, Point};
+
+/// The error for a cause. It names the blocker too, if one is given.
+pub(super) fn describe(problem: &Problem, cause: &Cause, blocker: Option<&Blocker>) -> PlanError {
+    let writer = MessageWriter {
+        problem,
+        start: problem.request.start.position(),
+        goal: problem.request.goal,
+        blocker_clause: blocker
+            .map(|blocker| format!("; {}", blocker.description))
+            .unwrap_or_default(),
+    };
+    match *cause {
+        Cause::BadSettings(ref text) => PlanError::BadSettings(text.clone()),
+        Cause::StartOutsideMap => writer.start_outside_map(),
+        Cause::GoalOutsideMap => writer.goal_outside_map(),
+        Cause::StartHasNoHeading => writer.start_has_no_heading(),
+        Cause::StartBlocked => writer.start_blocked(),
+        Cause::StartInMiddleOfObstacle => writer.start_in_middle_of_obstacle(),
+        Cause::FootprintOverlapsAtStart => writer.footprint_overlaps_at_start(),
+        Cause::GoalBlocked => writer.goal_blocked(),
+        Cause::FootprintOverlapsAtGoal => writer.footprint_overlaps_at_goal(),
+        Cause::StartEnclosed => writer.no_path("nothing that the start can reach is near the goal"),
+        Cause::GoalEnclosed => writer.no_path("the goal is in an area that is closed off"),
+        Cause::TooTight { from_start, at } => writer.too_tight(from_start, at),
+        Cause::ExpansionLimit => writer.expansion_limit(),
+        Cause::Stopped(StopReason::Timeout) => writer.timeout(),
+        Cause::Stopped(StopReason::Cancelled) => PlanError::Cancelled,
+    }
+}
+
+/// Has one method for each message, and below them the phrases that several messages share.
+struct MessageWriter<'a> {
+    problem: &'a Problem<'a>,
+    start: Point,
+    goal: Point,
+    /// A semicolon and the description of the blocker. It is empty if no blocker is known.
+    blocker_clause: String,
+}
+
+impl MessageWriter<'_> {
+    fn start_outside_map(&self) -> PlanError {
+        PlanError::StartOutsideMap(format!(
+            "the start {}; check the robot's localisation",
+            self.is_outside_the_map(self.start)
+        ))
+    }
+
+    fn goal_outside_map(&self) -> PlanError {
+        PlanError::GoalOutsideMap(format!(
+            "the goal {}; choose a goal on the map",
+            self.is_outside_the_map(self.goal)
+        ))
+    }
+
+    fn start_has_no_heading(&self) -> PlanError {
+        PlanError::StartOutsideMap(format!(
+            "the start {} has the heading {}; check the robot's localisation",
+            self.start, self.problem.request.start.yaw
+        ))
+    }
+
+    fn start_blocked(&self) -> PlanError {
+        PlanError::StartOccupied(format!(
+            "the start {} is {}, with no way out within max_escape_distance ({} m){}; check the \
+             robot's localisation, move the robot or raise that distance",
+            self.start,
+            self.why_cell_is_blocked(self.start),
+            self.problem.config.search.max_escape_distance,
+            self.blocker_clause,
+        ))
+    }
+
+    fn start_in_middle_of_obstacle(&self) -> PlanError {
+        PlanError::StartOccupied(format!(
+            "the start {} is in the middle of an obstacle, with no nearer side to leave by{}; \
+             check the robot's localisation",
+            self.start, self.blocker_clause,
+        ))
+    }
+
+    fn footprint_overlaps_at_start(&self) -> PlanError {
+        PlanError::StartOccupied(format!(
+            "at the start {} the robot's outline overlaps {}, with no way out within \
+             max_escape_distance ({} m) that goes no deeper{}; check the robot's localisation, or \
+             move the robot{}",
+            self.start,
+            self.what_blocks_a_footprint(),
+            self.problem.config.search.max_escape_distance,
+            self.blocker_clause,
+            self.reversing_clause(),
+        ))
+    }
+
+    fn goal_blocked(&self) -> PlanError {
+        PlanError::GoalOccupied(format!(
+            "the goal {} is {}, with no free cell within tolerance ({} m){}; move the goal or \
+             raise tolerance",
+            self.goal,
+            self.why_cell_is_blocked(self.goal),
+            self.problem.config.search.tolerance,
+            self.blocker_clause,
+        ))
+    }
+
+    fn footprint_overlaps_at_goal(&self) -> PlanError {
+        PlanError::GoalOccupied(format!(
+            "at the goal {} the robot's outline overlaps {}, and it fits nowhere within tolerance \
+             ({} m){}; move or turn the goal, or raise tolerance",
+            self.goal,
+            self.what_blocks_a_footprint(),
+            self.problem.config.search.tolerance,
+            self.blocker_clause,
+        ))
+    }
+
+    fn no_path(&self, reason: &str) -> PlanError {
+        let advice = if self.blocker_clause.is_empty() {
+            &self.what_to_look_for()
+        } else {
+            &self.blocker_clause
+        };
+        PlanError::NoValidPath(format!(
+            "there is no path from {} to {}: {reason}{advice}",
+            self.start, self.goal
+        ))
+    }
+
+    fn too_tight(&self, from_start: bool, at: GridPoint) -> PlanError {
+        let reason = if from_start {
+            "the robot's outline cannot be steered past"
+        } else {
+            "the robot's outline cannot be steered to the goal's pose by way of"
+        };
+        PlanError::NoValidPath(format!(
+            "there is no path from {} to {}: {reason} {}, where it is too tight{}; make room \
+             there, or give the goal another heading{}",
+            self.start,
+            self.goal,
+            self.problem.costmap.geometry().world_point(at),
+            self.blocker_clause,
+            self.reversing_clause(),
+        ))
+    }
+
+    fn expansion_limit(&self) -> PlanError {
+        PlanError::Timeout(format!(
+            "the search for {} has used up its memory; give a waypoint on the way",
+            self.goal
+        ))
+    }
+
+    fn timeout(&self) -> PlanError {
+        PlanError::Timeout(format!(
+            "the search for {} did not finish within max_planning_time ({} s); raise it, or use a \
+             coarser map",
+            self.goal, self.problem.config.search.max_planning_time,
+        ))
+    }
+
+    /// General advice, for when the blocker is not known.
+    fn what_to_look_for(&self) -> String {
+        let unknown_space = if self.problem.config.travel.allow_unknown {
+            ""
+        } else {
+            "unknown space (allow_unknown is false), "
+        };
+        let robot = self.problem.backend().clearance_model(self.problem);
+        format!(
+            "; look in the costmap for a closed door, a keepout zone, old scan marks, \
+             {unknown_space}or a gap narrower than the robot ({:.2} m)",
+            2.0 * robot.inscribed_radius_m()
+        )
+    }
+
+    fn what_blocks_a_footprint(&self) -> &'static str {
+        if self.problem.config.travel.allow_unknown {
+            "an obstacle, a keepout zone or the map's edge"
+        } else {
+            "an obstacle, a keepout zone, the map's edge or unknown space (allow_unknown is false)"
+        }
+    }
+
+    fn reversing_clause(&self) -> &'static str {
+        if self.problem.config.steering.can_move_backwards() {
+            ""
+        } else {
+            "; it may not reverse (allow_reverse is false)"
+        }
+    }
+
+    fn is_outside_the_map(&self, point: Point) -> String {
+        let geometry = self.problem.costmap.geometry();
+        let origin = geometry.origin().position();
+        let far_corner = geometry.far_corner();
+        format!("{point} is outside the map, whose opposite corners are {origin} and {far_corner}")
+    }
+
+    fn why_cell_is_blocked(&self, point: Point) -> String {
+        let costmap = self.problem.costmap;
+        match costmap.cost_at(point) {
+            Some(LETHAL) => "inside an obstacle or a keepout zone".into(),
+            Some(UNKNOWN) => "in unknown space while allow_unknown is false".into(),
+            _ => format!(
+                "within the robot's radius ({:.2} m) of an obstacle",
+                costmap.robot_radius()
+            ),
+        }
+    }
+}

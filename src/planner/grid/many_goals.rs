@@ -1,0 +1,140 @@
+//! Searches that serve many goals at once: the cheapest of several goals, and a row of a matrix.
+
+use std::time::Duration;
+
+use super::poses::{CellPath, Polyline};
+use super::{escapes_from_start, exit_of, graph, line_costs};
+use crate::block_astar::{Dijkstra, GoalArea, SearchError};
+use crate::costmap::cost::Graph;
+use crate::grid::Cell;
+use crate::params::SearchSettings;
+use crate::planner::failure::{Cause, Failure};
+use crate::planner::matrix::{MatrixProblem, MatrixRow, RowSolver, Trip};
+use crate::planner::multi_goal::{Choice, NumberedGoal};
+use crate::planner::problem::Problem;
+use crate::planner::request::Goal;
+use crate::planner::workspace::Workspace;
+
+/// The cells at which a path to a goal may end, in order of preference. There is more than one only
+/// if the goal's tolerance reaches across a wall, and there is none if the goal is blocked.
+fn end_cells(graph: &Graph, goal: Goal, settings: &SearchSettings) -> Vec<Cell> {
+    GoalArea::new(graph.costmap.geometry(), goal.point, settings)
+        .map(|area| area.ends(graph))
+        .unwrap_or_default()
+}
+
+/// Finds the cheapest of the goals that have one end cell, in a single search. Only the goals with
+/// several end cells are left in `goals`, unless the start has no escape or several. Then all are.
+pub(super) fn plan_to_cheapest(
+    workspace: &mut Workspace,
+    problem: &Problem,
+    goals: &mut Vec<NumberedGoal>,
+) -> Result<Option<Choice>, Failure> {
+    let escapes = escapes_from_start(problem).unwrap_or_default();
+    let Ok([escape]) = <[_; 1]>::try_from(escapes) else {
+        return Ok(None);
+    };
+    let graph = graph(problem.costmap, problem.config);
+    let settings = &problem.config.search;
+
+    let mut searched_goals = Vec::new();
+    let mut targets = Vec::new();
+    goals.retain(|&numbered| {
+        let ends = end_cells(&graph, numbered.goal, settings);
+        if let [end] = ends[..] {
+            searched_goals.push(numbered);
+            targets.push(end);
+        }
+        ends.len() > 1
+    });
+
+    let result = workspace.time_search(problem, |workspace| {
+        let ends = (exit_of(&escape), &targets[..]);
+        let block_astar = &mut workspace.block_astar;
+        block_astar.cheapest_path(&graph, ends, settings.heuristic, problem.limits())
+    });
+    let cells = match result {
+        Ok(cells) => cells,
+        Err(SearchError::Stopped(reason)) => {
+            return Err(Failure::new(problem, Cause::Stopped(reason)));
+        }
+        Err(_) => return Ok(None),
+    };
+    let Some(reached) = targets.iter().position(|end| cells.last() == Some(end)) else {
+        return Ok(None);
+    };
+    let NumberedGoal { index, goal } = searched_goals[reached];
+    let problem = problem.between(problem.request.start, goal);
+    let polyline = Polyline::with_exact_ends(&problem, &CellPath { escape, cells });
+    let points = polyline.smooth(&problem);
+    Ok(Some((index, polyline.orient(&problem, &points))))
+}
+
+pub(super) fn matrix_row_solver(problem: MatrixProblem<'_>) -> RowSolver<'_> {
+    let graph = graph(problem.costmap, problem.config);
+    let ends_by_station: Vec<Vec<Cell>> = problem
+        .stations
+        .iter()
+        .map(|&station| end_cells(&graph, station, &problem.config.search))
+        .collect();
+    let mut search = RowSearch {
+        problem,
+        graph,
+        all_ends: ends_by_station.concat(),
+        ends_by_station,
+        dijkstra: Dijkstra::default(),
+    };
+    Box::new(move |from| MatrixRow {
+        trips: search.trips_from(from),
+        timeouts: 0,
+    })
+}
+
+/// Computes a row of the matrix with Dijkstra's algorithm.
+struct RowSearch<'a> {
+    problem: MatrixProblem<'a>,
+    graph: Graph<'a>,
+    ends_by_station: Vec<Vec<Cell>>,
+    all_ends: Vec<Cell>,
+    dijkstra: Dijkstra,
+}
+
+impl RowSearch<'_> {
+    /// It makes one search for each escape from the station, so usually just one. A trip uses the
+    /// first escape that leads to its goal, as a single plan would.
+    fn trips_from(&mut self, from: Goal) -> Vec<Trip> {
+        // The clock stands still, because `max_planning_time` is meant for a single path.
+        let problem = self.problem.trip(from, from, &Duration::default);
+        let resolution = problem.costmap.geometry().resolution();
+        let mut trips = vec![Trip::NO_PATH; self.ends_by_station.len()];
+        for escape in escapes_from_start(&problem).unwrap_or_default() {
+            let searched = self.dijkstra.reach(
+                &self.graph,
+                exit_of(&escape),
+                &self.all_ends,
+                problem.limits(),
+            );
+            if searched.is_err() {
+                break;
+            }
+            let escape_cost = line_costs(&problem).steps_cost(&escape);
+            let escape_length: f64 = escape
+                .windows(2)
+                .map(|step| (step[0].squared_distance(step[1]) as f64).sqrt())
+                .sum();
+            for (trip, ends) in trips.iter_mut().zip(&self.ends_by_station) {
+                if trip.cost.is_finite() {
+                    continue;
+                }
+                let measured = ends
+                    .iter()
+                    .find_map(|&end| self.dijkstra.measure(&self.graph, end));
+                if let Some((cost, length)) = measured {
+                    trip.cost = (escape_cost + cost) * resolution;
+                    trip.length = (escape_length + length) * resolution;
+                }
+            }
+        }
+        trips
+    }
+}

@@ -1,0 +1,101 @@
+//! Turns the result of Hybrid A* into a plan in the map's frame, with the exact start and goal.
+
+use super::PosePath;
+use crate::costmap::UNKNOWN;
+use crate::grid::{Point, Pose, normalize_angle};
+use crate::hybrid_astar::Vehicle;
+use crate::planner::plan::Plan;
+use crate::planner::problem::Problem;
+
+/// A difference of less than this many cells or radians is a rounding error.
+pub(super) const ROUNDING_ERROR: f64 = 1e-6;
+
+pub(super) fn to_plan(problem: &Problem, vehicle: &Vehicle, path: PosePath) -> Plan {
+    let geometry = problem.costmap.geometry();
+    let grid_cost = vehicle.cost(&path.poses) * geometry.resolution();
+    let escape_len = path.escape.len();
+    let mut grid_poses = path.escape;
+    grid_poses.extend(path.poses);
+
+    let mut poses: Vec<Pose> = grid_poses
+        .iter()
+        .map(|pose| pose.in_world(geometry))
+        .collect();
+    snap_end_to_goal(problem, &mut poses);
+    // Several poses are at the start if the path begins with a turn on the spot.
+    let count_at_start = grid_poses
+        .iter()
+        .take_while(|pose| pose.at == grid_poses[0].at)
+        .count();
+    let start = problem.request.start;
+    move_all_to(&mut poses[..count_at_start], start.position());
+    if poses.len() > 1 {
+        poses[0].yaw = start.yaw;
+    }
+    Plan {
+        grid_cost,
+        escape_len,
+        ..plan_from_poses(problem, poses)
+    }
+}
+
+/// Where the end of a path differs from the goal only by a rounding error, gives it the goal's
+/// exact position and yaw.
+pub(super) fn snap_end_to_goal(problem: &Problem, poses: &mut [Pose]) {
+    let Some(last) = poses.last_mut() else {
+        return;
+    };
+    if let Some(goal_yaw) = problem.request.heading
+        && normalize_angle(goal_yaw - last.yaw).abs() < ROUNDING_ERROR
+    {
+        last.yaw = goal_yaw;
+    }
+    let end = last.position();
+    let goal = problem.request.goal;
+    if end.distance(goal) < ROUNDING_ERROR * problem.costmap.geometry().resolution() {
+        // Several poses are at the end if the path finishes with a turn on the spot.
+        let count_at_end = poses
+            .iter()
+            .rev()
+            .take_while(|pose| pose.position() == end)
+            .count();
+        let first_at_end = poses.len() - count_at_end;
+        move_all_to(&mut poses[first_at_end..], goal);
+    }
+}
+
+/// Sets the position of each pose, and keeps its yaw.
+pub(super) fn move_all_to(poses: &mut [Pose], position: Point) {
+    for pose in poses {
+        pose.x = position.x;
+        pose.y = position.y;
+    }
+}
+
+/// A plan with these poses, and its lengths measured. The caller fills in `grid_cost` and
+/// `escape_len`.
+pub(super) fn plan_from_poses(problem: &Problem, poses: Vec<Pose>) -> Plan {
+    let mut length = 0.0;
+    let mut unknown_length = 0.0;
+    for step in poses.windows(2) {
+        let (from, to) = (step[0], step[1]);
+        let step_length = from.position().distance(to.position());
+        let middle = Point::new(from.x.midpoint(to.x), from.y.midpoint(to.y));
+        length += step_length;
+        if problem.costmap.cost_at(middle) == Some(UNKNOWN) {
+            unknown_length += step_length;
+        }
+    }
+    let offset = poses[poses.len() - 1]
+        .position()
+        .distance(problem.request.goal);
+    let is_short_of_goal = offset > ROUNDING_ERROR * problem.costmap.geometry().resolution();
+    Plan {
+        poses,
+        grid_cost: 0.0,
+        length,
+        goal_offset: if is_short_of_goal { offset } else { 0.0 },
+        escape_len: 0,
+        unknown_length,
+    }
+}

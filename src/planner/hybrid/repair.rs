@@ -1,0 +1,211 @@
+//! Reuses the kept path of a robot with a footprint, and repairs it if it is blocked.
+//!
+//! The reused path starts at the pose that the robot has reached, and not at the robot itself. A
+//! car would have to drive a loop to correct a small sideways error, so that is left to the
+//! controller.
+
+use super::goal_poses::allowed_headings;
+use super::poses::{ROUNDING_ERROR, move_all_to, plan_from_poses, snap_end_to_goal};
+use super::vehicle;
+use crate::grid::{Pose, normalize_angle};
+use crate::hybrid_astar::{self, GridPose, PathProgress};
+use crate::params::{HeadingMode, NavigationSettings};
+use crate::planner::plan::Plan;
+use crate::planner::problem::Problem;
+use crate::planner::replanning::{KeptPath, MAX_REPAIR_EXTRA_LENGTH_M, ReuseError};
+use crate::planner::workspace::Workspace;
+
+/// A detour leaves the path this many poses before the blocked stretch, and rejoins it this many
+/// poses after.
+const REPAIR_MARGIN_POSES: usize = 30;
+/// This many poses at the end of the path may be replaced to reach a goal that has moved.
+const MAX_REPLACED_END_POSES: usize = 40;
+
+/// The rest of the kept path, with a short detour around anything that now blocks it. The poses
+/// that the robot has passed are removed from `kept`.
+pub(super) fn reuse(
+    kept: &mut KeptPath,
+    workspace: &mut Workspace,
+    problem: &Problem,
+    settings: &NavigationSettings,
+) -> Result<Plan, ReuseError> {
+    let goal_offset = kept.plan.goal_offset;
+    let max_keepout_cells = kept.plan.max_keepout_cells();
+    let path = &mut kept.plan.poses;
+    drop_passed_poses(path, problem, settings)?;
+    if !fit_end_to_goal(path, goal_offset, problem, settings) {
+        return Err(ReuseError::TooFarFromPath);
+    }
+
+    let check = |path: &[Pose]| {
+        hybrid_astar::check_path(problem.costmap, problem.config, path, max_keepout_cells)
+    };
+    let mut validity = check(path);
+    if let (Some(&first), Some(&last)) = (validity.blocked.first(), validity.blocked.last()) {
+        let blocked = ReuseError::Blocked {
+            remaining_length_m: length(path),
+        };
+        if !repair(path, first, last, workspace, problem) {
+            return Err(blocked);
+        }
+        validity = check(path);
+        if !validity.blocked.is_empty() {
+            return Err(blocked);
+        }
+    }
+    Ok(Plan {
+        grid_cost: cost(problem, &path[validity.escape_len..]),
+        escape_len: validity.escape_len,
+        goal_offset,
+        ..plan_from_poses(problem, path.clone())
+    })
+}
+
+/// Fails if the robot can no longer follow the path to its end.
+fn drop_passed_poses(
+    path: &mut Vec<Pose>,
+    problem: &Problem,
+    settings: &NavigationSettings,
+) -> Result<(), ReuseError> {
+    let robot = problem.request.start;
+    let mut progress = PathProgress::default();
+    let deviation_m = progress.advance(path, robot);
+    let has_missed_the_end = progress.is_at_end(path, robot)
+        && !is_within_goal_tolerance(robot, path[path.len() - 1], 1.0, problem, settings);
+    if deviation_m > settings.max_path_deviation
+        || has_missed_the_end
+        || !hybrid_astar::can_rejoin(problem.costmap, problem.config, path, robot)
+    {
+        return Err(ReuseError::TooFarFromPath);
+    }
+    // Two poses always stay, because a controller needs them to tell the direction of travel.
+    path.drain(..progress.index.min(path.len().saturating_sub(2)));
+    Ok(())
+}
+
+/// Bends the end of the path to a goal that has moved a little, if a gentle curve can reach it.
+/// Otherwise the old end stays, as long as it is within half of the goal's tolerances.
+/// Returns false if the path no longer leads to the goal.
+fn fit_end_to_goal(
+    path: &mut Vec<Pose>,
+    goal_offset: f64,
+    problem: &Problem,
+    settings: &NavigationSettings,
+) -> bool {
+    let geometry = problem.costmap.geometry();
+    let end = path[path.len() - 1];
+    let turn_from_end = |yaw: f64| normalize_angle(yaw - end.yaw).abs();
+    let goal_yaw = allowed_headings(problem)
+        .into_iter()
+        .flatten()
+        .min_by(|&a, &b| turn_from_end(a).total_cmp(&turn_from_end(b)))
+        .unwrap_or(end.yaw);
+    let goal = Pose::new(problem.request.goal.x, problem.request.goal.y, goal_yaw);
+
+    // A path that ended short of the goal is not bent, because the goal was blocked or unreachable.
+    if goal_offset > 0.0 {
+        let distance = end.position().distance(goal.position());
+        return distance <= goal_offset + settings.xy_goal_tolerance / 2.0
+            && turn_from_end(goal_yaw) <= settings.yaw_goal_tolerance / 2.0;
+    }
+    if goal.position() == end.position() && turn_from_end(goal_yaw) < ROUNDING_ERROR {
+        return true;
+    }
+
+    let first = path.len().saturating_sub(MAX_REPLACED_END_POSES);
+    let cost_limit_m = cost(problem, &path[first..]) + settings.xy_goal_tolerance;
+    let from = GridPose::of(path[first], geometry);
+    let to = GridPose::of(goal, geometry);
+    let cost_limit_cells = cost_limit_m / geometry.resolution();
+    let curve = hybrid_astar::connect(&vehicle(problem), [&from, &to], [None; 2], cost_limit_cells);
+    let Some(curve) = curve else {
+        return is_within_goal_tolerance(goal, end, 0.5, problem, settings);
+    };
+    let new_end = curve.path.iter().map(|pose| pose.in_world(geometry));
+    replace_stretch(path, first, path.len() - 1, new_end.collect());
+    snap_end_to_goal(problem, path);
+    true
+}
+
+/// Replaces the blocked stretch of a path by a short detour. Returns false if there is none.
+fn repair(
+    path: &mut Vec<Pose>,
+    first_blocked: usize,
+    last_blocked: usize,
+    workspace: &mut Workspace,
+    problem: &Problem,
+) -> bool {
+    let leave = first_blocked.saturating_sub(REPAIR_MARGIN_POSES);
+    let rejoin = (last_blocked + REPAIR_MARGIN_POSES).min(path.len() - 1);
+    let start = if leave == 0 {
+        problem.request.start
+    } else {
+        path[leave]
+    };
+
+    // The detour must end at exactly the pose at which it rejoins the path.
+    let mut config = problem.config.clone();
+    config.search.tolerance = 0.0;
+    config.path.use_final_approach_orientation = false;
+    config.steering.goal_heading_mode = HeadingMode::Default;
+    let detour_problem = Problem {
+        config: &config,
+        ..problem.between(start, path[rejoin].into())
+    };
+
+    let max_length_m = length(&path[leave..=rejoin]) + MAX_REPAIR_EXTRA_LENGTH_M;
+    // This is a generous cost for a detour of that length, even close to obstacles.
+    let cost_limit_m = max_length_m * (1.0 + 2.0 * config.travel.cost_travel_multiplier);
+    match workspace.plan_within(&detour_problem, cost_limit_m) {
+        Ok(detour) if detour.length <= max_length_m => {
+            path[leave] = start;
+            replace_stretch(path, leave, rejoin, detour.poses);
+            true
+        }
+        _ => false,
+    }
+}
+
+/// Replaces the poses from `first` to `last` by `new`, which starts at the pose `first`.
+fn replace_stretch(path: &mut Vec<Pose>, first: usize, last: usize, mut new: Vec<Pose>) {
+    // The new start may be off by a rounding error. That would put a tiny step into a turn on the
+    // spot, so the old position is kept.
+    let new_start = new[0].position();
+    let count_at_start = new
+        .iter()
+        .take_while(|pose| pose.position() == new_start)
+        .count();
+    move_all_to(&mut new[..count_at_start], path[first].position());
+    path.splice(first..=last, new);
+}
+
+/// Whether two poses agree within `fraction` of the goal's tolerances. The headings are compared
+/// only if the goal's heading must be reached.
+fn is_within_goal_tolerance(
+    a: Pose,
+    b: Pose,
+    fraction: f64,
+    problem: &Problem,
+    settings: &NavigationSettings,
+) -> bool {
+    let is_near = a.position().distance(b.position()) <= fraction * settings.xy_goal_tolerance;
+    let is_aligned = normalize_angle(a.yaw - b.yaw).abs() <= fraction * settings.yaw_goal_tolerance;
+    is_near && (is_aligned || allowed_headings(problem).is_none())
+}
+
+/// The length of a path in metres.
+fn length(path: &[Pose]) -> f64 {
+    path.windows(2)
+        .map(|step| step[0].position().distance(step[1].position()))
+        .sum()
+}
+
+/// The cost of a path, as `Plan::grid_cost`.
+fn cost(problem: &Problem, path: &[Pose]) -> f64 {
+    let geometry = problem.costmap.geometry();
+    let grid_poses: Vec<GridPose> = path
+        .iter()
+        .map(|&pose| GridPose::of(pose, geometry))
+        .collect();
+    vehicle(problem).cost(&grid_poses) * geometry.resolution()
+}
