@@ -1,10 +1,12 @@
-//! Between ROS messages and the library's types.
+//! Converts between ROS messages and the library's types.
+//!
+//! A function whose name ends in `_message` builds a ROS message. The others read one.
 
 use std::time::Duration;
 
 use nalgebra::Quaternion;
 use r2r::builtin_interfaces::msg::Time;
-use r2r::geometry_msgs::msg as geometry;
+use r2r::geometry_msgs::msg as geometry_msgs;
 use r2r::map_msgs::msg::OccupancyGridUpdate;
 use r2r::nav_msgs::msg::{MapMetaData, OccupancyGrid, Path};
 use r2r::std_msgs::msg::Header;
@@ -13,86 +15,91 @@ use r2r::tf2_msgs::msg::TFMessage;
 use crate::engine::{StampedPose, TransformStamped};
 use crate::grid::{Geometry, OccupancyMap, Patch, Pose};
 
-/// r2r panics on a NUL in a string.
-pub fn ros_text(text: &str) -> String {
+/// Makes text safe to put in a message. r2r panics if a string contains a NUL character.
+pub fn escape_nul(text: &str) -> String {
     text.replace('\0', "\\0")
 }
 
+/// The time since the clock's epoch. Negative seconds count as 0.
 pub fn time(stamp: &Time) -> Duration {
     Duration::new(stamp.sec.max(0) as u64, stamp.nanosec)
 }
 
-pub fn stamped_pose(
-    header: &Header,
-    geometry::Pose {
-        position: p,
-        orientation: q,
-    }: &geometry::Pose,
-) -> StampedPose {
-    let (position, orientation) = ([p.x, p.y, p.z].into(), Quaternion::new(q.w, q.x, q.y, q.z));
+pub fn stamped_pose(header: &Header, pose: &geometry_msgs::Pose) -> StampedPose {
+    let position = &pose.position;
+    let orientation = &pose.orientation;
     StampedPose {
         frame: header.frame_id.clone(),
         stamp: time(&header.stamp),
-        position,
-        orientation,
+        position: [position.x, position.y, position.z].into(),
+        orientation: Quaternion::new(orientation.w, orientation.x, orientation.y, orientation.z),
     }
 }
 
-pub fn links(message: TFMessage, is_static: bool) -> Vec<TransformStamped> {
-    let link = |link: geometry::TransformStamped| {
-        let geometry::Transform {
-            translation: geometry::Vector3 { x, y, z },
-            rotation,
-        } = link.transform;
-        let pose = geometry::Pose {
-            position: geometry::Point { x, y, z },
-            orientation: rotation,
+/// `is_static` says whether the message came from `/tf_static`.
+pub fn transforms(message: TFMessage, is_static: bool) -> Vec<TransformStamped> {
+    let convert = |stamped: geometry_msgs::TransformStamped| {
+        let geometry_msgs::Vector3 { x, y, z } = stamped.transform.translation;
+        let pose = geometry_msgs::Pose {
+            position: geometry_msgs::Point { x, y, z },
+            orientation: stamped.transform.rotation,
         };
         TransformStamped {
-            child: link.child_frame_id,
-            pose: stamped_pose(&link.header, &pose),
+            child: stamped.child_frame_id,
+            pose: stamped_pose(&stamped.header, &pose),
             is_static,
         }
     };
-    message.transforms.into_iter().map(link).collect()
+    message.transforms.into_iter().map(convert).collect()
 }
 
-pub fn patch(
-    OccupancyGridUpdate {
-        x,
-        y,
-        width,
-        height,
-        data,
-        ..
-    }: OccupancyGridUpdate,
-) -> Patch {
+pub fn patch(update: OccupancyGridUpdate) -> Patch {
     Patch {
-        corner: [x, y],
-        size: [width, height],
-        data,
+        corner: [update.x, update.y],
+        size: [update.width, update.height],
+        data: update.data,
     }
 }
 
-pub fn pose_message(pose: Pose) -> geometry::Pose {
-    let (z, w) = (pose.yaw / 2.0).sin_cos();
-    geometry::Pose {
-        position: geometry::Point {
+/// The poses of a path, projected onto the plane. Their frames are ignored.
+pub fn poses(path: &Path) -> Vec<Pose> {
+    path.poses
+        .iter()
+        .map(|stamped| stamped_pose(&Header::default(), &stamped.pose).seen_from_above())
+        .collect()
+}
+
+/// Builds a map from the fields of an `OccupancyGrid`, without copying its data.
+pub fn occupancy_map(info: &MapMetaData, data: Vec<i8>) -> Result<OccupancyMap, String> {
+    let origin = stamped_pose(&Header::default(), &info.origin)
+        .level()
+        .map_err(|cause| format!("origin: {cause}"))?;
+    let width = info.width as usize;
+    let height = info.height as usize;
+    Geometry::new(width, height, info.resolution, origin)
+        .and_then(|geometry| OccupancyMap::new(geometry, data))
+        .map_err(|error| error.to_string())
+}
+
+pub fn pose_message(pose: Pose) -> geometry_msgs::Pose {
+    let (sin_half_yaw, cos_half_yaw) = (pose.yaw / 2.0).sin_cos();
+    geometry_msgs::Pose {
+        position: geometry_msgs::Point {
             x: pose.x,
             y: pose.y,
             z: 0.0,
         },
-        orientation: geometry::Quaternion {
+        orientation: geometry_msgs::Quaternion {
             x: 0.0,
             y: 0.0,
-            z,
-            w,
+            z: sin_half_yaw,
+            w: cos_half_yaw,
         },
     }
 }
 
 pub fn path_message(header: Header, poses: &[Pose]) -> Path {
-    let stamped = |&pose| geometry::PoseStamped {
+    let stamped = |&pose| geometry_msgs::PoseStamped {
         header: header.clone(),
         pose: pose_message(pose),
     };
@@ -100,13 +107,6 @@ pub fn path_message(header: Header, poses: &[Pose]) -> Path {
         poses: poses.iter().map(stamped).collect(),
         header,
     }
-}
-
-pub fn poses(path: &Path) -> Vec<Pose> {
-    path.poses
-        .iter()
-        .map(|stamped| stamped_pose(&Header::default(), &stamped.pose).seen_from_above())
-        .collect()
 }
 
 pub fn grid_message(header: Header, geometry: &Geometry, data: Vec<i8>) -> OccupancyGrid {
@@ -118,19 +118,4 @@ pub fn grid_message(header: Header, geometry: &Geometry, data: Vec<i8>) -> Occup
         origin: pose_message(geometry.origin()),
     };
     OccupancyGrid { header, info, data }
-}
-
-/// Takes the message's data without a copy.
-pub fn occupancy_map(info: &MapMetaData, data: Vec<i8>) -> Result<OccupancyMap, String> {
-    let origin = stamped_pose(&Header::default(), &info.origin)
-        .level()
-        .map_err(|cause| format!("origin: {cause}"))?;
-    Geometry::new(
-        info.width as usize,
-        info.height as usize,
-        info.resolution,
-        origin,
-    )
-    .and_then(|geometry| OccupancyMap::new(geometry, data))
-    .map_err(|error| error.to_string())
 }

@@ -1,4 +1,7 @@
-//! Publishes the costmap while someone listens, whole or as patches, at a bounded rate.
+//! Publishes the costmap, the map of `map_file` and the RViz markers, from a low-priority thread.
+//!
+//! The costmap is published only while it has subscribers, and at most at `publish_frequency`. A
+//! small change is published as a patch, and a large one as the full costmap.
 
 use std::sync::Arc;
 use std::sync::mpsc::Receiver;
@@ -7,174 +10,229 @@ use std::time::{Duration, Instant};
 use r2r::map_msgs::msg::OccupancyGridUpdate;
 use r2r::nav_msgs::msg::OccupancyGrid;
 use r2r::std_msgs::msg::Header;
+use r2r::visualization_msgs::msg::MarkerArray;
 
+use super::FatalError;
 use super::convert::grid_message;
-use super::driver::Hub;
-use super::executor::{Fatal, Outlet, Wiring, latched};
-use super::markers::markers;
+use super::driver::Driver;
+use super::executor::Executor;
+use super::markers::markers_message;
+use super::process::lower_priority;
+use super::publisher::Publisher;
+use super::qos::latched;
 use crate::costmap::Costmap;
 use crate::engine::Output;
 use crate::grid::Rect;
 
-/// After patches the whole costmap follows within this time, for whoever missed one.
-const REFRESH: Duration = Duration::from_secs(10);
+/// The full costmap is published this long after a patch, in case a subscriber missed the patch.
+const FULL_REFRESH_DELAY: Duration = Duration::from_secs(10);
+/// How often the thread wakes while a change is waiting to be published.
+const BUSY_POLL_PERIOD: Duration = Duration::from_millis(50);
+/// How often the thread wakes at other times. It then only has to notice new subscribers.
+const IDLE_POLL_PERIOD: Duration = Duration::from_millis(500);
 
-/// A topic for the whole costmap, and one for patches.
+/// A pair of topics in one message format: one for the full costmap, and one for patches.
 pub trait CostmapTopics: Send {
-    fn listeners(&self) -> usize;
-    fn patch_listeners(&self) -> usize;
-    fn send_whole(&self, header: Header, costmap: &Costmap);
-    fn send_patch(&self, header: Header, costmap: &Costmap, area: Rect);
+    fn full_subscriber_count(&self) -> usize;
+    fn patch_subscriber_count(&self) -> usize;
+    fn publish_full(&self, header: Header, costmap: &Costmap);
+    fn publish_patch(&self, header: Header, costmap: &Costmap, area: Rect);
 }
 
-/// Starts the thread that publishes the costmap on `topics`, the map of `map_file`, and markers.
+/// Starts the thread. It publishes the costmap on each of `costmap_topics`.
 pub fn start(
-    wiring: &mut Wiring,
-    hub: &Arc<Hub>,
-    topics: Vec<Box<dyn CostmapTopics>>,
-    news: Receiver<Output>,
-) -> Result<(), Fatal> {
-    let (hub, maps) = (
-        hub.clone(),
-        wiring.advertise(&hub.params().node().map_topic, latched(1))?,
-    );
-    let drawings = [
-        wiring.advertise("blocker", latched(1))?,
-        wiring.advertise("zones", latched(1))?,
-    ];
-    let feed = |topics| Feed {
-        topics,
-        unsent: None,
-        served: 0,
-        last_sent: None,
-        patched_since: None,
+    executor: &mut Executor,
+    driver: &Arc<Driver>,
+    costmap_topics: Vec<Box<dyn CostmapTopics>>,
+    outputs: Receiver<Output>,
+) -> Result<(), FatalError> {
+    let publishers = Publishers {
+        driver: driver.clone(),
+        map: executor.advertise(&driver.params().node().map_topic, latched(1))?,
+        blocker: executor.advertise("blocker", latched(1))?,
+        zones: executor.advertise("zones", latched(1))?,
+        costmaps: costmap_topics
+            .into_iter()
+            .map(CostmapPublisher::new)
+            .collect(),
     };
-    let mut feeds: Vec<Feed> = topics.into_iter().map(feed).collect();
-    std::thread::spawn(move || {
-        super::process::give_way();
-        loop {
-            // With nothing to send, waking is only to notice new listeners.
-            let is_behind = feeds
-                .iter()
-                .any(|feed| feed.served > 0 && feed.unsent.is_some());
-            let first = news.recv_timeout(Duration::from_millis(if is_behind { 50 } else { 500 }));
-            for output in first.into_iter().chain(news.try_iter()) {
-                match output {
-                    Output::Map(map) => maps.send(&grid_message(
-                        hub.header(),
-                        map.geometry(),
-                        map.data().to_vec(),
-                    )),
-                    Output::CostmapUpdated(_, Some(area)) => {
-                        feeds.iter_mut().for_each(|feed| feed.note_change(area))
-                    }
-                    Output::Markers(new) => drawings[usize::from(new.is_of_zones)]
-                        .send(&markers(hub.header(), &new.markers)),
-                    _ => {}
-                }
-            }
-            feeds.iter_mut().for_each(|feed| feed.publish_if_due(&hub));
-        }
-    });
+    std::thread::spawn(move || publishers.run(&outputs));
     Ok(())
 }
 
-struct Feed {
-    topics: Box<dyn CostmapTopics>,
-    unsent: Option<Rect>,
-    served: usize,
-    last_sent: Option<Instant>,
-    patched_since: Option<Instant>,
+/// Everything that the thread publishes on.
+struct Publishers {
+    driver: Arc<Driver>,
+    map: Publisher<OccupancyGrid>,
+    blocker: Publisher<MarkerArray>,
+    zones: Publisher<MarkerArray>,
+    costmaps: Vec<CostmapPublisher>,
 }
 
-impl Feed {
-    fn note_change(&mut self, area: Rect) {
-        self.unsent = Some(self.unsent.map_or(area, |unsent| unsent.union(area)));
-    }
-
-    fn publish_if_due(&mut self, hub: &Hub) {
-        let (listeners, rate) = (
-            self.topics.listeners(),
-            hub.params().node().publish_frequency,
-        );
-        self.served = self.served.min(listeners);
-        let too_soon = self
-            .last_sent
-            .is_some_and(|at| at.elapsed().as_secs_f64() * rate < 1.0);
-        let Some(costmap) = &(listeners > 0 && rate > 0.0 && !too_soon)
-            .then(|| hub.costmap())
-            .flatten()
-        else {
-            return;
-        };
-        let needs_whole =
-            listeners > self.served || self.patched_since.is_some_and(|at| at.elapsed() > REFRESH);
-        // The costmap may be newer than the news, and of another size.
-        let bounds = costmap.geometry().bounds();
-        let is_small = |area: Rect| 2 * area.len() < bounds.len() && area.union(bounds) == bounds;
-        match self.unsent.take() {
-            None if !needs_whole => return,
-            Some(area)
-                if !needs_whole && is_small(area) && self.topics.patch_listeners() >= listeners =>
-            {
-                self.topics.send_patch(hub.header(), costmap, area);
-                self.patched_since.get_or_insert_with(Instant::now);
+impl Publishers {
+    fn run(mut self, outputs: &Receiver<Output>) {
+        lower_priority();
+        loop {
+            let timeout = if self.costmaps.iter().any(CostmapPublisher::is_out_of_date) {
+                BUSY_POLL_PERIOD
+            } else {
+                IDLE_POLL_PERIOD
+            };
+            if let Ok(output) = outputs.recv_timeout(timeout) {
+                self.handle_output(output);
             }
-            _ => {
-                self.topics.send_whole(hub.header(), costmap);
-                (self.served, self.patched_since) = (listeners, None);
+            for output in outputs.try_iter() {
+                self.handle_output(output);
+            }
+            for costmap in &mut self.costmaps {
+                costmap.publish_if_due(&self.driver);
             }
         }
-        self.last_sent = Some(Instant::now());
+    }
+
+    fn handle_output(&mut self, output: Output) {
+        match output {
+            Output::Map(map) => {
+                let header = self.driver.header();
+                let message = grid_message(header, map.geometry(), map.data().to_vec());
+                self.map.publish(&message);
+            }
+            Output::CostmapUpdated(_, Some(area)) => {
+                for costmap in &mut self.costmaps {
+                    costmap.mark_dirty(area);
+                }
+            }
+            Output::Markers(set) => {
+                let publisher = if set.is_of_zones {
+                    &self.zones
+                } else {
+                    &self.blocker
+                };
+                publisher.publish(&markers_message(self.driver.header(), &set.markers));
+            }
+            _ => {}
+        }
     }
 }
 
-/// The costmap for RViz, on Nav2's scale from 0 to 100.
-pub struct GridTopics {
-    whole: Outlet<OccupancyGrid>,
-    patches: Outlet<OccupancyGridUpdate>,
+/// Decides when to publish on one pair of topics, and whether a patch is enough.
+struct CostmapPublisher {
+    topics: Box<dyn CostmapTopics>,
+    /// The bounding box of the changes that have not been published yet.
+    dirty_area: Option<Rect>,
+    /// How many of the current subscribers have been sent the full costmap.
+    initialized_subscribers: usize,
+    last_published_at: Option<Instant>,
+    /// When the first patch after the last full costmap was published.
+    first_patch_at: Option<Instant>,
 }
 
-impl GridTopics {
-    pub fn new(wiring: &mut Wiring) -> Result<Self, Fatal> {
+impl CostmapPublisher {
+    fn new(topics: Box<dyn CostmapTopics>) -> Self {
+        Self {
+            topics,
+            dirty_area: None,
+            initialized_subscribers: 0,
+            last_published_at: None,
+            first_patch_at: None,
+        }
+    }
+
+    fn mark_dirty(&mut self, area: Rect) {
+        self.dirty_area = Some(self.dirty_area.map_or(area, |dirty| dirty.union(area)));
+    }
+
+    /// Whether a subscriber has a costmap that lacks a change.
+    fn is_out_of_date(&self) -> bool {
+        self.initialized_subscribers > 0 && self.dirty_area.is_some()
+    }
+
+    /// Whether `publish_frequency` allows a message now. A frequency of 0 never does.
+    fn is_due(&self, frequency_hz: f64) -> bool {
+        let is_too_soon = self
+            .last_published_at
+            .is_some_and(|time| time.elapsed().as_secs_f64() * frequency_hz < 1.0);
+        frequency_hz > 0.0 && !is_too_soon
+    }
+
+    fn publish_if_due(&mut self, driver: &Driver) {
+        let subscribers = self.topics.full_subscriber_count();
+        let frequency_hz = driver.params().node().publish_frequency;
+        self.initialized_subscribers = self.initialized_subscribers.min(subscribers);
+        if subscribers == 0 || !self.is_due(frequency_hz) {
+            return;
+        }
+        let Some(costmap) = driver.costmap() else {
+            return;
+        };
+
+        let has_new_subscriber = subscribers > self.initialized_subscribers;
+        let is_refresh_due = self
+            .first_patch_at
+            .is_some_and(|time| time.elapsed() > FULL_REFRESH_DELAY);
+        let needs_full = has_new_subscriber || is_refresh_due;
+        match self.dirty_area.take() {
+            None if !needs_full => return,
+            Some(area) if !needs_full && self.can_patch(&costmap, area, subscribers) => {
+                self.topics.publish_patch(driver.header(), &costmap, area);
+                self.first_patch_at.get_or_insert_with(Instant::now);
+            }
+            _ => {
+                self.topics.publish_full(driver.header(), &costmap);
+                self.initialized_subscribers = subscribers;
+                self.first_patch_at = None;
+            }
+        }
+        self.last_published_at = Some(Instant::now());
+    }
+
+    /// Whether `area` is less than half of the costmap, and all `subscribers` receive patches.
+    fn can_patch(&self, costmap: &Costmap, area: Rect, subscribers: usize) -> bool {
+        let bounds = costmap.geometry().bounds();
+        let is_small = 2 * area.len() < bounds.len();
+        // The costmap may have been resized since the change was reported.
+        let is_inside = area.union(bounds) == bounds;
+        is_small && is_inside && self.topics.patch_subscriber_count() >= subscribers
+    }
+}
+
+/// The costmap as an `OccupancyGrid` for RViz, on Nav2's scale from 0 to 100.
+pub struct OccupancyGridTopics {
+    full: Publisher<OccupancyGrid>,
+    patches: Publisher<OccupancyGridUpdate>,
+}
+
+impl OccupancyGridTopics {
+    pub fn new(executor: &mut Executor) -> Result<Self, FatalError> {
         Ok(Self {
-            whole: wiring.advertise("global_costmap/costmap", latched(1))?,
-            patches: wiring.advertise("global_costmap/costmap_updates", latched(1))?,
+            full: executor.advertise("global_costmap/costmap", latched(1))?,
+            patches: executor.advertise("global_costmap/costmap_updates", latched(1))?,
         })
     }
 }
 
-impl CostmapTopics for GridTopics {
-    fn listeners(&self) -> usize {
-        self.whole.listeners()
+impl CostmapTopics for OccupancyGridTopics {
+    fn full_subscriber_count(&self) -> usize {
+        self.full.subscriber_count()
     }
 
-    fn patch_listeners(&self) -> usize {
-        self.patches.listeners()
+    fn patch_subscriber_count(&self) -> usize {
+        self.patches.subscriber_count()
     }
 
-    fn send_whole(&self, header: Header, costmap: &Costmap) {
+    fn publish_full(&self, header: Header, costmap: &Costmap) {
         let geometry = costmap.geometry();
-        self.whole.send(&grid_message(
-            header,
-            geometry,
-            costmap.occupancy(geometry.bounds()),
-        ));
+        let data = costmap.occupancy(geometry.bounds());
+        self.full.publish(&grid_message(header, geometry, data));
     }
 
-    fn send_patch(&self, header: Header, costmap: &Costmap, area: Rect) {
-        let (x, y, width, height) = (
-            area.x0 as i32,
-            area.y0 as i32,
-            area.width() as u32,
-            area.height() as u32,
-        );
-        self.patches.send(&OccupancyGridUpdate {
+    fn publish_patch(&self, header: Header, costmap: &Costmap, area: Rect) {
+        self.patches.publish(&OccupancyGridUpdate {
             header,
-            x,
-            y,
-            width,
-            height,
+            x: area.x0 as i32,
+            y: area.y0 as i32,
+            width: area.width() as u32,
+            height: area.height() as u32,
             data: costmap.occupancy(area),
         });
     }

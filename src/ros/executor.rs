@@ -1,243 +1,215 @@
-//! Topics and services as callbacks, and the thread that spins them.
+//! A single-threaded executor. It spins one ROS node, and calls a callback for each message and
+//! each service request.
 //!
-//! r2r queues about ten items for each entity and drops the newest after that. Handlers run on the
-//! spinning thread, straight after each take, so those queues never fill. They must be quick.
+//! r2r queues about ten items for each subscription or service, and drops any newer ones. The
+//! callbacks run on the spinning thread directly after each `spin_once`, so those queues never
+//! fill. For the same reason, a callback must return quickly.
 
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{Receiver, Sender, channel};
-use std::sync::{Arc, Mutex};
 use std::thread::JoinHandle;
 use std::time::Duration;
 
 use futures::{FutureExt, Stream, StreamExt};
 use r2r::{QosProfile, ServiceRequest, WrappedServiceTypeSupport, WrappedTypesupport};
 
-/// Why a program could not start.
-pub type Fatal = Box<dyn std::error::Error>;
+use super::FatalError;
+use super::publisher::Publisher;
+use super::qos::reliable;
 
-/// All of a program's nodes stop spinning together.
-static STOPPING: AtomicBool = AtomicBool::new(false);
-/// After a program's last words, its outlets send nothing.
-static SILENCED: AtomicBool = AtomicBool::new(false);
+/// How long one spin waits if nothing arrives. This only limits the delay of a shutdown. It is
+/// long because every spin costs an idle node some CPU time.
+const SPIN_TIMEOUT: Duration = Duration::from_millis(500);
+/// r2r cannot wait for acknowledgements. So a node stays alive for this long after its last spin,
+/// to let its last messages be delivered.
+const SHUTDOWN_DELAY: Duration = Duration::from_millis(100);
+const SERVICE_QUEUE_DEPTH: usize = 256;
 
-/// A panic ends the process, so no lock is ever seen poisoned.
-pub fn lock<T>(mutex: &Mutex<T>) -> std::sync::MutexGuard<'_, T> {
-    mutex
-        .lock()
-        .unwrap_or_else(std::sync::PoisonError::into_inner)
-}
+/// Tells all the executors of the process to stop spinning.
+static IS_STOPPING: AtomicBool = AtomicBool::new(false);
 
-pub fn reliable(depth: usize) -> QosProfile {
-    QosProfile::default().keep_last(depth)
-}
+/// A function that runs after every spin.
+type SpinHook = Box<dyn FnMut(&mut Executor) + Send>;
 
-pub fn latched(depth: usize) -> QosProfile {
-    reliable(depth).transient_local()
-}
+/// A function that runs once, after the next spin. This is how other threads use the node while
+/// it is spinning.
+pub type SpinTask = Box<dyn FnOnce(&mut Executor) + Send>;
 
-pub struct Wiring {
+/// A node with its subscriptions and services. Set it up first, and then call `spin`.
+pub struct Executor {
     node: r2r::Node,
-    pumps: Vec<Pump>,
-    chores: Vec<Chore>,
-    errands: (Sender<Errand>, Receiver<Errand>),
+    /// The subscriptions to topics, and those to the requests of services.
+    subscriptions: Vec<Subscription>,
+    hooks: Vec<SpinHook>,
+    task_sender: Sender<SpinTask>,
+    task_receiver: Receiver<SpinTask>,
 }
 
-/// Hands what has arrived to its handler. Dropping it ends the subscription.
-pub type Pump = Box<dyn FnMut() + Send>;
-type Chore = Box<dyn FnMut(&mut Wiring) + Send>;
-
-/// Work that needs the node once that is spinning. It runs after the next round.
-pub type Errand = Box<dyn FnOnce(&mut Wiring) + Send>;
-
-impl Wiring {
+impl Executor {
     pub fn new(node: r2r::Node) -> Self {
+        let (task_sender, task_receiver) = channel();
         Self {
             node,
-            pumps: Vec::new(),
-            chores: Vec::new(),
-            errands: channel(),
+            subscriptions: Vec::new(),
+            hooks: Vec::new(),
+            task_sender,
+            task_receiver,
         }
-    }
-
-    pub fn errands(&self) -> Sender<Errand> {
-        self.errands.0.clone()
     }
 
     pub fn node(&self) -> &r2r::Node {
         &self.node
     }
 
-    pub fn clock(&mut self, use_sim_time: bool) -> r2r::Result<Clock> {
-        if use_sim_time {
-            self.node
-                .get_time_source()
-                .enable_sim_time(&mut self.node)?;
-        }
-        Ok(Clock(self.node.get_ros_clock()))
+    /// Returns a sender with which any thread can queue a `SpinTask`.
+    pub fn task_sender(&self) -> Sender<SpinTask> {
+        self.task_sender.clone()
+    }
+
+    pub fn add_spin_hook(&mut self, hook: impl FnMut(&mut Self) + Send + 'static) {
+        self.hooks.push(Box::new(hook));
     }
 
     pub fn advertise<T: WrappedTypesupport + 'static>(
         &mut self,
         topic: &str,
         qos: QosProfile,
-    ) -> Result<Outlet<T>, Fatal> {
-        Ok(Outlet(Mutex::new(
-            self.node
-                .create_publisher(topic, qos)
-                .map_err(|e| refused(topic, &e))?,
-        )))
+    ) -> Result<Publisher<T>, FatalError> {
+        let publisher = self
+            .node
+            .create_publisher(topic, qos)
+            .map_err(|error| name_error(topic, &error))?;
+        Ok(Publisher::new(publisher))
     }
 
+    /// Subscribes to a topic for as long as the executor exists.
     pub fn subscribe<T: WrappedTypesupport + Send + 'static>(
         &mut self,
         topic: &str,
         qos: QosProfile,
-        handler: impl FnMut(T) + Send + 'static,
-    ) -> Result<(), Fatal> {
-        self.pump_for(topic, qos, handler)
-            .map(|pump| self.pumps.push(pump))
-    }
-
-    /// A subscription that the caller keeps, and pumps after each round.
-    pub fn pump_for<T: WrappedTypesupport + Send + 'static>(
-        &mut self,
-        topic: &str,
-        qos: QosProfile,
-        handler: impl FnMut(T) + Send + 'static,
-    ) -> Result<Pump, Fatal> {
-        Ok(pump(
-            self.node
-                .subscribe(topic, qos)
-                .map_err(|e| refused(topic, &e))?,
-            handler,
-        ))
-    }
-
-    pub fn after_each_round(&mut self, chore: impl FnMut(&mut Self) + Send + 'static) {
-        self.chores.push(Box::new(chore));
-    }
-
-    /// A service whose handler may keep the request and `reply` later.
-    pub fn serve_later<S: WrappedServiceTypeSupport + 'static>(
-        &mut self,
-        name: &str,
-        handler: impl FnMut(ServiceRequest<S>) + Send + 'static,
-    ) -> Result<(), Fatal> {
-        let requests = self
-            .node
-            .create_service::<S>(name, reliable(256))
-            .map_err(|e| refused(name, &e))?;
-        self.pumps.push(pump(requests, handler));
+        callback: impl FnMut(T) + Send + 'static,
+    ) -> Result<(), FatalError> {
+        let subscription = self.create_subscription(topic, qos, callback)?;
+        self.subscriptions.push(subscription);
         Ok(())
     }
 
+    /// Creates a subscription that the caller owns, and can end by dropping it. The caller must
+    /// call its `dispatch` from a spin hook.
+    pub fn create_subscription<T: WrappedTypesupport + Send + 'static>(
+        &mut self,
+        topic: &str,
+        qos: QosProfile,
+        callback: impl FnMut(T) + Send + 'static,
+    ) -> Result<Subscription, FatalError> {
+        let messages = self
+            .node
+            .subscribe(topic, qos)
+            .map_err(|error| name_error(topic, &error))?;
+        Ok(Subscription::new(messages, callback))
+    }
+
+    /// Creates a service whose callback returns the response.
     pub fn serve<S: WrappedServiceTypeSupport + 'static>(
         &mut self,
         name: &str,
-        mut handler: impl FnMut(&S::Request) -> S::Response + Send + 'static,
-    ) -> Result<(), Fatal> {
-        self.serve_later::<S>(name, move |request| {
-            let response = handler(&request.message);
-            reply(request, response);
+        mut callback: impl FnMut(&S::Request) -> S::Response + Send + 'static,
+    ) -> Result<(), FatalError> {
+        self.serve_deferred::<S>(name, move |request| {
+            let response = callback(&request.message);
+            respond(request, response);
         })
     }
 
-    /// Spins until the result is dropped.
-    pub fn spin(mut self) -> Spinning {
+    /// Creates a service whose callback may keep the request, and call `respond` later.
+    pub fn serve_deferred<S: WrappedServiceTypeSupport + 'static>(
+        &mut self,
+        name: &str,
+        callback: impl FnMut(ServiceRequest<S>) + Send + 'static,
+    ) -> Result<(), FatalError> {
+        let requests = self
+            .node
+            .create_service::<S>(name, reliable(SERVICE_QUEUE_DEPTH))
+            .map_err(|error| name_error(name, &error))?;
+        self.subscriptions
+            .push(Subscription::new(requests, callback));
+        Ok(())
+    }
+
+    /// Spins the node on a new thread, until the returned guard is dropped.
+    pub fn spin(mut self) -> SpinGuard {
         let runtime = tokio::runtime::Handle::current();
         let thread = std::thread::spawn(move || {
-            let (_may_spawn_tasks, mut chores) =
-                (runtime.enter(), std::mem::take(&mut self.chores));
-            while !STOPPING.load(Ordering::Relaxed) {
-                // The timeout only bounds the wait for shutdown, and each round costs an idle node.
-                self.node.spin_once(Duration::from_millis(500));
-                // A latched map is older than a live one of the same round.
-                chores.iter_mut().for_each(|chore| chore(&mut self));
-                self.pumps.iter_mut().for_each(|pump| pump());
-                while let Ok(errand) = self.errands.1.try_recv() {
-                    errand(&mut self);
-                }
+            // Entering the runtime lets the callbacks use `tokio::spawn`.
+            let _runtime_guard = runtime.enter();
+            let mut hooks = std::mem::take(&mut self.hooks);
+            while !IS_STOPPING.load(Ordering::Relaxed) {
+                self.spin_once(&mut hooks);
             }
-            // r2r cannot wait for acknowledgements, so the last messages get a moment to leave.
-            std::thread::sleep(Duration::from_millis(100));
+            std::thread::sleep(SHUTDOWN_DELAY);
         });
-        Spinning(Some(thread))
+        SpinGuard(Some(thread))
+    }
+
+    fn spin_once(&mut self, hooks: &mut [SpinHook]) {
+        self.node.spin_once(SPIN_TIMEOUT);
+        // The hooks run first because one of them delivers latched maps. If a latched map and a
+        // volatile one arrive in the same spin, the latched one is the older.
+        for hook in hooks {
+            hook(self);
+        }
+        for subscription in &mut self.subscriptions {
+            subscription.dispatch();
+        }
+        while let Ok(task) = self.task_receiver.try_recv() {
+            task(self);
+        }
     }
 }
 
-fn pump<T>(
-    mut items: impl Stream<Item = T> + Unpin + Send + 'static,
-    mut handler: impl FnMut(T) + Send + 'static,
-) -> Pump {
-    Box::new(move || {
-        while let Some(Some(item)) = items.next().now_or_never() {
-            handler(item);
+/// A stream of messages or requests with its callback. Dropping it unsubscribes.
+pub struct Subscription(Box<dyn FnMut() + Send>);
+
+impl Subscription {
+    fn new<T>(
+        mut items: impl Stream<Item = T> + Unpin + Send + 'static,
+        mut callback: impl FnMut(T) + Send + 'static,
+    ) -> Self {
+        Self(Box::new(move || {
+            while let Some(Some(item)) = items.next().now_or_never() {
+                callback(item);
+            }
+        }))
+    }
+
+    /// Calls the callback on every item that has arrived. It does not wait for more.
+    pub fn dispatch(&mut self) {
+        (self.0)();
+    }
+}
+
+/// Dropping this guard stops all the executors of the process, and waits for the thread of the one
+/// that it came from.
+pub struct SpinGuard(Option<JoinHandle<()>>);
+
+impl Drop for SpinGuard {
+    fn drop(&mut self) {
+        IS_STOPPING.store(true, Ordering::Relaxed);
+        if let Some(thread) = self.0.take() {
+            let _ = thread.join();
         }
-    })
+    }
 }
 
-fn refused(name: &str, error: &r2r::Error) -> String {
-    format!("ROS refused the name {name:?}: {error}")
-}
-
-/// A reply fails only when its client has gone, and then there is no one to tell.
-pub fn reply<S: WrappedServiceTypeSupport + 'static>(
+/// Sends the response to a service request. A failure is ignored, because it only happens when the
+/// client no longer exists.
+pub fn respond<S: WrappedServiceTypeSupport + 'static>(
     request: ServiceRequest<S>,
     response: S::Response,
 ) {
     let _ = request.respond(response);
 }
 
-pub struct Spinning(Option<JoinHandle<()>>);
-
-impl Drop for Spinning {
-    fn drop(&mut self) {
-        STOPPING.store(true, Ordering::Relaxed);
-        self.0.take().map(JoinHandle::join);
-    }
-}
-
-/// A publisher that threads can share.
-pub struct Outlet<T: WrappedTypesupport>(Mutex<r2r::Publisher<T>>);
-
-impl<T: WrappedTypesupport + 'static> Outlet<T> {
-    pub fn send(&self, message: &T) {
-        match (!SILENCED.load(Ordering::Relaxed)).then(|| lock(&self.0).publish(message)) {
-            // The node is shutting down.
-            None | Some(Ok(()) | Err(r2r::Error::RCL_RET_PUBLISHER_INVALID)) => {}
-            Some(Err(error)) => eprintln!(
-                "could not publish a {}: {error}",
-                std::any::type_name::<T>()
-            ),
-        }
-    }
-
-    /// A sender for a panic, which may have come with this outlet's lock held.
-    pub fn for_last_words(&self) -> impl Fn(&T) + Send + Sync + use<T> {
-        let spare = Mutex::new(lock(&self.0).clone());
-        move |message| {
-            SILENCED.store(true, Ordering::Relaxed);
-            let _ = lock(&spare).publish(message);
-        }
-    }
-
-    pub fn listeners(&self) -> usize {
-        lock(&self.0)
-            .get_inter_process_subscription_count()
-            .unwrap_or(0)
-    }
-}
-
-/// ROS time, which is sim time under `use_sim_time`.
-#[derive(Clone)]
-pub struct Clock(Arc<Mutex<r2r::Clock>>);
-
-impl Clock {
-    pub fn now(&self) -> Duration {
-        lock(&self.0).get_now().unwrap_or_default()
-    }
-
-    pub fn stamp(&self) -> r2r::builtin_interfaces::msg::Time {
-        r2r::Clock::to_builtin_time(&self.now())
-    }
+fn name_error(name: &str, error: &r2r::Error) -> String {
+    format!("ROS refused the name {name:?}: {error}")
 }

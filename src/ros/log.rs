@@ -1,4 +1,4 @@
-//! The console, `/rosout` and `/diagnostics`.
+//! Writes log messages to the console and to `/rosout`, and publishes `/diagnostics`.
 
 use std::collections::BTreeMap;
 use std::time::{Duration, SystemTime};
@@ -9,83 +9,100 @@ use r2r::diagnostic_msgs::msg::{DiagnosticArray, DiagnosticStatus, KeyValue};
 use r2r::rcl_interfaces::msg::Log as LogMessage;
 use r2r::std_msgs::msg::Header;
 
-use super::convert::ros_text;
-use super::executor::{Fatal, Outlet, Wiring, latched, reliable};
+use super::FatalError;
+use super::convert::escape_nul;
+use super::executor::Executor;
+use super::publisher::Publisher;
+use super::qos::{latched, reliable};
 use crate::config::Level;
 use crate::engine;
 
+// These are the constants of `rcl_interfaces/Log`.
+const ROSOUT_INFO: u8 = 20;
+const ROSOUT_WARN: u8 = 30;
+const ROSOUT_ERROR: u8 = 40;
+
 pub struct Log {
-    logger: String,
-    node: String,
-    /// Since Iron, rcl leaves `/rosout` to the client library, and r2r does not take it up.
-    rosout: Option<Outlet<LogMessage>>,
-    diagnostics: Outlet<DiagnosticArray>,
+    logger_name: String,
+    /// The node's fully qualified name, without the leading slash.
+    node_name: String,
+    /// `None` on Humble, where rcl publishes `/rosout` itself. Since Iron the client library has
+    /// to do that, and r2r does not.
+    rosout: Option<Publisher<LogMessage>>,
+    diagnostics: Publisher<DiagnosticArray>,
 }
 
 impl Log {
-    pub fn new(wiring: &mut Wiring) -> Result<Self, Fatal> {
-        let qos = latched(100).lifespan(Duration::from_secs(10));
+    pub fn new(executor: &mut Executor) -> Result<Self, FatalError> {
+        let full_name = executor.node().fully_qualified_name()?;
+        let rosout = if r2r::ROS_DISTRO == "humble" {
+            None
+        } else {
+            let qos = latched(100).lifespan(Duration::from_secs(10));
+            Some(executor.advertise("/rosout", qos)?)
+        };
         Ok(Self {
-            logger: wiring.node().logger().into(),
-            node: wiring
-                .node()
-                .fully_qualified_name()?
-                .trim_start_matches('/')
-                .into(),
-            rosout: (r2r::ROS_DISTRO != "humble")
-                .then(|| wiring.advertise("/rosout", qos))
-                .transpose()?,
-            diagnostics: wiring.advertise("/diagnostics", reliable(10))?,
+            logger_name: executor.node().logger().into(),
+            node_name: full_name.trim_start_matches('/').into(),
+            rosout,
+            diagnostics: executor.advertise("/diagnostics", reliable(10))?,
         })
     }
 
-    pub fn say(&self, level: Level, text: &str) {
-        let (severity, level) = match level {
-            Level::Info => (LogSeverity::Info, 20),
-            Level::Warning => (LogSeverity::Warn, 30),
-            Level::Error => (LogSeverity::Error, 40),
+    /// Writes a message to the console and to `/rosout`.
+    pub fn write(&self, level: Level, text: &str) {
+        let (severity, rosout_level) = match level {
+            Level::Info => (LogSeverity::Info, ROSOUT_INFO),
+            Level::Warning => (LogSeverity::Warn, ROSOUT_WARN),
+            Level::Error => (LogSeverity::Error, ROSOUT_ERROR),
         };
-        let msg = ros_text(text);
-        r2r::log(&msg, &self.logger, "", 0, severity);
+        let text = escape_nul(text);
+        r2r::log(&text, &self.logger_name, "", 0, severity);
         if let Some(rosout) = &self.rosout {
-            let stamp =
-                r2r::Clock::to_builtin_time(&SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default());
-            rosout.send(&LogMessage {
-                stamp,
-                level,
-                name: self.logger.clone(),
-                msg,
+            let wall_time = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
+            rosout.publish(&LogMessage {
+                stamp: r2r::Clock::to_builtin_time(&wall_time),
+                level: rosout_level,
+                name: self.logger_name.clone(),
+                msg: text,
                 ..LogMessage::default()
             });
         }
     }
 
-    pub fn publish(&self, stamp: Time, reports: &BTreeMap<String, engine::DiagnosticStatus>) {
-        let status = reports.iter().map(|(part, report)| {
-            let values = report
-                .values
-                .iter()
-                .map(|(key, value)| (*key, value.as_str()));
-            DiagnosticStatus {
-                level: report.level as u8,
-                name: format!("{}: {part}", self.node),
-                message: ros_text(&report.message),
-                hardware_id: self.node.clone(),
-                values: ([("status", report.status)].into_iter().chain(values))
-                    .map(|(key, value)| KeyValue {
-                        key: key.into(),
-                        value: value.into(),
-                    })
-                    .collect(),
-            }
-        });
+    /// Publishes one status for each part of the node. The keys of `statuses` name the parts.
+    pub fn publish_diagnostics(
+        &self,
+        stamp: Time,
+        statuses: &BTreeMap<String, engine::DiagnosticStatus>,
+    ) {
         let header = Header {
             stamp,
             frame_id: String::new(),
         };
-        self.diagnostics.send(&DiagnosticArray {
-            header,
-            status: status.collect(),
-        });
+        let status = statuses
+            .iter()
+            .map(|(name, status)| self.status_message(name, status))
+            .collect();
+        self.diagnostics
+            .publish(&DiagnosticArray { header, status });
+    }
+
+    fn status_message(&self, name: &str, status: &engine::DiagnosticStatus) -> DiagnosticStatus {
+        let key_value = |key: &str, value: &str| KeyValue {
+            key: key.into(),
+            value: value.into(),
+        };
+        let mut values = vec![key_value("status", status.status)];
+        for (key, value) in &status.values {
+            values.push(key_value(key, value));
+        }
+        DiagnosticStatus {
+            level: status.level as u8,
+            name: format!("{}: {name}", self.node_name),
+            message: escape_nul(&status.message),
+            hardware_id: self.node_name.clone(),
+            values,
+        }
     }
 }

@@ -1,64 +1,71 @@
-//! `planner_node`: the parts that it is made of.
+//! The `planner_node` program. This file creates the parts of the node and connects them.
 
 use std::process::ExitCode;
+use std::sync::Arc;
 
-use super::costmap_publisher::{self, GridTopics};
-use super::driver::Hub;
-use super::executor::{Fatal, reliable};
+use super::costmap_publisher::{self, CostmapTopics, OccupancyGridTopics};
+use super::driver::Driver;
 use super::log::Log;
-use super::parameters::{self, Setter};
+use super::parameters::{self, NodeRole, ParameterSetter};
 use super::process::{self, Process};
-use super::{sensors, topics};
+use super::qos::reliable;
+use super::{FatalError, sensors, topics};
 use crate::engine::Engine;
 
 /// Runs the planner until SIGINT or SIGTERM.
 pub fn planner_node() -> ExitCode {
     #[cfg(nav2)]
-    super::nav2::keep_the_costmap_nodes_name();
+    super::nav2::restart_if_costmap_node_is_remapped();
     process::run("astar_planner", run)
 }
 
-async fn run(
-    Process {
-        mut wiring,
+async fn run(process: Process) -> Result<(), FatalError> {
+    let Process {
+        mut executor,
         clock,
         settings,
         mut shutdown,
-    }: Process,
-) -> Result<(), Fatal> {
-    // Volatile, so that a restarted controller never drives an old path.
-    let plan = wiring.advertise("plan", reliable(10))?;
-    #[cfg_attr(not(nav2), expect(unused_variables))]
-    let (hub, grids, filters) =
-        Hub::start(settings.with_files(), clock, Log::new(&mut wiring)?, plan);
-    let (last_word, sender) = (hub.plan.for_last_words(), hub.clone());
-    process::on_panic(move || last_word(&sender.path(&[])));
+    } = process;
+    // The topic is not latched, so that a controller that restarts never follows an old path.
+    let path_publisher = executor.advertise("plan", reliable(10))?;
+    let settings = settings.with_files();
+    let log = Log::new(&mut executor)?;
+    let (driver, outputs) = Driver::start(settings, clock, log, path_publisher);
+    stop_robot_on_panic(&driver);
 
-    let setter = Setter::new(&mut wiring, &hub)?;
-    parameters::serve(&mut wiring, &setter, false)?;
+    let setter = ParameterSetter::new(&mut executor, &driver)?;
+    parameters::serve(&mut executor, &setter, NodeRole::Planner)?;
     #[cfg(nav2)]
-    let (bond, raw_costmap, _costmap_node) =
-        super::nav2::serve(&mut wiring, &hub, &setter, filters)?;
+    let nav2 = super::nav2::serve(&mut executor, &driver, &setter, outputs.filters)?;
     #[cfg(not(nav2))]
-    if hub.params().node().managed || !hub.params().layer_config().filters.is_empty() {
+    if driver.params().node().managed || !driver.params().layer_config().filters.is_empty() {
         return Err("managed and filters need a build with nav2_msgs and bond installed".into());
     }
-    sensors::listen(&mut wiring, &hub)?;
-    topics::listen(&mut wiring, &hub)?;
-    let costmaps: Vec<Box<dyn costmap_publisher::CostmapTopics>> = vec![
-        Box::new(GridTopics::new(&mut wiring)?),
+    sensors::subscribe(&mut executor, &driver)?;
+    topics::connect(&mut executor, &driver)?;
+    let costmap_topics: Vec<Box<dyn CostmapTopics>> = vec![
+        Box::new(OccupancyGridTopics::new(&mut executor)?),
         #[cfg(nav2)]
-        raw_costmap,
+        Box::new(nav2.raw_costmap_topics),
     ];
-    costmap_publisher::start(&mut wiring, &hub, costmaps, grids)?;
+    costmap_publisher::start(&mut executor, &driver, costmap_topics, outputs.costmap)?;
 
-    let _spinning = wiring.spin();
+    let _spin_guard = executor.spin();
     tokio::select! {
         () = shutdown.requested() => {}
-        () = hub.keep_time() => {}
+        () = driver.poll_periodically() => {}
     }
-    hub.with(Engine::shut_down);
+    driver.with_engine(Engine::shut_down);
     #[cfg(nav2)]
-    bond.inspect(|bond| bond.hold(false));
+    if let Some(bond) = &nav2.bond {
+        bond.break_bond();
+    }
     Ok(())
+}
+
+/// Makes a panic publish an empty path, which tells the controller to stop.
+fn stop_robot_on_panic(driver: &Arc<Driver>) {
+    let publish = driver.path_publisher.for_panic_hook();
+    let driver = driver.clone();
+    process::on_panic(move || publish(&driver.path_message(&[])));
 }

@@ -1,4 +1,7 @@
-//! What each ROS program needs round it: a node, its parameters, a runtime and a clean exit.
+//! The start-up and shutdown that all the ROS programs share.
+//!
+//! `run` creates the async runtime and the node, reads the parameters, and installs the handlers
+//! for signals and panics.
 
 use std::path::Path;
 use std::process::{self, ExitCode};
@@ -6,89 +9,109 @@ use std::time::Duration;
 
 use tokio::signal::unix::{Signal, SignalKind, signal};
 
-use super::executor::{Clock, Fatal, Wiring};
-use crate::config::Settings;
-use crate::config::SettingsReader;
+use super::FatalError;
+use super::clock::Clock;
+use super::executor::Executor;
+use super::ros_args::ros_options;
+use crate::config::{Settings, SettingsReader};
 
-/// A node that is ready to be wired up.
+/// How long a message that is published after a panic is given to be delivered.
+const PANIC_DELIVERY_TIME: Duration = Duration::from_millis(100);
+
+/// What a program starts with. The node has no topics or services yet.
 pub struct Process {
-    pub wiring: Wiring,
+    pub executor: Executor,
     pub clock: Clock,
     pub settings: Settings,
-    pub shutdown: Shutdown,
+    pub shutdown: ShutdownSignals,
 }
 
-pub struct Shutdown([Signal; 2]);
+pub struct ShutdownSignals {
+    interrupt: Signal,
+    terminate: Signal,
+}
 
-impl Shutdown {
+impl ShutdownSignals {
     /// Waits for SIGINT or SIGTERM.
     pub async fn requested(&mut self) {
-        let [interrupt, terminate] = &mut self.0;
         tokio::select! {
-            _ = interrupt.recv() => {}
-            _ = terminate.recv() => {}
+            _ = self.interrupt.recv() => {}
+            _ = self.terminate.recv() => {}
         }
     }
 }
 
+/// Runs `program` on a new node, and prints its error if it fails. The node is named
+/// `default_name` unless the command line renames it.
 pub fn run(
     default_name: &str,
-    program: impl AsyncFnOnce(Process) -> Result<(), Fatal>,
+    program: impl AsyncFnOnce(Process) -> Result<(), FatalError>,
 ) -> ExitCode {
-    let run = || {
-        let mut builder = tokio::runtime::Builder::new_current_thread();
-        let runtime = builder
-            .enable_all()
-            .max_blocking_threads(8)
-            .on_thread_start(give_way)
-            .build()?;
-        let outcome = runtime.block_on(async { program(start(default_name)?).await });
-        runtime.shutdown_background();
-        outcome
-    };
-    run()
-        .inspect_err(|error| eprintln!("{default_name}: {error}"))
-        .map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
+    match run_in_runtime(default_name, program) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("{default_name}: {error}");
+            ExitCode::FAILURE
+        }
+    }
 }
 
-/// Lowers this thread's priority, so that on a busy machine replies and heartbeats go first.
-pub fn give_way() {
+fn run_in_runtime(
+    default_name: &str,
+    program: impl AsyncFnOnce(Process) -> Result<(), FatalError>,
+) -> Result<(), FatalError> {
+    let runtime = tokio::runtime::Builder::new_current_thread()
+        .enable_all()
+        .max_blocking_threads(8)
+        .on_thread_start(lower_priority)
+        .build()?;
+    let result = runtime.block_on(async { program(start(default_name)?).await });
+    runtime.shutdown_background();
+    result
+}
+
+/// Lowers the priority of the calling thread. On a busy machine, the threads that send service
+/// responses and heartbeats then run first.
+pub fn lower_priority() {
     let _ = rustix::process::nice(5);
 }
 
-fn start(default_name: &str) -> Result<Process, Fatal> {
-    let shutdown = Shutdown([
-        signal(SignalKind::interrupt())?,
-        signal(SignalKind::terminate())?,
-    ]);
-    let mut wiring = Wiring::new(r2r::Node::create(create_context()?, default_name, "")?);
-    let settings = read_settings(wiring.node())?.finish();
-    let clock = wiring.clock(settings.params.node().use_sim_time)?;
+fn start(default_name: &str) -> Result<Process, FatalError> {
+    let shutdown = ShutdownSignals {
+        interrupt: signal(SignalKind::interrupt())?,
+        terminate: signal(SignalKind::terminate())?,
+    };
+    let mut node = r2r::Node::create(create_context()?, default_name, "")?;
+    let settings = read_settings(&node)?;
+    let clock = Clock::new(&mut node, settings.params.node().use_sim_time)?;
     Ok(Process {
-        wiring,
+        executor: Executor::new(node),
         clock,
         settings,
         shutdown,
     })
 }
 
-/// Has a panic on any thread call `last_words` before it ends the process.
-pub fn on_panic(last_words: impl Fn() + Send + Sync + 'static) {
+/// Makes a panic on any thread call `publish_last_message` before the process aborts.
+pub fn on_panic(publish_last_message: impl Fn() + Send + Sync + 'static) {
     let report_and_abort = std::panic::take_hook();
     std::panic::set_hook(Box::new(move |panic| {
-        // The second time is for a message that was already on its way out, and each needs a moment to leave.
+        // The message is published twice. Another thread may already be publishing, and its
+        // message could then arrive after the first copy.
         for _ in 0..2 {
-            last_words();
-            std::thread::sleep(Duration::from_millis(100));
+            publish_last_message();
+            std::thread::sleep(PANIC_DELIVERY_TIME);
         }
         report_and_abort(panic);
     }));
 }
 
-/// r2r panics on bad `--ros-args`. After that, a panic on any thread must end the process, so that
-/// a launch file can start it again.
+/// Creates the ROS context, and installs the panic hook.
+///
+/// r2r panics if `--ros-args` are invalid, so a panic during the creation is reported as a usage
+/// error. Any later panic, on any thread, aborts the process, so that a launch file can restart it.
 fn create_context() -> r2r::Result<r2r::Context> {
-    let report = std::panic::take_hook();
+    let default_hook = std::panic::take_hook();
     std::panic::set_hook(Box::new(|panic| {
         let cause = panic
             .payload()
@@ -99,59 +122,21 @@ fn create_context() -> r2r::Result<r2r::Context> {
     }));
     let context = r2r::Context::create();
     std::panic::set_hook(Box::new(move |panic| {
-        report(panic);
+        default_hook(panic);
         process::abort();
     }));
     context
 }
 
-fn read_settings(node: &r2r::Node) -> r2r::Result<SettingsReader> {
-    let mut settings = SettingsReader::for_node(Some(&node.namespace()?), &node.name()?);
-    for (flag, value) in ros_options() {
-        match flag.as_str() {
-            "--params-file" => settings.add_file(Path::new(&value)),
-            "-p" | "--param" => settings.add_assignment(&value),
+/// Reads the parameter files and the single parameters that the command line gives.
+fn read_settings(node: &r2r::Node) -> r2r::Result<Settings> {
+    let mut reader = SettingsReader::for_node(Some(&node.namespace()?), &node.name()?);
+    for option in ros_options() {
+        match option.flag.as_str() {
+            "--params-file" => reader.add_file(Path::new(&option.value)),
+            "-p" | "--param" => reader.add_assignment(&option.value),
             _ => {}
         }
     }
-    Ok(settings)
-}
-
-/// Each argument that is for ROS, with the one after it.
-fn ros_options() -> Vec<(String, String)> {
-    let mut for_ros = false;
-    let pairs = std::env::args()
-        .zip(std::env::args().skip(1))
-        .filter(|(flag, _)| {
-            for_ros = flag == "--ros-args" || for_ros && flag != "--";
-            for_ros
-        });
-    pairs.collect()
-}
-
-/// The remapping rules, less any node's name before them, in the order in which they count.
-pub fn remappings() -> impl Iterator<Item = (String, String)> {
-    ros_options()
-        .into_iter()
-        .filter(|(flag, _)| flag == "-r" || flag == "--remap")
-        .filter_map(|(_, rule)| {
-            let (from, to) = rule
-                .split_once(":=")
-                .filter(|(from, _)| !from.starts_with("global_costmap:"))?;
-            Some((from.rsplit(':').next()?.into(), to.into()))
-        })
-}
-
-/// The full name of a topic, which r2r does not tell.
-pub fn remapped(topic: &str, namespace: &str) -> String {
-    let full = |name: &str| {
-        if name.starts_with('/') {
-            name.into()
-        } else {
-            format!("{}/{name}", namespace.trim_end_matches('/'))
-        }
-    };
-    remappings()
-        .find(|(from, _)| full(from) == full(topic))
-        .map_or_else(|| full(topic), |(_, to)| full(&to))
+    Ok(reader.finish())
 }

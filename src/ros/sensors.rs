@@ -1,65 +1,70 @@
-//! The sensors' topics, and a look at the graph for those that are never heard.
+//! Subscribes to the topics of the observation sources, and gives their messages to the engine.
+//!
+//! If a source has never sent a message, the ROS graph is checked for a publisher of another type.
 
 use std::sync::Arc;
 use std::time::Duration;
 
-use r2r::QosProfile;
 use r2r::sensor_msgs::msg::{LaserScan, PointCloud2, Range as RangeMessage};
 use r2r::std_msgs::msg::Header;
+use r2r::{QosProfile, WrappedTypesupport};
 
-use super::convert;
-use super::driver::Hub;
-use super::executor::{Fatal, Wiring};
-use super::process::remapped;
-use super::topics::forward;
-use crate::engine::{Engine, PointCloud, PointField, Range, Scan, SensorData, SensorMessage};
+use super::driver::Driver;
+use super::executor::Executor;
+use super::ros_args::resolve_topic;
+use super::topics::subscribe_engine;
+use super::{FatalError, convert};
+use crate::engine::{PointCloud, PointField, Range, Scan, SensorData, SensorMessage};
 use crate::params::DataType;
 
-pub fn listen(wiring: &mut Wiring, hub: &Arc<Hub>) -> Result<(), Fatal> {
-    for (index, source) in hub.params().layer_config().sources.iter().enumerate() {
-        let (topic, qos) = (&source.topic, QosProfile::sensor_data());
-        let add = move |engine: &mut Engine, (header, data): (Header, SensorData)| {
-            engine.handle_sensor_message(
-                index,
-                SensorMessage {
-                    frame: header.frame_id,
-                    stamp: convert::time(&header.stamp),
-                    data,
-                },
-            )
-        };
+const TYPE_CHECK_PERIOD: Duration = Duration::from_secs(2);
+
+pub fn subscribe(executor: &mut Executor, driver: &Arc<Driver>) -> Result<(), FatalError> {
+    for (index, source) in driver.params().layer_config().sources.iter().enumerate() {
+        let topic = &source.topic;
         match source.data_type {
-            DataType::LaserScan => forward(wiring, hub, topic, qos, move |engine, message| {
-                add(engine, scan(message))
-            }),
-            DataType::PointCloud2 => forward(wiring, hub, topic, qos, move |engine, message| {
-                add(engine, cloud(message))
-            }),
-            DataType::Range => forward(wiring, hub, topic, qos, move |engine, message| {
-                add(engine, range(message))
-            }),
-        }?;
+            DataType::LaserScan => subscribe_source(executor, driver, index, topic, read_scan)?,
+            DataType::PointCloud2 => subscribe_source(executor, driver, index, topic, read_cloud)?,
+            DataType::Range => subscribe_source(executor, driver, index, topic, read_range)?,
+        }
     }
-    let (hub, errands) = (hub.clone(), wiring.errands());
+    check_types_periodically(executor, driver.clone());
+    Ok(())
+}
+
+fn subscribe_source<T: WrappedTypesupport + Send + 'static>(
+    executor: &mut Executor,
+    driver: &Arc<Driver>,
+    source_index: usize,
+    topic: &str,
+    read: fn(T) -> SensorMessage,
+) -> Result<(), FatalError> {
+    let qos = QosProfile::sensor_data();
+    subscribe_engine(executor, driver, topic, qos, move |engine, message| {
+        engine.handle_sensor_message(source_index, read(message));
+    })
+}
+
+fn check_types_periodically(executor: &Executor, driver: Arc<Driver>) {
+    let task_sender = executor.task_sender();
     tokio::spawn(async move {
         loop {
-            tokio::time::sleep(Duration::from_secs(2)).await;
-            let hub = hub.clone();
-            let _ = errands.send(Box::new(move |wiring| {
-                drop(check_types(wiring.node(), &hub))
+            tokio::time::sleep(TYPE_CHECK_PERIOD).await;
+            let driver = driver.clone();
+            let _ = task_sender.send(Box::new(move |executor| {
+                let _ = check_types(executor.node(), &driver);
             }));
         }
     });
-    Ok(())
 }
 
 /// Tells the engine about publishers of the wrong type on the topics of silent sensors. Such a
 /// publisher never matches our subscription, so only the ROS graph shows it.
-fn check_types(node: &r2r::Node, hub: &Hub) -> r2r::Result<()> {
-    let params = hub.params();
-    for index in hub.with(|engine| engine.sources_never_received()) {
+fn check_types(node: &r2r::Node, driver: &Driver) -> r2r::Result<()> {
+    let params = driver.params();
+    for index in driver.with_engine(|engine| engine.sources_never_received()) {
         let source = &params.layer_config().sources[index];
-        let topic = remapped(&source.topic, &node.namespace()?);
+        let topic = resolve_topic(&source.topic, &node.namespace()?);
         let expected_type = format!("sensor_msgs/msg/{:?}", source.data_type);
         // Do not use r2r's `get_topic_names_and_types` here. In r2r 0.9.7 it reads past the end of
         // an array when a topic has two types, which crashes the process.
@@ -71,84 +76,53 @@ fn check_types(node: &r2r::Node, hub: &Hub) -> r2r::Result<()> {
             .collect();
         wrong_types.sort();
         wrong_types.dedup();
-        hub.with(|engine| engine.handle_wrong_types(index, &wrong_types));
+        driver.with_engine(|engine| engine.handle_wrong_types(index, &wrong_types));
     }
     Ok(())
 }
 
-fn scan(
-    LaserScan {
-        header,
-        angle_min,
-        angle_increment,
-        range_min,
-        range_max,
-        ranges,
-        ..
-    }: LaserScan,
-) -> (Header, SensorData) {
-    (
-        header,
-        SensorData::Scan(Scan {
-            angle_min,
-            angle_increment,
-            range_min,
-            range_max,
-            ranges,
-        }),
-    )
+fn read_scan(message: LaserScan) -> SensorMessage {
+    let scan = Scan {
+        angle_min: message.angle_min,
+        angle_increment: message.angle_increment,
+        range_min: message.range_min,
+        range_max: message.range_max,
+        ranges: message.ranges,
+    };
+    with_header(message.header, SensorData::Scan(scan))
 }
 
-fn cloud(message: PointCloud2) -> (Header, SensorData) {
-    let PointCloud2 {
-        header,
-        width,
-        height,
-        fields,
-        is_bigendian,
-        point_step,
-        row_step,
+fn read_cloud(message: PointCloud2) -> SensorMessage {
+    let fields = message.fields.into_iter().map(|field| PointField {
+        name: field.name,
+        offset: field.offset,
+        datatype: field.datatype,
+    });
+    let cloud = PointCloud {
+        width: message.width,
+        height: message.height,
+        fields: fields.collect(),
+        is_bigendian: message.is_bigendian,
+        point_step: message.point_step,
+        row_step: message.row_step,
+        data: message.data,
+    };
+    with_header(message.header, SensorData::PointCloud(cloud))
+}
+
+fn read_range(message: RangeMessage) -> SensorMessage {
+    let range = Range {
+        field_of_view: message.field_of_view,
+        limits: [message.min_range, message.max_range],
+        range: message.range,
+    };
+    with_header(message.header, SensorData::Range(range))
+}
+
+fn with_header(header: Header, data: SensorData) -> SensorMessage {
+    SensorMessage {
+        frame: header.frame_id,
+        stamp: convert::time(&header.stamp),
         data,
-        ..
-    } = message;
-    let fields = fields
-        .into_iter()
-        .map(|f| PointField {
-            name: f.name,
-            offset: f.offset,
-            datatype: f.datatype,
-        })
-        .collect();
-    (
-        header,
-        SensorData::PointCloud(PointCloud {
-            width,
-            height,
-            fields,
-            is_bigendian,
-            point_step,
-            row_step,
-            data,
-        }),
-    )
-}
-
-fn range(
-    RangeMessage {
-        header,
-        field_of_view,
-        min_range,
-        max_range,
-        range,
-        ..
-    }: RangeMessage,
-) -> (Header, SensorData) {
-    (
-        header,
-        SensorData::Range(Range {
-            field_of_view,
-            limits: [min_range, max_range],
-            range,
-        }),
-    )
+    }
 }

@@ -1,4 +1,7 @@
-//! `path_follower`: from `plan` to `cmd_vel`. A round robot gets pure pursuit.
+//! The `path_follower` program, which follows the path on `plan` by publishing `cmd_vel`.
+//!
+//! A round robot is steered by pure pursuit. Any other robot is steered by the library's
+//! `Follower`.
 
 use std::process::ExitCode;
 use std::time::Duration;
@@ -8,92 +11,126 @@ use r2r::geometry_msgs::msg::Twist;
 use r2r::nav_msgs::msg::Path;
 use tokio::sync::watch;
 
-use super::whereabouts::Whereabouts;
-use crate::Pose;
+use super::pose_listener::PoseListener;
 use crate::demo_controller::Follower;
 use crate::params::MotionModel;
-use crate::ros::convert;
-use crate::ros::executor::{Fatal, reliable};
 use crate::ros::process::{self, Process};
+use crate::ros::publisher::Publisher;
+use crate::ros::qos::reliable;
+use crate::ros::{FatalError, convert};
+use crate::{Params, Pose};
 
-const SPEED: f64 = 0.6;
-const TURN_RATE: f64 = 1.5;
-const LOOKAHEAD: f64 = 0.3;
-const ARRIVED_WITHIN: f64 = 0.05;
-/// With the path more than this many radians to one side, the robot turns on the spot.
-const TURN_FIRST: f64 = 0.6;
+const MAX_SPEED_M_PER_S: f64 = 0.6;
+const MAX_TURN_RATE_RAD_PER_S: f64 = 1.5;
+/// The rate of turn, in rad/s, for each radian between the robot's heading and its target.
+const TURN_GAIN: f64 = 4.0;
+const LOOKAHEAD_M: f64 = 0.3;
+const GOAL_TOLERANCE_M: f64 = 0.05;
+/// If the target is further than this to one side, the robot turns on the spot.
+const TURN_ON_SPOT_BEARING_RAD: f64 = 0.6;
+/// A command is published at least this often, even if no TF message arrives.
+const MAX_COMMAND_PERIOD: Duration = Duration::from_millis(100);
 
 /// Runs the follower until SIGINT or SIGTERM.
 pub fn path_follower() -> ExitCode {
     process::run("path_follower", run)
 }
 
-async fn run(process: Process) -> Result<(), Fatal> {
+async fn run(process: Process) -> Result<(), FatalError> {
     let Process {
-        mut wiring,
+        mut executor,
         clock,
         settings,
         mut shutdown,
     } = process;
-    let frames = Whereabouts::listen(&mut wiring, clock, settings.params.frames())?;
-    let (sender, mut path) = watch::channel(Vec::new());
-    wiring.subscribe("plan", reliable(1), move |plan: Path| {
-        sender.send_replace(convert::poses(&plan));
+    let pose_listener = PoseListener::subscribe(&mut executor, clock, settings.params.frames())?;
+    let (path_sender, path) = watch::channel(Vec::new());
+    executor.subscribe("plan", reliable(1), move |message: Path| {
+        path_sender.send_replace(convert::poses(&message));
     })?;
-    let cmd_vel = wiring.advertise("cmd_vel", reliable(1))?;
-    let _spinning = wiring.spin();
+    let cmd_vel = executor.advertise("cmd_vel", reliable(1))?;
+    let _spin_guard = executor.spin();
 
-    // Steering on each new pose keeps pace with a simulation that runs faster than real time.
-    let (steering, mut follower) = (&settings.params.planner().steering, Follower::default());
-    // `None` is for a round robot, which follows only the positions of a path.
-    let min_turning_radius = match steering.motion_model {
-        MotionModel::Round => None,
-        MotionModel::Differential | MotionModel::Omni => Some(0.0),
-        MotionModel::Ackermann => Some(steering.minimum_turning_radius),
-    };
-    let steer = async {
-        loop {
-            let _ =
-                tokio::time::timeout(Duration::from_millis(100), frames.changed.notified()).await;
-            if path.has_changed().unwrap_or(false) {
-                follower.follow(path.borrow_and_update().clone());
-            }
-            let command = frames.robot().and_then(|robot| {
-                if let Some(min_radius) = min_turning_radius {
-                    Some(follower.command(robot, min_radius))
-                } else {
-                    pursue(robot, &path.borrow())
-                }
-            });
-            let mut twist = Twist::default();
-            [twist.linear.x, twist.angular.z] = command.unwrap_or_default();
-            cmd_vel.send(&twist);
-        }
-    };
     tokio::select! {
         () = shutdown.requested() => {}
-        () = steer => {}
+        () = control_loop(&settings.params, &pose_listener, path, &cmd_vel) => {}
     }
-    cmd_vel.send(&Twist::default());
+    cmd_vel.publish(&stop_command());
     Ok(())
 }
 
-/// The speed and the rate of turn. Nothing, which is a stop, if the path is empty or the robot is at its end.
-fn pursue(robot: Pose, path: &[Pose]) -> Option<[f64; 2]> {
-    let here = robot.position();
-    let ahead = &path[here.nearest_of(path.iter().map(|pose| pose.position()))?.0..];
-    let aim = ahead
-        .iter()
-        .find(|pose| pose.position().distance(here) >= LOOKAHEAD)
-        .or(ahead.last())?;
-    let aim = robot
-        .isometry()
-        .inverse_transform_point(&Point2::new(aim.x, aim.y));
-    let (distance, bearing) = (aim.coords.norm(), aim.y.atan2(aim.x));
-    if distance <= ARRIVED_WITHIN {
-        return None;
+/// Publishes a command after each TF message. Unlike a fixed rate, this also works with a
+/// simulation that runs faster than real time.
+async fn control_loop(
+    params: &Params,
+    pose_listener: &PoseListener,
+    mut path: watch::Receiver<Vec<Pose>>,
+    cmd_vel: &Publisher<Twist>,
+) {
+    let steering = &params.planner().steering;
+    let min_turning_radius_m = if steering.motion_model == MotionModel::Ackermann {
+        steering.minimum_turning_radius
+    } else {
+        0.0
+    };
+    let mut follower = Follower::default();
+    loop {
+        let tf_received = pose_listener.tf_received.notified();
+        let _ = tokio::time::timeout(MAX_COMMAND_PERIOD, tf_received).await;
+        if path.has_changed().unwrap_or(false) {
+            follower.follow(path.borrow_and_update().clone());
+        }
+        let command = match pose_listener.robot_pose() {
+            None => stop_command(),
+            Some(robot) if steering.has_shape() => {
+                let [speed, turn_rate] = follower.command(robot, min_turning_radius_m);
+                twist_message(speed, turn_rate)
+            }
+            Some(robot) => pure_pursuit(robot, &path.borrow()),
+        };
+        cmd_vel.publish(&command);
     }
-    let speed =
-        SPEED * (distance / LOOKAHEAD).min(1.0) * (1.0 - bearing.abs() / TURN_FIRST).max(0.0);
-    Some([speed, (4.0 * bearing).clamp(-TURN_RATE, TURN_RATE)])
+}
+
+/// Steers towards the lookahead pose. The robot stops if the path is empty or it is at the end.
+fn pure_pursuit(robot: Pose, path: &[Pose]) -> Twist {
+    let Some(target) = lookahead_pose(robot, path) else {
+        return stop_command();
+    };
+    let in_robot_frame = robot
+        .isometry()
+        .inverse_transform_point(&Point2::new(target.x, target.y));
+    let distance_m = in_robot_frame.coords.norm();
+    let bearing_rad = in_robot_frame.y.atan2(in_robot_frame.x);
+    if distance_m <= GOAL_TOLERANCE_M {
+        return stop_command();
+    }
+    let approach_factor = (distance_m / LOOKAHEAD_M).min(1.0);
+    let bearing_factor = (1.0 - bearing_rad.abs() / TURN_ON_SPOT_BEARING_RAD).max(0.0);
+    let speed = MAX_SPEED_M_PER_S * approach_factor * bearing_factor;
+    let turn_rate =
+        (TURN_GAIN * bearing_rad).clamp(-MAX_TURN_RATE_RAD_PER_S, MAX_TURN_RATE_RAD_PER_S);
+    twist_message(speed, turn_rate)
+}
+
+/// Starting from the pose nearest to the robot, finds the first that is at least `LOOKAHEAD_M`
+/// away, or else the last pose. Returns `None` if the path is empty.
+fn lookahead_pose(robot: Pose, path: &[Pose]) -> Option<&Pose> {
+    let position = robot.position();
+    let (nearest_index, _) = position.nearest_of(path.iter().map(|pose| pose.position()))?;
+    path[nearest_index..]
+        .iter()
+        .find(|pose| pose.position().distance(position) >= LOOKAHEAD_M)
+        .or(path.last())
+}
+
+fn twist_message(speed: f64, turn_rate: f64) -> Twist {
+    let mut twist = Twist::default();
+    twist.linear.x = speed;
+    twist.angular.z = turn_rate;
+    twist
+}
+
+fn stop_command() -> Twist {
+    Twist::default()
 }

@@ -1,8 +1,10 @@
-//! A controller and a robot to try the planner with. Neither is meant for real hardware.
+//! A simple controller and a simulated robot, with which to try the planner. Neither is meant for
+//! real hardware.
 
 mod follower;
+mod pose_listener;
 mod robot;
-mod whereabouts;
+mod warehouse;
 
 pub use follower::path_follower;
 pub use robot::demo_robot;

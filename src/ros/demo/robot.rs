@@ -1,6 +1,8 @@
-//! `demo_robot`: a robot with a lidar and no physics, in a warehouse where a pallet is not on the map.
+//! The `demo_robot` program: a simulated robot that has a lidar and no physics.
+//!
+//! It sends one goal to the planner, moves exactly as `cmd_vel` says, and publishes its pose and
+//! its scans. When it arrives, it saves a picture of the drive.
 
-use std::f64::consts::TAU;
 use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::{Duration, Instant};
@@ -14,21 +16,29 @@ use r2r::std_msgs::msg::Header;
 use r2r::tf2_msgs::msg::TFMessage;
 use tokio::sync::watch;
 
-use crate::formats::{OBSTACLE, Picture, TRAIL};
-use crate::grid::{Cell, walk};
+use super::warehouse::Warehouse;
+use crate::formats::{Picture, TRAIL};
+use crate::ros::FatalError;
 use crate::ros::convert::pose_message;
-use crate::ros::executor::{Fatal, reliable};
+use crate::ros::executor::Executor;
 use crate::ros::process::{self, Process};
-use crate::{Costmap, MapFile, OccupancyMap, Params, Point, Pose};
+use crate::ros::publisher::Publisher;
+use crate::ros::qos::reliable;
+use crate::{MapFile, Params, Pose};
 
 const START: Pose = Pose::new(0.8, 0.8, 0.0);
 const GOAL: Pose = Pose::new(11.2, 7.2, 0.0);
-/// Two opposite corners. It blocks the aisle that the first path takes.
-const PALLET: [Point; 2] = [Point::new(2.6, 2.5), Point::new(3.4, 3.4)];
-const STEP: Duration = Duration::from_millis(20);
-const PATIENCE: Duration = Duration::from_secs(180);
-const BEAMS: u32 = 360;
-const LIDAR_RANGE: f64 = 6.0;
+const GOAL_TOLERANCE_M: f64 = 0.1;
+/// An obstacle must be this far inside `robot_radius` to count as a collision.
+const COLLISION_TOLERANCE_M: f64 = 0.05;
+/// The demo fails if the robot has not arrived after this time.
+const TIMEOUT: Duration = Duration::from_secs(180);
+
+const TICK_PERIOD: Duration = Duration::from_millis(20);
+const TICKS_PER_SCAN: u64 = 5;
+/// Once in this many ticks, the robot sends its goal or prints its progress.
+const TICKS_PER_REPORT: u64 = 100;
+const FIRST_REPORT_TICK: u64 = 50;
 
 #[derive(Parser)]
 struct Args {
@@ -41,210 +51,196 @@ struct Args {
     stay: bool,
 }
 
-/// Drives to the demo's goal, and succeeds on arrival.
+/// Drives to the demo's goal. The exit code is a success if the robot arrives.
 pub fn demo_robot() -> ExitCode {
     let args = Args::parse_from(std::env::args().take_while(|arg| arg != "--ros-args"));
     process::run("demo_robot", async |process| run(process, &args).await)
 }
 
-async fn run(process: Process, args: &Args) -> Result<(), Fatal> {
+async fn run(process: Process, args: &Args) -> Result<(), FatalError> {
     let Process {
-        mut wiring,
+        mut executor,
         clock,
         settings,
         mut shutdown,
     } = process;
-    let params = settings.params;
-    let world = World(MapFile::load(&args.map)?.map);
-    let (sender, twist) = watch::channel(Twist::default());
-    wiring.subscribe("cmd_vel", reliable(1), move |command| {
-        _ = sender.send_replace(command)
-    })?;
-    let (sender, first_plan) = watch::channel(Vec::new());
-    wiring.subscribe("plan", reliable(1), move |plan: Path| {
-        if sender.borrow().is_empty() {
-            sender.send_replace(
-                plan.poses
-                    .iter()
-                    .map(|p| Pose::new(p.pose.position.x, p.pose.position.y, 0.0))
-                    .collect(),
-            );
-        }
-    })?;
-    let tf = wiring.advertise("/tf", reliable(100))?;
-    let scan = wiring.advertise("scan", QosProfile::sensor_data())?;
-    let goal = wiring.advertise("goal_pose", reliable(1))?;
-    let _spinning = wiring.spin();
+    let warehouse = Warehouse::new(MapFile::load(&args.map)?.map);
+    let mut robot = Robot::new(&mut executor, settings.params, warehouse)?;
+    let _spin_guard = executor.spin();
 
-    let (mut robot, mut trail, mut arrived) = (START, Vec::new(), false);
-    let (began, mut ticks) = (Instant::now(), tokio::time::interval(STEP));
+    let started_at = Instant::now();
+    let mut ticks = tokio::time::interval(TICK_PERIOD);
+    let mut has_arrived = false;
     for tick in 0u64.. {
         tokio::select! {
-            () = shutdown.requested() => return if arrived { Ok(()) } else { Err("interrupted".into()) },
+            () = shutdown.requested() => break,
             _ = ticks.tick() => {}
         }
-        robot = moved(robot, &twist.borrow());
+        robot.move_for_one_tick();
         let header = Header {
             stamp: clock.stamp(),
-            frame_id: params.frames().global_frame.clone(),
+            frame_id: robot.params.frames().global_frame.clone(),
         };
-        tf.send(&transform(
-            header.clone(),
-            &params.frames().robot_base_frame,
-            robot,
-        ));
-        if tick % 5 == 0 {
-            scan.send(&world.scan(
-                Header {
-                    frame_id: params.frames().robot_base_frame.clone(),
-                    ..header.clone()
-                },
-                robot,
-            ));
+        robot.publish_pose(header.clone());
+        if tick % TICKS_PER_SCAN == 0 {
+            robot.publish_scan(&header);
         }
-        if arrived {
+        if has_arrived {
             continue;
         }
-        trail.push(robot);
-        let to_go = robot.position().distance(GOAL.position());
-        if tick % 100 == 50 && first_plan.borrow().is_empty() {
-            println!("Sending the goal {}", GOAL.position());
-            goal.send(&PoseStamped {
-                header,
-                pose: pose_message(GOAL),
-            });
-        } else if tick % 100 == 50 {
-            println!(
-                "The robot is at {}, {to_go:4.1} m from the goal",
-                robot.position()
-            );
+
+        robot.trail.push(robot.pose);
+        if tick % TICKS_PER_REPORT == FIRST_REPORT_TICK {
+            robot.send_goal_or_print_progress(header);
         }
-        if to_go < 0.1 {
-            world
-                .draw(&params, &first_plan.borrow(), &trail)
-                .save(false, &args.picture)?;
+        if robot.distance_to_goal_m() < GOAL_TOLERANCE_M {
+            robot.picture().save(false, &args.picture)?;
             println!(
                 "Arrived after {:.0?}. The drive is drawn in {}",
-                began.elapsed(),
+                started_at.elapsed(),
                 args.picture.display()
             );
-            arrived = true;
+            has_arrived = true;
             if !args.stay {
                 break;
             }
-        } else if world.nearest_obstacle(robot) < params.robot_shape().robot_radius - 0.05 {
-            return Err(format!("the robot hit something at {}", robot.position()).into());
-        } else if began.elapsed() > PATIENCE {
-            return Err(format!("the robot has not arrived after {PATIENCE:?}").into());
+        } else if robot.is_in_collision() {
+            return Err(format!("the robot hit something at {}", robot.pose.position()).into());
+        } else if started_at.elapsed() > TIMEOUT {
+            return Err(format!("the robot has not arrived after {TIMEOUT:?}").into());
         }
     }
-    Ok(())
-}
-
-fn moved(robot: Pose, twist: &Twist) -> Pose {
-    let (ahead, turn) = (
-        twist.linear.x * STEP.as_secs_f64(),
-        twist.angular.z * STEP.as_secs_f64(),
-    );
-    Pose::new(
-        robot.x + ahead * robot.yaw.cos(),
-        robot.y + ahead * robot.yaw.sin(),
-        robot.yaw + turn,
-    )
-}
-
-fn transform(header: Header, child: &str, pose: Pose) -> TFMessage {
-    let transform = Transform {
-        translation: Vector3 {
-            x: pose.x,
-            y: pose.y,
-            z: 0.0,
-        },
-        rotation: pose_message(pose).orientation,
-    };
-    TFMessage {
-        transforms: vec![TransformStamped {
-            header,
-            child_frame_id: child.into(),
-            transform,
-        }],
+    if has_arrived {
+        Ok(())
+    } else {
+        Err("interrupted".into())
     }
 }
 
-/// The map, and the pallet that is missing from it.
-struct World(OccupancyMap);
+struct Robot {
+    params: Params,
+    warehouse: Warehouse,
+    pose: Pose,
+    /// The robot's pose at each tick until it arrived.
+    trail: Vec<Pose>,
+    /// The latest message on `cmd_vel`.
+    command: watch::Receiver<Twist>,
+    /// The first path that the planner found. It is empty until then.
+    first_path: watch::Receiver<Vec<Pose>>,
+    tf_publisher: Publisher<TFMessage>,
+    scan_publisher: Publisher<LaserScan>,
+    goal_publisher: Publisher<PoseStamped>,
+}
 
-impl World {
-    fn on_pallet(&self, cell: Cell) -> bool {
-        let ([low, high], at) = (PALLET, self.0.geometry().world_point(cell.centre()));
-        (low.x..high.x).contains(&at.x) && (low.y..high.y).contains(&at.y)
-    }
-
-    /// The distance to the first obstacle in a direction, or infinity.
-    fn range(&self, from: Point, angle: f64) -> f64 {
-        let geometry = self.0.geometry();
-        let to = Point::new(
-            from.x + LIDAR_RANGE * angle.cos(),
-            from.y + LIDAR_RANGE * angle.sin(),
-        );
-        let mut cells = 0.0;
-        let unbroken = walk(
-            geometry.grid_point(from),
-            geometry.grid_point(to),
-            |cell, length| {
-                let free = geometry.contains(cell)
-                    && self.0.data()[geometry.offset(cell)] == 0
-                    && !self.on_pallet(cell);
-                cells += if free { length } else { length / 2.0 };
-                free
-            },
-        );
-        if unbroken {
-            f64::INFINITY
-        } else {
-            cells * geometry.resolution()
-        }
-    }
-
-    fn ranges(&self, robot: Pose) -> impl Iterator<Item = f64> {
-        (0..BEAMS).map(move |beam| {
-            self.range(
-                robot.position(),
-                robot.yaw + TAU * f64::from(beam) / f64::from(BEAMS),
-            )
+impl Robot {
+    fn new(
+        executor: &mut Executor,
+        params: Params,
+        warehouse: Warehouse,
+    ) -> Result<Self, FatalError> {
+        let (command_sender, command) = watch::channel(Twist::default());
+        executor.subscribe("cmd_vel", reliable(1), move |twist| {
+            command_sender.send_replace(twist);
+        })?;
+        let (path_sender, first_path) = watch::channel(Vec::new());
+        executor.subscribe("plan", reliable(1), move |path: Path| {
+            if path_sender.borrow().is_empty() {
+                path_sender.send_replace(poses_without_yaw(&path));
+            }
+        })?;
+        Ok(Self {
+            params,
+            warehouse,
+            pose: START,
+            trail: Vec::new(),
+            command,
+            first_path,
+            tf_publisher: executor.advertise("/tf", reliable(100))?,
+            scan_publisher: executor.advertise("scan", QosProfile::sensor_data())?,
+            goal_publisher: executor.advertise("goal_pose", reliable(1))?,
         })
     }
 
-    fn nearest_obstacle(&self, robot: Pose) -> f64 {
-        self.ranges(robot).fold(f64::INFINITY, f64::min)
+    fn move_for_one_tick(&mut self) {
+        let command = self.command.borrow();
+        let distance_m = command.linear.x * TICK_PERIOD.as_secs_f64();
+        let turn_rad = command.angular.z * TICK_PERIOD.as_secs_f64();
+        let Pose { x, y, yaw } = self.pose;
+        self.pose = Pose::new(
+            x + distance_m * yaw.cos(),
+            y + distance_m * yaw.sin(),
+            yaw + turn_rad,
+        );
     }
 
-    fn scan(&self, header: Header, robot: Pose) -> LaserScan {
-        let angle_increment = (TAU / f64::from(BEAMS)) as f32;
-        LaserScan {
-            header,
-            angle_max: angle_increment * (BEAMS - 1) as f32,
-            angle_increment,
-            range_max: LIDAR_RANGE as f32,
-            ranges: self.ranges(robot).map(|range| range as f32).collect(),
-            ..LaserScan::default()
+    /// Publishes the transform from the global frame to the robot's base frame.
+    fn publish_pose(&self, header: Header) {
+        let transform = Transform {
+            translation: Vector3 {
+                x: self.pose.x,
+                y: self.pose.y,
+                z: 0.0,
+            },
+            rotation: pose_message(self.pose).orientation,
+        };
+        self.tf_publisher.publish(&TFMessage {
+            transforms: vec![TransformStamped {
+                header,
+                child_frame_id: self.params.frames().robot_base_frame.clone(),
+                transform,
+            }],
+        });
+    }
+
+    /// Publishes a scan with the same stamp as the pose.
+    fn publish_scan(&self, pose_header: &Header) {
+        let header = Header {
+            stamp: pose_header.stamp.clone(),
+            frame_id: self.params.frames().robot_base_frame.clone(),
+        };
+        let scan = self.warehouse.scan_message(header, self.pose);
+        self.scan_publisher.publish(&scan);
+    }
+
+    /// The goal is sent repeatedly until the planner has answered with a path.
+    fn send_goal_or_print_progress(&self, header: Header) {
+        if self.first_path.borrow().is_empty() {
+            println!("Sending the goal {}", GOAL.position());
+            self.goal_publisher.publish(&PoseStamped {
+                header,
+                pose: pose_message(GOAL),
+            });
+        } else {
+            println!(
+                "The robot is at {}, {:4.1} m from the goal",
+                self.pose.position(),
+                self.distance_to_goal_m()
+            );
         }
     }
 
-    fn draw(&self, params: &Params, first_plan: &[Pose], trail: &[Pose]) -> Picture {
-        let mut picture = Picture::of(&Costmap::new(&self.0, params));
-        picture.tint(
-            self.0
-                .geometry()
-                .bounds()
-                .cells()
-                .filter(|&cell| self.on_pallet(cell)),
-            OBSTACLE,
-            0.85,
-        );
-        picture.line(first_plan, TRAIL);
-        picture.path(trail);
+    fn distance_to_goal_m(&self) -> f64 {
+        self.pose.position().distance(GOAL.position())
+    }
+
+    fn is_in_collision(&self) -> bool {
+        let min_clearance_m = self.params.robot_shape().robot_radius - COLLISION_TOLERANCE_M;
+        self.warehouse.clearance_m(self.pose) < min_clearance_m
+    }
+
+    /// Draws the warehouse, the first path, and the poses that the robot really drove through.
+    fn picture(&self) -> Picture {
+        let mut picture = self.warehouse.picture(&self.params);
+        picture.line(&self.first_path.borrow(), TRAIL);
+        picture.path(&self.trail);
         picture.ends(START.position(), GOAL.position());
         picture
     }
+}
+
+fn poses_without_yaw(path: &Path) -> Vec<Pose> {
+    path.poses
+        .iter()
+        .map(|stamped| Pose::new(stamped.pose.position.x, stamped.pose.position.y, 0.0))
+        .collect()
 }

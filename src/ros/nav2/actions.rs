@@ -1,61 +1,100 @@
-//! `compute_path_to_pose` and `compute_path_through_poses`, as requests to the engine.
+//! The actions `compute_path_to_pose` and `compute_path_through_poses`. Each goal becomes a request
+//! to the engine, and the engine's result becomes the action's result.
 
 use std::sync::Arc;
 
+use r2r::nav_msgs::msg::Path;
 use r2r::nav2_msgs::action::{ComputePathThroughPoses, ComputePathToPose};
 use tokio::sync::oneshot;
 
 use super::action_server;
 use super::distro::PathAction;
-use crate::engine::RequestId;
-use crate::ros::driver::Hub;
-use crate::ros::executor::{Fatal, Wiring, lock};
+use crate::Pose;
+use crate::engine::{ActionGoal, ActionResult, RequestId};
+use crate::ros::driver::Driver;
+use crate::ros::executor::Executor;
+use crate::ros::{FatalError, lock};
 
-pub fn serve(wiring: &mut Wiring, hub: &Arc<Hub>) -> Result<(), Fatal> {
-    type ToPose = ComputePathToPose::Action;
-    type Through = ComputePathThroughPoses::Action;
-    action_server::serve::<ToPose, _>(wiring, hub, "compute_path_to_pose", execute::<ToPose>)?;
-    action_server::serve::<Through, _>(
-        wiring,
-        hub,
-        "compute_path_through_poses",
-        execute::<Through>,
-    )
+pub fn serve(executor: &mut Executor, driver: &Arc<Driver>) -> Result<(), FatalError> {
+    serve_action::<ComputePathToPose::Action>(executor, driver, "compute_path_to_pose")?;
+    serve_action::<ComputePathThroughPoses::Action>(executor, driver, "compute_path_through_poses")
 }
 
-async fn execute<A: PathAction>(hub: Arc<Hub>, goal: A::Goal) -> Result<A::Result, A::Result> {
-    let (began, query, (sender, answer)) = (hub.clock.now(), A::query(goal), oneshot::channel());
-    let _pending = hub.with(|engine| {
-        let request_id = engine.handle_action_goal(query);
-        lock(&hub.answers).insert(request_id, sender);
-        Pending(hub.clone(), request_id)
-    });
-    let answer = answer.await.map_err(|_| A::Result::default())?;
-    let time = hub.clock.now().saturating_sub(began);
-    let plan = answer.map_err(|failure| A::result(hub.path(&[]), time, Some(failure)))?;
-    // A long path takes a while to pack, so this runs off the thread that sends heartbeats.
-    let packed = tokio::task::spawn_blocking(move || {
-        let path = hub.path(&plan.poses);
-        if hub.params().node().managed && hub.plan.listeners() > 0 {
-            hub.plan.send(&path);
+fn serve_action<A: PathAction + 'static>(
+    executor: &mut Executor,
+    driver: &Arc<Driver>,
+    name: &str,
+) -> Result<(), FatalError> {
+    action_server::serve::<A, _>(executor, driver, name, execute::<A>)
+}
+
+async fn execute<A: PathAction>(
+    driver: Arc<Driver>,
+    goal: A::Goal,
+) -> Result<A::Result, A::Result> {
+    let started_at = driver.clock.now();
+    let (result_sender, result_receiver) = oneshot::channel();
+    let _request = PendingRequest::submit(&driver, A::read_goal(goal), result_sender);
+    let Ok(result) = result_receiver.await else {
+        return Err(A::Result::default());
+    };
+    let planning_time = driver.clock.now().saturating_sub(started_at);
+    let plan = match result {
+        Ok(plan) => plan,
+        Err(error) => {
+            let empty_path = driver.path_message(&[]);
+            return Err(A::result_message(empty_path, planning_time, Some(error)));
         }
-        path
-    });
-    Ok(A::result(
-        packed.await.map_err(|_| A::Result::default())?,
-        time,
-        None,
-    ))
+    };
+    // A long path is slow to serialize, so that is not done on the thread that sends heartbeats.
+    let path = tokio::task::spawn_blocking(move || build_and_publish_path(&driver, &plan.poses));
+    match path.await {
+        Ok(path) => Ok(A::result_message(path, planning_time, None)),
+        Err(_shutting_down) => Err(A::Result::default()),
+    }
 }
 
-/// Withdraws its request if the goal is cancelled before the answer.
-struct Pending(Arc<Hub>, RequestId);
+/// Builds the message of a path. A managed node also publishes it on `plan`, as Nav2 does.
+fn build_and_publish_path(driver: &Driver, poses: &[Pose]) -> Path {
+    let path = driver.path_message(poses);
+    if driver.params().node().managed && driver.path_publisher.subscriber_count() > 0 {
+        driver.path_publisher.publish(&path);
+    }
+    path
+}
 
-impl Drop for Pending {
+/// A request that the engine is working on. If this is dropped before the result has arrived,
+/// because the goal was cancelled, the request is cancelled in the engine too.
+struct PendingRequest {
+    driver: Arc<Driver>,
+    id: RequestId,
+}
+
+impl PendingRequest {
+    fn submit(
+        driver: &Arc<Driver>,
+        goal: ActionGoal,
+        result_sender: oneshot::Sender<ActionResult>,
+    ) -> Self {
+        let id = driver.with_engine(|engine| {
+            let id = engine.handle_action_goal(goal);
+            // The sender is stored before `with_engine` returns, which may deliver the result.
+            lock(&driver.result_senders).insert(id, result_sender);
+            id
+        });
+        Self {
+            driver: driver.clone(),
+            id,
+        }
+    }
+}
+
+impl Drop for PendingRequest {
     fn drop(&mut self) {
-        let is_unanswered = lock(&self.0.answers).remove(&self.1).is_some();
+        let is_unanswered = lock(&self.driver.result_senders).remove(&self.id).is_some();
         if is_unanswered {
-            self.0.with(|engine| engine.cancel_action_goal(self.1));
+            self.driver
+                .with_engine(|engine| engine.cancel_action_goal(self.id));
         }
     }
 }

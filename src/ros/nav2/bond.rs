@@ -1,69 +1,92 @@
-//! The heartbeat that tells Nav2's lifecycle manager that the node is alive. It runs on wall time.
+//! The bond with Nav2's lifecycle manager: a heartbeat that shows that the node is alive.
+//!
+//! The heartbeat uses wall time, even if `use_sim_time` is set. A `bond_heartbeat_period` of 0 or
+//! less turns it off.
 
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use r2r::bond::msg::Status;
 
-use crate::ros::driver::Hub;
-use crate::ros::executor::{Fatal, Outlet, Wiring, lock, reliable};
+use crate::ros::driver::Driver;
+use crate::ros::executor::Executor;
+use crate::ros::publisher::Publisher;
+use crate::ros::qos::reliable;
+use crate::ros::{FatalError, lock};
+
+const HEARTBEAT_TIMEOUT_S: f32 = 4.0;
+/// While the heartbeat is turned off, its parameter is read again at this period.
+const DISABLED_CHECK_PERIOD: Duration = Duration::from_secs(1);
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum BondState {
+    Alive,
+    Broken,
+}
 
 pub struct Bond {
-    hub: Arc<Hub>,
-    id: String,
-    outlet: Outlet<Status>,
-    /// A fresh id for each bond, while there is one.
-    instance: Mutex<Option<String>>,
+    driver: Arc<Driver>,
+    node_name: String,
+    publisher: Publisher<Status>,
+    /// The id of the current bond, or `None` if there is no bond. Each bond has a new id.
+    instance_id: Mutex<Option<String>>,
 }
 
 impl Bond {
-    pub fn new(wiring: &mut Wiring, hub: &Arc<Hub>) -> Result<Arc<Self>, Fatal> {
-        let (id, outlet) = (
-            wiring.node().name()?,
-            wiring.advertise("bond", reliable(5))?,
-        );
+    /// Starts the heartbeat task. It publishes nothing until `form_bond` is called.
+    pub fn new(executor: &mut Executor, driver: &Arc<Driver>) -> Result<Arc<Self>, FatalError> {
         let bond = Arc::new(Self {
-            hub: hub.clone(),
-            id,
-            outlet,
-            instance: Mutex::default(),
+            driver: driver.clone(),
+            node_name: executor.node().name()?,
+            publisher: executor.advertise("bond", reliable(5))?,
+            instance_id: Mutex::default(),
         });
-        tokio::spawn(bond.clone().keep_beating());
+        tokio::spawn(bond.clone().publish_heartbeats());
         Ok(bond)
     }
 
-    /// Breaks the bond that there is, and forms a new one if `held`.
-    pub fn hold(&self, held: bool) {
-        let mut instance = lock(&self.instance);
-        instance.take().inspect(|broken| self.send(broken, false));
-        *instance = held.then(|| r2r::uuid::Uuid::new_v4().to_string());
+    /// Forms a new bond. Any current bond is broken first.
+    pub fn form_bond(&self) {
+        self.replace_bond(Some(r2r::uuid::Uuid::new_v4().to_string()));
     }
 
-    async fn keep_beating(self: Arc<Self>) {
+    /// Breaks the current bond, if there is one.
+    pub fn break_bond(&self) {
+        self.replace_bond(None);
+    }
+
+    fn replace_bond(&self, new_id: Option<String>) {
+        let mut instance_id = lock(&self.instance_id);
+        if let Some(old_id) = instance_id.as_ref() {
+            self.publish_status(old_id, BondState::Broken);
+        }
+        *instance_id = new_id;
+    }
+
+    async fn publish_heartbeats(self: Arc<Self>) {
         loop {
-            lock(&self.instance)
-                .as_ref()
-                .inspect(|instance| self.send(instance, true));
-            let period = self.hub.params().node().bond_heartbeat_period;
-            tokio::time::sleep(Duration::from_secs_f64(if period > 0.0 {
-                period
+            if let Some(instance_id) = lock(&self.instance_id).as_ref() {
+                self.publish_status(instance_id, BondState::Alive);
+            }
+            let period_s = self.driver.params().node().bond_heartbeat_period;
+            let delay = if period_s > 0.0 {
+                Duration::from_secs_f64(period_s)
             } else {
-                1.0
-            }))
-            .await;
+                DISABLED_CHECK_PERIOD
+            };
+            tokio::time::sleep(delay).await;
         }
     }
 
-    fn send(&self, instance: &str, active: bool) {
-        let heartbeat_period = self.hub.params().node().bond_heartbeat_period as f32;
+    fn publish_status(&self, instance_id: &str, state: BondState) {
+        let heartbeat_period = self.driver.params().node().bond_heartbeat_period as f32;
         if heartbeat_period > 0.0 {
-            let (header, id, instance_id) = (self.hub.header(), self.id.clone(), instance.into());
-            self.outlet.send(&Status {
-                header,
-                id,
-                instance_id,
-                active,
-                heartbeat_timeout: 4.0,
+            self.publisher.publish(&Status {
+                header: self.driver.header(),
+                id: self.node_name.clone(),
+                instance_id: instance_id.into(),
+                active: state == BondState::Alive,
+                heartbeat_timeout: HEARTBEAT_TIMEOUT_S,
                 heartbeat_period,
             });
         }

@@ -1,4 +1,5 @@
-//! The costmap as Nav2's other servers and its behaviour trees use it.
+//! The services and topics through which Nav2's other servers and its behaviour trees read and
+//! clear the costmap, and check paths against it.
 
 use std::sync::Arc;
 
@@ -6,71 +7,92 @@ use r2r::nav2_msgs::msg::{Costmap as CostmapMessage, CostmapMetaData};
 use r2r::nav2_msgs::srv::{GetCostmap, IsPathValid};
 use r2r::std_msgs::msg::Header;
 
-use super::distro::{self, RawPatches, cleared};
+use super::distro::{self, RawPatchPublisher, clear_response};
 use crate::costmap::Costmap;
 use crate::engine::ClearRequest;
 use crate::grid::Rect;
-use crate::ros::convert;
 use crate::ros::costmap_publisher::CostmapTopics;
-use crate::ros::driver::Hub;
-use crate::ros::executor::{Fatal, Outlet, Wiring, latched, reply};
+use crate::ros::driver::Driver;
+use crate::ros::executor::{Executor, respond};
+use crate::ros::publisher::Publisher;
+use crate::ros::qos::latched;
+use crate::ros::{FatalError, convert};
 
-pub fn serve(wiring: &mut Wiring, shared: &Arc<Hub>) -> Result<(), Fatal> {
-    let hub = shared.clone();
-    wiring.serve::<IsPathValid::Service>("is_path_valid", move |request| {
-        let (path, lookahead) = (&request.path, distro::lookahead(request));
-        let poses = convert::poses(path);
-        let blocked =
-            hub.with(|engine| engine.blocked_ahead(&path.header.frame_id, &poses, lookahead));
-        distro::validity(
-            blocked.map(|indices| indices.into_iter().map(|index| index as i32).collect()),
-        )
-    })?;
+pub fn serve(executor: &mut Executor, driver: &Arc<Driver>) -> Result<(), FatalError> {
+    serve_is_path_valid(executor, driver.clone())?;
+    serve_get_costmap(executor, driver.clone())?;
+    distro::serve_get_cost(executor, driver.clone())?;
+    serve_clear_services(executor, driver)
+}
 
-    let hub = shared.clone();
-    wiring.serve_later::<GetCostmap::Service>("global_costmap/get_costmap", move |request| {
-        let hub = hub.clone();
+fn serve_is_path_valid(executor: &mut Executor, driver: Arc<Driver>) -> Result<(), FatalError> {
+    executor.serve::<IsPathValid::Service>("is_path_valid", move |request| {
+        let frame = &request.path.header.frame_id;
+        let poses = convert::poses(&request.path);
+        let lookahead_m = distro::lookahead_m(request);
+        let blocked = driver.with_engine(|engine| engine.blocked_ahead(frame, &poses, lookahead_m));
+        distro::is_path_valid_response(blocked)
+    })
+}
+
+/// The response includes every change that was acknowledged before the request arrived.
+fn serve_get_costmap(executor: &mut Executor, driver: Arc<Driver>) -> Result<(), FatalError> {
+    executor.serve_deferred::<GetCostmap::Service>("global_costmap/get_costmap", move |request| {
+        let driver = driver.clone();
         tokio::spawn(async move {
-            hub.settled().await;
+            driver.wait_for_committed_updates().await;
             tokio::task::spawn_blocking(move || {
-                let map = hub
-                    .costmap()
-                    .map(|costmap| raw_message(hub.header(), &costmap));
-                reply(
-                    request,
-                    GetCostmap::Response {
-                        map: map.unwrap_or_default(),
-                    },
-                );
+                let map = match driver.costmap() {
+                    Some(costmap) => raw_costmap_message(driver.header(), &costmap),
+                    None => CostmapMessage::default(),
+                };
+                respond(request, GetCostmap::Response { map });
             });
         });
-    })?;
+    })
+}
 
-    distro::serve_get_cost(wiring, shared.clone())?;
-
-    // Each replies at once, as Nav2's 20 ms call for. The next plan waits for the clearing.
+/// Each of these services responds before the costmap has been cleared, because Nav2 waits only
+/// 20 ms for the response. The next plan waits until the clearing is done.
+fn serve_clear_services(executor: &mut Executor, driver: &Arc<Driver>) -> Result<(), FatalError> {
+    /// Creates one service. The last argument converts its request into a `ClearRequest`.
     macro_rules! serve_clear {
-        ($service:ident, $which:literal, $request:pat => $clearing:expr) => {
-            let (hub, name) = (
-                shared.clone(),
-                concat!("global_costmap/clear_", $which, "_global_costmap"),
-            );
-            wiring.serve::<r2r::nav2_msgs::srv::$service::Service>(name, move |$request| {
-                cleared!($service, hub.with(|engine| engine.clear(&$clearing)))
+        ($service:ident, $name:literal, |$request:pat_param| $clear_request:expr) => {
+            let driver = driver.clone();
+            executor.serve::<r2r::nav2_msgs::srv::$service::Service>($name, move |$request| {
+                let success = driver.with_engine(|engine| engine.clear(&$clear_request));
+                clear_response!($service, success)
             })?;
         };
     }
-    serve_clear!(ClearEntireCostmap, "entirely", _ => ClearRequest::Everything);
-    serve_clear!(ClearCostmapAroundRobot, "around", r => ClearRequest::AroundRobot(r.reset_distance.into()));
-    serve_clear!(ClearCostmapExceptRegion, "except", r => ClearRequest::ExceptAroundRobot(r.reset_distance.into()));
+    serve_clear!(
+        ClearEntireCostmap,
+        "global_costmap/clear_entirely_global_costmap",
+        |_| ClearRequest::Everything
+    );
+    serve_clear!(
+        ClearCostmapAroundRobot,
+        "global_costmap/clear_around_global_costmap",
+        |request| ClearRequest::AroundRobot(request.reset_distance.into())
+    );
+    serve_clear!(
+        ClearCostmapExceptRegion,
+        "global_costmap/clear_except_global_costmap",
+        |request| ClearRequest::ExceptAroundRobot(request.reset_distance.into())
+    );
     #[cfg(nav2_has = "ClearCostmapAroundPose")]
-    serve_clear!(ClearCostmapAroundPose, "around_pose", r => {
-        ClearRequest::Around(convert::stamped_pose(&r.pose.header, &r.pose.pose), r.reset_distance)
-    });
+    serve_clear!(
+        ClearCostmapAroundPose,
+        "global_costmap/clear_around_pose_global_costmap",
+        |request| {
+            let centre = convert::stamped_pose(&request.pose.header, &request.pose.pose);
+            ClearRequest::Around(centre, request.reset_distance)
+        }
+    );
     Ok(())
 }
 
-fn raw_message(header: Header, costmap: &Costmap) -> CostmapMessage {
+fn raw_costmap_message(header: Header, costmap: &Costmap) -> CostmapMessage {
     let geometry = costmap.geometry();
     let metadata = CostmapMetaData {
         map_load_time: header.stamp.clone(),
@@ -88,35 +110,35 @@ fn raw_message(header: Header, costmap: &Costmap) -> CostmapMessage {
     }
 }
 
-/// The cost bytes as they are.
-pub struct RawTopics {
-    whole: Outlet<CostmapMessage>,
-    patches: RawPatches,
+/// The costmap as a `nav2_msgs/Costmap`, with unscaled costs from 0 to 255.
+pub struct RawCostmapTopics {
+    full: Publisher<CostmapMessage>,
+    patches: RawPatchPublisher,
 }
 
-impl RawTopics {
-    pub fn new(wiring: &mut Wiring) -> Result<Self, Fatal> {
+impl RawCostmapTopics {
+    pub fn new(executor: &mut Executor) -> Result<Self, FatalError> {
         Ok(Self {
-            whole: wiring.advertise("global_costmap/costmap_raw", latched(1))?,
-            patches: RawPatches::new(wiring)?,
+            full: executor.advertise("global_costmap/costmap_raw", latched(1))?,
+            patches: RawPatchPublisher::new(executor)?,
         })
     }
 }
 
-impl CostmapTopics for RawTopics {
-    fn listeners(&self) -> usize {
-        self.whole.listeners()
+impl CostmapTopics for RawCostmapTopics {
+    fn full_subscriber_count(&self) -> usize {
+        self.full.subscriber_count()
     }
 
-    fn patch_listeners(&self) -> usize {
-        self.patches.listeners()
+    fn patch_subscriber_count(&self) -> usize {
+        self.patches.subscriber_count()
     }
 
-    fn send_whole(&self, header: Header, costmap: &Costmap) {
-        self.whole.send(&raw_message(header, costmap));
+    fn publish_full(&self, header: Header, costmap: &Costmap) {
+        self.full.publish(&raw_costmap_message(header, costmap));
     }
 
-    fn send_patch(&self, header: Header, costmap: &Costmap, area: Rect) {
-        self.patches.send(header, costmap, area);
+    fn publish_patch(&self, header: Header, costmap: &Costmap, area: Rect) {
+        self.patches.publish(header, costmap, area);
     }
 }

@@ -1,50 +1,58 @@
-//! `global_costmap/global_costmap`: the second node, on which Nav2's tools look for parameters.
+//! The second node of the process, `global_costmap/global_costmap`. It has only the parameter
+//! services, because Nav2's tools look for the costmap's parameters on a node with this name.
 
 use std::os::unix::process::CommandExt;
+use std::process::Command;
 use std::sync::Arc;
 
-use crate::ros::executor::{Fatal, Spinning, Wiring};
-use crate::ros::parameters::{self, Setter};
-use crate::ros::process::remappings;
+use crate::ros::FatalError;
+use crate::ros::executor::{Executor, SpinGuard};
+use crate::ros::parameters::{self, NodeRole, ParameterSetter};
+use crate::ros::ros_args::remappings;
 
-const NAME: &str = "global_costmap";
+const NODE_NAME: &str = "global_costmap";
 
-/// A launch file's `__node:=` and `__ns:=` hold for every node of the process, and r2r reads only
-/// the process's own arguments. So the program starts again, with earlier rules for this node.
-pub fn keep_the_costmap_nodes_name() {
-    let own_name = format!("{NAME}:__node:={NAME}");
-    if std::env::args().all(|arg| arg != own_name)
-        && remappings().any(|(from, _)| from.starts_with("__"))
-    {
-        let namespace = remappings()
-            .find(|(from, _)| from == "__ns")
-            .map(|(_, to)| to)
-            .unwrap_or_default();
-        let own_namespace = format!("{NAME}:__ns:={}/{NAME}", namespace.trim_end_matches('/'));
-        let rules = ["--ros-args", "-r", &own_name, "-r", &own_namespace, "--"];
-        let restart = |program| {
-            std::process::Command::new(program)
-                .args(rules)
-                .args(std::env::args_os().skip(1))
-                .exec()
-        };
-        eprintln!(
-            "warning: the node {NAME} cannot keep its name: {}",
-            std::env::current_exe().map_or_else(|error| error, restart)
-        );
+/// Restarts the program with extra remapping rules, if the costmap node would otherwise get the
+/// name or the namespace of the planner node.
+///
+/// The rules `__node:=` and `__ns:=` of a launch file apply to every node of the process. They can
+/// only be overridden by earlier rules, and r2r reads rules only from the process's command line.
+pub fn restart_if_costmap_node_is_remapped() {
+    let name_rule = format!("{NODE_NAME}:__node:={NODE_NAME}");
+    let has_restarted = std::env::args().any(|arg| arg == name_rule);
+    if has_restarted || !remappings().any(|rule| rule.from.starts_with("__")) {
+        return;
     }
+    let planner_namespace = remappings()
+        .find(|rule| rule.from == "__ns")
+        .map(|rule| rule.to)
+        .unwrap_or_default();
+    let namespace = costmap_namespace(&planner_namespace);
+    let namespace_rule = format!("{NODE_NAME}:__ns:={namespace}");
+
+    // `exec` replaces this process, and returns only if it fails.
+    let error = match std::env::current_exe() {
+        Ok(program) => Command::new(program)
+            .args(["--ros-args", "-r", &name_rule, "-r", &namespace_rule, "--"])
+            .args(std::env::args_os().skip(1))
+            .exec(),
+        Err(error) => error,
+    };
+    eprintln!("warning: the node {NODE_NAME} cannot keep its name: {error}");
 }
 
-pub fn start(wiring: &Wiring, setter: &Arc<Setter>) -> Result<Spinning, Fatal> {
-    let namespace = format!(
-        "{}/{NAME}",
-        wiring.node().namespace()?.trim_end_matches('/')
-    );
-    let mut own = Wiring::new(r2r::Node::create(
-        r2r::Context::create()?,
-        NAME,
-        &namespace,
-    )?);
-    parameters::serve(&mut own, setter, true)?;
-    Ok(own.spin())
+/// Creates the costmap node, and spins it until the returned guard is dropped.
+pub fn start(
+    planner_executor: &Executor,
+    setter: &Arc<ParameterSetter>,
+) -> Result<SpinGuard, FatalError> {
+    let namespace = costmap_namespace(&planner_executor.node().namespace()?);
+    let node = r2r::Node::create(r2r::Context::create()?, NODE_NAME, &namespace)?;
+    let mut executor = Executor::new(node);
+    parameters::serve(&mut executor, setter, NodeRole::Costmap)?;
+    Ok(executor.spin())
+}
+
+fn costmap_namespace(planner_namespace: &str) -> String {
+    format!("{}/{NODE_NAME}", planner_namespace.trim_end_matches('/'))
 }

@@ -1,4 +1,6 @@
-//! All that differs between the `nav2_msgs` of Humble, Jazzy and Lyrical. build.rs picks the shape.
+//! Everything that differs between the `nav2_msgs` of Humble, Jazzy and Lyrical.
+//!
+//! `build.rs` finds out which version is installed, and sets the `nav2` and `nav2_has` options.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -13,34 +15,42 @@ use r2r::std_msgs::msg::Header;
 use crate::costmap::Costmap;
 use crate::engine::{ActionError, ActionGoal};
 use crate::grid::Rect;
-use crate::ros::convert;
-use crate::ros::driver::Hub;
-use crate::ros::executor::{Fatal, Wiring};
+use crate::ros::driver::Driver;
+use crate::ros::executor::Executor;
+use crate::ros::{FatalError, convert};
+#[cfg(not(nav2 = "humble"))]
+use crate::ros::{publisher::Publisher, qos::latched};
 
+// The two actions number their error codes in the same order, starting from these values.
+const TO_POSE_FIRST_ERROR_CODE: u16 = 200;
+const THROUGH_POSES_FIRST_ERROR_CODE: u16 = 300;
+
+/// Converts the goal and the result of an action that computes a path.
 pub trait PathAction: WrappedActionTypeSupport<Goal: Send, Result: Send + Sync> {
-    fn query(goal: Self::Goal) -> ActionGoal;
-    fn result(path: Path, time: Duration, failure: Option<ActionError>) -> Self::Result;
+    fn read_goal(goal: Self::Goal) -> ActionGoal;
+    fn result_message(path: Path, planning_time: Duration, error: Option<ActionError>) -> Self::Result;
 }
 
 impl PathAction for ComputePathToPose::Action {
-    fn query(goal: Self::Goal) -> ActionGoal {
+    fn read_goal(goal: Self::Goal) -> ActionGoal {
         #[cfg(nav2 = "lyrical")]
         let goals = [goal.viapoints, vec![goal.goal]].concat();
         #[cfg(not(nav2 = "lyrical"))]
         let goals = vec![goal.goal];
-        query(
-            goal.use_start.then_some(&goal.start),
+        let start = goal.use_start.then_some(&goal.start);
+        action_goal(
+            start,
             &goals,
             goal.planner_id,
         )
     }
 
-    fn result(path: Path, time: Duration, failure: Option<ActionError>) -> Self::Result {
+    fn result_message(path: Path, planning_time: Duration, error: Option<ActionError>) -> Self::Result {
         #[cfg_attr(nav2 = "humble", expect(unused_variables))]
-        let (error_code, error_msg) = error_fields(200, failure);
+        let (error_code, error_msg) = error_fields(TO_POSE_FIRST_ERROR_CODE, error);
         Self::Result {
             path,
-            planning_time: duration(time),
+            planning_time: duration_message(planning_time),
             #[cfg(not(nav2 = "humble"))]
             error_code,
             #[cfg(not(nav2 = "humble"))]
@@ -50,24 +60,25 @@ impl PathAction for ComputePathToPose::Action {
 }
 
 impl PathAction for ComputePathThroughPoses::Action {
-    fn query(goal: Self::Goal) -> ActionGoal {
+    fn read_goal(goal: Self::Goal) -> ActionGoal {
         #[cfg(nav2 = "lyrical")]
         let goals = goal.goals.goals;
         #[cfg(not(nav2 = "lyrical"))]
         let goals = goal.goals;
-        query(
-            goal.use_start.then_some(&goal.start),
+        let start = goal.use_start.then_some(&goal.start);
+        action_goal(
+            start,
             &goals,
             goal.planner_id,
         )
     }
 
-    fn result(path: Path, time: Duration, failure: Option<ActionError>) -> Self::Result {
+    fn result_message(path: Path, planning_time: Duration, error: Option<ActionError>) -> Self::Result {
         #[cfg_attr(nav2 = "humble", expect(unused_variables))]
-        let (error_code, error_msg) = error_fields(300, failure);
+        let (error_code, error_msg) = error_fields(THROUGH_POSES_FIRST_ERROR_CODE, error);
         Self::Result {
             path,
-            planning_time: duration(time),
+            planning_time: duration_message(planning_time),
             #[cfg(not(nav2 = "humble"))]
             error_code,
             #[cfg(not(nav2 = "humble"))]
@@ -78,7 +89,7 @@ impl PathAction for ComputePathThroughPoses::Action {
     }
 }
 
-fn query(start: Option<&PoseStamped>, goals: &[PoseStamped], planner_id: String) -> ActionGoal {
+fn action_goal(start: Option<&PoseStamped>, goals: &[PoseStamped], planner_id: String) -> ActionGoal {
     let stamped = |pose: &PoseStamped| convert::stamped_pose(&pose.header, &pose.pose);
     ActionGoal {
         start: start.map(stamped),
@@ -87,27 +98,25 @@ fn query(start: Option<&PoseStamped>, goals: &[PoseStamped], planner_id: String)
     }
 }
 
-fn error_fields(first_code: u16, failure: Option<ActionError>) -> (u16, String) {
-    failure
-        .map(|why| {
-            (
-                first_code + why.code as u16,
-                convert::ros_text(&why.to_string()),
-            )
-        })
-        .unwrap_or_default()
+/// The `error_code` and the `error_msg` of a result. Humble's results have neither field.
+fn error_fields(first_code: u16, error: Option<ActionError>) -> (u16, String) {
+    let Some(error) = error else {
+        return (0, String::new());
+    };
+    let code = first_code + error.code as u16;
+    (code, convert::escape_nul(&error.to_string()))
 }
 
-fn duration(time: Duration) -> r2r::builtin_interfaces::msg::Duration {
+fn duration_message(duration: Duration) -> r2r::builtin_interfaces::msg::Duration {
     r2r::builtin_interfaces::msg::Duration {
-        sec: time.as_secs() as i32,
-        nanosec: time.subsec_nanos(),
+        sec: duration.as_secs() as i32,
+        nanosec: duration.subsec_nanos(),
     }
 }
 
-/// How far ahead of the robot `is_path_valid` is to look, in metres.
+/// How much of the path ahead of the robot `is_path_valid` checks. Only Lyrical can limit this.
 #[cfg_attr(not(nav2 = "lyrical"), expect(unused_variables))]
-pub fn lookahead(request: &IsPathValid::Request) -> f64 {
+pub fn lookahead_m(request: &IsPathValid::Request) -> f64 {
     #[cfg(nav2 = "lyrical")]
     if request.max_lookahead_distance > 0.0 {
         return request.max_lookahead_distance;
@@ -115,18 +124,23 @@ pub fn lookahead(request: &IsPathValid::Request) -> f64 {
     f64::INFINITY
 }
 
-/// `blocked` is nothing if the path could not be checked.
-pub fn validity(blocked: Option<Vec<i32>>) -> IsPathValid::Response {
+/// `blocked` has the indices of the blocked poses. It is `None` if the path could not be checked.
+pub fn is_path_valid_response(blocked: Option<Vec<usize>>) -> IsPathValid::Response {
+    let is_valid = blocked.as_ref().is_some_and(Vec::is_empty);
     IsPathValid::Response {
         #[cfg(nav2 = "lyrical")]
         success: blocked.is_some(),
-        is_valid: blocked.as_ref().is_some_and(Vec::is_empty),
-        invalid_pose_indices: blocked.unwrap_or_default(),
+        is_valid,
+        invalid_pose_indices: blocked
+            .unwrap_or_default()
+            .into_iter()
+            .map(|index| index as i32)
+            .collect(),
     }
 }
 
-/// The response of a clear service.
-macro_rules! cleared {
+/// Builds the response of a service that clears the costmap. Only Lyrical reports success.
+macro_rules! clear_response {
     ($service:ident, $success:expr) => {{
         #[cfg_attr(not(nav2 = "lyrical"), expect(unused_variables))]
         let success: bool = $success;
@@ -138,9 +152,10 @@ macro_rules! cleared {
         }
     }};
 }
-pub(super) use cleared;
+pub(super) use clear_response;
 
-/// Humble and the first Jazzy have no such service.
+/// Creates the service that gives the cost at a pose. It does not exist in Humble or in the first
+/// releases of Jazzy, where this function does nothing.
 #[cfg_attr(
     not(any(nav2_has = "GetCost", nav2 = "lyrical")),
     expect(
@@ -149,26 +164,26 @@ pub(super) use cleared;
         clippy::needless_pass_by_value
     )
 )]
-pub fn serve_get_cost(wiring: &mut Wiring, hub: Arc<Hub>) -> Result<(), Fatal> {
+pub fn serve_get_cost(executor: &mut Executor, driver: Arc<Driver>) -> Result<(), FatalError> {
     let name = "global_costmap/get_cost_global_costmap";
     #[cfg(nav2_has = "GetCost")]
-    wiring.serve::<r2r::nav2_msgs::srv::GetCost::Service>(name, move |request| {
+    executor.serve::<r2r::nav2_msgs::srv::GetCost::Service>(name, move |request| {
         let pose = crate::engine::StampedPose::flat(
             "",
             crate::Pose::new(request.x.into(), request.y.into(), request.theta.into()),
         );
-        let cost = hub.with(|engine| engine.cost_at(&pose, request.use_footprint));
+        let cost = driver.with_engine(|engine| engine.cost_at(&pose, request.use_footprint));
         r2r::nav2_msgs::srv::GetCost::Response {
             cost: cost.map_or(-1.0, f32::from),
         }
     })?;
     #[cfg(nav2 = "lyrical")]
-    wiring.serve::<r2r::nav2_msgs::srv::GetCosts::Service>(name, move |request| {
+    executor.serve::<r2r::nav2_msgs::srv::GetCosts::Service>(name, move |request| {
         let poses = request
             .poses
             .iter()
             .map(|pose| convert::stamped_pose(&pose.header, &pose.pose));
-        let costs: Vec<_> = hub.with(|engine| {
+        let costs: Vec<_> = driver.with_engine(|engine| {
             poses
                 .map(|pose| engine.cost_at(&pose, request.use_footprint))
                 .collect()
@@ -185,53 +200,45 @@ pub fn serve_get_cost(wiring: &mut Wiring, hub: Arc<Hub>) -> Result<(), Fatal> {
     Ok(())
 }
 
-/// Patches of the raw costmap. Humble has no such topic, so there it never has a listener.
-pub struct RawPatches(
-    #[cfg(not(nav2 = "humble"))] crate::ros::executor::Outlet<r2r::nav2_msgs::msg::CostmapUpdate>,
+/// Publishes patches of the raw costmap. Humble has no such topic, so there this type publishes
+/// nothing and reports no subscribers.
+pub struct RawPatchPublisher(
+    #[cfg(not(nav2 = "humble"))] Publisher<r2r::nav2_msgs::msg::CostmapUpdate>,
 );
 
 #[cfg(not(nav2 = "humble"))]
-impl RawPatches {
-    pub fn new(wiring: &mut Wiring) -> Result<Self, Fatal> {
-        Ok(Self(wiring.advertise(
-            "global_costmap/costmap_raw_updates",
-            crate::ros::executor::latched(1),
-        )?))
+impl RawPatchPublisher {
+    pub fn new(executor: &mut Executor) -> Result<Self, FatalError> {
+        let publisher = executor.advertise("global_costmap/costmap_raw_updates", latched(1))?;
+        Ok(Self(publisher))
     }
 
-    pub fn listeners(&self) -> usize {
-        self.0.listeners()
+    pub fn subscriber_count(&self) -> usize {
+        self.0.subscriber_count()
     }
 
-    pub fn send(&self, header: Header, costmap: &Costmap, area: Rect) {
-        let (x, y, size_x, size_y) = (
-            area.x0 as u32,
-            area.y0 as u32,
-            area.width() as u32,
-            area.height() as u32,
-        );
-        let data = costmap.rows_in(area).collect::<Vec<_>>().concat();
-        self.0.send(&r2r::nav2_msgs::msg::CostmapUpdate {
+    pub fn publish(&self, header: Header, costmap: &Costmap, area: Rect) {
+        self.0.publish(&r2r::nav2_msgs::msg::CostmapUpdate {
             header,
-            x,
-            y,
-            size_x,
-            size_y,
-            data,
+            x: area.x0 as u32,
+            y: area.y0 as u32,
+            size_x: area.width() as u32,
+            size_y: area.height() as u32,
+            data: costmap.rows_in(area).collect::<Vec<_>>().concat(),
         });
     }
 }
 
 #[cfg(nav2 = "humble")]
 #[expect(clippy::unnecessary_wraps, clippy::unused_self)]
-impl RawPatches {
-    pub fn new(_: &mut Wiring) -> Result<Self, Fatal> {
+impl RawPatchPublisher {
+    pub fn new(_: &mut Executor) -> Result<Self, FatalError> {
         Ok(Self())
     }
 
-    pub fn listeners(&self) -> usize {
+    pub fn subscriber_count(&self) -> usize {
         0
     }
 
-    pub fn send(&self, _: Header, _: &Costmap, _: Rect) {}
+    pub fn publish(&self, _: Header, _: &Costmap, _: Rect) {}
 }

@@ -1,154 +1,170 @@
-//! The topics and services of the costmap filters.
+//! The topics and services of Nav2's costmap filters: keepout, speed and binary.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
+use std::sync::mpsc::Sender;
 
 use r2r::nav2_msgs::msg::{CostmapFilterInfo, SpeedLimit};
 use r2r::std_msgs::msg::Bool;
 use r2r::std_srvs::srv::SetBool;
 use tokio::sync::mpsc::UnboundedReceiver;
 
-use crate::engine::{FilterInfo, FilterOutput, Output};
+use crate::engine::{Engine, FilterInfo, FilterOutput, Output};
 use crate::params::FilterKind;
-use crate::ros::driver::Hub;
-use crate::ros::executor::{Fatal, Wiring, latched, reply};
-use crate::ros::parameters::{Setter, parameter};
-use crate::ros::topics::{forward, listen_to_mask};
+use crate::ros::FatalError;
+use crate::ros::driver::Driver;
+use crate::ros::executor::{Executor, SpinTask, respond};
+use crate::ros::parameters::{ParameterSetter, parameter_message};
+use crate::ros::publisher::Publisher;
+use crate::ros::qos::latched;
+use crate::ros::topics::{subscribe_engine, subscribe_to_mask};
 
+/// Creates the topics and services of every filter, and starts the task that handles `outputs`.
+/// It also creates the `toggle_enabled` service of each source that has a frustum, as STVL does.
 pub fn serve(
-    wiring: &mut Wiring,
-    hub: &Arc<Hub>,
-    setter: &Arc<Setter>,
-    mut news: UnboundedReceiver<Output>,
-) -> Result<(), Fatal> {
-    let (params, mut limits, mut states) = (hub.params(), Vec::new(), Vec::new());
+    executor: &mut Executor,
+    driver: &Arc<Driver>,
+    setter: &Arc<ParameterSetter>,
+    mut outputs: UnboundedReceiver<Output>,
+) -> Result<(), FatalError> {
+    let params = driver.params();
+    let mut handler = OutputHandler {
+        driver: driver.clone(),
+        task_sender: executor.task_sender(),
+        speed_limit_publishers: BTreeMap::new(),
+        state_publishers: BTreeMap::new(),
+    };
     for (index, filter) in params.layer_config().filters.iter().enumerate() {
         if !filter.info_topic.is_empty() {
-            forward(
-                wiring,
-                hub,
-                &filter.info_topic,
-                latched(1),
-                move |engine, info: CostmapFilterInfo| {
-                    let CostmapFilterInfo {
-                        type_: kind,
-                        filter_mask_topic: mask_topic,
-                        base,
-                        multiplier,
-                        ..
-                    } = info;
-                    engine.handle_filter_info(
-                        index,
-                        FilterInfo {
-                            kind,
-                            mask_topic,
-                            base,
-                            multiplier,
-                        },
-                    )
-                },
-            )?;
+            subscribe_to_filter_info(executor, driver, index, &filter.info_topic)?;
         }
-        toggle(
-            wiring,
-            setter,
-            &format!("{}/toggle_filter", filter.name),
-            &filter.name,
-        )?;
-        // Latched, so that a controller which starts late still hears of the zone that it is in.
-        match &filter.kind {
-            FilterKind::Speed { topic } => {
-                limits.push((index, wiring.advertise(topic, latched(1))?))
-            }
-            FilterKind::Binary { topic, .. } => {
-                states.push((index, wiring.advertise(topic, latched(1))?))
-            }
-            FilterKind::Keepout => {}
-        }
+        let service = format!("global_costmap/{}/toggle_filter", filter.name);
+        serve_toggle(executor, setter.clone(), &service, &filter.name)?;
+        handler.advertise(executor, index, &filter.kind)?;
     }
-    for source in params
-        .layer_config()
-        .sources
-        .iter()
-        .filter(|source| source.frustum.is_some())
-    {
-        toggle(
-            wiring,
-            setter,
-            &format!(
-                "{}/toggle_enabled",
-                source.name.rsplit('.').next().unwrap_or_default()
-            ),
-            &source.name,
-        )?;
+    for source in &params.layer_config().sources {
+        if source.frustum.is_some() {
+            let name_without_layer = source.name.rsplit('.').next().unwrap_or_default();
+            let service = format!("global_costmap/{name_without_layer}/toggle_enabled");
+            serve_toggle(executor, setter.clone(), &service, &source.name)?;
+        }
     }
 
-    let (hub, errands) = (hub.clone(), wiring.errands());
     tokio::spawn(async move {
-        while let Some(output) = news.recv().await {
-            match (output, hub.clone()) {
-                (
-                    Output::FilterOutput(
-                        index,
-                        FilterOutput::SpeedLimit {
-                            limit,
-                            is_percentage,
-                        },
-                    ),
-                    _,
-                ) => {
-                    let message = SpeedLimit {
-                        header: hub.header(),
-                        percentage: is_percentage,
-                        speed_limit: limit,
-                    };
-                    limits
-                        .iter()
-                        .filter(|(own, _)| *own == index)
-                        .for_each(|(_, outlet)| outlet.send(&message));
-                }
-                (Output::FilterOutput(index, FilterOutput::State(data)), _) => {
-                    states
-                        .iter()
-                        .filter(|(own, _)| *own == index)
-                        .for_each(|(_, outlet)| outlet.send(&Bool { data }));
-                }
-                (Output::SubscribeToMask(topic), hub) => {
-                    drop(errands.send(Box::new(move |wiring| {
-                        let refused = listen_to_mask(wiring, &hub, &topic).err();
-                        refused.inspect(|cause| {
-                            hub.with(|engine| engine.reject_message(&topic, cause))
-                        });
-                    })))
-                }
-                _ => {}
-            }
+        while let Some(output) = outputs.recv().await {
+            handler.handle_output(output);
         }
     });
     Ok(())
 }
 
-/// A service that sets the `enabled` of a filter or a source.
-fn toggle(
-    wiring: &mut Wiring,
-    setter: &Arc<Setter>,
+fn subscribe_to_filter_info(
+    executor: &mut Executor,
+    driver: &Arc<Driver>,
+    filter_index: usize,
+    topic: &str,
+) -> Result<(), FatalError> {
+    let callback = move |engine: &mut Engine, message: CostmapFilterInfo| {
+        let info = FilterInfo {
+            kind: message.type_,
+            mask_topic: message.filter_mask_topic,
+            base: message.base,
+            multiplier: message.multiplier,
+        };
+        engine.handle_filter_info(filter_index, info);
+    };
+    subscribe_engine(executor, driver, topic, latched(1), callback)
+}
+
+/// Creates a service that sets the parameter `enabled` of `owner`, which is a filter or a source.
+fn serve_toggle(
+    executor: &mut Executor,
+    setter: Arc<ParameterSetter>,
     service: &str,
     owner: &str,
-) -> Result<(), Fatal> {
-    let (setter, name) = (setter.clone(), format!("{owner}.enabled"));
-    wiring.serve_later::<SetBool::Service>(&format!("global_costmap/{service}"), move |request| {
-        let (setter, change) = (
-            setter.clone(),
-            parameter(&name, request.message.data.into()),
-        );
+) -> Result<(), FatalError> {
+    let parameter_name = format!("{owner}.enabled");
+    executor.serve_deferred::<SetBool::Service>(service, move |request| {
+        let setter = setter.clone();
+        let parameter = parameter_message(&parameter_name, request.message.data.into());
         tokio::spawn(async move {
-            let result = setter.set(&[change]).await;
-            reply(
-                request,
-                SetBool::Response {
-                    success: result.successful,
-                    message: result.reason,
-                },
-            );
+            let result = setter.set(&[parameter]).await;
+            let response = SetBool::Response {
+                success: result.successful,
+                message: result.reason,
+            };
+            respond(request, response);
         });
     })
+}
+
+/// Handles the engine's outputs for the filters. The key of each publisher is its filter's index.
+struct OutputHandler {
+    driver: Arc<Driver>,
+    task_sender: Sender<SpinTask>,
+    speed_limit_publishers: BTreeMap<usize, Publisher<SpeedLimit>>,
+    state_publishers: BTreeMap<usize, Publisher<Bool>>,
+}
+
+impl OutputHandler {
+    /// Advertises the output topic of a filter, if it has one. The topic is latched, so that a
+    /// controller that starts late still learns about the zone that the robot is in.
+    fn advertise(
+        &mut self,
+        executor: &mut Executor,
+        filter_index: usize,
+        kind: &FilterKind,
+    ) -> Result<(), FatalError> {
+        match kind {
+            FilterKind::Speed { topic } => {
+                let publisher = executor.advertise(topic, latched(1))?;
+                self.speed_limit_publishers.insert(filter_index, publisher);
+            }
+            FilterKind::Binary { topic, .. } => {
+                let publisher = executor.advertise(topic, latched(1))?;
+                self.state_publishers.insert(filter_index, publisher);
+            }
+            FilterKind::Keepout => {}
+        }
+        Ok(())
+    }
+
+    fn handle_output(&self, output: Output) {
+        match output {
+            Output::FilterOutput(filter_index, output) => self.publish(filter_index, output),
+            Output::SubscribeToMask(topic) => self.subscribe_after_next_spin(topic),
+            _ => {}
+        }
+    }
+
+    fn publish(&self, filter_index: usize, output: FilterOutput) {
+        match output {
+            FilterOutput::SpeedLimit {
+                limit,
+                is_percentage,
+            } => {
+                if let Some(publisher) = self.speed_limit_publishers.get(&filter_index) {
+                    publisher.publish(&SpeedLimit {
+                        header: self.driver.header(),
+                        percentage: is_percentage,
+                        speed_limit: limit,
+                    });
+                }
+            }
+            FilterOutput::State(state) => {
+                if let Some(publisher) = self.state_publishers.get(&filter_index) {
+                    publisher.publish(&Bool { data: state });
+                }
+            }
+        }
+    }
+
+    fn subscribe_after_next_spin(&self, mask_topic: String) {
+        let driver = self.driver.clone();
+        let _ = self.task_sender.send(Box::new(move |executor| {
+            if let Err(cause) = subscribe_to_mask(executor, &driver, &mask_topic) {
+                driver.with_engine(|engine| engine.reject_message(&mask_topic, cause));
+            }
+        }));
+    }
 }

@@ -1,50 +1,74 @@
-//! The footprint topics: a new outline in, and the padded outline at the robot's pose out.
+//! The footprint topics of Nav2's costmap.
+//!
+//! A polygon on `global_costmap/footprint` sets the parameter `footprint`. The padded footprint at
+//! the robot's pose is published on `global_costmap/published_footprint`.
 
 use std::sync::Arc;
 use std::time::Duration;
 
 use r2r::geometry_msgs::msg::{Point32, Polygon, PolygonStamped};
 use r2r::std_msgs::msg::Header;
+use tokio::sync::watch;
 
 use crate::params::Value;
-use crate::ros::driver::Hub;
-use crate::ros::executor::{Fatal, Wiring, latched, reliable};
-use crate::ros::parameters::{Setter, parameter};
+use crate::ros::FatalError;
+use crate::ros::driver::Driver;
+use crate::ros::executor::Executor;
+use crate::ros::parameters::{ParameterSetter, parameter_message};
+use crate::ros::qos::{latched, reliable};
 
-pub fn serve(wiring: &mut Wiring, hub: &Arc<Hub>, parameters: Arc<Setter>) -> Result<(), Fatal> {
-    // Only the newest outline waits its turn.
-    let (sender, mut outlines) = tokio::sync::watch::channel(String::new());
-    wiring.subscribe(
-        "global_costmap/footprint",
-        reliable(1),
-        move |polygon: Polygon| {
-            let corners: Vec<[f64; 2]> = polygon
-                .points
-                .iter()
-                .map(|p| [p.x.into(), p.y.into()])
-                .collect();
-            sender.send_replace(format!("{corners:?}"));
-        },
-    )?;
+const PUBLISH_PERIOD: Duration = Duration::from_millis(500);
+
+pub fn serve(
+    executor: &mut Executor,
+    driver: &Arc<Driver>,
+    setter: Arc<ParameterSetter>,
+) -> Result<(), FatalError> {
+    subscribe_to_footprint(executor, setter)?;
+    publish_footprint_periodically(executor, driver.clone())
+}
+
+fn subscribe_to_footprint(
+    executor: &mut Executor,
+    setter: Arc<ParameterSetter>,
+) -> Result<(), FatalError> {
+    // If several footprints arrive while one is being set, this channel keeps only the newest.
+    let (sender, mut receiver) = watch::channel(String::new());
+    executor.subscribe("global_costmap/footprint", reliable(1), move |polygon| {
+        sender.send_replace(footprint_text(&polygon));
+    })?;
     tokio::spawn(async move {
-        while outlines.changed().await.is_ok() {
-            let change = parameter(
-                "footprint",
-                Value::Text(outlines.borrow_and_update().clone()),
-            );
-            parameters.set(&[change]).await;
+        while receiver.changed().await.is_ok() {
+            let text = receiver.borrow_and_update().clone();
+            let parameter = parameter_message("footprint", Value::Text(text));
+            setter.set(&[parameter]).await;
         }
     });
+    Ok(())
+}
 
-    let outlet = wiring.advertise("global_costmap/published_footprint", latched(1))?;
-    let hub = hub.clone();
+/// Writes a polygon in the format of the parameter `footprint`: `[[x, y], [x, y], ...]`.
+fn footprint_text(polygon: &Polygon) -> String {
+    let corners: Vec<[f64; 2]> = polygon
+        .points
+        .iter()
+        .map(|point| [point.x.into(), point.y.into()])
+        .collect();
+    format!("{corners:?}")
+}
+
+fn publish_footprint_periodically(
+    executor: &mut Executor,
+    driver: Arc<Driver>,
+) -> Result<(), FatalError> {
+    let publisher = executor.advertise("global_costmap/published_footprint", latched(1))?;
     tokio::spawn(async move {
         loop {
-            tokio::time::sleep(Duration::from_millis(500)).await;
-            if outlet.listeners() > 0
-                && let Some((robot, at)) = hub.with(|engine| engine.robot())
+            tokio::time::sleep(PUBLISH_PERIOD).await;
+            if publisher.subscriber_count() > 0
+                && let Some((robot, pose_time)) = driver.with_engine(|engine| engine.robot())
             {
-                let corners = hub
+                let corners = driver
                     .params()
                     .robot_shape()
                     .padded_outline()
@@ -57,12 +81,13 @@ pub fn serve(wiring: &mut Wiring, hub: &Arc<Hub>, parameters: Arc<Setter>) -> Re
                         z: 0.0,
                     })
                     .collect();
-                // Its readers undo the transform at this stamp.
+                // Subscribers transform the polygon back into the robot's frame with the
+                // transform at this stamp. So the stamp must be the time of the pose.
                 let header = Header {
-                    stamp: r2r::Clock::to_builtin_time(&at),
-                    ..hub.header()
+                    stamp: r2r::Clock::to_builtin_time(&pose_time),
+                    ..driver.header()
                 };
-                outlet.send(&PolygonStamped {
+                publisher.publish(&PolygonStamped {
                     header,
                     polygon: Polygon { points },
                 });

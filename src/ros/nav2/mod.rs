@@ -1,4 +1,6 @@
-//! What Nav2 expects of its planner server.
+//! The actions, services and topics that Nav2 expects its planner server to have.
+//!
+//! This module is compiled only if `nav2_msgs` and `bond` are installed. See `build.rs`.
 
 mod action_server;
 mod actions;
@@ -12,36 +14,42 @@ mod lifecycle;
 
 use std::sync::Arc;
 
-pub use costmap_node::keep_the_costmap_nodes_name;
+pub use costmap_node::restart_if_costmap_node_is_remapped;
 use tokio::sync::mpsc::UnboundedReceiver;
 
-use super::driver::Hub;
-use super::executor::{Fatal, Spinning, Wiring};
-use super::parameters::Setter;
+use super::FatalError;
+use super::driver::Driver;
+use super::executor::{Executor, SpinGuard};
+use super::parameters::ParameterSetter;
 use crate::engine::Output;
 
-/// The bond of a managed node, the topics of the raw costmap, and the costmap's node.
-type Parts = (Option<Arc<bond::Bond>>, Box<costmap::RawTopics>, Spinning);
+/// The parts of the Nav2 interface that the planner node keeps while it runs.
+pub struct Nav2Handles {
+    /// `None` unless the node is managed.
+    pub bond: Option<Arc<bond::Bond>>,
+    pub raw_costmap_topics: costmap::RawCostmapTopics,
+    /// The costmap node spins until this is dropped.
+    _costmap_node: SpinGuard,
+}
 
 pub fn serve(
-    wiring: &mut Wiring,
-    hub: &Arc<Hub>,
-    setter: &Arc<Setter>,
-    news: UnboundedReceiver<Output>,
-) -> Result<Parts, Fatal> {
-    let bond = hub
-        .params()
-        .node()
-        .managed
-        .then(|| lifecycle::serve(wiring, hub))
-        .transpose()?;
-    actions::serve(wiring, hub)?;
-    costmap::serve(wiring, hub)?;
-    filters::serve(wiring, hub, setter, news)?;
-    footprint::serve(wiring, hub, setter.clone())?;
-    Ok((
+    executor: &mut Executor,
+    driver: &Arc<Driver>,
+    setter: &Arc<ParameterSetter>,
+    filter_outputs: UnboundedReceiver<Output>,
+) -> Result<Nav2Handles, FatalError> {
+    let bond = if driver.params().node().managed {
+        Some(lifecycle::serve(executor, driver)?)
+    } else {
+        None
+    };
+    actions::serve(executor, driver)?;
+    costmap::serve(executor, driver)?;
+    filters::serve(executor, driver, setter, filter_outputs)?;
+    footprint::serve(executor, driver, setter.clone())?;
+    Ok(Nav2Handles {
         bond,
-        Box::new(costmap::RawTopics::new(wiring)?),
-        costmap_node::start(wiring, setter)?,
-    ))
+        raw_costmap_topics: costmap::RawCostmapTopics::new(executor)?,
+        _costmap_node: costmap_node::start(executor, setter)?,
+    })
 }
