@@ -18,7 +18,7 @@ pub(super) fn check(file: &Path, as_json: bool) -> Result<bool, Error> {
     ));
     let (settings, findings) = reader.finish_with_findings();
     if let Some(causes) = settings
-        .refusals
+        .errors
         .into_iter()
         .map(|refusal| refusal.cause)
         .reduce(|all, next| format!("{all}; {next}"))

@@ -160,10 +160,10 @@ impl SettingsReader {
             params,
             given,
             notes,
-            refusals,
+            errors,
             ..
         } = &mut self.settings;
-        refusals.extend(self.misspelt.into_iter().filter(|slip| {
+        errors.extend(self.misspelt.into_iter().filter(|slip| {
             slip.parameter
                 .as_ref()
                 .is_none_or(|name| !given.contains(name))
@@ -188,7 +188,7 @@ impl SettingsReader {
     fn add_nav2(&mut self, file: &str, import: &nav2::Import) {
         let refused = self
             .settings
-            .refusals
+            .errors
             .iter()
             .chain(&self.misspelt)
             .filter_map(|refusal| refusal.parameter.as_ref());
@@ -227,9 +227,9 @@ impl SettingsReader {
             .filter(|_| !is_own("motion_model"))
         {
             let (parameter, cause) = (Some("motion_model".into()), format!("{file}: {cause}"));
-            self.settings.refusals.push(ConfigError {
+            self.settings.errors.push(ConfigError {
                 parameter,
-                bears_on_safety: true,
+                affects_safety: true,
                 cause,
             });
         }
@@ -320,7 +320,7 @@ impl SettingsReader {
                         .then(|| self.clamped(&source, &name, rule, &yaml))
                         .flatten();
                     if let Some(error) = trial.refusal_of(&name).filter(|_| clamped.is_none()) {
-                        self.refuse(&source, Some(&name), usage.bears_on_safety, &error);
+                        self.refuse(&source, Some(&name), usage.affects_safety, &error);
                     }
                     values.push((
                         name,
@@ -404,7 +404,7 @@ impl SettingsReader {
         match ParamSpec::named(name) {
             Ok(spec) => {
                 self.settings
-                    .refusals
+                    .errors
                     .retain(|earlier| earlier.parameter.as_deref() != Some(name));
                 match self
                     .settings
@@ -413,7 +413,7 @@ impl SettingsReader {
                 {
                     Ok(()) => self.settings.given.push(name.into()),
                     Err(error) => {
-                        self.refuse(source, Some(name), spec.usage.bears_on_safety, &error)
+                        self.refuse(source, Some(name), spec.usage.affects_safety, &error)
                     }
                 }
             }
@@ -434,7 +434,7 @@ impl SettingsReader {
                 let cause = format!("{source}: {unknown}");
                 self.misspelt.extend(meant.map(|name| ConfigError {
                     parameter: Some(name.into()),
-                    bears_on_safety: true,
+                    affects_safety: true,
                     cause: cause.clone(),
                 }));
                 if must_be_known && meant.is_none() {
@@ -450,13 +450,13 @@ impl SettingsReader {
         &mut self,
         source: &str,
         parameter: Option<&str>,
-        bears_on_safety: bool,
+        affects_safety: bool,
         error: &ParamError,
     ) {
         let (parameter, cause) = (parameter.map(String::from), format!("{source}: {error}"));
-        self.settings.refusals.push(ConfigError {
+        self.settings.errors.push(ConfigError {
             parameter,
-            bears_on_safety,
+            affects_safety,
             cause,
         });
     }
@@ -464,9 +464,9 @@ impl SettingsReader {
     /// What it holds is not known, so it may hold the robot's size.
     fn refuse_file(&mut self, file: &str, cause: impl std::fmt::Display) {
         let cause = format!("{file}: {cause}");
-        self.settings.refusals.push(ConfigError {
+        self.settings.errors.push(ConfigError {
             parameter: None,
-            bears_on_safety: true,
+            affects_safety: true,
             cause,
         });
     }

@@ -16,6 +16,12 @@ pub enum Level {
 pub(crate) struct ConfigError {
     /// Setting this parameter resolves the error. `None` if only a restart can, as for a whole file.
     pub parameter: Option<String>,
-    pub bears_on_safety: bool,
+    pub affects_safety: bool,
     pub cause: String,
+}
+
+impl ConfigError {
+    pub fn is_about(&self, parameter: &str) -> bool {
+        self.parameter.as_deref() == Some(parameter)
+    }
 }

@@ -62,7 +62,7 @@ impl Settings {
     /// Such a program cannot wait for a value to be corrected, as the node does. So every refused
     /// value is an error, and so is anything unsupported that could let the robot hit something.
     pub(crate) fn offline_error(&self) -> Option<String> {
-        if let Some(refusal) = self.refusals.first() {
+        if let Some(refusal) = self.errors.first() {
             return Some(refusal.cause.clone());
         }
         let (_, cause) = self

@@ -21,7 +21,7 @@ pub struct Settings {
     pub(crate) zones: Zones,
     pub(crate) notes: Vec<(Level, String)>,
     /// Only at the start. Later, a refused change is no change.
-    pub(crate) refusals: Vec<ConfigError>,
+    pub(crate) errors: Vec<ConfigError>,
     /// What the settings ask for and is not done. It is an error where the robot could hit something.
     pub(crate) unsupported: Vec<(Level, String)>,
 }
@@ -36,6 +36,10 @@ impl From<Params> for Settings {
 }
 
 impl Settings {
+    pub(crate) fn was_given(&self, parameter: &str) -> bool {
+        self.given.iter().any(|name| name == parameter)
+    }
+
     /// As if `keepout_file` had been set to a file with this mask.
     #[must_use]
     pub fn with_keepout(mut self, mask: OccupancyMap) -> Self {

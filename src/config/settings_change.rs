@@ -13,9 +13,9 @@ impl Settings {
         for name in FILES {
             if let Err(error) = self.load(name) {
                 let cause = format!("{error}; {name} is not in force until it is set again");
-                self.refusals.push(ConfigError {
+                self.errors.push(ConfigError {
                     parameter: Some(name.into()),
-                    bears_on_safety: name != "map_file",
+                    affects_safety: name != "map_file",
                     cause,
                 });
             }

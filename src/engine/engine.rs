@@ -1,4 +1,6 @@
-//! The engine itself: it is told the time, takes what jobs bring back, and says what to do.
+//! The `Engine`: its settings, its clock, the results of its jobs, and `poll`.
+//!
+//! The handlers for messages and for services are in `message_handlers` and `service_handlers`.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -6,407 +8,344 @@ use std::time::Duration;
 
 use super::context::Context;
 use super::costmap_updater::{CostmapUpdate, GridId};
+use super::effects::Effects;
 use super::inputs::costmap_filters::{CostmapFilters, FilterOutput};
-use super::inputs::map_frames::MapFrames;
+use super::inputs::map_frames::{MapFrames, StampedGrid};
 use super::inputs::observation_buffer::ObservationBuffer;
-use super::inputs::tf_buffer::FrameError;
-use super::jobs::{Job, JobResult, Outcome, Work};
+use super::jobs::{Job, JobKind, JobResult, ResultKind};
 use super::landmark_scheduler::LandmarkScheduler;
 use super::lifecycle::State;
-use super::navigation::action_error::ActionResult;
-use super::navigation::action_queue::{ActionQueue, RequestId};
+use super::navigation::action::RequestId;
+use super::navigation::action_queue::ActionQueue;
+use super::navigation::action_result::ActionResult;
 use super::navigation::active_goal::ActiveGoal;
 use super::snapshot::{Revision, Snapshot};
 use super::status::diagnostic_status::DiagnosticStatus;
-use super::status::diagnostics::Diagnostics;
 use super::status::markers::MarkerSet;
-use super::status::readiness::{NotReady, Readiness};
+use super::status::reports;
 use super::time::{Moment, Now};
-use super::update_queue::WorldUpdate;
-use crate::config::Level;
-use crate::config::Settings;
+use super::update_queue::CostmapResult;
+use crate::config::{Level, Settings};
 use crate::costmap::MaskSource;
 use crate::grid::{OccupancyMap, Pose, Rect};
+use crate::params::Params;
 use crate::planner::Blocker;
 
-/// The longest time between polls while something is being watched or waited for, and otherwise.
-const BUSY_TICK: Duration = Duration::from_millis(40);
-const IDLE_TICK: Duration = Duration::from_millis(500);
-/// A smaller step back of the clock is a correction, and a larger one a reset.
+/// The longest time between two polls while the engine has a goal or is waiting for something.
+const BUSY_POLL_PERIOD: Duration = Duration::from_millis(40);
+/// The longest time between two polls otherwise.
+const IDLE_POLL_PERIOD: Duration = Duration::from_millis(500);
+/// If the ROS clock goes back by more than this, a simulation or a bag has been restarted. A
+/// smaller step is only a correction of the clock.
 const CLOCK_RESET: Duration = Duration::from_secs(1);
 
-/// What the engine asks to have done, in this order.
+/// Something that the engine asks its caller to do. The outputs of a poll must be done in order.
 pub enum Output {
-    /// For the robot. An empty path means stop.
+    /// Publish this path for the robot. An empty path stops the robot.
     Path(Vec<Pose>),
+    /// Finish a goal of one of Nav2's actions.
     ActionResult(RequestId, ActionResult),
+    /// Run this job, and pass its result to `handle_job_result`.
     Run(Job),
-    /// The snapshot holds every change up to the revision, and its costs differ in the area.
+    /// The snapshot now includes every update up to this revision. Its costs have changed within
+    /// the rectangle, if there is one.
     CostmapUpdated(Revision, Option<Rect>),
-    /// The map of `map_file`, to publish.
+    /// Publish the map that was loaded from `map_file`.
     Map(Arc<OccupancyMap>),
-    /// A mask topic to subscribe to from now on.
+    /// Subscribe to the filter mask on this topic.
     SubscribeToMask(String),
-    /// For the filter of that index to publish.
+    /// Publish this for the costmap filter with this index.
     FilterOutput(usize, FilterOutput),
     Markers(MarkerSet),
     Log(Level, String),
+    /// Publish the diagnostics. The keys are the names of the statuses.
     Diagnostics(BTreeMap<String, DiagnosticStatus>),
 }
 
-/// All that the planner node decides. Call `set_time`, then any inputs, then `poll`.
+/// Makes all of the planner node's decisions.
+///
+/// The caller repeats three steps:
+///
+/// 1. Call `set_time`.
+/// 2. Pass in whatever has arrived, with the `handle_*` functions and the other inputs.
+/// 3. Call `poll`, and do what its outputs say.
+///
+/// If nothing arrives, the caller must still repeat them within `poll_timeout`. No call blocks or
+/// does slow work, so the engine can stop the robot in time however long a search takes.
 pub struct Engine {
-    pub(crate) context: Context,
-    pub(crate) sensors: Vec<ObservationBuffer>,
-    pub(crate) grids: MapFrames,
-    pub(crate) filters: CostmapFilters,
-    pub(crate) pursuit: ActiveGoal,
-    pub(crate) requests: ActionQueue,
-    pub(crate) state: State,
+    pub(super) context: Context,
+    pub(super) effects: Effects,
+    /// One buffer for each declared observation source.
+    pub(super) sensors: Vec<ObservationBuffer>,
+    pub(super) map_frames: MapFrames,
+    pub(super) filters: CostmapFilters,
+    pub(super) active_goal: ActiveGoal,
+    pub(super) actions: ActionQueue,
+    pub(super) state: State,
+    /// The outputs that inputs have caused since the last poll.
+    pub(super) outputs: Vec<Output>,
     landmarks: LandmarkScheduler,
-    surveyed: Moment,
-    drawn: Option<Blocker>,
-    pub(crate) outputs: Vec<Output>,
+    diagnostics_updated_at: Moment,
+    /// The blocker that RViz is showing.
+    published_blocker: Option<Blocker>,
 }
 
 impl Engine {
-    /// The steady clock starts at zero now.
+    /// The steady clock must read zero when the engine is created.
     pub fn new(mut settings: Settings) -> Self {
-        let mut context = Context::new(settings.params.clone());
-        context.health.refusals = std::mem::take(&mut settings.refusals);
-        let params = context.params.clone();
-        // A costmap with no static layer is made of the settings alone.
-        context.post(CostmapUpdate::Params(params.clone()));
-        let mut engine = Self {
-            sensors: (0..params.layer_config().sources.len())
-                .map(|index| ObservationBuffer::new(index, &mut context))
-                .collect(),
-            grids: MapFrames::default(),
-            filters: CostmapFilters::new(&context),
-            pursuit: ActiveGoal::default(),
-            requests: ActionQueue::new(),
-            state: if params.node().managed {
-                State::Unconfigured
-            } else {
-                State::Active
-            },
-            landmarks: LandmarkScheduler::default(),
-            surveyed: Moment::default(),
-            drawn: None,
-            outputs: Vec::new(),
-            context,
-        };
-        // What was refused is not mended by the settings that it came with.
-        let refusals = &engine.context.health.refusals;
-        settings.given.retain(|name| {
-            refusals
-                .iter()
-                .all(|refusal| refusal.parameter.as_ref() != Some(name))
-        });
+        let params = Arc::new(settings.params.clone());
+        let mut context = Context::new(params.clone());
+        let mut effects = Effects::new(params.clone());
+        // A costmap with no static layer is made from the parameters alone.
+        effects.post(CostmapUpdate::Params(params.clone()), &context);
+
+        // `configure` resolves the error of each parameter that is given. These settings must not
+        // resolve the errors that they caused themselves.
+        let errors = std::mem::take(&mut settings.errors);
+        settings
+            .given
+            .retain(|name| !errors.iter().any(|error| error.is_about(name)));
+        context.readiness.config_errors = errors;
         let unsupported = std::mem::take(&mut settings.unsupported);
+
+        let sensors = (0..params.layer_config().sources.len())
+            .map(|index| ObservationBuffer::new(index, &context, &mut effects))
+            .collect();
+        let mut engine = Self {
+            context,
+            effects,
+            sensors,
+            map_frames: MapFrames::default(),
+            filters: CostmapFilters::new(&params),
+            active_goal: ActiveGoal::new(),
+            actions: ActionQueue::new(),
+            state: State::initial(params.node().managed),
+            outputs: Vec::new(),
+            landmarks: LandmarkScheduler::default(),
+            diagnostics_updated_at: Moment::default(),
+            published_blocker: None,
+        };
         engine.configure(settings);
-        let Context {
-            health, journal, ..
-        } = &mut engine.context;
-        for refusal in health
-            .refusals
-            .iter()
-            .filter(|refusal| !refusal.bears_on_safety)
-        {
-            journal.say(
-                Level::Error,
-                format_args!("{}; starting without it", refusal.cause),
-            );
-        }
-        unsupported
-            .iter()
-            .for_each(|(level, text)| journal.say(*level, text));
-        if let Some(level) = unsupported.iter().map(|(level, _)| *level).max() {
-            let texts: Vec<&str> = unsupported.iter().map(|(_, text)| text.as_str()).collect();
-            journal.record(
-                "support",
-                DiagnosticStatus::new(level, "unsupported", texts.join("; ")),
-            );
-        }
-        if params.node().managed {
-            journal.announce("lifecycle", DiagnosticStatus::ok(engine.state.label()));
-        } else {
-            journal.record(
-                "goal",
-                DiagnosticStatus::new(Level::Info, "idle", "there is no goal"),
-            );
-        }
+        let diagnostics = &mut engine.effects.diagnostics;
+        reports::report_start(&engine.context, &unsupported, engine.state, diagnostics);
         engine
     }
 
     /// Takes new settings. Every later plan is made with them.
-    pub fn configure(
-        &mut self,
-        Settings {
-            params,
-            given,
-            map,
-            keepout,
-            zones,
-            notes,
-            ..
-        }: Settings,
-    ) {
+    pub fn configure(&mut self, mut settings: Settings) {
         let context = &mut self.context;
-        context.journal.lines.extend(notes);
-        let parts: Vec<_> = context
-            .health
-            .refusals
-            .iter()
-            .map(|r| Readiness::part_for(r.parameter.as_deref()))
-            .collect();
-        context.health.mend(&given);
-        for part in parts {
-            context.journal.record(part, context.health.report_on(part));
-        }
-        if let Err(hold) = context.health.settings_allow_planning() {
-            context.journal.report(
-                "planning",
-                DiagnosticStatus::new(Level::Error, hold.status(), &hold),
-            );
-        }
+        let effects = &mut self.effects;
+        effects.diagnostics.log_lines.append(&mut settings.notes);
+        context
+            .readiness
+            .resolve_errors(&settings.given, &mut effects.diagnostics);
 
-        if params != *context.params {
-            context.frames.settings = params.frames().clone();
-            context.params = Arc::new(params);
-            context.promise(CostmapUpdate::Params(context.params.clone()));
+        if settings.params != *context.params {
+            context.tf_buffer.settings = settings.params.frames().clone();
+            context.params = Arc::new(settings.params.clone());
+            effects.post_and_commit(CostmapUpdate::Params(context.params.clone()), context);
         }
-        if given.iter().any(|name| name == "keepout_file") {
-            context.promise(match keepout {
+        if settings.was_given("keepout_file") {
+            let update = match settings.keepout.take() {
                 Some(mask) => CostmapUpdate::global_grid(GridId::Mask(MaskSource::File), mask),
                 None => CostmapUpdate::RemoveMask(MaskSource::File),
-            });
+            };
+            effects.post_and_commit(update, context);
         }
-        if given.iter().any(|name| name == "zones_file") {
-            self.outputs
-                .push(Output::Markers(MarkerSet::of_zones(&zones)));
-            context.promise(CostmapUpdate::Zones(zones));
+        if settings.was_given("zones_file") {
+            let markers = MarkerSet::of_zones(&settings.zones);
+            self.outputs.push(Output::Markers(markers));
+            effects.post_and_commit(CostmapUpdate::Zones(settings.zones), context);
         }
-        if let Some(map) = map {
+        if let Some(map) = settings.map {
             self.outputs.push(Output::Map(map.clone()));
-            self.grids
-                .receive(GridId::Map(0), "map_file", ("", map), context);
-            context.updates.promise();
+            let map = StampedGrid::new("map_file", "", map);
+            self.map_frames
+                .receive(GridId::Map(0), map, context, effects);
+            effects.updates.commit();
         }
     }
 
     pub fn set_time(&mut self, now: Now) {
-        let context = &mut self.context;
-        let before = std::mem::replace(&mut context.now, now);
-        context.frames.set_time(now.ros);
-        if before.ros > now.ros + CLOCK_RESET {
-            context.journal.say(
+        let has_clock_reset = self.context.now.ros > now.ros + CLOCK_RESET;
+        self.context.now = now;
+        self.context.tf_buffer.set_time(now.ros);
+        if has_clock_reset {
+            self.log(
                 Level::Warning,
                 "the clock has gone back: forgetting transforms and scan marks",
             );
-            self.sensors
-                .iter_mut()
-                .for_each(|sensor| sensor.restart(now));
-            context.promise(CostmapUpdate::clear_all_marks());
-        }
-    }
-
-    /// Takes back a job that has been run.
-    pub fn handle_job_result(&mut self, JobResult(outcome): JobResult) {
-        let context = &mut self.context;
-        if let Outcome::Goal(searched) | Outcome::Request(searched) = &outcome {
-            self.landmarks.count_search(searched.effort);
-        }
-        match outcome {
-            Outcome::CostmapUpdater(update) => self.take_update(update),
-            Outcome::Goal(searched) => self.pursuit.finish(searched, context),
-            Outcome::Request(searched) => {
-                self.requests
-                    .finish(searched, !self.pursuit.has_goal(), context)
+            for sensor in &mut self.sensors {
+                sensor.handle_clock_reset(now);
             }
-            Outcome::Landmarks(built) => self.landmarks.handle_result(built, &mut context.journal),
+            self.effects
+                .post_and_commit(CostmapUpdate::clear_all_marks(), &self.context);
         }
     }
 
-    fn take_update(
-        &mut self,
-        WorldUpdate {
-            mut world,
-            snapshot,
-            took,
-        }: WorldUpdate,
-    ) {
-        let context = &mut self.context;
-        for rejected in world.take_rejected() {
-            context.reject_message(&rejected.source, rejected.cause);
+    /// Takes the result of a job that an `Output::Run` asked for.
+    pub fn handle_job_result(&mut self, result: JobResult) {
+        match result.0 {
+            ResultKind::Costmap(result) => self.handle_costmap_result(result),
+            ResultKind::Goal(result) => {
+                self.landmarks.count_search(result.effort);
+                self.active_goal
+                    .handle_result(result, &self.context, &mut self.effects);
+            }
+            ResultKind::Action(result) => {
+                self.landmarks.count_search(result.effort);
+                let has_active_goal = self.active_goal.has_goal();
+                self.actions.handle_result(
+                    result,
+                    has_active_goal,
+                    &self.context,
+                    &mut self.effects,
+                );
+            }
+            ResultKind::Landmarks(result) => {
+                self.landmarks
+                    .handle_result(result, &mut self.effects.diagnostics);
+            }
         }
-        context.news_arrived = context.updates.finish(world);
-        let (snapshot, changed) = snapshot.unzip();
-        let (changed, geometry) = (
-            changed.flatten(),
-            snapshot.as_ref().map(|new| *new.costmap.geometry()),
-        );
-        if let Some(map) = geometry.filter(|map| changed == Some(map.bounds())) {
-            let size = format!(
-                "{} x {} cells of {} m",
-                map.width(),
-                map.height(),
-                map.resolution() as f32
-            );
-            context.journal.report(
-                "map",
-                DiagnosticStatus::ok(size).with_time("inflate_ms", took),
-            );
-            snapshot
-                .iter()
-                .for_each(|snapshot| report_zones(snapshot, &mut context.journal));
+    }
+
+    fn handle_costmap_result(&mut self, mut result: CostmapResult) {
+        for rejected in result.updater.take_rejected() {
+            self.reject_message(&rejected.source, rejected.cause);
         }
-        context.snapshot = snapshot;
+        self.context.oldest_update_arrived = self.effects.updates.finish_job(result.updater);
+        if let Some(snapshot) = &result.snapshot
+            && result.changed_area == Some(snapshot.costmap.geometry().bounds())
+        {
+            reports::report_new_map(snapshot, result.duration, &mut self.effects.diagnostics);
+        }
+        self.context.snapshot = result.snapshot;
+        let applied = self.effects.updates.applied;
         self.outputs
-            .push(Output::CostmapUpdated(context.updates.applied, changed));
+            .push(Output::CostmapUpdated(applied, result.changed_area));
     }
 
-    /// Does all that is due, and hands out what follows from it.
+    /// Does everything that is due, and returns what the caller must do now.
     pub fn poll(&mut self) -> Vec<Output> {
-        let context = &mut self.context;
-        self.sensors
-            .iter_mut()
-            .for_each(|sensor| sensor.advance(context));
-        context.health.late_sensors = self
+        self.poll_inputs();
+        let jobs = self.poll_jobs();
+        self.update_diagnostics();
+        self.take_outputs(jobs)
+    }
+
+    /// Passes on the sensor messages and the maps that TF can now place.
+    fn poll_inputs(&mut self) {
+        for sensor in &mut self.sensors {
+            sensor.poll(&self.context, &mut self.effects);
+        }
+        self.context.readiness.sensor_timeouts = self
             .sensors
             .iter()
-            .filter_map(|sensor| sensor.lateness(context))
+            .filter_map(|sensor| sensor.timeout_message(&self.context))
             .collect();
-        self.grids.advance(context);
-        if self.state == State::Active {
-            self.outputs.extend(
-                self.filters
-                    .advance(context)
-                    .into_iter()
-                    .map(|(index, signal)| Output::FilterOutput(index, signal)),
-            );
+        self.context.readiness.mask_without_transform =
+            self.map_frames.poll(&self.context, &mut self.effects);
+        if self.is_active() {
+            for (index, output) in self.filters.poll(&self.context) {
+                self.outputs.push(Output::FilterOutput(index, output));
+            }
         }
-        let work = [
-            self.landmarks.poll(context).map(Work::Landmarks),
-            self.pursuit.advance(context).map(Work::Goal),
-            self.requests.advance(context).map(Work::Request),
-            context
-                .updates
-                .next_job(self.pursuit.has_goal() || self.requests.is_pursuing(context.now))
-                .map(Work::CostmapUpdater),
-        ];
-        // Latched inputs arrive before the first survey, and need no warning.
-        if context.now.since(self.surveyed) >= IDLE_TICK {
-            self.surveyed = context.now.moment();
-            survey(context);
-            self.filters.survey(context);
-        }
+    }
 
-        let mut outputs: Vec<Output> = self.pursuit.paths.drain(..).map(Output::Path).collect();
-        outputs.extend(
-            work.into_iter()
-                .flatten()
-                .map(|work| Output::Run(Job(work))),
-        );
-        outputs.append(&mut self.outputs);
-        if context.blocker != self.drawn {
-            self.drawn.clone_from(&context.blocker);
-            outputs.push(Output::Markers(MarkerSet::of_blocker(self.drawn.as_ref())));
+    /// The costmap's job is started last, so that it includes the updates that the others post.
+    fn poll_jobs(&mut self) -> Vec<Job> {
+        let context = &mut self.context;
+        let effects = &mut self.effects;
+        let landmarks = context
+            .snapshot
+            .as_mut()
+            .and_then(|snapshot| self.landmarks.poll(snapshot, context.now, effects));
+        let goal = self.active_goal.poll(context, effects);
+        let action = self.actions.poll(context, effects);
+        let is_navigating = self.active_goal.has_goal() || self.actions.is_navigating(context.now);
+        let costmap = effects.updates.start_job(is_navigating);
+        let jobs = [
+            landmarks.map(JobKind::Landmarks),
+            goal.map(JobKind::Goal),
+            action.map(JobKind::Action),
+            costmap.map(JobKind::Costmap),
+        ];
+        jobs.into_iter().flatten().map(Job).collect()
+    }
+
+    /// The first update comes after one period. That gives latched topics time to arrive, so that
+    /// an ordinary start causes no warning.
+    fn update_diagnostics(&mut self) {
+        if self.context.now.since(self.diagnostics_updated_at) < IDLE_POLL_PERIOD {
+            return;
         }
-        outputs.extend(
-            context
-                .journal
-                .lines
-                .drain(..)
-                .map(|(level, text)| Output::Log(level, text)),
-        );
-        outputs.extend(
-            self.requests
-                .answers
-                .drain(..)
-                .map(|(request_id, answer)| Output::ActionResult(request_id, answer)),
-        );
-        outputs.extend(
-            context
-                .journal
-                .take_diagnostics(context.now)
-                .map(Output::Diagnostics),
-        );
+        self.diagnostics_updated_at = self.context.now.moment();
+        let diagnostics = &mut self.effects.diagnostics;
+        reports::report_readiness(&self.context, diagnostics);
+        self.filters.report(&self.context, diagnostics);
+    }
+
+    /// The robot's path comes first, because it may be a stop.
+    fn take_outputs(&mut self, jobs: Vec<Job>) -> Vec<Output> {
+        let paths = self.active_goal.paths_to_publish.drain(..);
+        let mut outputs: Vec<Output> = paths.map(Output::Path).collect();
+        outputs.extend(jobs.into_iter().map(Output::Run));
+        outputs.append(&mut self.outputs);
+        if self.effects.blocker != self.published_blocker {
+            self.published_blocker.clone_from(&self.effects.blocker);
+            let markers = MarkerSet::of_blocker(self.published_blocker.as_ref());
+            outputs.push(Output::Markers(markers));
+        }
+        let diagnostics = &mut self.effects.diagnostics;
+        for (level, text) in diagnostics.log_lines.drain(..) {
+            outputs.push(Output::Log(level, text));
+        }
+        for (request_id, result) in self.actions.results_to_send.drain(..) {
+            outputs.push(Output::ActionResult(request_id, result));
+        }
+        if let Some(statuses) = diagnostics.poll_statuses(self.context.now) {
+            outputs.push(Output::Diagnostics(statuses));
+        }
         outputs
     }
 
-    /// With no input, the engine must be polled again within this time.
+    /// If no input arrives, the engine must be polled again within this time.
     pub fn poll_timeout(&self) -> Duration {
-        let is_busy =
-            self.pursuit.has_goal() || self.requests.any_waiting() || self.context.journal.has_news;
-        if is_busy { BUSY_TICK } else { IDLE_TICK }
+        let is_busy = self.active_goal.has_goal()
+            || self.actions.is_waiting()
+            || self.effects.diagnostics.has_unpublished_change;
+        if is_busy {
+            BUSY_POLL_PERIOD
+        } else {
+            IDLE_POLL_PERIOD
+        }
     }
-}
 
-/// Says what the engine is waiting for, goal or no goal.
-fn survey(context: &mut Context) {
-    let allowed = context
-        .health
-        .settings_allow_planning()
-        .and_then(|()| context.health.inputs_allow_planning());
-    match allowed {
-        Ok(()) => context.journal.record(
-            "planning",
-            DiagnosticStatus::ok("the settings and the sensors allow planning"),
-        ),
-        Err(hold @ NotReady::BadSettings(_)) => context.journal.report(
-            "planning",
-            DiagnosticStatus::new(Level::Error, hold.status(), &hold),
-        ),
-        Err(hold) => context.journal.report(
-            "planning",
-            DiagnosticStatus::new(Level::Warning, hold.status(), &hold),
-        ),
+    pub fn params(&self) -> Arc<Params> {
+        self.context.params.clone()
     }
-    if context.snapshot.is_none() {
-        let hold = context.no_map();
-        context.journal.report(
-            "map",
-            DiagnosticStatus::new(Level::Warning, hold.status(), hold),
-        );
-    }
-    let warning = |status, message: &dyn std::fmt::Display| {
-        DiagnosticStatus::new(Level::Warning, status, message)
-    };
-    let report = match context.frames.robot() {
-        Ok(_) => DiagnosticStatus::ok("the robot's pose is known"),
-        Err(_) if context.now.ros.is_zero() => warning(
-            "waiting_for_clock",
-            &"waiting for /clock, since use_sim_time is true",
-        ),
-        Err(stale @ FrameError::Stale { .. }) => warning("stale_pose", &stale),
-        Err(missing) => warning(
-            "waiting_for_transform",
-            &format_args!("waiting for the robot's pose: {missing}"),
-        ),
-    };
-    context.journal.report("robot", report);
-}
 
-/// A zone that holds no cell does nothing, and is probably in the wrong place.
-fn report_zones(
-    Snapshot {
-        costmap, params, ..
-    }: &Snapshot,
-    journal: &mut Diagnostics,
-) {
-    match costmap
-        .warning_on_zones()
-        .filter(|_| !params.area().rolling_window)
-    {
-        Some(warning) => journal.report(
-            "zones",
-            DiagnosticStatus::new(Level::Warning, "empty_zone", warning),
-        ),
-        None if params.node().zones_file.is_empty() => journal.forget("zones"),
-        None => journal.report(
-            "zones",
-            DiagnosticStatus::ok(format!("{} in force", costmap.zones().len())),
-        ),
+    pub fn snapshot(&self) -> Option<&Snapshot> {
+        self.context.snapshot.as_ref()
+    }
+
+    /// When `Output::CostmapUpdated` reaches this revision, every change that the engine has
+    /// accepted so far from a service or a parameter is in the costmap.
+    pub fn committed_revision(&self) -> Revision {
+        self.effects.updates.committed
+    }
+
+    /// The robot's pose, and the ROS time at which it was there.
+    pub fn robot(&self) -> Option<(Pose, Duration)> {
+        self.context.tf_buffer.robot_with_stamp().ok()
+    }
+
+    /// The lifecycle state. A node that is not managed is always active.
+    pub fn state(&self) -> State {
+        self.state
+    }
+
+    pub fn is_active(&self) -> bool {
+        self.state == State::Active
     }
 }

@@ -1,18 +1,18 @@
-//! The slow work. The engine hands it out, and whoever drives the engine runs it where it likes.
+//! The slow work. The engine hands it out as jobs, and its caller runs them on any thread.
 
 use super::landmark_scheduler::{LandmarkJob, LandmarkResult};
 use super::plan_job::{PlanJob, PlanResult};
-use super::update_queue::{WorldJob, WorldUpdate};
+use super::update_queue::{CostmapJob, CostmapResult};
 use crate::block_astar::Stopwatch;
 
-/// Jobs of different lanes may run at the same time. Those of one lane run in order.
+/// Jobs for different workers may run at the same time. The jobs of one worker must run in order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Worker {
-    /// Takes changes into the costmap.
+    /// Applies updates to the costmap.
     Costmap,
-    /// Searches for the active goal.
+    /// Plans for the active goal.
     Goal,
-    /// Searches for a request.
+    /// Plans for Nav2's actions.
     Action,
     /// Builds landmark tables.
     Landmarks,
@@ -22,43 +22,43 @@ impl Worker {
     pub const ALL: [Self; 4] = [Self::Costmap, Self::Goal, Self::Action, Self::Landmarks];
 }
 
-/// It owns all that it works on, so it needs no lock.
-pub struct Job(pub(crate) Work);
+/// A piece of slow work. It owns all the data that it needs, so it runs without a lock.
+pub struct Job(pub(crate) JobKind);
 
-pub(crate) enum Work {
-    CostmapUpdater(WorldJob),
+pub(crate) enum JobKind {
+    Costmap(CostmapJob),
     Goal(PlanJob),
-    Request(PlanJob),
+    Action(PlanJob),
     Landmarks(LandmarkJob),
 }
 
-/// To be given back to the engine.
-pub struct JobResult(pub(crate) Outcome);
+/// What a job has produced. It must be passed to `Engine::handle_job_result`.
+pub struct JobResult(pub(crate) ResultKind);
 
-pub(crate) enum Outcome {
-    CostmapUpdater(WorldUpdate),
+pub(crate) enum ResultKind {
+    Costmap(CostmapResult),
     Goal(PlanResult),
-    Request(PlanResult),
+    Action(PlanResult),
     Landmarks(LandmarkResult),
 }
 
 impl Job {
     pub fn worker(&self) -> Worker {
         match self.0 {
-            Work::CostmapUpdater(_) => Worker::Costmap,
-            Work::Goal(_) => Worker::Goal,
-            Work::Request(_) => Worker::Action,
-            Work::Landmarks(_) => Worker::Landmarks,
+            JobKind::Costmap(_) => Worker::Costmap,
+            JobKind::Goal(_) => Worker::Goal,
+            JobKind::Action(_) => Worker::Action,
+            JobKind::Landmarks(_) => Worker::Landmarks,
         }
     }
 
-    /// `elapsed` tells how long this call has been running.
+    /// `elapsed` must return how long this call has been running.
     pub fn run(self, elapsed: Stopwatch) -> JobResult {
         JobResult(match self.0 {
-            Work::CostmapUpdater(job) => Outcome::CostmapUpdater(job.run(elapsed)),
-            Work::Goal(search) => Outcome::Goal(search.run(elapsed)),
-            Work::Request(search) => Outcome::Request(search.run(elapsed)),
-            Work::Landmarks(job) => Outcome::Landmarks(job.run()),
+            JobKind::Costmap(job) => ResultKind::Costmap(job.run(elapsed)),
+            JobKind::Goal(job) => ResultKind::Goal(job.run(elapsed)),
+            JobKind::Action(job) => ResultKind::Action(job.run(elapsed)),
+            JobKind::Landmarks(job) => ResultKind::Landmarks(job.run()),
         })
     }
 }

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
-use super::context::Context;
+use super::effects::Effects;
 use super::snapshot::Snapshot;
 use super::status::diagnostic_status::DiagnosticStatus;
 use super::status::diagnostics::Diagnostics;
@@ -80,8 +80,12 @@ enum State {
 
 impl LandmarkScheduler {
     /// Gives the snapshot the tables that fit it, and returns a job if new ones are due.
-    pub fn poll(&mut self, context: &mut Context) -> Option<LandmarkJob> {
-        let snapshot = context.snapshot.as_mut()?;
+    pub fn poll(
+        &mut self,
+        snapshot: &mut Snapshot,
+        now: Now,
+        effects: &mut Effects,
+    ) -> Option<LandmarkJob> {
         let key = LandmarkKey::for_snapshot(snapshot);
         let graph = Graph::new(&snapshot.costmap, key.model);
         self.tables
@@ -89,8 +93,8 @@ impl LandmarkScheduler {
         snapshot.landmarks.clone_from(&self.tables);
         let cell_count = snapshot.costmap.geometry().bounds().len();
         if self.wanted != Some(key) {
-            self.schedule(key, context.now);
-            self.report_schedule(key, &mut context.journal);
+            self.schedule(key, now);
+            self.report_schedule(key, &mut effects.diagnostics);
         }
 
         let State::Waiting { since, delay } = self.state else {
@@ -98,10 +102,10 @@ impl LandmarkScheduler {
         };
         let build_expansions = cell_count * key.count * EXPANSIONS_PER_100_CELLS / 100;
         let would_pay_off = self.tables.is_none() && self.expansions > build_expansions as u64;
-        if context.now.since(since) < delay && !would_pay_off {
+        if now.since(since) < delay && !would_pay_off {
             return None;
         }
-        let static_costs = context.updates.static_costs()?;
+        let static_costs = effects.updates.static_costs()?;
         let cancel = Arc::<AtomicBool>::default();
         self.state = State::Building {
             cancel: cancel.clone(),
@@ -152,7 +156,7 @@ impl LandmarkScheduler {
             ("ready", "the tables from before the last change still hold")
         };
         let status = DiagnosticStatus::new(Level::Info, status, message);
-        diagnostics.record("landmarks", status);
+        diagnostics.set("landmarks", status);
     }
 
     /// Counts the work of a search that has finished.
@@ -168,7 +172,7 @@ impl LandmarkScheduler {
         self.tables = result.tables.map(Arc::new);
         let message = format!("{} landmarks", result.key.count);
         let status = DiagnosticStatus::new(Level::Info, "ready", message);
-        diagnostics.record("landmarks", status);
+        diagnostics.set("landmarks", status);
     }
 }
 

@@ -14,6 +14,15 @@ pub enum State {
 }
 
 impl State {
+    /// A managed node waits for its lifecycle manager. Any other node is active from the start.
+    pub(crate) fn initial(is_managed: bool) -> Self {
+        if is_managed {
+            Self::Unconfigured
+        } else {
+            Self::Active
+        }
+    }
+
     pub fn label(self) -> String {
         format!("{self:?}").to_lowercase()
     }
@@ -23,12 +32,23 @@ impl State {
             .iter()
             .filter(move |transition| transition.from == self)
     }
+
+    /// The transition from this state that has this label or, if the label is empty, this id.
+    pub(crate) fn find_transition(self, id: u8, label: &str) -> Option<&'static Transition> {
+        if label.is_empty() {
+            self.transitions().find(|transition| transition.id == id)
+        } else {
+            self.transitions()
+                .find(|transition| transition.label == label)
+        }
+    }
 }
 
 pub struct Transition {
     pub id: u8,
     pub label: &'static str,
     pub from: State,
+    /// The state that the node is in while it makes the transition.
     pub through: State,
     /// The id of the step from `through` to `to`.
     pub success_id: u8,
@@ -37,63 +57,61 @@ pub struct Transition {
 
 impl Transition {
     pub const ALL: [Self; 7] = [
-        Self::new(
-            1,
-            "configure",
-            [State::Unconfigured, State::Configuring, State::Inactive],
-            10,
-        ),
-        Self::new(
-            2,
-            "cleanup",
-            [State::Inactive, State::CleaningUp, State::Unconfigured],
-            20,
-        ),
-        Self::new(
-            3,
-            "activate",
-            [State::Inactive, State::Activating, State::Active],
-            30,
-        ),
-        Self::new(
-            4,
-            "deactivate",
-            [State::Active, State::Deactivating, State::Inactive],
-            40,
-        ),
-        Self::new(
-            5,
-            "shutdown",
-            [State::Unconfigured, State::ShuttingDown, State::Finalized],
-            50,
-        ),
-        Self::new(
-            6,
-            "shutdown",
-            [State::Inactive, State::ShuttingDown, State::Finalized],
-            50,
-        ),
-        Self::new(
-            7,
-            "shutdown",
-            [State::Active, State::ShuttingDown, State::Finalized],
-            50,
-        ),
-    ];
-
-    const fn new(
-        id: u8,
-        label: &'static str,
-        [from, through, to]: [State; 3],
-        success_id: u8,
-    ) -> Self {
         Self {
-            id,
-            label,
-            from,
-            through,
-            success_id,
-            to,
-        }
-    }
+            id: 1,
+            label: "configure",
+            from: State::Unconfigured,
+            through: State::Configuring,
+            success_id: 10,
+            to: State::Inactive,
+        },
+        Self {
+            id: 2,
+            label: "cleanup",
+            from: State::Inactive,
+            through: State::CleaningUp,
+            success_id: 20,
+            to: State::Unconfigured,
+        },
+        Self {
+            id: 3,
+            label: "activate",
+            from: State::Inactive,
+            through: State::Activating,
+            success_id: 30,
+            to: State::Active,
+        },
+        Self {
+            id: 4,
+            label: "deactivate",
+            from: State::Active,
+            through: State::Deactivating,
+            success_id: 40,
+            to: State::Inactive,
+        },
+        Self {
+            id: 5,
+            label: "shutdown",
+            from: State::Unconfigured,
+            through: State::ShuttingDown,
+            success_id: 50,
+            to: State::Finalized,
+        },
+        Self {
+            id: 6,
+            label: "shutdown",
+            from: State::Inactive,
+            through: State::ShuttingDown,
+            success_id: 50,
+            to: State::Finalized,
+        },
+        Self {
+            id: 7,
+            label: "shutdown",
+            from: State::Active,
+            through: State::ShuttingDown,
+            success_id: 50,
+            to: State::Finalized,
+        },
+    ];
 }

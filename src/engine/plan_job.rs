@@ -3,11 +3,10 @@
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
-use super::inputs::tf_buffer::Target;
 use super::navigation::replanner::{Decision, ReplanContext, Replanner};
 use crate::block_astar::Stopwatch;
 use crate::grid::Pose;
-use crate::planner::{Effort, Problem, Request, Workspace};
+use crate::planner::{Effort, Goal, Problem, Request, Workspace};
 
 /// The job owns the workspace and the replanner while it runs. Its result returns them.
 pub(crate) struct PlanJob {
@@ -15,7 +14,7 @@ pub(crate) struct PlanJob {
     pub replanner: Box<Replanner>,
     pub context: ReplanContext,
     pub start: Pose,
-    pub goal: Target,
+    pub goal: Goal,
     /// Setting this flag stops the search.
     pub cancel: Arc<AtomicBool>,
 }
@@ -35,7 +34,7 @@ impl PlanJob {
             costmap: &self.context.snapshot.costmap,
             config: self.context.config(),
             request: Request::new(self.start, self.goal.point)
-                .heading(self.goal.yaw)
+                .heading(self.goal.heading)
                 .cancel_on(&self.cancel),
             elapsed,
         };

@@ -1,13 +1,13 @@
-//! The time, as the engine is told it.
+//! The two clocks that the engine's caller reads for it.
 
 use std::time::Duration;
 
 /// The readings of two clocks.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Now {
-    /// The clock of message stamps. In a simulation it may pause, race or go back.
+    /// The clock of message stamps. In a simulation it may pause, run fast or go back.
     pub ros: Duration,
-    /// A clock that only advances, from any zero. All waiting is measured on it.
+    /// A clock that never goes back. Periods and timeouts are measured on it.
     pub steady: Duration,
 }
 

@@ -1,4 +1,4 @@
-//! The changes that the newest snapshot does not show yet, and the job that takes them in.
+//! The updates that wait for the costmap, and the job that applies them.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -11,171 +11,190 @@ use crate::costmap::StaticCosts;
 use crate::grid::Rect;
 use crate::params::Params;
 
-/// How long the robot may drive on without regard to a change, while the costmap catches up and a
-/// new path is sought. With a tick on top, it is stopped well within 0.2 s.
+/// How long the robot may drive on after an update has arrived, while the costmap catches up and a
+/// new path is planned. Together with one poll period, this stops the robot well within 0.2 s.
 pub(crate) const MAX_COSTMAP_LAG: Duration = Duration::from_millis(100);
-const MAX_READINGS_OF_A_SOURCE: usize = 16;
-/// Two or three of a camera's clouds, so that a slow computer works on fresh ones.
-const MAX_BYTES_OF_A_SOURCE: usize = 16 << 20;
-const MAX_OF_A_KIND: usize = 1024;
+const MAX_MESSAGES_PER_SOURCE: usize = 16;
+/// This holds two or three clouds of a depth camera, so that a slow computer works on recent ones.
+const MAX_BYTES_PER_SOURCE: usize = 16 << 20;
+const MAX_PATCHES_OR_CLEARS: usize = 1024;
+/// A patch needs the map that came before it, so older maps are kept while patches are waiting.
+const MAX_MAPS_WITH_PATCHES: usize = 4;
 
 #[derive(Clone)]
-pub(crate) struct Entry {
-    pub change: Arc<CostmapUpdate>,
-    arrived: Moment,
+pub(crate) struct QueuedUpdate {
+    pub update: Arc<CostmapUpdate>,
     pub revision: Revision,
+    arrived: Moment,
 }
 
 pub(crate) struct UpdateQueue {
-    /// Away while its job runs.
-    world: Option<Box<CostmapUpdater>>,
-    in_job: Vec<Entry>,
-    waiting: Vec<Entry>,
+    /// `None` while a job owns the updater.
+    updater: Option<Box<CostmapUpdater>>,
+    /// The updates that the running job is applying.
+    in_job: Vec<QueuedUpdate>,
+    waiting: Vec<QueuedUpdate>,
+    /// The revision of the last update that was posted.
     posted: Revision,
-    /// The last change that someone was told is done, and so that every later plan must see.
+    /// The last update that every later plan must include, for example because a service has
+    /// already replied that it is done.
     pub committed: Revision,
+    /// The last update that is in the newest snapshot.
     pub applied: Revision,
 }
 
 impl UpdateQueue {
     pub fn new(params: Arc<Params>) -> Self {
-        let [posted, committed, applied] = [Revision::default(); 3];
-        let world = Some(Box::new(CostmapUpdater::new(params)));
         Self {
-            world,
+            updater: Some(Box::new(CostmapUpdater::new(params))),
             in_job: Vec::new(),
             waiting: Vec::new(),
-            posted,
-            committed,
-            applied,
+            posted: Revision::default(),
+            committed: Revision::default(),
+            applied: Revision::default(),
         }
     }
 
-    /// The queue is bounded. When the world falls behind, this returns the older change of the
-    /// same kind that had to go.
-    pub fn post(&mut self, change: CostmapUpdate, arrived: Moment) -> Option<Arc<CostmapUpdate>> {
-        let has_patch = || {
-            self.waiting
-                .iter()
-                .any(|entry| matches!(*entry.change, CostmapUpdate::Patch { .. }))
-        };
-        let limit = match &change {
-            // A patch needs the map that came before it.
-            CostmapUpdate::Grid {
-                id: GridId::Map(_), ..
-            } if has_patch() => 4,
-            CostmapUpdate::Observation(placed) => (MAX_BYTES_OF_A_SOURCE
-                / placed.reading.bytes().max(1))
-            .clamp(1, MAX_READINGS_OF_A_SOURCE),
-            CostmapUpdate::Patch { .. } | CostmapUpdate::ClearMarks { .. } => MAX_OF_A_KIND,
-            _ => 1,
-        };
-        let grid_id = |update: &CostmapUpdate| match *update {
-            CostmapUpdate::Grid { id, .. } => Some(id),
-            CostmapUpdate::RemoveMask(source) => Some(GridId::Mask(source)),
-            _ => None,
-        };
-        let is_alike = |entry: &Entry| match (&*entry.change, &change) {
-            (old, new) if grid_id(new).is_some() => grid_id(old) == grid_id(new),
-            (CostmapUpdate::Observation(old), CostmapUpdate::Observation(new)) => {
-                old.source == new.source
-            }
-            (old, new) => std::mem::discriminant(old) == std::mem::discriminant(new),
-        };
-        let is_full = self.waiting.iter().filter(|entry| is_alike(entry)).count() >= limit;
-        let dropped = self
-            .waiting
-            .iter()
-            .position(is_alike)
-            .filter(|_| is_full)
-            .map(|i| self.waiting.remove(i));
+    /// Adds an update. If too many of its kind are waiting, the oldest is dropped and returned.
+    pub fn post(&mut self, update: CostmapUpdate, arrived: Moment) -> Option<Arc<CostmapUpdate>> {
+        let dropped = self.drop_oldest_if_full(&update);
         self.posted.0 += 1;
-        // What replaces a change is as overdue as that was.
-        let arrived = dropped.as_ref().map_or(arrived, |dropped| dropped.arrived);
-        self.waiting.push(Entry {
-            change: Arc::new(change),
-            arrived,
+        self.waiting.push(QueuedUpdate {
+            update: Arc::new(update),
             revision: self.posted,
+            // An update that replaces another is overdue as soon as that one would have been.
+            arrived: dropped.as_ref().map_or(arrived, |dropped| dropped.arrived),
         });
-        dropped.map(|entry| entry.change)
+        dropped.map(|dropped| dropped.update)
     }
 
-    /// Makes every later plan wait for what has been posted.
-    pub fn promise(&mut self) {
+    fn drop_oldest_if_full(&mut self, new: &CostmapUpdate) -> Option<QueuedUpdate> {
+        let is_like_new = |queued: &QueuedUpdate| is_same_kind(&queued.update, new);
+        let count = self.waiting.iter().filter(|&old| is_like_new(old)).count();
+        if count < self.max_waiting(new) {
+            return None;
+        }
+        let oldest = self.waiting.iter().position(is_like_new)?;
+        Some(self.waiting.remove(oldest))
+    }
+
+    /// How many updates of this kind may wait at the same time.
+    fn max_waiting(&self, update: &CostmapUpdate) -> usize {
+        let is_patch =
+            |queued: &QueuedUpdate| matches!(*queued.update, CostmapUpdate::Patch { .. });
+        match update {
+            CostmapUpdate::Grid {
+                id: GridId::Map(_), ..
+            } if self.waiting.iter().any(is_patch) => MAX_MAPS_WITH_PATCHES,
+            CostmapUpdate::Observation(located) => {
+                let bytes = located.message.size_bytes().max(1);
+                (MAX_BYTES_PER_SOURCE / bytes).clamp(1, MAX_MESSAGES_PER_SOURCE)
+            }
+            CostmapUpdate::Patch { .. } | CostmapUpdate::ClearMarks { .. } => MAX_PATCHES_OR_CLEARS,
+            _ => 1,
+        }
+    }
+
+    /// Makes every later plan wait for the updates that have been posted so far.
+    pub fn commit(&mut self) {
         self.committed = self.posted;
     }
 
-    /// The changes that have had their time to reach the snapshot, and have not.
-    pub fn overdue(&self, now: Now) -> impl Iterator<Item = &Entry> {
+    /// The updates that arrived at least `MAX_COSTMAP_LAG` ago and are not in the snapshot yet.
+    pub fn overdue(&self, now: Now) -> impl Iterator<Item = &QueuedUpdate> {
         self.in_job
             .iter()
             .chain(&self.waiting)
-            .filter(move |entry| now.since(entry.arrived) >= MAX_COSTMAP_LAG)
+            .filter(move |queued| now.since(queued.arrived) >= MAX_COSTMAP_LAG)
     }
 
-    /// The revision that a plan which is asked for now must be made on.
-    pub fn needed(&self, now: Now) -> Revision {
+    /// The revision that the snapshot must reach before an action that arrives now is planned.
+    pub fn required_revision(&self, now: Now) -> Revision {
         self.overdue(now)
-            .map(|entry| entry.revision)
+            .map(|queued| queued.revision)
             .fold(self.committed, Revision::max)
     }
 
-    pub fn next_job(&mut self, is_pursuing: bool) -> Option<WorldJob> {
-        let world = self.world.take_if(|_| !self.waiting.is_empty())?;
+    /// A job for all the waiting updates. `None` if there are none, or if a job is running.
+    pub fn start_job(&mut self, is_navigating: bool) -> Option<CostmapJob> {
+        if self.waiting.is_empty() {
+            return None;
+        }
+        let updater = self.updater.take()?;
         self.in_job = std::mem::take(&mut self.waiting);
-        Some(WorldJob {
-            world,
-            entries: self.in_job.clone(),
-            is_pursuing,
+        Some(CostmapJob {
+            updater,
+            updates: self.in_job.clone(),
+            is_navigating,
         })
     }
 
-    /// Takes the world back. Returns when the oldest of the job's changes arrived.
-    pub fn finish(&mut self, world: Box<CostmapUpdater>) -> Moment {
-        self.world = Some(world);
-        self.applied = self
-            .in_job
-            .last()
-            .map_or(self.applied, |entry| entry.revision);
-        self.in_job
-            .drain(..)
-            .map(|entry| entry.arrived)
-            .min()
-            .unwrap_or_default()
+    /// Takes the updater back from its job. Returns when the oldest of the job's updates arrived.
+    pub fn finish_job(&mut self, updater: Box<CostmapUpdater>) -> Moment {
+        self.updater = Some(updater);
+        if let Some(last) = self.in_job.last() {
+            self.applied = last.revision;
+        }
+        let arrivals = self.in_job.drain(..).map(|queued| queued.arrived);
+        arrivals.min().unwrap_or_default()
     }
 
-    /// Nothing while the world is away.
+    /// The costs without sensor marks. `None` while a job owns the updater, or there is no map.
     pub fn static_costs(&self) -> Option<StaticCosts> {
-        self.world.as_ref()?.static_costs()
+        self.updater.as_ref()?.static_costs()
     }
 }
 
-pub(crate) struct WorldJob {
-    world: Box<CostmapUpdater>,
-    entries: Vec<Entry>,
-    is_pursuing: bool,
+/// Whether two updates are of the same kind, and for the same grid or the same sensor.
+fn is_same_kind(old: &CostmapUpdate, new: &CostmapUpdate) -> bool {
+    if let Some(id) = grid_id(new) {
+        return grid_id(old) == Some(id);
+    }
+    match (old, new) {
+        (CostmapUpdate::Observation(old), CostmapUpdate::Observation(new)) => {
+            old.source == new.source
+        }
+        _ => std::mem::discriminant(old) == std::mem::discriminant(new),
+    }
 }
 
-pub(crate) struct WorldUpdate {
-    pub world: Box<CostmapUpdater>,
-    pub snapshot: Option<(Snapshot, Option<Rect>)>,
-    pub took: Duration,
+/// The grid that an update replaces or removes.
+fn grid_id(update: &CostmapUpdate) -> Option<GridId> {
+    match *update {
+        CostmapUpdate::Grid { id, .. } => Some(id),
+        CostmapUpdate::RemoveMask(source) => Some(GridId::Mask(source)),
+        _ => None,
+    }
 }
 
-impl WorldJob {
-    pub fn run(self, elapsed: Stopwatch) -> WorldUpdate {
-        let Self {
-            mut world,
-            entries,
-            is_pursuing,
-        } = self;
-        entries
-            .into_iter()
-            .for_each(|entry| world.apply(entry.revision, &entry.change, is_pursuing));
-        WorldUpdate {
-            snapshot: world.snapshot(),
-            world,
-            took: elapsed(),
+/// The job that applies updates to the costmap and makes a snapshot of the result.
+pub(crate) struct CostmapJob {
+    updater: Box<CostmapUpdater>,
+    updates: Vec<QueuedUpdate>,
+    is_navigating: bool,
+}
+
+pub(crate) struct CostmapResult {
+    pub updater: Box<CostmapUpdater>,
+    /// `None` while a required map is missing.
+    pub snapshot: Option<Snapshot>,
+    /// The area in which the costs differ from those of the last snapshot.
+    pub changed_area: Option<Rect>,
+    pub duration: Duration,
+}
+
+impl CostmapJob {
+    pub fn run(mut self, elapsed: Stopwatch) -> CostmapResult {
+        for queued in self.updates {
+            self.updater
+                .apply(queued.revision, &queued.update, self.is_navigating);
+        }
+        let (snapshot, changed_area) = self.updater.snapshot().unzip();
+        CostmapResult {
+            updater: self.updater,
+            snapshot,
+            changed_area: changed_area.flatten(),
+            duration: elapsed(),
         }
     }
 }
@@ -185,50 +204,40 @@ mod tests {
     use super::*;
     use crate::costmap::MaskSource;
 
-    #[test]
-    fn the_newest_of_a_kind_replaces_the_older_and_is_as_overdue() {
-        let at = |millis| Now {
+    fn at(millis: u64) -> Now {
+        Now {
             steady: Duration::from_millis(millis),
             ..Now::default()
-        };
-        let mut updates = UpdateQueue::new(Arc::default());
-        assert!(
-            updates
-                .post(CostmapUpdate::RemoveMask(MaskSource::File), at(0).moment())
-                .is_none()
-        );
-        assert!(
-            updates
-                .post(
-                    CostmapUpdate::RemoveMask(MaskSource::Topic),
-                    at(90).moment()
-                )
-                .is_none()
-        );
-        assert!(
-            updates
-                .post(CostmapUpdate::RemoveMask(MaskSource::File), at(90).moment())
-                .is_some()
-        );
-        assert_eq!(
-            (updates.overdue(at(100)).count(), updates.needed(at(100))),
-            (1, Revision(3))
-        );
-        assert_eq!(updates.needed(at(99)), Revision(0));
+        }
     }
 
     #[test]
-    fn a_promise_is_kept_when_the_job_that_holds_it_comes_back() {
+    fn a_newer_update_replaces_an_older_one_and_keeps_its_arrival_time() {
+        let mut updates = UpdateQueue::new(Arc::default());
+        let mut drops_an_update = |source, millis| {
+            let update = CostmapUpdate::RemoveMask(source);
+            updates.post(update, at(millis).moment()).is_some()
+        };
+        assert!(!drops_an_update(MaskSource::File, 0));
+        assert!(!drops_an_update(MaskSource::Topic, 90));
+        assert!(drops_an_update(MaskSource::File, 90));
+        assert_eq!(updates.overdue(at(100)).count(), 1);
+        assert_eq!(updates.required_revision(at(100)), Revision(3));
+        assert_eq!(updates.required_revision(at(99)), Revision(0));
+    }
+
+    #[test]
+    fn an_update_that_is_committed_during_a_job_is_applied_by_the_next_job() {
         let mut updates = UpdateQueue::new(Arc::default());
         updates.post(CostmapUpdate::ForgetMarks { age_s: 1.0 }, Moment::default());
-        let first = updates.next_job(false).unwrap();
+        let first = updates.start_job(false).unwrap();
         updates.post(CostmapUpdate::clear_all_marks(), Moment::default());
-        updates.promise();
-        assert!(updates.next_job(false).is_none(), "the world is away");
-        updates.finish(first.run(&Duration::default).world);
+        updates.commit();
+        assert!(updates.start_job(false).is_none(), "a job is running");
+        updates.finish_job(first.run(&Duration::default).updater);
         assert!(updates.applied < updates.committed);
-        let second = updates.next_job(false).unwrap();
-        updates.finish(second.run(&Duration::default).world);
+        let second = updates.start_job(false).unwrap();
+        updates.finish_job(second.run(&Duration::default).updater);
         assert_eq!(updates.applied, updates.committed);
     }
 }

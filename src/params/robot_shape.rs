@@ -54,7 +54,7 @@ impl RobotShape {
     }
 
     /// As Nav2 draws it: a circle has 16 corners, and padding moves each coordinate away from zero.
-    pub fn padded_outline(&self) -> Vec<Point2<f64>> {
+    pub fn padded_footprint(&self) -> Vec<Point2<f64>> {
         let circle = (0..16)
             .map(|i| (std::f64::consts::TAU * f64::from(i) / 16.0).sin_cos())
             .map(|(sin, cos)| [cos, sin].map(|v| v * self.robot_radius));

@@ -48,13 +48,13 @@ pub(crate) struct Usage {
     /// Whether a running node accepts a new value.
     pub live: bool,
     /// Whether the default, in place of a refused value, could lead the robot into something.
-    pub bears_on_safety: bool,
+    pub affects_safety: bool,
 }
 
 impl Usage {
     pub(super) const fn for_safety(self) -> Self {
         Self {
-            bears_on_safety: true,
+            affects_safety: true,
             ..self
         }
     }
@@ -62,11 +62,11 @@ impl Usage {
 
 pub(super) const LIVE: Usage = Usage {
     live: true,
-    bears_on_safety: false,
+    affects_safety: false,
 };
 pub(super) const FIXED: Usage = Usage {
     live: false,
-    bears_on_safety: false,
+    affects_safety: false,
 };
 
 /// What a parameter accepts.

@@ -113,7 +113,8 @@ fn read_cloud(message: PointCloud2) -> SensorMessage {
 fn read_range(message: RangeMessage) -> SensorMessage {
     let range = Range {
         field_of_view: message.field_of_view,
-        limits: [message.min_range, message.max_range],
+        min_range: message.min_range,
+        max_range: message.max_range,
         range: message.range,
     };
     with_header(message.header, SensorData::Range(range))

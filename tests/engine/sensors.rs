@@ -70,7 +70,8 @@ impl Bench {
             "base_link",
             SensorData::Range(Range {
                 field_of_view: 0.5,
-                limits: [0.1, 2.0],
+                min_range: 0.1,
+                max_range: 2.0,
                 range,
             }),
         );
@@ -294,7 +295,8 @@ fn a_fixed_ranger_marks_at_its_one_range() {
             "base_link",
             SensorData::Range(Range {
                 field_of_view: 0.1,
-                limits: [1.5; 2],
+                min_range: 1.5,
+                max_range: 1.5,
                 range,
             }),
         );

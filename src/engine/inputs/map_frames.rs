@@ -1,157 +1,201 @@
-//! Places maps and masks by TF, and moves a rolling window with the robot.
+//! Uses TF to place maps and masks in the global frame, and moves a rolling window with the robot.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
+use nalgebra::Point2;
+
 use super::tf_buffer::{FrameError, frame_name};
 use crate::costmap::MaskSource;
 use crate::engine::context::Context;
 use crate::engine::costmap_updater::{CostmapUpdate, GridId};
+use crate::engine::effects::Effects;
 use crate::engine::time::Moment;
 use crate::grid::{OccupancyMap, Point, Pose};
+use crate::params::Params;
 
-/// How often a grid in another frame is held against TF.
-const CHECK_PERIOD: Duration = Duration::from_millis(500);
-/// A window is centred again when the robot is off its centre by a twentieth of it, or this many metres.
-const MAX_OFF_CENTRE: f64 = 0.5;
+/// How often the transform of a grid in another frame is looked up again.
+const LOOKUP_PERIOD: Duration = Duration::from_millis(500);
+/// A rolling window moves when the robot is a twentieth of the window's size off its centre, or
+/// this far if that is less.
+const MAX_OFF_CENTRE_M: f64 = 0.5;
+
+/// A map or a mask as it arrived.
+#[derive(Clone)]
+pub(crate) struct StampedGrid {
+    pub topic: String,
+    /// An empty frame means the global frame.
+    pub frame: String,
+    pub grid: Arc<OccupancyMap>,
+}
+
+impl StampedGrid {
+    pub fn new(topic: &str, frame: &str, grid: Arc<OccupancyMap>) -> Self {
+        Self {
+            topic: topic.into(),
+            frame: frame_name(frame).into(),
+            grid,
+        }
+    }
+}
 
 #[derive(Default)]
 pub(crate) struct MapFrames {
-    foreign: BTreeMap<GridId, Foreign>,
-    centre: Option<Point>,
+    grids_in_other_frames: BTreeMap<GridId, TrackedGrid>,
+    window_centre: Option<Point>,
 }
 
-/// A grid that is not in the global frame.
-struct Foreign {
-    topic: String,
-    frame: String,
-    grid: Arc<OccupancyMap>,
+/// A grid that is not in the global frame, and so has to follow its frame's transform.
+struct TrackedGrid {
+    message: StampedGrid,
     arrived: Moment,
-    /// When it was last held against TF, and where the costmap has its frame.
-    placed: Option<(Moment, Pose)>,
+    /// `None` until TF has placed the grid for the first time.
+    placement: Option<Placement>,
+}
+
+#[derive(Clone, Copy)]
+struct Placement {
+    /// The pose of the grid's frame that the costmap is using.
+    frame_pose: Pose,
+    looked_up_at: Moment,
 }
 
 impl MapFrames {
-    /// An empty frame stands for the global one. Until TF places another, the last grid stays.
+    /// A grid in the global frame goes straight to the costmap. Any other grid waits for TF, and
+    /// meanwhile the costmap keeps the grid that it had.
     pub fn receive(
         &mut self,
-        slot: GridId,
-        topic: &str,
-        (frame, grid): (&str, Arc<OccupancyMap>),
-        context: &mut Context,
+        id: GridId,
+        message: StampedGrid,
+        context: &Context,
+        effects: &mut Effects,
     ) {
-        if context.frames.is_global(frame) {
-            self.foreign.remove(&slot);
-            context.post(CostmapUpdate::global_grid(slot, grid));
+        if context.tf_buffer.is_global(&message.frame) {
+            self.grids_in_other_frames.remove(&id);
+            effects.post(CostmapUpdate::global_grid(id, message.grid), context);
         } else {
-            let (topic, frame, arrived) =
-                (topic.into(), frame_name(frame).into(), context.now.moment());
-            self.foreign.insert(
-                slot,
-                Foreign {
-                    topic,
-                    frame,
-                    grid,
-                    arrived,
-                    placed: None,
-                },
-            );
+            let tracked = TrackedGrid {
+                message,
+                arrived: context.now.moment(),
+                placement: None,
+            };
+            self.grids_in_other_frames.insert(id, tracked);
         }
     }
 
-    pub fn remove_mask(&mut self, source: MaskSource, context: &mut Context) {
-        self.foreign.remove(&GridId::Mask(source));
-        context.post(CostmapUpdate::RemoveMask(source));
+    pub fn remove_mask(&mut self, source: MaskSource, context: &Context, effects: &mut Effects) {
+        self.grids_in_other_frames.remove(&GridId::Mask(source));
+        effects.post(CostmapUpdate::RemoveMask(source), context);
     }
 
-    /// Whether a patch in a frame belongs to the slot's map.
-    pub fn is_frame_of(&self, slot: GridId, frame: &str, context: &Context) -> bool {
-        match self
-            .foreign
-            .get(&slot)
-            .filter(|foreign| foreign.placed.is_some())
-        {
-            Some(foreign) => frame.is_empty() || frame_name(frame) == foreign.frame,
-            None => context.frames.is_global(frame),
+    /// Whether the grid that the costmap has under `id` is in `frame`. An empty frame fits any.
+    pub fn has_frame(&self, id: GridId, frame: &str, context: &Context) -> bool {
+        match self.grids_in_other_frames.get(&id) {
+            Some(tracked) if tracked.placement.is_some() => {
+                frame.is_empty() || frame_name(frame) == tracked.message.frame
+            }
+            _ => context.tf_buffer.is_global(frame),
         }
     }
 
-    pub fn advance(&mut self, context: &mut Context) {
-        context.health.unplaced_mask = None;
-        for (&slot, foreign) in &mut self.foreign {
-            let Err(cause) = foreign.place(slot, context) else {
+    /// Moves the grids and the rolling window. Returns an error if TF cannot place a keepout mask
+    /// that is enabled, because the robot must not be planned for without it.
+    pub fn poll(&mut self, context: &Context, effects: &mut Effects) -> Option<FrameError> {
+        let mut mask_error = None;
+        for (&id, tracked) in &mut self.grids_in_other_frames {
+            let Err(cause) = tracked.follow_transform(id, context, effects) else {
                 continue;
             };
-            if context.now.seconds_since(foreign.arrived)
-                >= context.params.frames().transform_tolerance
-            {
-                context.reject_message(&foreign.topic, format_args!("until TF places it: {cause}"));
+            let topic = &tracked.message.topic;
+            let waited_s = context.now.seconds_since(tracked.arrived);
+            if waited_s >= context.params.frames().transform_tolerance {
+                effects.reject_message(topic, format!("until TF places it: {cause}"), context);
             }
-            let is_in_force = match slot {
-                GridId::Mask(MaskSource::Filter(index)) => {
-                    context.params.layer_config().filters[index].enabled
-                }
-                _ => slot == GridId::Mask(MaskSource::Topic),
-            };
-            if is_in_force {
-                context.health.unplaced_mask = Some(FrameError::Missing(format!(
-                    "the mask on {:?} waits: {cause}",
-                    foreign.topic
-                )));
+            if is_enabled_mask(id, &context.params) {
+                let message = format!("the mask on {topic:?} waits: {cause}");
+                mask_error = Some(FrameError::Missing(message));
             }
         }
+        self.move_rolling_window(context, effects);
+        mask_error
+    }
 
+    fn move_rolling_window(&mut self, context: &Context, effects: &mut Effects) {
         let area = context.params.area();
-        let slack = (area.width.min(area.height) / 20.0).min(MAX_OFF_CENTRE);
-        if let Some(robot) = area
-            .rolling_window
-            .then(|| context.frames.robot().ok())
-            .flatten()
-            .map(Pose::position)
-            && self
-                .centre
-                .is_none_or(|centre| centre.distance(robot) > slack)
-        {
-            self.centre = Some(robot);
-            context.post(CostmapUpdate::MoveWindow(robot));
+        if !area.rolling_window {
+            return;
+        }
+        let Ok(robot) = context.tf_buffer.robot().map(Pose::position) else {
+            return;
+        };
+        let max_offset_m = (area.width.min(area.height) / 20.0).min(MAX_OFF_CENTRE_M);
+        let is_off_centre = |centre: Point| centre.distance(robot) > max_offset_m;
+        if self.window_centre.is_none_or(is_off_centre) {
+            self.window_centre = Some(robot);
+            effects.post(CostmapUpdate::MoveWindow(robot), context);
         }
     }
 }
 
-impl Foreign {
-    /// Once placed it stays while TF is missing, and moves only when a corner would by half a cell.
-    fn place(&mut self, slot: GridId, context: &mut Context) -> Result<(), FrameError> {
+fn is_enabled_mask(id: GridId, params: &Params) -> bool {
+    match id {
+        GridId::Mask(MaskSource::Filter(index)) => params.layer_config().filters[index].enabled,
+        GridId::Mask(MaskSource::Topic) => true,
+        GridId::Mask(MaskSource::File) | GridId::Map(_) => false,
+    }
+}
+
+impl TrackedGrid {
+    /// Passes the grid to the costmap when TF first places it, and again whenever it has moved.
+    /// While its transform is missing, a grid that has been placed stays where it is.
+    fn follow_transform(
+        &mut self,
+        id: GridId,
+        context: &Context,
+        effects: &mut Effects,
+    ) -> Result<(), FrameError> {
         let now = context.now;
-        if self
-            .placed
-            .is_some_and(|(checked, _)| now.since(checked) < CHECK_PERIOD)
+        if let Some(placement) = self.placement
+            && now.since(placement.looked_up_at) < LOOKUP_PERIOD
         {
             return Ok(());
         }
-        let found = context
-            .frames
-            .map_from(&self.frame, Duration::ZERO)
-            .map(|frame| Pose::flattened(&frame));
-        let (geometry, old) = (self.grid.geometry(), self.placed.map(|(_, old)| old));
-        let new = found.or_else(|error| old.ok_or(error))?;
-        let has_moved = |old: Pose| {
-            let corners = [geometry.origin().position(), geometry.far_corner()]
-                .map(|at| nalgebra::Point2::new(at.x, at.y));
-            corners.iter().any(|corner| {
-                (old.isometry() * corner - new.isometry() * corner).norm()
-                    > geometry.resolution() / 2.0
-            })
+        let old_pose = self.placement.map(|placement| placement.frame_pose);
+        let transform = context
+            .tf_buffer
+            .global_from(&self.message.frame, Duration::ZERO);
+        let new_pose = match transform {
+            Ok(transform) => Pose::flattened(&transform),
+            Err(error) => old_pose.ok_or(error)?,
         };
-        let kept = old.filter(|&old| !has_moved(old));
-        if kept.is_none() {
-            context.post(CostmapUpdate::Grid {
-                id: slot,
-                grid: self.grid.clone(),
-                frame: new,
-            });
-        }
-        self.placed = Some((now.moment(), kept.unwrap_or(new)));
+        let frame_pose = match old_pose {
+            Some(old_pose) if !self.has_moved(old_pose, new_pose) => old_pose,
+            _ => {
+                let update = CostmapUpdate::Grid {
+                    id,
+                    grid: self.message.grid.clone(),
+                    frame: new_pose,
+                };
+                effects.post(update, context);
+                new_pose
+            }
+        };
+        self.placement = Some(Placement {
+            frame_pose,
+            looked_up_at: now.moment(),
+        });
         Ok(())
+    }
+
+    /// Whether a change of the frame's pose moves a corner of the grid by more than half a cell.
+    fn has_moved(&self, old: Pose, new: Pose) -> bool {
+        let geometry = self.message.grid.geometry();
+        let corners = [geometry.origin().position(), geometry.far_corner()];
+        corners.into_iter().any(|corner| {
+            let corner = Point2::new(corner.x, corner.y);
+            let shift = old.isometry() * corner - new.isometry() * corner;
+            shift.norm() > geometry.resolution() / 2.0
+        })
     }
 }

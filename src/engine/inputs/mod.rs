@@ -5,4 +5,5 @@ pub(super) mod map_frames;
 pub(super) mod observation_buffer;
 pub(super) mod point_cloud;
 pub(super) mod sensor_msgs;
+pub(super) mod stamped_pose;
 pub(super) mod tf_buffer;

@@ -1,7 +1,8 @@
-//! One sensor: its readings wait here until TF places them.
+//! Holds the messages of one sensor until TF can place them, and reports the sensor's health.
 
 use std::collections::VecDeque;
-use std::time::Duration;
+
+use nalgebra::Isometry3;
 
 use super::sensor_msgs::{LocatedMessage, SensorMessage};
 use super::tf_buffer::FrameError;
@@ -9,258 +10,280 @@ use crate::config::Level;
 use crate::costmap::{HitFilter, SENSOR_SILENCE};
 use crate::engine::context::Context;
 use crate::engine::costmap_updater::CostmapUpdate;
+use crate::engine::effects::Effects;
 use crate::engine::status::diagnostic_status::DiagnosticStatus;
 use crate::engine::time::{Moment, Now};
 use crate::grid::Pose;
 use crate::params::{DataType, Params, Source};
 
-/// A longer queue means that TF is late, which is reported for the readings that leave it.
-const MAX_WAITING: usize = 64;
+/// Beyond these limits, the oldest messages are dropped without waiting any longer for TF.
+const MAX_WAITING_MESSAGES: usize = 64;
 const MAX_WAITING_BYTES: usize = 128 << 20;
 
 pub(crate) struct ObservationBuffer {
+    /// The sensor's index among the declared observation sources.
     index: usize,
-    /// Its name in the diagnostics.
-    part: String,
-    waiting: VecDeque<(SensorMessage, Moment)>,
-    last_heard: Option<Moment>,
-    /// By both clocks.
-    last_used: Option<(Moment, Duration)>,
-    /// Since when readings have come and none has been used.
-    unused_since: Option<Moment>,
-    /// Until its first reading is placed, TF may still be starting. This is the last time that
-    /// was seen to be so.
-    starting: Option<Moment>,
+    /// The name of the sensor's diagnostic status.
+    status_name: String,
+    waiting: VecDeque<WaitingMessage>,
+    last_received: Option<Moment>,
+    /// When a message was last passed to the costmap.
+    last_used: Option<Now>,
+    /// Since when messages have been arriving with none of them usable.
+    unusable_since: Option<Moment>,
+    /// The last time at which TF seemed to be still starting. A message that is dropped soon after
+    /// that is not logged. It is `None` once a message has been used.
+    tf_starting_at: Option<Moment>,
+}
+
+struct WaitingMessage {
+    message: SensorMessage,
+    arrived: Moment,
+}
+
+/// The transforms into the global frame at the time of a message.
+struct Transforms {
+    data: Isometry3<f64>,
+    sensor: Isometry3<f64>,
+    robot: Isometry3<f64>,
 }
 
 impl ObservationBuffer {
-    pub fn new(index: usize, context: &mut Context) -> Self {
+    pub fn new(index: usize, context: &Context, effects: &mut Effects) -> Self {
         let sources = &context.params.layer_config().sources;
         let Source { topic, name, .. } = &sources[index];
-        let is_shared = sources[..index].iter().any(|other| other.topic == *topic);
-        let part = if is_shared {
+        let shares_topic = sources[..index].iter().any(|other| other.topic == *topic);
+        let status_name = if shares_topic {
             format!("sensor {topic} ({name})")
         } else {
             format!("sensor {topic}")
         };
-        context.journal.record(
-            &part,
-            DiagnosticStatus::new(Level::Info, "idle", "no message has been received"),
-        );
-        let (waiting, starting) = (VecDeque::new(), Some(context.now.moment()));
+        let status = DiagnosticStatus::new(Level::Info, "idle", "no message has been received");
+        effects.diagnostics.set(&status_name, status);
         Self {
             index,
-            part,
-            waiting,
-            last_heard: None,
+            status_name,
+            waiting: VecDeque::new(),
+            last_received: None,
             last_used: None,
-            unused_since: None,
-            starting,
+            unusable_since: None,
+            tf_starting_at: Some(context.now.moment()),
         }
     }
 
-    fn settings<'a>(&self, params: &'a Params) -> &'a Source {
+    fn source<'a>(&self, params: &'a Params) -> &'a Source {
         &params.layer_config().sources[self.index]
     }
 
+    /// Whether the sensor has delivered a usable message recently.
     pub fn is_live(&self, now: Now) -> bool {
         self.last_used
-            .is_some_and(|(at, _)| now.seconds_since(at) < SENSOR_SILENCE)
+            .is_some_and(|used| now.seconds_since(used.moment()) < SENSOR_SILENCE)
     }
 
-    /// Whether it is meant to be heard, and never has been.
-    pub fn is_unheard(&self, params: &Params) -> bool {
-        self.last_heard.is_none() && self.settings(params).enabled
+    /// Whether the sensor is enabled and no message has ever arrived from it.
+    pub fn awaits_first_message(&self, params: &Params) -> bool {
+        self.last_received.is_none() && self.source(params).enabled
     }
 
-    /// Why it keeps the engine from planning, if it does. A paused simulation misses nothing.
-    pub fn lateness(&self, context: &Context) -> Option<String> {
-        let Source {
-            topic,
-            expected_period,
-            enabled,
-            ..
-        } = self.settings(&context.params);
-        let is_late = |(_, at)| context.now.ros.saturating_sub(at).as_secs_f64() > *expected_period;
-        (*enabled && *expected_period > 0.0 && self.last_used.is_none_or(is_late)).then(|| {
-            format!(
-                "the topic {topic:?} has had no usable message within its expected_update_rate \
-                 ({expected_period} s); check the sensor, the topic's name and its TF"
-            )
+    /// The message for the user if the sensor has missed its `expected_update_rate`. That is timed
+    /// on the ROS clock, so that a paused simulation causes no timeout.
+    pub fn timeout_message(&self, context: &Context) -> Option<String> {
+        let source = self.source(&context.params);
+        let period_s = source.expected_period;
+        if !source.enabled || period_s <= 0.0 {
+            return None;
+        }
+        if let Some(used) = self.last_used
+            && context.now.ros.saturating_sub(used.ros).as_secs_f64() <= period_s
+        {
+            return None;
+        }
+        Some(format!(
+            "the topic {:?} has had no usable message within its expected_update_rate \
+             ({period_s} s); check the sensor, the topic's name and its TF",
+            source.topic
+        ))
+    }
+
+    /// After the clock has gone back, the waiting messages are outdated and TF starts again.
+    pub fn handle_clock_reset(&mut self, now: Now) {
+        self.waiting.clear();
+        self.tf_starting_at = Some(now.moment());
+        if let Some(used) = &mut self.last_used {
+            used.ros = now.ros;
+        }
+    }
+
+    pub fn receive(&mut self, message: SensorMessage, context: &Context, effects: &mut Effects) {
+        let arrived = context.now.moment();
+        if self.last_received.is_none() {
+            self.tf_starting_at = Some(arrived);
+        }
+        self.last_received = Some(arrived);
+        let source = self.source(&context.params);
+        if !source.enabled {
+            return;
+        }
+        match message.check() {
+            Ok(()) => self.waiting.push_back(WaitingMessage { message, arrived }),
+            Err(cause) => {
+                effects.reject_message(&source.topic, &cause, context);
+                self.report_unusable(&cause, context, effects);
+            }
+        }
+    }
+
+    /// `types` are the message types, other than the expected one, that the sensor's topic has.
+    pub fn report_wrong_types(&self, types: &[String], context: &Context, effects: &mut Effects) {
+        let source = self.source(&context.params);
+        let message = format!(
+            "the topic {:?} has the type {}, but data_type is {:?}, so nothing is heard",
+            source.topic,
+            types.join(" and "),
+            source.data_type
+        );
+        let status = DiagnosticStatus::new(Level::Warning, "wrong_type", message);
+        self.report(status, effects);
+    }
+
+    /// Passes on the messages that TF can now place, and drops those that have waited too long.
+    pub fn poll(&mut self, context: &Context, effects: &mut Effects) {
+        let tolerance_s = context.params.frames().transform_tolerance;
+        let messages = std::mem::take(&mut self.waiting);
+        let mut count = messages.len();
+        let mut bytes: usize = messages.iter().map(|old| old.message.size_bytes()).sum();
+        // Every message is tried, so that one which TF never covers does not delay later ones.
+        for waiting in messages {
+            let is_over_limit = count > MAX_WAITING_MESSAGES || bytes > MAX_WAITING_BYTES;
+            let has_timed_out = context.now.seconds_since(waiting.arrived) >= tolerance_s;
+            count -= 1;
+            bytes -= waiting.message.size_bytes();
+            match self.look_up_transforms(&waiting.message, context) {
+                Ok(transforms) => self.use_message(waiting.message, &transforms, context, effects),
+                Err(cause) if has_timed_out || is_over_limit => {
+                    self.drop_message(&cause, context, effects);
+                }
+                Err(_) => self.waiting.push_back(waiting),
+            }
+        }
+        if let Some(status) = self.inactive_status(context) {
+            self.report(status, effects);
+        }
+    }
+
+    /// The status of a sensor that is disabled, or that has worked and then stopped.
+    fn inactive_status(&self, context: &Context) -> Option<DiagnosticStatus> {
+        if !self.source(&context.params).enabled {
+            let message = "it or its layer is not enabled";
+            return Some(DiagnosticStatus::new(Level::Info, "off", message));
+        }
+        self.last_used?;
+        if self.unusable_since.is_none()
+            && let Some(message) = self.timeout_message(context)
+        {
+            return Some(DiagnosticStatus::new(
+                Level::Error,
+                "sensor_timeout",
+                message,
+            ));
+        }
+        let silent_for_s = context.now.seconds_since(self.last_received?);
+        if silent_for_s >= SENSOR_SILENCE && !self.is_live(context.now) {
+            let message = "the sensor is silent, so its marks do not expire";
+            return Some(DiagnosticStatus::new(Level::Warning, "silent", message));
+        }
+        None
+    }
+
+    fn look_up_transforms(
+        &self,
+        message: &SensorMessage,
+        context: &Context,
+    ) -> Result<Transforms, FrameError> {
+        let look_up = |frame| context.tf_buffer.global_from(frame, message.stamp);
+        let mut sensor_frame = &self.source(&context.params).sensor_frame;
+        if sensor_frame.is_empty() {
+            sensor_frame = &message.frame;
+        }
+        Ok(Transforms {
+            data: look_up(&message.frame)?,
+            sensor: look_up(sensor_frame)?,
+            robot: look_up(&context.params.frames().robot_base_frame)?,
         })
     }
 
-    /// After a reset of the clock, TF starts anew.
-    pub fn restart(&mut self, now: Now) {
-        self.waiting.clear();
-        self.starting = Some(now.moment());
-        self.last_used.iter_mut().for_each(|(_, at)| *at = now.ros);
-    }
-
-    pub fn receive(&mut self, reading: SensorMessage, context: &mut Context) {
-        let (now, params) = (context.now.moment(), context.params.clone());
-        if self.last_heard.replace(now).is_none() {
-            self.starting = Some(now);
-        }
-        match reading.check() {
-            _ if !self.settings(&params).enabled => {}
-            Ok(()) => self.waiting.push_back((reading, now)),
-            Err(cause) => {
-                context.reject_message(&self.settings(&params).topic, &cause);
-                self.note_unused(&cause, context);
-            }
-        }
-    }
-
-    /// The other types that its topic has in the graph.
-    pub fn note_types(&self, others: &[String], context: &mut Context) {
-        let Source {
-            topic, data_type, ..
-        } = self.settings(&context.params);
-        let message = format!(
-            "the topic {topic:?} has the type {}, but data_type is {data_type:?}, so nothing is heard",
-            others.join(" and ")
-        );
-        context.journal.report(
-            &self.part,
-            DiagnosticStatus::new(Level::Warning, "wrong_type", message),
-        );
-    }
-
-    pub fn advance(&mut self, context: &mut Context) {
-        let (now, patience) = (context.now, context.params.frames().transform_tolerance);
-        let (mut count, mut bytes) = (
-            self.waiting.len(),
-            self.waiting
-                .iter()
-                .map(|(reading, _)| reading.bytes())
-                .sum::<usize>(),
-        );
-        // One that TF never covers must not hold up those behind it.
-        for (reading, arrived) in std::mem::take(&mut self.waiting) {
-            let is_one_too_many = count > MAX_WAITING || bytes > MAX_WAITING_BYTES;
-            (count, bytes) = (count - 1, bytes - reading.bytes());
-            match self.place(reading, context) {
-                Ok(placed) => self.pass_on(placed, context),
-                Err(unplaced) if now.seconds_since(arrived) >= patience || is_one_too_many => {
-                    self.give_up(&unplaced.1, context)
-                }
-                Err(unplaced) => self.waiting.push_back((unplaced.0, arrived)),
-            }
-        }
-        let report = if !self.settings(&context.params).enabled {
-            DiagnosticStatus::new(Level::Info, "off", "it or its layer is not enabled")
-        } else if let Some(cause) = self
-            .lateness(context)
-            .filter(|_| self.last_used.is_some() && self.unused_since.is_none())
-        {
-            DiagnosticStatus::new(Level::Error, "sensor_timeout", cause)
-        } else if self
-            .last_heard
-            .is_some_and(|at| now.seconds_since(at) >= SENSOR_SILENCE)
-            && self.last_used.is_some()
-            && !self.is_live(now)
-        {
-            DiagnosticStatus::new(
-                Level::Warning,
-                "silent",
-                "the sensor is silent, so its marks do not expire",
-            )
-        } else {
-            return;
-        };
-        context.journal.report(&self.part, report);
-    }
-
-    fn place(
-        &self,
-        reading: SensorMessage,
+    fn use_message(
+        &mut self,
+        message: SensorMessage,
+        transforms: &Transforms,
         context: &Context,
-    ) -> Result<LocatedMessage, Box<(SensorMessage, FrameError)>> {
-        let (
-            Source {
-                sensor_frame,
-                inf_is_valid,
-                ..
-            },
-            base,
-        ) = (
-            self.settings(&context.params),
-            &context.params.frames().robot_base_frame,
-        );
-        let map_from = |frame| context.frames.map_from(frame, reading.stamp);
-        let sensor_frame = if sensor_frame.is_empty() {
-            &reading.frame
-        } else {
-            sensor_frame
-        };
-        match map_from(&reading.frame)
-            .and_then(|data| Ok((data, map_from(sensor_frame)?, map_from(base)?)))
-        {
-            Ok((map_from_data, map_from_sensor, map_from_base)) => {
-                let (source, time, robot) =
-                    (self.index, context.now.ros, Pose::flattened(&map_from_base));
-                Ok(LocatedMessage {
-                    source,
-                    reading,
-                    time,
-                    map_from_data,
-                    map_from_sensor,
-                    robot,
-                    inf_is_valid: *inf_is_valid,
-                })
-            }
-            Err(cause) => Err(Box::new((reading, cause))),
-        }
-    }
-
-    fn pass_on(&mut self, placed: LocatedMessage, context: &mut Context) {
-        // Those that came before it are older than TF's history, and would undo what it shows.
+        effects: &mut Effects,
+    ) {
+        // Earlier messages that still wait are dropped. Used later, they would undo this one.
         self.waiting.clear();
-        (self.last_used, self.unused_since, self.starting) =
-            (Some((context.now.moment(), placed.time)), None, None);
-        let (source, height) = (
-            self.settings(&context.params),
-            placed.map_from_data.translation.z,
-        );
-        let is_blind =
-            source.marking && !HitFilter::heights(&context.params, source).contains(&height);
-        let report = if is_blind && source.data_type != DataType::PointCloud2 {
-            let message = format!(
-                "the sensor is at a height of {height:.2} m, so level beams mark nothing; see \
-                 min_obstacle_height and max_obstacle_height, and the top of a voxel layer"
-            );
-            DiagnosticStatus::new(Level::Warning, "out_of_height", message)
-        } else {
-            DiagnosticStatus::ok("messages are arriving")
+        self.last_used = Some(context.now);
+        self.unusable_since = None;
+        self.tf_starting_at = None;
+        let status = self.active_status(transforms.data.translation.z, &context.params);
+        self.report(status, effects);
+
+        let located = LocatedMessage {
+            source: self.index,
+            message,
+            time: context.now.ros,
+            map_from_data: transforms.data,
+            map_from_sensor: transforms.sensor,
+            robot: Pose::flattened(&transforms.robot),
+            inf_is_valid: self.source(&context.params).inf_is_valid,
         };
-        context.journal.report(&self.part, report);
-        context.post(CostmapUpdate::Observation(Box::new(placed)));
+        effects.post(CostmapUpdate::Observation(Box::new(located)), context);
     }
 
-    /// At an ordinary start readings come before transforms, and that is no error.
-    fn give_up(&mut self, cause: &FrameError, context: &mut Context) {
-        let (now, params) = (context.now, context.params.clone());
-        if self.starting.is_some() && context.frames.robot().is_err() {
-            self.starting = Some(now.moment());
+    /// The status of a sensor whose messages are being used.
+    fn active_status(&self, sensor_height_m: f64, params: &Params) -> DiagnosticStatus {
+        let source = self.source(params);
+        let has_level_beams = source.data_type != DataType::PointCloud2;
+        let is_in_heights = HitFilter::heights(params, source).contains(&sensor_height_m);
+        if source.marking && has_level_beams && !is_in_heights {
+            let message = format!(
+                "the sensor is at a height of {sensor_height_m:.2} m, so level beams mark nothing; \
+                 see min_obstacle_height and max_obstacle_height, and the top of a voxel layer"
+            );
+            return DiagnosticStatus::new(Level::Warning, "out_of_height", message);
         }
-        if self
-            .starting
-            .is_none_or(|at| now.seconds_since(at) >= SENSOR_SILENCE)
-        {
-            context.reject_message(&self.settings(&params).topic, cause);
-        }
-        self.note_unused(&cause.to_string(), context);
+        DiagnosticStatus::ok("messages are arriving")
     }
 
-    fn note_unused(&mut self, cause: &str, context: &mut Context) {
-        let since = *self.unused_since.get_or_insert(context.now.moment());
+    /// Drops a message that TF has not placed. At an ordinary start, sensors publish before TF
+    /// does, so that is not logged as an error.
+    fn drop_message(&mut self, cause: &FrameError, context: &Context, effects: &mut Effects) {
+        let now = context.now;
+        if self.tf_starting_at.is_some() && context.tf_buffer.robot().is_err() {
+            self.tf_starting_at = Some(now.moment());
+        }
+        let is_tf_starting = self
+            .tf_starting_at
+            .is_some_and(|at| now.seconds_since(at) < SENSOR_SILENCE);
+        if !is_tf_starting {
+            effects.reject_message(&self.source(&context.params).topic, cause, context);
+        }
+        self.report_unusable(&cause.to_string(), context, effects);
+    }
+
+    /// Warns once no message has been usable for `SENSOR_SILENCE`.
+    fn report_unusable(&mut self, cause: &str, context: &Context, effects: &mut Effects) {
+        let since = *self.unusable_since.get_or_insert(context.now.moment());
         if context.now.seconds_since(since) >= SENSOR_SILENCE {
             let message = format!("messages arrive, but are not used: {cause}");
-            context.journal.report(
-                &self.part,
-                DiagnosticStatus::new(Level::Warning, "refused", message),
-            );
+            let status = DiagnosticStatus::new(Level::Warning, "refused", message);
+            self.report(status, effects);
         }
+    }
+
+    fn report(&self, status: DiagnosticStatus, effects: &mut Effects) {
+        effects
+            .diagnostics
+            .set_and_log_change(&self.status_name, status);
     }
 }

@@ -1,15 +1,17 @@
-//! The points of a `PointCloud2`, whatever its fields, padding and byte order.
+//! Checks a `PointCloud2` and reads its points, for any layout of fields and either byte order.
 
 use nalgebra::Vector3;
 
-/// Over twice a 1280 × 720 camera's, and eight times a 128-beam lidar's.
+/// This is over twice the points of a 1280 × 720 camera, and eight times those of a 128-beam lidar.
 const MAX_POINTS: u64 = 1 << 21;
 const MAX_BYTES: usize = 128 << 20;
+/// A point that is farther from its sensor than 10 km is garbage, and is left out.
+const MAX_SQUARED_DISTANCE_M2: f32 = 1e8;
 /// The constants of `sensor_msgs/PointField`.
 const FLOAT32: u8 = 7;
 const FLOAT64: u8 = 8;
 
-/// A message as it arrives, which may be anything.
+/// A `sensor_msgs/PointCloud2`. Its sizes and offsets cannot be trusted until `check` has passed.
 #[derive(Clone, Debug, Default)]
 pub struct PointCloud {
     pub width: u32,
@@ -28,131 +30,150 @@ pub struct PointField {
     pub datatype: u8,
 }
 
+/// Where one coordinate is stored within the bytes of a point.
+#[derive(Clone, Copy)]
+struct Coordinate {
+    offset: usize,
+    is_double: bool,
+}
+
+impl Coordinate {
+    fn end(self) -> usize {
+        self.offset + if self.is_double { 8 } else { 4 }
+    }
+
+    fn overlaps(self, other: Self) -> bool {
+        self.offset < other.end() && other.offset < self.end()
+    }
+
+    fn read(self, point: &[u8], is_bigendian: bool) -> f32 {
+        if self.is_double {
+            f64::from_le_bytes(little_endian_bytes(point, self.offset, is_bigendian)) as f32
+        } else {
+            f32::from_le_bytes(little_endian_bytes(point, self.offset, is_bigendian))
+        }
+    }
+}
+
 impl PointCloud {
-    /// It takes no memory.
+    /// Checks the cloud's layout. It allocates nothing, so a huge cloud is refused quickly.
     ///
     /// # Errors
-    /// The field and the cause, if the sizes, offsets or types do not add up.
+    /// The field and the cause, if the sizes, offsets or types are not consistent.
     pub fn check(&self) -> Result<(), String> {
-        let [width, height, point_step, row_step] =
-            [self.width, self.height, self.point_step, self.row_step].map(u64::from);
-        let (row, bytes) = (width * point_step, self.data.len() as u64);
+        let width = u64::from(self.width);
+        let height = u64::from(self.height);
         if width * height > MAX_POINTS {
             return Err(format!(
                 "width x height is {width} x {height}, over the limit of {MAX_POINTS} points"
             ));
-        } else if self.data.len() > MAX_BYTES {
-            return Err(format!(
-                "data is larger than the limit of {} MiB",
-                MAX_BYTES >> 20
-            ));
-        } else if width * height == 0 && bytes == 0 {
+        }
+        if self.data.len() > MAX_BYTES {
+            let limit_mib = MAX_BYTES >> 20;
+            return Err(format!("data is larger than the limit of {limit_mib} MiB"));
+        }
+        if width * height == 0 && self.data.is_empty() {
             return Ok(());
         }
         self.coordinates()?;
-        // Some drivers leave the row_step of a single row at zero.
-        if height > 1 && row_step < row {
-            Err(format!(
-                "row_step is {row_step}, less than width x point_step, which is {row}"
-            ))
-        } else if bytes != height * row_step.max(row) {
-            Err(format!(
-                "data has {bytes} bytes, but height x row_step is {}",
-                height * row_step.max(row)
-            ))
-        } else {
-            Ok(())
+
+        let row_step = u64::from(self.row_step);
+        let packed_row_bytes = width * u64::from(self.point_step);
+        // Some drivers leave `row_step` at zero if there is only one row.
+        if height > 1 && row_step < packed_row_bytes {
+            return Err(format!(
+                "row_step is {row_step}, less than width x point_step, which is {packed_row_bytes}"
+            ));
         }
+        let bytes = self.data.len() as u64;
+        let expected_bytes = height * row_step.max(packed_row_bytes);
+        if bytes != expected_bytes {
+            return Err(format!(
+                "data has {bytes} bytes, but height x row_step is {expected_bytes}"
+            ));
+        }
+        Ok(())
     }
 
-    /// The offset of x, y and z, and whether each is a double.
-    fn coordinates(&self) -> Result<[(usize, bool); 3], String> {
-        let find = |name: &str| {
-            let mut named = self.fields.iter().filter(|field| field.name == name);
-            let (
-                Some(&PointField {
-                    offset, datatype, ..
-                }),
-                None,
-            ) = (named.next(), named.next())
-            else {
-                return Err(format!("fields must have exactly one named {name:?}"));
-            };
-            let end = u64::from(offset) + if datatype == FLOAT64 { 8 } else { 4 };
-            if ![FLOAT32, FLOAT64].contains(&datatype) {
-                Err(format!(
-                    "the field {name} has the datatype {datatype}, which is not FLOAT32 or FLOAT64"
-                ))
-            } else if end > u64::from(self.point_step) {
-                Err(format!(
-                    "the field {name} ends at byte {end}, past the point_step of {}",
-                    self.point_step
-                ))
-            } else {
-                Ok((offset as usize, datatype == FLOAT64))
-            }
-        };
-        let found = [find("x")?, find("y")?, find("z")?];
-        let overlaps = |(a, b): (usize, usize)| {
-            let [first, second] = [found[a].min(found[b]), found[a].max(found[b])];
-            first.0 + if first.1 { 8 } else { 4 } > second.0
-        };
-        if [(0, 1), (0, 2), (1, 2)].into_iter().any(overlaps) {
+    /// Where x, y and z are stored.
+    fn coordinates(&self) -> Result<[Coordinate; 3], String> {
+        let x = self.coordinate("x")?;
+        let y = self.coordinate("y")?;
+        let z = self.coordinate("z")?;
+        if x.overlaps(y) || x.overlaps(z) || y.overlaps(z) {
             return Err("the offsets of the fields x, y and z make them overlap".into());
         }
-        Ok(found)
+        Ok([x, y, z])
     }
 
-    /// Each point of a checked cloud that is not NaN or far beyond any range, after `place`.
-    pub fn points(&self, place: impl Fn(Vector3<f32>) -> Vector3<f32>) -> Vec<Vector3<f32>> {
-        let Ok(coordinates) = self.coordinates() else {
-            return Vec::new();
+    fn coordinate(&self, name: &str) -> Result<Coordinate, String> {
+        let mut fields = self.fields.iter().filter(|field| field.name == name);
+        let (Some(field), None) = (fields.next(), fields.next()) else {
+            return Err(format!("fields must have exactly one named {name:?}"));
         };
-        let (offsets, big) = (coordinates.map(|(offset, _)| offset), self.is_bigendian);
-        // The usual layout gets a loop with no choices in it.
-        if !big && coordinates.iter().all(|&(_, is_double)| !is_double) {
-            return self.collect(|point| {
-                place(
-                    offsets
-                        .map(|at| f32::from_le_bytes(bytes(point, at, false)))
-                        .into(),
-                )
-            });
+        let datatype = field.datatype;
+        if datatype != FLOAT32 && datatype != FLOAT64 {
+            return Err(format!(
+                "the field {name} has the datatype {datatype}, which is not FLOAT32 or FLOAT64"
+            ));
         }
-        self.collect(|point| {
-            let read = |(at, is_double)| {
-                if is_double {
-                    f64::from_le_bytes(bytes(point, at, big)) as f32
-                } else {
-                    f32::from_le_bytes(bytes(point, at, big))
-                }
-            };
-            place(coordinates.map(read).into())
+        let is_double = datatype == FLOAT64;
+        let end = u64::from(field.offset) + if is_double { 8 } else { 4 };
+        if end > u64::from(self.point_step) {
+            return Err(format!(
+                "the field {name} ends at byte {end}, past the point_step of {}",
+                self.point_step
+            ));
+        }
+        Ok(Coordinate {
+            offset: field.offset as usize,
+            is_double,
         })
     }
 
-    fn collect(&self, read: impl Fn(&[u8]) -> Vector3<f32>) -> Vec<Vector3<f32>> {
-        let (width, step) = (self.width as usize, self.point_step as usize);
+    /// The points of a cloud that has passed `check`, each after `transform`. Points that are NaN
+    /// or extremely far away are left out.
+    pub fn points(&self, transform: impl Fn(Vector3<f32>) -> Vector3<f32>) -> Vec<Vector3<f32>> {
+        let Ok(coordinates) = self.coordinates() else {
+            return Vec::new();
+        };
+        // Nearly every cloud has little-endian floats. That case gets a faster loop with no branch.
+        let has_doubles = coordinates.iter().any(|coordinate| coordinate.is_double);
+        if !self.is_bigendian && !has_doubles {
+            let offsets = coordinates.map(|coordinate| coordinate.offset);
+            return self.read_points(|point| {
+                let read = |offset| f32::from_le_bytes(little_endian_bytes(point, offset, false));
+                transform(offsets.map(read).into())
+            });
+        }
+        self.read_points(|point| {
+            let read = |coordinate: Coordinate| coordinate.read(point, self.is_bigendian);
+            transform(coordinates.map(read).into())
+        })
+    }
+
+    /// Calls `read` with the bytes of each point, and collects the valid results.
+    fn read_points(&self, read: impl Fn(&[u8]) -> Vector3<f32>) -> Vec<Vector3<f32>> {
+        let width = self.width as usize;
+        let point_step = self.point_step as usize;
+        let row_step = (self.row_step as usize).max(width * point_step).max(1);
         let mut points = Vec::with_capacity(width * self.height as usize);
-        for row in self
-            .data
-            .chunks((self.row_step as usize).max(width * step).max(1))
-        {
+        for row in self.data.chunks(row_step) {
             points.extend(
-                row.chunks_exact(step)
+                row.chunks_exact(point_step)
                     .take(width)
                     .map(&read)
-                    .filter(|point| point.norm_squared() < 1e8),
+                    .filter(|point| point.norm_squared() < MAX_SQUARED_DISTANCE_M2),
             );
         }
         points
     }
 }
 
-/// The least significant first.
+/// The `N` bytes at `offset`, with the least significant byte first.
 #[inline]
-fn bytes<const N: usize>(point: &[u8], at: usize, is_bigendian: bool) -> [u8; N] {
-    let mut bytes = point[at..].first_chunk().copied().unwrap_or([0; N]);
+fn little_endian_bytes<const N: usize>(point: &[u8], offset: usize, is_bigendian: bool) -> [u8; N] {
+    let mut bytes = point[offset..].first_chunk().copied().unwrap_or([0; N]);
     if is_bigendian {
         bytes.reverse();
     }
@@ -183,7 +204,7 @@ mod tests {
     type Fault = fn(&mut PointCloud);
 
     #[test]
-    fn a_cloud_that_does_not_add_up_is_refused_with_the_field_and_the_cause() {
+    fn an_inconsistent_cloud_is_refused_with_the_field_and_the_cause() {
         let faults: [(Fault, &str); 8] = [
             (|cloud| cloud.data.truncate(23), "data has 23 bytes"),
             (|cloud| cloud.row_step = 11, "row_step is 11"),
@@ -213,8 +234,9 @@ mod tests {
     }
 
     #[test]
-    fn whatever_passes_the_check_is_read_within_its_bounds() {
-        let (mut rng, mut accepted) = (fastrand::Rng::with_seed(1), 0);
+    fn any_cloud_that_passes_the_check_is_read_within_its_bounds() {
+        let mut rng = fastrand::Rng::with_seed(1);
+        let mut accepted = 0;
         for _ in 0..300_000 {
             let mut cloud = two_points();
             for _ in 0..rng.usize(..5) {
@@ -241,10 +263,8 @@ mod tests {
             };
             cloud.data = (0..bytes).map(|_| rng.u8(..)).collect();
             if cloud.check().is_ok() {
-                let (points, read) = (
-                    cloud.width as usize * cloud.height as usize,
-                    std::cell::Cell::new(0),
-                );
+                let points = cloud.width as usize * cloud.height as usize;
+                let read = std::cell::Cell::new(0);
                 let kept = cloud.points(|point| {
                     read.set(read.get() + 1);
                     point

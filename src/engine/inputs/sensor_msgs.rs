@@ -1,5 +1,6 @@
-//! A sensor's message, and the observation that it becomes once TF has placed it.
+//! The messages of sensors, their checks, and their conversion into observations.
 
+use std::f32::consts::TAU;
 use std::time::Duration;
 
 use nalgebra::{Isometry3, Point3, Vector3};
@@ -9,8 +10,8 @@ use crate::costmap::Observation;
 use crate::grid::Pose;
 
 const MAX_BEAMS: usize = 100_000;
-/// Farther than any ray marks or clears, in metres.
-const FAR: f32 = 1e3;
+/// Longer ranges are cut to this. It is beyond any marking or clearing range.
+const MAX_RANGE_M: f32 = 1e3;
 
 /// One message of a sensor.
 #[derive(Clone, Debug)]
@@ -27,66 +28,42 @@ pub enum SensorData {
     Range(Range),
 }
 
-/// One sweep of a laser.
+/// A `sensor_msgs/LaserScan`.
 #[derive(Clone, Debug, Default)]
 pub struct Scan {
     pub angle_min: f32,
     pub angle_increment: f32,
     pub range_min: f32,
     pub range_max: f32,
-    /// As in REP 117.
+    /// As in REP 117, infinity means no echo, minus infinity too close, and NaN an error.
     pub ranges: Vec<f32>,
 }
 
-/// One reading of a sonar, along its x axis.
+/// A `sensor_msgs/Range`: one reading of a sonar or an infrared sensor, along its x axis.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Range {
     pub field_of_view: f32,
-    /// A sensor that only says whether something is there has both limits the same.
-    pub limits: [f32; 2],
+    /// A fixed-distance sensor, which tells only whether something is there, has both limits equal.
+    pub min_range: f32,
+    pub max_range: f32,
     pub range: f32,
 }
 
 impl SensorMessage {
+    /// Returns the cause if the message cannot be used.
     pub(crate) fn check(&self) -> Result<(), String> {
-        match self.data {
-            _ if self.frame.is_empty() => Err("header.frame_id is empty".into()),
-            SensorData::PointCloud(ref cloud) => cloud.check(),
-            SensorData::Scan(Scan {
-                angle_min,
-                angle_increment,
-                ..
-            }) if !(angle_min + angle_increment).is_finite() => {
-                Err("angle_min and angle_increment must be finite".into())
-            }
-            SensorData::Scan(Scan {
-                range_min,
-                range_max,
-                ..
-            }) if !(0.0..range_max).contains(&range_min) => Err(format!(
-                "range_min is {range_min} and range_max {range_max}, which leaves no valid range"
-            )),
-            SensorData::Scan(Scan { ref ranges, .. }) if ranges.len() > MAX_BEAMS => {
-                Err(format!("ranges has more than {MAX_BEAMS} values"))
-            }
-            SensorData::Range(Range {
-                limits: [min, max], ..
-            }) if !((0.0..=max).contains(&min) && max > 0.0) => Err(format!(
-                "min_range is {min} and max_range {max}, which leaves no valid range"
-            )),
-            SensorData::Range(Range { field_of_view, .. })
-                if !(0.0..=std::f32::consts::TAU).contains(&field_of_view) =>
-            {
-                Err(format!(
-                    "field_of_view is {field_of_view}, but must be from 0 to 2π radians"
-                ))
-            }
-            SensorData::Scan(_) | SensorData::Range(_) => Ok(()),
+        if self.frame.is_empty() {
+            return Err("header.frame_id is empty".into());
+        }
+        match &self.data {
+            SensorData::Scan(scan) => scan.check(),
+            SensorData::PointCloud(cloud) => cloud.check(),
+            SensorData::Range(range) => range.check(),
         }
     }
 
-    /// About how much memory it takes.
-    pub(crate) fn bytes(&self) -> usize {
+    /// The approximate memory that the message takes.
+    pub(crate) fn size_bytes(&self) -> usize {
         match &self.data {
             SensorData::Scan(scan) => size_of_val(scan.ranges.as_slice()),
             SensorData::PointCloud(cloud) => cloud.data.len(),
@@ -95,80 +72,145 @@ impl SensorMessage {
     }
 }
 
-/// A reading with the poses at its time.
+impl Scan {
+    fn check(&self) -> Result<(), String> {
+        if !(self.angle_min + self.angle_increment).is_finite() {
+            return Err("angle_min and angle_increment must be finite".into());
+        }
+        if !(0.0..self.range_max).contains(&self.range_min) {
+            return Err(format!(
+                "range_min is {} and range_max {}, which leaves no valid range",
+                self.range_min, self.range_max
+            ));
+        }
+        if self.ranges.len() > MAX_BEAMS {
+            return Err(format!("ranges has more than {MAX_BEAMS} values"));
+        }
+        Ok(())
+    }
+
+    fn beams(&self) -> impl Iterator<Item = Beam> {
+        self.ranges.iter().enumerate().map(|(index, &range)| {
+            let angle = f64::from(self.angle_min) + index as f64 * f64::from(self.angle_increment);
+            let (sin, cos) = angle.sin_cos();
+            Beam {
+                direction: Vector3::new(cos, sin, 0.0).cast(),
+                range,
+                min_range: self.range_min,
+                max_range: self.range_max,
+            }
+        })
+    }
+}
+
+impl Range {
+    fn check(&self) -> Result<(), String> {
+        let has_valid_limits =
+            self.max_range > 0.0 && (0.0..=self.max_range).contains(&self.min_range);
+        if !has_valid_limits {
+            return Err(format!(
+                "min_range is {} and max_range {}, which leaves no valid range",
+                self.min_range, self.max_range
+            ));
+        }
+        if !(0.0..=TAU).contains(&self.field_of_view) {
+            return Err(format!(
+                "field_of_view is {}, but must be from 0 to 2π radians",
+                self.field_of_view
+            ));
+        }
+        Ok(())
+    }
+
+    fn beam(self) -> Beam {
+        let mut beam = Beam {
+            direction: Vector3::x(),
+            range: self.range,
+            min_range: self.min_range,
+            max_range: self.max_range,
+        };
+        // A fixed-distance sensor reports an object as minus infinity. It is marked at that distance.
+        if self.min_range >= self.max_range && self.range == f32::NEG_INFINITY {
+            beam.range = self.min_range;
+            beam.max_range = f32::MAX;
+        }
+        beam
+    }
+}
+
+/// One measurement of a scan or a range sensor, in the sensor's frame.
+struct Beam {
+    direction: Vector3<f32>,
+    range: f32,
+    min_range: f32,
+    max_range: f32,
+}
+
+impl Beam {
+    /// The point that the beam has hit, if its range is valid.
+    fn hit(&self) -> Option<Vector3<f32>> {
+        let is_valid = (self.min_range..self.max_range).contains(&self.range);
+        is_valid.then(|| self.direction * self.range.min(MAX_RANGE_M))
+    }
+
+    /// The end of the beam, if it had no echo. Drivers report that as infinity or as exactly the
+    /// maximum range. NaN, minus infinity and other invalid ranges say nothing about free space.
+    fn miss(&self) -> Option<Vector3<f32>> {
+        let has_no_echo =
+            self.range == f32::INFINITY || self.range.total_cmp(&self.max_range).is_eq();
+        has_no_echo.then(|| self.direction * self.max_range.min(MAX_RANGE_M))
+    }
+}
+
+/// A sensor's message together with the transforms at the time of its stamp.
 pub(crate) struct LocatedMessage {
+    /// The sensor's index among the declared observation sources.
     pub source: usize,
-    pub reading: SensorMessage,
+    pub message: SensorMessage,
     pub time: Duration,
-    /// In three dimensions, so that a tilted or upside-down sensor is right.
+    /// This is a full 3D transform, so that a tilted or upside-down sensor is handled correctly.
     pub map_from_data: Isometry3<f64>,
-    /// Where the rays start. It differs where a cloud is given in the robot's frame.
+    /// Where the rays start. It differs from `map_from_data` if the source has a `sensor_frame`,
+    /// as for a cloud that is published in the robot's base frame.
     pub map_from_sensor: Isometry3<f64>,
     pub robot: Pose,
     pub inf_is_valid: bool,
 }
 
 impl LocatedMessage {
+    /// The message's points as offsets from the sensor, along the axes of the global frame.
     pub fn observation(&self) -> Observation {
         let origin = Point3::from(self.map_from_sensor.translation.vector);
-        let rotation = self
-            .map_from_data
-            .rotation
-            .to_rotation_matrix()
-            .into_inner()
-            .cast::<f32>();
+        let rotation = self.map_from_data.rotation.to_rotation_matrix();
+        let rotation = rotation.into_inner().cast::<f32>();
         let offset = (self.map_from_data.translation.vector - origin.coords).cast::<f32>();
-        let place = |point: Vector3<f32>| rotation * point + offset;
-        let (time, map_from_sensor) = (
-            self.time.as_secs_f64(),
-            self.map_from_sensor.rotation.cast(),
-        );
-        let mut seen = Observation {
+        let transform = |point: Vector3<f32>| rotation * point + offset;
+
+        let mut observation = Observation {
             source: self.source,
-            time,
+            time: self.time.as_secs_f64(),
             origin,
-            map_from_sensor,
+            map_from_sensor: self.map_from_sensor.rotation.cast(),
             robot: self.robot,
             ..Observation::default()
         };
-        // Drivers report no echo as inf or as the greatest range. NaN, -inf and ranges outside the
-        // limits say nothing about free space.
-        let mut add = |direction: Vector3<f32>, range: f32, [min, max]: [f32; 2]| {
-            if (min..max).contains(&range) {
-                seen.hits.push(place(direction * range.min(FAR)));
-            } else if self.inf_is_valid && (range == f32::INFINITY || range.total_cmp(&max).is_eq())
+        let mut add_beam = |beam: Beam| {
+            if let Some(hit) = beam.hit() {
+                observation.hits.push(transform(hit));
+            } else if self.inf_is_valid
+                && let Some(miss) = beam.miss()
             {
-                seen.misses.push(place(direction * max.min(FAR)));
+                observation.misses.push(transform(miss));
             }
         };
-        match self.reading.data {
-            SensorData::PointCloud(ref cloud) => seen.hits = cloud.points(place),
-            SensorData::Scan(ref scan) => {
-                for (beam, &range) in scan.ranges.iter().enumerate() {
-                    let (sin, cos) = (f64::from(scan.angle_min)
-                        + beam as f64 * f64::from(scan.angle_increment))
-                    .sin_cos();
-                    add(
-                        Vector3::new(cos, sin, 0.0).cast(),
-                        range,
-                        [scan.range_min, scan.range_max],
-                    );
-                }
-            }
-            SensorData::Range(Range {
-                field_of_view,
-                limits: [min, max],
-                range,
-            }) => {
-                let is_fixed_hit = min >= max && range == f32::NEG_INFINITY;
-                add(
-                    Vector3::x(),
-                    if is_fixed_hit { min } else { range },
-                    [min, if is_fixed_hit { f32::MAX } else { max }],
-                );
-                seen.field_of_view = Some(field_of_view);
+        match &self.message.data {
+            SensorData::PointCloud(cloud) => observation.hits = cloud.points(transform),
+            SensorData::Scan(scan) => scan.beams().for_each(add_beam),
+            SensorData::Range(range) => {
+                add_beam(range.beam());
+                observation.field_of_view = Some(range.field_of_view);
             }
         }
-        seen
+        observation
     }
 }

@@ -1,384 +1,341 @@
-//! Requests for a path, as Nav2's actions make them. They leave the active goal alone.
+//! Plans for the goals of Nav2's actions, one at a time. They do not affect the active goal.
+//!
+//! An action moves from `waiting` to `running` to `checking`, and then gets its result. If its path
+//! is outdated by the time the search ends, it goes back to `waiting`.
 
 use std::collections::VecDeque;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
-use super::action_error::{ActionError, ActionResult, ErrorCode};
+use super::action::{Action, ActionGoal, RequestId};
+use super::action_result::{ActionError, ActionResult, ErrorCode};
+use super::found_path::{FoundPath, PathCheck};
 use super::replanner::{Decision, ReplanContext, Replanner};
 use crate::config::Level;
 use crate::engine::context::Context;
 use crate::engine::costmap_updater::CostmapUpdate;
-use crate::engine::inputs::tf_buffer::{FrameError, StampedPose, Target};
+use crate::engine::effects::Effects;
 use crate::engine::plan_job::{PlanJob, PlanResult};
-use crate::engine::snapshot::Revision;
 use crate::engine::status::diagnostic_status::DiagnosticStatus;
-use crate::engine::status::readiness::NotReady;
 use crate::engine::time::{Moment, Now};
-use crate::grid::{Point, Pose};
-use crate::planner::{Goal, Plan, Workspace, path_checker_for};
+use crate::engine::update_queue::UpdateQueue;
+use crate::grid::Point;
+use crate::planner::Workspace;
 
-/// Courses are kept for this many goals, so that several clients do not unsettle each other's.
-const KEPT_COURSES: usize = 8;
-/// No client says when it has arrived or given up. Nav2's trees ask again sooner than this.
-const PURSUIT_LAPSES: Duration = Duration::from_secs(20);
+/// Replanners are kept for this many goals, so that several clients can each keep their path.
+const MAX_KEPT_REPLANNERS: usize = 8;
+/// A client does not say when it has arrived or given up. If it asks nothing for this long, the
+/// robot is taken to have stopped navigating. Nav2's behaviour trees ask again sooner.
+const NAVIGATION_TIMEOUT: Duration = Duration::from_secs(20);
+/// An action whose path is outdated after this many searches ends with a timeout.
+const MAX_SEARCHES: u32 = 3;
 
-/// A goal of either action.
-#[derive(Clone, Debug, Default)]
-pub struct ActionGoal {
-    /// Without one, the path is from the robot, and the request is part of a pursuit.
-    pub start: Option<StampedPose>,
-    pub goals: Vec<StampedPose>,
-    pub planner_id: String,
+pub(crate) struct ActionQueue {
+    last_id: RequestId,
+    waiting: VecDeque<Action>,
+    running: Option<RunningAction>,
+    checking: Vec<CheckedAction>,
+    /// `None` while a search job owns the workspace.
+    workspace: Option<Box<Workspace>>,
+    /// The replanner that was used last is at the end.
+    replanners: Vec<KeptReplanner>,
+    /// When a client last showed that the robot is navigating.
+    last_navigation: Option<Moment>,
+    /// The results that the next poll returns.
+    pub results_to_send: Vec<(RequestId, ActionResult)>,
 }
 
-/// Tells which request an answer is for.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub struct RequestId(u64);
-
-struct Waiting {
-    request_id: RequestId,
-    query: ActionGoal,
-    arrived: Moment,
-    /// Since when it has had a map, and so has waited only for TF.
-    had_map: Option<Moment>,
-    needs: Revision,
-    located: Option<(Pose, Vec<Target>)>,
-}
-
-struct Running {
-    request_id: RequestId,
-    is_pursuit: bool,
+struct RunningAction {
+    action: Action,
     cancel: Arc<AtomicBool>,
 }
 
-pub(crate) struct ActionQueue {
-    last_ticket: RequestId,
-    waiting: VecDeque<Waiting>,
-    running: Option<Running>,
-    /// Away while it searches.
-    workspace: Option<Box<Workspace>>,
-    /// By goal, with the time of their last use. The newest is last.
-    replanners: Vec<(Point, Moment, Box<Replanner>)>,
-    last_pursued: Option<Moment>,
-    /// Not yet handed out.
-    pub answers: Vec<(RequestId, ActionResult)>,
+/// An action whose path has been found and is being checked.
+struct CheckedAction {
+    action: Action,
+    path: FoundPath,
+    found_at: Moment,
+}
+
+struct KeptReplanner {
+    goal: Point,
+    last_used: Moment,
+    replanner: Box<Replanner>,
 }
 
 impl ActionQueue {
     pub fn new() -> Self {
         Self {
-            last_ticket: RequestId::default(),
+            last_id: RequestId::default(),
             waiting: VecDeque::new(),
             running: None,
+            checking: Vec::new(),
             workspace: Some(Box::default()),
             replanners: Vec::new(),
-            last_pursued: None,
-            answers: Vec::new(),
+            last_navigation: None,
+            results_to_send: Vec::new(),
         }
     }
 
-    pub fn any_waiting(&self) -> bool {
-        !self.waiting.is_empty()
+    /// Whether any action is waiting for something that may time out.
+    pub fn is_waiting(&self) -> bool {
+        !self.waiting.is_empty() || !self.checking.is_empty()
     }
 
-    pub fn is_pursuing(&self, now: Now) -> bool {
-        self.last_pursued
-            .is_some_and(|at| now.since(at) < PURSUIT_LAPSES)
+    /// Whether the robot is on its way to a goal of an action.
+    pub fn is_navigating(&self, now: Now) -> bool {
+        self.last_navigation
+            .is_some_and(|at| now.since(at) < NAVIGATION_TIMEOUT)
     }
 
-    /// A client that checks its path is still on its way.
-    pub fn prolong_pursuit(&mut self, now: Now) {
-        if self.is_pursuing(now) {
-            self.last_pursued = Some(now.moment());
+    /// A client that asks whether its path is valid is still navigating.
+    pub fn handle_path_check(&mut self, now: Now) {
+        if self.is_navigating(now) {
+            self.last_navigation = Some(now.moment());
         }
     }
 
-    pub fn add(&mut self, query: ActionGoal, context: &Context) -> RequestId {
-        self.last_ticket.0 += 1;
-        let (request_id, arrived, needs) = (
-            self.last_ticket,
-            context.now.moment(),
-            context.updates.needed(context.now),
-        );
-        self.waiting.push_back(Waiting {
-            request_id,
-            query,
-            arrived,
-            had_map: None,
-            needs,
-            located: None,
-        });
-        request_id
+    pub fn add(&mut self, goal: ActionGoal, context: &Context, updates: &UpdateQueue) -> RequestId {
+        self.last_id.0 += 1;
+        let required_revision = updates.required_revision(context.now);
+        let action = Action::new(self.last_id, goal, context.now.moment(), required_revision);
+        self.waiting.push_back(action);
+        self.last_id
     }
 
-    /// The request gets no answer.
-    pub fn withdraw(&mut self, request_id: RequestId) {
-        self.waiting
-            .retain(|request| request.request_id != request_id);
-        if let Some(running) = self
-            .running
-            .as_ref()
-            .filter(|running| running.request_id == request_id)
+    /// A cancelled action gets no result.
+    pub fn cancel(&mut self, id: RequestId) {
+        self.waiting.retain(|action| action.id != id);
+        self.checking.retain(|checked| checked.action.id != id);
+        if let Some(running) = &self.running
+            && running.action.id == id
         {
             running.cancel.store(true, Ordering::Relaxed);
         }
     }
 
-    pub fn deactivate(&mut self, context: &mut Context) {
-        let running = self
-            .running
-            .iter()
-            .filter(|running| !running.cancel.load(Ordering::Relaxed));
-        let waiting = self.waiting.iter().map(|request| request.request_id);
-        for request_id in running
-            .map(|running| running.request_id)
-            .chain(waiting)
-            .collect::<Vec<_>>()
+    /// Aborts every action that has no result yet.
+    pub fn deactivate(&mut self, effects: &mut Effects) {
+        let mut ids: Vec<RequestId> = Vec::new();
+        ids.extend(self.checking.iter().map(|checked| checked.action.id));
+        if let Some(running) = &self.running
+            && !running.cancel.load(Ordering::Relaxed)
         {
-            self.withdraw(request_id);
-            self.refuse(
-                request_id,
-                ActionError::new(
-                    ErrorCode::Unknown,
-                    "deactivated",
-                    "the planner was deactivated",
-                ),
-                context,
-            );
+            ids.push(running.action.id);
         }
-        self.last_pursued = None;
+        ids.extend(self.waiting.iter().map(|action| action.id));
+        for id in ids {
+            self.cancel(id);
+            let message = "the planner was deactivated";
+            let error = ActionError::new(ErrorCode::Unknown, "deactivated", message);
+            self.abort(id, error, effects);
+        }
+        self.last_navigation = None;
     }
 
-    /// Answers the requests that cannot be planned, and returns a search for the first that can.
-    pub fn advance(&mut self, context: &mut Context) -> Option<PlanJob> {
-        for mut request in std::mem::take(&mut self.waiting) {
-            match request.prepare(context) {
-                Ok(()) => self.waiting.push_back(request),
-                Err(failure) => self.refuse(request.request_id, failure, context),
+    /// Sends the paths that have passed their check, aborts the actions that cannot be planned, and
+    /// returns a search for the first action that can.
+    pub fn poll(&mut self, context: &Context, effects: &mut Effects) -> Option<PlanJob> {
+        for checked in std::mem::take(&mut self.checking) {
+            self.check_found_path(checked, context, effects);
+        }
+        for mut action in std::mem::take(&mut self.waiting) {
+            match action.prepare(context, effects) {
+                Ok(()) => self.waiting.push_back(action),
+                Err(error) => self.abort(action.id, error, effects),
             }
         }
-        let snapshot = context.ready().ok().filter(|_| self.workspace.is_some())?;
-        let is_ready =
-            |request: &Waiting| request.located.is_some() && request.needs <= snapshot.revision;
-        let Waiting {
-            request_id,
-            query,
-            located,
-            ..
-        } = self
-            .waiting
-            .remove(self.waiting.iter().position(is_ready)?)?;
-        let (mut start, mut goals) = located?;
-        let (goal, is_pursuit) = (goals.pop()?, query.start.is_none());
-        let mut replanner = Box::default();
-        if is_pursuit {
-            // The robot has moved on while the request waited its turn.
-            start = context.frames.robot().unwrap_or(start);
-            replanner = self.take_course(goal.point, context);
-            self.last_pursued = Some(context.now.moment());
+        self.start_search(context)
+    }
+
+    fn start_search(&mut self, context: &Context) -> Option<PlanJob> {
+        if self.running.is_some() {
+            return None;
         }
-        let cancel = self
-            .running
-            .insert(Running {
-                request_id,
-                is_pursuit,
-                cancel: Arc::default(),
-            })
-            .cancel
-            .clone();
-        let (snapshot, via) = (
-            snapshot.clone(),
-            goals
-                .iter()
-                .map(|via| Goal {
-                    point: via.point,
-                    heading: via.yaw,
-                })
-                .collect(),
-        );
-        // A failure makes Nav2's tree clear the costmap, and its controller does its own waiting.
-        let replan_context = ReplanContext {
-            snapshot,
-            now: context.now,
-            via,
-            may_wait: false,
-            is_urgent: false,
-            planner_id: Some(query.planner_id),
-        };
-        Some(PlanJob {
+        let snapshot = context.ready_snapshot().ok()?;
+        let index = self
+            .waiting
+            .iter()
+            .position(|action| action.can_be_planned_on(snapshot))?;
+        let mut action = self.waiting.remove(index)?;
+        action.search_count += 1;
+        let poses = action.poses.as_ref()?;
+        let (&goal, via) = poses.goals.split_last()?;
+
+        let mut start = poses.start;
+        let mut replanner = Box::default();
+        if action.starts_at_robot() {
+            // The robot may have moved while the action was waiting.
+            start = context.tf_buffer.robot().unwrap_or(start);
+            replanner = self.take_replanner(goal.point, context);
+            self.last_navigation = Some(context.now.moment());
+        }
+        let job = PlanJob {
             workspace: self.workspace.take()?,
             replanner,
-            context: replan_context,
+            context: ReplanContext {
+                snapshot: snapshot.clone(),
+                now: context.now,
+                via: via.to_vec(),
+                // An action can only succeed or fail, and after a failure Nav2 clears the costmap.
+                // So waiting for an obstacle to leave is left to Nav2's controller.
+                may_wait: false,
+                is_urgent: false,
+                planner_id: Some(action.goal.planner_id.clone()),
+            },
             start,
             goal,
-            cancel,
-        })
+            cancel: Arc::default(),
+        };
+        let cancel = job.cancel.clone();
+        self.running = Some(RunningAction { action, cancel });
+        Some(job)
     }
 
-    fn take_course(&mut self, goal: Point, context: &Context) -> Box<Replanner> {
-        let nearest = goal.nearest_of(self.replanners.iter().map(|(known, ..)| *known));
-        let Some((index, _)) =
-            nearest.filter(|&(_, gap)| gap <= context.params.navigation().xy_goal_tolerance)
-        else {
+    /// The replanner of an earlier goal within `xy_goal_tolerance` of `goal`, or else a new one.
+    fn take_replanner(&mut self, goal: Point, context: &Context) -> Box<Replanner> {
+        let earlier_goals = self.replanners.iter().map(|kept| kept.goal);
+        let Some((index, distance_m)) = goal.nearest_of(earlier_goals) else {
             return Box::default();
         };
-        let (_, used, mut replanner) = self.replanners.remove(index);
-        if context.now.since(used) >= PURSUIT_LAPSES {
-            replanner.reset_recovery();
+        if distance_m <= context.params.navigation().xy_goal_tolerance {
+            let mut kept = self.replanners.remove(index);
+            if context.now.since(kept.last_used) >= NAVIGATION_TIMEOUT {
+                kept.replanner.reset_recovery();
+            }
+            kept.replanner
+        } else {
+            Box::default()
         }
-        replanner
     }
 
-    /// `is_alone` is false while the marks, and the blocker that is shown, are the active goal's.
-    pub fn finish(
+    fn keep_replanner(&mut self, goal: Point, replanner: Box<Replanner>, now: Now) {
+        if self.replanners.len() == MAX_KEPT_REPLANNERS {
+            self.replanners.remove(0);
+        }
+        self.replanners.push(KeptReplanner {
+            goal,
+            last_used: now.moment(),
+            replanner,
+        });
+    }
+
+    /// While there is an active goal, an action neither makes the costmap forget marks nor replaces
+    /// the blocker that RViz shows.
+    pub fn handle_result(
         &mut self,
-        PlanResult {
-            job,
-            decision,
-            forget_marks_after_s,
-            effort,
-        }: PlanResult,
-        is_alone: bool,
-        context: &mut Context,
+        result: PlanResult,
+        has_active_goal: bool,
+        context: &Context,
+        effects: &mut Effects,
     ) {
+        let job = result.job;
         self.workspace = Some(job.workspace);
-        let Some(running) = self.running.take() else {
+        let Some(RunningAction { action, cancel }) = self.running.take() else {
             return;
         };
-        let blocker = decision.blocker();
-        if running.is_pursuit {
-            self.replanners
-                .push((job.goal.point, context.now.moment(), job.replanner));
-            self.replanners
-                .drain(..self.replanners.len().saturating_sub(KEPT_COURSES));
+        if action.starts_at_robot() {
+            self.keep_replanner(job.goal.point, job.replanner, context.now);
         }
-        if running.cancel.load(Ordering::Relaxed) {
+        if cancel.load(Ordering::Relaxed) {
             return;
         }
-        if let Some(unseen_for) = forget_marks_after_s.filter(|_| running.is_pursuit && is_alone) {
-            context.promise(CostmapUpdate::ForgetMarks { age_s: unseen_for });
-        }
-        let is_overtaken = |plan: &Plan| {
-            let ReplanContext {
-                snapshot,
-                planner_id,
-                ..
-            } = &job.context;
-            let robot = context.frames.robot().ok().filter(|_| running.is_pursuit);
-            robot.is_some_and(|robot| {
-                let config = snapshot.config(planner_id.as_deref());
-                !path_checker_for(config).can_rejoin(&snapshot.costmap, config, &plan.poses, robot)
-            })
-        };
-        let (report, answer) = match decision {
-            // Nav2's trees stop the robot for a timeout, and ask again.
-            Decision::Drive(plan) if is_overtaken(&plan) => {
-                let why = "the robot drove on during the search, and can no longer get onto the path that was found";
-                (
-                    DiagnosticStatus::new(Level::Warning, "timeout", why),
-                    Err(ActionError::new(ErrorCode::Timeout, "timeout", why)),
-                )
-            }
-            Decision::Drive(plan) => (DiagnosticStatus::of_plan(&plan, effort), Ok(plan)),
-            Decision::Fail { leg, explanation } => {
-                let error = explanation.error;
-                let goals: Vec<_> = job
-                    .context
-                    .via
-                    .iter()
-                    .map(|via| via.point)
-                    .chain([job.goal.point])
-                    .collect();
-                (
-                    DiagnosticStatus::of_failure(&error, blocker.as_ref(), effort),
-                    Err(ActionError::of_leg(&error, leg, &goals, &job.context)),
-                )
-            }
-            Decision::Wait => unreachable!("a request's search may not wait"),
-        };
-        context.journal.report("actions", report);
-        if is_alone {
-            context.blocker = blocker;
-        }
-        self.answers.push((running.request_id, answer));
-    }
-
-    fn refuse(&mut self, request_id: RequestId, failure: ActionError, context: &mut Context) {
-        context.journal.announce(
-            "actions",
-            DiagnosticStatus::new(Level::Error, failure.status, &failure.message),
-        );
-        self.answers.push((request_id, Err(failure)));
-    }
-}
-
-impl Waiting {
-    /// Locates the poses if it can. Checks come in Nav2's order, so that a request with two faults
-    /// gets the same code.
-    fn prepare(&mut self, context: &mut Context) -> Result<(), ActionError> {
-        let (now, params) = (context.now, context.params.clone());
-        let is_early = now.seconds_since(self.arrived) < params.node().costmap_update_timeout;
-        match context.ready() {
-            Err(NotReady::NoMap(_) | NotReady::SensorTimeout(_) | NotReady::Frame(_))
-                if is_early =>
+        if !has_active_goal {
+            effects.blocker = result.decision.blocker();
+            if let Some(age_s) = result.forget_marks_after_s
+                && action.starts_at_robot()
             {
-                return Ok(());
+                effects.post_and_commit(CostmapUpdate::ForgetMarks { age_s }, context);
             }
-            Err(hold) => return Err(hold.into()),
-            Ok(_) if self.located.is_some() => return Ok(()),
-            Ok(_) if self.query.goals.is_empty() => {
-                return Err(ActionError::new(
-                    ErrorCode::NoViapointsGiven,
-                    "no_viapoints_given",
-                    "the list of goals is empty",
-                ));
+        }
+        match result.decision {
+            Decision::Drive(plan) => {
+                let checked = CheckedAction {
+                    action,
+                    path: FoundPath::new(plan, result.effort, &job.context, &effects.updates),
+                    found_at: context.now.moment(),
+                };
+                self.check_found_path(checked, context, effects);
             }
-            Ok(_) => {}
-        }
-        let is_patient = now.seconds_since(*self.had_map.get_or_insert(now.moment()))
-            < params.frames().transform_tolerance;
-        match self.locate(context) {
-            Ok((start, goals)) => {
-                context.cover(
-                    goals
-                        .iter()
-                        .map(|goal| goal.point)
-                        .chain([start.position()]),
-                );
-                (self.located, self.needs) = (
-                    Some((start, goals)),
-                    self.needs.max(context.updates.committed),
-                );
+            Decision::Fail { leg, explanation } => {
+                let status = DiagnosticStatus::of_failure(&explanation, result.effort);
+                let error = ActionError::of_leg(&explanation.error, leg, job.goal, &job.context);
+                self.send_result(action.id, Err(error), status, effects);
             }
-            Err(FrameError::Missing(_) | FrameError::Stale { .. }) if is_patient => return Ok(()),
-            Err(error) => return Err(NotReady::from(error).into()),
+            Decision::Wait => unreachable!("the search of an action is not allowed to wait"),
         }
-        let (id, known) = (&self.query.planner_id, &params.node().planner_plugins);
-        if params.layer_config().config(id).is_some() {
-            return Ok(());
-        }
-        let message = format!("planner_id {id:?} is not in planner_plugins {known:?}");
-        Err(ActionError::new(
-            ErrorCode::InvalidPlanner,
-            "invalid_planner",
-            message,
-        ))
     }
 
-    fn locate(&self, Context { frames, .. }: &Context) -> Result<(Pose, Vec<Target>), FrameError> {
-        let start = match &self.query.start {
-            Some(start) => frames.locate(start)?.pose(),
-            None => frames.robot()?,
-        };
-        Ok((
-            start,
-            self.query
-                .goals
-                .iter()
-                .map(|goal| frames.locate(goal))
-                .collect::<Result<_, _>>()?,
-        ))
+    fn check_found_path(
+        &mut self,
+        mut checked: CheckedAction,
+        context: &Context,
+        effects: &mut Effects,
+    ) {
+        let id = checked.action.id;
+        let mut robot = None;
+        if checked.action.starts_at_robot() {
+            robot = context.tf_buffer.robot().ok();
+        }
+        // If planning has become impossible, `Action::prepare` waits or gives the right error.
+        if context.ready_snapshot().is_err() {
+            self.waiting.push_front(checked.action);
+            return;
+        }
+        let waited_s = context.now.seconds_since(checked.found_at);
+        match checked.path.check(robot, context, &effects.updates) {
+            PathCheck::Valid => {
+                let path = checked.path;
+                self.send_result(id, Ok(path.monitor.plan), path.status, effects);
+            }
+            PathCheck::Pending if waited_s < context.params.node().costmap_update_timeout => {
+                self.checking.push(checked);
+            }
+            PathCheck::Pending => {
+                let message = "the costmap is behind with a change that may block the path";
+                self.send_timeout(id, message, effects);
+            }
+            PathCheck::Outdated if checked.action.search_count < MAX_SEARCHES => {
+                checked.action.require_revision(effects.updates.committed);
+                self.waiting.push_front(checked.action);
+            }
+            PathCheck::Outdated => {
+                let message = "each path that was found was outdated before its search had ended";
+                self.send_timeout(id, message, effects);
+            }
+            PathCheck::CannotRejoin => {
+                let message = "the robot drove on during the search, and can no longer get onto \
+                               the path that was found";
+                self.send_timeout(id, message, effects);
+            }
+        }
+    }
+
+    /// After a timeout, Nav2's behaviour trees stop the robot and ask again.
+    fn send_timeout(&mut self, id: RequestId, message: &str, effects: &mut Effects) {
+        let status = DiagnosticStatus::new(Level::Warning, "timeout", message);
+        let error = ActionError::new(ErrorCode::Timeout, "timeout", message);
+        self.send_result(id, Err(error), status, effects);
+    }
+
+    /// Sends the result of a search. A client repeats its action every second, so only a change of
+    /// the status is logged.
+    fn send_result(
+        &mut self,
+        id: RequestId,
+        result: ActionResult,
+        status: DiagnosticStatus,
+        effects: &mut Effects,
+    ) {
+        effects.diagnostics.set_and_log_change("actions", status);
+        self.results_to_send.push((id, result));
+    }
+
+    /// Ends an action that could not be planned at all. That is always logged.
+    fn abort(&mut self, id: RequestId, error: ActionError, effects: &mut Effects) {
+        let status = DiagnosticStatus::new(Level::Error, error.status, &error.message);
+        effects.diagnostics.set_and_log("actions", status);
+        self.results_to_send.push((id, Err(error)));
     }
 }

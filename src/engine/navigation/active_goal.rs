@@ -1,398 +1,323 @@
-//! The active goal: planned, watched and planned again until it is reached.
+//! Navigates to the goal from `goal_pose`: plans a path, monitors it, and plans again until the
+//! robot arrives.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::Duration;
+use std::sync::atomic::Ordering;
 
+use super::found_path::{FoundPath, PathCheck};
+use super::goal_state::{GoalPose, GoalState, LastPublished, Phase};
 use super::path_monitor::PathMonitor;
-use super::replanner::{Decision, ReplanContext, Replanner};
+use super::replanner::{Decision, ReplanContext};
 use crate::config::Level;
 use crate::engine::context::Context;
 use crate::engine::costmap_updater::CostmapUpdate;
-use crate::engine::inputs::tf_buffer::{FrameError, StampedPose, Target};
+use crate::engine::effects::Effects;
+use crate::engine::inputs::stamped_pose::StampedPose;
+use crate::engine::inputs::tf_buffer::FrameError;
 use crate::engine::plan_job::{PlanJob, PlanResult};
-use crate::engine::snapshot::{Revision, Snapshot};
 use crate::engine::status::diagnostic_status::DiagnosticStatus;
 use crate::engine::status::readiness::NotReady;
 use crate::engine::time::Moment;
 use crate::grid::Pose;
-use crate::params::Params;
-use crate::planner::{PlanError, Workspace};
-
-const REPLAN_PERIOD: Duration = Duration::from_secs(1);
-/// While the robot stands, how soon changed costs are tried.
-const RETRY_PERIOD: Duration = Duration::from_millis(200);
-/// A robot that keeps straying gets new paths no faster than this.
-const MIN_PERIOD: Duration = Duration::from_millis(50);
+use crate::planner::{Goal, PlanError, Workspace};
 
 pub(crate) struct ActiveGoal {
-    goal: Option<Goal>,
-    /// The path that the robot is following. It may be for an earlier goal.
-    driving: Option<PathMonitor>,
-    /// Away while it searches.
+    state: Option<GoalState>,
+    /// The path that the robot is driving. It may lead to an earlier goal.
+    driven_path: Option<PathMonitor>,
+    /// `None` while a search job owns the workspace.
     workspace: Option<Box<Workspace>>,
-    /// Since when planning has not been possible. New goals do not restart this.
-    held_since: Option<Moment>,
-    /// For the robot, and not yet handed out. An empty path means stop.
-    pub paths: Vec<Vec<Pose>>,
-}
-
-#[derive(Default)]
-struct Goal {
-    stated: StampedPose,
-    /// The goal is transformed once, so that it stays put when its frame drifts.
-    target: Option<Target>,
-    /// Away while it is searched with.
-    replanner: Option<Box<Replanner>>,
-    /// Also tells this pursuit's searches from those of earlier ones.
-    cancel: Arc<AtomicBool>,
-    /// Nothing since the last goal message, or since a hold.
-    attempt: Option<Attempt>,
-    /// Once a search is due, the revision that it waits for.
-    needs: Option<Revision>,
-    found: Option<Candidate>,
-    told: LastPublished,
-    has_reported: bool,
-}
-
-/// What the robot was told since the last goal message.
-#[derive(Clone, Copy, Default, PartialEq)]
-enum LastPublished {
-    #[default]
-    Nothing,
-    PathTo(Target),
-    Stop,
-}
-
-/// The last search that was started.
-struct Attempt {
-    at: Moment,
-    params: Arc<Params>,
-    costs: Revision,
-}
-
-/// A path that is sent once it has been checked against all that was promised during its search.
-struct Candidate {
-    path: PathMonitor,
-    target: Target,
-    report: DiagnosticStatus,
-    needs: Revision,
-}
-
-impl Default for ActiveGoal {
-    fn default() -> Self {
-        Self {
-            goal: None,
-            driving: None,
-            workspace: Some(Box::default()),
-            held_since: None,
-            paths: Vec::new(),
-        }
-    }
+    /// Since when planning has not been possible. A new goal does not reset this.
+    not_ready_since: Option<Moment>,
+    /// The paths that the next poll returns. An empty path stops the robot.
+    pub paths_to_publish: Vec<Vec<Pose>>,
 }
 
 impl ActiveGoal {
-    pub fn has_goal(&self) -> bool {
-        self.goal.is_some()
+    pub fn new() -> Self {
+        Self {
+            state: None,
+            driven_path: None,
+            workspace: Some(Box::default()),
+            not_ready_since: None,
+            paths_to_publish: Vec::new(),
+        }
     }
 
-    /// A goal near the last one continues its pursuit. Any other, even a bad one, replaces it.
-    pub fn set_goal(&mut self, stated: StampedPose, context: &Context) {
-        let (target, tolerance) = (
-            context.frames.locate(&stated).ok(),
-            context.params.navigation().xy_goal_tolerance,
-        );
-        let is_near = |goal: &Goal| {
-            goal.target
-                .zip(target)
-                .is_some_and(|(a, b)| a.point.distance(b.point) <= tolerance)
+    pub fn has_goal(&self) -> bool {
+        self.state.is_some()
+    }
+
+    /// A goal within `xy_goal_tolerance` of the current one only moves it, so that the robot keeps
+    /// its path. Any other goal replaces the current one, even if it is not valid.
+    pub fn set_goal(&mut self, pose: StampedPose, context: &Context) {
+        let new_pose = match context.tf_buffer.to_global(&pose) {
+            Ok(goal) => GoalPose::Global(goal),
+            Err(_) => GoalPose::AsReceived(pose),
         };
-        if let Some(goal) = self.goal.as_mut().filter(|goal| is_near(goal)) {
-            (goal.target, goal.attempt) = (target, None);
-            if goal.told == LastPublished::Stop {
-                goal.told = LastPublished::Nothing;
+        let tolerance_m = context.params.navigation().xy_goal_tolerance;
+        if let Some(state) = &mut self.state
+            && let GoalPose::Global(old) = state.pose
+            && let GoalPose::Global(new) = new_pose
+            && old.point.distance(new.point) <= tolerance_m
+        {
+            state.pose = new_pose;
+            state.last_search = None;
+            // Each goal message gets an answer, even if that is the same stop again.
+            if state.last_published == LastPublished::Stop {
+                state.last_published = LastPublished::Nothing;
             }
         } else {
             self.drop_goal();
-            self.goal = Some(Goal {
-                stated,
-                target,
-                replanner: Some(Box::default()),
-                ..Goal::default()
-            });
+            self.state = Some(GoalState::new(new_pose));
         }
     }
 
-    /// True if there was a goal. Even after arrival the robot is stopped, since the controller
-    /// may still be on its final approach.
-    pub fn cancel(&mut self, context: &mut Context) -> bool {
-        let had_goal = self.drop_goal();
-        self.stop();
-        (self.held_since, context.blocker) = (None, None);
-        context.journal.announce(
-            "goal",
-            DiagnosticStatus::new(Level::Info, "cancelled", "cancelled"),
-        );
+    /// Returns true if there was a goal. The robot is stopped in any case, because after arrival
+    /// its controller may still be on the final approach.
+    pub fn cancel(&mut self, effects: &mut Effects) -> bool {
+        let had_goal = self.has_goal();
+        self.drop_goal();
+        self.stop_robot();
+        self.not_ready_since = None;
+        effects.blocker = None;
+        let status = DiagnosticStatus::new(Level::Info, "cancelled", "cancelled");
+        effects.diagnostics.set_and_log("goal", status);
         had_goal
     }
 
-    fn drop_goal(&mut self) -> bool {
-        self.goal
-            .take()
-            .inspect(|goal| goal.cancel.store(true, Ordering::Relaxed))
-            .is_some()
-    }
-
-    /// Does what is due now, and returns a search if one is.
-    pub fn advance(&mut self, context: &mut Context) -> Option<PlanJob> {
-        let goal = self.goal.as_mut()?;
-        let robot = context.frames.robot();
-        if let Some(path) = &mut self.driving {
-            path.update(context, robot.as_ref().ok().copied());
+    /// Monitors the robot's path, publishes a new one that is ready, and returns a search if one
+    /// is due.
+    pub fn poll(&mut self, context: &Context, effects: &mut Effects) -> Option<PlanJob> {
+        let state = self.state.as_mut()?;
+        let robot = context.tf_buffer.robot();
+        if let Some(path) = &mut self.driven_path {
+            path.update(robot.as_ref().ok().copied(), context, &effects.updates);
         }
-        let job = match goal.inputs(context, robot) {
-            Ok((target, robot)) => self.pursue(target, robot, context),
-            Err(hold) => {
-                self.hold(&hold, context);
+        let job = match planning_inputs(state, robot, context) {
+            Ok((goal, robot)) => self.navigate(goal, robot, context, effects),
+            Err(reason) => {
+                self.handle_not_ready(&reason, context, effects);
                 None
             }
         };
-        if let Some(why) = self
-            .driving
-            .as_ref()
-            .and_then(|path| path.stop_reason(context.now))
+        if let Some(path) = &self.driven_path
+            && let Some(reason) = path.stop_reason(context.now)
         {
-            let message = format!("the robot is stopped until it has a new path, because {why}");
-            self.fail(
-                DiagnosticStatus::new(Level::Warning, "replanning", message),
-                context,
-            );
+            let message = format!("the robot is stopped until it has a new path, because {reason}");
+            let status = DiagnosticStatus::new(Level::Warning, "replanning", message);
+            self.report_and_stop(status, effects);
         }
         job
     }
 
-    fn pursue(&mut self, target: Target, robot: Pose, context: &mut Context) -> Option<PlanJob> {
-        self.held_since = None;
-        self.send_found(robot, context);
-        let goal = self.goal.as_mut()?;
-        if let Some(path) = &self.driving
-            && goal.told == LastPublished::PathTo(target)
-            && goal.attempt.is_some()
-            && path.has_arrived(robot, target.yaw.is_some(), &context.params)
-        {
-            self.arrive(path.plan.goal_offset, context);
+    fn navigate(
+        &mut self,
+        goal: Goal,
+        robot: Pose,
+        context: &Context,
+        effects: &mut Effects,
+    ) -> Option<PlanJob> {
+        self.not_ready_since = None;
+        self.check_found_path(robot, context, effects);
+        if self.has_arrived(goal, robot, context) {
+            self.finish_goal(effects);
             return None;
         }
-
-        context.cover([target.point, robot.position()]);
-        let snapshot = context.snapshot.as_ref()?;
-        let is_free = self.workspace.is_some() && goal.found.is_none();
-        if !(is_free && goal.is_due(self.driving.as_ref(), snapshot, context))
-            || snapshot.revision < *goal.needs.get_or_insert(context.updates.committed)
-        {
-            return None;
-        }
-        let (at, params, costs) = (
-            context.now.moment(),
-            snapshot.params.clone(),
-            snapshot.costs_revision,
-        );
-        (goal.attempt, goal.needs) = (Some(Attempt { at, params, costs }), None);
-        Some(PlanJob {
-            workspace: self.workspace.take()?,
-            replanner: goal.replanner.take().unwrap_or_default(),
-            context: ReplanContext {
-                snapshot: snapshot.clone(),
-                now: context.now,
-                via: Vec::new(),
-                may_wait: true,
-                is_urgent: self.driving.is_some(),
-                planner_id: None,
-            },
-            start: robot,
-            goal: target,
-            cancel: goal.cancel.clone(),
-        })
+        effects.grow_to_include([goal.point, robot.position()], context);
+        self.start_search_if_due(goal, robot, context, effects)
     }
 
-    pub fn finish(
-        &mut self,
-        PlanResult {
-            job,
-            decision,
-            forget_marks_after_s,
-            effort,
-        }: PlanResult,
-        context: &mut Context,
-    ) {
-        self.workspace = Some(job.workspace);
-        let Some(goal) = self
-            .goal
-            .as_mut()
-            .filter(|goal| Arc::ptr_eq(&goal.cancel, &job.cancel))
-        else {
-            return;
-        };
-        goal.replanner = Some(job.replanner);
-        context.blocker = decision.blocker();
-        if let Some(unseen_for) = forget_marks_after_s {
-            context.post(CostmapUpdate::ForgetMarks { age_s: unseen_for });
-        }
-        match decision {
-            _ if self.held_since.is_some() => {}
-            Decision::Drive(plan) => {
-                let report = DiagnosticStatus::of_plan(&plan, effort);
-                let path = PathMonitor::new(plan, None, job.context.snapshot.revision);
-                goal.found = Some(Candidate {
-                    path,
-                    target: job.goal,
-                    report,
-                    needs: context.updates.committed,
-                });
-            }
-            Decision::Wait => {
-                let message =
-                    "the route is blocked and the way round is long, so the robot waits a moment";
-                self.fail(
-                    DiagnosticStatus::new(Level::Info, "waiting_for_way", message),
-                    context,
-                );
-            }
-            Decision::Fail { explanation, .. } if explanation.error == PlanError::Cancelled => {}
-            Decision::Fail { explanation, .. } => {
-                let error = explanation.error;
-                self.fail(
-                    DiagnosticStatus::of_failure(&error, context.blocker.as_ref(), effort),
-                    context,
-                );
-                // Now that the robot stands, there is time to find what is in its way, and say so.
-                if let Some(goal) = self.goal.as_mut().filter(|_| job.context.is_urgent) {
-                    (goal.attempt, goal.has_reported) = (None, false);
+    /// Publishes the path that the last search found, if it passes its check.
+    fn check_found_path(&mut self, robot: Pose, context: &Context, effects: &mut Effects) {
+        let Some(state) = &mut self.state else { return };
+        match std::mem::replace(&mut state.phase, Phase::Idle) {
+            Phase::Checking(mut found, goal) => {
+                match found.check(Some(robot), context, &effects.updates) {
+                    PathCheck::Pending => state.phase = Phase::Checking(found, goal),
+                    PathCheck::Outdated | PathCheck::CannotRejoin => state.search_again(),
+                    PathCheck::Valid => {
+                        self.paths_to_publish.push(found.monitor.plan.poses.clone());
+                        self.driven_path = Some(found.monitor);
+                        state.last_published = LastPublished::PathTo(goal);
+                        state.report(found.status, &mut effects.diagnostics);
+                    }
                 }
             }
+            other => state.phase = other,
         }
     }
 
-    /// The world may have moved on during the search.
-    fn send_found(&mut self, robot: Pose, context: &mut Context) {
-        let Some(goal) = &mut self.goal else { return };
-        let Some(found) = &mut goal.found else { return };
-        found.path.update(context, Some(robot));
-        if found.path.is_blocked() || !found.path.can_rejoin() {
-            (goal.found, goal.attempt) = (None, None);
-        }
-        let is_ready = |found: &mut Candidate| {
-            context.updates.applied >= found.needs && !found.path.may_be_blocked()
+    /// Whether the robot is at the end of a path that was planned for the latest goal message.
+    fn has_arrived(&self, goal: Goal, robot: Pose, context: &Context) -> bool {
+        let (Some(state), Some(path)) = (&self.state, &self.driven_path) else {
+            return false;
         };
-        let Some(found) = goal.found.take_if(is_ready) else {
-            return;
-        };
-        self.paths.push(found.path.plan.poses.clone());
-        (self.driving, goal.told) = (Some(found.path), LastPublished::PathTo(found.target));
-        goal.report(found.report, context);
+        state.last_published == LastPublished::PathTo(goal)
+            && state.last_search.is_some()
+            && path.has_arrived(robot, goal.heading.is_some(), &context.params)
     }
 
-    /// It sends no stop, so that the controller can finish its approach.
-    fn arrive(&mut self, goal_offset: f64, context: &mut Context) {
-        let report = if goal_offset > 0.0 {
+    /// No stop is published, so that the controller can finish its approach.
+    fn finish_goal(&mut self, effects: &mut Effects) {
+        let path = self.driven_path.take();
+        let goal_offset = path.map_or(0.0, |path| path.plan.goal_offset);
+        let status = if goal_offset > 0.0 {
             let message =
                 format!("reached the nearest reachable point, {goal_offset:.2} m from the goal");
             DiagnosticStatus::new(Level::Warning, "reached", message)
         } else {
             DiagnosticStatus::new(Level::Info, "reached", "reached")
         };
-        context.journal.report("goal", report);
-        self.driving = None;
+        effects.diagnostics.set_and_log_change("goal", status);
         self.drop_goal();
     }
 
-    /// Gives a missing input `transform_tolerance` to come. After that the robot must not drive
-    /// on, and a goal in a frame that a working TF does not know has failed.
-    fn hold(&mut self, hold: &NotReady, context: &mut Context) {
-        let Some(goal) = &mut self.goal else { return };
-        (goal.attempt, goal.found) = (None, None);
-        let held_for = context
-            .now
-            .seconds_since(*self.held_since.get_or_insert(context.now.moment()));
-        if let NotReady::Frame(FrameError::Malformed(_)) = hold {
-            self.fail(
-                DiagnosticStatus::new(Level::Error, hold.status(), format!("goal_pose: {hold}")),
-                context,
-            );
-            (self.goal, self.held_since) = (None, None);
-        } else if !hold.may_pass() {
-            self.fail(
-                DiagnosticStatus::new(Level::Error, hold.status(), hold),
-                context,
-            );
-        } else if held_for >= context.params.frames().transform_tolerance {
-            let report = DiagnosticStatus::new(
-                Level::Warning,
-                hold.status(),
-                format!("the goal is kept, but {hold}"),
-            );
-            if self.driving.is_some() || goal.target.is_none() && context.frames.robot().is_ok() {
-                self.fail(report, context);
-            } else {
-                goal.report(report, context);
+    fn start_search_if_due(
+        &mut self,
+        goal: Goal,
+        robot: Pose,
+        context: &Context,
+        effects: &Effects,
+    ) -> Option<PlanJob> {
+        let state = self.state.as_mut()?;
+        let snapshot = context.snapshot.as_ref()?;
+        let required_revision = match state.phase {
+            Phase::Idle => effects.updates.committed,
+            Phase::WaitingForCostmap(revision) => revision,
+            Phase::Searching | Phase::Checking(..) => return None,
+        };
+        // The cancelled search of an earlier goal may still own the workspace.
+        if self.workspace.is_none()
+            || !state.is_search_due(self.driven_path.as_ref(), snapshot, context.now)
+        {
+            return None;
+        }
+        if snapshot.revision < required_revision {
+            state.phase = Phase::WaitingForCostmap(required_revision);
+            return None;
+        }
+        state.begin_search(snapshot, context.now);
+        Some(PlanJob {
+            workspace: self.workspace.take()?,
+            replanner: std::mem::take(&mut state.replanner),
+            context: ReplanContext {
+                snapshot: snapshot.clone(),
+                now: context.now,
+                via: Vec::new(),
+                may_wait: true,
+                is_urgent: self.driven_path.is_some(),
+                planner_id: None,
+            },
+            start: robot,
+            goal,
+            cancel: state.cancel.clone(),
+        })
+    }
+
+    pub fn handle_result(&mut self, result: PlanResult, context: &Context, effects: &mut Effects) {
+        let job = result.job;
+        self.workspace = Some(job.workspace);
+        let Some(state) = &mut self.state else { return };
+        let is_for_earlier_goal = !Arc::ptr_eq(&state.cancel, &job.cancel);
+        if is_for_earlier_goal {
+            return;
+        }
+        state.phase = Phase::Idle;
+        state.replanner = job.replanner;
+        effects.blocker = result.decision.blocker();
+        if let Some(age_s) = result.forget_marks_after_s {
+            effects.post(CostmapUpdate::ForgetMarks { age_s }, context);
+        }
+        if self.not_ready_since.is_some() {
+            return;
+        }
+        match result.decision {
+            Decision::Drive(plan) => {
+                let found = FoundPath::new(plan, result.effort, &job.context, &effects.updates);
+                state.phase = Phase::Checking(Box::new(found), job.goal);
+            }
+            Decision::Wait => {
+                let message =
+                    "the route is blocked and the way round is long, so the robot waits a moment";
+                let status = DiagnosticStatus::new(Level::Info, "waiting_for_way", message);
+                self.report_and_stop(status, effects);
+            }
+            Decision::Fail { explanation, .. } if explanation.error == PlanError::Cancelled => {}
+            Decision::Fail { explanation, .. } => {
+                let status = DiagnosticStatus::of_failure(&explanation, result.effort);
+                self.report_and_stop(status, effects);
+                // An urgent search does not look for the blocker. Now that the robot has stopped,
+                // another search can find it, and the full explanation is logged.
+                if job.context.is_urgent
+                    && let Some(state) = &mut self.state
+                {
+                    state.search_again();
+                    state.must_log_next_status = true;
+                }
             }
         }
     }
 
-    /// The robot is stopped once for each goal message.
-    fn fail(&mut self, report: DiagnosticStatus, context: &mut Context) {
-        let Some(goal) = &mut self.goal else { return };
-        goal.report(report, context);
-        if std::mem::replace(&mut goal.told, LastPublished::Stop) != LastPublished::Stop {
-            self.stop();
+    /// A map or a transform that is missing gets `transform_tolerance` to arrive. Anything else
+    /// that prevents planning stops the robot at once. Only a malformed goal is dropped.
+    fn handle_not_ready(&mut self, reason: &NotReady, context: &Context, effects: &mut Effects) {
+        let Some(state) = &mut self.state else { return };
+        state.search_again();
+        let since = *self.not_ready_since.get_or_insert(context.now.moment());
+        if let NotReady::Frame(FrameError::Malformed(_)) = reason {
+            let message = format!("goal_pose: {reason}");
+            let status = DiagnosticStatus::new(Level::Error, reason.status(), message);
+            self.report_and_stop(status, effects);
+            self.drop_goal();
+            self.not_ready_since = None;
+        } else if !reason.may_arrive_soon() {
+            self.report_and_stop(reason.to_status(Level::Error), effects);
+        } else if context.now.seconds_since(since) >= context.params.frames().transform_tolerance {
+            let message = format!("the goal is kept, but {reason}");
+            let status = DiagnosticStatus::new(Level::Warning, reason.status(), message);
+            // If TF works and still cannot place the goal, the goal's frame is probably wrong.
+            let has_unknown_frame =
+                matches!(state.pose, GoalPose::AsReceived(_)) && context.tf_buffer.robot().is_ok();
+            if self.driven_path.is_some() || has_unknown_frame {
+                self.report_and_stop(status, effects);
+            } else {
+                state.report(status, &mut effects.diagnostics);
+            }
         }
     }
 
-    fn stop(&mut self) {
-        self.paths.push(Vec::new());
-        self.driving = None;
+    /// Reports why the robot has no path, and publishes a stop unless that was the last message.
+    fn report_and_stop(&mut self, status: DiagnosticStatus, effects: &mut Effects) {
+        let Some(state) = &mut self.state else { return };
+        state.report(status, &mut effects.diagnostics);
+        if state.last_published != LastPublished::Stop {
+            state.last_published = LastPublished::Stop;
+            self.stop_robot();
+        }
+    }
+
+    fn stop_robot(&mut self) {
+        self.paths_to_publish.push(Vec::new());
+        self.driven_path = None;
+    }
+
+    /// Forgets the goal and cancels its search. The robot keeps the path that it has.
+    fn drop_goal(&mut self) {
+        if let Some(state) = self.state.take() {
+            state.cancel.store(true, Ordering::Relaxed);
+        }
     }
 }
 
-impl Goal {
-    fn inputs(
-        &mut self,
-        context: &Context,
-        robot: Result<Pose, FrameError>,
-    ) -> Result<(Target, Pose), NotReady> {
-        context.health.settings_allow_planning()?;
-        let target = self
-            .target
-            .map_or_else(|| context.frames.locate(&self.stated), Ok)?;
-        self.target = Some(target);
-        context.ready()?;
-        Ok((target, robot?))
-    }
-
-    fn is_due(
-        &self,
-        driving: Option<&PathMonitor>,
-        snapshot: &Snapshot,
-        context: &Context,
-    ) -> bool {
-        let Some(attempt) = &self.attempt else {
-            return true;
-        };
-        let waited = context.now.since(attempt.at);
-        waited >= REPLAN_PERIOD
-            || !Arc::ptr_eq(&attempt.params, &snapshot.params)
-            || match driving {
-                Some(path) => path.needs_replacing() && (path.is_blocked() || waited >= MIN_PERIOD),
-                None => snapshot.costs_revision > attempt.costs && waited >= RETRY_PERIOD,
-            }
-    }
-
-    /// Logs the first word on each goal, and after that only changes.
-    fn report(&mut self, report: DiagnosticStatus, context: &mut Context) {
-        if std::mem::replace(&mut self.has_reported, true) {
-            context.journal.report("goal", report);
-        } else {
-            context.journal.announce("goal", report);
-        }
-    }
+/// The goal and the robot's pose in the global frame, or the first reason why there can be no plan.
+fn planning_inputs(
+    state: &mut GoalState,
+    robot: Result<Pose, FrameError>,
+    context: &Context,
+) -> Result<(Goal, Pose), NotReady> {
+    context.readiness.check_settings()?;
+    let goal = state.global_pose(context)?;
+    context.ready_snapshot()?;
+    Ok((goal, robot?))
 }

@@ -1,9 +1,12 @@
 //! Getting the robot to a goal: when to plan, which path to keep, and when to stop.
 
-pub(super) mod action_error;
+pub(super) mod action;
 pub(super) mod action_queue;
+pub(super) mod action_result;
 pub(super) mod active_goal;
 mod failure_cache;
+mod found_path;
+mod goal_state;
 mod path_monitor;
 mod pending_changes;
 pub(super) mod replanner;

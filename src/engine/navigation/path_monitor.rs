@@ -8,7 +8,7 @@ use super::pending_changes::PathAhead;
 use crate::engine::context::Context;
 use crate::engine::snapshot::{Revision, Snapshot};
 use crate::engine::time::{Moment, Now};
-use crate::engine::update_queue::MAX_COSTMAP_LAG;
+use crate::engine::update_queue::{MAX_COSTMAP_LAG, UpdateQueue};
 use crate::grid::{Pose, normalize_angle};
 use crate::params::Params;
 use crate::planner::{Plan, path_checker_for};
@@ -54,16 +54,17 @@ impl PathMonitor {
     }
 
     /// Checks the path against the newest costs, and against the robot's pose if that is given.
-    pub fn update(&mut self, context: &Context, robot: Option<Pose>) {
+    pub fn update(&mut self, robot: Option<Pose>, context: &Context, updates: &UpdateQueue) {
         let has_strayed = robot.is_some_and(|robot| !self.follow_robot(robot, context));
         if let Some(snapshot) = &context.snapshot {
             self.check_against_costs(snapshot);
         }
-        self.check_against_overdue_updates(context);
+        self.check_against_overdue_updates(context, updates);
 
         if self.is_blocked() {
             // The time to stop counts from when the obstacle was reported, not from now.
-            self.invalid_since.get_or_insert(context.news_arrived);
+            self.invalid_since
+                .get_or_insert(context.oldest_update_arrived);
         } else if has_strayed {
             self.invalid_since.get_or_insert(context.now.moment());
         } else {
@@ -102,23 +103,23 @@ impl PathMonitor {
         self.checked_revision = snapshot.revision;
     }
 
-    fn check_against_overdue_updates(&mut self, context: &Context) {
+    fn check_against_overdue_updates(&mut self, context: &Context, updates: &UpdateQueue) {
         let first_index = self.robot_index.max(self.plan.escape_len);
-        for entry in context.updates.overdue(context.now) {
-            if entry.revision <= self.last_compared_update {
+        for queued in updates.overdue(context.now) {
+            if queued.revision <= self.last_compared_update {
                 continue;
             }
-            self.last_compared_update = entry.revision;
+            self.last_compared_update = queued.revision;
             let may_block = context.snapshot.as_ref().is_none_or(|snapshot| {
                 let path = PathAhead {
                     poses: &self.plan.poses[first_index..],
                     snapshot,
                     config: snapshot.config(self.planner_id.as_deref()),
                 };
-                path.may_be_blocked_by(&entry.change)
+                path.may_be_blocked_by(&queued.update)
             });
             if may_block {
-                self.last_blocking_update = entry.revision;
+                self.last_blocking_update = queued.revision;
             }
         }
     }

@@ -1,9 +1,9 @@
-//! What the engine has to say about one of its parts.
+//! One status on `/diagnostics`, such as that of the goal, the map or a sensor.
 
 use std::time::Duration;
 
 use crate::config::Level;
-use crate::planner::{Blocker, Effort, Plan, PlanError};
+use crate::planner::{Effort, Explanation, Plan};
 
 #[derive(Clone, Debug)]
 pub struct DiagnosticStatus {
@@ -28,59 +28,48 @@ impl DiagnosticStatus {
         Self::new(Level::Info, "ok", message)
     }
 
+    /// A path that ends short of its goal is a warning.
     pub(crate) fn of_plan(plan: &Plan, effort: Effort) -> Self {
-        let report = Self::new(
-            if plan.goal_offset > 0.0 {
-                Level::Warning
-            } else {
-                Level::Info
-            },
-            "ok",
-            plan,
-        );
-        report
-            .with_metres([
-                ("unknown_length", plan.unknown_length),
-                ("goal_offset", plan.goal_offset),
-            ])
+        let level = if plan.goal_offset > 0.0 {
+            Level::Warning
+        } else {
+            Level::Info
+        };
+        Self::new(level, "ok", plan)
+            .with_metres("unknown_length", plan.unknown_length)
+            .with_metres("goal_offset", plan.goal_offset)
             .with_effort(effort)
     }
 
-    pub(crate) fn of_failure(error: &PlanError, blocker: Option<&Blocker>, effort: Effort) -> Self {
-        let mut report = Self::new(Level::Error, error.status(), error).with_effort(effort);
-        let Some(Blocker {
-            place,
-            source,
-            fits_radius,
-            ..
-        }) = blocker
-        else {
-            return report;
+    pub(crate) fn of_failure(explanation: &Explanation, effort: Effort) -> Self {
+        let error = &explanation.error;
+        let status = Self::new(Level::Error, error.status(), error).with_effort(effort);
+        let Some(blocker) = &explanation.blocker else {
+            return status;
         };
-        report.values.push(("blocker_source", source.clone()));
-        report.with_metres([
-            ("blocker_x", place.x),
-            ("blocker_y", place.y),
-            ("fits_radius", *fits_radius),
-        ])
+        status
+            .with_value("blocker_source", blocker.source.clone())
+            .with_metres("blocker_x", blocker.place.x)
+            .with_metres("blocker_y", blocker.place.y)
+            .with_metres("fits_radius", blocker.fits_radius)
     }
 
-    fn with_metres<const N: usize>(mut self, values: [(&'static str, f64); N]) -> Self {
-        self.values
-            .extend(values.map(|(key, metres)| (key, format!("{metres:.3}"))));
-        self
+    fn with_effort(self, effort: Effort) -> Self {
+        self.with_value("expansions", effort.expansions.to_string())
+            .with_milliseconds("search_ms", effort.search_time)
+            .with_milliseconds("total_ms", effort.total_time)
     }
 
-    fn with_effort(mut self, effort: Effort) -> Self {
-        self.values
-            .push(("expansions", effort.expansions.to_string()));
-        self.with_time("search_ms", effort.search_time)
-            .with_time("total_ms", effort.total_time)
+    fn with_metres(self, key: &'static str, metres: f64) -> Self {
+        self.with_value(key, format!("{metres:.3}"))
     }
 
-    pub(crate) fn with_time(mut self, key: &'static str, time: Duration) -> Self {
-        self.values
-            .push((key, format!("{:.3}", time.as_secs_f64() * 1e3)));
+    pub(crate) fn with_milliseconds(self, key: &'static str, time: Duration) -> Self {
+        self.with_value(key, format!("{:.3}", time.as_secs_f64() * 1e3))
+    }
+
+    fn with_value(mut self, key: &'static str, value: String) -> Self {
+        self.values.push((key, value));
         self
     }
 }

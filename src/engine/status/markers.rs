@@ -1,4 +1,4 @@
-//! What RViz shows of the zones and of a blocker.
+//! The RViz markers for the zones and for the blocker.
 
 use std::f64::consts::TAU;
 
@@ -6,14 +6,20 @@ use crate::costmap::Zone;
 use crate::grid::Point;
 use crate::planner::Blocker;
 
-/// It replaces the last drawing on its topic.
+/// The blocker is drawn as a ring with this radius and this many sides.
+const RING_RADIUS_M: f64 = 0.4;
+const RING_SIDES: u32 = 24;
+
+/// All the markers for one topic. They replace those that were published on it before.
 pub struct MarkerSet {
+    /// True for the topic `zones`, and false for the topic `blocker`.
     pub is_of_zones: bool,
     pub markers: Vec<Marker>,
 }
 
+/// A line drawing with a label.
 pub struct Marker {
-    /// The two ends of each line, one line after another.
+    /// Each pair of points is one line segment, as in RViz's `LINE_LIST`.
     pub lines: Vec<Point>,
     pub colour: [u8; 3],
     pub label: String,
@@ -22,58 +28,63 @@ pub struct Marker {
 
 impl MarkerSet {
     pub(crate) fn of_zones(zones: &[Zone]) -> Self {
-        let figure = |zone: &Zone| {
-            let count = zone.polygon.len() as f64;
-            let middle = zone.polygon.iter().fold(Point::default(), |sum, at| {
-                Point::new(sum.x + at.x / count, sum.y + at.y / count)
-            });
-            Marker {
-                lines: lines(&zone.strokes()),
-                colour: zone.colour(),
-                label: zone.name.clone(),
-                label_at: middle,
-            }
-        };
         Self {
             is_of_zones: true,
-            markers: zones.iter().map(figure).collect(),
+            markers: zones.iter().map(zone_marker).collect(),
         }
     }
 
+    /// `None` removes the last blocker from RViz.
     pub(crate) fn of_blocker(blocker: Option<&Blocker>) -> Self {
-        const RADIUS: f64 = 0.4;
-        let figure = |Blocker {
-                          place,
-                          source,
-                          fits_radius,
-                          ..
-                      }: &Blocker| {
-            let ring = (0..=24)
-                .map(|i| (TAU * f64::from(i) / 24.0).sin_cos())
-                .map(|(sin, cos)| Point::new(place.x + RADIUS * cos, place.y + RADIUS * sin));
-            let label = if *fits_radius > 0.0 {
-                format!("{source}: {:.2} m", 2.0 * fits_radius)
-            } else {
-                source.clone()
-            };
-            Marker {
-                lines: lines(&[ring.collect()]),
-                colour: Blocker::COLOUR,
-                label,
-                label_at: Point::new(place.x, place.y + 1.6 * RADIUS),
-            }
-        };
         Self {
             is_of_zones: false,
-            markers: blocker.map(figure).into_iter().collect(),
+            markers: blocker.map(blocker_marker).into_iter().collect(),
         }
     }
 }
 
-fn lines(strokes: &[Vec<Point>]) -> Vec<Point> {
-    strokes
+fn zone_marker(zone: &Zone) -> Marker {
+    let corner_count = zone.polygon.len() as f64;
+    let mut centre = Point::default();
+    for corner in &zone.polygon {
+        centre.x += corner.x / corner_count;
+        centre.y += corner.y / corner_count;
+    }
+    Marker {
+        lines: line_list(&zone.strokes()),
+        colour: zone.colour(),
+        label: zone.name.clone(),
+        label_at: centre,
+    }
+}
+
+/// The label names the obstacle's source, and the width of the gap if there is one.
+fn blocker_marker(blocker: &Blocker) -> Marker {
+    let centre = blocker.place;
+    let ring = (0..=RING_SIDES).map(|corner| {
+        let (sin, cos) = (TAU * f64::from(corner) / f64::from(RING_SIDES)).sin_cos();
+        Point::new(
+            centre.x + RING_RADIUS_M * cos,
+            centre.y + RING_RADIUS_M * sin,
+        )
+    });
+    let label = if blocker.fits_radius > 0.0 {
+        format!("{}: {:.2} m", blocker.source, 2.0 * blocker.fits_radius)
+    } else {
+        blocker.source.clone()
+    };
+    Marker {
+        lines: line_list(&[ring.collect()]),
+        colour: Blocker::COLOUR,
+        label,
+        label_at: Point::new(centre.x, centre.y + 1.6 * RING_RADIUS_M),
+    }
+}
+
+fn line_list(polylines: &[Vec<Point>]) -> Vec<Point> {
+    polylines
         .iter()
-        .flat_map(|stroke| stroke.windows(2).flatten())
+        .flat_map(|polyline| polyline.windows(2).flatten())
         .copied()
         .collect()
 }

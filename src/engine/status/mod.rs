@@ -4,3 +4,4 @@ pub(super) mod diagnostic_status;
 pub(super) mod diagnostics;
 pub(super) mod markers;
 pub(super) mod readiness;
+pub(super) mod reports;

@@ -1,12 +1,12 @@
-//! What keeps the engine from planning.
+//! The conditions under which the engine must not plan.
 
 use super::diagnostic_status::DiagnosticStatus;
-use crate::config::ConfigError;
-use crate::config::Level;
+use super::diagnostics::Diagnostics;
+use crate::config::{ConfigError, Level};
 use crate::engine::inputs::tf_buffer::FrameError;
 use crate::params::ParamSpec;
 
-/// Why there is no search now.
+/// Why the engine cannot plan now.
 #[derive(Clone, Debug, thiserror::Error)]
 pub(crate) enum NotReady {
     #[error("{0}")]
@@ -20,6 +20,7 @@ pub(crate) enum NotReady {
 }
 
 impl NotReady {
+    /// The status word for the diagnostics.
     pub fn status(&self) -> &'static str {
         match self {
             Self::BadSettings(_) => "bad_settings",
@@ -31,52 +32,47 @@ impl NotReady {
         }
     }
 
-    /// Whether what is missing may simply not have come yet.
-    pub fn may_pass(&self) -> bool {
+    pub fn to_status(&self, level: Level) -> DiagnosticStatus {
+        DiagnosticStatus::new(level, self.status(), self)
+    }
+
+    /// Whether the cause may be only that a message has not arrived yet.
+    pub fn may_arrive_soon(&self) -> bool {
         matches!(self, Self::NoMap(_) | Self::Frame(FrameError::Missing(_)))
     }
 }
 
 #[derive(Default)]
 pub(crate) struct Readiness {
-    /// Those that have not been mended.
-    pub refusals: Vec<ConfigError>,
-    /// Why each sensor that has missed its `expected_update_rate` has.
-    pub late_sensors: Vec<String>,
-    /// Why TF does not place a keepout mask that has arrived.
-    pub unplaced_mask: Option<FrameError>,
+    /// The errors in the settings that the node started with, until they are resolved.
+    pub config_errors: Vec<ConfigError>,
+    /// One message for each sensor that has missed its `expected_update_rate`.
+    pub sensor_timeouts: Vec<String>,
+    /// Set while a keepout mask has arrived and TF cannot place it.
+    pub mask_without_transform: Option<FrameError>,
 }
 
 impl Readiness {
-    pub fn mend(&mut self, parameters: &[String]) {
-        self.refusals.retain(|refusal| {
-            refusal
-                .parameter
-                .as_ref()
-                .is_none_or(|name| !parameters.contains(name))
-        });
+    /// Removes the errors of the parameters that have now been set, and reports those that remain.
+    pub fn resolve_errors(&mut self, parameters: &[String], diagnostics: &mut Diagnostics) {
+        let names: Vec<&str> = self.config_errors.iter().map(status_name).collect();
+        self.config_errors
+            .retain(|error| !parameters.iter().any(|name| error.is_about(name)));
+        for name in names {
+            diagnostics.set(name, self.errors_status(name));
+        }
+        if let Err(reason) = self.check_settings() {
+            diagnostics.set_and_log_change("planning", reason.to_status(Level::Error));
+        }
     }
 
-    /// A default is never used in place of a value that bears on safety.
-    pub fn settings_allow_planning(&self) -> Result<(), NotReady> {
-        let explain = |refusal: &ConfigError| match &refusal.parameter {
-            Some(name)
-                if ParamSpec::named(name)
-                    .ok()
-                    .is_none_or(|spec| spec.usage.live) =>
-            {
-                format!("{}; there is no path until {name} is set", refusal.cause)
-            }
-            _ => format!(
-                "{}; there is no path until the node is started with that mended",
-                refusal.cause
-            ),
-        };
+    /// If a value that affects safety was refused, the engine does not plan with its default.
+    pub fn check_settings(&self) -> Result<(), NotReady> {
         let causes: Vec<String> = self
-            .refusals
+            .config_errors
             .iter()
-            .filter(|r| r.bears_on_safety)
-            .map(explain)
+            .filter(|error| error.affects_safety)
+            .map(cause_and_remedy)
             .collect();
         if causes.is_empty() {
             Ok(())
@@ -85,49 +81,65 @@ impl Readiness {
         }
     }
 
-    /// The robot is not planned for blind, or without zones that are known to exist.
-    pub fn inputs_allow_planning(&self) -> Result<(), NotReady> {
-        if !self.late_sensors.is_empty() {
-            return Err(NotReady::SensorTimeout(self.late_sensors.join("; ")));
+    /// The engine does not plan while a sensor has timed out, or while it has a keepout mask that
+    /// it cannot apply.
+    pub fn check_inputs(&self) -> Result<(), NotReady> {
+        if !self.sensor_timeouts.is_empty() {
+            return Err(NotReady::SensorTimeout(self.sensor_timeouts.join("; ")));
         }
-        self.unplaced_mask
-            .clone()
-            .map_or(Ok(()), |cause| Err(cause.into()))
-    }
-
-    /// Under a lifecycle manager every refusal counts, except that of a map, which a topic can replace.
-    pub fn allows_configuring(&self) -> Result<(), String> {
-        self.causes(|parameter| parameter != Some("map_file"))
-            .map_or(Ok(()), Err)
-    }
-
-    /// The part that tells of the refusal of a parameter.
-    pub fn part_for(parameter: Option<&str>) -> &'static str {
-        ["map_file", "keepout_file", "zones_file"]
-            .into_iter()
-            .find(|&file| parameter == Some(file))
-            .unwrap_or("parameters")
-    }
-
-    pub fn report_on(&self, part: &str) -> DiagnosticStatus {
-        let status = if part == "parameters" {
-            "refused"
-        } else {
-            "bad_file"
-        };
-        match self.causes(|parameter| Self::part_for(parameter) == part) {
-            Some(causes) => DiagnosticStatus::new(Level::Error, status, causes),
-            None => DiagnosticStatus::ok("what was refused has been mended"),
+        match &self.mask_without_transform {
+            Some(error) => Err(error.clone().into()),
+            None => Ok(()),
         }
     }
 
-    fn causes(&self, chosen: impl Fn(Option<&str>) -> bool) -> Option<String> {
-        let refusals = self
-            .refusals
+    /// Any error in the settings fails the lifecycle's `configure` transition. The exception is
+    /// `map_file`, because a map can still come from the topic.
+    pub fn check_configure_transition(&self) -> Result<(), String> {
+        match self.joined_causes(|error| !error.is_about("map_file")) {
+            Some(causes) => Err(causes),
+            None => Ok(()),
+        }
+    }
+
+    /// The diagnostic status for the errors that are reported under `name`.
+    fn errors_status(&self, name: &str) -> DiagnosticStatus {
+        match self.joined_causes(|error| status_name(error) == name) {
+            Some(causes) if name == "parameters" => {
+                DiagnosticStatus::new(Level::Error, "refused", causes)
+            }
+            Some(causes) => DiagnosticStatus::new(Level::Error, "bad_file", causes),
+            None => DiagnosticStatus::ok("what was refused has been corrected"),
+        }
+    }
+
+    /// The causes of the chosen errors as one text. `None` if no error is chosen.
+    fn joined_causes(&self, is_chosen: impl Fn(&ConfigError) -> bool) -> Option<String> {
+        let causes: Vec<&str> = self
+            .config_errors
             .iter()
-            .filter(|refusal| chosen(refusal.parameter.as_deref()));
-        refusals
-            .map(|refusal| refusal.cause.clone())
-            .reduce(|all, next| format!("{all}; {next}"))
+            .filter(|error| is_chosen(error))
+            .map(|error| error.cause.as_str())
+            .collect();
+        (!causes.is_empty()).then(|| causes.join("; "))
+    }
+}
+
+/// The name of the diagnostic status under which an error is reported.
+fn status_name(error: &ConfigError) -> &'static str {
+    ["map_file", "keepout_file", "zones_file"]
+        .into_iter()
+        .find(|file| error.is_about(file))
+        .unwrap_or("parameters")
+}
+
+fn cause_and_remedy(error: &ConfigError) -> String {
+    let cause = &error.cause;
+    let needs_restart = |name: &str| ParamSpec::named(name).is_ok_and(|spec| !spec.usage.live);
+    match &error.parameter {
+        Some(name) if !needs_restart(name) => {
+            format!("{cause}; there is no path until {name} is set")
+        }
+        _ => format!("{cause}; there is no path until the node is started with that corrected"),
     }
 }

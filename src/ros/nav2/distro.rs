@@ -28,7 +28,11 @@ const THROUGH_POSES_FIRST_ERROR_CODE: u16 = 300;
 /// Converts the goal and the result of an action that computes a path.
 pub trait PathAction: WrappedActionTypeSupport<Goal: Send, Result: Send + Sync> {
     fn read_goal(goal: Self::Goal) -> ActionGoal;
-    fn result_message(path: Path, planning_time: Duration, error: Option<ActionError>) -> Self::Result;
+    fn result_message(
+        path: Path,
+        planning_time: Duration,
+        error: Option<ActionError>,
+    ) -> Self::Result;
 }
 
 impl PathAction for ComputePathToPose::Action {
@@ -38,14 +42,14 @@ impl PathAction for ComputePathToPose::Action {
         #[cfg(not(nav2 = "lyrical"))]
         let goals = vec![goal.goal];
         let start = goal.use_start.then_some(&goal.start);
-        action_goal(
-            start,
-            &goals,
-            goal.planner_id,
-        )
+        action_goal(start, &goals, goal.planner_id)
     }
 
-    fn result_message(path: Path, planning_time: Duration, error: Option<ActionError>) -> Self::Result {
+    fn result_message(
+        path: Path,
+        planning_time: Duration,
+        error: Option<ActionError>,
+    ) -> Self::Result {
         #[cfg_attr(nav2 = "humble", expect(unused_variables))]
         let (error_code, error_msg) = error_fields(TO_POSE_FIRST_ERROR_CODE, error);
         Self::Result {
@@ -66,14 +70,14 @@ impl PathAction for ComputePathThroughPoses::Action {
         #[cfg(not(nav2 = "lyrical"))]
         let goals = goal.goals;
         let start = goal.use_start.then_some(&goal.start);
-        action_goal(
-            start,
-            &goals,
-            goal.planner_id,
-        )
+        action_goal(start, &goals, goal.planner_id)
     }
 
-    fn result_message(path: Path, planning_time: Duration, error: Option<ActionError>) -> Self::Result {
+    fn result_message(
+        path: Path,
+        planning_time: Duration,
+        error: Option<ActionError>,
+    ) -> Self::Result {
         #[cfg_attr(nav2 = "humble", expect(unused_variables))]
         let (error_code, error_msg) = error_fields(THROUGH_POSES_FIRST_ERROR_CODE, error);
         Self::Result {
@@ -89,7 +93,11 @@ impl PathAction for ComputePathThroughPoses::Action {
     }
 }
 
-fn action_goal(start: Option<&PoseStamped>, goals: &[PoseStamped], planner_id: String) -> ActionGoal {
+fn action_goal(
+    start: Option<&PoseStamped>,
+    goals: &[PoseStamped],
+    planner_id: String,
+) -> ActionGoal {
     let stamped = |pose: &PoseStamped| convert::stamped_pose(&pose.header, &pose.pose);
     ActionGoal {
         start: start.map(stamped),

@@ -71,7 +71,7 @@ fn publish_footprint_periodically(
                 let corners = driver
                     .params()
                     .robot_shape()
-                    .padded_outline()
+                    .padded_footprint()
                     .into_iter()
                     .map(|corner| robot.isometry() * corner);
                 let points = corners

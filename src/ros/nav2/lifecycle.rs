@@ -34,7 +34,8 @@ fn serve_change_state(
     let events = executor.advertise("~/transition_event", reliable(10))?;
     executor.serve::<ChangeState::Service>("~/change_state", move |request| {
         let requested = &request.transition;
-        let taken = driver.with_engine(|engine| engine.change_state(requested.id, &requested.label));
+        let taken =
+            driver.with_engine(|engine| engine.change_state(requested.id, &requested.label));
         let Some(transition) = taken else {
             return ChangeState::Response { success: false };
         };

@@ -1,16 +1,15 @@
-//! The answer to a request, with the error code that Nav2's trees act on.
+//! The result of a Nav2 action, with the error codes that Nav2's behaviour trees act on.
 
 use super::replanner::ReplanContext;
 use crate::costmap::LETHAL;
 use crate::engine::inputs::tf_buffer::FrameError;
-use crate::engine::snapshot::Snapshot;
 use crate::engine::status::readiness::NotReady;
 use crate::grid::Point;
-use crate::planner::{Plan, PlanError};
+use crate::planner::{Goal, Plan, PlanError};
 
 pub type ActionResult = Result<Plan, ActionError>;
 
-/// Nav2's error codes, less the 200 or 300 that tells the action.
+/// Nav2's error codes. `ComputePathToPose` adds 200 to them, and `ComputePathThroughPoses` 300.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ErrorCode {
     Unknown = 0,
@@ -46,55 +45,49 @@ impl ActionError {
         }
     }
 
+    /// The error for a search that failed on the leg with this number, counted from 0.
     pub(crate) fn of_leg(
         error: &PlanError,
         leg: usize,
-        goals: &[Point],
-        occasion: &ReplanContext,
+        final_goal: Goal,
+        context: &ReplanContext,
     ) -> Self {
-        let which = if goals.len() > 1 {
-            format!("goal {} of {}: ", leg + 1, goals.len())
-        } else {
-            String::new()
-        };
-        Self::new(
-            code(error, goals[leg], occasion),
-            error.status(),
-            format!("{which}{error}"),
-        )
+        let leg_goal = context.via.get(leg).unwrap_or(&final_goal);
+        let code = error_code(error, leg_goal.point, context);
+        if context.via.is_empty() {
+            return Self::new(code, error.status(), error);
+        }
+        let message = format!("goal {} of {}: {error}", leg + 1, context.via.len() + 1);
+        Self::new(code, error.status(), message)
     }
 }
 
 impl From<NotReady> for ActionError {
-    fn from(hold: NotReady) -> Self {
-        match hold {
+    fn from(reason: NotReady) -> Self {
+        match reason {
             NotReady::NoMap(_) | NotReady::SensorTimeout(_) => {
-                Self::new(ErrorCode::Timeout, hold.status(), hold)
+                Self::new(ErrorCode::Timeout, reason.status(), reason)
             }
             NotReady::BadSettings(_) | NotReady::Frame(FrameError::Malformed(_)) => {
-                Self::new(ErrorCode::Unknown, hold.status(), hold)
+                Self::new(ErrorCode::Unknown, reason.status(), reason)
             }
-            NotReady::Frame(_) => Self::new(ErrorCode::TfError, "tf_error", hold),
+            NotReady::Frame(_) => Self::new(ErrorCode::TfError, "tf_error", reason),
         }
     }
 }
 
-/// Nav2's trees recover only from `Unknown`, `Timeout` and `NoValidPath`. Under them, a cause gets
-/// its own code only where NavFn would give that too.
-fn code(error: &PlanError, goal: Point, occasion: &ReplanContext) -> ErrorCode {
-    let Snapshot {
-        costmap, params, ..
-    } = &occasion.snapshot;
-    let goal_is_lethal = costmap.cost_at(goal) == Some(LETHAL);
-    let (managed, has_tolerance) = (
-        params.node().managed,
-        occasion.config().search.tolerance > 0.0,
-    );
+/// Nav2's behaviour trees try their recoveries only after `Unknown`, `Timeout` and `NoValidPath`.
+/// So a managed node reports an occupied start or goal as `NoValidPath`, except in the one case in
+/// which NavFn reports `GoalOccupied` too: a lethal goal with no tolerance.
+fn error_code(error: &PlanError, goal: Point, context: &ReplanContext) -> ErrorCode {
+    let is_managed = context.snapshot.params.node().managed;
+    let is_goal_lethal = context.snapshot.costmap.cost_at(goal) == Some(LETHAL);
+    let has_tolerance = context.config().search.tolerance > 0.0;
     match error {
         PlanError::StartOutsideMap(_) => ErrorCode::StartOutsideMap,
         PlanError::GoalOutsideMap(_) => ErrorCode::GoalOutsideMap,
-        PlanError::StartOccupied(_) if !managed => ErrorCode::StartOccupied,
-        PlanError::GoalOccupied(_) if !managed || goal_is_lethal && !has_tolerance => {
+        PlanError::StartOccupied(_) if !is_managed => ErrorCode::StartOccupied,
+        PlanError::GoalOccupied(_) if !is_managed || (is_goal_lethal && !has_tolerance) => {
             ErrorCode::GoalOccupied
         }
         PlanError::StartOccupied(_) | PlanError::GoalOccupied(_) | PlanError::NoValidPath(_) => {
