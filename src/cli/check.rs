@@ -38,8 +38,8 @@ pub(super) fn check(file: &Path, as_json: bool) -> Result<bool, Error> {
         ("no effect", Vec::new()),
         ("unsupported", Vec::new()),
     ];
-    for Finding { key, verdict } in &findings {
-        match verdict {
+    for Finding { key, support } in &findings {
+        match support {
             KeySupport::Taken => groups[0].1.push((key, "")),
             KeySupport::NoEffect(reason) => groups[1].1.push((key, *reason)),
             KeySupport::Unsupported(_, effect) => groups[2].1.push((key, effect.as_str())),

@@ -1,19 +1,21 @@
-//! Parameters from files and flags, in order of precedence.
+//! Reads the parameters that a program starts with, from files and from `name:=value` assignments.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::fmt::Display;
 use std::path::Path;
 
 use serde_yaml::Value as Yaml;
 
-use super::nav2::{self, Finding, KeySupport};
-use super::ros_yaml::{self, Section, name_parts, names};
-use crate::config::{ConfigError, Level, Settings};
+use super::nav2::Finding;
+use super::ros_yaml::{self, Section, matches_node, name_parts};
+use super::scoped_values::ScopedValue;
+use super::{ConfigError, Level, Settings};
 use crate::formats::read_yaml;
-use crate::params::{FilterKind, ParamError, ParamSpec, Rule, Value};
+use crate::params::{FilterKind, ParamSpec, Rule};
 
-/// An unknown name within two letters of one of these is taken for a slip. No other node that
-/// might share a file has parameters like them.
-const SIZE_AND_ZONES: [&str; 8] = [
+/// An unknown name that is very like one of these is treated as a misspelling that affects safety.
+/// Other nodes that may share a parameter file have no parameters with similar names.
+const SAFETY_NAMES: [&str; 8] = [
     "motion_model",
     "robot_radius",
     "footprint",
@@ -23,36 +25,42 @@ const SIZE_AND_ZONES: [&str; 8] = [
     "nav2_params_file",
     "observation_sources",
 ];
+/// A misspelling differs from the right name by at most this many edits.
+const MAX_MISSPELLING_EDITS: usize = 2;
 
-/// Gathers the parameters that a program starts with, of which later ones win. A bad value is
-/// left out, and its refusal kept.
+/// Collects the parameters that a program starts with. A later value replaces an earlier one. A
+/// bad value is left out, and its error is kept in the settings.
 pub struct SettingsReader {
-    /// The node's namespace, where it is known. Otherwise a section under any namespace counts.
-    namespace: Option<Vec<String>>,
+    /// The node's namespace. If it is `None`, a section under any namespace applies.
+    pub(super) namespace: Option<Vec<String>>,
     node: String,
-    settings: Settings,
-    misspelt: Vec<ConfigError>,
-    scoped: BTreeMap<String, Pending>,
+    pub(super) settings: Settings,
+    /// Each of these becomes an error unless the correctly spelt parameter is given too.
+    pub(super) misspellings: Vec<ConfigError>,
+    /// Scoped values wait here, because which of them exist is known only at the end.
+    pub(super) scoped_values: BTreeMap<String, ScopedValue>,
 }
 
-/// A value for a name with a dot.
-struct Pending {
-    yaml: Yaml,
-    source: String,
-    /// Whether an unknown name is an error. Nothing for a Nav2 file, whose keys are all accounted for.
-    if_unknown: Option<bool>,
+/// What happens to a value whose name is not a parameter.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum IfUnknown {
+    /// For an assignment, which is certainly meant for this program.
+    Error,
+    /// For a parameter file, whose sections may be shared with other nodes.
+    Warning,
+    /// For a Nav2 file. Its keys are all stored, and are explained as `Finding`s.
+    Store,
 }
 
 impl SettingsReader {
-    /// Reads the sections that are for this node.
+    /// A reader for the node with this name. It takes only the sections that apply to that node.
     pub fn for_node(namespace: Option<&str>, node: &str) -> Self {
-        let namespace = namespace.map(name_parts);
         Self {
-            namespace,
+            namespace: namespace.map(name_parts),
             node: node.into(),
             settings: Settings::default(),
-            misspelt: Vec::new(),
-            scoped: BTreeMap::new(),
+            misspellings: Vec::new(),
+            scoped_values: BTreeMap::new(),
         }
     }
 
@@ -61,53 +69,56 @@ impl SettingsReader {
         let source = file.display().to_string();
         let sections = match read_yaml(file).and_then(|yaml| ros_yaml::sections(&yaml)) {
             Ok(sections) => sections,
-            Err(cause) => return self.refuse_file(&source, cause),
+            Err(cause) => return self.refuse_source(&source, cause),
         };
         let (ours, others): (Vec<_>, Vec<_>) = sections
             .into_iter()
-            .partition(|section| self.is_named(&section.node));
+            .partition(|section| self.matches_this_node(&section.node));
         if ours.is_empty() {
-            let found: Vec<String> = others
-                .iter()
-                .map(|section| section.node.join("/"))
-                .collect();
-            let hint = if found.iter().any(|name| name.ends_with("planner_server")) {
-                "give a Nav2 file as nav2_params_file"
-            } else {
-                "name the section `/**`"
-            };
-            let cause = format!(
-                "no section is for the node {}, only for {}; {hint}",
-                self.node,
-                found.join(", ")
-            );
-            self.refuse_file(&source, cause);
+            self.refuse_source(&source, self.why_no_section(&others));
         }
-        self.check_names(&source, &ours, &others);
+        self.warn_of_similar_node_names(&source, &others);
+        self.refuse_several_robots(&source, &ours);
         for (name, yaml) in ours.iter().flat_map(|section| &section.values) {
-            self.add(&source, name, yaml, false);
+            self.add_value(&source, name, yaml, IfUnknown::Warning);
         }
     }
 
-    fn check_names(&mut self, source: &str, ours: &[Section], others: &[Section]) {
-        for name in others.iter().filter_map(|section| section.node.last()) {
-            if strsim::damerau_levenshtein(name, &self.node) == 1 {
-                let note = format!(
-                    "{source}: the section {name} is left out, since this node is {}",
-                    self.node
-                );
-                self.warn(note);
+    fn why_no_section(&self, sections: &[Section]) -> String {
+        let names: Vec<String> = sections.iter().map(Section::node_name).collect();
+        let advice = if names.iter().any(|name| name.ends_with("planner_server")) {
+            "give a Nav2 file as nav2_params_file"
+        } else {
+            "name the section `/**`"
+        };
+        format!(
+            "no section is for the node {}, only for {}; {advice}",
+            self.node,
+            names.join(", ")
+        )
+    }
+
+    fn warn_of_similar_node_names(&mut self, source: &str, sections: &[Section]) {
+        let node = &self.node;
+        for name in sections.iter().filter_map(|section| section.node.last()) {
+            if strsim::damerau_levenshtein(name, node) == 1 {
+                self.settings.warn(format!(
+                    "{source}: the section {name} is left out, since this node is {node}"
+                ));
             }
         }
-        let has_namespace = |name: &String| name.contains('/') && !name.contains('*');
-        let robots: BTreeSet<String> = ours
+    }
+
+    /// A program with no namespace matches the sections of every robot. They must not be mixed.
+    fn refuse_several_robots(&mut self, source: &str, sections: &[Section]) {
+        let names_with_namespace: BTreeSet<String> = sections
             .iter()
-            .map(|s| s.node.join("/"))
-            .filter(has_namespace)
+            .map(Section::node_name)
+            .filter(|name| name.contains('/') && !name.contains('*'))
             .collect();
-        if robots.len() > 1 {
-            let names = Vec::from_iter(robots).join(" and ");
-            self.refuse_file(
+        if names_with_namespace.len() > 1 {
+            let names = Vec::from_iter(names_with_namespace).join(" and ");
+            self.refuse_source(
                 source,
                 format!("it has sections for {names}; keep only one"),
             );
@@ -117,369 +128,183 @@ impl SettingsReader {
     /// Reads `name:=value`, or `node:name:=value`.
     pub fn add_assignment(&mut self, assignment: &str) {
         let Some((name, text)) = assignment.split_once(":=") else {
-            return self.refuse_file(&format!("-p {assignment}"), "write it as name:=value");
+            return self.refuse_source(&format!("-p {assignment}"), "write it as name:=value");
         };
         let (node, name) = name.rsplit_once(':').unwrap_or(("**", name));
-        let is_plain_text = ParamSpec::named(name)
-            .is_ok_and(|spec| matches!(spec.rule, Rule::Text | Rule::Name))
-            && !text.starts_with(['"', '\'']);
-        let yaml = serde_yaml::from_str(text)
-            .ok()
-            .filter(|_| !is_plain_text)
-            .unwrap_or_else(|| Yaml::from(text));
-        if self.is_named(&name_parts(node)) {
-            self.add("-p", name.trim(), &yaml, true);
+        if self.matches_this_node(&name_parts(node)) {
+            let yaml = parse_assigned_value(name, text);
+            self.add_value("-p", name.trim(), &yaml, IfUnknown::Error);
         }
     }
 
-    /// The parameters, over those of `nav2_params_file` if it is set. No map file is read yet.
+    /// Returns the settings. If `nav2_params_file` is set, that file supplies the parameters that
+    /// were not given. The map, the keepout mask and the zones are not read yet.
     pub fn finish(self) -> Settings {
-        self.finish_with_findings().0
+        let (settings, _findings) = self.finish_with_findings();
+        settings
     }
 
-    /// Also says what became of each key of the Nav2 file.
+    /// Like `finish`, but also tells how each key of the Nav2 file is supported.
     pub(crate) fn finish_with_findings(mut self) -> (Settings, Vec<Finding>) {
-        let file = self.settings.params.node().nav2_params_file.clone();
-        let import =
-            (!file.is_empty()).then(|| nav2::read(Path::new(&file), self.namespace.as_deref()));
-        let import = import.and_then(|import| {
-            import
-                .inspect_err(|cause| self.refuse_file(&file, cause))
-                .ok()
-        });
-        import
-            .iter()
-            .for_each(|import| self.add_nav2(&file, import));
-        self.add_scoped();
-        let findings = import
-            .map(|import| import.findings(&self.settings.params))
-            .unwrap_or_default();
-        self.tell_of(&file, &findings);
-
-        let Settings {
-            params,
-            given,
-            notes,
-            errors,
-            ..
-        } = &mut self.settings;
-        errors.extend(self.misspelt.into_iter().filter(|slip| {
-            slip.parameter
-                .as_ref()
-                .is_none_or(|name| !given.contains(name))
-        }));
-        notes.extend(
-            params
-                .warning()
-                .map(|warning| (Level::Warning, warning.into())),
-        );
-        if params
-            .layer_config()
-            .config("GridBased")
-            .is_some_and(|own| *own != *params.planner())
-        {
-            let text = "a setting under a planner id holds only for Nav2's actions; for goal_pose, the \
-                        command line and Python, leave the id out";
-            notes.push((Level::Warning, text.into()));
+        let import = self.merge_nav2_file();
+        self.apply_scoped_values();
+        let mut findings = Vec::new();
+        if let Some(import) = import {
+            findings = import.findings(&self.settings.params);
+            self.report_findings(&findings);
+        } else if self.settings.params.node().nav2_params_file.is_empty() {
+            self.report_unsupported_layers();
         }
+        self.explain_keepout_filter();
+        self.refuse_misspellings();
+        self.warn_of_likely_mistakes();
         (self.settings, findings)
     }
 
-    fn add_nav2(&mut self, file: &str, import: &nav2::Import) {
-        let refused = self
-            .settings
-            .errors
-            .iter()
-            .chain(&self.misspelt)
-            .filter_map(|refusal| refusal.parameter.as_ref());
-        let own: Vec<String> = refused.chain(&self.settings.given).cloned().collect();
-        let is_own = |name: &str| own.iter().any(|own| own == name);
-        if import.lacks_costmap {
-            self.settings.notes.push((Level::Warning, format!(
-                "{file}: it has no section global_costmap/global_costmap, so Nav2's defaults hold: a radius of 0.1 m, and no sensors"
-            )));
+    fn report_unsupported_layers(&mut self) {
+        for layer in &self.settings.params.parsed_layers().unsupported {
+            let text = format!(
+                "{}.plugin is {:?}, which is not supported. THE ROBOT WILL PLAN BLIND to it",
+                layer.name, layer.class
+            );
+            self.settings.unsupported.push((Level::Error, text));
         }
-        let mut lists = [
-            ("taken", Vec::new()),
-            ("overruled by this node's own", Vec::new()),
-        ];
-        for (&name, yaml) in &import.flat {
-            // A radius of our own would count for nothing beside Nav2's footprint.
-            if is_own(name) || name == "footprint" && is_own("robot_radius") {
-                lists[1].1.push(name.to_string());
-            } else {
-                let yaml = ParamSpec::named(name)
-                    .ok()
-                    .and_then(|spec| self.clamped(file, name, spec.rule, yaml))
-                    .map_or(yaml.clone(), Yaml::from);
-                self.add(file, name, &yaml, true);
-                lists[0].1.extend(
-                    self.settings
-                        .params
-                        .get(name)
-                        .map(|value| format!("{name}={value}")),
-                );
-            }
-        }
-        for cause in import
-            .unread_lattices
-            .iter()
-            .filter(|_| !is_own("motion_model"))
-        {
-            let (parameter, cause) = (Some("motion_model".into()), format!("{file}: {cause}"));
-            self.settings.errors.push(ConfigError {
-                parameter,
-                affects_safety: true,
-                cause,
-            });
-        }
-        for (title, names) in lists.into_iter().filter(|(_, names)| !names.is_empty()) {
-            self.settings.notes.push((
-                Level::Info,
-                format!("{file}: {title}: {}", names.join(", ")),
-            ));
-        }
+    }
 
-        // A flat parameter of our own holds for every laser and planner id, as `scan_topics` does for the lasers.
-        let is_overruled = |name: &str| {
-            name.rsplit_once('.').is_some_and(|(owner, key)| {
-                is_own(key)
-                    && key != "observation_sources"
-                    && (owner.split('.').count() == 1
-                        || import.lasers.iter().any(|(laser, _)| laser == owner))
-            })
+    fn explain_keepout_filter(&mut self) {
+        let params = &self.settings.params;
+        let mut filters = params.layer_config().filters.iter();
+        if !filters.any(|filter| filter.enabled && filter.kind == FilterKind::Keepout) {
+            return;
+        }
+        let inflation = if params.costs().inflate_keepout {
+            "inflated"
+        } else {
+            "not inflated, so only the robot's centre stays out"
         };
-        let topics = &self.settings.params.sensors().scan_topics;
-        let unlisted = import
-            .lasers
-            .iter()
-            .filter(|(_, topic)| is_own("scan_topics") && !topics.contains(topic));
-        let values = import
-            .scoped
-            .iter()
-            .filter(|(name, _)| !is_overruled(name))
-            .map(|(name, yaml)| (name.clone(), yaml.clone()));
-        let values: BTreeMap<_, _> = values
-            .chain(unlisted.map(|(laser, _)| (format!("{laser}.enabled"), false.into())))
-            .collect();
-        for (name, yaml) in values {
-            self.scoped.entry(name).or_insert(Pending {
-                yaml,
-                source: file.into(),
-                if_unknown: None,
-            });
-        }
-    }
-
-    /// Nav2 takes any number. Past our range the nearest end does the same, or what is safer.
-    /// That does not hold for the robot's size and its inflation, which are left to be refused.
-    fn clamped(&mut self, file: &str, name: &str, rule: Rule, yaml: &Yaml) -> Option<f64> {
-        let given = ros_yaml::to_value(Some(rule), yaml);
-        let nearest = rule.nearest_to(&given).filter(|&nearest| match name {
-            "robot_radius"
-            | "inflation_radius"
-            | "cost_scaling_factor"
-            | "minimum_turning_radius" => false,
-            "footprint_padding" => nearest == 0.0,
-            _ => true,
-        })?;
-        self.warn(format!(
-            "{file}: {name} is {given}, which is read as {nearest}"
-        ));
-        Some(nearest)
-    }
-
-    /// Which names with a dot exist is known only once all the lists have been read.
-    fn add_scoped(&mut self) {
-        let scoped = std::mem::take(&mut self.scoped);
-        let mut trial = self.settings.params.clone();
-        trial.set_scoped(
-            scoped
-                .iter()
-                .map(|(name, pending)| (name.clone(), ros_yaml::to_value(None, &pending.yaml))),
+        let text = format!(
+            "a keepout filter's mask is graded, and its zones are {inflation}; keepout_file stays \
+             inflated walls"
         );
-        let mut values = Vec::new();
-        for (
-            name,
-            Pending {
-                yaml,
-                source,
+        self.settings.notes.push((Level::Info, text));
+    }
+
+    fn refuse_misspellings(&mut self) {
+        for error in self.misspellings.drain(..) {
+            if !self.settings.given.iter().any(|name| error.is_about(name)) {
+                self.settings.errors.push(error);
+            }
+        }
+    }
+
+    fn warn_of_likely_mistakes(&mut self) {
+        if let Some(warning) = self.settings.params.warning() {
+            self.settings.warn(warning);
+        }
+        let params = &self.settings.params;
+        if params.planner_config(Some("GridBased")) != params.planner() {
+            self.settings.warn(
+                "a setting under a planner id holds only for Nav2's actions; for goal_pose, the \
+                 command line and Python, leave the id out",
+            );
+        }
+    }
+
+    /// `source` names where the value came from, for messages.
+    pub(super) fn add_value(
+        &mut self,
+        source: &str,
+        name: &str,
+        yaml: &Yaml,
+        if_unknown: IfUnknown,
+    ) {
+        if let Some(spec) = ParamSpec::named(name) {
+            self.add_flat_value(source, spec, yaml);
+        } else if name.contains('.') {
+            let value = ScopedValue {
+                yaml: yaml.clone(),
+                source: source.into(),
                 if_unknown,
-            },
-        ) in scoped
-        {
-            match (trial.rule_of(&name), if_unknown) {
-                // Our own flat parameters have no place in a Nav2 file.
-                (Some(_), None) if trial.own_name(&name) != name || !name.contains('.') => {}
-                (Some(_), Some(must_be_known)) if trial.own_name(&name) != name => {
-                    self.add(&source, trial.own_name(&name), &yaml, must_be_known)
-                }
-                (Some((rule, usage)), _) => {
-                    let clamped = if_unknown
-                        .is_none()
-                        .then(|| self.clamped(&source, &name, rule, &yaml))
-                        .flatten();
-                    if let Some(error) = trial.refusal_of(&name).filter(|_| clamped.is_none()) {
-                        self.refuse(&source, Some(&name), usage.affects_safety, &error);
-                    }
-                    values.push((
-                        name,
-                        clamped.map_or_else(|| ros_yaml::to_value(None, &yaml), Value::Float),
-                    ));
-                }
-                (None, None) => values.push((name, ros_yaml::to_value(None, &yaml))),
-                (None, Some(must_be_known)) => {
-                    let Some(unknown) = trial.nearest_scoped(&name) else {
-                        continue;
-                    };
-                    // A slip in a sensor's parameter could leave it blind.
-                    let is_of_sensor = trial.layer_config().sources.iter().any(|sensor| {
-                        name.rsplit_once('.')
-                            .is_some_and(|(owner, _)| owner == sensor.name)
-                    });
-                    if must_be_known || is_of_sensor {
-                        self.refuse(&source, None, is_of_sensor, &unknown)
-                    } else {
-                        self.warn(format!("{source}: {unknown}"))
-                    }
-                }
-            }
-        }
-        self.settings.params.set_scoped(values);
-        if let Err(error @ ParamError::Unfit { name, .. }) = &self.settings.params.check_steering()
-        {
-            self.refuse("the robot's shape", Some(name), true, error);
-        }
-    }
-
-    fn tell_of(&mut self, file: &str, findings: &[Finding]) {
-        let Settings {
-            params,
-            notes,
-            unsupported,
-            ..
-        } = &mut self.settings;
-        let idle = findings
-            .iter()
-            .filter(|finding| matches!(finding.verdict, KeySupport::NoEffect(_)));
-        let idle = idle
-            .map(|finding| finding.key.clone())
-            .reduce(|all, key| format!("{all}, {key}"));
-        notes.extend(idle.map(|keys| {
-            (
-                Level::Info,
-                format!("{file}: no counterpart here, and no effect: {keys}"),
-            )
-        }));
-        for Finding { key, verdict } in findings {
-            if let KeySupport::Unsupported(level, effect) = verdict {
-                unsupported.push((*level, format!("{file}: {key} is not supported: {effect}")));
-            }
-        }
-        for (layer, plugin) in params.declared.unknown.iter().filter(|_| file.is_empty()) {
-            unsupported.push((
-                Level::Error,
-                format!(
-                    "{layer}.plugin is {plugin:?}, which is not supported. THE ROBOT WILL PLAN BLIND to it"
-                ),
-            ));
-        }
-        if params
-            .layer_config()
-            .filters
-            .iter()
-            .any(|filter| filter.enabled && filter.kind == FilterKind::Keepout)
-        {
-            let zones = if params.costs().inflate_keepout {
-                "inflated"
-            } else {
-                "not inflated, so only the robot's centre stays out"
             };
-            notes.push((Level::Info, format!("a keepout filter's mask is graded, and its zones are {zones}; keepout_file stays inflated walls")));
+            self.scoped_values.insert(name.into(), value);
+        } else {
+            self.report_unknown_name(source, name, if_unknown);
         }
     }
 
-    /// A file's section may be shared with other nodes, so there an unknown name is no error.
-    fn add(&mut self, source: &str, name: &str, yaml: &Yaml, must_be_known: bool) {
-        match ParamSpec::named(name) {
-            Ok(spec) => {
-                self.settings
-                    .errors
-                    .retain(|earlier| earlier.parameter.as_deref() != Some(name));
-                match self
-                    .settings
-                    .params
-                    .assign(name, ros_yaml::to_value(Some(spec.rule), yaml))
-                {
-                    Ok(()) => self.settings.given.push(name.into()),
-                    Err(error) => {
-                        self.refuse(source, Some(name), spec.usage.affects_safety, &error)
-                    }
-                }
-            }
-            Err(_) if name.contains('.') => {
-                self.scoped.insert(
-                    name.into(),
-                    Pending {
-                        yaml: yaml.clone(),
-                        source: source.into(),
-                        if_unknown: Some(must_be_known),
-                    },
-                );
-            }
-            Err(unknown) => {
-                let is_meant =
-                    |own: &&str| strsim::damerau_levenshtein(&name.to_lowercase(), own) <= 2;
-                let meant = SIZE_AND_ZONES.into_iter().find(is_meant);
-                let cause = format!("{source}: {unknown}");
-                self.misspelt.extend(meant.map(|name| ConfigError {
-                    parameter: Some(name.into()),
-                    affects_safety: true,
-                    cause: cause.clone(),
-                }));
-                if must_be_known && meant.is_none() {
-                    self.refuse(source, None, false, &unknown)
-                } else {
-                    self.warn(cause)
-                }
-            }
+    fn add_flat_value(&mut self, source: &str, spec: &ParamSpec, yaml: &Yaml) {
+        // A later value also replaces the error of an earlier one.
+        self.settings
+            .errors
+            .retain(|earlier| !earlier.is_about(spec.name));
+        let value = ros_yaml::to_value_for(spec.rule, yaml);
+        match self.settings.params.assign(spec.name, value) {
+            Ok(()) => self.settings.given.push(spec.name.into()),
+            Err(error) => self.refuse(source, Some(spec.name), spec.usage.affects_safety, error),
         }
     }
 
-    fn refuse(
+    fn report_unknown_name(&mut self, source: &str, name: &str, if_unknown: IfUnknown) {
+        let error = self.settings.params.unknown_name_error(name);
+        let cause = format!("{source}: {error}");
+        let lowercase = name.to_lowercase();
+        let intended = SAFETY_NAMES
+            .into_iter()
+            .find(|known| strsim::damerau_levenshtein(&lowercase, known) <= MAX_MISSPELLING_EDITS);
+        if let Some(intended) = intended {
+            self.misspellings.push(ConfigError {
+                parameter: Some(intended.into()),
+                affects_safety: true,
+                cause: cause.clone(),
+            });
+            self.settings.warn(cause);
+        } else if if_unknown == IfUnknown::Error {
+            self.refuse(source, None, false, error);
+        } else {
+            self.settings.warn(cause);
+        }
+    }
+
+    /// Records an error. Setting `parameter` resolves it. Without one, only a restart does.
+    pub(super) fn refuse(
         &mut self,
         source: &str,
         parameter: Option<&str>,
         affects_safety: bool,
-        error: &ParamError,
+        cause: impl Display,
     ) {
-        let (parameter, cause) = (parameter.map(String::from), format!("{source}: {error}"));
         self.settings.errors.push(ConfigError {
-            parameter,
+            parameter: parameter.map(String::from),
             affects_safety,
-            cause,
+            cause: format!("{source}: {cause}"),
         });
     }
 
-    /// What it holds is not known, so it may hold the robot's size.
-    fn refuse_file(&mut self, file: &str, cause: impl std::fmt::Display) {
-        let cause = format!("{file}: {cause}");
-        self.settings.errors.push(ConfigError {
-            parameter: None,
-            affects_safety: true,
-            cause,
-        });
+    /// Records that a whole file or assignment cannot be read. That affects safety, because it may
+    /// have held the robot's size.
+    pub(super) fn refuse_source(&mut self, source: &str, cause: impl Display) {
+        self.refuse(source, None, true, cause);
     }
 
-    fn warn(&mut self, text: String) {
-        self.settings.notes.push((Level::Warning, text));
-    }
-
-    fn is_named(&self, pattern: &[String]) -> bool {
+    /// `pattern` is the name of a section, split at its slashes.
+    fn matches_this_node(&self, pattern: &[String]) -> bool {
         let node = std::slice::from_ref(&self.node);
-        match &self.namespace {
-            Some(namespace) => pattern == node || names(pattern, &[namespace, node].concat()),
-            None => names(&pattern[pattern.len().saturating_sub(1)..], node),
+        if let Some(namespace) = &self.namespace {
+            return pattern == node || matches_node(pattern, &[namespace, node].concat());
         }
+        pattern
+            .last()
+            .is_some_and(|last| matches_node(std::slice::from_ref(last), node))
     }
+}
+
+/// The value of an assignment is YAML. The exception is a parameter that holds text, such as a file
+/// name. Its value is taken as it was typed, unless it is in quotes.
+fn parse_assigned_value(name: &str, text: &str) -> Yaml {
+    let holds_text =
+        ParamSpec::named(name).is_some_and(|spec| matches!(spec.rule, Rule::Text | Rule::Name));
+    if holds_text && !text.starts_with(['"', '\'']) {
+        return text.into();
+    }
+    serde_yaml::from_str(text).unwrap_or_else(|_| text.into())
 }

@@ -1,12 +1,14 @@
-//! From parameter files, flags and Nav2 files to checked settings.
+//! Turns parameter files, command-line assignments and Nav2 files into checked settings.
 
 mod loader;
 mod messages;
 mod nav2;
 mod offline;
 mod ros_yaml;
+mod scoped_values;
 mod settings;
 mod settings_change;
+mod settings_files;
 
 pub use loader::SettingsReader;
 pub(crate) use messages::ConfigError;

@@ -19,16 +19,17 @@ const POINT_ROBOT: [&str; 4] = [
 ];
 
 impl Params {
-    /// Reads a ROS parameter file, and any `nav2_params_file` that it names. Of `keepout_file` and
-    /// `zones_file` it keeps the names: a [`Site`](crate::Site) reads those.
+    /// Reads a ROS parameter file, and any `nav2_params_file` that it names. It does not read
+    /// `keepout_file` or `zones_file`. A [`Site`](crate::Site) does that.
     ///
     /// # Errors
-    /// If the file cannot be read, a value is refused, an enabled layer is not supported, or the name
-    /// of a parameter for the robot's size or zones is misspelt. Other unknown names are left out, since nodes share such files.
+    /// If the file cannot be read, a value is refused, an enabled layer is not supported, or the
+    /// name of a parameter for the robot's size or zones is misspelt. Other unknown names are
+    /// ignored, because several nodes may share a file.
     pub fn load(file: impl AsRef<Path>) -> Result<Self, FileError> {
         let settings = Settings::offline(&[file.as_ref().into()], [], false);
         if let Some(cause) = settings.offline_error() {
-            // The error names the file already.
+            // `FileError` adds the file's name, so it is removed from the cause.
             let prefix = format!("{}: ", file.as_ref().display());
             return Err(FileError::new(
                 file.as_ref(),
@@ -40,19 +41,25 @@ impl Params {
 }
 
 impl Settings {
-    /// From parameter files, and over those from `name:=value`.
+    /// Reads the parameter files, and then the assignments of the form `name:=value`. With
+    /// `point_robot`, the robot's size in the files is replaced by zero.
     pub(crate) fn offline<'a>(
         files: &[PathBuf],
         assignments: impl IntoIterator<Item = &'a str>,
         point_robot: bool,
     ) -> Self {
         let mut reader = SettingsReader::for_node(None, "astar_planner");
-        files.iter().for_each(|file| reader.add_file(file));
-        POINT_ROBOT
-            .into_iter()
-            .filter(|_| point_robot)
-            .chain(assignments)
-            .for_each(|assignment| reader.add_assignment(assignment));
+        for file in files {
+            reader.add_file(file);
+        }
+        if point_robot {
+            for assignment in POINT_ROBOT {
+                reader.add_assignment(assignment);
+            }
+        }
+        for assignment in assignments {
+            reader.add_assignment(assignment);
+        }
         reader.finish()
     }
 
@@ -62,8 +69,8 @@ impl Settings {
     /// Such a program cannot wait for a value to be corrected, as the node does. So every refused
     /// value is an error, and so is anything unsupported that could let the robot hit something.
     pub(crate) fn offline_error(&self) -> Option<String> {
-        if let Some(refusal) = self.errors.first() {
-            return Some(refusal.cause.clone());
+        if let Some(error) = self.errors.first() {
+            return Some(error.cause.clone());
         }
         let (_, cause) = self
             .unsupported
@@ -72,12 +79,6 @@ impl Settings {
         Some(format!(
             "{cause}; to plan without it, disable its layer (enabled: false) or remove the key"
         ))
-    }
-
-    pub(crate) fn load_zones(&mut self) -> Result<(), FileError> {
-        ["keepout_file", "zones_file"]
-            .into_iter()
-            .try_for_each(|name| self.load(name))
     }
 
     /// A costmap builder for `map`, with the keepout mask and the zones that `load_zones` has read.

@@ -1,21 +1,28 @@
-//! ROS parameter files. They are read here and not through r2r, which drops nested and wildcard
-//! sections without a word.
+//! Reads ROS parameter files. This does not use r2r, which silently drops nested sections and
+//! sections with wildcards.
 
 use std::collections::BTreeMap;
 
 use serde_yaml::Value as Yaml;
 
-use crate::formats::one_line;
+use crate::formats::yaml_to_one_line;
 use crate::params::{Rule, Value};
 
 /// The parameters under one `ros__parameters` key.
 pub(super) struct Section {
-    /// The parts of the node's full name, which may be `*` or `**`.
+    /// The node's full name, split at its slashes. A part may be the wildcard `*` or `**`.
     pub node: Vec<String>,
     /// Nested keys are joined with dots, as in ROS.
     pub values: BTreeMap<String, Yaml>,
 }
 
+impl Section {
+    pub fn node_name(&self) -> String {
+        self.node.join("/")
+    }
+}
+
+/// All the sections of a file. It is an error if there are none.
 pub(super) fn sections(yaml: &Yaml) -> Result<Vec<Section>, String> {
     let mut sections = Vec::new();
     collect_sections(yaml, &[], &mut sections)?;
@@ -28,12 +35,12 @@ pub(super) fn sections(yaml: &Yaml) -> Result<Vec<Section>, String> {
     Ok(sections)
 }
 
+/// The keys and values of a mapping. Anything that is not a mapping has none.
 fn entries(yaml: &Yaml) -> impl Iterator<Item = (String, &Yaml)> {
-    let name = |key: &Yaml| key.as_str().map_or_else(|| one_line(key), String::from);
     yaml.as_mapping()
         .into_iter()
         .flatten()
-        .map(move |(key, value)| (name(key), value))
+        .map(|(key, value)| (to_text(key), value))
 }
 
 fn collect_sections(
@@ -70,6 +77,7 @@ fn flatten(yaml: &Yaml, prefix: &str, values: &mut BTreeMap<String, Yaml>) {
     }
 }
 
+/// Splits a name such as `/robot1/planner` at its slashes.
 pub(super) fn name_parts(name: &str) -> Vec<String> {
     name.split('/')
         .filter(|part| !part.is_empty())
@@ -77,34 +85,47 @@ pub(super) fn name_parts(name: &str) -> Vec<String> {
         .collect()
 }
 
-/// Whether a section's name, with its wildcards, stands for a node's full name.
-pub(super) fn names(pattern: &[String], node: &[String]) -> bool {
-    // `matched[i]` says whether the pattern so far stands for the first `i` parts.
+/// Whether a section's name matches a node's full name. The wildcard `*` matches one part of the
+/// name, and `**` matches any number of parts.
+pub(super) fn matches_node(pattern: &[String], node: &[String]) -> bool {
+    // `matched[i]` tells whether the pattern so far matches the first `i` parts of the name.
     let mut matched: Vec<bool> = (0..=node.len()).map(|i| i == 0).collect();
     for part in pattern {
-        let next = |i: usize| match part.as_str() {
+        let matches_with_part = |i: usize| match part.as_str() {
             "**" => matched[..=i].contains(&true),
             part => i > 0 && matched[i - 1] && (part == "*" || part == node[i - 1]),
         };
-        matched = (0..=node.len()).map(next).collect();
+        matched = (0..=node.len()).map(matches_with_part).collect();
     }
     matched[node.len()]
 }
 
-/// Reads YAML as the type that a parameter has, where that is known and it can be that.
-pub(super) fn to_value(rule: Option<Rule>, yaml: &Yaml) -> Value {
-    let text = |yaml: &Yaml| yaml.as_str().map_or_else(|| one_line(yaml), String::from);
-    let value = match yaml {
+/// Converts YAML to the value of a parameter whose type is not known.
+pub(super) fn to_value(yaml: &Yaml) -> Value {
+    match yaml {
         Yaml::Null => Value::Text(String::new()),
-        Yaml::Bool(flag) => Value::Bool(*flag),
-        Yaml::Number(number) => number.as_i64().map_or(
-            Value::Float(number.as_f64().unwrap_or(f64::NAN)),
-            Value::Integer,
-        ),
-        Yaml::Sequence(items) if rule != Some(Rule::Polygon) => {
-            Value::List(items.iter().map(text).collect())
-        }
-        _ => Value::Text(text(yaml)),
-    };
-    rule.map_or_else(|| value.clone(), |rule| rule.coerce(&value))
+        Yaml::Bool(value) => Value::Bool(*value),
+        Yaml::Number(number) => match number.as_i64() {
+            Some(integer) => Value::Integer(integer),
+            None => Value::Float(number.as_f64().unwrap_or(f64::NAN)),
+        },
+        Yaml::Sequence(items) => Value::List(items.iter().map(to_text).collect()),
+        _ => Value::Text(to_text(yaml)),
+    }
+}
+
+/// Converts YAML to the type that `rule` asks for, if that is possible.
+pub(super) fn to_value_for(rule: Rule, yaml: &Yaml) -> Value {
+    // A footprint is a string, but people also write it as a list without the quotes.
+    if rule == Rule::Polygon && yaml.is_sequence() {
+        return Value::Text(to_text(yaml));
+    }
+    rule.coerce(&to_value(yaml))
+}
+
+fn to_text(yaml: &Yaml) -> String {
+    match yaml.as_str() {
+        Some(text) => text.into(),
+        None => yaml_to_one_line(yaml),
+    }
 }

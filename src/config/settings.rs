@@ -13,16 +13,19 @@ pub struct Settings {
     pub(crate) params: Params,
     /// The parameters that were given a value, whether or not it is a new one.
     pub(crate) given: Vec<String>,
-    /// What `map_file` holds, if it was given.
+    /// The map in `map_file`, if that was given.
     pub(crate) map: Option<Arc<OccupancyMap>>,
-    /// What `keepout_file` holds. It counts only if that was given.
+    /// The mask in `keepout_file`. If that was given as empty, `None` removes the old mask.
     pub(crate) keepout: Option<Arc<OccupancyMap>>,
-    /// The same for `zones_file`.
+    /// The zones in `zones_file`. They replace the old zones only if that was given.
     pub(crate) zones: Zones,
+    /// Lines for the log.
     pub(crate) notes: Vec<(Level, String)>,
-    /// Only at the start. Later, a refused change is no change.
+    /// The values that were refused at the start. A running node refuses a bad change as a whole,
+    /// so its settings have none.
     pub(crate) errors: Vec<ConfigError>,
-    /// What the settings ask for and is not done. It is an error where the robot could hit something.
+    /// What the settings ask for that is not supported. The level is `Error` if the robot could hit
+    /// something as a result.
     pub(crate) unsupported: Vec<(Level, String)>,
 }
 
@@ -40,13 +43,7 @@ impl Settings {
         self.given.iter().any(|name| name == parameter)
     }
 
-    /// As if `keepout_file` had been set to a file with this mask.
-    #[must_use]
-    pub fn with_keepout(mut self, mask: OccupancyMap) -> Self {
-        self.given.push("keepout_file".into());
-        Self {
-            keepout: Some(Arc::new(mask)),
-            ..self
-        }
+    pub(super) fn warn(&mut self, text: impl Into<String>) {
+        self.notes.push((Level::Warning, text.into()));
     }
 }

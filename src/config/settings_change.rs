@@ -1,98 +1,61 @@
-//! Reads the maps and zones that settings name, at the start and when parameters are set.
+//! Checks a change of parameters on a running node. The change is taken whole or not at all.
 
-use crate::config::{ConfigError, Level, Settings};
-use crate::formats::{FileError, MapFile, read_zones};
+use super::Settings;
+use super::settings_files::FILE_PARAMETERS;
 use crate::params::{Params, Value};
 
-const FILES: [&str; 3] = ["keepout_file", "zones_file", "map_file"];
-
 impl Settings {
-    /// At the start, a file that cannot be read is a refusal, and the rest goes on.
-    #[must_use]
-    pub fn with_files(mut self) -> Self {
-        for name in FILES {
-            if let Err(error) = self.load(name) {
-                let cause = format!("{error}; {name} is not in force until it is set again");
-                self.errors.push(ConfigError {
-                    parameter: Some(name.into()),
-                    affects_safety: name != "map_file",
-                    cause,
-                });
-            }
-        }
-        self
-    }
-
-    /// A running node's next settings. A value is missing if it has a type that no parameter has.
+    /// The settings after some parameters have been set. A value is `None` if it came with a ROS
+    /// type that no parameter has. A file that is set is read again, even if its name is the same.
     ///
     /// # Errors
     /// The cause, if any one of the changes is refused.
     pub fn changed(old: &Params, changes: &[(String, Option<Value>)]) -> Result<Self, String> {
         let mut new = Self::from(old.clone());
         for (name, value) in changes {
-            let known = old.rule_of(name);
-            let allowed = known.map_or("a value of a parameter".to_string(), |(rule, _)| {
-                rule.to_string()
-            });
-            let value = value
-                .clone()
-                .ok_or_else(|| format!("{name} must be {allowed}"))?;
-            new.params
-                .assign(name, value)
-                .map_err(|error| error.to_string())?;
-            match known {
-                Some((_, usage)) if !usage.live && new.params.get(name) != old.get(name) => {
-                    return Err(format!("{name} can be set only when the node starts"));
-                }
-                // The topics and layers were made without what was refused, so that takes a restart.
-                Some((_, usage)) => new
-                    .given
-                    .extend(usage.live.then(|| old.own_name(name).into())),
-                None => new.notes.push((
-                    Level::Warning,
-                    format!("{name} is stored, but has no effect here"),
-                )),
-            }
+            new.apply_change(old, name, value.clone())?;
         }
         new.params
             .check_steering()
             .map_err(|error| error.to_string())?;
-        // Setting the same file again reads it again.
-        FILES
-            .into_iter()
-            .try_for_each(|name| new.load(name))
-            .map_err(|error| error.to_string())?;
-        let warning = new
-            .params
-            .warning()
-            .filter(|&warning| old.warning() != Some(warning));
-        new.notes
-            .extend(warning.map(|warning| (Level::Warning, warning.into())));
+        for parameter in FILE_PARAMETERS {
+            new.load_file(parameter)
+                .map_err(|error| error.to_string())?;
+        }
+        if let Some(warning) = new.params.warning()
+            && old.warning() != Some(warning)
+        {
+            new.warn(warning);
+        }
         Ok(new)
     }
 
-    /// Reads the file of one of `FILES`, if that was given and names one.
-    pub(crate) fn load(&mut self, name: &'static str) -> Result<(), FileError> {
-        let Some(Value::Text(file)) = self.params.get(name) else {
-            return Ok(());
+    fn apply_change(
+        &mut self,
+        old: &Params,
+        name: &str,
+        value: Option<Value>,
+    ) -> Result<(), String> {
+        let rule_and_usage = old.rule_of(name);
+        let Some(value) = value else {
+            return Err(match rule_and_usage {
+                Some((rule, _)) => format!("{name} must be {rule}"),
+                None => format!("{name} must be a value of a parameter"),
+            });
         };
-        if file.is_empty() || self.given.iter().all(|given| given != name) {
-            return Ok(());
-        } else if name == "zones_file" {
-            return read_zones(file.as_ref()).map(|zones| self.zones = zones);
+        self.params
+            .assign(name, value)
+            .map_err(|error| error.to_string())?;
+        match rule_and_usage {
+            Some((_, usage)) if usage.live => self.given.push(old.canonical_name(name).into()),
+            Some(_) if self.params.get(name) != old.get(name) => {
+                return Err(format!("{name} can be set only when the node starts"));
+            }
+            // A start-only parameter may be set to the value that it has. That does not count as
+            // giving it, because an error in such a parameter can be resolved only by a restart.
+            Some(_) => {}
+            None => self.warn(format!("{name} is stored, but has no effect here")),
         }
-        let loaded = MapFile::load(file)?;
-        *(if name == "map_file" {
-            &mut self.map
-        } else {
-            &mut self.keepout
-        }) = Some(loaded.map.into());
-        self.notes.extend(
-            loaded
-                .warnings
-                .into_iter()
-                .map(|warning| (Level::Warning, warning)),
-        );
         Ok(())
     }
 }

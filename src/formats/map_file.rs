@@ -9,7 +9,8 @@ use serde_yaml::Value as Yaml;
 
 use super::map_image::{self, MapMode, OccupancyConversion};
 use super::{
-    FileError, expand_home, has_extension, moving_ai, one_line, read_yaml, yaml_flag, yaml_number,
+    FileError, expand_home, has_extension, moving_ai, read_yaml, yaml_bool, yaml_number,
+    yaml_to_one_line,
 };
 use crate::grid::{OccupancyMap, Pose};
 
@@ -109,7 +110,7 @@ fn required_field<'a, T>(
     let value = yaml
         .get(key)
         .ok_or_else(|| format!("{key} is missing; it must be {expected}"))?;
-    parse(value).ok_or_else(|| format!("{key} must be {expected}, not {}", one_line(value)))
+    parse(value).ok_or_else(|| format!("{key} must be {expected}, not {}", yaml_to_one_line(value)))
 }
 
 fn parse_file_name(value: &Yaml) -> Option<&str> {
@@ -129,7 +130,7 @@ fn parse_origin(value: &Yaml) -> Option<Pose> {
 
 /// Accepts a boolean, or a number. Every number except 0 means true.
 fn parse_negate(value: &Yaml) -> Option<bool> {
-    yaml_flag(value).or(yaml_number(value).map(|number| number != 0.0))
+    yaml_bool(value).or(yaml_number(value).map(|number| number != 0.0))
 }
 
 fn parse_probability(value: &Yaml) -> Option<f32> {

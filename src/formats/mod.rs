@@ -23,5 +23,7 @@ pub use queries::{Query, read_queries};
 pub(crate) use stations::Stations;
 pub(crate) use text::{as_degrees, has_extension};
 pub(crate) use text::{expand_home, open_text, read_text};
-pub(crate) use yaml::{one_line, read_yaml, read_yaml_with_repeated_keys, yaml_flag, yaml_number};
+pub(crate) use yaml::{
+    read_yaml, read_yaml_with_repeated_keys, yaml_bool, yaml_number, yaml_to_one_line,
+};
 pub(crate) use zones::read_zones;

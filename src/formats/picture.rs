@@ -117,7 +117,7 @@ impl Picture {
             OTHER_ZONE_OPACITY
         };
         self.tint(zone.cells(&self.geometry), colour, opacity);
-        for polyline in zone.strokes() {
+        for polyline in zone.polylines() {
             self.draw_polyline(polyline, ZONE_LINE_WIDTH, colour);
         }
     }

@@ -5,7 +5,7 @@ use std::path::Path;
 use serde_yaml::Value as Yaml;
 
 use super::text::{expand_home, read_text};
-use crate::params::parse_flag;
+use crate::params::parse_bool;
 
 /// The size of the largest YAML file that is read: 1 MiB.
 const MAX_FILE_BYTES: u64 = 1 << 20;
@@ -53,7 +53,7 @@ fn describe_syntax_error(error: &serde_yaml::Error, text: &str) -> String {
 }
 
 /// Formats a YAML value on one line, for use in a message.
-pub(crate) fn one_line(yaml: &Yaml) -> String {
+pub(crate) fn yaml_to_one_line(yaml: &Yaml) -> String {
     match yaml.as_f64() {
         Some(number) => number.to_string(),
         None => serde_json::to_string(yaml).unwrap_or_default(),
@@ -67,6 +67,6 @@ pub(crate) fn yaml_number(yaml: &Yaml) -> Option<f64> {
 
 /// Reads a boolean, which may be in quotes or be a YAML 1.1 word such as `yes` or `off`. `None` if
 /// the value is not a boolean.
-pub(crate) fn yaml_flag(yaml: &Yaml) -> Option<bool> {
-    yaml.as_bool().or_else(|| parse_flag(yaml.as_str()?))
+pub(crate) fn yaml_bool(yaml: &Yaml) -> Option<bool> {
+    yaml.as_bool().or_else(|| parse_bool(yaml.as_str()?))
 }

@@ -12,7 +12,7 @@ use std::path::Path;
 use serde_yaml::Value as Yaml;
 
 use super::text::{as_degrees, check_name};
-use super::{FileError, one_line, read_yaml, yaml_flag, yaml_number};
+use super::{FileError, read_yaml, yaml_bool, yaml_number, yaml_to_one_line};
 use crate::costmap::{MAX_GRADED, Zone, Zones};
 use crate::grid::{Point, polygon_error};
 
@@ -72,7 +72,7 @@ fn check_keys(yaml: &Yaml, allowed: &[&str]) -> Result<(), String> {
         if !is_allowed {
             return Err(format!(
                 "there is no key {}; the keys here are {}",
-                one_line(key),
+                yaml_to_one_line(key),
                 allowed.join(", ")
             ));
         }
@@ -94,7 +94,7 @@ fn parse_name(entry: &Yaml) -> Result<String, String> {
         Some(other) => {
             return Err(format!(
                 "YAML reads the name as {}, and not as text; put it in quotes",
-                one_line(other)
+                yaml_to_one_line(other)
             ));
         }
     };
@@ -122,7 +122,7 @@ fn parse_one_way(yaml: &Yaml) -> Result<f64, String> {
     let Some(heading) = yaml_number(yaml).filter(|heading| heading.is_finite()) else {
         return Err(format!(
             "one_way must be a heading in radians, not degrees, such as 1.5708, and not {}",
-            one_line(yaml)
+            yaml_to_one_line(yaml)
         ));
     };
     if let Some(message) = as_degrees(heading) {
@@ -137,13 +137,18 @@ fn parse_cost(yaml: &Yaml) -> Result<u8, String> {
         Some(cost) if cost.fract() == 0.0 && allowed.contains(&cost) => Ok(cost as u8),
         _ => Err(format!(
             "cost must be a whole number from 1 to {MAX_GRADED}, not {}",
-            one_line(yaml)
+            yaml_to_one_line(yaml)
         )),
     }
 }
 
 fn parse_keepout(yaml: &Yaml) -> Result<bool, String> {
-    yaml_flag(yaml).ok_or_else(|| format!("keepout must be true or false, not {}", one_line(yaml)))
+    yaml_bool(yaml).ok_or_else(|| {
+        format!(
+            "keepout must be true or false, not {}",
+            yaml_to_one_line(yaml)
+        )
+    })
 }
 
 /// Reads a list of corners. The polygon must have an area, and must not cross itself.
@@ -168,7 +173,7 @@ fn parse_polygon(yaml: &Yaml) -> Result<Vec<Point>, String> {
         let corner = parse_corner(entry).ok_or_else(|| {
             format!(
                 "corner {number} of polygon must be two numbers in metres, such as [1.5, 2], not {}",
-                one_line(entry)
+                yaml_to_one_line(entry)
             )
         })?;
         corners.push(corner);

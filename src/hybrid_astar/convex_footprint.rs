@@ -88,7 +88,7 @@ pub(super) struct ConvexPart {
 
 impl ConvexPart {
     /// The convex hull of `points`, with each edge moved outwards by `padding` along each axis.
-    /// Nav2 pads a rectangle in the same way.
+    /// Together, the parts cover the polygon that `Footprint::padded` gives.
     fn padded_hull(points: &[Vector2<f64>], padding: f64) -> Self {
         let padded_points = points
             .iter()

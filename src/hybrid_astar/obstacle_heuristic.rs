@@ -287,7 +287,7 @@ impl<'a> ObstacleHeuristic<'a> {
         let is_forbidden_at = |point: GridPoint| {
             geometry.covers(point)
                 && one_way
-                    .against(Cell::containing(point), travel_direction)
+                    .forbidding_zone(Cell::containing(point), travel_direction)
                     .is_some()
         };
         if !(0..self.block_side).any(|cells| is_forbidden_at(centre + step * cells as f64)) {

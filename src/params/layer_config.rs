@@ -17,23 +17,25 @@ impl Interval {
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct LayerConfig {
-    /// The first gives the costmap its grid. It is there even if no layer lists it, for `map_file`.
+    /// The static layers. The first gives the costmap its grid. There is always at least one.
     pub maps: Vec<MapLayer>,
+    /// The layers that hold the marks of sensors.
     pub layers: Vec<Layer>,
     pub sources: Vec<Source>,
     pub filters: Vec<Filter>,
     pub denoise: Option<Denoise>,
     pub inflation_is_off: bool,
-    /// By planner id. The first answers an empty id.
+    /// Each planner id with its settings. The first is used for a request with an empty id.
     pub planner_configs: Vec<(String, PlannerConfig)>,
 }
 
+/// A static layer, which holds one map.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct MapLayer {
-    /// Nothing if no layer lists it.
+    /// `None` if `plugins` lists no static layer. The map can then come only from `map_file`.
     pub topic: Option<String>,
     pub enabled: bool,
-    /// Whether planning waits for it.
+    /// Whether planning waits for this map.
     pub is_required: bool,
 }
 
@@ -44,14 +46,16 @@ impl MapLayer {
     }
 }
 
-/// Marks that no other layer's sensors can clear.
+/// A layer that holds the marks of sensors. Only its own sources can clear them.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Layer {
     pub name: String,
     pub kind: LayerKind,
     pub enabled: bool,
     pub combination: Combination,
+    /// Whether marks under the robot are cleared.
     pub clears_footprint: bool,
+    /// Whether a denoise layer is listed after this one.
     pub is_denoised: bool,
 }
 
@@ -63,15 +67,22 @@ pub(crate) enum LayerKind {
     Range(RangeConfig),
 }
 
-/// Nav2's `combination_method`, from 0.
+/// Nav2's `combination_method`. The variants are its values 0, 1 and 2.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Combination {
     /// Rays also erase the map's walls.
     Overwrite,
     /// Rays make unknown cells free.
     Maximum,
-    /// Unknown cells stay so, even under a mark.
+    /// Unknown cells stay unknown, even where a sensor marks them.
     KeepUnknown,
+}
+
+impl Combination {
+    /// Whether rays change more of the map with this method than with `other`.
+    pub fn clears_more_than(self, other: Self) -> bool {
+        (self as u8) < other as u8
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -79,23 +90,33 @@ pub(crate) struct VoxelConfig {
     pub origin_z: f64,
     pub z_resolution: f64,
     pub z_voxels: usize,
-    /// A cell is lethal with more marked voxels than this.
+    /// A cell is lethal if its column has more marked voxels than this.
     pub mark_threshold: usize,
 }
 
+/// The settings of a spatio-temporal voxel layer (STVL).
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct StvlConfig {
     pub voxel_size: f64,
+    /// The parameter `voxel_decay`, in seconds.
     pub lifetime: f64,
-    /// 0 is linear, 1 exponential, and any other does not decay.
-    pub model: i64,
-    /// A cell is lethal with at least this many voxels, and at least one.
+    pub decay_model: DecayModel,
+    /// A cell is lethal if its column has at least this many voxels. 0 has the same effect as 1.
     pub mark_threshold: usize,
+}
+
+/// How the voxels of an STVL lose their remaining lifetime.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum DecayModel {
+    Linear,
+    Exponential,
+    /// Voxels do not decay with time.
+    Persistent,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct RangeConfig {
-    /// The distance at which trust in a reading has halved.
+    /// At this distance in metres, a reading has half its weight.
     pub phi: f64,
     pub mark_threshold: f64,
     pub clear_on_max_reading: bool,
@@ -108,20 +129,20 @@ pub(crate) enum DataType {
     Range,
 }
 
-/// One sensor's topic. Each pair of limits is the least and the greatest, in metres.
+/// An observation source: one sensor's topic, and its limits in metres.
 #[derive(Clone, Debug, PartialEq)]
 #[expect(
     clippy::struct_excessive_bools,
     reason = "each is a parameter of its own"
 )]
 pub(crate) struct Source {
-    /// What its parameters' names start with.
+    /// The scope of its parameters, such as `obstacle_layer.scan`.
     pub name: String,
     pub topic: String,
     pub data_type: DataType,
-    /// Where its rays start. Empty is the frame of each message.
+    /// The frame in which its rays start. If this is empty, each message's own frame is used.
     pub sensor_frame: String,
-    /// An index into the layers.
+    /// The index of its layer in `LayerConfig::layers`.
     pub layer: usize,
     pub enabled: bool,
     pub marking: bool,
@@ -130,17 +151,18 @@ pub(crate) struct Source {
     pub heights: Interval,
     pub marking_range: Interval,
     pub clearing_range: Interval,
-    /// Seconds for which no ray clears what it has marked.
+    /// For this many seconds after it has made a mark, no ray clears that mark.
     pub persistence: f64,
-    /// Seconds between readings, beyond which planning stops. 0 is no limit.
+    /// Planning stops if no message is used for this many seconds. 0 means no limit.
     pub expected_period: f64,
-    /// Only in a decaying layer.
+    /// Only a source of a spatio-temporal voxel layer has a frustum.
     pub frustum: Option<Frustum>,
 }
 
+/// A sensor's field of view. Voxels inside it decay faster unless they are seen again.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Frustum {
-    /// A lidar turns about its z axis. A camera looks along it.
+    /// A lidar turns around its z axis, while a camera looks along its z axis.
     pub is_lidar: bool,
     pub distances: Interval,
     pub horizontal_angle: f64,
@@ -152,7 +174,9 @@ pub(crate) struct Frustum {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Denoise {
     pub minimal_group_size: usize,
+    /// Whether cells that touch only at a corner belong to the same group.
     pub diagonals: bool,
+    /// Whether a static layer is listed before the denoise layer, so that the map is denoised too.
     pub covers_map: bool,
 }
 
@@ -178,16 +202,15 @@ pub(crate) enum FilterKind {
 }
 
 impl LayerConfig {
+    /// The settings for a planner id, or `None` if it is not listed. The first listed id also
+    /// answers an empty id, and `GridBased`, which Nav2's default behaviour trees ask for.
     pub fn config(&self, planner_id: &str) -> Option<&PlannerConfig> {
-        let chosen = self
-            .planner_configs
-            .iter()
-            .find(|(id, _)| id == planner_id || planner_id.is_empty());
-        chosen
-            .or(self
-                .planner_configs
-                .first()
-                .filter(|_| planner_id == "GridBased"))
-            .map(|(_, config)| config)
+        let configs = &self.planner_configs;
+        let index = match configs.iter().position(|(id, _)| id == planner_id) {
+            Some(index) => index,
+            None if planner_id.is_empty() || planner_id == "GridBased" => 0,
+            None => return None,
+        };
+        configs.get(index).map(|(_, config)| config)
     }
 }

@@ -1,29 +1,40 @@
-//! Parameters: one table, read into small typed groups, and the layers and sensors that it declares.
+//! The parameters: their table, their typed groups, and the layers and sensors that they declare.
+//!
+//! There are two kinds of parameter. A *flat* parameter, such as `robot_radius`, is a row of the
+//! table. A *scoped* parameter, such as `camera.topic`, has a dot in its name. It exists only once
+//! its source, layer or planner id has been listed, as in Nav2.
 
 mod diff;
 mod error;
+mod field;
 mod footprint;
 mod layer_config;
 mod layer_parser;
 mod params;
+mod plugin;
 mod robot_shape;
+mod rule;
 mod scoped_reader;
+mod source_parser;
 mod steering;
 mod table;
 mod value;
+mod warnings;
 
 pub use error::ParamError;
+pub(crate) use field::{HeadingMode, Heuristic, MotionModel};
 pub(crate) use footprint::Footprint;
 pub(crate) use layer_config::{
-    Combination, DataType, Denoise, FilterKind, Frustum, Layer, LayerKind, RangeConfig, Source,
-    StvlConfig, VoxelConfig,
+    Combination, DataType, DecayModel, Denoise, FilterKind, Frustum, Layer, LayerKind, RangeConfig,
+    Source, StvlConfig, VoxelConfig,
 };
-pub(crate) use layer_parser::Plugin;
+pub(crate) use layer_parser::ListedLayer;
 pub(crate) use params::INFLATION_KEYS;
 pub use params::Params;
+pub(crate) use plugin::{Plugin, class_name};
+pub(crate) use rule::{Rule, parse_bool};
 pub(crate) use table::{
     AreaSettings, CostSettings, FrameSettings, LandmarkSettings, NavigationSettings, ParamSpec,
     PlannerConfig, RobotShape, SearchSettings, SteeringSettings, TravelSettings,
 };
 pub use value::Value;
-pub(crate) use value::{HeadingMode, Heuristic, MotionModel, Rule, parse_flag};

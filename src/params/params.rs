@@ -1,55 +1,52 @@
-//! All the parameters together, set and got by name.
+//! `Params`: all the parameters together, set and read by name.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::error::ParamError;
 use super::layer_config::LayerConfig;
-use super::layer_parser::{Declared, declare};
+use super::layer_parser::{ParsedLayers, parse_layers};
+use super::rule::{Rule, Usage};
 use super::table::{
     AreaSettings, CostSettings, FrameSettings, Groups, LandmarkSettings, NavigationSettings,
-    NodeSettings, ParamSpec, PlannerConfig, RobotShape, SensorSettings, TABLE,
+    NodeSettings, ParamSpec, PlannerConfig, RobotShape, SensorSettings,
 };
-use super::value::{Heuristic, Rule, Usage, Value};
+use super::value::Value;
+
+/// There is only one inflation. So under an inflation layer's name, as in
+/// `inflation_layer.inflation_radius`, these keys are other names for the flat parameters.
+pub(crate) const INFLATION_KEYS: [&str; 4] = [
+    "inflation_radius",
+    "cost_scaling_factor",
+    "inflate_unknown",
+    "inflate_around_unknown",
+];
 
 /// Every setting of the planner, by the names in `docs/parameters.md` and `docs/sensors.md`.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Params {
     groups: Groups,
-    /// The values that were given for names with a dot, and those of a Nav2 file that nothing reads.
-    given: BTreeMap<String, Value>,
-    pub(crate) declared: Arc<Declared>,
+    /// The values that were given for scoped parameters, and for keys of a Nav2 file that have no
+    /// effect here.
+    scoped_values: BTreeMap<String, Value>,
+    /// The layers that `groups` and `scoped_values` declare. They are parsed after each change.
+    parsed: Arc<ParsedLayers>,
 }
 
 impl Default for Params {
     fn default() -> Self {
-        let (groups, given) = (Groups::default(), BTreeMap::new());
+        let groups = Groups::default();
+        let scoped_values = BTreeMap::new();
         Self {
-            declared: Arc::new(declare(&groups, &given)),
+            parsed: Arc::new(parse_layers(&groups, &scoped_values)),
             groups,
-            given,
+            scoped_values,
         }
     }
 }
 
-impl ParamSpec {
-    pub fn named(name: &str) -> Result<&'static Self, ParamError> {
-        TABLE.iter().find(|spec| spec.name == name).ok_or_else(|| {
-            let likeness = |spec: &&Self| (strsim::sorensen_dice(name, spec.name) * 1e6) as u32;
-            let nearest = TABLE
-                .iter()
-                .max_by_key(likeness)
-                .map_or("", |spec| spec.name);
-            ParamError::Unknown {
-                name: name.into(),
-                nearest: nearest.into(),
-            }
-        })
-    }
-}
-
 impl Params {
-    /// Sets one parameter. A whole number will do for a real one. A name with a dot, such as
+    /// Sets one parameter. An integer is accepted for a real number. A name with a dot, such as
     /// `camera.topic`, exists once its source, layer or planner id has been listed.
     ///
     /// # Errors
@@ -62,203 +59,179 @@ impl Params {
         Ok(())
     }
 
-    /// Whether each planner id's motion model can plan for the robot. Several values that are set
-    /// together need to agree only in the end.
-    pub(crate) fn check_steering(&self) -> Result<(), ParamError> {
-        let planner_configs = self
-            .layer_config()
-            .planner_configs
-            .iter()
-            .map(|(_, config)| config);
-        planner_configs
-            .chain([&self.groups.config])
-            .try_for_each(|config| config.steering.check(&self.groups.robot_shape))
+    /// The value of one parameter, if there is one of that name.
+    pub fn get(&self, name: &str) -> Option<Value> {
+        if let Some(spec) = ParamSpec::named(self.canonical_name(name)) {
+            return Some((spec.get)(&self.groups));
+        }
+        match self.parsed.scoped_params.get(name) {
+            Some(param) => Some(param.value.clone()),
+            None => self.scoped_values.get(name).cloned(),
+        }
     }
 
-    /// Sets one parameter, with no regard to the others.
-    pub(crate) fn assign(&mut self, name: &str, value: Value) -> Result<(), ParamError> {
-        let name = self.own_name(name);
-        match ParamSpec::named(name) {
-            Ok(spec)
-                if spec.rule.allows(&value) && (spec.set)(&mut self.groups, &value).is_some() =>
-            {
-                self.set_scoped([])
-            }
-            Ok(spec) => {
-                return Err(ParamError::Invalid {
-                    name: spec.name.into(),
-                    allowed: spec.rule.to_string(),
-                    value,
-                });
-            }
-            Err(unknown) if self.get(name).is_none() => {
-                return Err(self.nearest_scoped(name).unwrap_or(unknown));
-            }
-            Err(_) => {
-                let mut new = self.clone();
-                new.set_scoped([(name.into(), value)]);
-                new.refusal_of(name).map_or(Ok(()), Err)?;
-                *self = new;
-            }
+    /// Checks that the motion model of each planner id can plan for the robot. When several values
+    /// are set together, this is called once after the last.
+    pub(crate) fn check_steering(&self) -> Result<(), ParamError> {
+        for (_, config) in &self.layer_config().planner_configs {
+            config.steering.check(self.robot_shape())?;
         }
+        self.planner().steering.check(self.robot_shape())
+    }
+
+    /// Sets one parameter without checking that it suits the others.
+    pub(crate) fn assign(&mut self, name: &str, value: Value) -> Result<(), ParamError> {
+        let name = self.canonical_name(name);
+        match ParamSpec::named(name) {
+            Some(spec) => self.assign_flat(spec, value),
+            None if self.get(name).is_some() => self.assign_scoped(name, value),
+            None => Err(self.unknown_name_error(name)),
+        }
+    }
+
+    fn assign_flat(&mut self, spec: &ParamSpec, value: Value) -> Result<(), ParamError> {
+        if !spec.rule.allows(&value) || (spec.set)(&mut self.groups, &value).is_none() {
+            return Err(ParamError::Invalid {
+                name: spec.name.into(),
+                allowed: spec.rule.to_string(),
+                value,
+            });
+        }
+        self.parse_layers();
         Ok(())
     }
 
-    /// The value of one parameter, if there is one of that name.
-    pub fn get(&self, name: &str) -> Option<Value> {
-        let groups = TABLE
-            .iter()
-            .find(|spec| spec.name == self.own_name(name))
-            .map(|spec| (spec.get)(&self.groups));
-        groups.or_else(|| {
-            self.declared
-                .read
-                .get(name)
-                .map(|read| &read.value)
-                .or(self.given.get(name))
-                .cloned()
-        })
+    fn assign_scoped(&mut self, name: &str, value: Value) -> Result<(), ParamError> {
+        let mut new = self.clone();
+        new.store_scoped([(name.into(), value)]);
+        if let Some(error) = new.scoped_value_error(name) {
+            return Err(error);
+        }
+        *self = new;
+        Ok(())
     }
 
-    /// Stores values unchecked. One that is not allowed leaves the default in force.
-    pub(crate) fn set_scoped(&mut self, values: impl IntoIterator<Item = (String, Value)>) {
-        self.given.extend(values);
-        self.declared = Arc::new(declare(&self.groups, &self.given));
+    /// Stores scoped values without checking them. For a value that is not allowed, the default is
+    /// used, and `scoped_value_error` tells why.
+    pub(crate) fn store_scoped(&mut self, values: impl IntoIterator<Item = (String, Value)>) {
+        self.scoped_values.extend(values);
+        self.parse_layers();
     }
 
-    /// Why the value that is stored under a name with a dot is not in force.
-    pub(crate) fn refusal_of(&self, name: &str) -> Option<ParamError> {
-        let read = self.declared.read.get(name)?;
-        let value = read.refused.clone()?;
+    fn parse_layers(&mut self) {
+        self.parsed = Arc::new(parse_layers(&self.groups, &self.scoped_values));
+    }
+
+    /// The error for a scoped parameter whose stored value is not allowed.
+    pub(crate) fn scoped_value_error(&self, name: &str) -> Option<ParamError> {
+        let param = self.parsed.scoped_params.get(name)?;
         Some(ParamError::Invalid {
             name: name.into(),
-            allowed: read.rule.to_string(),
-            value,
+            allowed: param.rule.to_string(),
+            value: param.refused_value.clone()?,
         })
     }
 
-    pub(crate) fn nearest_scoped(&self, name: &str) -> Option<ParamError> {
-        let known = self.declared.read.keys().filter(|_| name.contains('.'));
-        let nearest = known
-            .min_by_key(|known| strsim::damerau_levenshtein(name, known))?
-            .clone();
-        Some(ParamError::Unknown {
+    /// The error for a name that does not exist. It suggests the most similar name of the same
+    /// kind, scoped or flat.
+    pub(crate) fn unknown_name_error(&self, name: &str) -> ParamError {
+        let mut nearest = ParamSpec::most_similar_name(name);
+        if name.contains('.') {
+            let scoped_names = self.parsed.scoped_params.keys().map(String::as_str);
+            nearest = scoped_names
+                .min_by_key(|known| strsim::damerau_levenshtein(name, known))
+                .unwrap_or(nearest);
+        }
+        ParamError::Unknown {
             name: name.into(),
-            nearest,
-        })
-    }
-
-    /// An inflation layer's parameters are the flat ones.
-    pub(crate) fn own_name<'a>(&self, name: &'a str) -> &'a str {
-        match name.split_once('.') {
-            Some((layer, key))
-                if INFLATION_KEYS.contains(&key)
-                    && self.declared.inflation_layers.iter().any(|l| l == layer) =>
-            {
-                key
-            }
-            _ => name,
+            nearest: nearest.into(),
         }
     }
 
-    /// Nothing for a name that is unknown, or that nothing reads.
-    pub(crate) fn rule_of(&self, name: &str) -> Option<(Rule, Usage)> {
-        let groups = TABLE
-            .iter()
-            .find(|spec| spec.name == self.own_name(name))
-            .map(|spec| (spec.rule, spec.usage));
-        groups.or_else(|| {
-            self.declared
-                .read
-                .get(name)
-                .map(|read| (read.rule, read.usage))
-        })
+    /// Turns a name such as `inflation_layer.inflation_radius` into the flat name that it stands
+    /// for. Any other name is returned as it is.
+    pub(crate) fn canonical_name<'a>(&self, name: &'a str) -> &'a str {
+        if let Some((layer, key)) = name.split_once('.')
+            && INFLATION_KEYS.contains(&key)
+            && self
+                .parsed
+                .inflation_layers()
+                .any(|listed| listed.name == layer)
+        {
+            return key;
+        }
+        name
     }
 
-    /// The names that the planner's node lists, or those of the costmap's, as Nav2 divides them.
-    #[cfg(feature = "ros")]
-    pub(crate) fn names(&self, of_costmap: bool) -> Vec<String> {
-        let is_of_planner = |name: &str| {
-            self.layer_config()
-                .planner_configs
-                .iter()
-                .any(|(id, _)| name.split('.').next() == Some(id))
-        };
-        let layers = self.declared.inflation_layers.iter();
-        let inflation = layers.flat_map(|layer| INFLATION_KEYS.map(|key| format!("{layer}.{key}")));
-        let scoped: std::collections::BTreeSet<_> = self
-            .declared
-            .read
-            .keys()
-            .chain(self.given.keys())
-            .cloned()
-            .chain(inflation)
-            .collect();
-        let groups = TABLE
-            .iter()
-            .filter(|spec| !of_costmap || spec.is_of_costmap())
-            .map(|spec| spec.name.to_string());
-        // With only the flat ones in use, the planner's list stays as short as its example file.
-        let is_listed = |name: &String| {
-            if of_costmap {
-                !is_of_planner(name)
-            } else {
-                !self.given.is_empty()
-            }
-        };
-        groups.chain(scoped.into_iter().filter(is_listed)).collect()
+    /// `None` for a name that is unknown, or that is stored but has no effect.
+    pub(crate) fn rule_of(&self, name: &str) -> Option<(Rule, Usage)> {
+        if let Some(spec) = ParamSpec::named(self.canonical_name(name)) {
+            return Some((spec.rule, spec.usage));
+        }
+        let param = self.parsed.scoped_params.get(name)?;
+        Some((param.rule, param.usage))
+    }
+
+    /// The result of parsing the layers. Most callers need only its `layer_config`.
+    pub(crate) fn parsed_layers(&self) -> &ParsedLayers {
+        &self.parsed
     }
 
     pub(crate) fn layer_config(&self) -> &LayerConfig {
-        &self.declared.layer_config
+        &self.parsed.layer_config
     }
 
-    /// With the inflation layer's `enabled` taken in. The robot's own radius is kept clear regardless.
-    pub(crate) fn cost_settings(&self) -> CostSettings {
-        let inflation_radius = if self.layer_config().inflation_is_off {
-            0.0
-        } else {
-            self.groups.costs.inflation_radius
+    /// The cost settings, with an `inflation_radius` of 0 if the inflation layer is disabled. The
+    /// robot's inscribed radius is kept clear of obstacles in any case.
+    pub(crate) fn effective_costs(&self) -> CostSettings {
+        let mut costs = self.groups.costs.clone();
+        if self.layer_config().inflation_is_off {
+            costs.inflation_radius = 0.0;
+        }
+        costs
+    }
+}
+
+/// The names for the `list_parameters` service.
+#[cfg(feature = "ros")]
+impl Params {
+    /// The names on the planner's own node. While no scoped value has been given, only the flat
+    /// names are listed, so that `ros2 param dump` stays short.
+    pub(crate) fn planner_node_names(&self) -> Vec<String> {
+        let table = super::table::TABLE.iter();
+        let mut names: Vec<String> = table.map(|spec| spec.name.into()).collect();
+        if !self.scoped_values.is_empty() {
+            names.extend(self.scoped_names());
+        }
+        names
+    }
+
+    /// The names that Nav2 has on the node of the global costmap.
+    pub(crate) fn costmap_node_names(&self) -> Vec<String> {
+        let planner_configs = &self.layer_config().planner_configs;
+        let is_under_planner_id = |name: &str| {
+            let scope = name.split('.').next();
+            planner_configs.iter().any(|(id, _)| scope == Some(id))
         };
-        CostSettings {
-            inflation_radius,
-            ..self.groups.costs.clone()
-        }
+        let flat = super::table::TABLE
+            .iter()
+            .filter(|spec| spec.is_on_costmap_node())
+            .map(|spec| spec.name.to_string());
+        let scoped = self
+            .scoped_names()
+            .filter(|name| !is_under_planner_id(name));
+        flat.chain(scoped).collect()
     }
 
-    /// What is allowed but probably not meant.
-    pub(crate) fn warning(&self) -> Option<&'static str> {
-        if self.groups.config.search.heuristic == Heuristic::Manhattan
-            && self.groups.config.travel.connectivity == 8
-        {
-            Some(
-                "the manhattan heuristic overestimates with 8 neighbours, so paths may not be \
-                 optimal; use euclidean or octile, or set connectivity to 4",
-            )
-        } else if self.groups.config.steering.motion_model != super::value::MotionModel::Round {
-            None
-        } else if self.groups.config.steering.minimum_turning_radius
-            > Self::default()
-                .groups
-                .config
-                .steering
-                .minimum_turning_radius
-        {
-            Some(
-                "minimum_turning_radius has no effect on a round robot; set motion_model to ackermann",
-            )
-        } else if self.groups.robot_shape.is_off_centre() {
-            Some(
-                "footprint does not contain the robot's origin, so it has no true inscribed circle",
-            )
-        } else if self.groups.robot_shape.is_far_from_round() {
-            Some(
-                "footprint is far from round, but only its inscribed circle is planned for, so its corners \
-                 may hit things; set motion_model to differential, omni or ackermann",
-            )
-        } else {
-            None
+    /// Every scoped name, in alphabetical order.
+    fn scoped_names(&self) -> impl Iterator<Item = String> {
+        let mut names = std::collections::BTreeSet::new();
+        names.extend(self.parsed.scoped_params.keys().cloned());
+        names.extend(self.scoped_values.keys().cloned());
+        for layer in self.parsed.inflation_layers() {
+            names.extend(INFLATION_KEYS.map(|key| format!("{}.{key}", layer.name)));
         }
+        names.into_iter()
     }
 }
 
@@ -269,24 +242,24 @@ impl Params {
         &self.groups.robot_shape
     }
 
-    /// How occupancy becomes costs. See also `cost_settings`.
+    /// How occupancy becomes costs. See also `effective_costs`.
     pub(crate) fn costs(&self) -> &CostSettings {
         &self.groups.costs
     }
 
     /// The settings of a plan that names no planner id.
     pub(crate) fn planner(&self) -> &PlannerConfig {
-        &self.groups.config
+        &self.groups.planner
     }
 
     /// The size of the landmark tables.
     pub(crate) fn landmarks(&self) -> &LandmarkSettings {
-        &self.groups.tables
+        &self.groups.landmarks
     }
 
     /// When a path is kept, and when a goal is reached.
     pub(crate) fn navigation(&self) -> &NavigationSettings {
-        &self.groups.pursuit
+        &self.groups.navigation
     }
 
     /// The names of TF frames, and how long to wait for them.
@@ -296,7 +269,7 @@ impl Params {
 
     /// The default limits of sensors, and the lifetime of their marks.
     pub(crate) fn sensors(&self) -> &SensorSettings {
-        &self.groups.sensing
+        &self.groups.sensors
     }
 
     /// What the costmap covers.
@@ -309,10 +282,3 @@ impl Params {
         &self.groups.node
     }
 }
-
-pub(crate) const INFLATION_KEYS: [&str; 4] = [
-    "inflation_radius",
-    "cost_scaling_factor",
-    "inflate_unknown",
-    "inflate_around_unknown",
-];

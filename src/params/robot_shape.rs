@@ -1,79 +1,127 @@
-//! The room that the robot takes.
+//! The robot's shape with its padding.
+//!
+//! The padded robot is every point within `footprint_padding` of the footprint, or of the circle of
+//! `robot_radius` if there is no footprint. Where a polygon is needed, `Footprint::padded` gives one
+//! that contains all of those points.
+
+use std::f64::consts::TAU;
 
 use nalgebra::Point2;
 
+use super::footprint::Footprint;
 use super::table::RobotShape;
 
+/// Where a round robot needs a polygon, it gets one with this many sides, as in Nav2.
+const CIRCLE_SIDES: u32 = 16;
+
 impl RobotShape {
-    /// How near an obstacle the robot's centre may not come, in metres.
+    /// An obstacle that is nearer than this to the robot's origin touches it at any heading.
     pub fn inscribed_radius(&self) -> f64 {
-        self.footprint
-            .inscribed_radius()
-            .unwrap_or(self.robot_radius)
-            + self.footprint_padding
+        let unpadded = self.footprint.inscribed_radius();
+        unpadded.unwrap_or(self.robot_radius) + self.footprint_padding
     }
 
-    /// How far the padded robot reaches from its centre, in metres.
+    /// An obstacle that is farther than this from the robot's origin touches it at no heading.
     pub fn circumscribed_radius(&self) -> f64 {
-        let corners = self.footprint.corners.iter().map(|[x, y]| x.hypot(*y));
-        corners.reduce(f64::max).unwrap_or(self.robot_radius) + self.footprint_padding
+        let distances = self.footprint.corners.iter().map(|[x, y]| x.hypot(*y));
+        distances.reduce(f64::max).unwrap_or(self.robot_radius) + self.footprint_padding
     }
 
-    /// How far outside the padded robot a point in its frame is. Under the bare robot, that is at
-    /// most minus the padding.
+    /// The distance from the padded robot to a point in the robot's frame. It is negative inside
+    /// the padding, and at most minus the padding under the robot itself.
     pub fn distance_to(&self, point: Point2<f64>) -> f64 {
-        let outside_by = self.footprint.distance_outside(point);
-        outside_by.unwrap_or(point.coords.norm() - self.robot_radius) - self.footprint_padding
+        let unpadded = self.footprint.distance_outside(point);
+        unpadded.unwrap_or(point.coords.norm() - self.robot_radius) - self.footprint_padding
     }
 
-    /// A square is not, and a little padding covers its corners.
+    /// Whether the corners reach far beyond the inscribed circle. A small square does not count,
+    /// because its ratio is only √2, and a little padding covers its corners.
     pub fn is_far_from_round(&self) -> bool {
-        let (inner, outer) = (self.inscribed_radius(), self.circumscribed_radius());
-        outer > 1.45 * inner || outer > inner + 0.15
+        let inscribed_m = self.inscribed_radius();
+        let circumscribed_m = self.circumscribed_radius();
+        circumscribed_m > 1.45 * inscribed_m || circumscribed_m > inscribed_m + 0.15
     }
 
-    pub fn is_off_centre(&self) -> bool {
+    /// Whether the robot's origin lies outside its footprint.
+    pub fn is_origin_outside(&self) -> bool {
         self.footprint
             .distance_outside(Point2::origin())
-            .is_some_and(|gap| gap > 0.0)
+            .is_some_and(|distance| distance > 0.0)
     }
 
-    /// The footprint's, or those of a polygon round the circle.
+    /// The corners without padding. A round robot gets a regular polygon that contains its circle.
     pub fn corners(&self) -> Vec<[f64; 2]> {
-        const SIDES: u32 = 16;
-        let wedge = std::f64::consts::TAU / f64::from(SIDES);
-        let corner = |i| (wedge * (f64::from(i) + 0.5)).sin_cos();
-        let circle = (0..SIDES)
-            .map(corner)
-            .map(|(sin, cos)| [cos, sin].map(|v| v * self.robot_radius / (wedge / 2.0).cos()));
-        if self.footprint.corners.is_empty() {
-            circle.collect()
-        } else {
-            self.footprint.corners.clone()
+        if !self.footprint.corners.is_empty() {
+            return self.footprint.corners.clone();
         }
+        let side_angle = TAU / f64::from(CIRCLE_SIDES);
+        let scale = |unit: f64| unit * self.robot_radius / (side_angle / 2.0).cos();
+        (0..CIRCLE_SIDES)
+            .map(|corner| (side_angle * (f64::from(corner) + 0.5)).sin_cos())
+            .map(|(sin, cos)| [scale(cos), scale(sin)])
+            .collect()
     }
 
-    /// As Nav2 draws it: a circle has 16 corners, and padding moves each coordinate away from zero.
+    /// The polygon that is published, that `get_cost` checks, and that Hybrid A* keeps clear.
     pub fn padded_footprint(&self) -> Vec<Point2<f64>> {
-        let circle = (0..16)
-            .map(|i| (std::f64::consts::TAU * f64::from(i) / 16.0).sin_cos())
-            .map(|(sin, cos)| [cos, sin].map(|v| v * self.robot_radius));
-        let corners = &self.footprint.corners;
-        let corners = if corners.is_empty() {
-            circle.collect()
-        } else {
-            corners.clone()
+        let corners = self.corners();
+        Footprint { corners }.padded(self.footprint_padding)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use nalgebra::Vector2;
+
+    use super::*;
+
+    const PADDING_M: f64 = 0.1;
+
+    fn padded(footprint: &str) -> (RobotShape, Footprint) {
+        let shape = RobotShape {
+            robot_radius: 0.3,
+            footprint: Footprint::parse(footprint).unwrap(),
+            footprint_padding: PADDING_M,
         };
-        let pad = |v: f64| {
-            if v.abs() < 1e-9 {
-                v
-            } else {
-                v + self.footprint_padding.copysign(v)
-            }
-        };
-        corners
+        let corners = shape
+            .padded_footprint()
             .into_iter()
-            .map(|corner| corner.map(pad).into())
-            .collect()
+            .map(Into::into)
+            .collect();
+        (shape, Footprint { corners })
+    }
+
+    #[test]
+    fn a_rectangle_is_padded_as_in_nav2() {
+        let (_, polygon) = padded("[[0.5, 0.25], [0.5, -0.25], [-0.5, -0.25], [-0.5, 0.25]]");
+        let expected = [[0.6, 0.35], [0.6, -0.35], [-0.6, -0.35], [-0.6, 0.35]];
+        assert_eq!(polygon.corners, expected);
+    }
+
+    #[test]
+    fn the_padded_footprint_contains_the_padding_and_little_more() {
+        let footprints = [
+            "[]",
+            "[[0.6, 0], [-0.2, 0.3], [-0.2, -0.3]]",
+            // The origin is outside this one.
+            "[[0.2, 0.2], [0.9, 0.2], [0.9, 0.6], [0.2, 0.6]]",
+            // This one is concave, like a forklift, and its corners go clockwise.
+            "[[-0.4, 0.5], [0.8, 0.5], [0.8, 0.3], [0, 0.25], [0, -0.3], [0.8, -0.3], [0.8, -0.5], \
+             [-0.4, -0.5]]",
+        ];
+        let mut rng = fastrand::Rng::with_seed(1);
+        for footprint in footprints {
+            let (shape, polygon) = padded(footprint);
+            for _ in 0..20_000 {
+                let point = Point2::from(Vector2::from_fn(|_, _| 2.4 * rng.f64() - 1.2));
+                let is_inside = polygon.depth_of(point) >= 0.0;
+                let distance_m = shape.distance_to(point);
+                assert!(is_inside || distance_m > 0.0, "{footprint}: {point}");
+                assert!(
+                    !is_inside || distance_m < 0.5 * PADDING_M,
+                    "{footprint}: {point}"
+                );
+            }
+        }
     }
 }

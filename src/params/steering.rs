@@ -1,10 +1,10 @@
 //! Checks that the robot's footprint and turning radius suit its `motion_model`.
 
 use super::error::ParamError;
+use super::field::MotionModel;
 use super::footprint::Footprint;
 use super::params::Params;
 use super::table::{PlannerConfig, RobotShape, SteeringSettings};
-use super::value::MotionModel;
 use crate::grid::polygon_error;
 
 /// The collision checker visits every corner for each pose, so many corners make it slow.

@@ -1,142 +1,133 @@
-//! Our parameters from a Nav2 file. What the file leaves out gets Nav2's default, not ours.
+//! Translates a Nav2 file into our parameters. What the file leaves out gets Nav2's default.
 //!
-//! Layers, sources and filters keep their names. What is common to the costmap, the first laser's
-//! limits and the first planner's settings become the flat parameters.
+//! Layers, sources and filters keep their names. The costmap's own keys, the limits of the first
+//! laser and the settings of the first planner become flat parameters.
 
 use std::collections::BTreeMap;
 use std::path::Path;
 
 use serde_yaml::Value as Yaml;
 
-use super::planners;
-use super::section::Node;
-use crate::config::ros_yaml;
-use crate::formats::{read_yaml_with_repeated_keys, yaml_flag, yaml_number};
-use crate::params::{INFLATION_KEYS, Plugin};
-
-/// The limits that a source may leave to the flat parameters, with Nav2's defaults. Its
-/// `max_obstacle_height` of 0 would leave a source blind.
-const LIMITS: [(&str, f64); 5] = [
-    ("obstacle_min_range", 0.0),
-    ("obstacle_max_range", 2.5),
-    ("raytrace_max_range", 3.0),
-    ("min_obstacle_height", 0.0),
-    ("max_obstacle_height", 2.0),
-];
+use super::node_section::NodeSection;
+use super::planners::import_planner;
+use crate::config::ros_yaml::{self, Section};
+use crate::formats::read_yaml_with_repeated_keys;
+use crate::params::Params;
 
 pub(crate) struct Import {
-    pub flat: BTreeMap<&'static str, Yaml>,
-    /// Those with a dot, and those that have no counterpart here.
-    pub scoped: BTreeMap<String, Yaml>,
-    /// The name of each laser source, and its topic.
-    pub lasers: Vec<(String, String)>,
-    /// Why each of these could not be read, which leaves the motion model unknown.
-    pub unread_lattices: Vec<String>,
-    pub lacks_costmap: bool,
-    /// Then, the sections that were probably meant for it.
-    pub(super) strays: Vec<String>,
-    pub(super) server: Node,
-    pub(super) costmap: Node,
+    pub(super) flat: BTreeMap<&'static str, Yaml>,
+    /// The scoped parameters, and the keys that have no counterpart here.
+    pub(super) scoped: BTreeMap<String, Yaml>,
+    pub(super) lasers: Vec<Laser>,
+    /// Why lattice files could not be read. Such an error leaves the motion model unknown.
+    pub(super) lattice_errors: Vec<String>,
+    pub(super) has_costmap_section: bool,
+    /// If the costmap's section is missing, these sections were probably meant to be it.
+    pub(super) misnamed_sections: Vec<String>,
+    pub(super) server: NodeSection,
+    pub(super) costmap: NodeSection,
 }
 
-pub(crate) fn read(file: &Path, namespace: Option<&[String]>) -> Result<Import, String> {
-    let sections = ros_yaml::sections(&read_yaml_with_repeated_keys(file)?)?;
-    let nodes = ["planner_server", "global_costmap/global_costmap"]
-        .map(|name| Node::find(&sections, namespace, name));
-    if nodes.iter().all(Option::is_none) {
-        return Err("it has no planner_server or global_costmap section for this namespace".into());
-    }
-    let lacks_costmap = nodes[1].is_none();
-    let is_stray = |node: &&Vec<String>| {
-        lacks_costmap
-            && node
-                .iter()
-                .any(|part| strsim::damerau_levenshtein(part, "global_costmap") <= 2)
-    };
-    let strays = sections
-        .iter()
-        .map(|section| &section.node)
-        .filter(is_stray)
-        .map(|node| node.join("/"))
-        .collect();
-    let [server, costmap] = nodes.map(Option::unwrap_or_default);
-    let mut import = Import {
-        flat: BTreeMap::new(),
-        scoped: BTreeMap::new(),
-        lasers: Vec::new(),
-        unread_lattices: Vec::new(),
-        lacks_costmap,
-        strays,
-        server,
-        costmap,
-    };
-    import.planner_server();
-    import.costmap();
-    Ok(import)
+/// An observation source of the type `LaserScan`.
+pub(super) struct Laser {
+    pub name: String,
+    pub topic: String,
 }
 
 impl Import {
-    fn planner_server(&mut self) {
+    pub(super) fn read(file: &Path, namespace: Option<&[String]>) -> Result<Self, String> {
+        let sections = ros_yaml::sections(&read_yaml_with_repeated_keys(file)?)?;
+        let server = NodeSection::find(&sections, namespace, "planner_server");
+        let costmap = NodeSection::find(&sections, namespace, "global_costmap/global_costmap");
+        if server.is_none() && costmap.is_none() {
+            let cause = "it has no planner_server or global_costmap section for this namespace";
+            return Err(cause.into());
+        }
+        let mut import = Self {
+            flat: BTreeMap::new(),
+            scoped: BTreeMap::new(),
+            lasers: Vec::new(),
+            lattice_errors: Vec::new(),
+            has_costmap_section: costmap.is_some(),
+            misnamed_sections: Vec::new(),
+            server: server.unwrap_or_default(),
+            costmap: costmap.unwrap_or_default(),
+        };
+        if !import.has_costmap_section {
+            import.misnamed_sections = sections_named_like_costmap(&sections);
+        }
+        import.import_server_keys();
+        import.import_planners();
+        import.replace_launch_placeholders();
+        import.import_costmap_keys();
+        import.import_layers();
+        import.keep_remaining_keys();
+        Ok(import)
+    }
+
+    fn import_server_keys(&mut self) {
         let defaults = [
             ("action_server_result_timeout", 10.0),
             ("bond_heartbeat_period", 0.1),
             ("costmap_update_timeout", 1.0),
         ];
-        self.flat
-            .extend(defaults.map(|(name, default)| (name, self.server.take(name, default))));
-        let sim_time = self.server.take("use_sim_time", Yaml::Null);
-        self.flat
-            .extend((!sim_time.is_null()).then_some(("use_sim_time", sim_time)));
-        // Nav2 plans from a pose of any age, and its trees do not recover from a TF error.
-        self.flat.insert("max_pose_age", 0.0.into());
-        let ids = self.server.list("planner_plugins", "GridBased");
-        self.flat.insert(
-            "planner_plugins",
-            self.server.take("planner_plugins", "GridBased"),
-        );
-        let first = ids
-            .iter()
-            .find(|id| *id == "GridBased")
-            .or(ids.first())
-            .map_or("GridBased", String::as_str);
-        self.flat.extend(planners::config(
-            &mut self.server,
-            first,
-            &mut self.unread_lattices,
-        ));
-        for id in ids.iter().filter(|id| *id != first) {
-            let config = planners::config(&mut self.server, id, &mut self.unread_lattices);
-            self.scoped.extend(
-                config
-                    .into_iter()
-                    .map(|(key, value)| (format!("{id}.{key}"), value)),
-            );
+        for (name, default) in defaults {
+            self.flat.insert(name, self.server.take(name, default));
         }
-        let plugins = self
-            .server
-            .untaken()
-            .filter(|(key, _)| key.rsplit('.').next() == Some("plugin"));
-        self.scoped
-            .extend(plugins.map(|(key, value)| (key.clone(), value.clone())));
+        let use_sim_time = self.server.take("use_sim_time", Yaml::Null);
+        if !use_sim_time.is_null() {
+            self.flat.insert("use_sim_time", use_sim_time);
+        }
+        // Nav2 plans from a pose of any age, and its behaviour trees cannot recover from a TF error.
+        self.flat.insert("max_pose_age", 0.0.into());
     }
 
-    fn costmap(&mut self) {
-        // Nav2's launch files replace these placeholders: by the namespace, as ROS does for a
-        // relative name, and by a flag, which counts as on.
+    /// The settings of the default planner id become flat parameters, and those of the others
+    /// become scoped ones.
+    fn import_planners(&mut self) {
+        let listed = self.server.take("planner_plugins", "GridBased");
+        self.flat.insert("planner_plugins", listed);
+        let params = self.trial_params(&["planner_plugins"]);
+        for (index, (id, _)) in params.layer_config().planner_configs.iter().enumerate() {
+            let settings = import_planner(&mut self.server, id, &mut self.lattice_errors);
+            if index == 0 {
+                self.flat.extend(settings);
+            } else {
+                for (key, value) in settings {
+                    self.scoped.insert(format!("{id}.{key}"), value);
+                }
+            }
+        }
+    }
+
+    /// Default parameters with these imported flat values set, so that the layer parser can be
+    /// asked what they declare. A value that is refused here is reported when the import is merged.
+    pub(super) fn trial_params(&self, names: &[&str]) -> Params {
+        let mut params = Params::default();
+        for &name in names {
+            if let Some((rule, _)) = params.rule_of(name) {
+                let _ = params.assign(name, ros_yaml::to_value_for(rule, &self.flat[name]));
+            }
+        }
+        params
+    }
+
+    /// Nav2's launch files replace two kinds of placeholder. `<robot_namespace>/` becomes the
+    /// namespace, which is what ROS does to a relative name anyway. A word such as
+    /// `KEEPOUT_ZONE_ENABLED` becomes a launch argument, which is taken to be true.
+    fn replace_launch_placeholders(&mut self) {
         for (key, value) in &mut self.costmap.values {
-            if let Some((_, relative)) = value
-                .as_str()
-                .and_then(|text| text.split_once("<robot_namespace>/"))
-            {
-                *value = relative.to_string().into();
-            } else if key.rsplit('.').next() == Some("enabled")
-                && value
-                    .as_str()
-                    .is_some_and(|text| text.ends_with("_ENABLED"))
-            {
+            let Some(text) = value.as_str() else { continue };
+            if let Some((_, relative_name)) = text.split_once("<robot_namespace>/") {
+                *value = relative_name.to_string().into();
+            } else if last_part(key) == "enabled" && text.ends_with("_ENABLED") {
                 *value = true.into();
             }
         }
+    }
+
+    fn import_costmap_keys(&mut self) {
+        let default_plugins = "static_layer obstacle_layer inflation_layer";
         let defaults: [(&str, Yaml); 19] = [
             ("global_frame", "map".into()),
             ("robot_base_frame", "base_link".into()),
@@ -155,165 +146,42 @@ impl Import {
             ("resolution", 0.1.into()),
             ("origin_x", 0.into()),
             ("origin_y", 0.into()),
-            (
-                "plugins",
-                "static_layer obstacle_layer inflation_layer".into(),
-            ),
+            ("plugins", default_plugins.into()),
             ("filters", "".into()),
         ];
-        self.flat
-            .extend(defaults.map(|(name, default)| (name, self.costmap.take(name, default))));
-        // Nav2's marks stay until a beam or a service clears them.
+        for (name, default) in defaults {
+            self.flat.insert(name, self.costmap.take(name, default));
+        }
+        // In Nav2, a mark stays until a beam or a service clears it.
         self.flat.insert("obstacle_lifetime", 0.0.into());
-
-        let names = [
-            ("plugins", "static_layer obstacle_layer inflation_layer"),
-            ("filters", ""),
-        ]
-        .map(|(key, usual)| self.costmap.list(key, usual));
-        let plugin_of = |name: &String| {
-            Plugin::named(
-                &self
-                    .costmap
-                    .text(&format!("{name}.plugin"), Plugin::usual_for(name)),
-            )
-        };
-        let layers: Vec<(String, Plugin)> = names
-            .iter()
-            .flatten()
-            .filter_map(|name| Some((name.clone(), plugin_of(name)?)))
-            .collect();
-        self.map_topic(&layers);
-        self.inflation(&layers);
-        self.sources(&layers);
-        let rest = self
-            .costmap
-            .untaken()
-            .filter(|(key, _)| !self.flat.contains_key(key.as_str()));
-        self.scoped
-            .extend(rest.map(|(key, value)| (key.clone(), value.clone())));
     }
 
-    fn is_enabled(&self, name: &str) -> bool {
-        self.costmap
-            .values
-            .get(&format!("{name}.enabled"))
-            .and_then(yaml_flag)
-            .unwrap_or(true)
-    }
-
-    fn map_topic(&mut self, layers: &[(String, Plugin)]) {
-        let common = self.flat["map_topic"].clone();
-        for (number, (name, _)) in layers
-            .iter()
-            .filter(|(_, plugin)| *plugin == Plugin::Static)
-            .enumerate()
-        {
-            let key = format!("{name}.map_topic");
-            let topic = Some(self.costmap.take(&key, ""))
-                .filter(|own| own != "")
-                .unwrap_or_else(|| common.clone());
-            if number == 0 {
-                self.flat.insert("map_topic", topic)
-            } else {
-                self.scoped.insert(key, topic)
-            };
-        }
-    }
-
-    /// There is one inflation, that of the widest layer.
-    fn inflation(&mut self, layers: &[(String, Plugin)]) {
-        let radius = |name: &str| {
-            self.costmap
-                .values
-                .get(&format!("{name}.inflation_radius"))
-                .and_then(yaml_number)
-                .unwrap_or(0.55)
-        };
-        let inflating = layers
-            .iter()
-            .filter(|(_, plugin)| *plugin == Plugin::Inflation)
-            .map(|(name, _)| name);
-        let widest =
-            inflating.max_by_key(|name| (self.is_enabled(name), (radius(name) * 1e3) as i64));
-        self.flat.insert("inflation_radius", 0.0.into());
-        for (key, default) in INFLATION_KEYS.into_iter().zip([
-            0.55.into(),
-            10.0.into(),
-            false.into(),
-            Yaml::from(false),
-        ]) {
-            self.flat.extend(
-                widest.map(|name| (key, self.costmap.take(&format!("{name}.{key}"), default))),
-            );
-        }
-        let mut after_keepout = layers
-            .iter()
-            .skip_while(|(_, plugin)| *plugin != Plugin::Keepout)
-            .peekable();
-        let is_inflated = after_keepout.peek().is_none()
-            || after_keepout
-                .any(|(name, plugin)| *plugin == Plugin::Inflation && self.is_enabled(name));
-        self.flat.insert("inflate_keepout", is_inflated.into());
-    }
-
-    fn sources(&mut self, layers: &[(String, Plugin)]) {
-        let mut scan_topics: Vec<String> = Vec::new();
-        for (layer, plugin) in layers {
-            let is_decaying = match plugin {
-                Plugin::Obstacle | Plugin::Voxel => false,
-                Plugin::SpatioTemporal => true,
-                _ => continue,
-            };
-            for (key, default) in LIMITS[3..].iter().filter(|_| !is_decaying) {
-                let key = format!("{layer}.{key}");
-                self.scoped
-                    .insert(key.clone(), self.costmap.take(&key, *default));
-            }
-            for source in self
-                .costmap
-                .list(&format!("{layer}.observation_sources"), "")
-            {
-                let name = format!("{layer}.{source}");
-                let usual_type = if is_decaying {
-                    "PointCloud2"
-                } else {
-                    "LaserScan"
-                };
-                let is_laser =
-                    self.costmap.text(&format!("{name}.data_type"), usual_type) == "LaserScan";
-                let is_marking = self
-                    .costmap
-                    .values
-                    .get(&format!("{name}.marking"))
-                    .and_then(yaml_flag)
-                    .unwrap_or(true);
-                let (topic, leads) = (
-                    self.costmap.text(&format!("{name}.topic"), &source),
-                    is_laser && is_marking && self.is_enabled(layer),
-                );
-                for (limit, default) in LIMITS {
-                    let default = if is_decaying && limit == "max_obstacle_height" {
-                        3.0
-                    } else {
-                        default
-                    };
-                    let value = self.costmap.take(&format!("{name}.{limit}"), default);
-                    if leads && scan_topics.is_empty() {
-                        self.flat.insert(limit, value);
-                    } else if !(is_laser
-                        && self
-                            .flat
-                            .get(limit)
-                            .is_some_and(|flat| yaml_number(flat) == yaml_number(&value)))
-                    {
-                        self.scoped.insert(format!("{name}.{limit}"), value);
-                    }
-                }
-                scan_topics.extend((leads && !scan_topics.contains(&topic)).then(|| topic.clone()));
-                self.lasers.extend(is_laser.then_some((name, topic)));
+    /// The other keys of the costmap keep their names, and the layer parser reads those that it
+    /// knows. The planners' `plugin` keys are kept too, so that `ros2 param get` can show them.
+    fn keep_remaining_keys(&mut self) {
+        for (key, value) in self.server.not_taken() {
+            if last_part(key) == "plugin" {
+                self.scoped.insert(key.clone(), value.clone());
             }
         }
-        self.flat.insert("scan_topics", scan_topics.into());
+        for (key, value) in self.costmap.not_taken() {
+            if !self.flat.contains_key(key.as_str()) {
+                self.scoped.insert(key.clone(), value.clone());
+            }
+        }
     }
+}
+
+/// The part of a key after its last dot.
+pub(super) fn last_part(key: &str) -> &str {
+    key.rsplit('.').next().unwrap_or(key)
+}
+
+fn sections_named_like_costmap(sections: &[Section]) -> Vec<String> {
+    let is_similar = |part: &String| strsim::damerau_levenshtein(part, "global_costmap") <= 2;
+    sections
+        .iter()
+        .filter(|section| section.node.iter().any(is_similar))
+        .map(Section::node_name)
+        .collect()
 }

@@ -1,9 +1,11 @@
-//! The `planner_server` and `global_costmap` sections of a `nav2_params.yaml`.
+//! Reads the `planner_server` and `global_costmap` sections of a `nav2_params.yaml`.
 
 mod import;
+mod import_layers;
+mod known_keys;
+mod merge;
+mod node_section;
 mod planners;
-mod section;
 mod support;
 
-pub(super) use import::{Import, read};
 pub(crate) use support::{Finding, KeySupport};

@@ -51,7 +51,7 @@ fn zone_marker(zone: &Zone) -> Marker {
         centre.y += corner.y / corner_count;
     }
     Marker {
-        lines: line_list(&zone.strokes()),
+        lines: line_list(&zone.polylines()),
         colour: zone.colour(),
         label: zone.name.clone(),
         label_at: centre,

@@ -135,7 +135,7 @@ fn status_name(error: &ConfigError) -> &'static str {
 
 fn cause_and_remedy(error: &ConfigError) -> String {
     let cause = &error.cause;
-    let needs_restart = |name: &str| ParamSpec::named(name).is_ok_and(|spec| !spec.usage.live);
+    let needs_restart = |name: &str| ParamSpec::named(name).is_some_and(|spec| !spec.usage.live);
     match &error.parameter {
         Some(name) if !needs_restart(name) => {
             format!("{cause}; there is no path until {name} is set")

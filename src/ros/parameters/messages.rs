@@ -36,19 +36,19 @@ pub fn descriptor_message(params: &Params, name: &str) -> ParameterDescriptor {
     let Some((rule, usage)) = params.rule_of(name) else {
         return descriptor;
     };
-    if let Some(spec) = ParamSpec::named(params.own_name(name)) {
+    if let Some(spec) = ParamSpec::named(params.canonical_name(name)) {
         descriptor.description = spec.description.into();
     }
     descriptor.read_only = !usage.live;
     match rule {
-        Rule::Between(from_value, to_value) => {
+        Rule::Number(from_value, to_value) => {
             descriptor.floating_point_range.push(FloatingPointRange {
                 from_value,
                 to_value,
                 step: 0.0,
             });
         }
-        Rule::Whole(from_value, to_value) => descriptor.integer_range.push(IntegerRange {
+        Rule::Integer(from_value, to_value) => descriptor.integer_range.push(IntegerRange {
             from_value,
             to_value,
             step: 1,

@@ -25,7 +25,11 @@ pub enum NodeRole {
 
 impl NodeRole {
     pub(super) fn listed_names(self, params: &Params) -> Vec<String> {
-        params.names(self == Self::Costmap)
+        if self == Self::Costmap {
+            params.costmap_node_names()
+        } else {
+            params.planner_node_names()
+        }
     }
 }
 

@@ -1,0 +1,195 @@
+//! The keys of Nav2 that are not imported, and what leaving each of them out means.
+
+use serde_yaml::Value as Yaml;
+
+use super::import::last_part;
+use super::support::KeySupport;
+use crate::config::Level;
+use crate::formats::{yaml_bool, yaml_number, yaml_to_one_line};
+
+/// Keys that have no effect here, whatever their value. Each row has the last parts of their names,
+/// separated by spaces, and the reason.
+const NO_EFFECT: [(&str, &str); 18] = [
+    (
+        "update_frequency",
+        "the costmap is updated with each message",
+    ),
+    (
+        "always_send_full_costmap map_vis_z",
+        "each listener gets the whole costmap unless it takes patches",
+    ),
+    (
+        "map_subscribe_transient_local subscribe_to_updates",
+        "latched and volatile maps, and patches, are always received",
+    ),
+    (
+        "publish_voxel_map map_save_duration introspection_mode debug_visualizations",
+        "this output for debugging is not offered",
+    ),
+    (
+        "use_sim_time transform_tolerance tf_filter_tolerance track_unknown_space",
+        "the node has one such setting for all its parts",
+    ),
+    (
+        "initial_transform_timeout bond_timeout bond_connect_timeout",
+        "activation waits for nothing",
+    ),
+    (
+        "expected_planner_frequency",
+        "it only makes Nav2 warn; plan times are in the diagnostics",
+    ),
+    ("use_maximum", "no layer ever erases another's obstacles"),
+    (
+        "unknown_threshold",
+        "a cell is free as soon as a ray has crossed it",
+    ),
+    (
+        "origin_z clear_after_reading",
+        "the layer has no floor, and each message is used once",
+    ),
+    (
+        "filter voxel_min_points",
+        "clouds are always thinned, and every point within the heights marks",
+    ),
+    (
+        "input_sensor_type inflate_cone clear_threshold",
+        "the message tells the sensor's type, and just its cone is updated",
+    ),
+    (
+        "override_lethal_cost lethal_override_cost",
+        "a robot inside a zone always gets the shortest way out",
+    ),
+    (
+        "inflation_radius cost_scaling_factor inflate_unknown inflate_around_unknown num_threads",
+        "there is one inflation, that of the widest layer",
+    ),
+    (
+        "use_astar max_cycles_factor max_iterations max_on_approach_iterations terminal_checking_interval \
+         downsample_costmap downsampling_factor motion_model_for_search w_euc_cost w_traversal_cost",
+        "it tunes Nav2's search, and this one is exact",
+    ),
+    (
+        "angle_quantization_bins analytic_expansion_ratio analytic_expansion_max_length analytic_expansion_max_cost \
+         analytic_expansion_max_cost_override lookup_table_size cache_obstacle_heuristic retrospective_penalty \
+         downsample_obstacle_heuristic allow_primitive_interpolation coarse_search_resolution",
+        "it tunes Smac's search, and this one chooses its own resolution",
+    ),
+    (
+        "cost_travel_multiplier rotation_penalty allow_reverse_expansion minimum_turning_radius",
+        "it belongs to another of Smac's planners",
+    ),
+    (
+        "max_decel min_lookahead max_lookahead path_topic odom_topic restore_cleared_footprint",
+        "it belongs to an option that is off",
+    ),
+];
+
+/// A key of which only one value is supported.
+struct SingleValueKey {
+    /// The last part of the key's name.
+    name: &'static str,
+    supported_value: &'static str,
+    /// How serious any other value is, and what it means for the robot.
+    level: Level,
+    effect: &'static str,
+}
+
+const SINGLE_VALUE_KEYS: [SingleValueKey; 11] = [
+    SingleValueKey {
+        name: "use_quadratic_cost_penalty",
+        supported_value: "false",
+        level: Level::Warning,
+        effect: "costs count linearly, so paths keep farther from obstacles",
+    },
+    SingleValueKey {
+        name: "unknown_cost_value",
+        supported_value: "255",
+        level: Level::Warning,
+        effect: "only -1 is read as unknown; other values are free or obstacles",
+    },
+    SingleValueKey {
+        name: "inscribed_obstacle_cost_value",
+        supported_value: "99",
+        level: Level::Warning,
+        effect: "this value in a map is read like any other",
+    },
+    SingleValueKey {
+        name: "footprint_clearing_enabled",
+        supported_value: "false",
+        level: Level::Warning,
+        effect: "the map's walls stay under the robot, which gets a way out of them",
+    },
+    SingleValueKey {
+        name: "mapping_mode",
+        supported_value: "false",
+        level: Level::Warning,
+        effect: "voxels go on decaying, and no map is saved",
+    },
+    SingleValueKey {
+        name: "allow_partial_planning",
+        supported_value: "false",
+        level: Level::Warning,
+        effect: "a request through poses fails if any leg does",
+    },
+    SingleValueKey {
+        name: "autostart_node",
+        supported_value: "false",
+        level: Level::Warning,
+        effect: "the node waits for a lifecycle manager",
+    },
+    SingleValueKey {
+        name: "enable_path_lookahead",
+        supported_value: "false",
+        level: Level::Error,
+        effect: "the speed limit starts at the zone's edge, with no braking before it",
+    },
+    SingleValueKey {
+        name: "custom_inscribed_radius",
+        supported_value: "-1",
+        level: Level::Error,
+        effect: "the footprint's own inscribed radius is kept clear",
+    },
+    SingleValueKey {
+        name: "subscribe_to_stamped_footprint",
+        supported_value: "false",
+        level: Level::Error,
+        effect: "a stamped footprint is not received, so the robot keeps its first footprint",
+    },
+    SingleValueKey {
+        name: "transport_type",
+        supported_value: "\"raw\"",
+        level: Level::Error,
+        effect: "only uncompressed clouds are received. THE ROBOT WILL PLAN BLIND to the others",
+    },
+];
+
+/// Looks up a key that is not imported by the last part of its name.
+pub(super) fn support_by_name(key: &str, value: &Yaml) -> KeySupport {
+    let name = last_part(key);
+    for (names, reason) in NO_EFFECT {
+        if names.split_whitespace().any(|known| known == name) {
+            return KeySupport::NoEffect(reason);
+        }
+    }
+    match SINGLE_VALUE_KEYS.iter().find(|known| known.name == name) {
+        Some(known) if normalised_text(value) == known.supported_value => {
+            KeySupport::NoEffect("this is what is done anyway")
+        }
+        Some(known) => KeySupport::Unsupported(known.level, known.effect.into()),
+        None => KeySupport::Unsupported(
+            Level::Warning,
+            "this key is not known here, so whatever it asks for is not done".into(),
+        ),
+    }
+}
+
+/// Writes equal values in the same way. For example, `False` and `no` both become `false`.
+fn normalised_text(value: &Yaml) -> String {
+    if let Some(boolean) = yaml_bool(value) {
+        boolean.to_string()
+    } else if let Some(number) = yaml_number(value) {
+        number.to_string()
+    } else {
+        yaml_to_one_line(value)
+    }
+}
