@@ -1,4 +1,4 @@
-//! A map that changes, for a program that embeds the planner.
+//! `Site`: a map that changes, for a program that embeds the planner as a library.
 
 use std::sync::Arc;
 
@@ -17,13 +17,15 @@ use crate::params::Params;
 ///
 /// let params = Params::load("config/planner.yaml")?;
 /// let mut site = Site::new(MapFile::load("config/sim/warehouse.yaml")?.map, &params)?;
-/// let (robot, mut planner) = (Pose::new(1.0, 0.8, 0.0), Planner::default());
+/// let mut planner = Planner::default();
+/// let robot = Pose::new(1.0, 0.8, 0.0);
 /// let request = Request::new(robot, Point::new(8.0, 0.8));
 /// let first = planner.plan(&site.costmap(), &params, &request)?;
 ///
 /// // The lidar hits something on that path.
 /// let hit = first.poses[40];
-/// site.observe("scan", &Sighting::new(0.0, robot, [1.0, 0.8, 0.2]).hits(&[[hit.x, hit.y, 0.2]]))?;
+/// let lidar = [1.0, 0.8, 0.2];
+/// site.observe("scan", &Sighting::new(0.0, robot, lidar).hits(&[[hit.x, hit.y, 0.2]]))?;
 /// let costmap = site.costmap();
 /// assert_eq!(costmap.cost_at(hit.position()), Some(254));
 /// assert!(costmap.blocked_poses(&params, &first.poses).contains(&40));
@@ -34,10 +36,11 @@ use crate::params::Params;
 /// ```
 pub struct Site {
     layered: LayeredCostmap,
+    /// The topic of each observation source.
     topics: Vec<String>,
 }
 
-/// One reading of a sensor. Its places are x, y and height in the map's frame, in metres.
+/// One reading of a sensor. Its points are x, y and height in the map's frame, in metres.
 #[derive(Clone, Copy, Debug)]
 pub struct Sighting<'a> {
     seconds: f64,
@@ -53,7 +56,8 @@ pub struct Sighting<'a> {
 pub struct SightingError(String);
 
 impl<'a> Sighting<'a> {
-    /// When it was made, on any one clock, and where the robot and the sensor were.
+    /// A reading with no rays yet. `seconds` is its time, on any clock that all sightings share.
+    /// `robot` and `sensor` are where those were at that time.
     pub fn new(seconds: f64, robot: Pose, sensor: [f64; 3]) -> Self {
         Self {
             seconds,
@@ -64,16 +68,42 @@ impl<'a> Sighting<'a> {
         }
     }
 
-    /// Where rays hit something. Points that are not finite are skipped.
+    /// Sets the points at which rays hit something. Points that are not finite are skipped.
     #[must_use]
     pub fn hits(self, hits: &'a [[f64; 3]]) -> Self {
         Self { hits, ..self }
     }
 
-    /// The far ends of the rays that hit nothing.
+    /// Sets the far ends of the rays that hit nothing.
     #[must_use]
     pub fn misses(self, misses: &'a [[f64; 3]]) -> Self {
         Self { misses, ..self }
+    }
+
+    fn check(&self) -> Result<(), SightingError> {
+        let Self {
+            seconds,
+            robot,
+            sensor,
+            ..
+        } = self;
+        let mut coordinates = [robot.x, robot.y, robot.yaw].into_iter().chain(*sensor);
+        if seconds.is_finite() && coordinates.all(|coordinate| coordinate.abs() <= 1e9) {
+            return Ok(());
+        }
+        Err(SightingError(format!(
+            "the time {seconds}, the robot {robot:?} and the sensor {sensor:?} must be finite, and \
+             places within 1e9 m of zero"
+        )))
+    }
+
+    /// The vector from the sensor to each of the points that is finite.
+    fn rays_to(&self, points: &[[f64; 3]]) -> Vec<Vector3<f32>> {
+        points
+            .iter()
+            .map(|&point| (Point3::from(point) - Point3::from(self.sensor)).cast::<f32>())
+            .filter(|ray| ray.norm().is_finite())
+            .collect()
     }
 }
 
@@ -119,46 +149,26 @@ impl Site {
     /// # Errors
     /// If no source has the topic, or the time, the robot or the sensor is not a number in range.
     pub fn observe(&mut self, topic: &str, sighting: &Sighting) -> Result<(), SightingError> {
-        let &Sighting {
-            seconds,
-            robot,
-            sensor,
-            hits,
-            misses,
-        } = sighting;
-        if !(seconds.is_finite()
-            && [robot.x, robot.y, robot.yaw]
-                .iter()
-                .chain(&sensor)
-                .all(|v| v.abs() <= 1e9))
-        {
-            return Err(SightingError(format!(
-                "the time {seconds}, the robot {robot:?} and the sensor {sensor:?} must be finite, and places within 1e9 m of zero"
-            )));
-        } else if !self.topics.iter().any(|known| known == topic) {
+        sighting.check()?;
+        if !self.topics.iter().any(|known| known == topic) {
             return Err(SightingError(format!(
                 "no source has the topic {topic:?}; the topics are {:?}",
                 self.topics
             )));
         }
-        let origin = Point3::from(sensor);
-        let rays = |ends: &[[f64; 3]]| -> Vec<Vector3<f32>> {
-            ends.iter()
-                .map(|&end| (Point3::from(end) - origin).cast())
-                .filter(|ray: &Vector3<f32>| ray.norm().is_finite())
-                .collect()
-        };
-        let mut seen = Observation {
-            time: seconds,
-            origin,
-            robot,
-            hits: rays(hits),
-            misses: rays(misses),
+        let mut observation = Observation {
+            time: sighting.seconds,
+            origin: sighting.sensor.into(),
+            robot: sighting.robot,
+            hits: sighting.rays_to(sighting.hits),
+            misses: sighting.rays_to(sighting.misses),
             ..Observation::default()
         };
-        for source in (0..self.topics.len()).filter(|&source| self.topics[source] == topic) {
-            seen.source = source;
-            self.layered.observe(&seen);
+        for (source, source_topic) in self.topics.iter().enumerate() {
+            if source_topic == topic {
+                observation.source = source;
+                self.layered.observe(&observation);
+            }
         }
         Ok(())
     }

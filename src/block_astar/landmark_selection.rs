@@ -233,7 +233,7 @@ impl<'a> LandmarkSelector<'a> {
         };
         let in_other_zones = self.candidates.iter().filter_map(|candidate| {
             let cell = candidate.position.cell();
-            let zone = one_way.aisle(costmap.index(cell))?;
+            let zone = one_way.zone_set(costmap.index(cell))?;
             if zones_with_landmark.contains(&zone) {
                 return None;
             }

@@ -1,35 +1,39 @@
-//! Snapshots that never change, made by inflating only what has.
+//! Makes immutable snapshots of the costs without computing or copying the whole array each time.
+//!
+//! The pool keeps the last few snapshots, and records where each has become stale. For a new
+//! snapshot, it takes one that no search is reading any more, and inflates only its stale areas.
 
 use std::sync::Arc;
 
-use super::costmap::Costmap;
+use super::costmap::{CostInputs, Costmap};
 use super::costs_version::CostsVersion;
 use super::inflation::Inflation;
 use super::map_diff::PreviousCostmap;
 use super::overlay::Overlay;
 use crate::grid::{OccupancyMap, Rect};
 
-/// One to write, and one for each of two searches that may still be reading an older snapshot.
+/// One buffer is written, while each of the two searches may still be reading an older one.
 const MAX_BUFFERS: usize = 3;
-/// Beyond this many, stale areas are merged into one.
-const MAX_AREAS: usize = 32;
+/// When a buffer has this many stale areas, they are merged into one.
+const MAX_STALE_AREAS: usize = 32;
 
-/// A snapshot, and the areas in which the world has moved on from it.
 struct Buffer {
     costmap: Arc<Costmap>,
-    stale: Vec<Rect>,
+    stale_areas: Vec<Rect>,
 }
 
+/// A pool serves one map geometry, one set of zones and one inflation. When any of those changes,
+/// a new pool takes over.
 pub(super) struct BufferPool {
     pub overlay: Overlay,
+    /// The area whose costs have changed since the owner last took this value.
+    pub changed_area: Option<Rect>,
     inflation: Inflation,
     bounds: Rect,
-    /// The newest is last.
-    snapshots: Vec<Buffer>,
-    /// Until there is a snapshot.
-    predecessor: Option<PreviousCostmap>,
-    /// Since this was last taken.
-    pub changed: Option<Rect>,
+    /// The newest buffer is last.
+    buffers: Vec<Buffer>,
+    /// The costs of the previous pool. They are kept until the first snapshot has reused them.
+    previous: Option<PreviousCostmap>,
 }
 
 impl BufferPool {
@@ -37,96 +41,115 @@ impl BufferPool {
         overlay: Overlay,
         inflation: Inflation,
         bounds: Rect,
-        predecessor: Option<PreviousCostmap>,
+        previous: Option<PreviousCostmap>,
     ) -> Self {
         Self {
             overlay,
+            changed_area: Some(bounds),
             inflation,
             bounds,
-            snapshots: Vec::new(),
-            predecessor,
-            changed: Some(bounds),
+            buffers: Vec::new(),
+            previous,
         }
     }
 
-    /// What the next buffers can start from. `map` is the one that snapshots would be made of now.
-    pub fn retire(mut self, map: Arc<OccupancyMap>) -> Option<PreviousCostmap> {
-        let Some(Buffer { costmap, stale }) = self.snapshots.pop() else {
-            return self.predecessor;
+    /// The costs that the next pool can reuse. `map` is the map that this pool was using.
+    pub fn into_previous(mut self, map: Arc<OccupancyMap>) -> Option<PreviousCostmap> {
+        let Some(newest) = self.buffers.pop() else {
+            return self.previous;
         };
         Some(PreviousCostmap {
-            costmap,
+            costmap: newest.costmap,
             map,
             overlay: self.overlay,
-            stale,
+            stale_areas: newest.stale_areas,
         })
     }
 
-    /// Notes that the obstacles in `area` have changed.
-    pub fn touch(&mut self, area: Rect) {
-        let area = area.grown(self.inflation.reach, self.bounds);
-        self.changed = Some(self.changed.map_or(area, |changed| changed.union(area)));
-        for Buffer { stale, .. } in &mut self.snapshots {
-            let full = stale.len() >= MAX_AREAS;
-            let merged = stale
-                .extract_if(.., |other| full || other.overlaps(area))
+    /// Records that the obstacles in `area` have changed.
+    pub fn mark_dirty(&mut self, area: Rect) {
+        let area = area.grown(self.inflation.reach_cells, self.bounds);
+        self.changed_area = Some(self.changed_area.map_or(area, |old| old.union(area)));
+        for Buffer { stale_areas, .. } in &mut self.buffers {
+            let must_merge_all = stale_areas.len() >= MAX_STALE_AREAS;
+            let merged = stale_areas
+                .extract_if(.., |old| must_merge_all || old.overlaps(area))
                 .fold(area, Rect::union);
-            stale.push(merged);
+            stale_areas.push(merged);
         }
     }
 
-    /// Only stale areas are inflated, in a buffer that no plan is reading. `may_fall` is whether sensors
-    /// could lower a cost, even with no marks to clear.
+    /// The costs as they are now. `sensors_may_lower_costs` tells whether they may differ from the
+    /// static costs even where there are no marks.
     pub fn snapshot(
         &mut self,
         map: &OccupancyMap,
-        id: CostsVersion,
-        may_fall: bool,
+        static_version: CostsVersion,
+        sensors_may_lower_costs: bool,
     ) -> Arc<Costmap> {
-        let version = if may_fall || self.overlay.marks > 0 {
-            CostsVersion::fresh()
+        let version = if sensors_may_lower_costs || self.overlay.lethal_mark_count > 0 {
+            CostsVersion::new_epoch()
         } else {
-            id
+            static_version
         };
-        let usable =
-            |buffer: &Buffer| buffer.stale.is_empty() || Arc::strong_count(&buffer.costmap) == 1;
-        let mut buffer = match (
-            self.snapshots.iter().rposition(usable),
-            self.snapshots.last(),
-        ) {
-            (Some(index), _) => self.snapshots.remove(index),
-            (None, Some(newest)) => Buffer {
-                costmap: Arc::clone(&newest.costmap),
-                stale: newest.stale.clone(),
-            },
-            (None, None) => {
-                let (overlay, inflation) = (&self.overlay, &self.inflation);
-                let mut costmap = match self
-                    .predecessor
-                    .take()
-                    .and_then(|old| old.hand_over(map, overlay, inflation.reach))
-                {
-                    Some(costs) => Costmap::completed(costs, map, overlay, inflation, id),
-                    None => Costmap::inflated(map, overlay, inflation, id),
-                };
-                costmap.version = version;
-                Buffer {
-                    costmap: Arc::new(costmap),
-                    stale: Vec::new(),
-                }
-            }
+        let mut buffer = match self.take_buffer() {
+            Some(buffer) => buffer,
+            None => self.first_buffer(map, static_version, version),
         };
-        for area in buffer.stale.drain(..) {
-            // Copies the array only if every buffer was in use.
+        for area in buffer.stale_areas.drain(..) {
+            // This copies the array only if every buffer was in use.
             let costmap = Arc::make_mut(&mut buffer.costmap);
-            costmap.refresh(map, &self.overlay, &self.inflation, area);
-            (costmap.static_version, costmap.version) = (id, version);
+            costmap.refresh(self.inputs(map), area);
+            costmap.static_version = static_version;
+            costmap.version = version;
         }
-        let snapshot = Arc::clone(&buffer.costmap);
-        if self.snapshots.len() == MAX_BUFFERS {
-            self.snapshots.remove(0);
+        let snapshot = buffer.costmap.clone();
+        if self.buffers.len() == MAX_BUFFERS {
+            self.buffers.remove(0);
         }
-        self.snapshots.push(buffer);
+        self.buffers.push(buffer);
         snapshot
+    }
+
+    /// Takes the newest buffer that is up to date or that nobody is reading. If there is none, it
+    /// returns a buffer that shares the newest costs. `None` if the pool is empty.
+    fn take_buffer(&mut self) -> Option<Buffer> {
+        let needs_no_copy = |buffer: &Buffer| {
+            buffer.stale_areas.is_empty() || Arc::strong_count(&buffer.costmap) == 1
+        };
+        if let Some(index) = self.buffers.iter().rposition(needs_no_copy) {
+            return Some(self.buffers.remove(index));
+        }
+        self.buffers.last().map(|newest| Buffer {
+            costmap: newest.costmap.clone(),
+            stale_areas: newest.stale_areas.clone(),
+        })
+    }
+
+    fn first_buffer(
+        &mut self,
+        map: &OccupancyMap,
+        static_version: CostsVersion,
+        version: CostsVersion,
+    ) -> Buffer {
+        let previous = self.previous.take();
+        let inputs = self.inputs(map);
+        let mut costmap = match previous.and_then(|previous| previous.reuse(inputs)) {
+            Some(costs) => Costmap::from_partial(costs, inputs, static_version),
+            None => Costmap::from_scratch(inputs, static_version),
+        };
+        costmap.version = version;
+        Buffer {
+            costmap: Arc::new(costmap),
+            stale_areas: Vec::new(),
+        }
+    }
+
+    fn inputs<'a>(&'a self, map: &'a OccupancyMap) -> CostInputs<'a> {
+        CostInputs {
+            map,
+            overlay: &self.overlay,
+            inflation: &self.inflation,
+        }
     }
 }

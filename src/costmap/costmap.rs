@@ -1,54 +1,72 @@
-//! The cost array that plans read.
+//! `Costmap`: the immutable array of costs that the planners read.
 
 use std::sync::Arc;
 
-use super::cost_values::{LETHAL, SPARE, UNKNOWN};
+use super::cost_values::{LETHAL, SPARE_BYTES, UNKNOWN};
 use super::costs_version::CostsVersion;
 use super::inflation::Inflation;
 use super::layers::one_way::OneWay;
 use super::layers::zones::Zones;
-use super::overlay::{BARE_KEEPOUT, KEEPOUT, MARK, Overlay, SparseRows};
+use super::overlay::{KEEPOUT, LETHAL_MARK, Overlay, UNINFLATED_KEEPOUT};
+use super::sparse_rows::SparseRows;
 use super::uniform_tiles::UniformTiles;
 use super::unknown_mask::UnknownMask;
 use crate::grid::tiles::Tile;
 use crate::grid::{Cell, Geometry, OccupancyMap, Point, Rect, sparse, walk};
 use crate::params::RobotShape;
 
-/// A cost byte for each cell, as in Nav2: 0 free, 1 to 252 graded, 253 too near an obstacle for
-/// the robot's centre, 254 an obstacle, 255 unknown.
+/// A cost byte for each cell, as in Nav2. The cost 0 is free, 1 to 252 are graded, 253 is too near
+/// to an obstacle for the robot's centre, 254 is an obstacle, and 255 is unknown.
 #[derive(Clone, Debug)]
 pub struct Costmap {
     geometry: Geometry,
-    /// Row by row, inside a lethal border that spares the search its edge checks.
-    padded: Vec<u8>,
+    /// The costs row by row, inside a lethal border that is one cell wide. Because of the border, a
+    /// search never has to check for the map's edge.
+    bordered: Vec<u8>,
     uniform_tiles: UniformTiles,
+    /// The version of the costs without sensor marks.
     pub(super) static_version: CostsVersion,
-    /// That of these very costs. It is another if sensors have had a part in them.
+    /// The version of the actual costs. It equals `static_version` unless sensors have changed them.
     pub(super) version: CostsVersion,
     robot_radius: f64,
     robot_shape: RobotShape,
     pub(super) hidden_unknown: UnknownMask,
-    /// An `UnderZone` for each cell that only a keepout zone makes lethal, and otherwise 0.
+    /// For each cell that only a keepout zone makes lethal, an `UnderZone`, which may be combined
+    /// with `ZONE_NOT_INFLATED`. For any other cell it is 0.
     under_zones: SparseRows,
-    /// These four are as in the overlay.
-    seen_by: SparseRows,
-    topics: Arc<[String]>,
+    /// The remaining fields are copied from the `Overlay`, where they are explained.
+    mark_sources: SparseRows,
+    source_topics: Arc<[String]>,
     zones: Zones,
     one_way: Option<Arc<OneWay>>,
 }
 
-/// Beside an `UnderZone`: the zone is not inflated.
-const BARE: u8 = 4;
-
-/// What would be there without the zone.
+/// What a cell in a keepout zone would be without the zone.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum UnderZone {
-    Floor = 1,
+    Free = 1,
     Unknown = 2,
 }
 
+/// A flag in `Costmap::under_zones`.
+const ZONE_NOT_INFLATED: u8 = 4;
+
+/// What costs are computed from.
+#[derive(Clone, Copy)]
+pub(super) struct CostInputs<'a> {
+    pub map: &'a OccupancyMap,
+    pub overlay: &'a Overlay,
+    pub inflation: &'a Inflation,
+}
+
+/// A cost array with its border, which is correct except in the stale areas.
+pub(super) struct PartialCosts {
+    pub bordered: Vec<u8>,
+    pub stale_areas: Vec<Rect>,
+}
+
 impl Costmap {
-    /// The map's size and place.
+    /// The map's size, resolution and origin.
     pub fn geometry(&self) -> &Geometry {
         &self.geometry
     }
@@ -58,156 +76,149 @@ impl Costmap {
         self.rows_in(self.geometry.bounds())
     }
 
-    /// The byte at a point, if that is on the map.
+    /// The cost byte at a point, or `None` if the point is outside the map.
     pub fn cost_at(&self, point: Point) -> Option<u8> {
         self.geometry.cell_at(point).map(|cell| self.cost(cell))
     }
+}
 
-    pub(super) fn inflated(
-        map: &OccupancyMap,
-        overlay: &Overlay,
-        inflation: &Inflation,
-        static_version: CostsVersion,
-    ) -> Self {
-        let all = (walls(map.geometry()), vec![map.geometry().bounds()]);
-        Self::completed(all, map, overlay, inflation, static_version)
+/// Computing the costs.
+impl Costmap {
+    pub(super) fn from_scratch(inputs: CostInputs, static_version: CostsVersion) -> Self {
+        let geometry = inputs.map.geometry();
+        let costs = PartialCosts {
+            bordered: all_lethal(geometry),
+            stale_areas: vec![geometry.bounds()],
+        };
+        Self::from_partial(costs, inputs, static_version)
     }
 
-    /// From padded costs that are right outside the stale areas.
-    pub(super) fn completed(
-        (padded, stale): (Vec<u8>, Vec<Rect>),
-        map: &OccupancyMap,
-        overlay: &Overlay,
-        inflation: &Inflation,
+    /// Completes the costs by inflating only their stale areas.
+    pub(super) fn from_partial(
+        costs: PartialCosts,
+        inputs: CostInputs,
         static_version: CostsVersion,
     ) -> Self {
-        let geometry = *map.geometry();
+        let geometry = *inputs.map.geometry();
         let mut costmap = Self {
             geometry,
-            padded,
+            bordered: costs.bordered,
             uniform_tiles: UniformTiles::new(&geometry),
             static_version,
             version: static_version,
-            robot_radius: inflation.inscribed_radius,
-            robot_shape: inflation.robot_shape.clone(),
+            robot_radius: inputs.inflation.inscribed_radius,
+            robot_shape: inputs.inflation.robot_shape.clone(),
             hidden_unknown: UnknownMask::default(),
             under_zones: SparseRows::new(&geometry),
-            seen_by: SparseRows::new(&geometry),
-            topics: overlay.topics.clone(),
-            zones: overlay.zones.clone(),
-            one_way: overlay.one_way.clone(),
+            mark_sources: SparseRows::new(&geometry),
+            source_topics: inputs.overlay.source_topics.clone(),
+            zones: inputs.overlay.zones.clone(),
+            one_way: inputs.overlay.one_way.clone(),
         };
-        stale
-            .into_iter()
-            .for_each(|area| costmap.inflate(map, overlay, inflation, area));
-        costmap.annotate(map, overlay, inflation, geometry.bounds());
+        for area in costs.stale_areas {
+            costmap.inflate(inputs, area);
+        }
+        costmap.finish_area(inputs, geometry.bounds());
         costmap
     }
 
-    /// Padded costs for another grid, with those of one area moved to another.
-    pub(super) fn moved_to(self: Arc<Self>, geometry: &Geometry, [from, to]: [Rect; 2]) -> Vec<u8> {
-        if [from, to] == [self.geometry.bounds(); 2] && to == geometry.bounds() {
-            return Arc::try_unwrap(self)
-                .map_or_else(|shared| shared.padded.clone(), |own| own.padded);
-        }
-        let mut padded = walls(geometry);
-        for (row, old) in padded
-            .chunks_mut(geometry.width() + 2)
-            .skip(to.y0 + 1)
-            .zip(self.rows_in(from))
-        {
-            row[to.x0 + 1..=to.x1].copy_from_slice(old);
-        }
-        padded
-    }
-
-    /// Computes the costs in `area` anew.
-    pub(super) fn refresh(
-        &mut self,
-        map: &OccupancyMap,
-        overlay: &Overlay,
-        inflation: &Inflation,
-        area: Rect,
-    ) {
-        self.inflate(map, overlay, inflation, area);
-        self.annotate(map, overlay, inflation, area);
-    }
-
-    fn inflate(
-        &mut self,
-        map: &OccupancyMap,
-        overlay: &Overlay,
-        inflation: &Inflation,
-        area: Rect,
-    ) {
-        let (stride, first_cell) = (self.stride(), self.index(Cell::new(0, 0)));
-        inflation.apply(map, overlay, area, &mut self.padded[first_cell..], stride);
-    }
-
-    /// Lays the zones over inflated costs, and notes what is kept beside those. Doing so twice does no harm.
-    fn annotate(
-        &mut self,
-        map: &OccupancyMap,
-        overlay: &Overlay,
-        inflation: &Inflation,
-        area: Rect,
-    ) {
-        let (stride, first_cell) = (self.stride(), self.index(Cell::new(0, 0)));
-        for y in area.y0..area.y1 {
-            let row = &mut self.padded[first_cell + y * stride..][area.x0..area.x1];
-            // Unknown is the greatest byte, so it stays.
-            row.iter_mut()
-                .zip(overlay.grades.row(y, area))
-                .for_each(|(cost, &grade)| *cost = grade.max(*cost));
-            let bits = if overlay.has_zones {
-                overlay.bits.row(y, area)
-            } else {
-                &[]
+    /// A cost array for a new grid. It has this costmap's area `from` in its area `to`, and is
+    /// lethal everywhere else.
+    pub(super) fn copy_to_grid(self: Arc<Self>, grid: &Geometry, from: Rect, to: Rect) -> Vec<u8> {
+        let is_same_grid = from == self.geometry.bounds() && to == from && to == grid.bounds();
+        if is_same_grid {
+            return match Arc::try_unwrap(self) {
+                Ok(owned) => owned.bordered,
+                Err(shared) => shared.bordered.clone(),
             };
-            for (x, bits) in sparse(bits, |bits| bits & (KEEPOUT | BARE_KEEPOUT) != 0) {
-                let occupancy = map.row(y, area)[x];
-                let under = if inflation.is_unknown(occupancy) {
-                    UnderZone::Unknown
-                } else {
-                    UnderZone::Floor
-                };
-                let is_solid = bits & MARK != 0 || inflation.is_occupied(occupancy);
-                row[x] = LETHAL;
-                *self
-                    .under_zones
-                    .get_mut(Cell::new((area.x0 + x) as i32, y as i32)) = if is_solid {
-                    0
-                } else {
-                    under as u8 | if bits & KEEPOUT == 0 { BARE } else { 0 }
-                };
-            }
-            self.seen_by.copy_row(&overlay.seen_by, y, area);
-            if inflation.hides_unknown() {
-                let wide = UnknownMask::columns_for(area, &self.geometry);
-                let costs = &self.padded[first_cell + y * stride..][wide.x0..wide.x1];
+        }
+        let mut bordered = all_lethal(grid);
+        let new_rows = bordered.chunks_mut(grid.width() + 2).skip(to.y0 + 1);
+        for (new_row, old_row) in new_rows.zip(self.rows_in(from)) {
+            new_row[to.x0 + 1..=to.x1].copy_from_slice(old_row);
+        }
+        bordered
+    }
+
+    /// Computes the costs in `area` again.
+    pub(super) fn refresh(&mut self, inputs: CostInputs, area: Rect) {
+        self.inflate(inputs, area);
+        self.finish_area(inputs, area);
+    }
+
+    fn inflate(&mut self, inputs: CostInputs, area: Rect) {
+        let stride = self.stride();
+        let first_cell = self.row_start(0);
+        let costs = &mut self.bordered[first_cell..];
+        inputs
+            .inflation
+            .apply(inputs.map, inputs.overlay, area, costs, stride);
+    }
+
+    /// Lays the zones over the inflated costs, and updates the data that is kept beside the costs.
+    /// Doing this twice for the same area gives the same result.
+    fn finish_area(&mut self, inputs: CostInputs, area: Rect) {
+        for y in area.y0..area.y1 {
+            self.apply_zones_to_row(inputs, y, area);
+            self.mark_sources
+                .copy_row(&inputs.overlay.mark_sources, y, area);
+            if inputs.inflation.hides_unknown() {
+                let aligned = UnknownMask::aligned_area(area, &self.geometry);
+                let costs = &self.bordered[self.row_start(y)..][aligned.x0..aligned.x1];
+                let occupancies = inputs.map.row(y, aligned);
                 self.hidden_unknown
-                    .refresh([wide.x0, y], costs, map.row(y, wide));
+                    .refresh(aligned.x0, y, costs, occupancies);
             }
         }
-        self.uniform_tiles.refresh(&self.padded, stride, area);
+        let stride = self.stride();
+        self.uniform_tiles.refresh(&self.bordered, stride, area);
     }
 
+    fn apply_zones_to_row(&mut self, inputs: CostInputs, y: usize, area: Rect) {
+        let overlay = inputs.overlay;
+        let row_start = self.row_start(y);
+        let costs = &mut self.bordered[row_start..][area.x0..area.x1];
+        // `UNKNOWN` is the greatest byte, so an unknown cell stays unknown.
+        for (cost, &min_cost) in costs.iter_mut().zip(overlay.min_costs.row(y, area)) {
+            *cost = min_cost.max(*cost);
+        }
+        if !overlay.has_keepout_cells {
+            return;
+        }
+        let is_keepout = |flags| flags & (KEEPOUT | UNINFLATED_KEEPOUT) != 0;
+        for (x, flags) in sparse(overlay.flags.row(y, area), is_keepout) {
+            costs[x] = LETHAL;
+            let occupancy = inputs.map.row(y, area)[x];
+            let cell = Cell::new((area.x0 + x) as i32, y as i32);
+            *self.under_zones.get_mut(cell) = under_zone_byte(occupancy, flags, inputs.inflation);
+        }
+    }
+}
+
+/// Reading the costs and the data beside them.
+impl Costmap {
+    /// `None` unless a keepout zone, and nothing else, makes the cell lethal.
     pub(super) fn under_zone(&self, cell: Cell) -> Option<UnderZone> {
-        [UnderZone::Floor, UnderZone::Unknown]
+        let byte = self.under_zones.get(cell) & !ZONE_NOT_INFLATED;
+        [UnderZone::Free, UnderZone::Unknown]
             .into_iter()
-            .find(|&under| under as u8 == self.under_zones.get(cell) & !BARE)
+            .find(|&under| under as u8 == byte)
     }
 
-    /// Whether a cell of the map is lethal, and keeps the robot's radius clear round it.
+    /// Whether a keepout zone, and nothing else, makes a cell lethal. The cell may be off the map.
+    pub(crate) fn is_only_zone(&self, cell: Cell) -> bool {
+        self.under_zone(cell).is_some()
+    }
+
+    /// Whether a cell is an obstacle that is inflated. The cells of some keepout zones are not.
     pub(crate) fn is_inflated(&self, cell: Cell) -> bool {
-        self.cost(cell) == LETHAL && self.under_zones.get(cell) & BARE == 0
+        self.cost(cell) == LETHAL && self.under_zones.get(cell) & ZONE_NOT_INFLATED == 0
     }
 
-    /// The topic of the sensor whose mark makes a cell lethal, where the map has no wall.
-    pub(super) fn seen_by(&self, cell: Cell) -> Option<&str> {
-        self.topics
-            .get(usize::from(self.seen_by.get(cell)).checked_sub(1)?)
-            .map(String::as_str)
+    /// The topic of the sensor whose mark makes a cell lethal. `None` if the map has a wall there.
+    pub(super) fn mark_topic(&self, cell: Cell) -> Option<&str> {
+        let source = usize::from(self.mark_sources.get(cell)).checked_sub(1)?;
+        self.source_topics.get(source).map(String::as_str)
     }
 
     pub(crate) fn zones(&self) -> &Zones {
@@ -218,26 +229,21 @@ impl Costmap {
         self.one_way.as_deref()
     }
 
-    /// Whether a keepout zone, and nothing else, makes a cell lethal. It may lie off the map.
-    pub(crate) fn is_only_zone(&self, cell: Cell) -> bool {
-        self.under_zone(cell).is_some()
-    }
-
-    /// For a row of an area, writes 0 where no part of the robot may be, and `open` elsewhere.
+    /// Fills `output` for the part of row `y` that lies in `area`. It gets 0 for each cell that no
+    /// part of the robot may touch, and `open` for every other cell.
     pub(crate) fn write_open(
         &self,
         y: usize,
         area: Rect,
         allow_unknown: bool,
         open: i16,
-        row: &mut [i16],
+        output: &mut [i16],
     ) {
-        let (costs, also_solid) = (
-            &self.padded[(y + 1) * self.stride() + 1..][area.x0..area.x1],
-            if allow_unknown { LETHAL } else { UNKNOWN },
-        );
-        for (out, &cost) in row.iter_mut().zip(costs) {
-            *out = if cost == LETHAL || cost == also_solid {
+        let costs = &self.bordered[self.row_start(y)..][area.x0..area.x1];
+        // The loop always compares with two values, so that it has no branch.
+        let other_obstacle = if allow_unknown { LETHAL } else { UNKNOWN };
+        for (output, &cost) in output.iter_mut().zip(costs) {
+            *output = if cost == LETHAL || cost == other_obstacle {
                 0
             } else {
                 open
@@ -245,78 +251,89 @@ impl Costmap {
         }
         if !allow_unknown {
             self.hidden_unknown
-                .each_in(y, area, |x| row[x - area.x0] = 0);
+                .for_each_in_row(y, area, |x| output[x - area.x0] = 0);
         }
     }
 
-    /// The greatest byte under a polygon's outline, or that of an obstacle if it leaves the map.
-    pub(crate) fn cost_of_outline(&self, corners: &[Point]) -> u8 {
+    /// The highest cost along the edges of a polygon. `LETHAL` takes precedence over `UNKNOWN`, and
+    /// is also the result if a corner is outside the map.
+    pub(crate) fn cost_along_edges(&self, corners: &[Point]) -> u8 {
         if corners.iter().any(|&corner| self.cost_at(corner).is_none()) {
             return LETHAL;
         }
-        let (mut greatest, mut is_lethal) = (0, false);
+        let mut highest = 0;
         for (&from, &to) in corners.iter().zip(corners.iter().cycle().skip(1)) {
-            walk(
-                self.geometry.grid_point(from),
-                self.geometry.grid_point(to),
-                |cell, _| {
-                    (greatest, is_lethal) = (
-                        self.cost(cell).max(greatest),
-                        is_lethal || self.cost(cell) == LETHAL,
-                    );
-                    true
-                },
-            );
+            let from = self.geometry.grid_point(from);
+            let to = self.geometry.grid_point(to);
+            let is_clear = walk(from, to, |cell, _| {
+                highest = highest.max(self.cost(cell));
+                self.cost(cell) != LETHAL
+            });
+            if !is_clear {
+                return LETHAL;
+            }
         }
-        if is_lethal { LETHAL } else { greatest }
+        highest
     }
 
     pub(crate) fn rows_in(&self, area: Rect) -> impl DoubleEndedIterator<Item = &[u8]> {
-        (area.y0..area.y1)
-            .map(move |y| &self.padded[(y + 1) * self.stride() + 1..][area.x0..area.x1])
+        (area.y0..area.y1).map(move |y| &self.bordered[self.row_start(y)..][area.x0..area.x1])
     }
 
-    /// The costs of an area on Nav2's scale of 0 to 100, as RViz shows them.
+    /// The costs of an area on the scale from 0 to 100 that Nav2 publishes for RViz.
     #[cfg(feature = "ros")]
     pub(crate) fn occupancy(&self, area: Rect) -> Vec<i8> {
-        use super::cost_values::{FREE, INSCRIBED};
-        let scale: [i8; 256] = std::array::from_fn(|cost| match cost as u8 {
+        use super::cost_values::{FREE, INSCRIBED, UNKNOWN_OCCUPANCY};
+        let occupancy_of_cost: [i8; 256] = std::array::from_fn(|cost| match cost as u8 {
             FREE => 0,
             INSCRIBED => 99,
             LETHAL => 100,
-            UNKNOWN => -1,
+            UNKNOWN => UNKNOWN_OCCUPANCY,
+            // The costs from 1 to 252 become 1 to 98.
             _ => (1 + 97 * (cost - 1) / 251) as i8,
         });
         let mut data = Vec::with_capacity(area.len());
-        self.rows_in(area)
-            .for_each(|row| data.extend(row.iter().map(|&cost| scale[usize::from(cost)])));
+        for row in self.rows_in(area) {
+            data.extend(row.iter().map(|&cost| occupancy_of_cost[usize::from(cost)]));
+        }
         data
     }
 
-    pub(crate) fn padded(&self) -> &[u8] {
-        &self.padded
+    /// The whole cost array, including its border.
+    pub(crate) fn bordered(&self) -> &[u8] {
+        &self.bordered
     }
 
+    /// The length of a row in `bordered`.
     pub(crate) fn stride(&self) -> usize {
         self.geometry.width() + 2
     }
 
-    /// The place in `padded` of a cell of the map or its border.
+    /// The index in `bordered` of the map's cell (0, y).
+    fn row_start(&self, y: usize) -> usize {
+        (y + 1) * self.stride() + 1
+    }
+
+    /// The index in `bordered` of a cell of the map or its border.
     pub(crate) fn index(&self, cell: Cell) -> usize {
         (cell.y + 1) as usize * self.stride() + (cell.x + 1) as usize
     }
 
+    /// The inverse of `index`.
     pub(crate) fn cell(&self, index: usize) -> Cell {
-        let (index, stride) = (index as u32, self.stride() as u32);
+        // Division is faster on 32 bits, and the limit on a map's size keeps indices within them.
+        let index = index as u32;
+        let stride = self.stride() as u32;
         Cell::new((index % stride) as i32 - 1, (index / stride) as i32 - 1)
     }
 
     /// The cost of a cell of the map or its border.
     pub(crate) fn cost(&self, cell: Cell) -> u8 {
-        self.padded[self.index(cell)]
+        self.bordered[self.index(cell)]
     }
 
-    /// As `cost`. Along a path this reads less memory, since most tiles are uniform.
+    /// The same as `cost`, but faster along a path. Most tiles are uniform, and for those it reads
+    /// only the small array of tiles.
     #[inline]
     pub(crate) fn cost_on_path(&self, cell: Cell) -> u8 {
         self.uniform_tiles
@@ -336,18 +353,35 @@ impl Costmap {
         self.static_version
     }
 
-    /// The robot that it was made for.
+    /// The robot that this costmap was made for.
     pub(crate) fn robot_shape(&self) -> &RobotShape {
         &self.robot_shape
     }
 
-    /// The padded radius that the obstacles were inflated for, in metres.
+    /// The robot's inscribed radius with its padding, in metres.
     pub(crate) fn robot_radius(&self) -> f64 {
         self.robot_radius
     }
 }
 
-/// Padded costs that are all lethal.
-fn walls(geometry: &Geometry) -> Vec<u8> {
-    vec![LETHAL; (geometry.width() + 2) * (geometry.height() + 2) + SPARE]
+/// The entry of `Costmap::under_zones` for a cell in a keepout zone.
+fn under_zone_byte(occupancy: i8, flags: u8, inflation: &Inflation) -> u8 {
+    if flags & LETHAL_MARK != 0 || inflation.is_obstacle(occupancy) {
+        return 0;
+    }
+    let under = if inflation.is_unknown(occupancy) {
+        UnderZone::Unknown
+    } else {
+        UnderZone::Free
+    };
+    if flags & KEEPOUT == 0 {
+        under as u8 | ZONE_NOT_INFLATED
+    } else {
+        under as u8
+    }
+}
+
+/// A cost array with its border, in which every cell is lethal.
+fn all_lethal(geometry: &Geometry) -> Vec<u8> {
+    vec![LETHAL; (geometry.width() + 2) * (geometry.height() + 2) + SPARE_BYTES]
 }

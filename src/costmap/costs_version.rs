@@ -1,38 +1,42 @@
-//! Tells which costmaps cost at least as much as which, so that landmark tables outlive a change.
+//! Version numbers that tell whether one costmap costs at least as much as another in every cell.
+//!
+//! Landmark tables stay admissible as long as no cost falls. With these versions, that is known
+//! without comparing any cells.
 
 use std::sync::atomic::{AtomicU64, Ordering};
 
-/// Names the costs of a map without its sensor marks. Every costmap with this id costs at least as
-/// much as those everywhere.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct CostsVersion {
-    /// Within a line, costs only ever rise.
-    line: u64,
-    rises: u64,
+    /// A new epoch begins whenever a cost may have fallen.
+    epoch: u64,
+    /// How many times costs have risen in this epoch.
+    increases: u64,
 }
 
 impl CostsVersion {
-    pub(super) fn fresh() -> Self {
-        static NEXT: AtomicU64 = AtomicU64::new(0);
+    /// A version that cannot be compared with any earlier one.
+    pub(super) fn new_epoch() -> Self {
+        static NEXT_EPOCH: AtomicU64 = AtomicU64::new(0);
         Self {
-            line: NEXT.fetch_add(1, Ordering::Relaxed),
-            rises: 0,
+            epoch: NEXT_EPOCH.fetch_add(1, Ordering::Relaxed),
+            increases: 0,
         }
     }
 
-    /// For the costs after a change.
-    pub(super) fn next(self, has_only_risen: bool) -> Self {
-        if has_only_risen {
+    /// The version after a change of the costs.
+    pub(super) fn next(self, costs_have_only_risen: bool) -> Self {
+        if costs_have_only_risen {
             Self {
-                rises: self.rises + 1,
+                increases: self.increases + 1,
                 ..self
             }
         } else {
-            Self::fresh()
+            Self::new_epoch()
         }
     }
 
+    /// Whether the costs of this version are known to be nowhere lower than those of `other`.
     pub fn is_at_least(self, other: Self) -> bool {
-        self.line == other.line && self.rises >= other.rises
+        self.epoch == other.epoch && self.increases >= other.increases
     }
 }

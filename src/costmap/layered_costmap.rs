@@ -8,11 +8,11 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::costmap::Costmap;
+use super::keepout_mask::KeepoutMask;
 use super::layers::Observation;
 use super::layers::static_layer::StaticLayer;
 use super::layers::zones::Zones;
 use super::master_grid::MasterGrid;
-use super::overlay::Keepout;
 use super::static_costs::StaticCosts;
 use crate::grid::{MapError, OccupancyMap, Patch, Point, Pose, Rect};
 use crate::params::Params;
@@ -88,7 +88,8 @@ impl LayeredCostmap {
             Err(error) => return Some(Err(error)),
         };
         // If the master grid has this very map, only the area of the patch is inflated again.
-        let is_masters_map = layer == 0 && self.static_layer.is_plain && !self.needs_merge;
+        let is_masters_map =
+            layer == 0 && self.static_layer.is_first_map_unchanged && !self.needs_merge;
         match &mut self.master_grid {
             Some(master_grid) if has_changed && is_masters_map => Some(master_grid.patch(patch)),
             _ => {
@@ -128,14 +129,14 @@ impl LayeredCostmap {
 
     /// Moves the centre of a rolling window.
     pub fn move_window(&mut self, centre: Point) {
-        self.static_layer.centre = Some(centre);
+        self.static_layer.window_centre = Some(centre);
         self.needs_merge = true;
     }
 
     /// With `allow_outside_map`, makes the costmap large enough to hold these points. They replace
     /// the points of the last call.
     pub fn grow_to_include(&mut self, points: Vec<Point>) {
-        self.static_layer.beyond = points;
+        self.static_layer.outside_points = points;
         self.needs_merge = true;
     }
 
@@ -188,7 +189,7 @@ impl LayeredCostmap {
 
     /// The area in which the costmaps have changed since the last call.
     pub fn take_changed_area(&mut self) -> Option<Rect> {
-        self.master_grid.as_mut()?.take_changed()
+        self.master_grid.as_mut()?.take_changed_area()
     }
 
     /// Why the maps could not be merged, if that has happened since the last call. The last good
@@ -213,7 +214,7 @@ impl LayeredCostmap {
     }
 
     fn merge_maps(&mut self) {
-        match self.static_layer.compose(&self.params) {
+        match self.static_layer.merge(&self.params) {
             Err(error) => self.merge_error = Some(error),
             Ok(None) => self.has_required_maps = false,
             Ok(Some(map)) => {
@@ -233,19 +234,19 @@ impl LayeredCostmap {
             .filter_map(|(&source, mask)| self.keepout(source, mask))
             .collect();
         if let Some(master_grid) = &mut self.master_grid {
-            master_grid.set_keepouts(keepouts);
+            master_grid.set_keepout_masks(keepouts);
             master_grid.set_zones(&self.zones);
         }
     }
 
     /// How a mask acts on the costs. `None` if it belongs to a filter that is disabled.
-    fn keepout(&self, source: MaskSource, mask: &Arc<OccupancyMap>) -> Option<Keepout> {
+    fn keepout(&self, source: MaskSource, mask: &Arc<OccupancyMap>) -> Option<KeepoutMask> {
         if let MaskSource::Filter(index) = source
             && !self.params.layer_config().filters[index].enabled
         {
             return None;
         }
-        Some(Keepout {
+        Some(KeepoutMask {
             mask: mask.clone(),
             is_graded: matches!(source, MaskSource::Filter(_)),
             is_inflated: source == MaskSource::File || self.params.costs().inflate_keepout,

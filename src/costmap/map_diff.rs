@@ -1,152 +1,173 @@
-//! Carries costs over to a new map or new zones, so that only what differs is inflated again.
+//! Reuses the costs of the last map for a new map or new zones, by finding where they differ.
 //!
-//! Why it is exact: a cell's cost depends only on what lies within the inflation's reach of it. The
-//! shift between the grids is a guess that may be wrong, since the cells themselves are compared.
+//! The result is exact, because a cell's cost depends only on what lies within the inflation radius
+//! of it. The shift between the two grids is estimated from their origins. A wrong estimate only
+//! costs time, because the cells themselves are compared.
 
 use std::sync::Arc;
 
-use super::costmap::Costmap;
+use super::costmap::{CostInputs, Costmap, PartialCosts};
 use super::overlay::Overlay;
 use crate::grid::{Cell, OccupancyMap, Rect};
 
-/// Differences are gathered in squares of this side.
-const BLOCK: usize = 32;
+/// Differences are collected in square blocks with this many cells on a side.
+const BLOCK_SIDE: usize = 32;
 
-/// Costs, and what they were made of with the same inflation.
+/// Old costs, with the map and the overlay that they were made from. They can be reused only with
+/// the same inflation settings.
 pub(super) struct PreviousCostmap {
     pub costmap: Arc<Costmap>,
     pub map: Arc<OccupancyMap>,
     pub overlay: Overlay,
-    /// Where the costs had not caught up with those.
-    pub stale: Vec<Rect>,
+    /// The areas in which the costs were already out of date.
+    pub stale_areas: Vec<Rect>,
 }
 
 impl PreviousCostmap {
-    /// The padded costs on the new grid, and the areas in which they are not right.
-    pub fn hand_over(
-        self,
-        map: &OccupancyMap,
-        overlay: &Overlay,
-        reach: usize,
-    ) -> Option<(Vec<u8>, Vec<Rect>)> {
-        let (from, to) = (self.map.geometry(), map.geometry());
-        let shift = Cell::containing(to.grid_point(from.world_point(Cell::new(0, 0).centre())));
-        let shared = from.bounds().shifted(shift, to.bounds());
-        if shared.len() == 0 || from.resolution().to_bits() != to.resolution().to_bits() {
+    /// Copies the costs onto the new grid, and finds the areas that must be inflated again. Returns
+    /// `None` if the grids do not overlap, or differ in resolution.
+    pub fn reuse(self, new: CostInputs) -> Option<PartialCosts> {
+        let old_grid = self.map.geometry();
+        let new_grid = new.map.geometry();
+        let old_first_cell = old_grid.world_point(Cell::new(0, 0).centre());
+        let shift = Cell::containing(new_grid.grid_point(old_first_cell));
+        // The cells that both grids have, in the coordinates of each.
+        let new_overlap = old_grid.bounds().shifted(shift, new_grid.bounds());
+        let has_same_resolution =
+            old_grid.resolution().to_bits() == new_grid.resolution().to_bits();
+        if new_overlap.len() == 0 || !has_same_resolution {
             return None;
         }
-        let old = shared.shifted(Cell::new(-shift.x, -shift.y), from.bounds());
+        let old_overlap = new_overlap.shifted(Cell::new(-shift.x, -shift.y), old_grid.bounds());
 
-        let mut changes = Blocks::over(to.bounds());
-        for (y, old_y) in (shared.y0..shared.y1).zip(old.y0..) {
-            let mut note = |x: usize| {
-                changes.add(Rect {
-                    x0: shared.x0 + x,
-                    x1: shared.x1.min(shared.x0 + x + BLOCK),
-                    y0: y,
-                    y1: y + 1,
+        let reach_cells = new.inflation.reach_cells;
+        let mut stale = AreaSet::new(new_grid.bounds());
+        let differences = self.find_differences(new, old_overlap, new_overlap);
+        let added_areas = new_overlap.rest_of(new_grid.bounds());
+        for area in differences.areas().chain(added_areas) {
+            stale.add(area.grown(reach_cells, new_grid.bounds()));
+        }
+        // Obstacles that the new grid has cut off have left inflation costs along its edge.
+        let near_cut_off = old_overlap
+            .rest_of(old_grid.bounds())
+            .map(|area| area.grown(reach_cells, old_grid.bounds()));
+        for area in near_cut_off.chain(self.stale_areas) {
+            stale.add(area.shifted(shift, new_grid.bounds()));
+        }
+        Some(PartialCosts {
+            bordered: self
+                .costmap
+                .copy_to_grid(new_grid, old_overlap, new_overlap),
+            stale_areas: stale.merged_areas(),
+        })
+    }
+
+    /// Where the map or the overlay differs within the overlap, in the new grid's coordinates.
+    fn find_differences(&self, new: CostInputs, old_area: Rect, new_area: Rect) -> AreaSet {
+        let mut differences = AreaSet::new(new.map.geometry().bounds());
+        for (new_y, old_y) in (new_area.y0..new_area.y1).zip(old_area.y0..) {
+            let mut add_block = |x: usize| {
+                differences.add(Rect {
+                    x0: new_area.x0 + x,
+                    x1: new_area.x1.min(new_area.x0 + x + BLOCK_SIDE),
+                    y0: new_y,
+                    y1: new_y + 1,
                 })
             };
-            differences([self.map.row(old_y, old), map.row(y, shared)], &mut note);
-            differences(
-                [
-                    self.overlay.bits.row(old_y, old),
-                    overlay.bits.row(y, shared),
-                ],
-                &mut note,
-            );
-            differences(
-                [
-                    self.overlay.grades.row(old_y, old),
-                    overlay.grades.row(y, shared),
-                ],
-                &mut note,
-            );
+            let old_row = self.map.row(old_y, old_area);
+            compare_rows(old_row, new.map.row(new_y, new_area), &mut add_block);
+            for (old_layer, new_layer) in [
+                (&self.overlay.flags, &new.overlay.flags),
+                (&self.overlay.min_costs, &new.overlay.min_costs),
+            ] {
+                let old_row = old_layer.row(old_y, old_area);
+                compare_rows(old_row, new_layer.row(new_y, new_area), &mut add_block);
+            }
         }
-        let mut stale = Blocks::over(to.bounds());
-        let added = shared.rest_of(to.bounds());
-        // Obstacles that have been cut off have left their costs along the edge.
-        let cut_off = old
-            .rest_of(from.bounds())
-            .map(|area| area.grown(reach, from.bounds()));
-        changes
-            .areas()
-            .chain(added)
-            .for_each(|area| stale.add(area.grown(reach, to.bounds())));
-        cut_off
-            .chain(self.stale)
-            .for_each(|area| stale.add(area.shifted(shift, to.bounds())));
-        Some((self.costmap.moved_to(to, [old, shared]), stale.merged()))
+        differences
     }
 }
 
-/// Tells where each block starts in which two rows differ. An empty row is all zeros.
-fn differences<T: Copy + Default + PartialEq>([old, new]: [&[T]; 2], mut tell: impl FnMut(usize)) {
+/// Calls `on_difference` with the start of each block in which two rows differ. An empty row counts
+/// as all zeros.
+fn compare_rows<T: Copy + Default + PartialEq>(
+    old: &[T],
+    new: &[T],
+    mut on_difference: impl FnMut(usize),
+) {
     if old == new {
         return;
     }
-    let (zeros, length) = ([T::default(); BLOCK], old.len().max(new.len()));
-    for x in (0..length).step_by(BLOCK) {
-        let end = length.min(x + BLOCK);
-        let [old, new] = [old, new].map(|row| row.get(x..end).unwrap_or(&zeros[..end - x]));
-        if old != new {
-            tell(x);
+    let zeros = [T::default(); BLOCK_SIDE];
+    let length = old.len().max(new.len());
+    for start in (0..length).step_by(BLOCK_SIDE) {
+        let end = length.min(start + BLOCK_SIDE);
+        let zeros = &zeros[..end - start];
+        if old.get(start..end).unwrap_or(zeros) != new.get(start..end).unwrap_or(zeros) {
+            on_difference(start);
         }
     }
 }
 
-/// For each block of a grid, the least area that holds all that was added there.
-struct Blocks {
-    bounds: Rect,
-    areas: Vec<Option<Rect>>,
+/// Covers any number of rectangles with at most one rectangle for each block of the grid.
+struct AreaSet {
+    blocks_per_row: usize,
+    /// For each block, the bounding box of everything that has been added within it.
+    blocks: Vec<Option<Rect>>,
 }
 
-impl Blocks {
-    fn over(bounds: Rect) -> Self {
+impl AreaSet {
+    fn new(bounds: Rect) -> Self {
+        let blocks_per_row = bounds.x1.div_ceil(BLOCK_SIDE);
         Self {
-            bounds,
-            areas: vec![None; bounds.x1.div_ceil(BLOCK) * bounds.y1.div_ceil(BLOCK)],
+            blocks_per_row,
+            blocks: vec![None; blocks_per_row * bounds.y1.div_ceil(BLOCK_SIDE)],
         }
     }
 
     fn add(&mut self, area: Rect) {
-        for row in (area.y0 / BLOCK..area.y1.div_ceil(BLOCK)).take_while(|_| area.len() > 0) {
-            for column in area.x0 / BLOCK..area.x1.div_ceil(BLOCK) {
-                let (x0, y0) = (column * BLOCK, row * BLOCK);
-                let part = area.grown(
-                    0,
-                    Rect {
-                        x0,
-                        y0,
-                        x1: x0 + BLOCK,
-                        y1: y0 + BLOCK,
-                    },
-                );
-                let known = &mut self.areas[row * self.bounds.x1.div_ceil(BLOCK) + column];
-                *known = Some(known.map_or(part, |known| known.union(part)));
+        if area.len() == 0 {
+            return;
+        }
+        for row in area.y0 / BLOCK_SIDE..area.y1.div_ceil(BLOCK_SIDE) {
+            for column in area.x0 / BLOCK_SIDE..area.x1.div_ceil(BLOCK_SIDE) {
+                let part_in_block = Rect {
+                    x0: area.x0.max(column * BLOCK_SIDE),
+                    y0: area.y0.max(row * BLOCK_SIDE),
+                    x1: area.x1.min((column + 1) * BLOCK_SIDE),
+                    y1: area.y1.min((row + 1) * BLOCK_SIDE),
+                };
+                let block = &mut self.blocks[row * self.blocks_per_row + column];
+                *block = Some(block.map_or(part_in_block, |old| old.union(part_in_block)));
             }
         }
     }
 
     fn areas(&self) -> impl Iterator<Item = Rect> {
-        self.areas.iter().flatten().copied()
+        self.blocks.iter().flatten().copied()
     }
 
-    /// Each area costs a margin to inflate, so runs of blocks become one, and so do equal runs above one another.
-    fn merged(&self) -> Vec<Rect> {
-        let (mut done, mut below) = (Vec::new(), Vec::<Rect>::new());
-        for row in self.areas.chunks(self.bounds.x1.div_ceil(BLOCK)) {
+    /// Fewer, larger rectangles that cover the set. They are faster to inflate, because each
+    /// rectangle needs a margin. Neighbouring blocks in a row are merged into a run. A run is then
+    /// merged with the rectangle directly below it, if that has the same width.
+    fn merged_areas(&self) -> Vec<Rect> {
+        let mut finished = Vec::new();
+        let mut in_row_below: Vec<Rect> = Vec::new();
+        for row in self.blocks.chunks(self.blocks_per_row) {
             let runs = row
                 .split(Option::is_none)
                 .filter_map(|run| run.iter().flatten().copied().reduce(Rect::union));
-            let mut extend = |run: Rect| {
-                let is_under =
-                    |area: &mut Rect| (area.x0, area.x1, area.y1) == (run.x0, run.x1, run.y0);
-                below.extract_if(.., is_under).fold(run, Rect::union)
-            };
-            let runs = runs.map(&mut extend).collect();
-            done.extend(std::mem::replace(&mut below, runs));
+            let mut in_this_row = Vec::new();
+            for run in runs {
+                let is_directly_below =
+                    |area: &mut Rect| area.x0 == run.x0 && area.x1 == run.x1 && area.y1 == run.y0;
+                let below = in_row_below.extract_if(.., is_directly_below);
+                in_this_row.push(below.fold(run, Rect::union));
+            }
+            finished.append(&mut in_row_below);
+            in_row_below = in_this_row;
         }
-        [done, below].concat()
+        finished.append(&mut in_row_below);
+        finished
     }
 }

@@ -1,119 +1,127 @@
-//! A costmap that follows a changing world.
+//! Combines the merged map with zones and sensor marks, and keeps the inflated costs up to date.
+//!
+//! It has the role of the master grid in Nav2's layered costmap. Each change records the area that
+//! it affects, and only those areas are inflated again for the next snapshot.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use super::buffer_pool::BufferPool;
+use super::cost_values::{UNKNOWN_OCCUPANCY, is_occupied};
 use super::costmap::Costmap;
 use super::costs_version::CostsVersion;
+use super::keepout_mask::KeepoutMask;
 use super::layers::denoise::is_noise_group;
 use super::layers::static_clearing::StaticClearing;
 use super::layers::zones::Zones;
-use super::layers::{HitFilter, Layers, Observation, Raytracer};
+use super::layers::{HitFilter, Observation, Raytracer, SensorLayers};
 use super::map_diff::PreviousCostmap;
-use super::overlay::{EVIDENCE, Keepout, MARK, Overlay, is_occupied};
+use super::overlay::{ANY_MARK, LETHAL_MARK};
 use super::static_costs::StaticCosts;
 use crate::grid::{Cell, MapError, OccupancyMap, Patch, Point, Rect};
 use crate::params::{Combination, Params};
 
-/// A map with its patches, keepout zones and what sensors have seen.
+/// A map with its patches, its keepout zones and what sensors have seen.
 pub struct MasterGrid {
     params: Params,
-    statics: StaticCosts,
-    layers: Layers,
-    sight: StaticClearing,
-    /// By source, to be taken in again after a clearing.
-    last_seen: BTreeMap<usize, Observation>,
-    /// Made anew when it is next needed, so that several changes cost one rebuild.
-    buffers: Option<BufferPool>,
-    /// What they will start from.
-    predecessor: Option<PreviousCostmap>,
+    static_costs: StaticCosts,
+    sensor_layers: SensorLayers,
+    static_clearing: StaticClearing,
+    /// The last observation of each source. After a clear service, these clear the map again.
+    last_observations: BTreeMap<usize, Observation>,
+    /// `None` after a change that needs a new pool. The pool is made when it is next used, so that
+    /// several changes in a row cost only one rebuild.
+    pool: Option<BufferPool>,
+    /// The costs that the next pool can reuse.
+    previous: Option<PreviousCostmap>,
 }
 
 impl MasterGrid {
     /// Starts with no zones and no marks.
     pub fn new(map: Arc<OccupancyMap>, params: &Params) -> Self {
-        let statics = StaticCosts {
+        let static_costs = StaticCosts {
             map,
-            keepouts: Vec::new(),
+            keepout_masks: Vec::new(),
             zones: Zones::default(),
             robot_shape: params.robot_shape().clone(),
-            settings: params.cost_settings(),
-            freed_by: Combination::KeepUnknown,
-            id: CostsVersion::fresh(),
+            settings: params.effective_costs(),
+            strongest_clearing: Combination::KeepUnknown,
+            version: CostsVersion::new_epoch(),
         };
-        let mut layers = Layers::default();
-        layers.configure(&params.layer_config().layers);
+        let mut sensor_layers = SensorLayers::default();
+        sensor_layers.configure(&params.layer_config().layers);
         Self {
             params: params.clone(),
-            statics,
-            layers,
-            sight: StaticClearing::default(),
-            last_seen: BTreeMap::new(),
-            buffers: None,
-            predecessor: None,
+            static_costs,
+            sensor_layers,
+            static_clearing: StaticClearing::default(),
+            last_observations: BTreeMap::new(),
+            pool: None,
+            previous: None,
         }
     }
 
-    /// Comes before a change of the map or the zones.
-    fn retire_buffers(&mut self, costs_only_rise: bool) {
-        self.statics.id = self.statics.id.next(costs_only_rise);
-        if let Some(buffers) = self.buffers.take() {
-            self.predecessor =
-                buffers.retire(self.sight.map.as_ref().unwrap_or(&self.statics.map).clone());
-        }
-    }
-
-    /// Replaces the map and its patches. What was seen stays where it is in the world.
+    /// Replaces the map, and drops its patches. Marks stay where they are in the world.
     pub fn set_map(&mut self, map: Arc<OccupancyMap>) {
-        if !Arc::ptr_eq(&map, &self.statics.map) && map != self.statics.map {
-            let is_same_grid = map.geometry() == self.statics.map.geometry();
-            self.retire_buffers(
-                is_same_grid
-                    && self
-                        .statics
-                        .only_rise_with(map.geometry().bounds(), map.data()),
-            );
-            self.layers.move_to(map.geometry());
-            self.sight.move_to(&self.statics.map, &map);
-            self.statics.map = map;
+        let old_map = &self.static_costs.map;
+        if Arc::ptr_eq(&map, old_map) || map == *old_map {
+            return;
         }
+        let costs_only_rise = map.geometry() == old_map.geometry()
+            && self
+                .static_costs
+                .costs_only_rise_with(map.geometry().bounds(), map.data());
+        self.begin_static_change(costs_only_rise);
+        self.sensor_layers.move_to(map.geometry());
+        self.static_clearing.move_to(&self.static_costs.map, &map);
+        self.static_costs.map = map;
     }
 
-    pub(crate) fn set_keepouts(&mut self, keepouts: Vec<Keepout>) {
-        if keepouts != self.statics.keepouts {
-            self.retire_buffers(
-                self.statics
-                    .keepouts
-                    .iter()
-                    .all(|old| keepouts.iter().any(|new| new.covers(old))),
-            );
-            self.statics.keepouts = keepouts;
+    pub(crate) fn set_keepout_masks(&mut self, masks: Vec<KeepoutMask>) {
+        let old_masks = &self.static_costs.keepout_masks;
+        if masks == *old_masks {
+            return;
         }
+        let is_covered = |old| masks.iter().any(|new| new.covers(old));
+        self.begin_static_change(old_masks.iter().all(is_covered));
+        self.static_costs.keepout_masks = masks;
     }
 
     pub(crate) fn set_zones(&mut self, zones: &Zones) {
-        if *zones != self.statics.zones {
-            self.retire_buffers(self.statics.zones.iter().all(|old| zones.contains(old)));
-            self.statics.zones = zones.clone();
+        let old_zones = &self.static_costs.zones;
+        if zones == old_zones {
+            return;
+        }
+        self.begin_static_change(old_zones.iter().all(|old| zones.contains(old)));
+        self.static_costs.zones = zones.clone();
+    }
+
+    /// Must be called before the map, the masks or the zones are replaced. It keeps the current
+    /// costs, so that the next pool inflates only what differs.
+    fn begin_static_change(&mut self, costs_only_rise: bool) {
+        self.static_costs.version = self.static_costs.version.next(costs_only_rise);
+        if let Some(pool) = self.pool.take() {
+            let map = self.static_clearing.apply_to(&self.static_costs.map);
+            self.previous = pool.into_previous(map.clone());
         }
     }
 
-    /// Inflates again only if the new values call for it.
+    /// The costs are inflated again only if the new values affect them.
     pub fn set_params(&mut self, params: &Params) {
         let diff = self.params.diff(params);
         self.params = params.clone();
-        self.layers.configure(&params.layer_config().layers);
+        self.sensor_layers.configure(&params.layer_config().layers);
         if diff.invalidates_cleared_cells() {
-            self.sight = StaticClearing::default();
-            self.statics.freed_by = Combination::KeepUnknown;
+            self.static_clearing = StaticClearing::default();
+            self.static_costs.strongest_clearing = Combination::KeepUnknown;
         }
-        if !diff.invalidates_inflation() {
-            return;
+        if diff.invalidates_inflation() {
+            self.static_costs.robot_shape = params.robot_shape().clone();
+            self.static_costs.settings = params.effective_costs();
+            self.static_costs.version = CostsVersion::new_epoch();
+            self.pool = None;
+            self.previous = None;
         }
-        self.statics.robot_shape = params.robot_shape().clone();
-        self.statics.settings = params.cost_settings();
-        (self.statics.id, self.buffers, self.predecessor) = (CostsVersion::fresh(), None, None);
     }
 
     /// Overwrites a rectangle of the map.
@@ -121,198 +129,191 @@ impl MasterGrid {
     /// # Errors
     /// If the rectangle is not inside the map, or the data has another size.
     pub fn patch(&mut self, patch: &Patch) -> Result<(), MapError> {
-        let Some(area) = self.statics.map.changed_by(patch)? else {
+        let Some(area) = self.static_costs.map.changed_by(patch)? else {
             return Ok(());
         };
-        self.statics.id = self
-            .statics
-            .id
-            .next(self.statics.only_rise_with(area, &patch.data));
-        Arc::make_mut(&mut self.statics.map).overwrite(area, &patch.data);
-        self.sight.patch(area, patch);
-        self.touch(Some(area));
-        // Whether a mark counts may depend on the map under it.
-        self.weigh(
-            area.cells()
-                .filter(|&cell| {
-                    self.buffers
-                        .as_ref()
-                        .is_some_and(|b| b.overlay.has(cell, EVIDENCE))
-                })
-                .collect(),
-        );
+        let costs_only_rise = self.static_costs.costs_only_rise_with(area, &patch.data);
+        self.static_costs.version = self.static_costs.version.next(costs_only_rise);
+        Arc::make_mut(&mut self.static_costs.map).overwrite(area, &patch.data);
+        self.static_clearing.patch(area, patch);
+        if let Some(pool) = &mut self.pool {
+            pool.mark_dirty(area);
+            // Whether a mark is an obstacle may depend on the map under it.
+            let marked = area
+                .cells()
+                .filter(|&cell| pool.overlay.has(cell, ANY_MARK));
+            let marked = marked.collect();
+            self.update_lethal(marked);
+        }
         Ok(())
     }
 
-    /// Marks the hits, and clears what the rays pass through.
-    pub fn observe(&mut self, seen: &Observation) {
-        if !self
-            .params
-            .layer_config()
-            .sources
-            .get(seen.source)
-            .is_some_and(|source| source.enabled)
-        {
+    /// Marks the observation's hits, and clears the cells that its rays pass through.
+    pub fn observe(&mut self, observation: &Observation) {
+        let source = self.params.layer_config().sources.get(observation.source);
+        if !source.is_some_and(|source| source.enabled) {
             return;
         }
-        let geometry = *self.statics.map.geometry();
-        let seen = HitFilter::new(seen, &self.params)
+        let geometry = *self.static_costs.map.geometry();
+        let observation = HitFilter::new(observation, &self.params)
             .thinned(&geometry)
-            .unwrap_or_else(|| seen.clone());
-        self.make_buffers();
-        let has_mark = |cell| {
-            self.buffers
-                .as_ref()
-                .is_some_and(|buffers| buffers.overlay.has(cell, EVIDENCE))
+            .unwrap_or_else(|| observation.clone());
+        self.ensure_pool();
+        let Some(pool) = &self.pool else { return };
+        let raytracer = Raytracer::new(HitFilter::new(&observation, &self.params), &geometry);
+        self.sensor_layers
+            .observe(&raytracer, |cell| pool.overlay.has(cell, ANY_MARK));
+        self.update_changed_marks();
+        self.clear_map_cells(&observation);
+        self.last_observations
+            .insert(observation.source, observation);
+    }
+
+    /// Clears cells of the map itself, as far as the layer's `combination_method` allows.
+    fn clear_map_cells(&mut self, observation: &Observation) {
+        let layer_config = self.params.layer_config();
+        let layer = layer_config.sources[observation.source].layer;
+        let combination = layer_config.layers[layer].combination;
+        let static_costs = &mut self.static_costs;
+        let map = &static_costs.map;
+        let raytracer = Raytracer::new(HitFilter::new(observation, &self.params), map.geometry());
+        let cleared_area =
+            self.static_clearing
+                .observe(map, &raytracer, combination, &static_costs.settings);
+        let Some(cleared_area) = cleared_area else {
+            return;
         };
-        self.layers.observe(
-            &Raytracer::new(HitFilter::new(&seen, &self.params), &geometry),
-            has_mark,
-        );
-        self.weigh_touched();
-        self.free_the_map(&seen);
-        self.last_seen.insert(seen.source, seen);
-    }
-
-    fn free_the_map(&mut self, seen: &Observation) {
-        let (layer_config, statics) = (self.params.layer_config(), &mut self.statics);
-        let combination = layer_config.layers[layer_config.sources[seen.source].layer].combination;
-        let view = Raytracer::new(HitFilter::new(seen, &self.params), statics.map.geometry());
-        let freed = self
-            .sight
-            .observe(&statics.map, &view, combination, &statics.settings);
-        if freed.is_some() && (combination as u8) < statics.freed_by as u8 {
-            // Costs can now fall below those that tables were built on.
-            (statics.freed_by, statics.id) = (combination, CostsVersion::fresh());
+        if combination.clears_more_than(static_costs.strongest_clearing) {
+            // Costs can now fall below those that the landmark tables were built on.
+            static_costs.strongest_clearing = combination;
+            static_costs.version = CostsVersion::new_epoch();
         }
-        self.touch(freed);
+        self.mark_dirty(cleared_area);
     }
 
-    /// Removes the marks that have been unseen for that many seconds, and says if there were any.
-    pub fn forget_marks(&mut self, unseen_for: f64) -> bool {
-        self.layers.forget(unseen_for);
-        self.weigh_touched()
+    /// Removes the marks that no sensor has seen for `age_s` seconds. Returns true if there were any.
+    pub fn forget_marks(&mut self, age_s: f64) -> bool {
+        self.sensor_layers.forget(age_s);
+        self.update_changed_marks()
     }
 
-    /// Forgets what was seen at the chosen places, but not what the `live` sources last saw.
-    pub fn clear_marks(&mut self, chosen: impl Fn(Point) -> bool, live: &[usize]) {
-        self.layers.clear(&chosen, live);
-        self.weigh_touched();
-        let restored = self.sight.forget(&self.statics.map, chosen);
-        self.touch(restored);
-        let mut last_seen = std::mem::take(&mut self.last_seen);
-        last_seen.retain(|&source, _| {
-            live.contains(&source) && self.params.layer_config().sources[source].enabled
-        });
-        last_seen.values().for_each(|seen| self.free_the_map(seen));
-        self.last_seen = last_seen;
+    /// Undoes what sensors have done at the points for which `is_chosen` is true. What the sources
+    /// with the indices in `live_sources` saw last is kept.
+    pub fn clear_marks(&mut self, is_chosen: impl Fn(Point) -> bool, live_sources: &[usize]) {
+        self.sensor_layers.clear(&is_chosen, live_sources);
+        self.update_changed_marks();
+        let map = &self.static_costs.map;
+        if let Some(restored_area) = self.static_clearing.restore(map, is_chosen) {
+            self.mark_dirty(restored_area);
+        }
+        for (source, observation) in std::mem::take(&mut self.last_observations) {
+            if live_sources.contains(&source) && self.params.layer_config().sources[source].enabled
+            {
+                self.clear_map_cells(&observation);
+                self.last_observations.insert(source, observation);
+            }
+        }
     }
 
     /// The costs as they are now.
     pub fn snapshot(&mut self) -> Arc<Costmap> {
-        self.make_buffers();
-        let (map, id) = (
-            self.sight.map.as_ref().unwrap_or(&self.statics.map),
-            self.statics.id,
-        );
-        let Some(buffers) = &mut self.buffers else {
-            unreachable!("they were just made")
+        self.ensure_pool();
+        let Some(pool) = &mut self.pool else {
+            unreachable!("the pool has just been made")
         };
-        buffers.snapshot(map, id, self.statics.may_fall())
+        pool.snapshot(
+            self.static_clearing.apply_to(&self.static_costs.map),
+            self.static_costs.version,
+            self.static_costs.sensors_may_lower_costs(),
+        )
     }
 
-    /// The area whose costs have changed in the snapshots since the last call.
-    pub(crate) fn take_changed(&mut self) -> Option<Rect> {
-        self.buffers.as_mut()?.changed.take()
+    /// The area in which the costs have changed since the last call.
+    pub(crate) fn take_changed_area(&mut self) -> Option<Rect> {
+        self.pool.as_mut()?.changed_area.take()
     }
 
-    /// What landmark tables are built on.
     pub(crate) fn static_costs(&self) -> StaticCosts {
-        self.statics.clone()
+        self.static_costs.clone()
     }
 
-    fn make_buffers(&mut self) {
-        if self.buffers.is_none() {
-            let bounds = self.statics.map.geometry().bounds();
-            let topics = self
-                .params
-                .layer_config()
-                .sources
-                .iter()
-                .map(|source| source.topic.clone())
-                .collect();
-            let overlay = Overlay {
-                topics,
-                ..self.statics.overlay()
-            };
-            self.buffers = Some(BufferPool::new(
-                overlay,
-                self.statics.inflation(),
-                bounds,
-                self.predecessor.take(),
-            ));
-            self.weigh(self.layers.cells());
-        }
-    }
-
-    fn touch(&mut self, area: Option<Rect>) {
-        if let (Some(buffers), Some(area)) = (&mut self.buffers, area) {
-            buffers.touch(area);
-        }
-    }
-
-    /// True if any mark had changed.
-    fn weigh_touched(&mut self) -> bool {
-        let touched = self.layers.take_touched();
-        let any = !touched.is_empty();
-        self.weigh(touched);
-        any
-    }
-
-    /// Decides anew whether the marks of these cells are obstacles.
-    fn weigh(&mut self, mut cells: Vec<Cell>) {
-        let (Some(buffers), StaticCosts { map, settings, .. }) = (&mut self.buffers, &self.statics)
-        else {
+    fn ensure_pool(&mut self) {
+        if self.pool.is_some() {
             return;
-        };
-        let (geometry, denoise) = (map.geometry(), self.params.layer_config().denoise);
-        cells.iter().for_each(|&cell| {
-            _ = buffers
-                .overlay
-                .set(cell, EVIDENCE, self.layers.has_mark(cell))
-        });
-        if let Some(denoise) = denoise {
-            let around = cells.iter().flat_map(|&cell| {
-                Rect::of(cell)
-                    .grown(denoise.minimal_group_size - 1, geometry.bounds())
-                    .cells()
-            });
-            let neighbours: std::collections::BTreeSet<Cell> = around
-                .filter(|&cell| buffers.overlay.has(cell, EVIDENCE))
-                .collect();
-            cells.extend(neighbours);
         }
-        let occupancy = |cell| self.sight.map.as_ref().unwrap_or(map).data()[geometry.offset(cell)];
-        let is_mapped = |cell| is_occupied(occupancy(cell), settings.lethal_cost_threshold as u8);
-        let lethal_for = |cell| {
-            self.layers.lethal_at(
-                cell,
-                settings.track_unknown_space && map.data()[geometry.offset(cell)] == -1,
-            )
+        let mut overlay = self.static_costs.overlay();
+        let sources = &self.params.layer_config().sources;
+        overlay.source_topics = sources.iter().map(|source| source.topic.clone()).collect();
+        self.pool = Some(BufferPool::new(
+            overlay,
+            self.static_costs.inflation(),
+            self.static_costs.map.geometry().bounds(),
+            self.previous.take(),
+        ));
+        self.update_lethal(self.sensor_layers.marked_cells());
+    }
+
+    fn mark_dirty(&mut self, area: Rect) {
+        if let Some(pool) = &mut self.pool {
+            pool.mark_dirty(area);
+        }
+    }
+
+    /// Passes the changes of the sensor layers on to the overlay. Returns true if there were any.
+    fn update_changed_marks(&mut self) -> bool {
+        let cells = self.sensor_layers.take_changed_cells();
+        let has_changes = !cells.is_empty();
+        self.update_lethal(cells);
+        has_changes
+    }
+
+    /// Decides again whether the marks in these cells are obstacles, and updates the overlay.
+    fn update_lethal(&mut self, mut cells: Vec<Cell>) {
+        let Some(pool) = &mut self.pool else { return };
+        let StaticCosts { map, settings, .. } = &self.static_costs;
+        let geometry = map.geometry();
+        for &cell in &cells {
+            let has_mark = self.sensor_layers.has_mark(cell);
+            pool.overlay.set(cell, ANY_MARK, has_mark);
+        }
+        // With denoising, a mark that comes or goes can change the size of its neighbours' group.
+        let denoise = self.params.layer_config().denoise;
+        if let Some(denoise) = denoise {
+            let reach_cells = denoise.minimal_group_size - 1;
+            let marked_neighbours: BTreeSet<Cell> = cells
+                .iter()
+                .flat_map(|&cell| Rect::of(cell).grown(reach_cells, geometry.bounds()).cells())
+                .filter(|&cell| pool.overlay.has(cell, ANY_MARK))
+                .collect();
+            cells.extend(marked_neighbours);
+        }
+
+        let cleared_map = self.static_clearing.apply_to(map);
+        let threshold = settings.lethal_cost_threshold as u8;
+        let is_wall = |cell| is_occupied(cleared_map.data()[geometry.offset(cell)], threshold);
+        let lethal_marks = |cell| {
+            let is_unknown = settings.track_unknown_space
+                && map.data()[geometry.offset(cell)] == UNKNOWN_OCCUPANCY;
+            self.sensor_layers.lethal_marks(cell, is_unknown)
         };
         let is_obstacle = |cell| {
-            geometry.contains(cell) && (is_mapped(cell) || lethal_for(cell).next().is_some())
+            geometry.contains(cell) && (is_wall(cell) || lethal_marks(cell).next().is_some())
         };
         for cell in cells {
             let is_noise =
                 || denoise.is_some_and(|denoise| is_noise_group(cell, denoise, is_obstacle));
-            let lethal = lethal_for(cell).find(|(layer, _)| !(layer.is_denoised && is_noise()));
-            let source = lethal
-                .filter(|_| !is_mapped(cell))
-                .and_then(|(_, source)| u8::try_from(source + 1).ok());
-            buffers.overlay.seen_by.set(cell, source.unwrap_or(0));
-            if buffers.overlay.set(cell, MARK, lethal.is_some()) && !is_mapped(cell) {
-                buffers.touch(Rect::of(cell));
+            let source = lethal_marks(cell)
+                .find(|(layer, _)| !(layer.is_denoised && is_noise()))
+                .map(|(_, source)| source);
+            let source_number = match source {
+                Some(source) if !is_wall(cell) => u8::try_from(source + 1).unwrap_or(0),
+                _ => 0,
+            };
+            pool.overlay.mark_sources.set(cell, source_number);
+            let has_changed = pool.overlay.set(cell, LETHAL_MARK, source.is_some());
+            // A mark on a wall changes no cost.
+            if has_changed && !is_wall(cell) {
+                pool.mark_dirty(Rect::of(cell));
             }
         }
     }
@@ -323,153 +324,139 @@ mod tests {
     use fastrand::Rng;
 
     use super::*;
-    use crate::costmap::Zone;
     use crate::costmap::cost::{CostModel, Graph};
+    use crate::costmap::{MAX_GRADED, Zone};
     use crate::grid::{Geometry, Pose};
 
-    /// A window on a world of 200 × 200 cells, whose origin may be off by a part of a cell.
-    fn window(world: &[i8], rng: &mut Rng) -> Arc<OccupancyMap> {
-        let ([x, y], [width, height]) = (
-            [0; 2].map(|_| rng.usize(..50)),
-            [0; 2].map(|_| rng.usize(1..150)),
-        );
-        let origin = Pose::new(
-            0.05 * (x as f64 + rng.f64() * f64::from(rng.bool())),
-            0.05 * y as f64,
-            0.0,
-        );
-        let data = world
-            .chunks(200)
-            .skip(y)
-            .take(height)
-            .flat_map(|row| &row[x..x + width])
-            .copied()
-            .collect();
-        Arc::new(
-            OccupancyMap::new(Geometry::new(width, height, 0.05, origin).unwrap(), data).unwrap(),
-        )
+    const WORLD_SIDE: usize = 200;
+
+    /// A random part of the world. Its origin may be shifted by a fraction of a cell.
+    fn random_window(world: &[i8], rng: &mut Rng) -> Arc<OccupancyMap> {
+        let [x, y] = [rng.usize(..50), rng.usize(..50)];
+        let [width, height] = [rng.usize(1..150), rng.usize(1..150)];
+        let shift_cells = rng.f64() * f64::from(rng.bool());
+        let origin = Pose::new(0.05 * (x as f64 + shift_cells), 0.05 * y as f64, 0.0);
+        let rows = world.chunks(WORLD_SIDE).skip(y).take(height);
+        let data = rows.flat_map(|row| &row[x..x + width]).copied().collect();
+        let geometry = Geometry::new(width, height, 0.05, origin).unwrap();
+        Arc::new(OccupancyMap::new(geometry, data).unwrap())
     }
 
-    fn scribble(map: &OccupancyMap, rng: &mut Rng) -> Arc<OccupancyMap> {
-        let (mut data, value) = (map.data().to_vec(), [100, 100, 0, -1, 40][rng.usize(..5)]);
+    /// A copy of the map with a few cells changed.
+    fn edited(map: &OccupancyMap, rng: &mut Rng) -> Arc<OccupancyMap> {
+        let mut data = map.data().to_vec();
+        let value = [100, 100, 0, -1, 40][rng.usize(..5)];
         let start = rng.usize(..data.len());
-        data.iter_mut()
-            .skip(start)
-            .step_by(rng.usize(1..300))
-            .take(rng.usize(1..40))
-            .for_each(|cell| *cell = value);
+        let cells = data[start..].iter_mut().step_by(rng.usize(1..300));
+        for cell in cells.take(rng.usize(1..40)) {
+            *cell = value;
+        }
         Arc::new(OccupancyMap::new(*map.geometry(), data).unwrap())
     }
 
-    fn change(live: &mut MasterGrid, world: &[i8], rng: &mut Rng) {
-        let statics = live.static_costs();
+    fn make_random_change(grid: &mut MasterGrid, world: &[i8], rng: &mut Rng) {
+        let old = grid.static_costs();
         match rng.u8(..6) {
-            0 => live.set_map(window(world, rng)),
-            1 | 2 => live.set_map(scribble(&statics.map, rng)),
+            0 => grid.set_map(random_window(world, rng)),
+            1 | 2 => grid.set_map(edited(&old.map, rng)),
             3 => {
-                let fresh = Keepout {
-                    mask: window(world, rng),
+                let new_mask = KeepoutMask {
+                    mask: random_window(world, rng),
                     is_graded: rng.bool(),
                     is_inflated: rng.bool(),
                 };
-                let edited = statics.keepouts.first().map(|old| Keepout {
-                    mask: scribble(&old.mask, rng),
+                let edited_mask = old.keepout_masks.first().map(|old| KeepoutMask {
+                    mask: edited(&old.mask, rng),
                     ..*old
                 });
-                live.set_keepouts(Vec::from_iter(
-                    rng.choice([Some(fresh), edited, None]).unwrap(),
-                ));
+                let mask = rng.choice([Some(new_mask), edited_mask, None]).unwrap();
+                grid.set_keepout_masks(Vec::from_iter(mask));
             }
             4 => {
                 let polygon = (0..3)
                     .map(|_| Point::new(8.0 * rng.f64(), 8.0 * rng.f64()))
                     .collect();
-                let new = Zone {
+                let new_zone = Zone {
                     polygon,
                     cost: Some(rng.u8(1..253)),
                     keepout: rng.bool(),
                     ..Zone::default()
                 };
-                live.set_zones(
-                    &statics
-                        .zones
-                        .iter()
-                        .skip(rng.usize(..2))
-                        .cloned()
-                        .chain([new])
-                        .collect(),
-                );
+                let kept_zones = old.zones.iter().skip(rng.usize(..2)).cloned();
+                grid.set_zones(&kept_zones.chain([new_zone]).collect());
             }
             _ => {
-                let value = [100, 0, -1][rng.usize(..3)];
-                live.patch(&Patch {
+                let patch = Patch {
                     corner: [0, 0],
                     size: [1, 1],
-                    data: vec![value],
-                })
-                .unwrap();
+                    data: vec![[100, 0, -1][rng.usize(..3)]],
+                };
+                grid.patch(&patch).unwrap();
             }
         }
     }
 
+    fn random_params(rng: &mut Rng) -> Params {
+        let mut params = Params::default();
+        let inflation_radius = 2.0 * rng.f64().powi(2);
+        params.set("inflation_radius", inflation_radius).unwrap();
+        for name in [
+            "trinary_costmap",
+            "track_unknown_space",
+            "inflate_unknown",
+            "inflate_around_unknown",
+        ] {
+            params.set(name, rng.bool()).unwrap();
+        }
+        params
+    }
+
+    fn assert_same_costs(a: &Costmap, b: &Costmap) {
+        assert!(a.bordered() == b.bordered(), "the costs differ");
+        assert_eq!(a.uniform_tiles().by_rows(), b.uniform_tiles().by_rows());
+        for cell in a.geometry().bounds().cells() {
+            assert_eq!(a.under_zone(cell), b.under_zone(cell));
+        }
+    }
+
+    fn assert_no_cost_fell(old: &Costmap, new: &Costmap, params: &Params) {
+        let model = CostModel::new(&params.planner().travel);
+        let old = Graph::new(old, model);
+        let new = Graph::new(new, model);
+        for node in (0..new.costs.len()).filter(|&node| new.passable(node)) {
+            assert!(old.passable(node));
+            assert!(new.costs[node].min(MAX_GRADED) >= old.costs[node].min(MAX_GRADED));
+        }
+    }
+
     #[test]
-    fn costs_that_are_carried_over_equal_fresh_ones_and_fall_only_under_a_new_id() {
-        let (mut rng, mut rises) = (Rng::with_seed(1), 0);
+    fn reused_costs_equal_fresh_ones_and_fall_only_in_a_new_epoch() {
+        let mut rng = Rng::with_seed(1);
+        let mut rise_count = 0;
         for _ in 0..150 {
-            let mut params = Params::default();
-            params
-                .set("inflation_radius", 2.0 * rng.f64().powi(2))
-                .unwrap();
-            for name in [
-                "trinary_costmap",
-                "track_unknown_space",
-                "inflate_unknown",
-                "inflate_around_unknown",
-            ] {
-                params.set(name, rng.bool()).unwrap();
-            }
-            let world: Vec<i8> = (0..40_000)
+            let params = random_params(&mut rng);
+            let world: Vec<i8> = (0..WORLD_SIDE * WORLD_SIDE)
                 .map(|_| *[100, -1, 40].get(rng.usize(..1500)).unwrap_or(&0))
                 .collect();
-            let (mut live, mut held) = (
-                MasterGrid::new(window(&world, &mut rng), &params),
-                Vec::new(),
-            );
+            let mut grid = MasterGrid::new(random_window(&world, &mut rng), &params);
+            // Holding on to some snapshots, as a search does, makes the pool copy them.
+            let mut held_snapshots = Vec::new();
             for _ in 0..12 {
-                let floor = live.static_costs().costs();
-                (0..rng.u8(1..3)).for_each(|_| change(&mut live, &world, &mut rng));
-                let (costs, statics) = (live.snapshot(), live.static_costs());
-                let fresh = Costmap::inflated(
-                    &statics.map,
-                    &statics.overlay(),
-                    &statics.inflation(),
-                    statics.id,
-                );
-                assert!(
-                    costs.padded() == fresh.padded()
-                        && costs.uniform_tiles().by_rows() == fresh.uniform_tiles().by_rows()
-                );
-                assert!(
-                    costs
-                        .geometry()
-                        .bounds()
-                        .cells()
-                        .all(|cell| costs.under_zone(cell) == fresh.under_zone(cell))
-                );
-                if costs.static_version().is_at_least(floor.static_version()) {
-                    let model = CostModel::new(&params.planner().travel);
-                    let [new, old] = [&*costs, &floor].map(|costs| Graph::new(costs, model));
-                    let has_risen = |node: usize| {
-                        !new.passable(node)
-                            || old.passable(node)
-                                && new.costs[node].min(252) >= old.costs[node].min(252)
-                    };
-                    assert!((0..new.costs.len()).all(has_risen));
-                    rises += usize::from(costs.padded() != floor.padded());
+                let before = grid.static_costs().costs();
+                for _ in 0..rng.u8(1..3) {
+                    make_random_change(&mut grid, &world, &mut rng);
                 }
-                held.extend(rng.bool().then_some(costs));
+                let after = grid.snapshot();
+                assert_same_costs(&after, &grid.static_costs().inflated());
+                if after.static_version().is_at_least(before.static_version()) {
+                    assert_no_cost_fell(&before, &after, &params);
+                    rise_count += usize::from(after.bordered() != before.bordered());
+                }
+                if rng.bool() {
+                    held_snapshots.push(after);
+                }
             }
         }
-        assert!(rises > 200, "{rises}");
+        assert!(rise_count > 200, "{rise_count}");
     }
 }

@@ -1,4 +1,6 @@
-//! From occupancy and observations to the cost array, and what moving over it costs.
+//! Builds the costmap from maps, zones and observations, and tells what moving over it costs.
+//!
+//! Start with `layered_costmap`, which is the builder, and `costmap`, which is its result.
 
 mod buffer_pool;
 pub(crate) mod cost;
@@ -6,17 +8,21 @@ mod cost_values;
 mod costmap;
 mod costs_version;
 mod inflation;
+mod keepout_mask;
 mod layered_costmap;
 mod layers;
 mod map_diff;
 mod master_grid;
 mod obstacle_source;
 mod overlay;
+mod sparse_rows;
 mod static_costs;
 mod uniform_tiles;
 mod unknown_mask;
 
-pub(crate) use cost_values::{FREE, INSCRIBED, LETHAL, MAX_GRADED, UNKNOWN};
+pub(crate) use cost_values::{
+    FREE, INSCRIBED, LETHAL, MAX_GRADED, UNKNOWN, UNKNOWN_OCCUPANCY, is_occupied,
+};
 pub use costmap::Costmap;
 pub(crate) use costs_version::CostsVersion;
 pub(crate) use layered_costmap::{LayeredCostmap, MaskSource};
@@ -25,5 +31,4 @@ pub use layers::zones::{Zone, Zones};
 pub(crate) use layers::{HitFilter, SENSOR_SILENCE};
 pub use master_grid::MasterGrid;
 pub(crate) use obstacle_source::Obstacle;
-pub(crate) use overlay::is_occupied;
 pub(crate) use static_costs::StaticCosts;

@@ -1,41 +1,39 @@
-//! Everything that costs depend on, except what sensors have seen.
+//! Everything that the costs depend on, except for what sensors have seen.
+//!
+//! Landmark tables are built on these static costs. No snapshot has a lower cost in any cell, so the
+//! tables stay admissible while marks come and go.
 
 use std::sync::Arc;
 
-use super::costmap::Costmap;
+use super::costmap::{CostInputs, Costmap};
 use super::costs_version::CostsVersion;
 use super::inflation::Inflation;
+use super::keepout_mask::KeepoutMask;
 use super::layers::zones::Zones;
-use super::overlay::{Keepout, Overlay};
+use super::overlay::Overlay;
 use crate::grid::{OccupancyMap, Rect};
 use crate::params::{Combination, CostSettings, RobotShape};
 
 #[derive(Clone)]
 pub(crate) struct StaticCosts {
     pub(super) map: Arc<OccupancyMap>,
-    pub(super) keepouts: Vec<Keepout>,
+    pub(super) keepout_masks: Vec<KeepoutMask>,
     pub(super) zones: Zones,
     pub(super) robot_shape: RobotShape,
     pub(super) settings: CostSettings,
-    /// The most that rays have done to the map.
-    pub(super) freed_by: Combination,
-    pub(super) id: CostsVersion,
+    /// The strongest `combination_method` with which rays have cleared cells of the map so far. It
+    /// is `KeepUnknown` if they have cleared none.
+    pub(super) strongest_clearing: Combination,
+    pub(super) version: CostsVersion,
 }
 
 impl StaticCosts {
+    /// An overlay with the zones and the masks, and with no marks.
     pub(super) fn overlay(&self) -> Overlay {
-        let (geometry, threshold) = (
-            self.map.geometry(),
-            self.settings.lethal_cost_threshold as u8,
-        );
+        let geometry = self.map.geometry();
         let mut overlay = Overlay::new(geometry, &self.zones);
-        for Keepout {
-            mask,
-            is_graded,
-            is_inflated,
-        } in &self.keepouts
-        {
-            overlay.add_mask(geometry, mask, (*is_graded, *is_inflated), threshold);
+        for mask in &self.keepout_masks {
+            overlay.add_mask(geometry, mask, self.settings.lethal_cost_threshold as u8);
         }
         overlay
     }
@@ -44,44 +42,57 @@ impl StaticCosts {
         Inflation::new(&self.robot_shape, &self.settings, self.map.geometry())
     }
 
-    /// Whether sensors can make unknown cells cheaper: rays by freeing them, or marks by inflating them.
-    pub(super) fn may_fall(&self) -> bool {
-        self.freed_by != Combination::KeepUnknown
-            || self.settings.track_unknown_space && self.settings.inflate_unknown
+    /// Sensors can lower the cost of an unknown cell in two ways. Rays can clear it, and with
+    /// `inflate_unknown` a mark nearby can give it an inflation cost.
+    pub(super) fn sensors_may_lower_costs(&self) -> bool {
+        self.strongest_clearing != Combination::KeepUnknown
+            || (self.settings.track_unknown_space && self.settings.inflate_unknown)
     }
 
-    /// Whether no cost falls if an area of the map takes these values.
-    pub(super) fn only_rise_with(&self, area: Rect, values: &[i8]) -> bool {
-        let (threshold, settings) = (self.settings.lethal_cost_threshold as u8, &self.settings);
-        let unknown = if settings.track_unknown_space && !self.may_fall() {
+    /// Whether no static cost falls if `area` of the map is overwritten with `new_values`.
+    pub(super) fn costs_only_rise_with(&self, area: Rect, new_values: &[i8]) -> bool {
+        // Each occupancy gets a rank, such that a higher rank never has a lower cost.
+        let threshold = self.settings.lethal_cost_threshold as u8;
+        let unknown_rank = if self.settings.track_unknown_space && !self.sensors_may_lower_costs() {
             u8::MAX - 1
         } else {
             0
         };
-        let graded = if settings.trinary_costmap { 0 } else { u8::MAX };
-        let rank = |value: i8| match value as u8 {
-            u8::MAX => unknown,
+        let is_graded = !self.settings.trinary_costmap;
+        let rank = |occupancy: i8| match occupancy as u8 {
+            u8::MAX => unknown_rank,
             value if value >= threshold => u8::MAX,
-            value => value & graded,
+            value if is_graded => value,
+            _ => 0,
         };
-        let rises = |(old, new): (&[i8], &[i8])| {
-            old.iter()
-                .zip(new)
-                .fold(true, |all, (&old, &new)| all & (rank(old) <= rank(new)))
-        };
-        (area.y0..area.y1)
-            .map(|y| self.map.row(y, area))
-            .zip(values.chunks(area.width()))
-            .all(rises)
+        let old_rows = (area.y0..area.y1).map(|y| self.map.row(y, area));
+        let mut rows = old_rows.zip(new_values.chunks(area.width()));
+        rows.all(|(old_row, new_row)| {
+            // Unlike `all`, `fold` does not stop early, so the compiler can vectorise it.
+            let cells = old_row.iter().zip(new_row);
+            cells.fold(true, |all, (&old, &new)| all & (rank(old) <= rank(new)))
+        })
     }
 
-    /// The costs that no snapshot of these layers falls below. What rays could free counts as free.
+    /// Computes the static costs. Any cell that sensors could clear counts as free.
     pub fn costs(mut self) -> Costmap {
-        self.settings.track_unknown_space &= !self.may_fall();
-        if self.freed_by == Combination::Overwrite {
+        if self.sensors_may_lower_costs() {
+            self.settings.track_unknown_space = false;
+        }
+        if self.strongest_clearing == Combination::Overwrite {
             let bounds = self.map.geometry().bounds();
             Arc::make_mut(&mut self.map).overwrite(bounds, &vec![0; bounds.len()]);
         }
-        Costmap::inflated(&self.map, &self.overlay(), &self.inflation(), self.id)
+        self.inflated()
+    }
+
+    /// The costs of the map as it is, with its zones and masks.
+    pub(super) fn inflated(&self) -> Costmap {
+        let inputs = CostInputs {
+            map: &self.map,
+            overlay: &self.overlay(),
+            inflation: &self.inflation(),
+        };
+        Costmap::from_scratch(inputs, self.version)
     }
 }

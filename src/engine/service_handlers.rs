@@ -130,7 +130,7 @@ impl Engine {
             .map(|corner| pose.isometry() * corner)
             .map(|corner| Point::new(corner.x, corner.y))
             .collect();
-        Some(snapshot.costmap.cost_of_outline(&corners))
+        Some(snapshot.costmap.cost_along_edges(&corners))
     }
 
     /// Makes the lifecycle transition with this label or, if the label is empty, with this id.

@@ -217,7 +217,7 @@ impl<'a> BlockerSearch<'a> {
         // The zone holds one end of the step, and `cell` may be either end.
         let zone_index = [cell, cell.shifted(-dx, -dy), cell.shifted(dx, dy)]
             .into_iter()
-            .find_map(|end| one_way.against(end, Vector2::new(dx, dy).cast()))?;
+            .find_map(|end| one_way.forbidding_zone(end, Vector2::new(dx, dy).cast()))?;
         let source = self.costmap.zones()[zone_index].name.clone();
         let place = self.centre_of(cell);
         let description =

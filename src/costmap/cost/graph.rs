@@ -86,7 +86,7 @@ impl<'a> Graph<'a> {
         Self {
             costmap,
             model,
-            costs: costmap.padded(),
+            costs: costmap.bordered(),
             neighbour_offsets: STEPS.map(|(dx, dy)| dy as isize * stride + dx as isize),
             tariff: FixedPointCosts::new(model),
             one_way: costmap.one_way(),

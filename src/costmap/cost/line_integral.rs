@@ -39,7 +39,7 @@ pub(super) fn short_line(
     if (from_column.abs_diff(to_column) | from_row.abs_diff(to_row)) > 1 {
         return None;
     }
-    let byte_at = |column: usize, row: usize| costmap.padded()[row * costmap.stride() + column];
+    let byte_at = |column: usize, row: usize| costmap.bordered()[row * costmap.stride() + column];
     let cost_bytes = [
         byte_at(from_column, from_row),
         byte_at(to_column, from_row),
@@ -300,7 +300,7 @@ impl<'a> ColumnIntegrator<'a> {
     ) -> Self {
         let (tile_bytes, tiles_per_row) = costmap.uniform_tiles().by_rows();
         Self {
-            cells: UvView::new(costmap.padded(), costmap.stride(), axis),
+            cells: UvView::new(costmap.bordered(), costmap.stride(), axis),
             tiles: UvView::new(tile_bytes, tiles_per_row, axis),
             cost_per_length,
             // The `max` avoids a division by zero for a line that is parallel to the axis.

@@ -1,158 +1,192 @@
-//! Which hits of an observation are obstacles.
+//! Decides which hits of an observation are obstacles, by their range, their height and the robot's
+//! footprint.
 
 use std::ops::RangeInclusive;
 
 use nalgebra::{Isometry2, Point2, Vector3};
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use super::observation::Observation;
 use crate::grid::{Geometry, Point};
 use crate::params::{Layer, LayerKind, Params, RobotShape, Source};
 
-/// An observation with more hits than this is thinned.
-pub(super) const MANY: usize = 4096;
+/// An observation with more rays than this is dense, as a camera's is, and is thinned out.
+pub(super) const MAX_SPARSE_RAYS: usize = 4096;
+/// The limits are widened by these amounts, so that rounding never drops a hit that is exactly at a
+/// limit. That matters for a level lidar that is mounted exactly at a height limit.
+const RANGE_SLACK_M: f64 = 1e-5;
+const HEIGHT_SLACK_M: f64 = 1e-3;
 
+/// An observation together with the settings of its source.
 pub(crate) struct HitFilter<'a> {
-    pub(super) seen: &'a Observation,
+    pub(super) observation: &'a Observation,
     pub(super) source: &'a Source,
     pub(super) layer: &'a Layer,
     pub(super) robot_shape: &'a RobotShape,
     robot_from_map: Isometry2<f64>,
-    squared_ranges: [f32; 2],
-    /// Above the sensor.
-    rises: [f32; 2],
-    /// 1 where ranges are measured in three dimensions, and 0 where from above.
+    min_squared_range: f32,
+    max_squared_range: f32,
+    /// The height limits, relative to the sensor.
+    min_z: f32,
+    max_z: f32,
+    /// This is 1 if ranges are measured in 3D, and 0 if they are measured in the plane.
     weight_of_z: f32,
 }
 
 impl<'a> HitFilter<'a> {
-    pub fn new(seen: &'a Observation, params: &'a Params) -> Self {
-        let source = &params.layer_config().sources[seen.source];
-        let (layer, heights) = (
-            &params.layer_config().layers[source.layer],
-            Self::heights(params, source),
-        );
-        // The slack keeps a hit that is exactly at a limit.
-        let [near, far] = [
-            (source.marking_range.min - 1e-5).max(0.0),
-            source.marking_range.max + 1e-5,
-        ];
+    pub fn new(observation: &'a Observation, params: &'a Params) -> Self {
+        let source = &params.layer_config().sources[observation.source];
+        let layer = &params.layer_config().layers[source.layer];
+        let heights = Self::heights(params, source);
+        let min_range = (source.marking_range.min - RANGE_SLACK_M).max(0.0);
+        let max_range = source.marking_range.max + RANGE_SLACK_M;
+        let is_planar = layer.kind == LayerKind::Obstacle;
         Self {
-            seen,
+            observation,
             source,
             layer,
             robot_shape: params.robot_shape(),
-            robot_from_map: seen.robot.isometry().inverse(),
-            squared_ranges: [near, far].map(|range| (range * range) as f32),
-            rises: [heights.start(), heights.end()].map(|height| (height - seen.origin.z) as f32),
-            weight_of_z: if layer.kind == LayerKind::Obstacle {
-                0.0
-            } else {
-                1.0
-            },
+            robot_from_map: observation.robot.isometry().inverse(),
+            min_squared_range: (min_range * min_range) as f32,
+            max_squared_range: (max_range * max_range) as f32,
+            min_z: (heights.start() - observation.origin.z) as f32,
+            max_z: (heights.end() - observation.origin.z) as f32,
+            weight_of_z: if is_planar { 0.0 } else { 1.0 },
         }
     }
 
-    /// The slack keeps the hits of a level sensor that sits exactly at a limit.
+    /// The heights in the map's frame at which a source marks. A voxel layer's top is a limit too.
     pub fn heights(params: &Params, source: &Source) -> RangeInclusive<f64> {
-        let top = match params.layer_config().layers[source.layer].kind {
-            LayerKind::Voxel(column) => {
-                column.origin_z + column.z_resolution * column.z_voxels as f64
-            }
-            _ => f64::INFINITY,
-        };
-        source.heights.min - 1e-3..=source.heights.max.min(top) + 1e-3
+        let mut max_height = source.heights.max;
+        if let LayerKind::Voxel(voxels) = params.layer_config().layers[source.layer].kind {
+            let top = voxels.origin_z + voxels.z_resolution * voxels.z_voxels as f64;
+            max_height = max_height.min(top);
+        }
+        source.heights.min - HEIGHT_SLACK_M..=max_height + HEIGHT_SLACK_M
     }
 
-    /// Where the observation marks.
-    pub fn places(&self) -> impl Iterator<Item = Point> {
-        self.obstacles().map(|hit| self.seen.end_of(hit))
+    /// The positions in the map's frame that the observation marks.
+    pub fn marked_points(&self) -> impl Iterator<Item = Point> {
+        self.obstacle_hits().map(|hit| self.observation.end_of(hit))
     }
 
-    pub(super) fn obstacles(&self) -> impl Iterator<Item = Vector3<f32>> {
-        self.seen
-            .hits
-            .iter()
-            .copied()
-            .filter(|&hit| self.marks(hit))
+    pub(super) fn obstacle_hits(&self) -> impl Iterator<Item = Vector3<f32>> {
+        let hits = self.observation.hits.iter().copied();
+        hits.filter(|&hit| self.is_obstacle(hit))
     }
 
-    pub(super) fn marks(&self, hit: Vector3<f32>) -> bool {
+    pub(super) fn is_obstacle(&self, hit: Vector3<f32>) -> bool {
         self.source.marking
             && self.is_within_ranges(hit)
             && self.is_within_heights(hit)
-            && !self.is_under_robot(self.seen.end_of(hit))
+            && !self.is_under_robot(self.observation.end_of(hit))
     }
 
     #[expect(
         clippy::needless_bitwise_bool,
-        reason = "without a branch, loops over clouds vectorise"
+        reason = "loops over clouds vectorise only without a branch"
     )]
     fn is_within_ranges(&self, hit: Vector3<f32>) -> bool {
-        let squared = hit.x * hit.x + hit.y * hit.y + hit.z * hit.z * self.weight_of_z;
-        (squared >= self.squared_ranges[0]) & (squared <= self.squared_ranges[1])
+        let squared_range = hit.x * hit.x + hit.y * hit.y + hit.z * hit.z * self.weight_of_z;
+        (squared_range >= self.min_squared_range) & (squared_range <= self.max_squared_range)
     }
 
-    #[expect(clippy::needless_bitwise_bool, reason = "as above")]
+    #[expect(
+        clippy::needless_bitwise_bool,
+        reason = "loops over clouds vectorise only without a branch"
+    )]
     pub(super) fn is_within_heights(&self, ray: Vector3<f32>) -> bool {
-        (ray.z >= self.rises[0]) & (ray.z <= self.rises[1])
+        (ray.z >= self.min_z) & (ray.z <= self.max_z)
     }
 
-    fn is_under_robot(&self, place: Point) -> bool {
-        self.layer.clears_footprint && self.gap_to(place) <= 0.0
+    fn is_under_robot(&self, point: Point) -> bool {
+        self.layer.clears_footprint && self.distance_to_robot(point) <= 0.0
     }
 
-    /// How far a place is outside the padded robot.
-    pub(super) fn gap_to(&self, place: Point) -> f64 {
+    /// How far a point in the map's frame lies outside the padded robot.
+    pub(super) fn distance_to_robot(&self, point: Point) -> f64 {
         self.robot_shape
-            .distance_to(self.robot_from_map * Point2::new(place.x, place.y))
+            .distance_to(self.robot_from_map * Point2::new(point.x, point.y))
     }
 
-    /// A camera puts dozens of hits in each voxel. This keeps the first, and another wherever a
-    /// limit of range or height runs through the voxel, so the same voxels are marked.
+    /// A copy of a dense observation with fewer hits, which marks the same voxels. It is `None` if
+    /// the observation is not dense.
+    ///
+    /// A camera puts dozens of hits into each voxel, and only the first is kept. Where a limit of
+    /// range or height runs through a voxel, one hit is kept on each side of that limit.
     pub fn thinned(&self, geometry: &Geometry) -> Option<Observation> {
-        // In voxels, from a corner so far away that truncation rounds down.
-        const OFFSET: f64 = 2048.0;
-        let seen = Some(self.seen).filter(|seen| seen.hits.len() > MANY)?;
-        let (floor, thickness) = match self.layer.kind {
-            LayerKind::Voxel(column) => (column.origin_z, column.z_resolution),
-            LayerKind::SpatioTemporal(decay) => (0.0, decay.voxel_size),
-            _ => (0.0, f64::INFINITY),
+        let observation = self.observation;
+        if observation.hits.len() <= MAX_SPARSE_RAYS {
+            return None;
+        }
+        let voxels = VoxelIndexer::new(observation, self.layer.kind, geometry);
+        let mut kept_keys = FxHashSet::with_capacity_and_hasher(MAX_SPARSE_RAYS, FxBuildHasher);
+        let mut previous_key = u64::MAX;
+        let is_first_of_its_kind = |hit: &&Vector3<f32>| {
+            let limit_bits = u64::from(self.is_within_ranges(**hit)) << 1
+                | u64::from(self.is_within_heights(**hit));
+            let key = voxels.key(hit, limit_bits);
+            // Neighbouring pixels usually have the same key, which saves most of the lookups.
+            let is_like_previous = key == previous_key;
+            previous_key = key;
+            !is_like_previous && kept_keys.insert(key)
         };
-        let eye = geometry.grid_point(seen.end_of(Vector3::zeros()));
-        let eye = Vector3::new(eye.x, eye.y, (seen.origin.z - floor) / thickness)
-            .map(|v| (v - v.floor() + OFFSET) as f32);
-        let (sin, cos) = geometry.origin().yaw.sin_cos();
-        let [sin, cos, up] = [
-            sin / geometry.resolution(),
-            cos / geometry.resolution(),
-            1.0 / thickness,
-        ]
-        .map(|v| v as f32);
-        let key = |hit: &Vector3<f32>| {
-            let voxel = [
-                eye.x + cos * hit.x + sin * hit.y,
-                eye.y + cos * hit.y - sin * hit.x,
-                eye.z + up * hit.z,
-            ];
-            let limits = u64::from(self.is_within_ranges(*hit)) << 1
-                | u64::from(self.is_within_heights(*hit));
-            voxel.into_iter().fold(limits, |key, index| {
-                key << 20 | u64::from(index as i32 as u32 & 0xf_ffff)
-            })
-        };
-        let (mut kept, mut last) = (
-            FxHashSet::with_capacity_and_hasher(MANY, rustc_hash::FxBuildHasher),
-            u64::MAX,
-        );
-        let is_first = |hit: &&Vector3<f32>| {
-            let key = key(hit);
-            std::mem::replace(&mut last, key) != key && kept.insert(key)
-        };
+        let hits = observation.hits.iter().filter(is_first_of_its_kind);
         Some(Observation {
-            hits: seen.hits.iter().filter(is_first).copied().collect(),
-            misses: seen.misses.clone(),
-            ..*seen
+            hits: hits.copied().collect(),
+            misses: observation.misses.clone(),
+            ..*observation
+        })
+    }
+}
+
+/// Finds the voxel that a hit falls into. A voxel is one cell wide. In a layer that has no heights,
+/// it is the whole column.
+struct VoxelIndexer {
+    /// The sensor's position in voxels, along the axes of the grid.
+    sensor: Vector3<f32>,
+    /// The sine and the cosine of the grid's yaw, divided by its resolution.
+    sin_per_cell: f32,
+    cos_per_cell: f32,
+    voxels_per_metre_of_height: f32,
+}
+
+impl VoxelIndexer {
+    /// The sensor is put this many voxels from the origin. Indices near it are then positive, so
+    /// that the fast conversion to an integer rounds down.
+    const SENSOR_OFFSET: f64 = 2048.0;
+    const BITS_PER_INDEX: u32 = 20;
+
+    fn new(observation: &Observation, layer: LayerKind, geometry: &Geometry) -> Self {
+        let (bottom_z, voxel_height) = match layer {
+            LayerKind::Voxel(config) => (config.origin_z, config.z_resolution),
+            LayerKind::SpatioTemporal(config) => (0.0, config.voxel_size),
+            LayerKind::Obstacle | LayerKind::Range(_) => (0.0, f64::INFINITY),
+        };
+        let in_grid = geometry.grid_point(observation.end_of(Vector3::zeros()));
+        let level = (observation.origin.z - bottom_z) / voxel_height;
+        let sensor = Vector3::new(in_grid.x, in_grid.y, level)
+            .map(|voxels| (voxels - voxels.floor() + Self::SENSOR_OFFSET) as f32);
+        let (sin, cos) = geometry.origin().yaw.sin_cos();
+        Self {
+            sensor,
+            sin_per_cell: (sin / geometry.resolution()) as f32,
+            cos_per_cell: (cos / geometry.resolution()) as f32,
+            voxels_per_metre_of_height: (1.0 / voxel_height) as f32,
+        }
+    }
+
+    /// Packs `prefix` and the three indices of a hit's voxel into one number.
+    #[inline]
+    fn key(&self, hit: &Vector3<f32>, prefix: u64) -> u64 {
+        let indices = [
+            self.sensor.x + self.cos_per_cell * hit.x + self.sin_per_cell * hit.y,
+            self.sensor.y + self.cos_per_cell * hit.y - self.sin_per_cell * hit.x,
+            self.sensor.z + self.voxels_per_metre_of_height * hit.z,
+        ];
+        let index_mask = (1 << Self::BITS_PER_INDEX) - 1;
+        indices.into_iter().fold(prefix, |key, index| {
+            key << Self::BITS_PER_INDEX | u64::from(index as i32 as u32 & index_mask)
         })
     }
 }
@@ -166,24 +200,27 @@ mod tests {
 
     #[test]
     fn a_thinned_cloud_marks_the_same_cells_on_any_grid() {
-        let (mut rng, params) = (fastrand::Rng::with_seed(1), Params::default());
+        let mut rng = fastrand::Rng::with_seed(1);
+        let params = Params::default();
         let geometry = Geometry::new(99, 99, 0.25, Pose::new(3.1, -9.7, 0.7)).unwrap();
         let hits = (0..200_000)
             .map(|_| Vector3::from_fn(|_, _| 6.0 * rng.f32() - 3.0))
             .collect();
-        let seen = Observation {
+        let observation = Observation {
             origin: [4.3, 5.2, 0.5].into(),
             hits,
             ..Observation::default()
         };
-        let cells = |seen| {
-            HitFilter::new(seen, &params)
-                .places()
+        let cells = |observation| {
+            HitFilter::new(observation, &params)
+                .marked_points()
                 .map(|at| geometry.cell_at(at))
                 .collect::<BTreeSet<_>>()
         };
-        let thinned = HitFilter::new(&seen, &params).thinned(&geometry).unwrap();
-        assert!(thinned.hits.len() < 2000 && cells(&seen).len() > 300);
-        assert_eq!(cells(&thinned), cells(&seen));
+        let thinned = HitFilter::new(&observation, &params)
+            .thinned(&geometry)
+            .unwrap();
+        assert!(thinned.hits.len() < 2000 && cells(&observation).len() > 300);
+        assert_eq!(cells(&thinned), cells(&observation));
     }
 }

@@ -1,62 +1,96 @@
-//! The marks of one layer, of whatever kind: where they are, how old, and who saw them.
+//! The marks of one sensor layer: where they are, which source saw them, and how long ago.
+//!
+//! A mark is a cell in which a sensor has seen something. All kinds of sensor layer store their
+//! marks here. They differ in the `Evidence` that they keep for each.
 
 use rustc_hash::FxHashMap;
 
 use super::hit_filter::HitFilter;
 use crate::grid::{Cell, Geometry, Point};
 
-/// A sensor that sends nothing for this many seconds has fallen silent.
+/// A sensor that sends nothing for this many seconds counts as silent.
 pub(crate) const SENSOR_SILENCE: f64 = 2.0;
 
-/// What a kind of layer keeps for a cell.
+/// What a layer knows about a marked cell.
 #[derive(Clone, Debug, PartialEq)]
 pub(super) enum Evidence {
+    /// An obstacle layer knows only that the cell was hit.
     Hit,
-    /// A bit for each marked voxel, and for those of the mark's latest observation.
-    Voxel {
+    /// A voxel layer has one bit for each voxel of the cell's column.
+    Voxels {
         all: u64,
+        /// The voxels that were hit by the last observation that marked the cell.
         latest: u64,
     },
-    /// The level of each marked voxel, and the time of its last hit.
-    Timed(Vec<(i32, f64)>),
+    /// A spatio-temporal voxel layer knows when each voxel was last hit.
+    TimedVoxels(Vec<TimedVoxel>),
+    /// A range layer has the probability that the cell is occupied.
     Probability(f64),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) struct TimedVoxel {
+    /// The voxel's index along the z axis.
+    pub level: i32,
+    pub hit_time_s: f64,
+}
+
+/// What is left of a mark after some of its evidence has been taken away.
+#[derive(Clone, Copy)]
+pub(super) enum Remainder {
+    Nothing,
+    Mark { is_lethal: bool },
 }
 
 #[derive(Clone)]
 pub(super) struct Mark {
     pub evidence: Evidence,
+    /// Whether the evidence is strong enough to make the cell an obstacle.
     pub is_lethal: bool,
-    /// The hit itself, so that the mark does not drift when the grid moves under it.
-    place: Point,
+    /// The source that marked the cell last.
     pub source: usize,
-    /// On that source's `alive_for` clock.
-    seen_at: f64,
+    /// The exact position of the hit. With it, the mark does not drift when the grid moves.
+    position: Point,
+    /// The value of that source's `active_time_s` when it marked the cell.
+    seen_at_s: f64,
+    /// The number of the observation that marked the cell last.
     observation: u64,
 }
 
 #[derive(Default)]
-struct Source {
-    last_time: f64,
+struct SourceState {
+    last_time_s: f64,
     last_observation: u64,
-    persistence: f64,
-    /// Stands still while the sensor is silent, so that its marks do not expire unseen.
-    alive_for: f64,
+    /// The parameter `observation_persistence`.
+    persistence_s: f64,
+    /// A clock that stops while the sensor is silent, so that its marks do not expire meanwhile.
+    active_time_s: f64,
+}
+
+impl SourceState {
+    /// Whether the mark comes from the source's last observation, or from within its persistence.
+    fn has_just_seen(&self, mark: &Mark) -> bool {
+        mark.observation == self.last_observation
+            || self.active_time_s - mark.seen_at_s < self.persistence_s
+    }
 }
 
 #[derive(Default)]
 pub(super) struct Marks {
-    /// Its order is the same in every run, so that a mission can be replayed.
+    /// The cells that have gained or lost a mark, or whose mark has changed its `is_lethal`.
+    pub changed_cells: Vec<Cell>,
+    /// This kind of map iterates in the same order in every run, so missions can be replayed.
     by_cell: FxHashMap<Cell, Mark>,
-    /// Marks that a move of the grid put in a cell with another. The next move may part them again.
-    crowded: Vec<(Cell, Mark)>,
-    /// The count of observations at that move.
-    moved_at: u64,
-    sources: FxHashMap<usize, Source>,
-    observations: u64,
-    /// The source and the time of the latest.
-    current: (usize, f64),
-    /// The cells that have gained or lost a mark, or whose mark has become lethal or ceased to be.
-    pub touched: Vec<Cell>,
+    /// When the grid moves, two marks can fall into one cell. The one that loses is kept here,
+    /// because the next move may separate them again.
+    displaced: Vec<(Cell, Mark)>,
+    /// The value of `observation_count` when the grid last moved.
+    observation_count_at_move: u64,
+    sources: FxHashMap<usize, SourceState>,
+    observation_count: u64,
+    /// The source and the time of the observation that is being processed.
+    current_source: usize,
+    current_time_s: f64,
 }
 
 impl Marks {
@@ -68,134 +102,123 @@ impl Marks {
         self.by_cell.get(&cell)
     }
 
-    /// Starts on a new observation.
-    pub fn begin(
-        &mut self,
-        HitFilter {
-            seen,
-            source: settings,
-            ..
-        }: &HitFilter,
-    ) {
-        (self.observations, self.current) = (self.observations + 1, (seen.source, seen.time));
-        let source = self.sources.entry(seen.source).or_default();
-        let gap = seen.time - std::mem::replace(&mut source.last_time, seen.time);
-        if (0.0..=SENSOR_SILENCE).contains(&gap) {
-            source.alive_for += gap;
+    /// Must be called once for each observation, before it changes any mark.
+    pub fn begin_observation(&mut self, filter: &HitFilter) {
+        self.observation_count += 1;
+        self.current_source = filter.observation.source;
+        self.current_time_s = filter.observation.time;
+        let source = self.sources.entry(self.current_source).or_default();
+        let gap_s = self.current_time_s - source.last_time_s;
+        if (0.0..=SENSOR_SILENCE).contains(&gap_s) {
+            source.active_time_s += gap_s;
         }
-        (source.last_observation, source.persistence) = (self.observations, settings.persistence);
+        source.last_time_s = self.current_time_s;
+        source.last_observation = self.observation_count;
+        source.persistence_s = filter.source.persistence;
     }
 
-    /// Notes a hit. `update` gets the old evidence and whether this observation has been here
-    /// already, and gives the new evidence and whether that is lethal.
-    pub fn hit(
+    /// Marks a cell. `update` is given the cell's old evidence, and whether the current observation
+    /// has already hit the cell. It returns the new evidence, and whether that is lethal.
+    pub fn add_hit(
         &mut self,
         cell: Cell,
-        place: Point,
+        position: Point,
         update: impl FnOnce(Option<Evidence>, bool) -> (Evidence, bool),
     ) {
         let old = self.by_cell.remove(&cell);
-        let (was_lethal, is_again) = (
-            old.as_ref().map(|old| old.is_lethal),
-            old.as_ref()
-                .is_some_and(|old| old.observation == self.observations),
-        );
-        let ((evidence, is_lethal), source) = (
-            update(old.map(|old| old.evidence), is_again),
-            self.current.0,
-        );
-        let (seen_at, observation) = (self.sources[&source].alive_for, self.observations);
-        self.by_cell.insert(
-            cell,
-            Mark {
-                evidence,
-                is_lethal,
-                place,
-                source,
-                seen_at,
-                observation,
-            },
-        );
-        self.touched
-            .extend((was_lethal != Some(is_lethal)).then_some(cell));
+        let was_lethal = old.as_ref().map(|old| old.is_lethal);
+        let is_repeat = old
+            .as_ref()
+            .is_some_and(|old| old.observation == self.observation_count);
+        let (evidence, is_lethal) = update(old.map(|old| old.evidence), is_repeat);
+        let mark = Mark {
+            evidence,
+            is_lethal,
+            source: self.current_source,
+            position,
+            seen_at_s: self.sources[&self.current_source].active_time_s,
+            observation: self.observation_count,
+        };
+        self.by_cell.insert(cell, mark);
+        if was_lethal != Some(is_lethal) {
+            self.changed_cells.push(cell);
+        }
     }
 
-    /// Takes evidence away from a mark. `update` says if it is still lethal, or nothing if it is gone.
-    pub fn weaken(&mut self, cell: Cell, update: impl FnOnce(&mut Evidence) -> Option<bool>) {
+    /// Lets `update` take evidence away from a cell's mark, if it has one.
+    pub fn weaken(&mut self, cell: Cell, update: impl FnOnce(&mut Evidence) -> Remainder) {
         let Some(mark) = self.by_cell.get_mut(&cell) else {
             return;
         };
-        let is_lethal = update(&mut mark.evidence);
-        self.touched
-            .extend((is_lethal != Some(mark.is_lethal)).then_some(cell));
-        match is_lethal {
-            Some(is_lethal) => mark.is_lethal = is_lethal,
-            None => drop(self.by_cell.remove(&cell)),
-        }
-    }
-
-    /// What a live sensor sees now stays, even if another looks over it.
-    pub fn is_in_sight(&self, mark: &Mark) -> bool {
-        let source = &self.sources[&mark.source];
-        source.still_shows(mark) && self.current.1 - source.last_time <= SENSOR_SILENCE
-    }
-
-    /// Removes a mark unless it is in sight.
-    pub fn clear_cell(&mut self, cell: Cell) {
-        if self.get(cell).is_some_and(|mark| !self.is_in_sight(mark)) {
-            self.weaken(cell, |_| None);
-        }
-    }
-
-    /// Removes the marks that have not been seen for that long while their sensor was alive.
-    pub fn forget(&mut self, unseen_for: f64) {
-        let is_old = |mark: &Mark| self.sources[&mark.source].alive_for - mark.seen_at > unseen_for;
-        self.touched.extend(
-            self.by_cell
-                .extract_if(|_, mark| is_old(mark))
-                .map(|(cell, _)| cell),
-        );
-    }
-
-    /// Removes the marks at the chosen places, but not what the `live` sources last saw.
-    pub fn clear(&mut self, chosen: impl Fn(Point) -> bool, live: &[usize]) {
-        let is_spared = |mark: &Mark| {
-            live.contains(&mark.source) && self.sources[&mark.source].still_shows(mark)
-        };
-        let cleared = self
-            .by_cell
-            .extract_if(|_, mark| chosen(mark.place) && !is_spared(mark));
-        self.touched.extend(cleared.map(|(cell, _)| cell));
-    }
-
-    /// Keeps the marks where they are in the world when the map moves or grows.
-    pub fn move_to(&mut self, geometry: &Geometry) {
-        let old = std::mem::take(&mut self.by_cell);
-        // Where a cell has since been cleared or seen again, what was crowded out of it is outdated.
-        let is_unchanged = |cell: &Cell| {
-            old.get(cell)
-                .is_some_and(|mark| mark.observation <= self.moved_at)
-        };
-        let mut marks = std::mem::take(&mut self.crowded);
-        marks.retain(|(cell, _)| is_unchanged(cell));
-        marks.extend(old);
-        // Of two in one cell the later stays, so a lethal one must come last.
-        marks.sort_by_key(|(_, mark)| (mark.is_lethal, mark.observation));
-        for (_, mark) in marks {
-            if let Some(cell) = geometry.cell_at(mark.place) {
-                self.crowded
-                    .extend(self.by_cell.insert(cell, mark).map(|other| (cell, other)));
+        match update(&mut mark.evidence) {
+            Remainder::Mark { is_lethal } if is_lethal == mark.is_lethal => return,
+            Remainder::Mark { is_lethal } => mark.is_lethal = is_lethal,
+            Remainder::Nothing => {
+                self.by_cell.remove(&cell);
             }
         }
-        self.moved_at = self.observations;
-        self.touched.clear();
+        self.changed_cells.push(cell);
     }
-}
 
-impl Source {
-    /// Whether its last observation, or one within its persistence, made the mark.
-    fn still_shows(&self, mark: &Mark) -> bool {
-        mark.observation == self.last_observation
-            || self.alive_for - mark.seen_at < self.persistence
+    /// Whether a sensor that is not silent sees the mark now. Such a mark is never cleared, not even
+    /// by another sensor whose rays pass above the obstacle.
+    pub fn is_in_sight(&self, mark: &Mark) -> bool {
+        let source = &self.sources[&mark.source];
+        source.has_just_seen(mark) && self.current_time_s - source.last_time_s <= SENSOR_SILENCE
+    }
+
+    /// Whether a cell has a mark that no sensor sees now.
+    pub fn has_clearable_mark(&self, cell: Cell) -> bool {
+        self.get(cell).is_some_and(|mark| !self.is_in_sight(mark))
+    }
+
+    /// Removes a cell's mark, unless it is in sight.
+    pub fn clear_cell(&mut self, cell: Cell) {
+        if self.has_clearable_mark(cell) {
+            self.weaken(cell, |_| Remainder::Nothing);
+        }
+    }
+
+    /// Removes the marks that their source has not seen for `age_s` seconds of its active time.
+    pub fn forget(&mut self, age_s: f64) {
+        let is_old =
+            |mark: &Mark| self.sources[&mark.source].active_time_s - mark.seen_at_s > age_s;
+        let removed = self.by_cell.extract_if(|_, mark| is_old(mark));
+        self.changed_cells.extend(removed.map(|(cell, _)| cell));
+    }
+
+    /// Removes the marks at the chosen points, except for those that `live_sources` have just seen.
+    pub fn clear(&mut self, is_chosen: impl Fn(Point) -> bool, live_sources: &[usize]) {
+        let must_stay = |mark: &Mark| {
+            live_sources.contains(&mark.source) && self.sources[&mark.source].has_just_seen(mark)
+        };
+        let removed = self
+            .by_cell
+            .extract_if(|_, mark| is_chosen(mark.position) && !must_stay(mark));
+        self.changed_cells.extend(removed.map(|(cell, _)| cell));
+    }
+
+    /// Keeps the marks where they are in the world when the grid moves or grows.
+    pub fn move_to(&mut self, geometry: &Geometry) {
+        let old_marks = std::mem::take(&mut self.by_cell);
+        let mut marks = std::mem::take(&mut self.displaced);
+        // A displaced mark is outdated if its cell has been cleared or seen again since that move.
+        marks.retain(|(cell, _)| {
+            old_marks
+                .get(cell)
+                .is_some_and(|mark| mark.observation <= self.observation_count_at_move)
+        });
+        marks.extend(old_marks);
+        // The mark that is inserted last wins its cell, so lethal and recent marks go last.
+        marks.sort_by_key(|(_, mark)| (mark.is_lethal, mark.observation));
+        for (_, mark) in marks {
+            if let Some(cell) = geometry.cell_at(mark.position)
+                && let Some(loser) = self.by_cell.insert(cell, mark)
+            {
+                self.displaced.push((cell, loser));
+            }
+        }
+        self.observation_count_at_move = self.observation_count;
+        self.changed_cells.clear();
     }
 }

@@ -1,4 +1,4 @@
-//! From observations to marks. Each kind of layer has a module.
+//! The layers of the costmap: the static layer, the zones, and each kind of sensor layer.
 
 pub(super) mod denoise;
 mod hit_filter;
@@ -14,10 +14,11 @@ pub(super) mod static_clearing;
 pub(super) mod static_layer;
 mod stvl_layer;
 mod voxel_layer;
+mod zone_drawing;
 pub(super) mod zones;
 
 pub(crate) use hit_filter::HitFilter;
 pub(crate) use marks::SENSOR_SILENCE;
 pub use observation::Observation;
 pub(super) use raytracer::Raytracer;
-pub(super) use sensor_layers::Layers;
+pub(super) use sensor_layers::SensorLayers;

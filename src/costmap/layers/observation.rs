@@ -1,31 +1,32 @@
-//! What a sensor saw, whatever kind of sensor it is.
+//! `Observation`: one reading of any kind of sensor, as a set of rays.
 
 use nalgebra::{Point3, UnitQuaternion, Vector3};
 
 use crate::grid::{Point, Pose};
 
-/// Rays from one origin, in the map's frame.
+/// Rays that start at one sensor. Their directions are along the axes of the map's frame.
 #[derive(Clone, Debug, Default)]
 pub struct Observation {
-    /// Tells sensors apart: an index into the declared sources.
+    /// The sensor's index among the declared observation sources.
     pub source: usize,
-    /// Seconds.
+    /// The time of the reading, in seconds.
     pub time: f64,
     /// Where the sensor was.
     pub origin: Point3<f64>,
-    /// How it was turned.
+    /// The sensor's orientation.
     pub map_from_sensor: UnitQuaternion<f32>,
     /// Where the robot was. Hits under it are ignored.
     pub robot: Pose,
-    /// From the origin to each thing that was hit. The way there is free.
+    /// The vector from the origin to each point that was hit.
     pub hits: Vec<Vector3<f32>>,
-    /// From the origin to the end of each ray that hit nothing.
+    /// The vector from the origin to the end of each ray that hit nothing.
     pub misses: Vec<Vector3<f32>>,
-    /// The angle of the cone that a ray stands for, as a sonar's does.
+    /// For a sonar, the angle of the cone around its one ray.
     pub field_of_view: Option<f32>,
 }
 
 impl Observation {
+    /// The x and y of a ray's end in the map's frame.
     pub(super) fn end_of(&self, ray: Vector3<f32>) -> Point {
         Point::new(
             self.origin.x + f64::from(ray.x),
@@ -33,6 +34,7 @@ impl Observation {
         )
     }
 
+    /// The z of a ray's end in the map's frame.
     pub(super) fn height_of(&self, ray: Vector3<f32>) -> f64 {
         self.origin.z + f64::from(ray.z)
     }

@@ -1,49 +1,55 @@
-//! Where an observation could not see.
+//! The space that an observation could not see, because it lies behind a hit.
 //!
-//! A cell at an obstacle's edge is partly free, so some ray crosses it. If that cleared it, a face
-//! would be shaved off whenever it is seen edge on, and the robot would turn back to a way that it
-//! had found blocked. So a cell is clear only if no ray that was aimed at it, or beside it, fell short.
+//! A cell at the edge of an obstacle is partly free, so some rays cross it. If they cleared it, the
+//! side of an obstacle would be erased whenever it is seen at a shallow angle. The robot would then
+//! turn back to a passage that it had found blocked. So a cell is cleared only if no ray that points
+//! at it, or just beside it, ends in front of it.
 
 use std::f32::consts::{PI, TAU};
 
 use nalgebra::Vector2;
 
+/// The circle around the sensor is divided into this many sectors.
 pub(super) const SECTORS: usize = 720;
-/// For errors in the sensor's heading, and the gap between two beams.
+/// This margin of 1° covers errors in the sensor's heading, and the gap between two beams.
 const ANGULAR_MARGIN: f32 = TAU / 360.0;
 
 #[derive(Clone)]
 pub(crate) struct Occlusion {
-    /// The distance at which the shadow begins, by bearing.
-    begins: Vec<f32>,
+    /// For each sector, the distance from the sensor beyond which it is hidden.
+    hidden_from: Vec<f32>,
 }
 
 impl Occlusion {
-    /// Each hit is seen from above, and its shadow begins the given distance before it.
-    pub fn cast_by(hits: impl Iterator<Item = (Vector2<f32>, f32)>) -> Self {
-        let mut begins = vec![f32::INFINITY; SECTORS];
-        for (hit, early_by) in hits {
-            let begin = &mut begins[sector_of(hit)];
-            *begin = begin.min(hit.norm() - early_by);
+    /// Nothing is hidden at first.
+    pub fn new() -> Self {
+        Self {
+            hidden_from: vec![f32::INFINITY; SECTORS],
         }
-        Self { begins }
     }
 
-    /// Whether a shadow falls within `radius` to either side of a place.
-    pub fn touch(&self, place: Vector2<f32>, radius: f32) -> bool {
-        let (bearing, distance) = (place.y.atan2(place.x), place.norm());
-        let inscribed_radius = (radius / distance + ANGULAR_MARGIN).min(PI);
-        (sector(bearing - inscribed_radius)..=sector(bearing + inscribed_radius))
-            .any(|i| self.begins[i % SECTORS] <= distance)
+    /// Hides everything behind a hit, starting `margin_m` in front of it.
+    pub fn add_hit(&mut self, hit: Vector2<f32>, margin_m: f32) {
+        let hidden_from = &mut self.hidden_from[sector_of(hit)];
+        *hidden_from = hidden_from.min(hit.norm() - margin_m);
+    }
+
+    /// Whether a point, or anything up to `radius` to its left or right, is hidden.
+    pub fn hides(&self, point: Vector2<f32>, radius: f32) -> bool {
+        let bearing = point.y.atan2(point.x);
+        let distance = point.norm();
+        let half_angle = (radius / distance + ANGULAR_MARGIN).min(PI);
+        (unwrapped_sector(bearing - half_angle)..=unwrapped_sector(bearing + half_angle))
+            .any(|sector| self.hidden_from[sector % SECTORS] <= distance)
     }
 }
 
 pub(super) fn sector_of(ray: Vector2<f32>) -> usize {
-    sector(ray.y.atan2(ray.x)) % SECTORS
+    unwrapped_sector(ray.y.atan2(ray.x)) % SECTORS
 }
 
-/// It grows with the bearing, from one turn back on.
-fn sector(bearing: f32) -> usize {
+/// Counts sectors from the bearing -2π, without wrapping around after a full turn.
+fn unwrapped_sector(bearing: f32) -> usize {
     ((bearing + TAU) * (SECTORS as f32 / TAU)) as usize
 }
 
@@ -52,26 +58,22 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_shadow_falls_behind_a_hit_and_just_beside_it_at_any_bearing() {
+    fn a_hit_hides_what_is_behind_it_and_just_beside_that_at_any_bearing() {
         for bearing in [0.0, 1.0, PI, -PI, -0.001] {
-            let at = |range: f32, aside: f32| {
-                nalgebra::Rotation2::new(bearing) * Vector2::new(range, aside)
-            };
-            let shadows = Occlusion::cast_by([(at(2.0, 0.0), 0.1)].into_iter());
-            let touched = [
-                (1.85, 0.0),
-                (1.95, 0.0),
-                (2.5, 0.06),
-                (2.5, -0.06),
-                (2.5, 0.15),
-                (-2.5, 0.0),
-            ]
-            .map(|(range, aside)| shadows.touch(at(range, aside), 0.05));
-            assert_eq!(
-                touched,
-                [false, true, true, true, false, false],
-                "at {bearing}"
-            );
+            let point = |ahead, left| nalgebra::Rotation2::new(bearing) * Vector2::new(ahead, left);
+            let mut occlusion = Occlusion::new();
+            occlusion.add_hit(point(2.0, 0.0), 0.1);
+            for (ahead, left, is_hidden) in [
+                (1.85, 0.0, false),
+                (1.95, 0.0, true),
+                (2.5, 0.06, true),
+                (2.5, -0.06, true),
+                (2.5, 0.15, false),
+                (-2.5, 0.0, false),
+            ] {
+                let result = occlusion.hides(point(ahead, left), 0.05);
+                assert_eq!(result, is_hidden, "({ahead}, {left}) at {bearing}");
+            }
         }
     }
 }

@@ -1,108 +1,111 @@
-//! The one-way zones on the grid: which steps and which lines they forbid.
+//! The one-way zones on the grid. They forbid the steps and the lines that go against their traffic.
 
 use nalgebra::Vector2;
 use rustc_hash::FxHashMap;
 
 use super::zones::Zone;
-use crate::costmap::cost_values::SPARE;
+use crate::costmap::cost_values::SPARE_BYTES;
 use crate::grid::{Cell, Geometry, GridPoint, STEPS, walk};
 
-/// How far past a right angle to the traffic a move may point, in radians.
-const LEEWAY: f64 = 0.005;
-/// A line is in a cell if more of it is than this, which rounding could put there.
-const GRAZE: f64 = 1e-6;
-/// In a rule, beside a bit for each forbidden direction: a neighbour has other bits.
-const BORDER: u16 = 1 << 8;
+/// A move may cross the traffic at a right angle, or at up to this many radians more.
+const ANGLE_TOLERANCE: f64 = 0.005;
+/// A line that runs through a cell for no more than this many cell widths only touches it.
+const MIN_LENGTH_IN_CELL: f64 = 1e-6;
+/// A flag in `OneWay::rules`: a neighbouring cell forbids other directions than this one.
+const AT_BORDER: u16 = 1 << 8;
+/// The entry in `OneWay::zone_lists` for a cell that is in no zone.
+const EMPTY_LIST: u32 = 0;
 
-/// Its arrays are laid out as the padded costs, and take memory only where there are zones.
+/// The arrays have the layout of the costmap's array with its border. A *node* is an index in them.
+/// They are allocated as zeros, so they take real memory only where there are zones.
 #[derive(Debug)]
 pub(crate) struct OneWay {
     stride: usize,
+    /// For each node, one bit for each of the eight `STEPS` that is forbidden, and `AT_BORDER`.
     rules: Vec<u16>,
-    /// For each cell, the link of the last zone that holds it. 0 is none.
-    last: Vec<u32>,
-    links: Vec<TransformStamped>,
+    /// For each node, the list of the zones that contain it, as the index of its head in `entries`.
+    /// Nodes that are in the same zones share one list.
+    zone_lists: Vec<u32>,
+    /// The entries of all the linked lists. The one at `EMPTY_LIST` is not used.
+    entries: Vec<ZoneEntry>,
 }
 
-/// Cells that are in the same zones share their chain of these.
 #[derive(Clone, Copy, Debug, Default)]
-struct TransformStamped {
+struct ZoneEntry {
+    /// The zone's index in the list of all zones.
     zone: usize,
-    /// A unit vector, along the grid's axes.
+    /// The direction of its traffic, as a unit vector along the grid's axes.
     traffic: Vector2<f64>,
-    previous: u32,
+    /// The index of the list's next entry.
+    next: u32,
 }
 
-impl TransformStamped {
-    fn forbids(&self, way: Vector2<f64>) -> bool {
-        self.traffic.dot(&way) < -LEEWAY.sin() * way.norm()
+impl ZoneEntry {
+    fn forbids(&self, direction: Vector2<f64>) -> bool {
+        self.traffic.dot(&direction) < -ANGLE_TOLERANCE.sin() * direction.norm()
     }
 }
 
 impl OneWay {
-    /// Nothing if no one-way zone holds a cell.
+    /// `None` if no one-way zone contains a cell.
     pub(crate) fn new(zones: &[Zone], geometry: &Geometry) -> Option<Self> {
-        let headings = || {
-            zones
-                .iter()
-                .enumerate()
-                .filter_map(|(index, zone)| Some((index, zone.one_way?)))
-        };
-        headings().next()?;
-        let (stride, rows) = (geometry.width() + 2, geometry.height() + 2);
-        let (rules, last, links) = (
-            vec![0; stride * rows + SPARE],
-            vec![0; stride * rows],
-            vec![TransformStamped::default()],
-        );
+        if zones.iter().all(|zone| zone.one_way.is_none()) {
+            return None;
+        }
+        let stride = geometry.width() + 2;
+        let node_count = stride * (geometry.height() + 2);
         let mut one_way = Self {
             stride,
-            rules,
-            last,
-            links,
+            rules: vec![0; node_count + SPARE_BYTES],
+            zone_lists: vec![EMPTY_LIST; node_count],
+            entries: vec![ZoneEntry::default()],
         };
-        for (zone, heading) in headings() {
-            let (sin, cos) = (heading - geometry.origin().yaw).sin_cos();
-            one_way.lay(
-                TransformStamped {
-                    zone,
+        for (index, zone) in zones.iter().enumerate() {
+            if let Some(heading) = zone.one_way {
+                let (sin, cos) = (heading - geometry.origin().yaw).sin_cos();
+                let entry = ZoneEntry {
+                    zone: index,
                     traffic: Vector2::new(cos, sin),
-                    previous: 0,
-                },
-                zones[zone].cells(geometry),
-            );
+                    next: EMPTY_LIST,
+                };
+                one_way.add_zone(entry, zone.cells(geometry));
+            }
         }
-        for cell in headings().flat_map(|(zone, _)| zones[zone].cells(geometry)) {
-            one_way.find_borders(cell, geometry);
+        for zone in zones.iter().filter(|zone| zone.one_way.is_some()) {
+            for cell in zone.cells(geometry) {
+                one_way.flag_borders_around(cell, geometry);
+            }
         }
-        (one_way.links.len() > 1).then_some(one_way)
+        (one_way.entries.len() > 1).then_some(one_way)
     }
 
-    fn lay(&mut self, link: TransformStamped, cells: impl Iterator<Item = Cell>) {
-        let forbids = |direction: usize| {
-            link.forbids(Vector2::new(STEPS[direction].0, STEPS[direction].1).cast())
-        };
-        let bans = (0..8).fold(0, |bans, direction| {
-            bans | u16::from(forbids(direction)) << direction
-        });
-        let mut extended = FxHashMap::default();
+    fn add_zone(&mut self, entry: ZoneEntry, cells: impl Iterator<Item = Cell>) {
+        let mut bans = 0;
+        for (bit, &(dx, dy)) in STEPS.iter().enumerate() {
+            if entry.forbids(Vector2::new(dx, dy).cast()) {
+                bans |= 1 << bit;
+            }
+        }
+        // For each old list, the new list that has this zone in front of it.
+        let mut new_lists = FxHashMap::default();
         for cell in cells {
             let node = self.node(cell);
-            let previous = self.last[node];
+            let next = self.zone_lists[node];
             self.rules[node] |= bans;
-            self.last[node] = *extended.entry(previous).or_insert_with(|| {
-                self.links.push(TransformStamped { previous, ..link });
-                self.links.len() as u32 - 1
+            self.zone_lists[node] = *new_lists.entry(next).or_insert_with(|| {
+                self.entries.push(ZoneEntry { next, ..entry });
+                self.entries.len() as u32 - 1
             });
         }
     }
 
-    fn find_borders(&mut self, cell: Cell, geometry: &Geometry) {
-        for next in STEPS.map(|(dx, dy)| cell.shifted(dx, dy)) {
-            if geometry.contains(next) && self.bans(self.node(next)) != self.bans(self.node(cell)) {
-                for node in [cell, next].map(|cell| self.node(cell)) {
-                    self.rules[node] |= BORDER;
-                }
+    fn flag_borders_around(&mut self, cell: Cell, geometry: &Geometry) {
+        let node = self.node(cell);
+        for neighbour in STEPS.map(|(dx, dy)| cell.shifted(dx, dy)) {
+            let neighbour_node = self.node(neighbour);
+            if geometry.contains(neighbour) && self.bans(neighbour_node) != self.bans(node) {
+                self.rules[node] |= AT_BORDER;
+                self.rules[neighbour_node] |= AT_BORDER;
             }
         }
     }
@@ -111,47 +114,56 @@ impl OneWay {
         (cell.y + 1) as usize * self.stride + (cell.x + 1) as usize
     }
 
-    /// A bit for each direction in which no step may start or end at a node.
+    /// One bit for each direction in which a step may neither start nor end at this node.
     #[inline]
     pub fn bans(&self, node: usize) -> u8 {
         self.rules[node] as u8
     }
 
-    /// Those of the 8 × 8 nodes from `corner` on, by rows, if there are any.
+    /// The `bans` of the 8 × 8 nodes whose lowest corner is the node `corner`, row by row. It is
+    /// `None` if they are all zero.
     pub fn block_of_bans(&self, corner: usize) -> Option<[[u8; 8]; 8]> {
-        let row = |y: usize| {
+        let row_of_rules = |y: usize| {
             self.rules
                 .get(corner + y * self.stride..)?
                 .first_chunk::<8>()
         };
-        let block =
-            std::array::from_fn(|y| row(y).map_or([0; 8], |rules| rules.map(|rule| rule as u8)));
-        Some(block).filter(|block| *block != [[0; 8]; 8])
+        let block = std::array::from_fn(|y| match row_of_rules(y) {
+            Some(rules) => rules.map(|rule| rule as u8),
+            None => [0; 8],
+        });
+        (block != [[0; 8]; 8]).then_some(block)
     }
 
-    /// A number that the nodes in the same zones share, or nothing outside them all.
-    pub fn aisle(&self, node: usize) -> Option<u32> {
-        Some(self.last[node]).filter(|&link| link > 0)
+    /// A number that is the same for nodes in the same set of zones. `None` outside all zones.
+    pub fn zone_set(&self, node: usize) -> Option<u32> {
+        let list = self.zone_lists[node];
+        (list != EMPTY_LIST).then_some(list)
     }
 
-    /// Whether the bans differ within a node's 3 × 3 block.
+    /// Whether any of a node's eight neighbours has other `bans` than the node itself.
     #[inline]
     pub fn is_border(&self, node: usize) -> bool {
-        self.rules[node] & BORDER != 0
+        self.rules[node] & AT_BORDER != 0
     }
 
-    /// The index of a zone that forbids moving that way in a cell of the map or its border.
-    pub fn against(&self, cell: Cell, way: Vector2<f64>) -> Option<usize> {
-        let link = |number: u32| (number > 0).then(|| &self.links[number as usize]);
-        let mut chain =
-            std::iter::successors(link(self.last[self.node(cell)]), |last| link(last.previous));
-        chain.find(|link| link.forbids(way)).map(|link| link.zone)
+    /// The index of a zone that forbids moving in this direction in a cell of the map or its border.
+    pub fn forbidding_zone(&self, cell: Cell, direction: Vector2<f64>) -> Option<usize> {
+        let mut index = self.zone_lists[self.node(cell)];
+        while index != EMPTY_LIST {
+            let entry = &self.entries[index as usize];
+            if entry.forbids(direction) {
+                return Some(entry.zone);
+            }
+            index = entry.next;
+        }
+        None
     }
 
     /// Whether no part of a line on the map runs against the traffic.
     pub fn allows(&self, from: GridPoint, to: GridPoint) -> bool {
         walk(from, to, |cell, length| {
-            length <= GRAZE || self.against(cell, to - from).is_none()
+            length <= MIN_LENGTH_IN_CELL || self.forbidding_zone(cell, to - from).is_none()
         })
     }
 }

@@ -1,134 +1,148 @@
-//! An observation on a grid: the cells that it marks, crosses and cannot see.
+//! Traces an observation over a grid, to find the cells that it marks, clears and cannot see.
 
 use nalgebra::{Vector2, Vector3};
 
-use super::hit_filter::{HitFilter, MANY};
+use super::hit_filter::{HitFilter, MAX_SPARSE_RAYS};
 use super::occlusion::{Occlusion, SECTORS, sector_of};
 use crate::grid::{Cell, Geometry, Rect, walk};
 use crate::params::{DataType, LayerKind};
 
-/// A hit that is too far or too near to mark cannot restore what noise lets its own ray erase.
-/// So it shields the marks this many cells in front of it.
-const SHIELDED_CELLS: f32 = 3.0;
+/// Range noise can let a ray clear the mark of the very obstacle that it hits. Normally the hit
+/// marks that obstacle again, but a hit outside the marking range cannot. So such a hit protects
+/// the marks that lie up to this many cells in front of it.
+const PROTECTED_CELLS: f32 = 3.0;
 
 pub(crate) struct Raytracer<'a> {
-    pub(super) marking: HitFilter<'a>,
+    pub(super) filter: HitFilter<'a>,
     pub(super) geometry: &'a Geometry,
 }
 
 impl<'a> Raytracer<'a> {
-    pub fn new(marking: HitFilter<'a>, geometry: &'a Geometry) -> Self {
-        Self { marking, geometry }
+    pub fn new(filter: HitFilter<'a>, geometry: &'a Geometry) -> Self {
+        Self { filter, geometry }
     }
 
-    /// Calls `visit` on each cell of the map that the part of a ray which clears crosses, seen from above.
+    /// Calls `visit` for each cell of the map that a ray crosses within the clearing range. The ray
+    /// starts at the sensor, and is seen from above.
     #[inline]
-    pub fn cross(&self, ray: Vector2<f32>, mut visit: impl FnMut(Cell)) {
-        let near = self.marking.source.clearing_range.min as f32;
-        let far = self.marking.source.clearing_range.max as f32;
+    pub fn trace(&self, ray: Vector2<f32>, mut visit: impl FnMut(Cell)) {
+        let min_range = self.filter.source.clearing_range.min as f32;
+        let max_range = self.filter.source.clearing_range.max as f32;
         let length = ray.norm();
-        if length > near {
-            let [from, to] = [near, length.min(far)].map(|range| {
+        if length > min_range {
+            let point_at = |range: f32| {
+                let part = (ray * (range / length)).push(0.0);
                 self.geometry
-                    .grid_point(self.marking.seen.end_of((ray * (range / length)).push(0.0)))
-            });
-            walk(from, to, |cell, _| {
-                if self.geometry.contains(cell) {
-                    visit(cell);
-                }
-                true
-            });
+                    .grid_point(self.filter.observation.end_of(part))
+            };
+            walk(
+                point_at(min_range),
+                point_at(length.min(max_range)),
+                |cell, _| {
+                    if self.geometry.contains(cell) {
+                        visit(cell);
+                    }
+                    true
+                },
+            );
         }
     }
 
-    /// The rays that show cells to be free, each `short_by` metres short of its hit. Of a cloud's
-    /// there is only the longest in each direction.
-    pub fn free_rays(&self, short_by: f32) -> Vec<Vector2<f32>> {
-        let (marking, seen) = (&self.marking, self.marking.seen);
-        if !marking.source.clearing || matches!(marking.layer.kind, LayerKind::SpatioTemporal(_)) {
+    /// The rays that show cells to be free, seen from above. Each ends `stop_short_m` before its
+    /// hit. Of a cloud or a dense scan, only the longest ray in each direction is returned.
+    pub fn clearing_rays(&self, stop_short_m: f32) -> Vec<Vector2<f32>> {
+        let filter = &self.filter;
+        let observation = filter.observation;
+        if !filter.source.clearing || matches!(filter.layer.kind, LayerKind::SpatioTemporal(_)) {
             return Vec::new();
         }
-        // With no heights in a layer, a camera's ray to the floor would erase all that it passes over.
-        let all_count = match marking.source.data_type {
-            DataType::PointCloud2 => marking.layer.kind != LayerKind::Obstacle,
-            _ => marking.is_within_heights(Vector3::zeros()),
+        // In an obstacle layer, a cloud's ray clears only if it ends within the marking heights.
+        // Otherwise a ray to the floor would erase every low obstacle that it passes over.
+        let is_cloud = filter.source.data_type == DataType::PointCloud2;
+        let every_ray_clears = if is_cloud {
+            filter.layer.kind != LayerKind::Obstacle
+        } else {
+            filter.is_within_heights(Vector3::zeros())
         };
-        let counts = |ray: &&Vector3<f32>| all_count || marking.is_within_heights(**ray);
-        let hits = seen.hits.iter().filter(counts).map(|hit| {
-            hit.xy()
-                .cap_magnitude((hit.xy().norm() - short_by).max(0.0))
-        });
-        let rays = hits.chain(seen.misses.iter().filter(counts).map(Vector3::xy));
-        if marking.source.data_type != DataType::PointCloud2
-            && seen.hits.len() + seen.misses.len() <= MANY
-        {
-            return rays.collect();
+        let clears = |ray: &&Vector3<f32>| every_ray_clears || filter.is_within_heights(**ray);
+        let shorten = |hit: &Vector3<f32>| {
+            let length = (hit.xy().norm() - stop_short_m).max(0.0);
+            hit.xy().cap_magnitude(length)
+        };
+        let hits = observation.hits.iter().filter(clears).map(shorten);
+        let misses = observation.misses.iter().filter(clears).map(Vector3::xy);
+        if is_cloud || observation.hits.len() + observation.misses.len() > MAX_SPARSE_RAYS {
+            longest_in_each_sector(hits.chain(misses))
+        } else {
+            hits.chain(misses).collect()
         }
-        let mut longest = vec![Vector2::zeros(); SECTORS];
-        for ray in rays {
-            let known = &mut longest[sector_of(ray)];
-            *known = if ray.norm_squared() > known.norm_squared() {
-                ray
-            } else {
-                *known
-            };
+    }
+
+    /// What is hidden behind the chosen hits. Only hits within the marking heights hide anything.
+    pub fn occlusion(&self, is_chosen: impl Fn(Vector3<f32>) -> bool) -> Occlusion {
+        let protected_m = PROTECTED_CELLS * self.geometry.resolution() as f32;
+        let mut occlusion = Occlusion::new();
+        for &hit in &self.filter.observation.hits {
+            if self.filter.is_within_heights(hit) && is_chosen(hit) {
+                let is_marked = self.filter.is_obstacle(hit);
+                occlusion.add_hit(hit.xy(), if is_marked { 0.0 } else { protected_m });
+            }
         }
-        longest
+        occlusion
     }
 
-    /// The shadows of the chosen hits that are within the marking heights.
-    pub fn shadows(&self, chosen: impl Fn(Vector3<f32>) -> bool) -> Occlusion {
-        let shield = SHIELDED_CELLS * self.geometry.resolution() as f32;
-        let hits = self
-            .marking
-            .seen
-            .hits
-            .iter()
-            .filter(|&&hit| self.marking.is_within_heights(hit) && chosen(hit));
-        Occlusion::cast_by(
-            hits.map(|&hit| (hit.xy(), if self.marking.marks(hit) { 0.0 } else { shield })),
-        )
+    pub fn is_occluded(&self, cell: Cell, occlusion: &Occlusion) -> bool {
+        occlusion.hides(self.ray_to(cell), self.geometry.resolution() as f32)
     }
 
-    pub fn is_in(&self, shadows: &Occlusion, cell: Cell) -> bool {
-        shadows.touch(self.towards(cell), self.geometry.resolution() as f32)
-    }
-
-    /// From the sensor to a cell's centre.
-    pub(super) fn towards(&self, cell: Cell) -> Vector2<f32> {
-        let (centre, origin) = (
-            self.geometry.world_point(cell.centre()),
-            self.marking.seen.origin,
-        );
+    /// The vector from the sensor to a cell's centre.
+    pub(super) fn ray_to(&self, cell: Cell) -> Vector2<f32> {
+        let centre = self.geometry.world_point(cell.centre());
+        let origin = self.filter.observation.origin;
         Vector2::new(centre.x - origin.x, centre.y - origin.y).cast()
     }
 
     pub(super) fn cell_of(&self, hit: Vector3<f32>) -> Option<Cell> {
-        self.geometry.cell_at(self.marking.seen.end_of(hit))
+        self.geometry.cell_at(self.filter.observation.end_of(hit))
     }
 
-    /// The cells under the robot itself, which prove that their marks are wrong. Its padding proves
-    /// nothing: it would shave the side off a low box that the robot passes closely and no longer sees.
-    pub fn under_body(&self) -> impl Iterator<Item = Cell> {
-        self.cells_within(-self.marking.robot_shape.footprint_padding)
+    /// The cells under the robot without its padding. A mark there must be wrong. A mark under the
+    /// padding may be right: it can be the side of a low box that the sensor no longer sees.
+    pub fn cells_under_robot(&self) -> impl Iterator<Item = Cell> {
+        self.cells_near_robot(-self.filter.robot_shape.footprint_padding)
     }
 
-    pub fn under_padded_robot(&self) -> impl Iterator<Item = Cell> {
-        self.cells_within(0.0)
+    pub fn cells_under_padded_robot(&self) -> impl Iterator<Item = Cell> {
+        self.cells_near_robot(0.0)
     }
 
-    /// There are none unless the layer clears the footprint.
-    fn cells_within(&self, gap: f64) -> impl Iterator<Item = Cell> {
-        let (geometry, marking) = (self.geometry, &self.marking);
-        let reach =
-            (marking.robot_shape.circumscribed_radius() / geometry.resolution()).ceil() as usize;
-        let around = geometry
-            .cell_at(marking.seen.robot.position())
-            .filter(|_| marking.layer.clears_footprint)
-            .map(|at| Rect::of(at).grown(reach, geometry.bounds()));
-        around
-            .into_iter()
-            .flat_map(Rect::cells)
-            .filter(move |cell| marking.gap_to(geometry.world_point(cell.centre())) <= gap)
+    /// The cells whose centres are within `max_distance_m` of the padded robot. There are none if
+    /// the layer's footprint clearing is disabled.
+    fn cells_near_robot(&self, max_distance_m: f64) -> impl Iterator<Item = Cell> {
+        let geometry = self.geometry;
+        let filter = &self.filter;
+        let radius_m = filter.robot_shape.circumscribed_radius();
+        let radius_cells = (radius_m / geometry.resolution()).ceil() as usize;
+        let area = match geometry.cell_at(filter.observation.robot.position()) {
+            Some(robot_cell) if filter.layer.clears_footprint => {
+                Some(Rect::of(robot_cell).grown(radius_cells, geometry.bounds()))
+            }
+            _ => None,
+        };
+        area.into_iter().flat_map(Rect::cells).filter(move |cell| {
+            filter.distance_to_robot(geometry.world_point(cell.centre())) <= max_distance_m
+        })
     }
+}
+
+/// A sector that has no ray gets a zero vector.
+fn longest_in_each_sector(rays: impl Iterator<Item = Vector2<f32>>) -> Vec<Vector2<f32>> {
+    let mut longest = vec![Vector2::zeros(); SECTORS];
+    for ray in rays {
+        let so_far = &mut longest[sector_of(ray)];
+        if ray.norm_squared() > so_far.norm_squared() {
+            *so_far = ray;
+        }
+    }
+    longest
 }

@@ -1,4 +1,4 @@
-//! The marks of all the layers, and which of them are obstacles together.
+//! All the layers that hold sensor marks. Each observation goes to the layer of its source.
 
 use super::marks::Marks;
 use super::raytracer::Raytracer;
@@ -7,86 +7,106 @@ use crate::grid::{Cell, Geometry, Point};
 use crate::params::{Combination, Layer, LayerKind};
 
 #[derive(Default)]
-pub(crate) struct Layers(Vec<(Layer, Marks)>);
+pub(crate) struct SensorLayers {
+    layers: Vec<SensorLayer>,
+}
 
-impl Layers {
-    /// A layer that is switched off, or whose voxels change, starts empty.
-    pub fn configure(&mut self, layers: &[Layer]) {
-        let mut old = std::mem::take(&mut self.0).into_iter();
-        for layer in layers {
-            let kept = old
-                .next()
-                .filter(|(old, _)| old.kind == layer.kind && layer.enabled);
-            self.0.push((
-                layer.clone(),
-                kept.map(|(_, marks)| marks).unwrap_or_default(),
-            ));
+struct SensorLayer {
+    config: Layer,
+    marks: Marks,
+}
+
+impl SensorLayers {
+    /// A layer loses its marks if it is disabled, or if the settings of its kind change.
+    pub fn configure(&mut self, configs: &[Layer]) {
+        let mut old_layers = std::mem::take(&mut self.layers).into_iter();
+        for config in configs {
+            let marks = match old_layers.next() {
+                Some(old) if config.enabled && old.config.kind == config.kind => old.marks,
+                _ => Marks::default(),
+            };
+            let config = config.clone();
+            self.layers.push(SensorLayer { config, marks });
         }
     }
 
-    /// `has_mark` is true at least wherever some layer has one.
-    pub fn observe(&mut self, view: &Raytracer, has_mark: impl Fn(Cell) -> bool) {
-        let (layer, marks) = &mut self.0[view.marking.source.layer];
-        marks.begin(&view.marking);
-        match (layer.kind, view.marking.seen.field_of_view) {
-            (LayerKind::Voxel(column), _) => voxel_layer::observe(marks, view, column, &has_mark),
-            (LayerKind::SpatioTemporal(decay), _) => stvl_layer::observe(marks, view, decay),
-            (LayerKind::Range(cones), Some(angle)) => {
-                range_layer::observe(marks, view, cones, angle.into())
+    /// `may_have_mark` must be true for every cell in which some layer has a mark. Rays cross many
+    /// cells, and it is faster than asking the layer's hash map about each.
+    pub fn observe(&mut self, raytracer: &Raytracer, may_have_mark: impl Fn(Cell) -> bool) {
+        let filter = &raytracer.filter;
+        let SensorLayer { config, marks } = &mut self.layers[filter.source.layer];
+        marks.begin_observation(filter);
+        match (config.kind, filter.observation.field_of_view) {
+            (LayerKind::Voxel(config), _) => {
+                voxel_layer::observe(marks, raytracer, config, &may_have_mark);
             }
+            (LayerKind::SpatioTemporal(config), _) => stvl_layer::observe(marks, raytracer, config),
+            (LayerKind::Range(config), Some(field_of_view)) => {
+                range_layer::observe(marks, raytracer, config, field_of_view.into());
+            }
+            // A range layer treats a scan or a cloud as an obstacle layer does.
             (LayerKind::Obstacle | LayerKind::Range(_), _) => {
-                obstacle_layer::observe(marks, view, &has_mark)
+                obstacle_layer::observe(marks, raytracer, &may_have_mark);
             }
         }
-        view.under_body()
-            .filter(|&cell| has_mark(cell))
-            .for_each(|cell| marks.clear_cell(cell));
+        for cell in raytracer.cells_under_robot() {
+            if may_have_mark(cell) {
+                marks.clear_cell(cell);
+            }
+        }
     }
 
-    pub fn forget(&mut self, unseen_for: f64) {
-        self.0
-            .iter_mut()
-            .for_each(|(_, marks)| marks.forget(unseen_for));
+    /// Removes the marks that have not been seen for `age_s` seconds.
+    pub fn forget(&mut self, age_s: f64) {
+        for layer in &mut self.layers {
+            layer.marks.forget(age_s);
+        }
     }
 
-    pub fn clear(&mut self, chosen: impl Fn(Point) -> bool, live: &[usize]) {
-        self.0
-            .iter_mut()
-            .for_each(|(_, marks)| marks.clear(&chosen, live));
+    /// Removes the marks at the chosen points, except for those that `live_sources` have just seen.
+    pub fn clear(&mut self, is_chosen: impl Fn(Point) -> bool, live_sources: &[usize]) {
+        for layer in &mut self.layers {
+            layer.marks.clear(&is_chosen, live_sources);
+        }
     }
 
+    /// Moves the marks onto a new grid.
     pub fn move_to(&mut self, geometry: &Geometry) {
-        self.0
-            .iter_mut()
-            .for_each(|(_, marks)| marks.move_to(geometry));
+        for layer in &mut self.layers {
+            layer.marks.move_to(geometry);
+        }
     }
 
-    pub fn cells(&self) -> Vec<Cell> {
-        self.0.iter().flat_map(|(_, marks)| marks.cells()).collect()
+    pub fn marked_cells(&self) -> Vec<Cell> {
+        let layers = self.layers.iter();
+        layers.flat_map(|layer| layer.marks.cells()).collect()
     }
 
     /// The cells whose marks have changed since the last call.
-    pub fn take_touched(&mut self) -> Vec<Cell> {
-        self.0
-            .iter_mut()
-            .flat_map(|(_, marks)| marks.touched.drain(..))
-            .collect()
+    pub fn take_changed_cells(&mut self) -> Vec<Cell> {
+        let mut cells = Vec::new();
+        for layer in &mut self.layers {
+            cells.append(&mut layer.marks.changed_cells);
+        }
+        cells
     }
 
     pub fn has_mark(&self, cell: Cell) -> bool {
-        self.0.iter().any(|(_, marks)| marks.get(cell).is_some())
+        let mut layers = self.layers.iter();
+        layers.any(|layer| layer.marks.get(cell).is_some())
     }
 
-    /// The layers for which a cell is an obstacle, each with the source that saw it last.
-    pub fn lethal_at(&self, cell: Cell, is_unknown: bool) -> impl Iterator<Item = (&Layer, usize)> {
-        let marked = self
-            .0
-            .iter()
-            .filter_map(move |(layer, marks)| Some((layer, marks.get(cell)?)));
-        marked
-            .filter(move |(layer, mark)| {
-                mark.is_lethal && !(is_unknown && layer.combination == Combination::KeepUnknown)
-            })
-            .map(|(layer, mark)| (layer, mark.source))
+    /// The layers whose mark makes a cell an obstacle, each with the source that marked it last.
+    /// `is_unknown` tells whether the cell is unknown in the map.
+    pub fn lethal_marks(
+        &self,
+        cell: Cell,
+        is_unknown: bool,
+    ) -> impl Iterator<Item = (&Layer, usize)> {
+        self.layers.iter().filter_map(move |layer| {
+            let mark = layer.marks.get(cell)?;
+            let stays_unknown = is_unknown && layer.config.combination == Combination::KeepUnknown;
+            (mark.is_lethal && !stays_unknown).then_some((&layer.config, mark.source))
+        })
     }
 }

@@ -1,221 +1,235 @@
-//! The one map that the costmap stands on, made of the static layers and the area to cover.
+//! Merges the maps of all static layers into one map, on the grid that the costmap should have.
+//!
+//! That grid is normally the first map's own. It can also be a rolling window, or be grown for
+//! `allow_outside_map`.
 
 use std::sync::Arc;
 
 use super::denoise::is_noise_group;
-use crate::costmap::overlay::is_occupied;
+use crate::costmap::cost_values::{UNKNOWN_OCCUPANCY, is_occupied};
 use crate::grid::{Cell, Geometry, GridPoint, MapError, OccupancyMap, Patch, Point, Pose};
-use crate::params::{AreaSettings, Params};
+use crate::params::{AreaSettings, Denoise, Params};
 
-/// With `allow_outside_map`, the metres of room to pass round the map and round a goal beyond it,
-/// besides what inflation takes.
-const ROOM_OUTSIDE: f64 = 2.0;
+/// With `allow_outside_map`, the grid leaves this much room around the map and around goals outside
+/// it, in addition to the robot's width and the inflation radius.
+const ROOM_OUTSIDE_M: f64 = 2.0;
 
 #[derive(Default)]
 pub(crate) struct StaticLayer {
-    /// By static layer.
-    maps: Vec<Option<Received>>,
+    /// The map of each static layer, once it has arrived.
+    maps: Vec<Option<ReceivedMap>>,
     /// The centre of a rolling window.
-    pub centre: Option<Point>,
-    /// Places beyond the map's edge that plans have been asked for. The newest is last.
-    pub beyond: Vec<Point>,
-    /// Whether the last composition was the first map just as it is.
-    pub is_plain: bool,
+    pub window_centre: Option<Point>,
+    /// Points outside the map that plans have been asked for. The newest is last.
+    pub outside_points: Vec<Point>,
+    /// Whether the result of the last merge was simply the first layer's map.
+    pub is_first_map_unchanged: bool,
     /// True in a program with no ROS, which has one map and no robot to centre a window on.
     has_only_map: bool,
 }
 
-struct Received {
+struct ReceivedMap {
     original: Arc<OccupancyMap>,
     patched: Arc<OccupancyMap>,
-    /// Of its frame, in the global one.
-    placement: Pose,
+    /// The pose of the map's frame in the global frame.
+    frame: Pose,
+}
+
+impl ReceivedMap {
+    fn new(map: Arc<OccupancyMap>, frame: Pose) -> Self {
+        Self {
+            original: map.clone(),
+            patched: map,
+            frame,
+        }
+    }
+
+    fn global_geometry(&self) -> Result<Geometry, MapError> {
+        self.patched.geometry().placed(self.frame)
+    }
 }
 
 impl StaticLayer {
-    /// A static layer that waits for no other map, and never is a rolling window.
+    /// A static layer that waits for no other map, and is never a rolling window.
     pub fn with_only_map(map: Arc<OccupancyMap>) -> Self {
-        let received = Received {
-            original: map.clone(),
-            patched: map,
-            placement: Pose::default(),
-        };
         Self {
-            maps: vec![Some(received)],
+            maps: vec![Some(ReceivedMap::new(map, Pose::default()))],
             has_only_map: true,
             ..Self::default()
         }
     }
 
-    /// False if that changes nothing. Patches last until a different map arrives.
-    pub fn set_map(&mut self, layer: usize, map: &Arc<OccupancyMap>, placement: Pose) -> bool {
-        self.maps
-            .resize_with(self.maps.len().max(layer + 1), || None);
-        match &mut self.maps[layer] {
-            Some(known) if Arc::ptr_eq(&known.original, map) || known.original == *map => {
-                std::mem::replace(&mut known.placement, placement) != placement
-            }
-            slot => {
-                *slot = Some(Received {
-                    original: map.clone(),
-                    patched: map.clone(),
-                    placement,
-                });
-                true
-            }
+    /// Returns false if this changes nothing. Patches are kept until a different map arrives.
+    pub fn set_map(&mut self, layer: usize, map: &Arc<OccupancyMap>, frame: Pose) -> bool {
+        if self.maps.len() <= layer {
+            self.maps.resize_with(layer + 1, || None);
         }
+        if let Some(old) = &mut self.maps[layer]
+            && (Arc::ptr_eq(&old.original, map) || old.original == *map)
+        {
+            let has_moved = old.frame != frame;
+            old.frame = frame;
+            return has_moved;
+        }
+        self.maps[layer] = Some(ReceivedMap::new(map.clone(), frame));
+        true
     }
 
-    /// Nothing if the layer has no map yet, and false if the patch changes nothing.
+    /// Returns whether the patch has changed the map, or `None` if the layer has no map yet.
     pub fn patch(&mut self, layer: usize, patch: &Patch) -> Option<Result<bool, MapError>> {
         let map = &mut self.maps.get_mut(layer)?.as_mut()?.patched;
-        Some(map.changed_by(patch).map(|area| {
-            area.map(|area| Arc::make_mut(map).overwrite(area, &patch.data))
-                .is_some()
-        }))
+        let changed_area = map.changed_by(patch);
+        if let Ok(Some(area)) = changed_area {
+            Arc::make_mut(map).overwrite(area, &patch.data);
+        }
+        Some(changed_area.map(|area| area.is_some()))
     }
 
-    /// Nothing while a map that is required, or the robot of a rolling window, is missing.
-    pub fn compose(&mut self, params: &Params) -> Result<Option<Arc<OccupancyMap>>, MapError> {
-        let (layer_config, area) = (params.layer_config(), params.area());
-        let received = |layer: usize| self.maps.get(layer).and_then(Option::as_ref);
-        if !self.has_only_map
-            && layer_config
-                .maps
-                .iter()
-                .enumerate()
-                .any(|(layer, map)| map.enabled && map.is_required && received(layer).is_none())
-        {
+    /// Returns `None` while a required map is missing, or a rolling window has no centre yet.
+    pub fn merge(&mut self, params: &Params) -> Result<Option<Arc<OccupancyMap>>, MapError> {
+        if self.lacks_required_map(params) {
             return Ok(None);
         }
-        let first = (0..layer_config.maps.len()).find_map(received);
-        let own = first
-            .map(|first| first.patched.geometry().placed(first.placement))
-            .transpose()?;
-        let is_rolling = area.rolling_window && !self.has_only_map;
-        let geometry = match (own, self.centre) {
-            (_, None) if is_rolling => return Ok(None),
-            (_, Some(centre)) if is_rolling => window(area, Some(centre), own)?,
-            (Some(own), _) => self.grown(own, params),
-            (None, _) => self.grown(window(area, None, None)?, params),
+        let Some(geometry) = self.costmap_geometry(params)? else {
+            return Ok(None);
         };
-        let enabled =
-            (0..layer_config.maps.len()).filter(|&layer| layer_config.maps[layer].enabled);
-        let maps: Vec<(usize, &Received)> = enabled
-            .filter_map(|layer| Some((layer, received(layer)?)))
-            .collect();
+        let layer_config = params.layer_config();
         let denoise = layer_config.denoise.filter(|denoise| denoise.covers_map);
-        let plain = match maps[..] {
-            [(0, only)]
-                if *only.patched.geometry() == geometry
-                    && own == Some(geometry)
-                    && denoise.is_none() =>
-            {
-                Some(only.patched.clone())
-            }
-            _ => None,
-        };
-        self.is_plain = plain.is_some();
-        if plain.is_some() {
-            return Ok(plain);
-        }
+        let enabled_maps: Vec<(usize, &ReceivedMap)> = (0..layer_config.maps.len())
+            .filter(|&layer| layer_config.maps[layer].enabled)
+            .filter_map(|layer| Some((layer, self.maps.get(layer)?.as_ref()?)))
+            .collect();
 
-        let mut data = vec![-1; geometry.bounds().len()];
-        for (
-            _,
-            Received {
-                patched, placement, ..
-            },
-        ) in maps
+        // In the usual case there is nothing to merge, and the map is shared instead of copied.
+        if let [(0, only)] = enabled_maps[..]
+            && denoise.is_none()
+            && *only.patched.geometry() == geometry
+            && only.global_geometry()? == geometry
         {
-            // No layer erases another's obstacles, and what one knows replaces what another does not.
-            patched.project(
-                &patched.geometry().placed(*placement)?,
-                &geometry,
-                |value| value != -1,
-                |cell, value| {
-                    let known = &mut data[geometry.offset(cell)];
-                    *known = if (value as u8).wrapping_add(1) > (*known as u8).wrapping_add(1) {
-                        value
-                    } else {
-                        *known
-                    };
-                },
-            );
+            self.is_first_map_unchanged = true;
+            return Ok(Some(only.patched.clone()));
+        }
+        self.is_first_map_unchanged = false;
+
+        let mut data = vec![UNKNOWN_OCCUPANCY; geometry.bounds().len()];
+        for (_, map) in enabled_maps {
+            add_map(map, &geometry, &mut data)?;
         }
         if let Some(denoise) = denoise {
             let threshold = params.costs().lethal_cost_threshold as u8;
-            let is_obstacle = |cell: Cell| {
-                geometry.contains(cell) && is_occupied(data[geometry.offset(cell)], threshold)
-            };
-            let specks: Vec<Cell> = geometry
-                .bounds()
-                .cells()
-                .filter(|&c| is_obstacle(c) && is_noise_group(c, denoise, is_obstacle))
-                .collect();
-            specks
-                .into_iter()
-                .for_each(|cell| data[geometry.offset(cell)] = 0);
+            remove_noise(&geometry, denoise, threshold, &mut data);
         }
         Ok(Some(Arc::new(OccupancyMap::new(geometry, data)?)))
     }
 
-    /// With `allow_outside_map` the grid gets a margin, and reaches to each place that the limit on
-    /// its size allows.
-    fn grown(&self, own: Geometry, params: &Params) -> Geometry {
-        let room = ROOM_OUTSIDE
+    fn lacks_required_map(&self, params: &Params) -> bool {
+        let has_arrived = |layer: usize| self.maps.get(layer).is_some_and(Option::is_some);
+        let mut layers = params.layer_config().maps.iter().enumerate();
+        !self.has_only_map
+            && layers.any(|(layer, map)| map.enabled && map.is_required && !has_arrived(layer))
+    }
+
+    /// `None` if the costmap is a rolling window that has no centre yet.
+    fn costmap_geometry(&self, params: &Params) -> Result<Option<Geometry>, MapError> {
+        let area = params.area();
+        let first_map = self.maps.iter().flatten().next();
+        let map_geometry = first_map.map(ReceivedMap::global_geometry).transpose()?;
+        if area.rolling_window && !self.has_only_map {
+            let window = |centre| rolling_window(area, centre, map_geometry);
+            return self.window_centre.map(window).transpose();
+        }
+        let geometry = match map_geometry {
+            Some(geometry) => geometry,
+            None => window_at(area, area.origin_x, area.origin_y)?,
+        };
+        if area.allow_outside_map {
+            return Ok(Some(self.grown(geometry, params)));
+        }
+        Ok(Some(geometry))
+    }
+
+    /// The grid with a margin around it, extended to the outside points from the newest to the
+    /// oldest. A point is left out if it would make the grid too large.
+    fn grown(&self, map: Geometry, params: &Params) -> Geometry {
+        let margin_m = ROOM_OUTSIDE_M
             + 2.0 * params.robot_shape().circumscribed_radius()
             + params.costs().inflation_radius;
-        let margin = (room / own.resolution()).ceil();
-        let corners = [
-            GridPoint::origin(),
-            GridPoint::new(own.width() as f64, own.height() as f64),
-        ];
-        let places = corners
-            .into_iter()
-            .chain(self.beyond.iter().rev().map(|&place| own.grid_point(place)));
-        let (mut grown, [mut low, mut high]) = (own, corners);
-        for place in places.filter(|_| params.area().allow_outside_map) {
-            let wider = [
-                low.inf(&place.map(|v| v.floor() - margin)),
-                high.sup(&place.map(|v| v.ceil() + margin)),
-            ];
-            let (corner, size) = (own.world_point(wider[0]), wider[1] - wider[0]);
-            let origin = Pose::new(corner.x, corner.y, own.origin().yaw);
-            if let Ok(geometry) = Geometry::new(
-                size.x as usize,
-                size.y as usize,
-                own.resolution() as f32,
-                origin,
-            ) {
-                (grown, [low, high]) = (geometry, wider);
+        let margin_cells = (margin_m / map.resolution()).ceil();
+        // These are the corners of the grown grid, in the map's own cells.
+        let mut low = GridPoint::origin();
+        let mut high = GridPoint::new(map.width() as f64, map.height() as f64);
+        let outside_points = self.outside_points.iter().rev();
+        let outside_points = outside_points.map(|&point| map.grid_point(point));
+
+        let mut grown = map;
+        for point in [low, high].into_iter().chain(outside_points) {
+            let new_low = low.inf(&point.map(|cells| cells.floor() - margin_cells));
+            let new_high = high.sup(&point.map(|cells| cells.ceil() + margin_cells));
+            let size = (new_high - new_low).map(|cells| cells as usize);
+            let corner = map.world_point(new_low);
+            let origin = Pose::new(corner.x, corner.y, map.origin().yaw);
+            if let Ok(geometry) = Geometry::new(size.x, size.y, map.resolution() as f32, origin) {
+                grown = geometry;
+                low = new_low;
+                high = new_high;
             }
         }
         grown
     }
 }
 
-/// A window round a centre moves by whole cells, which line up with a map's where they can.
-fn window(
+/// Adds one map to the merged `data`. Each cell takes the highest occupancy that any map gives it,
+/// and stays unknown only if no map knows it.
+fn add_map(map: &ReceivedMap, geometry: &Geometry, data: &mut [i8]) -> Result<(), MapError> {
+    let is_known = |value| value != UNKNOWN_OCCUPANCY;
+    map.patched.project(
+        &map.global_geometry()?,
+        geometry,
+        is_known,
+        |cell, value| {
+            let merged = &mut data[geometry.offset(cell)];
+            // Values are compared as unsigned bytes, as in `is_occupied`.
+            if *merged == UNKNOWN_OCCUPANCY || value as u8 > *merged as u8 {
+                *merged = value;
+            }
+        },
+    );
+    Ok(())
+}
+
+fn remove_noise(geometry: &Geometry, denoise: Denoise, threshold: u8, data: &mut [i8]) {
+    let is_obstacle =
+        |cell: Cell| geometry.contains(cell) && is_occupied(data[geometry.offset(cell)], threshold);
+    let noise: Vec<Cell> = geometry
+        .bounds()
+        .cells()
+        .filter(|&cell| is_obstacle(cell) && is_noise_group(cell, denoise, is_obstacle))
+        .collect();
+    for cell in noise {
+        data[geometry.offset(cell)] = 0;
+    }
+}
+
+/// A rolling window moves by whole cells. They line up with the map's origin, if there is a map.
+fn rolling_window(
     area: &AreaSettings,
-    centre: Option<Point>,
+    centre: Point,
     map: Option<Geometry>,
 ) -> Result<Geometry, MapError> {
-    let (resolution, anchor) = (
-        area.resolution as f32,
-        map.map(|map| map.origin()).unwrap_or_default(),
-    );
-    let snap = |edge: f64, anchor: f64| {
-        anchor + ((edge - anchor) / f64::from(resolution)).round() * f64::from(resolution)
-    };
-    let origin = centre.map_or(Pose::new(area.origin_x, area.origin_y, 0.0), |centre| {
-        Pose::new(
-            snap(centre.x - area.width / 2.0, anchor.x),
-            snap(centre.y - area.height / 2.0, anchor.y),
-            0.0,
-        )
-    });
-    let [width, height] =
-        [area.width, area.height].map(|metres| (metres / area.resolution).round() as usize);
-    Geometry::new(width, height, resolution, origin)
+    // A grid stores its resolution as an `f32`, as the message does.
+    let resolution = f64::from(area.resolution as f32);
+    let snap =
+        |edge: f64, anchor: f64| anchor + ((edge - anchor) / resolution).round() * resolution;
+    let anchor = map.map(|map| map.origin()).unwrap_or_default();
+    let left = snap(centre.x - area.width / 2.0, anchor.x);
+    let bottom = snap(centre.y - area.height / 2.0, anchor.y);
+    window_at(area, left, bottom)
+}
+
+/// A grid with the size and the resolution that the parameters give.
+fn window_at(area: &AreaSettings, left: f64, bottom: f64) -> Result<Geometry, MapError> {
+    let width = (area.width / area.resolution).round() as usize;
+    let height = (area.height / area.resolution).round() as usize;
+    let origin = Pose::new(left, bottom, 0.0);
+    Geometry::new(width, height, area.resolution as f32, origin)
 }

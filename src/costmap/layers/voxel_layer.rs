@@ -1,137 +1,193 @@
-//! A layer of columns, as Nav2's `VoxelLayer`: a ray clears only at its own height.
+//! Nav2's `VoxelLayer`. Each cell has a column of voxels, and a ray clears only at its own height.
 
 use std::cell::OnceCell;
 
 use nalgebra::{Vector2, Vector3};
 use rustc_hash::FxHashMap;
 
-use super::marks::{Evidence, Marks};
+use super::marks::{Evidence, Marks, Remainder};
+use super::observation::Observation;
 use super::occlusion::Occlusion;
 use super::raytracer::Raytracer;
 use crate::grid::Cell;
 use crate::params::VoxelConfig;
 
-/// A ray stops this many cells short of its hit.
-const SHORT_BY: f32 = 2.0;
+/// A ray stops clearing this many cells before its hit.
+const STOP_SHORT_CELLS: f32 = 2.0;
 
-/// `has_mark` is a quicker first answer than the hash map's, for the many cells under the rays.
 pub(super) fn observe(
     marks: &mut Marks,
-    view: &Raytracer,
-    column: VoxelConfig,
-    has_mark: impl Fn(Cell) -> bool,
+    raytracer: &Raytracer,
+    config: VoxelConfig,
+    may_have_mark: impl Fn(Cell) -> bool,
 ) {
-    let seen = view.marking.seen;
-    let height_in_voxels =
-        |ray| ((seen.height_of(ray) - column.origin_z) / column.z_resolution) as f32;
-    // What is below the column goes into its lowest voxel.
-    let level = |ray| (height_in_voxels(ray) as usize).min(column.z_voxels - 1);
-    let is_lethal = |all: u64| all.count_ones() as usize > column.mark_threshold;
+    let column = Column {
+        config,
+        observation: raytracer.filter.observation,
+    };
+    mark_hits(marks, raytracer, column);
+    if raytracer.filter.source.clearing {
+        clear_crossed_voxels(marks, raytracer, column, may_have_mark);
+    }
+}
 
-    for hit in view.marking.obstacles() {
-        let (Some(cell), bit) = (view.cell_of(hit), 1 << level(hit)) else {
-            continue;
-        };
-        marks.hit(cell, seen.end_of(hit), |old, is_again| {
-            let (all, latest) = if let Some(Evidence::Voxel { all, latest }) = old {
-                (all, latest)
-            } else {
-                (0, 0)
-            };
-            (
-                Evidence::Voxel {
-                    all: all | bit,
-                    latest: if is_again { latest | bit } else { bit },
-                },
-                is_lethal(all | bit),
-            )
-        });
+/// Converts the heights of one observation's rays into voxels. A *level* is a voxel's index in its
+/// column, counted from the bottom.
+#[derive(Clone, Copy)]
+struct Column<'a> {
+    config: VoxelConfig,
+    observation: &'a Observation,
+}
+
+impl Column<'_> {
+    /// The height of a ray's end above the bottom of the column, in voxels.
+    fn height_of(self, ray: Vector3<f32>) -> f32 {
+        let height_m = self.observation.height_of(ray) - self.config.origin_z;
+        (height_m / self.config.z_resolution) as f32
     }
 
-    let (eye, shadows) = (
-        height_in_voxels(Vector3::zeros()),
-        vec![OnceCell::<Occlusion>::new(); column.z_voxels],
-    );
-    for Fan { reach, rises } in fans(view, column, eye) {
-        let length = reach.norm();
-        view.cross(reach, |cell| {
-            let Some(mark) = has_mark(cell).then(|| marks.get(cell)).flatten() else {
+    fn sensor_height(self) -> f32 {
+        self.height_of(Vector3::zeros())
+    }
+
+    /// A hit below the column goes into its lowest voxel.
+    fn level_of(self, hit: Vector3<f32>) -> usize {
+        (self.height_of(hit) as usize).min(self.config.z_voxels - 1)
+    }
+
+    fn is_lethal(self, voxels: u64) -> bool {
+        voxels.count_ones() as usize > self.config.mark_threshold
+    }
+}
+
+fn mark_hits(marks: &mut Marks, raytracer: &Raytracer, column: Column) {
+    for hit in raytracer.filter.obstacle_hits() {
+        let Some(cell) = raytracer.cell_of(hit) else {
+            continue;
+        };
+        let voxel = 1 << column.level_of(hit);
+        marks.add_hit(cell, column.observation.end_of(hit), |old, is_repeat| {
+            let (old_all, old_latest) = match old {
+                Some(Evidence::Voxels { all, latest }) => (all, latest),
+                _ => (0, 0),
+            };
+            let all = old_all | voxel;
+            let latest = if is_repeat { old_latest | voxel } else { voxel };
+            (Evidence::Voxels { all, latest }, column.is_lethal(all))
+        });
+    }
+}
+
+fn clear_crossed_voxels(
+    marks: &mut Marks,
+    raytracer: &Raytracer,
+    column: Column,
+    may_have_mark: impl Fn(Cell) -> bool,
+) {
+    // A voxel is hidden only by hits at its own level. Each level's occlusion is computed when it
+    // is first needed.
+    let occlusions = vec![OnceCell::<Occlusion>::new(); column.config.z_voxels];
+    let is_occluded = |cell: Cell, level: usize| {
+        let occlusion = occlusions[level]
+            .get_or_init(|| raytracer.occlusion(|hit| column.level_of(hit) == level));
+        raytracer.is_occluded(cell, occlusion)
+    };
+    let sensor_height = column.sensor_height();
+    for bundle in ray_bundles(raytracer, column) {
+        let length = bundle.end.norm();
+        raytracer.trace(bundle.end, |cell| {
+            if !may_have_mark(cell) {
+                return;
+            }
+            let Some(mark) = marks.get(cell) else { return };
+            let Evidence::Voxels { all, latest } = mark.evidence else {
                 return;
             };
-            let Evidence::Voxel { all, latest } = mark.evidence else {
-                return;
-            };
-            let stale = if marks.is_in_sight(mark) {
+            let clearable = if marks.is_in_sight(mark) {
                 all & !latest
             } else {
                 all
             };
-            if stale == 0 {
+            if clearable == 0 {
                 return;
             }
-            let share = (view.towards(cell).norm() / length).min(1.0);
-            let crossed = rises
-                .iter()
-                .map(|rise| eye + rise * share)
-                .filter(|z| (0.0..64.0).contains(z));
-            let crossed = crossed.fold(0u64, |bits, z| bits | 1 << z as u32) & stale;
-            let is_hidden = |z: usize| {
-                view.is_in(
-                    shadows[z].get_or_init(|| view.shadows(|hit| level(hit) == z)),
-                    cell,
-                )
-            };
-            let cleared = (0..column.z_voxels).filter(|&z| crossed >> z & 1 == 1 && !is_hidden(z));
-            let left = cleared.fold(all, |left, z| left & !(1 << z));
+            let fraction = (raytracer.ray_to(cell).norm() / length).min(1.0);
+            let crossed = bundle.voxels_crossed(sensor_height, fraction) & clearable;
+            let mut remaining = all;
+            for level in 0..column.config.z_voxels {
+                let voxel = 1 << level;
+                if crossed & voxel != 0 && !is_occluded(cell, level) {
+                    remaining &= !voxel;
+                }
+            }
             marks.weaken(cell, |evidence| {
-                *evidence = Evidence::Voxel { all: left, latest };
-                (left != 0).then(|| is_lethal(left))
+                if remaining == 0 {
+                    return Remainder::Nothing;
+                }
+                *evidence = Evidence::Voxels {
+                    all: remaining,
+                    latest,
+                };
+                let is_lethal = column.is_lethal(remaining);
+                Remainder::Mark { is_lethal }
             });
         });
     }
 }
 
-/// Rays that end in one cell. They share one walk, since from above they are the same.
-struct Fan {
-    reach: Vector2<f32>,
-    /// How far each ends above the sensor, in voxels.
+/// Rays that end in the same cell. Seen from above they are one line, so they are traced together.
+struct RayBundle {
+    /// The end of the first ray, seen from above. The others end within a cell of it.
+    end: Vector2<f32>,
+    /// How far each ray is above the sensor when it reaches `end`, in voxels.
     rises: Vec<f32>,
 }
 
-fn fans(view: &Raytracer, column: VoxelConfig, eye: f32) -> Vec<Fan> {
-    let (seen, source, cell_size) = (
-        view.marking.seen,
-        view.marking.source,
-        view.geometry.resolution() as f32,
-    );
-    let rays = seen
-        .hits
-        .iter()
-        .map(|hit| (hit, SHORT_BY * cell_size))
-        .chain(seen.misses.iter().map(|miss| (miss, 0.0)));
-    let mut fans: FxHashMap<[i32; 2], Fan> = FxHashMap::default();
-    for (ray, short_by) in rays.filter(|_| source.clearing) {
-        let (length, rise) = (ray.norm(), ray.z / column.z_resolution as f32);
-        // Beyond the column's top or bottom there is nothing to clear.
-        let leaves_at = (if rise > 0.0 {
-            column.z_voxels as f32 - eye
+impl RayBundle {
+    /// One bit for each voxel that a ray is in, at this fraction of the way to `end`.
+    fn voxels_crossed(&self, sensor_height: f32, fraction: f32) -> u64 {
+        self.rises
+            .iter()
+            .map(|rise| sensor_height + rise * fraction)
+            .filter(|height| (0.0..64.0).contains(height))
+            .fold(0, |voxels, height| voxels | 1 << height as u32)
+    }
+}
+
+/// Cuts each ray to the part that clears, and groups the rays by the cell in which they then end.
+fn ray_bundles(raytracer: &Raytracer, column: Column) -> Vec<RayBundle> {
+    let observation = column.observation;
+    let cell_size = raytracer.geometry.resolution() as f32;
+    let max_range = raytracer.filter.source.clearing_range.max as f32;
+    let voxels_below = column.sensor_height();
+    let voxels_above = column.config.z_voxels as f32 - voxels_below;
+    let stop_short_m = STOP_SHORT_CELLS * cell_size;
+    let hits = observation.hits.iter().map(|hit| (hit, stop_short_m));
+    let misses = observation.misses.iter().map(|miss| (miss, 0.0));
+
+    let mut bundles: FxHashMap<[i32; 2], RayBundle> = FxHashMap::default();
+    for (ray, stop_short_m) in hits.chain(misses) {
+        let length = ray.norm();
+        let rise = ray.z / column.config.z_resolution as f32;
+        // There is nothing to clear once the ray has left the top or the bottom of the columns.
+        let room = if rise > 0.0 {
+            voxels_above
         } else {
-            eye
-        } / rise.abs())
-        .min(1.0);
-        let share =
-            ((length - short_by).min(source.clearing_range.max as f32) / length).min(leaves_at);
-        if share > 0.0 {
-            let reach = ray.xy() * share;
-            let fan = fans
-                .entry((reach / cell_size).map(|v| v as i32).into())
-                .or_insert(Fan {
-                    reach,
-                    rises: Vec::new(),
-                });
-            // Its height is taken at the end of the fan's first ray, which is within a cell of its own.
-            fan.rises.push(rise * fan.reach.norm() / ray.xy().norm());
+            voxels_below
+        };
+        let fraction_in_columns = (room / rise.abs()).min(1.0);
+        let fraction = ((length - stop_short_m).min(max_range) / length).min(fraction_in_columns);
+        if fraction > 0.0 {
+            let end = ray.xy() * fraction;
+            let end_cell = (end / cell_size).map(|cells| cells as i32);
+            let bundle = bundles.entry(end_cell.into()).or_insert(RayBundle {
+                end,
+                rises: Vec::new(),
+            });
+            bundle
+                .rises
+                .push(rise * bundle.end.norm() / ray.xy().norm());
         }
     }
-    fans.into_values().collect()
+    bundles.into_values().collect()
 }

@@ -1,135 +1,103 @@
-//! A site's traffic rules, as polygons in the map's frame.
+//! Keepout zones, cost zones and one-way zones, as polygons in the map's frame.
 
 use std::ops::Range;
 use std::sync::Arc;
 
+use nalgebra::Vector2;
+
+use crate::costmap::Costmap;
 use crate::grid::{Cell, Geometry, GridPoint, Point, Rect, runs_inside};
 
-/// They are shared, since every costmap keeps those that it was made with.
+/// The list is shared, because every costmap keeps the zones that it was made with.
 pub type Zones = Arc<[Zone]>;
 
+/// A cell belongs to a zone if its centre is inside the polygon.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Zone {
     pub(crate) name: String,
     pub(crate) polygon: Vec<Point>,
-    /// The heading of its traffic, in radians.
+    /// For a one-way zone, the heading of its traffic in radians.
     pub(crate) one_way: Option<f64>,
-    /// The least that its cells cost.
+    /// For a cost zone, the lowest cost that its cells have.
     pub(crate) cost: Option<u8>,
     pub(crate) keepout: bool,
 }
 
 impl Zone {
-    /// Its cells within an area, as runs: each is a row and its columns.
-    pub(crate) fn runs(&self, geometry: &Geometry, area: Rect) -> Vec<(usize, Range<usize>)> {
-        let corners: Vec<_> = self
-            .polygon
-            .iter()
-            .map(|&corner| geometry.grid_point(corner))
-            .collect();
-        runs_inside(&corners, area)
-    }
-
     pub(crate) fn cells(&self, geometry: &Geometry) -> impl Iterator<Item = Cell> + use<> {
         let runs = self.runs(geometry, geometry.bounds()).into_iter();
         runs.flat_map(|(y, columns)| columns.map(move |x| Cell::new(x as i32, y as i32)))
     }
 
-    pub(crate) fn holds(&self, cell: Cell, geometry: &Geometry) -> bool {
+    pub(crate) fn contains(&self, cell: Cell, geometry: &Geometry) -> bool {
         !self.runs(geometry, Rect::of(cell)).is_empty()
     }
 
-    /// Whether a part of it is narrower than a cell, so that its cells may have gaps between them.
-    pub(crate) fn is_thin(&self, geometry: &Geometry) -> bool {
-        let corners: Vec<_> = self
-            .polygon
-            .iter()
-            .map(|&corner| geometry.grid_point(corner))
-            .collect();
-        let is_inside = |point: GridPoint| {
-            let cell = Cell::new(0, 0);
-            let shifted: Vec<_> = corners
-                .iter()
-                .map(|corner| cell.centre() + (corner - point))
-                .collect();
-            !runs_inside(&shifted, Rect::of(cell)).is_empty()
-        };
-        corners
-            .iter()
-            .zip(corners.iter().cycle().skip(1))
-            .any(|(a, b)| {
-                let (middle, side) = (nalgebra::center(a, b), b - a);
-                let across = 0.99 * nalgebra::Vector2::new(-side.y, side.x) / side.norm();
-                side.norm() > 3.0 && !is_inside(middle + across) && !is_inside(middle - across)
-            })
+    /// The zone's cells within an area. Each run is a row, and a range of columns in that row.
+    pub(crate) fn runs(&self, geometry: &Geometry, area: Rect) -> Vec<(usize, Range<usize>)> {
+        runs_inside(&self.grid_corners(geometry), area)
     }
 
-    pub(crate) fn colour(&self) -> [u8; 3] {
-        match self {
-            Self { keepout: true, .. } => [200, 50, 50],
-            Self {
-                one_way: Some(_), ..
-            } => [110, 70, 200],
-            _ => [190, 140, 0],
+    fn grid_corners(&self, geometry: &Geometry) -> Vec<GridPoint> {
+        let corners = self.polygon.iter();
+        corners.map(|&corner| geometry.grid_point(corner)).collect()
+    }
+
+    /// Whether a part of the zone is narrower than a cell, so that its cells may have gaps. That is
+    /// so if, at the middle of a long edge, the points one cell to each side are both outside.
+    fn is_thin(&self, geometry: &Geometry) -> bool {
+        const MIN_EDGE_CELLS: f64 = 3.0;
+        let corners = self.grid_corners(geometry);
+        let mut edges = corners.iter().zip(corners.iter().cycle().skip(1));
+        edges.any(|(a, b)| {
+            let middle = nalgebra::center(a, b);
+            let edge = b - a;
+            let across = 0.99 * Vector2::new(-edge.y, edge.x) / edge.norm();
+            edge.norm() > MIN_EDGE_CELLS
+                && !is_inside(middle + across, &corners)
+                && !is_inside(middle - across, &corners)
+        })
+    }
+}
+
+/// Shifts the polygon so that the point is the centre of cell (0, 0), and tests that cell.
+fn is_inside(point: GridPoint, polygon: &[GridPoint]) -> bool {
+    let cell = Cell::new(0, 0);
+    let shifted: Vec<GridPoint> = polygon
+        .iter()
+        .map(|corner| cell.centre() + (corner - point))
+        .collect();
+    !runs_inside(&shifted, Rect::of(cell)).is_empty()
+}
+
+impl Costmap {
+    /// A warning about the zones that contain no cell, and those that are too thin to work.
+    pub(crate) fn warning_on_zones(&self) -> Option<String> {
+        let geometry = self.geometry();
+        let mut empty_zones = Vec::new();
+        let mut thin_zones = Vec::new();
+        for zone in self.zones().iter() {
+            if zone.cells(geometry).next().is_none() {
+                empty_zones.push(format!("{:?}", zone.name));
+            } else if zone.is_thin(geometry) {
+                thin_zones.push(format!("{:?}", zone.name));
+            }
         }
-    }
-
-    /// For a picture: the polygon as a closed line, and arrowheads along its traffic.
-    pub(crate) fn strokes(&self) -> Vec<Vec<Point>> {
-        let outline = self
-            .polygon
-            .iter()
-            .chain(self.polygon.first())
-            .copied()
-            .collect();
-        let arrows = self.one_way.map(|heading| self.arrowheads(heading));
-        std::iter::once(outline)
-            .chain(arrows.into_iter().flatten())
-            .collect()
-    }
-
-    /// They stand on a coarse grid that is turned to the heading, wherever that is inside.
-    fn arrowheads(&self, heading: f64) -> Vec<Vec<Point>> {
-        let turn = nalgebra::Rotation2::new(heading);
-        let corners: Vec<_> = self
-            .polygon
-            .iter()
-            .map(|at| turn.inverse() * nalgebra::Point2::new(at.x, at.y))
-            .collect();
-        let (low, high) = corners
-            .iter()
-            .fold((corners[0], corners[0]), |(low, high), at| {
-                (low.inf(at), high.sup(at))
-            });
-        let counts = (high - low).map(|metres| (metres / 1.5).round().clamp(1.0, 20.0));
-        let spacing = (high - low).component_div(&counts);
-        let scaled: Vec<_> = corners
-            .iter()
-            .map(|at| (at - low).component_div(&spacing).into())
-            .collect();
-        let runs = runs_inside(
-            &scaled,
-            Rect {
-                x0: 0,
-                y0: 0,
-                x1: counts.x as usize,
-                y1: counts.y as usize,
-            },
-        );
-        let arrowhead = |(x, y): (usize, usize)| {
-            let centre = low
-                + Cell::new(x as i32, y as i32)
-                    .centre()
-                    .coords
-                    .component_mul(&spacing);
-            let tips = [[-0.1, -0.2], [0.1, 0.0], [-0.1, 0.2]].map(nalgebra::Vector2::from);
-            tips.map(|tip| turn * (centre + tip * spacing.min()))
-                .map(|at| Point::new(at.x, at.y))
-                .to_vec()
-        };
-        runs.into_iter()
-            .flat_map(|(y, columns)| columns.map(move |x| (x, y)))
-            .map(arrowhead)
-            .collect()
+        let mut warnings = Vec::new();
+        if !empty_zones.is_empty() {
+            warnings.push(format!(
+                "no cell of the map has its centre in the zone {}; polygons are in metres, in the \
+                 map's frame",
+                empty_zones.join(", ")
+            ));
+        }
+        if !thin_zones.is_empty() {
+            warnings.push(format!(
+                "the zone {} is thinner than a cell of {} m, so paths may slip through it; widen it",
+                thin_zones.join(", "),
+                geometry.resolution() as f32
+            ));
+        }
+        (!warnings.is_empty()).then(|| warnings.join("; "))
     }
 }

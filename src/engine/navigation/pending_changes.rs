@@ -6,7 +6,7 @@
 
 use rustc_hash::FxHashSet;
 
-use crate::costmap::{HitFilter, is_occupied};
+use crate::costmap::{HitFilter, UNKNOWN_OCCUPANCY, is_occupied};
 use crate::engine::costmap_updater::{CostmapUpdate, GridId};
 use crate::engine::inputs::sensor_msgs::LocatedMessage;
 use crate::engine::snapshot::Snapshot;
@@ -16,8 +16,6 @@ use crate::planner::path_checker_for;
 
 /// Checking more cells than this would delay the robot's stop too long.
 const MAX_CELLS_TO_CHECK: f64 = 2e6;
-/// The value of an unknown cell in an occupancy grid.
-const UNKNOWN_OCCUPANCY: i8 = -1;
 
 /// A path, with what is needed to tell whether an update may block it.
 pub(super) struct PathAhead<'a> {
@@ -61,7 +59,7 @@ impl PathAhead<'_> {
             .thinned(geometry)
             .unwrap_or(observation);
         let hit_cells: FxHashSet<Cell> = HitFilter::new(&observation, params)
-            .places()
+            .marked_points()
             .filter_map(|hit| geometry.cell_at(hit))
             .collect();
 
