@@ -42,9 +42,9 @@ fn trial(name: &str, test: fn(&Path)) -> Trial {
 
 /// With the stock file's inflation. The follower needs more padding than that has.
 fn closed_aisle(maps: &Path) {
-    use sim::floor::{Area, xy};
+    use sim::geometry::{Area, xy};
     use sim::mission::{Mission, Mode, Trouble};
-    let depot = sim::building::public(&maps.join("ros/depot"));
+    let depot = sim::building::load_public_building(&maps.join("ros/depot"));
     for seed in 0..5 {
         let mut mission = Mission::plain(Mode::Tree, depot.clone(), xy(16.9, 7.0), xy(16.9, 3.0));
         (mission.seed, mission.troubles) = (seed, vec![Trouble::PoseJitter]);
@@ -53,12 +53,12 @@ fn closed_aisle(maps: &Path) {
             ("obstacle_lifetime", 0.into()),
         ]);
         mission.add_box(Area::new([16.0, 17.8], [4.9, 5.3]));
-        let run = sim::run::run(&mission);
+        let run = sim::simulation::simulate(&mission);
         assert!(
-            run.verdict.is_ok() && run.arrived && run.robot.driven < 20.0,
+            run.verdict.is_ok() && run.arrived && run.robot.distance_driven < 20.0,
             "{:?}, {}",
             run.verdict,
-            run.robot.driven
+            run.robot.distance_driven
         );
     }
 }

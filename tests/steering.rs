@@ -9,7 +9,7 @@ use astar_planner::{
     Costmap, OccupancyMap, Params, Plan, PlanError, Planner, Point, Pose, Request,
 };
 use fastrand::Rng;
-use reference::driving::{Robot, cusps, rectangle, request, turn};
+use reference::driving::{Robot, angle_between, cusps, rectangle, request};
 use reference::{map_of, with};
 
 /// The least and the greatest x, and the same of y, in metres.
@@ -406,7 +406,7 @@ fn reachable(robot: &Robot, map: &OccupancyMap, start: Pose) -> Vec<Pose> {
                 Pose::new(
                     pose.x + ahead * cos - left * sin,
                     pose.y + ahead * sin + left * cos,
-                    turn(0.0, pose.yaw + angle),
+                    angle_between(0.0, pose.yaw + angle),
                 )
             }));
         }

@@ -1,11 +1,11 @@
 //! A robot that follows its paths.
 
-use crate::bench::{barrier, hall, two_corridors};
+use crate::fixture::{barrier, hall, two_corridors};
 use crate::sim::chassis::Chassis;
-use crate::sim::floor::{Area, xy};
+use crate::sim::generator::random_mission;
+use crate::sim::geometry::{Area, xy};
 use crate::sim::mission::{Mission, Mode, Obstacle, Trouble, Walker};
-use crate::sim::run::{Run, run};
-use crate::sim::trouble;
+use crate::sim::simulation::{Simulation, simulate};
 
 const MODES: [Mode; 2] = [Mode::ActiveGoal, Mode::Tree];
 
@@ -19,13 +19,13 @@ fn along_the_bottom(mode: Mode, seed: u64) -> Mission {
 }
 
 #[track_caller]
-fn arrives(mission: &Mission) -> Run<'_> {
-    let run = run(mission);
+fn arrives(mission: &Mission) -> Simulation<'_> {
+    let run = simulate(mission);
     assert_eq!(
         (&run.verdict, run.arrived),
         (&Ok(()), true),
         "{:?}",
-        run.rig.log
+        run.node.log
     );
     run
 }
@@ -62,16 +62,16 @@ fn it_goes_back_to_look_at_a_way_that_opened_out_of_sight() {
     mission.add_box(Area::new([7.0, 7.4], [6.1, 8.0]));
     let run = arrives(&mission);
     let stood_from = run
-        .rig
+        .node
         .log
         .iter()
         .find(|(.., text)| text.starts_with("no_valid_path"))
         .unwrap()
         .0;
     assert!(
-        stood_from < 40.0 && (60.0..110.0).contains(&run.rig.time),
+        stood_from < 40.0 && (60.0..110.0).contains(&run.node.time),
         "{stood_from}, {}",
-        run.rig.time
+        run.node.time
     );
 }
 
@@ -81,7 +81,7 @@ fn with_no_way_its_looks_grow_rarer() {
     mission.params.push(("obstacle_lifetime", 10.0.into()));
     mission.add_box(barrier(7.0));
     mission.add_box(Area::new([7.0, 7.4], [6.1, 8.0]));
-    let run = run(&mission);
+    let run = simulate(&mission);
     assert_eq!((&run.verdict, run.arrived), (&Ok(()), false));
     assert!(
         (3..=6).contains(&run.routes.changes),
@@ -111,9 +111,9 @@ fn under_navfns_tolerance_it_stops_beside_a_box_on_the_goal() {
         let run = arrives(&mission);
         // It may go round once, to see that the box is closed on every side.
         assert!(
-            run.robot.driven < (mission.goal - mission.start).norm() + 6.0,
+            run.robot.distance_driven < (mission.goal - mission.start).norm() + 6.0,
             "{}",
-            run.robot.driven
+            run.robot.distance_driven
         );
     }
 }
@@ -135,7 +135,7 @@ fn it_waits_for_someone_who_crosses_its_corridor() {
     });
     let run = arrives(&mission);
     assert!(
-        run.rig
+        run.node
             .log
             .iter()
             .any(|(.., text)| text.contains("waits a moment"))
@@ -146,11 +146,11 @@ fn it_waits_for_someone_who_crosses_its_corridor() {
 #[test]
 fn among_people_few_changes_of_route_are_undone() {
     let missions = (1_000_000..)
-        .map(|seed| trouble::mission(seed, Chassis::Disc))
+        .map(|seed| random_mission(seed, Chassis::Disc))
         .filter(|mission| mission.walkers.len() > 1)
         .take(40);
     let counts = missions.map(|mission| {
-        Some(run(&mission).routes)
+        Some(simulate(&mission).routes)
             .map(|r| (r.changes, r.undone))
             .unwrap()
     });
@@ -164,12 +164,12 @@ fn among_people_few_changes_of_route_are_undone() {
 #[test]
 fn a_seed_replays_its_mission_exactly() {
     for seed in 0..6 {
-        let [first, second] = [(); 2].map(|()| trouble::mission(seed, Chassis::Disc));
-        let [first, second] = [run(&first), run(&second)];
+        let [first, second] = [(); 2].map(|()| random_mission(seed, Chassis::Disc));
+        let [first, second] = [simulate(&first), simulate(&second)];
         assert!(
             first.trail.len() > 100
                 && first.trail == second.trail
-                && first.rig.log == second.rig.log
+                && first.node.log == second.node.log
         );
     }
 }

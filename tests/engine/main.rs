@@ -1,8 +1,8 @@
 //! The engine in virtual time: the ways in which robots have been stranded or misled while they
 //! pursued a goal, each with the right result.
 
-mod bench;
 mod driving;
+mod fixture;
 mod frames;
 mod maps;
 mod marks;

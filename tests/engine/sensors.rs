@@ -6,29 +6,29 @@ use astar_planner::internal::engine::{
 };
 use nalgebra::Vector3;
 
-use crate::bench::{Bench, hall, nav2};
+use crate::fixture::{Fixture, hall, nav2};
 use crate::sim::camera::CAMERA_HEIGHT;
-use crate::sim::floor::{Area, xy};
+use crate::sim::geometry::{Area, xy};
+use crate::sim::lidar::LIDAR_OFFSET;
 use crate::sim::mission::{Mission, Mode, Obstacle};
-use crate::sim::rig::{cloud, in_frame, points};
-use crate::sim::robot::LIDAR_OFFSET;
-use crate::sim::run::run;
-use crate::sim::slam::Grid;
+use crate::sim::simulation::simulate;
+use crate::sim::slam::MapMessage;
+use crate::sim::virtual_node::{in_frame, point_cloud, positions};
 
 /// The middle of a cell, 1.5 m ahead of the robot.
 const AHEAD: [f64; 2] = [2.525, 4.025];
 
-fn with(values: &[(&str, Value)]) -> Bench {
-    in_the_hall(Bench::new(&hall([]), values))
+fn with(values: &[(&str, Value)]) -> Fixture {
+    in_the_hall(Fixture::new(&hall([]), values))
 }
 
-fn in_the_hall(mut bench: Bench) -> Bench {
-    bench.robot = Some(xy(1.025, 4.025));
-    bench.step();
-    bench
+fn in_the_hall(mut fixture: Fixture) -> Fixture {
+    fixture.robot = Some(xy(1.025, 4.025));
+    fixture.step();
+    fixture
 }
 
-fn with_camera(more: &[(&str, Value)]) -> Bench {
+fn with_camera(more: &[(&str, Value)]) -> Fixture {
     let camera = [
         ("observation_sources", "camera scan".into()),
         ("camera.data_type", "PointCloud2".into()),
@@ -37,7 +37,7 @@ fn with_camera(more: &[(&str, Value)]) -> Bench {
     with(&[&camera, more].concat())
 }
 
-impl Bench {
+impl Fixture {
     fn marks(&self) -> usize {
         self.lethal_in(Area::new([0.2, 11.8], [0.2, 7.8])).len()
     }
@@ -54,18 +54,22 @@ impl Bench {
             .iter()
             .map(|&[x, y, z]| Vector3::new(x, y, z - CAMERA_HEIGHT))
             .collect();
-        self.send(source, "camera", SensorData::PointCloud(cloud(&points)));
+        self.send_sensor_data(
+            source,
+            "camera",
+            SensorData::PointCloud(point_cloud(&points)),
+        );
         self.step();
     }
 
     /// One beam straight ahead, with its range from the robot's centre.
     fn beam(&mut self, source: usize, range: f64) {
-        self.scan(source, [range - LIDAR_OFFSET]);
+        self.send_scan(source, [range - LIDAR_OFFSET]);
         self.step();
     }
 
     fn echo(&mut self, range: f32) {
-        self.send(
+        self.send_sensor_data(
             0,
             "base_link",
             SensorData::Range(Range {
@@ -86,8 +90,8 @@ impl Bench {
             goals: vec![goal],
             ..ActionGoal::default()
         });
-        self.until(|bench| !bench.answers.is_empty());
-        points(&self.answers.remove(0).unwrap().poses)
+        self.run_until(|fixture| !fixture.action_results.is_empty());
+        positions(&self.action_results.remove(0).unwrap().poses)
             .iter()
             .any(|point| (point.y - 4.025).abs() > 0.2)
     }
@@ -96,17 +100,21 @@ impl Bench {
 #[test]
 fn a_table_top_that_only_the_camera_sees_is_gone_round_and_the_floor_and_ceiling_are_not_marked() {
     for plugin in ["VoxelLayer", "ObstacleLayer", "SpatioTemporalVoxelLayer"] {
-        let mut bench = with_camera(&[("camera.plugin", plugin.into())]);
+        let mut fixture = with_camera(&[("camera.plugin", plugin.into())]);
         let plane = |z: f64| {
             (0..100).flat_map(move |i| {
                 (0..60).map(move |j| [1.0 + f64::from(i) / 100.0, f64::from(j - 30) / 100.0, z])
             })
         };
-        bench.show(0, &plane(0.0).chain(plane(2.2)).collect::<Vec<_>>());
-        assert_eq!((bench.marks(), bench.bends()), (0, false), "{plugin}");
-        bench.show(0, &plane(0.0).chain(plane(0.7)).collect::<Vec<_>>());
-        bench.beam(1, f64::INFINITY);
-        assert_eq!((bench.marks(), bench.bends()), (21 * 13, true), "{plugin}");
+        fixture.show(0, &plane(0.0).chain(plane(2.2)).collect::<Vec<_>>());
+        assert_eq!((fixture.marks(), fixture.bends()), (0, false), "{plugin}");
+        fixture.show(0, &plane(0.0).chain(plane(0.7)).collect::<Vec<_>>());
+        fixture.beam(1, f64::INFINITY);
+        assert_eq!(
+            (fixture.marks(), fixture.bends()),
+            (21 * 13, true),
+            "{plugin}"
+        );
     }
 }
 
@@ -118,13 +126,13 @@ fn every_layout_of_a_cloud_gives_what_the_plain_one_does() {
         Vector3::new(2.0, -0.4, -0.1),
     ];
     let marks_of = |cloud: PointCloud| {
-        let mut bench = with_camera(&[]);
-        bench.send(0, "camera", SensorData::PointCloud(cloud));
-        bench.step();
-        assert_eq!(bench.errors(), [""; 0]);
-        bench.lethal_in(Area::new([0.2, 11.8], [0.2, 7.8]))
+        let mut fixture = with_camera(&[]);
+        fixture.send_sensor_data(0, "camera", SensorData::PointCloud(cloud));
+        fixture.step();
+        assert_eq!(fixture.errors(), [""; 0]);
+        fixture.lethal_in(Area::new([0.2, 11.8], [0.2, 7.8]))
     };
-    let plain = marks_of(cloud(&seen));
+    let plain = marks_of(point_cloud(&seen));
     assert_eq!((plain.len(), marks_of(PointCloud::default()).len()), (3, 0));
     for (is_bigendian, size) in [(false, 4), (true, 4), (false, 8), (true, 8)] {
         // Two padded rows of two padded points, one of which is NaN.
@@ -178,69 +186,69 @@ fn a_low_box_outlasts_a_lidar_in_another_layer_or_above_it_but_not_in_a_flat_one
         (shared("VoxelLayer"), true),
         (shared("ObstacleLayer"), false),
     ] {
-        let mut bench = with_camera(&values);
-        bench.show(0, &[[1.5, 0.0, 0.1]]);
-        bench.beam(1, f64::INFINITY);
-        assert!(bench.is_marked_ahead(), "the camera still sees it");
-        bench.show(0, &[]);
-        bench.beam(1, f64::INFINITY);
-        assert_eq!(bench.is_marked_ahead(), stays, "{values:?}");
+        let mut fixture = with_camera(&values);
+        fixture.show(0, &[[1.5, 0.0, 0.1]]);
+        fixture.beam(1, f64::INFINITY);
+        assert!(fixture.is_marked_ahead(), "the camera still sees it");
+        fixture.show(0, &[]);
+        fixture.beam(1, f64::INFINITY);
+        assert_eq!(fixture.is_marked_ahead(), stays, "{values:?}");
     }
 }
 
 #[test]
 fn a_mark_out_of_sight_is_cleared_by_the_robots_body_but_not_by_its_padding() {
     for plugin in ["VoxelLayer", "ObstacleLayer"] {
-        let mut bench = with_camera(&[
+        let mut fixture = with_camera(&[
             ("camera.plugin", plugin.into()),
             ("robot_radius", 0.2.into()),
             ("footprint_padding", 0.15.into()),
         ]);
-        bench.show(0, &[[1.5, 0.0, 0.1]]);
+        fixture.show(0, &[[1.5, 0.0, 0.1]]);
         for (distance, stays) in [(0.3, true), (0.22, true), (0.18, false)] {
-            bench.robot = Some(xy(AHEAD[0], AHEAD[1] - distance));
-            bench.step();
-            bench.show(0, &[]);
-            assert_eq!(bench.is_marked_ahead(), stays, "{plugin} at {distance} m");
+            fixture.robot = Some(xy(AHEAD[0], AHEAD[1] - distance));
+            fixture.step();
+            fixture.show(0, &[]);
+            assert_eq!(fixture.is_marked_ahead(), stays, "{plugin} at {distance} m");
         }
     }
 }
 
 #[test]
 fn in_a_voxel_layer_a_ray_clears_at_its_own_height_alone() {
-    let mut bench = with_camera(&[]);
-    bench.show(0, &[[1.5, 0.0, 0.125], [1.5, 0.0, 0.475]]);
+    let mut fixture = with_camera(&[]);
+    fixture.show(0, &[[1.5, 0.0, 0.125], [1.5, 0.0, 0.475]]);
     // Through the upper voxel, and then through the lower one to the floor.
     for (end, stays) in [([2.8, 0.0, 0.49], true), ([2.077, 0.0, 0.0], false)] {
-        bench.show(0, &[end]);
-        assert_eq!(bench.is_marked_ahead(), stays);
+        fixture.show(0, &[end]);
+        assert_eq!(fixture.is_marked_ahead(), stays);
     }
 }
 
 #[test]
 fn a_voxel_layer_obeys_its_column_and_its_threshold() {
-    let mut bench = with_camera(&[
+    let mut fixture = with_camera(&[
         ("camera.z_voxels", 10.into()),
         ("camera.mark_threshold", 1.into()),
     ]);
-    bench.show(0, &[[1.5, 0.0, 0.1], [1.5, 0.0, 0.11], [1.5, 0.0, 0.9]]);
-    assert!(!bench.is_marked_ahead());
-    bench.show(0, &[[1.5, 0.0, 0.3]]);
-    assert!(bench.is_marked_ahead());
+    fixture.show(0, &[[1.5, 0.0, 0.1], [1.5, 0.0, 0.11], [1.5, 0.0, 0.9]]);
+    assert!(!fixture.is_marked_ahead());
+    fixture.show(0, &[[1.5, 0.0, 0.3]]);
+    assert!(fixture.is_marked_ahead());
 }
 
 #[test]
 fn a_decaying_voxel_lasts_its_time_and_less_where_the_camera_looks() {
-    let mut bench = with_camera(&[
+    let mut fixture = with_camera(&[
         ("camera.plugin", "SpatioTemporalVoxelLayer".into()),
         ("camera.voxel_decay", 10.into()),
         ("camera.decay_acceleration", 15.into()),
     ]);
-    bench.show(0, &[[1.5, 0.0, 0.4], [0.0, 1.5, 0.4]]);
+    fixture.show(0, &[[1.5, 0.0, 0.4], [0.0, 1.5, 0.4]]);
     let lasted = [1, 0].map(|left| {
-        bench.until(|bench| {
-            bench.show(0, &[]);
-            bench.marks() == left
+        fixture.run_until(|fixture| {
+            fixture.show(0, &[]);
+            fixture.marks() == left
         })
     });
     // 10 - t = 15 t³ / 6 at t = 1.5.
@@ -258,13 +266,14 @@ fn glass_that_a_sonar_reports_is_gone_round_until_a_maximum_reading() {
         ("observation_sources", "sonar".into()),
         ("sonar.data_type", "Range".into()),
     ]);
-    for (mut bench, readings_to_clear) in
-        [(own, 1..2), (in_the_hall(nav2(layer).on(&hall([]))), 2..12)]
-    {
-        bench.echo(0.8);
-        assert!(bench.bends());
-        (0..5).for_each(|_| bench.echo(0.8));
-        let arc = bench.lethal_in(Area::new([0.2, 11.8], [0.2, 7.8]));
+    for (mut fixture, readings_to_clear) in [
+        (own, 1..2),
+        (in_the_hall(nav2(layer).with_map(&hall([]))), 2..12),
+    ] {
+        fixture.echo(0.8);
+        assert!(fixture.bends());
+        (0..5).for_each(|_| fixture.echo(0.8));
+        let arc = fixture.lethal_in(Area::new([0.2, 11.8], [0.2, 7.8]));
         assert!(
             arc.len() > 3
                 && arc
@@ -273,11 +282,11 @@ fn glass_that_a_sonar_reports_is_gone_round_until_a_maximum_reading() {
                         && (at.y - 4.025).abs() < 0.23)
         );
         let count = (1..20).find(|_| {
-            bench.echo(2.0);
-            bench.marks() == 0
+            fixture.echo(2.0);
+            fixture.marks() == 0
         });
         assert!(
-            count.is_some_and(|count| readings_to_clear.contains(&count)) && !bench.bends(),
+            count.is_some_and(|count| readings_to_clear.contains(&count)) && !fixture.bends(),
             "{count:?}"
         );
     }
@@ -285,12 +294,12 @@ fn glass_that_a_sonar_reports_is_gone_round_until_a_maximum_reading() {
 
 #[test]
 fn a_fixed_ranger_marks_at_its_one_range() {
-    let mut bench = with(&[
+    let mut fixture = with(&[
         ("observation_sources", "ir".into()),
         ("ir.data_type", "Range".into()),
     ]);
     for (range, is_marked) in [(f32::NEG_INFINITY, true), (f32::INFINITY, false)] {
-        bench.send(
+        fixture.send_sensor_data(
             0,
             "base_link",
             SensorData::Range(Range {
@@ -300,14 +309,14 @@ fn a_fixed_ranger_marks_at_its_one_range() {
                 range,
             }),
         );
-        bench.step();
-        assert_eq!(bench.is_marked_ahead(), is_marked);
+        fixture.step();
+        assert_eq!(fixture.is_marked_ahead(), is_marked);
     }
 }
 
 #[test]
 fn no_echo_given_as_range_max_marks_nothing() {
-    let mut bench = with(&[]);
+    let mut fixture = with(&[]);
     let scan = Scan {
         angle_min: 0.0,
         angle_increment: 0.1,
@@ -315,9 +324,9 @@ fn no_echo_given_as_range_max_marks_nothing() {
         range_max: 2.0,
         ranges: vec![2.0; 63],
     };
-    bench.send(0, "laser", SensorData::Scan(scan));
-    bench.step();
-    assert_eq!((bench.marks(), bench.status("sensor scan")), (0, "ok"));
+    fixture.send_sensor_data(0, "laser", SensorData::Scan(scan));
+    fixture.step();
+    assert_eq!((fixture.marks(), fixture.status("sensor scan")), (0, "ok"));
 }
 
 #[test]
@@ -336,19 +345,19 @@ fn each_source_marks_and_clears_as_it_is_set_to() {
     ];
     for (key, value, marks, clears) in cases {
         let name = format!("own.{key}");
-        let mut bench = with(&[
+        let mut fixture = with(&[
             ("observation_sources", "own other".into()),
             ("other.layer", "own".into()),
             (&name, value),
         ]);
-        bench.beam(0, 1.5);
-        assert_eq!(bench.is_marked_ahead(), marks, "{key}");
+        fixture.beam(0, 1.5);
+        assert_eq!(fixture.is_marked_ahead(), marks, "{key}");
         if !marks {
-            bench.beam(1, 1.5);
-            bench.beam(1, f64::NAN);
+            fixture.beam(1, 1.5);
+            fixture.beam(1, f64::NAN);
         }
-        bench.beam(0, f64::INFINITY);
-        assert_eq!(bench.is_marked_ahead(), !clears, "{key}");
+        fixture.beam(0, f64::INFINITY);
+        assert_eq!(fixture.is_marked_ahead(), !clears, "{key}");
     }
 }
 
@@ -358,43 +367,43 @@ fn rays_start_at_the_sensor_frame_of_a_cloud_that_is_given_in_another() {
         ("camera.sensor_frame", "laser".into()),
         ("camera.obstacle_max_range", 1.45.into()),
     ];
-    let mut bench = with_camera(&values);
-    bench.show(0, &[[1.5, 0.0, 0.2]]);
+    let mut fixture = with_camera(&values);
+    fixture.show(0, &[[1.5, 0.0, 0.2]]);
     assert!(
-        bench.is_marked_ahead(),
+        fixture.is_marked_ahead(),
         "it is 1.42 m from the laser, and 1.52 m from the camera"
     );
 }
 
 #[test]
 fn a_source_that_is_misspelt_or_dies_stops_planning_and_is_named() {
-    let mut bench = with_camera(&[
+    let mut fixture = with_camera(&[
         ("camera.topic", "/pionts".into()),
         ("camera.expected_update_rate", 0.5.into()),
     ]);
-    let failure = bench.ask(6.0, 4.0).unwrap_err();
+    let failure = fixture.compute_path(6.0, 4.0).unwrap_err();
     assert!(
         (failure.code, failure.status) == (ErrorCode::Timeout, "sensor_timeout")
             && failure.message.contains("/pionts")
     );
-    bench.send_goal(6.0, 4.0);
-    assert!(bench.path().is_empty());
-    bench.show(0, &[]);
-    assert!(!bench.path().is_empty());
-    assert!((0.4..0.6).contains(&bench.until(|bench| bench.path().is_empty())));
-    bench.set("camera.enabled", false.into());
-    bench.step();
-    assert!(!bench.path().is_empty());
+    fixture.send_goal(6.0, 4.0);
+    assert!(fixture.path().is_empty());
+    fixture.show(0, &[]);
+    assert!(!fixture.path().is_empty());
+    assert!((0.4..0.6).contains(&fixture.run_until(|fixture| fixture.path().is_empty())));
+    fixture.set_param("camera.enabled", false.into());
+    fixture.step();
+    assert!(!fixture.path().is_empty());
 }
 
 #[test]
 fn a_plan_straight_after_a_clearing_goes_round_what_was_last_seen() {
     for plugin in ["VoxelLayer", "ObstacleLayer", "SpatioTemporalVoxelLayer"] {
-        let mut bench = with_camera(&[("camera.plugin", plugin.into())]);
-        bench.show(0, &[[0.0, 1.5, 0.4]]);
-        bench.show(0, &[[1.5, 0.0, 0.4]]);
-        bench.engine.clear(&ClearRequest::Everything);
-        assert_eq!((bench.bends(), bench.marks()), (true, 1), "{plugin}");
+        let mut fixture = with_camera(&[("camera.plugin", plugin.into())]);
+        fixture.show(0, &[[0.0, 1.5, 0.4]]);
+        fixture.show(0, &[[1.5, 0.0, 0.4]]);
+        fixture.engine.clear(&ClearRequest::Everything);
+        assert_eq!((fixture.bends(), fixture.marks()), (true, 1), "{plugin}");
     }
 }
 
@@ -406,7 +415,7 @@ fn beams_change_unknown_cells_and_walls_as_the_combination_method_has_it() {
             ("footprint_padding", 0.into()),
             ("inflation_radius", 0.into()),
         ];
-        let mut bench = with(
+        let mut fixture = with(
             &[
                 &flat[..],
                 &[
@@ -416,14 +425,14 @@ fn beams_change_unknown_cells_and_walls_as_the_combination_method_has_it() {
             ]
             .concat(),
         );
-        let mut grid = Grid::of(&hall([Area::around(xy(2.025, 4.025), xy(0.05, 0.05))]));
+        let mut grid = MapMessage::of(&hall([Area::around(xy(2.025, 4.025), xy(0.05, 0.05))]));
         grid.data[80 * 240..][30..38].fill(-1);
         grid.data[80 * 240 + 50] = -1;
-        bench.map(grid);
-        bench.pass(2.0);
-        let costs = |bench: &Bench| {
+        fixture.send_map(grid);
+        fixture.run_for(2.0);
+        let costs = |fixture: &Fixture| {
             [32, 40, 50].map(|x| {
-                bench
+                fixture
                     .engine
                     .snapshot()
                     .unwrap()
@@ -433,20 +442,20 @@ fn beams_change_unknown_cells_and_walls_as_the_combination_method_has_it() {
                     .unwrap()[x]
             })
         };
-        bench.beam(0, 1.5);
-        assert_eq!(costs(&bench), expected);
-        bench.engine.clear(&ClearRequest::Everything);
-        bench.pass(3.0);
-        assert_eq!(costs(&bench), expected, "the last scan is taken in again");
+        fixture.beam(0, 1.5);
+        assert_eq!(costs(&fixture), expected);
+        fixture.engine.clear(&ClearRequest::Everything);
+        fixture.run_for(3.0);
+        assert_eq!(costs(&fixture), expected, "the last scan is taken in again");
         if method == 1 {
             assert!(
-                (bench.ask(1.975, 4.025).unwrap().grid_cost - 0.95).abs() < 1e-3,
+                (fixture.compute_path(1.975, 4.025).unwrap().grid_cost - 0.95).abs() < 1e-3,
                 "the tables allow for it"
             );
         }
-        bench.engine.clear(&ClearRequest::Everything);
-        bench.step();
-        assert_eq!(costs(&bench), [255, 254, 255]);
+        fixture.engine.clear(&ClearRequest::Everything);
+        fixture.step();
+        assert_eq!(costs(&fixture), [255, 254, 255]);
     }
 }
 
@@ -457,19 +466,20 @@ fn a_denoise_layer_drops_specks_of_the_layers_before_it() {
         "plugins: [static_layer, before, denoise, after], before: {laser}, after: {laser}, \
          denoise: {{plugin: 'nav2_costmap_2d::DenoiseLayer'}}"
     );
-    let mut bench =
-        in_the_hall(nav2(&layers).on(&hall([Area::around(xy(6.025, 6.025), xy(0.05, 0.05))])));
-    bench.beam(0, 1.5);
-    assert_eq!(bench.marks(), 0);
-    bench.beam(0, 1.55);
-    assert_eq!(bench.marks(), 2);
-    bench.beam(1, 1.0);
-    assert_eq!(bench.marks(), 3);
-    bench.set("denoise.enabled", false.into());
-    bench.set("after.enabled", false.into());
-    bench.step();
+    let mut fixture = in_the_hall(
+        nav2(&layers).with_map(&hall([Area::around(xy(6.025, 6.025), xy(0.05, 0.05))])),
+    );
+    fixture.beam(0, 1.5);
+    assert_eq!(fixture.marks(), 0);
+    fixture.beam(0, 1.55);
+    assert_eq!(fixture.marks(), 2);
+    fixture.beam(1, 1.0);
+    assert_eq!(fixture.marks(), 3);
+    fixture.set_param("denoise.enabled", false.into());
+    fixture.set_param("after.enabled", false.into());
+    fixture.step();
     assert_eq!(
-        bench.marks(),
+        fixture.marks(),
         3,
         "the map's speck is back, and the last layer's mark has gone"
     );
@@ -477,12 +487,12 @@ fn a_denoise_layer_drops_specks_of_the_layers_before_it() {
 
 #[test]
 fn sensors_that_outrun_the_costmap_lose_their_oldest_messages_and_that_is_said() {
-    let mut bench = with(&[]);
-    bench.delay = Box::new(|worker| if worker == Worker::Costmap { 2.0 } else { 0.0 });
-    (0..39).for_each(|_| bench.beam(0, f64::INFINITY));
-    bench.beam(0, 1.5);
-    assert!(bench.errors()[0].contains("the oldest is dropped"));
-    assert!(bench.until(|bench| bench.is_marked_ahead()) < 2.5);
+    let mut fixture = with(&[]);
+    fixture.job_duration = Box::new(|worker| if worker == Worker::Costmap { 2.0 } else { 0.0 });
+    (0..39).for_each(|_| fixture.beam(0, f64::INFINITY));
+    fixture.beam(0, 1.5);
+    assert!(fixture.errors()[0].contains("the oldest is dropped"));
+    assert!(fixture.run_until(|fixture| fixture.is_marked_ahead()) < 2.5);
 }
 
 #[test]
@@ -499,7 +509,7 @@ fn a_robot_gets_round_a_low_box_and_an_overhang_that_its_lidar_misses() {
             during: 0.0..f64::INFINITY,
         });
         mission.add_camera(shares_a_layer);
-        let run = run(&mission);
+        let run = simulate(&mission);
         assert_eq!(
             (
                 &run.verdict,
@@ -508,6 +518,10 @@ fn a_robot_gets_round_a_low_box_and_an_overhang_that_its_lidar_misses() {
             ),
             (&Ok(()), true, 0)
         );
-        assert!(run.robot.driven < 7.0, "{}", run.robot.driven);
+        assert!(
+            run.robot.distance_driven < 7.0,
+            "{}",
+            run.robot.distance_driven
+        );
     }
 }

@@ -5,19 +5,19 @@ use std::f64::consts::PI;
 use astar_planner::internal::engine::{Settings, Worker};
 use tempfile::NamedTempFile;
 
-use crate::bench::{Bench, barrier, goes_round, hall, two_corridors};
+use crate::fixture::{Fixture, barrier, hall, takes_long_corridor, two_corridors};
 use crate::reference::zones::{Zone, write_zones};
-use crate::sim::floor::{Area, xy};
-use crate::sim::slam::Grid;
+use crate::sim::geometry::{Area, xy};
+use crate::sim::slam::MapMessage;
 
 /// As setting the parameter does.
-fn load(bench: &mut Bench, file: &NamedTempFile) -> Result<(), String> {
+fn load(fixture: &mut Fixture, file: &NamedTempFile) -> Result<(), String> {
     let change = [(
         "zones_file".into(),
         Some(file.path().to_str().unwrap().into()),
     )];
-    let settings = Settings::changed(&bench.engine.params(), &change)?;
-    bench.engine.configure(settings);
+    let settings = Settings::changed(&fixture.engine.params(), &change)?;
+    fixture.engine.configure(settings);
     Ok(())
 }
 
@@ -30,8 +30,8 @@ fn short_corridor(heading: f64) -> NamedTempFile {
     file
 }
 
-fn value(bench: &Bench, key: &str) -> String {
-    let values = &bench.reports["goal"].values;
+fn value(fixture: &Fixture, key: &str) -> String {
+    let values = &fixture.diagnostics["goal"].values;
     values
         .iter()
         .find(|(known, _)| *known == key)
@@ -39,9 +39,9 @@ fn value(bench: &Bench, key: &str) -> String {
         .unwrap_or_default()
 }
 
-fn labels(bench: &Bench, of_zones: bool) -> Vec<&str> {
-    let last = bench
-        .drawings
+fn labels(fixture: &Fixture, of_zones: bool) -> Vec<&str> {
+    let last = fixture
+        .marker_sets
         .iter()
         .rfind(|drawing| drawing.is_of_zones == of_zones);
     last.iter()
@@ -52,62 +52,64 @@ fn labels(bench: &Bench, of_zones: bool) -> Vec<&str> {
 
 #[test]
 fn zones_are_reloaded_under_a_goal_and_a_bad_file_leaves_the_old_ones() {
-    let (mut bench, file) = (Bench::new(&two_corridors(), &[]), short_corridor(0.0));
-    load(&mut bench, &file).unwrap();
-    bench.send_goal(11.0, 1.0);
-    bench.pass(1.0);
+    let (mut fixture, file) = (Fixture::new(&two_corridors(), &[]), short_corridor(0.0));
+    load(&mut fixture, &file).unwrap();
+    fixture.send_goal(11.0, 1.0);
+    fixture.run_for(1.0);
     assert!(
-        !bench.path().is_empty() && !goes_round(bench.path()) && labels(&bench, true) == ["zone 0"]
+        !fixture.path().is_empty()
+            && !takes_long_corridor(fixture.path())
+            && labels(&fixture, true) == ["zone 0"]
     );
 
     std::fs::copy(short_corridor(PI), &file).unwrap();
-    load(&mut bench, &file).unwrap();
-    assert!(bench.until(|bench| goes_round(bench.path())) <= 0.2);
+    load(&mut fixture, &file).unwrap();
+    assert!(fixture.run_until(|fixture| takes_long_corridor(fixture.path())) <= 0.2);
 
     std::fs::copy(short_corridor(180.0), &file).unwrap();
-    let cause = load(&mut bench, &file).unwrap_err();
+    let cause = load(&mut fixture, &file).unwrap_err();
     assert!(
         cause.contains("zone 0") && cause.contains("degrees"),
         "{cause}"
     );
-    bench.set("robot_radius", 0.25.into());
-    bench.map(Grid::of(
+    fixture.set_param("robot_radius", 0.25.into());
+    fixture.send_map(MapMessage::of(
         &two_corridors().with([Area::around(xy(6.0, 7.8), xy(0.1, 0.1))]),
     ));
-    bench.pass(6.0);
+    fixture.run_for(6.0);
     assert!(
-        goes_round(bench.path()),
+        takes_long_corridor(fixture.path()),
         "the zones outlive other settings and maps"
     );
 
-    bench.set("zones_file", "".into());
-    bench.until(|bench| !bench.path().is_empty() && !goes_round(bench.path()));
-    assert!(labels(&bench, true).is_empty());
+    fixture.set_param("zones_file", "".into());
+    fixture.run_until(|fixture| !fixture.path().is_empty() && !takes_long_corridor(fixture.path()));
+    assert!(labels(&fixture, true).is_empty());
 }
 
 #[test]
 fn a_robot_that_is_blocked_inside_an_aisle_waits_and_the_failure_names_the_zone() {
-    let mut bench = Bench::new(&two_corridors(), &[]);
-    load(&mut bench, &short_corridor(0.0)).unwrap();
-    (bench.robot, bench.world) = (
+    let mut fixture = Fixture::new(&two_corridors(), &[]);
+    load(&mut fixture, &short_corridor(0.0)).unwrap();
+    (fixture.robot, fixture.world) = (
         Some(xy(5.0, 1.0)),
         Some(two_corridors().with([barrier(6.0)])),
     );
-    bench.pass(0.5);
-    bench.send_goal(11.0, 1.0);
-    bench.pass(10.0);
-    let message = &bench.reports["goal"].message;
+    fixture.run_for(0.5);
+    fixture.send_goal(11.0, 1.0);
+    fixture.run_for(10.0);
+    let message = &fixture.diagnostics["goal"].message;
     assert!(
-        bench.paths.iter().all(Vec::is_empty)
+        fixture.paths.iter().all(Vec::is_empty)
             && message.contains("\"zone 0\"")
             && message.contains("scan"),
         "{message}"
     );
-    assert_eq!(value(&bench, "blocker_source"), "zone 0");
+    assert_eq!(value(&fixture, "blocker_source"), "zone 0");
 
-    bench.world = Some(two_corridors());
-    bench.until(|bench| !bench.path().is_empty());
-    assert!(!goes_round(bench.path()) && labels(&bench, false).is_empty());
+    fixture.world = Some(two_corridors());
+    fixture.run_until(|fixture| !fixture.path().is_empty());
+    assert!(!takes_long_corridor(fixture.path()) && labels(&fixture, false).is_empty());
 }
 
 #[test]
@@ -116,31 +118,31 @@ fn the_sensor_that_narrows_a_door_is_named_everywhere_and_the_stop_does_not_wait
         Area::new([2.5, 2.6], [0.0, 0.6]),
         Area::new([2.5, 2.6], [1.4, 8.0]),
     ]);
-    let mut bench = Bench::new(&map, &[]);
-    bench.send_goal(11.0, 1.0);
-    bench.delay = Box::new(|worker| if worker == Worker::Costmap { 0.0 } else { 1.0 });
-    bench.world = Some(map.with([Area::new([2.5, 2.6], [1.0, 1.4])]));
-    assert!(bench.until(|bench| bench.path().is_empty()) <= 0.3);
-    bench.until(|bench| !value(bench, "blocker_source").is_empty());
+    let mut fixture = Fixture::new(&map, &[]);
+    fixture.send_goal(11.0, 1.0);
+    fixture.job_duration = Box::new(|worker| if worker == Worker::Costmap { 0.0 } else { 1.0 });
+    fixture.world = Some(map.with([Area::new([2.5, 2.6], [1.0, 1.4])]));
+    assert!(fixture.run_until(|fixture| fixture.path().is_empty()) <= 0.3);
+    fixture.run_until(|fixture| !value(fixture, "blocker_source").is_empty());
 
     let [x, y, fits] = ["blocker_x", "blocker_y", "fits_radius"]
-        .map(|key| value(&bench, key).parse::<f64>().unwrap());
+        .map(|key| value(&fixture, key).parse::<f64>().unwrap());
     assert!(
         (x - 2.55).abs() < 0.1 && (y - 0.8).abs() < 0.1 && (0.19..0.23).contains(&fits),
         "{x}, {y}, {fits}"
     );
     assert!(
-        value(&bench, "blocker_source") == "scan"
-            && labels(&bench, false)[0].starts_with("scan: 0.4")
+        value(&fixture, "blocker_source") == "scan"
+            && labels(&fixture, false)[0].starts_with("scan: 0.4")
     );
     assert!(
-        bench
+        fixture
             .log
             .iter()
             .any(|(.., text)| text.contains("narrowed by scan")),
         "{:#?}",
-        bench.log
+        fixture.log
     );
-    let failure = format!("{:?}", bench.ask(11.0, 1.0).unwrap_err());
+    let failure = format!("{:?}", fixture.compute_path(11.0, 1.0).unwrap_err());
     assert!(failure.contains("narrowed by scan"), "{failure}");
 }

@@ -3,43 +3,43 @@
 use astar_planner::internal::Patch;
 use astar_planner::internal::engine::{StampedPose, Worker};
 
-use crate::bench::{Bench, barrier, goes_round, hall, two_corridors};
-use crate::sim::floor::{Area, xy};
-use crate::sim::rig::in_frame;
-use crate::sim::slam::Grid;
+use crate::fixture::{Fixture, barrier, hall, takes_long_corridor, two_corridors};
+use crate::sim::geometry::{Area, xy};
+use crate::sim::slam::MapMessage;
+use crate::sim::virtual_node::in_frame;
 
-fn driving() -> Bench {
-    let mut bench = Bench::new(&two_corridors(), &[]);
-    bench.send_goal(11.0, 1.0);
-    assert!(!bench.path().is_empty() && !goes_round(bench.path()));
-    bench
+fn driving() -> Fixture {
+    let mut fixture = Fixture::new(&two_corridors(), &[]);
+    fixture.send_goal(11.0, 1.0);
+    assert!(!fixture.path().is_empty() && !takes_long_corridor(fixture.path()));
+    fixture
 }
 
 #[test]
 fn no_stream_of_goals_keeps_a_robot_on_a_blocked_path() {
     // The same goal, and goals that each replace the last.
     for spread in [0.0, 0.6] {
-        let mut bench = driving();
-        bench.delay = Box::new(|worker| if worker == Worker::Goal { 1.5 } else { 0.0 });
-        bench.map(Grid::of(&two_corridors().with([barrier(7.0)])));
+        let mut fixture = driving();
+        fixture.job_duration = Box::new(|worker| if worker == Worker::Goal { 1.5 } else { 0.0 });
+        fixture.send_map(MapMessage::of(&two_corridors().with([barrier(7.0)])));
         let mut side = 1.0;
-        let stopped_after = bench.until(|bench| {
+        let stopped_after = fixture.run_until(|fixture| {
             side = -side;
-            bench.send_goal(11.0, 1.0 + side * spread / 2.0);
-            bench.path().is_empty()
+            fixture.send_goal(11.0, 1.0 + side * spread / 2.0);
+            fixture.path().is_empty()
         });
         assert!(stopped_after < 0.2, "{stopped_after}");
-        bench.until(|bench| goes_round(bench.path()));
+        fixture.run_until(|fixture| takes_long_corridor(fixture.path()));
     }
 }
 
 #[test]
 fn a_stream_of_the_same_goal_does_not_starve_a_slow_search() {
-    let mut bench = Bench::new(&two_corridors(), &[]);
-    bench.delay = Box::new(|worker| if worker == Worker::Goal { 0.5 } else { 0.0 });
-    let took = bench.until(|bench| {
-        bench.send_goal(11.0, 1.0 + bench.time / 100.0);
-        !bench.path().is_empty()
+    let mut fixture = Fixture::new(&two_corridors(), &[]);
+    fixture.job_duration = Box::new(|worker| if worker == Worker::Goal { 0.5 } else { 0.0 });
+    let took = fixture.run_until(|fixture| {
+        fixture.send_goal(11.0, 1.0 + fixture.time / 100.0);
+        !fixture.path().is_empty()
     });
     assert!(took < 0.6, "{took}");
 }
@@ -51,21 +51,22 @@ fn a_slow_costmap_stops_the_robot_only_for_what_may_block_its_path() {
         (Area::new([0.5, 1.5], [2.5, 3.0]), false),
     ] {
         for by_scan in [true, false] {
-            let (mut bench, world) = (driving(), two_corridors().with([obstacle]));
-            bench.delay = Box::new(|worker| if worker == Worker::Costmap { 0.6 } else { 0.0 });
+            let (mut fixture, world) = (driving(), two_corridors().with([obstacle]));
+            fixture.job_duration =
+                Box::new(|worker| if worker == Worker::Costmap { 0.6 } else { 0.0 });
             if by_scan {
-                bench.world = Some(world);
-                bench.step();
+                fixture.world = Some(world);
+                fixture.step();
             } else {
-                bench.map(Grid::of(&world));
+                fixture.send_map(MapMessage::of(&world));
             }
-            bench.pass(0.15);
-            assert_eq!(bench.path().is_empty(), blocks);
-            bench.pass(5.0);
+            fixture.run_for(0.15);
+            assert_eq!(fixture.path().is_empty(), blocks);
+            fixture.run_for(5.0);
             assert_eq!(
                 (
-                    goes_round(bench.path()),
-                    bench.paths.iter().any(Vec::is_empty)
+                    takes_long_corridor(fixture.path()),
+                    fixture.paths.iter().any(Vec::is_empty)
                 ),
                 (blocks, blocks)
             );
@@ -75,32 +76,34 @@ fn a_slow_costmap_stops_the_robot_only_for_what_may_block_its_path() {
 
 #[test]
 fn a_path_that_was_blocked_during_its_search_is_not_sent() {
-    let mut bench = Bench::new(&two_corridors(), &[]);
-    bench.delay = Box::new(|worker| if worker == Worker::Goal { 0.5 } else { 0.0 });
-    bench.send_goal(11.0, 1.0);
-    bench.map(Grid::of(&two_corridors().with([barrier(7.0)])));
-    bench.until(|bench| !bench.paths.is_empty());
-    assert!(goes_round(bench.path()));
+    let mut fixture = Fixture::new(&two_corridors(), &[]);
+    fixture.job_duration = Box::new(|worker| if worker == Worker::Goal { 0.5 } else { 0.0 });
+    fixture.send_goal(11.0, 1.0);
+    fixture.send_map(MapMessage::of(&two_corridors().with([barrier(7.0)])));
+    fixture.run_until(|fixture| !fixture.paths.is_empty());
+    assert!(takes_long_corridor(fixture.path()));
 }
 
 #[test]
 fn a_stream_of_unusable_goals_stops_the_robot_after_the_transform_tolerance() {
-    let mut bench = driving();
-    let stopped_after = bench.until(|bench| {
-        bench.engine.handle_goal(in_frame("kitchen", xy(1.0, 1.0)));
-        bench.settle();
-        bench.path().is_empty()
+    let mut fixture = driving();
+    let stopped_after = fixture.run_until(|fixture| {
+        fixture
+            .engine
+            .handle_goal(in_frame("kitchen", xy(1.0, 1.0)));
+        fixture.settle();
+        fixture.path().is_empty()
     });
     assert!((0.29..0.5).contains(&stopped_after), "{stopped_after}");
 }
 
 #[test]
 fn a_malformed_goal_stops_the_robot_at_once() {
-    let (mut bench, mut goal) = (driving(), StampedPose::default());
+    let (mut fixture, mut goal) = (driving(), StampedPose::default());
     goal.orientation.w = f64::NAN;
-    bench.engine.handle_goal(goal);
-    bench.settle();
-    assert!(bench.path().is_empty() && bench.errors()[0].starts_with("bad_goal"));
+    fixture.engine.handle_goal(goal);
+    fixture.settle();
+    assert!(fixture.path().is_empty() && fixture.errors()[0].starts_with("bad_goal"));
 }
 
 #[test]
@@ -111,15 +114,15 @@ fn a_failure_gives_one_stop_and_one_error_however_long_it_lasts() {
         (5.0, 1.0, "no_valid_path"),
     ] {
         let world = two_corridors().with([barrier(3.0), barrier(7.0)]);
-        let mut bench = Bench::new(&world, &[]);
-        bench.world = Some(world);
-        bench.send_goal(x, y);
-        bench.pass(20.0);
+        let mut fixture = Fixture::new(&world, &[]);
+        fixture.world = Some(world);
+        fixture.send_goal(x, y);
+        fixture.run_for(20.0);
         assert_eq!(
             (
-                bench.paths.len(),
-                bench.errors().len(),
-                bench.status("goal")
+                fixture.paths.len(),
+                fixture.errors().len(),
+                fixture.status("goal")
             ),
             (1, 1, status)
         );
@@ -128,37 +131,42 @@ fn a_failure_gives_one_stop_and_one_error_however_long_it_lasts() {
 
 #[test]
 fn nothing_is_sent_after_arrival_or_after_the_stop_for_a_cancel() {
-    let mut bench = driving();
-    bench.robot = Some(xy(10.9, 1.0));
-    bench.pass(10.0);
-    assert_eq!((bench.paths.len(), bench.status("goal")), (1, "reached"));
-
-    let mut bench = driving();
-    bench.delay = Box::new(|_| 0.5);
-    bench.pass(1.2);
-    assert!(bench.engine.cancel_goal());
-    bench.pass(10.0);
+    let mut fixture = driving();
+    fixture.robot = Some(xy(10.9, 1.0));
+    fixture.run_for(10.0);
     assert_eq!(
-        bench.paths.iter().map(Vec::is_empty).collect::<Vec<_>>(),
+        (fixture.paths.len(), fixture.status("goal")),
+        (1, "reached")
+    );
+
+    let mut fixture = driving();
+    fixture.job_duration = Box::new(|_| 0.5);
+    fixture.run_for(1.2);
+    assert!(fixture.engine.cancel_goal());
+    fixture.run_for(10.0);
+    assert_eq!(
+        fixture.paths.iter().map(Vec::is_empty).collect::<Vec<_>>(),
         [false, true]
     );
 }
 
 #[test]
 fn a_goal_that_is_sent_again_and_again_keeps_its_side_of_a_pillar() {
-    let passes_above = |path: &[crate::sim::floor::Xy]| path.iter().any(|point| point.y > 4.5);
+    let passes_above = |path: &[crate::sim::geometry::Xy]| path.iter().any(|point| point.y > 4.5);
     for by_request in [false, true] {
-        let mut bench = Bench::new(&hall([Area::around(xy(6.0, 4.0), xy(1.0, 1.0))]), &[]);
+        let mut fixture = Fixture::new(&hall([Area::around(xy(6.0, 4.0), xy(1.0, 1.0))]), &[]);
         for turn in 0..20 {
             let side = if turn % 2 == 0 { 1.0 } else { -1.0 };
             let goal = xy(10.0, 4.0 + side * 0.04);
-            bench.robot = Some(xy(2.0, 4.0 + side * 0.08));
-            bench.pass(0.5);
+            fixture.robot = Some(xy(2.0, 4.0 + side * 0.08));
+            fixture.run_for(0.5);
             let path = if by_request {
-                crate::sim::rig::points(&bench.ask(goal.x, goal.y).unwrap().poses)
+                crate::sim::virtual_node::positions(
+                    &fixture.compute_path(goal.x, goal.y).unwrap().poses,
+                )
             } else {
-                bench.send_goal(goal.x, goal.y);
-                bench.path().to_vec()
+                fixture.send_goal(goal.x, goal.y);
+                fixture.path().to_vec()
             };
             assert!(
                 passes_above(&path) && path.last() == Some(&goal),
@@ -174,40 +182,40 @@ fn a_sealed_goal_is_searched_for_again_only_when_a_way_could_have_opened() {
         two_corridors().with([barrier(9.0)]),
         two_corridors().with([barrier(9.0), barrier(2.5)]),
     );
-    let mut bench = Bench::new(&map, &[]);
-    bench.world = Some(sealed.clone());
-    bench.pass(0.2);
-    bench.send_goal(7.0, 1.0);
-    bench.pass(2.0);
+    let mut fixture = Fixture::new(&map, &[]);
+    fixture.world = Some(sealed.clone());
+    fixture.run_for(0.2);
+    fixture.send_goal(7.0, 1.0);
+    fixture.run_for(2.0);
     for turn in 0..100 {
         // Marks come and go, but not where that opens a way.
-        bench.world = Some(sealed.with([Area::around(
+        fixture.world = Some(sealed.with([Area::around(
             xy(1.0, 2.0 + f64::from(turn % 5) * 0.2),
             xy(0.2, 0.2),
         )]));
-        bench.pass(0.2);
-        let report = &bench.reports["goal"];
+        fixture.run_for(0.2);
+        let report = &fixture.diagnostics["goal"];
         assert_eq!(
             (report.status, report.values[0].1.as_str()),
             ("no_valid_path", "0"),
             "{report:?}"
         );
     }
-    bench.world = Some(map);
-    assert!(bench.until(|bench| !bench.path().is_empty()) < 0.35);
+    fixture.world = Some(map);
+    assert!(fixture.run_until(|fixture| !fixture.path().is_empty()) < 0.35);
 }
 
 #[test]
 fn a_costmap_that_always_lags_neither_strands_the_robot_nor_stops_it_for_distant_patches() {
-    let mut bench = Bench::new(&two_corridors(), &[]);
-    bench.delay = Box::new(|_| 0.3);
-    bench.world = Some(two_corridors());
-    bench.send_goal(11.0, 1.0);
-    bench.world = Some(two_corridors().with([barrier(2.5)]));
-    assert!(bench.until(|bench| goes_round(bench.path())) < 5.0);
-    bench.paths.clear();
+    let mut fixture = Fixture::new(&two_corridors(), &[]);
+    fixture.job_duration = Box::new(|_| 0.3);
+    fixture.world = Some(two_corridors());
+    fixture.send_goal(11.0, 1.0);
+    fixture.world = Some(two_corridors().with([barrier(2.5)]));
+    assert!(fixture.run_until(|fixture| takes_long_corridor(fixture.path())) < 5.0);
+    fixture.paths.clear();
     for turn in 0..40 {
-        bench.engine.handle_map_update(
+        fixture.engine.handle_map_update(
             0,
             "map",
             Patch {
@@ -216,16 +224,16 @@ fn a_costmap_that_always_lags_neither_strands_the_robot_nor_stops_it_for_distant
                 data: vec![turn % 2 * 100],
             },
         );
-        bench.pass(0.1);
+        fixture.run_for(0.1);
     }
-    assert!(!bench.paths.is_empty() && !bench.paths.iter().any(Vec::is_empty));
+    assert!(!fixture.paths.is_empty() && !fixture.paths.iter().any(Vec::is_empty));
 }
 
 #[test]
 fn no_path_follows_the_last_stop() {
-    let mut bench = driving();
-    bench.engine.shut_down();
-    bench.send_goal(11.0, 7.0);
-    bench.pass(1.0);
-    assert!(bench.path().is_empty());
+    let mut fixture = driving();
+    fixture.engine.shut_down();
+    fixture.send_goal(11.0, 7.0);
+    fixture.run_for(1.0);
+    assert!(fixture.path().is_empty());
 }

@@ -27,7 +27,7 @@ pub fn rectangle([back, front]: [f64; 2], half_width: f64) -> Vec<[f64; 2]> {
     ]
 }
 
-pub fn turn(from: f64, to: f64) -> f64 {
+pub fn angle_between(from: f64, to: f64) -> f64 {
     (to - from + PI).rem_euclid(TAU) - PI
 }
 
@@ -116,8 +116,12 @@ impl Robot {
     }
 
     pub fn check_steering(&self, from: Pose, to: Pose) -> Result<(), &'static str> {
-        let (length, angle) = ((to.x - from.x).hypot(to.y - from.y), turn(from.yaw, to.yaw));
-        let slip = turn(from.yaw + angle / 2.0, (to.y - from.y).atan2(to.x - from.x)).abs();
+        let (length, angle) = (
+            (to.x - from.x).hypot(to.y - from.y),
+            angle_between(from.yaw, to.yaw),
+        );
+        let slip =
+            angle_between(from.yaw + angle / 2.0, (to.y - from.y).atan2(to.x - from.x)).abs();
         let is_rolling = length > 0.0 && self.model != "omni";
         let faults = [
             (length > 0.15 || angle.abs() > 0.3, "is too long"),
@@ -145,7 +149,7 @@ impl Robot {
                 .iter()
                 .map(|[x, y]| x.hypot(*y))
                 .fold(0.0, f64::max),
-            turn(from.yaw, to.yaw),
+            angle_between(from.yaw, to.yaw),
         );
         let steps = (((to.x - from.x).hypot(to.y - from.y) + reach * angle.abs()) / SWEEP_STEP)
             .ceil()

@@ -8,7 +8,7 @@ use astar_planner::{OccupancyMap, Params, Point, Pose, Site};
 use geo::{Contains, Polygon};
 use serde_json::json;
 
-use super::driving::turn;
+use super::driving::angle_between;
 use super::{Cell, Grid, with};
 
 #[derive(Clone, Debug, Default)]
@@ -89,7 +89,7 @@ impl<'a> Traffic<'a> {
         let way = (to.y - from.y).atan2(to.x - from.x);
         self.headings[&cell]
             .iter()
-            .any(|&heading| turn(heading, way).abs() > FRAC_PI_2 + 0.005 + 1e-7)
+            .any(|&heading| angle_between(heading, way).abs() > FRAC_PI_2 + 0.005 + 1e-7)
     }
 
     /// The optimal cost in metres to each cell that `start` can reach.

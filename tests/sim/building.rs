@@ -1,119 +1,165 @@
-//! Buildings: drawn from a seed, or read from the public maps.
+//! The buildings of missions. They are generated at random, or read from the public maps.
 
 use std::path::Path;
 use std::sync::LazyLock;
 
 use fastrand::Rng;
 
-use super::floor::{Area, CELL, Floor, xy};
+use super::floor::Floor;
+use super::geometry::{Area, CELL, random_between, xy};
 
-const WALL: f64 = 0.2;
+const WALL_THICKNESS: f64 = 0.2;
+/// The public maps that are small enough for a mission.
+const PUBLIC_MAP_NAMES: [&str; 4] = [
+    "depot",
+    "aws_house",
+    "aws_warehouse_005",
+    "linorobot2_playground",
+];
 
-/// The smaller ones of `ASTAR_PLANNER_MAPS`, if that is set.
-pub static PUBLIC: LazyLock<Vec<Floor>> = LazyLock::new(|| {
-    let maps = [
-        "depot",
-        "aws_house",
-        "aws_warehouse_005",
-        "linorobot2_playground",
-    ];
-    let folder = std::env::var_os("ASTAR_PLANNER_MAPS");
-    folder
-        .iter()
-        .flat_map(|folder| maps.map(|name| public(&Path::new(folder).join("ros").join(name))))
-        .collect()
+/// This is empty unless `ASTAR_PLANNER_MAPS` is set.
+pub static PUBLIC_BUILDINGS: LazyLock<Vec<Floor>> = LazyLock::new(|| {
+    let Some(folder) = std::env::var_os("ASTAR_PLANNER_MAPS") else {
+        return Vec::new();
+    };
+    let load = |name| load_public_building(&Path::new(&folder).join("ros").join(name));
+    PUBLIC_MAP_NAMES.map(load).into()
 });
 
-/// All that is not free is solid, and the origin moves to zero.
-pub fn public(folder: &Path) -> Floor {
+/// Unknown cells and the map's outermost cells become solid. The map's origin moves to zero.
+pub fn load_public_building(folder: &Path) -> Floor {
     let map = crate::reference::load_main_map(folder);
-    let (geometry, scale) = (map.geometry(), CELL / map.geometry().resolution());
-    let mut floor = Floor::filled(
-        xy(geometry.width() as f64, geometry.height() as f64) * geometry.resolution(),
-        true,
-    );
-    for (x, y) in floor.cells().filter(|&(x, y)| x > 0 && y > 0) {
-        let [column, row] = [x, y].map(|index| ((f64::from(index) + 0.5) * scale) as usize);
-        let is_inside = column + 1 < geometry.width() && row + 1 < geometry.height();
-        floor.set(
-            (x, y),
-            !is_inside || map.data()[row * geometry.width() + column] != 0,
-        );
+    let geometry = map.geometry();
+    let size = xy(geometry.width() as f64, geometry.height() as f64) * geometry.resolution();
+    let map_cells_per_cell = CELL / geometry.resolution();
+    let map_index = |index: i32| ((f64::from(index) + 0.5) * map_cells_per_cell) as usize;
+    let mut floor = Floor::filled(size, true);
+    for (x, y) in floor.cells() {
+        let column = map_index(x);
+        let row = map_index(y);
+        let is_inside =
+            x > 0 && y > 0 && column + 1 < geometry.width() && row + 1 < geometry.height();
+        if is_inside && map.data()[row * geometry.width() + column] == 0 {
+            floor.set((x, y), false);
+        }
     }
     floor
 }
 
-pub fn between(rng: &mut Rng, low: f64, high: f64) -> f64 {
-    low + (high - low) * rng.f64()
-}
-
-/// Rooms and corridors on an uneven grid. Doors make a tree, which has dead ends, and then loops.
-pub fn draw(rng: &mut Rng, scale: f64) -> Floor {
-    let [xs, ys] = [rng.usize(3..=5), rng.usize(2..=4)].map(|rooms| {
-        let mut edges = vec![WALL / 2.0];
-        for room in 0..rooms {
-            let is_corridor = rng.f64() < 0.35;
-            edges.push(
-                edges[room]
-                    + scale
-                        * if is_corridor {
-                            between(rng, 1.7, 2.2)
-                        } else {
-                            between(rng, 3.0, 5.5)
-                        },
-            );
+/// A building of rooms and corridors on an uneven grid. `scale` multiplies all their sizes.
+pub fn random_building(rng: &mut Rng, scale: f64) -> Floor {
+    let columns = rng.usize(3..=5);
+    let rows = rng.usize(2..=4);
+    let layout = RoomLayout {
+        wall_xs: random_wall_positions(rng, columns, scale),
+        wall_ys: random_wall_positions(rng, rows, scale),
+        scale,
+    };
+    let size = xy(layout.wall_xs[columns], layout.wall_ys[rows]).add_scalar(WALL_THICKNESS / 2.0);
+    let mut floor = Floor::filled(size, true);
+    let mut neighbours = Vec::new();
+    for column in 0..columns {
+        for row in 0..rows {
+            layout.add_room(&mut floor, (column, row), rng);
+            if column + 1 < columns {
+                neighbours.push(((column, row), (column + 1, row)));
+            }
+            if row + 1 < rows {
+                neighbours.push(((column, row), (column, row + 1)));
+            }
         }
-        edges
-    });
-    let (across, up) = (xs.len() - 1, ys.len() - 1);
-    let inside = |edges: &[f64], i: usize| [edges[i] + WALL / 2.0, edges[i + 1] - WALL / 2.0];
-    let mut floor = Floor::filled(xy(xs[across], ys[up]).add_scalar(WALL / 2.0), true);
-    let mut walls = Vec::new();
-    for (i, j) in (0..across).flat_map(|i| (0..up).map(move |j| (i, j))) {
-        let room = Area::new(inside(&xs, i), inside(&ys, j));
-        floor.fill(room, false);
-        if (room.high - room.low).min() > 3.6 * scale && rng.bool() {
-            let size = xy(between(rng, 0.3, 1.0), between(rng, 0.3, 1.0));
-            floor.fill(Area::around((room.low + room.high) / 2.0, size), true);
-        }
-        walls.extend((i + 1 < across).then_some(((i, j), (i + 1, j))));
-        walls.extend((j + 1 < up).then_some(((i, j), (i, j + 1))));
     }
 
-    rng.shuffle(&mut walls);
-    let (mut group, loops): (Vec<usize>, _) = ((0..across * up).collect(), between(rng, 0.4, 1.0));
-    for ((i, j), (k, l)) in walls {
-        let (a, b) = (group[i * up + j], group[k * up + l]);
-        if a == b && rng.f64() > loops {
+    // As in Kruskal's algorithm, doors first join all the rooms into a tree, which has dead ends.
+    // Some of the remaining walls get a door too, which makes loops.
+    rng.shuffle(&mut neighbours);
+    let loop_probability = random_between(rng, 0.4, 1.0);
+    let mut component_of_room: Vec<usize> = (0..columns * rows).collect();
+    for (first, second) in neighbours {
+        let first_component = component_of_room[first.0 * rows + first.1];
+        let second_component = component_of_room[second.0 * rows + second.1];
+        if first_component == second_component && rng.f64() > loop_probability {
             continue;
         }
-        group
-            .iter_mut()
-            .filter(|group| **group == b)
-            .for_each(|group| *group = a);
-        let [from, to] = if k > i {
-            inside(&ys, j)
-        } else {
-            inside(&xs, i)
-        };
-        // A corridor runs on with no door.
-        let width = if to - from < 2.1 * scale {
-            to - from
-        } else {
-            scale * between(rng, 1.2, 1.8)
-        };
-        let first = between(rng, from, to - width);
-        let (along, through) = ([first, first + width], |edge: f64| {
-            [edge - WALL, edge + WALL]
-        });
-        floor.fill(
-            if k > i {
-                Area::new(through(xs[k]), along)
-            } else {
-                Area::new(along, through(ys[l]))
-            },
-            false,
-        );
+        for component in &mut component_of_room {
+            if *component == second_component {
+                *component = first_component;
+            }
+        }
+        floor.fill(layout.random_door(first, second, rng), false);
     }
     floor
+}
+
+/// The positions of the walls along one axis. Each gap is as wide as a corridor or as a room.
+fn random_wall_positions(rng: &mut Rng, gaps: usize, scale: f64) -> Vec<f64> {
+    let mut positions = vec![WALL_THICKNESS / 2.0];
+    for gap in 0..gaps {
+        let is_corridor = rng.f64() < 0.35;
+        let width = if is_corridor {
+            random_between(rng, 1.7, 2.2)
+        } else {
+            random_between(rng, 3.0, 5.5)
+        };
+        positions.push(positions[gap] + scale * width);
+    }
+    positions
+}
+
+/// A room's column and row in the building.
+type Room = (usize, usize);
+
+struct RoomLayout {
+    /// The centre lines of the walls.
+    wall_xs: Vec<f64>,
+    wall_ys: Vec<f64>,
+    scale: f64,
+}
+
+impl RoomLayout {
+    fn interior(&self, (column, row): Room) -> Area {
+        let between = |walls: &[f64], index: usize| {
+            [
+                walls[index] + WALL_THICKNESS / 2.0,
+                walls[index + 1] - WALL_THICKNESS / 2.0,
+            ]
+        };
+        Area::new(between(&self.wall_xs, column), between(&self.wall_ys, row))
+    }
+
+    /// Half of the large rooms get a pillar in their middle.
+    fn add_room(&self, floor: &mut Floor, room: Room, rng: &mut Rng) {
+        let interior = self.interior(room);
+        floor.fill(interior, false);
+        if interior.size().min() > 3.6 * self.scale && rng.bool() {
+            let size = xy(random_between(rng, 0.3, 1.0), random_between(rng, 0.3, 1.0));
+            let middle = (interior.low + interior.high) / 2.0;
+            floor.fill(Area::around(middle, size), true);
+        }
+    }
+
+    /// An opening in the wall between a room and its neighbour to the right or above.
+    fn random_door(&self, room: Room, neighbour: Room, rng: &mut Rng) -> Area {
+        let interior = self.interior(room);
+        let through_wall = |wall: f64| [wall - WALL_THICKNESS, wall + WALL_THICKNESS];
+        if neighbour.0 > room.0 {
+            let along_wall = self.random_opening(interior.low.y, interior.high.y, rng);
+            Area::new(through_wall(self.wall_xs[neighbour.0]), along_wall)
+        } else {
+            let along_wall = self.random_opening(interior.low.x, interior.high.x, rng);
+            Area::new(along_wall, through_wall(self.wall_ys[neighbour.1]))
+        }
+    }
+
+    /// The two ends of an opening in a wall. A wall at the end of a corridor is opened fully.
+    fn random_opening(&self, wall_start: f64, wall_end: f64, rng: &mut Rng) -> [f64; 2] {
+        let wall_length = wall_end - wall_start;
+        let width = if wall_length < 2.1 * self.scale {
+            wall_length
+        } else {
+            self.scale * random_between(rng, 1.2, 1.8)
+        };
+        let start = random_between(rng, wall_start, wall_end - width);
+        [start, start + width]
+    }
 }

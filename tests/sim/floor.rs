@@ -1,99 +1,25 @@
-//! Plane geometry, and a floor of solid and free cells.
+//! A floor plan of solid and free cells, with ray casting, inflation and a simple A* of its own.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-pub type Xy = nalgebra::Vector2<f64>;
-pub type Cell = (i32, i32);
+use super::geometry::{Area, CELL, Cell, Xy, cell_of, centre, xy};
 
-/// Metres.
-pub const CELL: f64 = 0.05;
+/// The steps to a cell's neighbours. The four diagonal ones come last.
+const NEIGHBOURS: [Cell; 8] = [
+    (1, 0),
+    (0, 1),
+    (-1, 0),
+    (0, -1),
+    (1, 1),
+    (-1, 1),
+    (1, -1),
+    (-1, -1),
+];
+const STRAIGHT_STEP_COST: u32 = 100;
+const DIAGONAL_STEP_COST: u32 = 141;
 
-pub fn xy(x: f64, y: f64) -> Xy {
-    Xy::new(x, y)
-}
-
-pub fn heading(angle: f64) -> Xy {
-    xy(angle.cos(), angle.sin())
-}
-
-pub fn cell_of(point: Xy) -> Cell {
-    (
-        (point.x / CELL).floor() as i32,
-        (point.y / CELL).floor() as i32,
-    )
-}
-
-pub fn centre((x, y): Cell) -> Xy {
-    xy(f64::from(x) + 0.5, f64::from(y) + 0.5) * CELL
-}
-
-pub fn length(path: &[Xy]) -> f64 {
-    path.windows(2).map(|w| (w[1] - w[0]).norm()).sum()
-}
-
-/// The index of the nearest point, and its distance.
-pub fn nearest(path: &[Xy], to: Xy) -> (usize, f64) {
-    let gaps = path
-        .iter()
-        .map(|point| (point - to).norm_squared())
-        .enumerate();
-    gaps.min_by(|a, b| a.1.total_cmp(&b.1))
-        .map_or((0, f64::INFINITY), |(index, gap)| (index, gap.sqrt()))
-}
-
-/// A rectangle along the axes.
-#[derive(Clone, Copy, Debug)]
-pub struct Area {
-    pub low: Xy,
-    pub high: Xy,
-}
-
-impl Area {
-    pub fn new([x0, x1]: [f64; 2], [y0, y1]: [f64; 2]) -> Self {
-        Self {
-            low: xy(x0, y0),
-            high: xy(x1, y1),
-        }
-    }
-
-    pub fn around(centre: Xy, size: Xy) -> Self {
-        Self {
-            low: centre - size / 2.0,
-            high: centre + size / 2.0,
-        }
-    }
-
-    pub fn corners(self) -> [Xy; 4] {
-        [
-            self.low,
-            xy(self.high.x, self.low.y),
-            self.high,
-            xy(self.low.x, self.high.y),
-        ]
-    }
-
-    /// Zero inside.
-    pub fn distance(self, point: Xy) -> f64 {
-        (point - point.sup(&self.low).inf(&self.high)).norm()
-    }
-
-    /// The distances along a unit direction at which a ray enters and leaves it.
-    pub fn crossing(self, from: Xy, direction: Xy) -> Option<[f64; 2]> {
-        let [a, b] = [self.low, self.high].map(|corner| (corner - from).component_div(&direction));
-        Some([a.inf(&b).max().max(0.0), a.sup(&b).min()])
-            .filter(|[enters, leaves]| enters <= leaves)
-    }
-
-    /// Those whose centres it holds.
-    pub fn cells(self) -> impl Iterator<Item = Cell> {
-        let [(x0, y0), (x1, y1)] =
-            [self.low, self.high].map(|corner| cell_of(corner.add_scalar(CELL / 2.0)));
-        (y0..y1).flat_map(move |y| (x0..x1).map(move |x| (x, y)))
-    }
-}
-
-/// Its origin is at zero, and all beyond its edge is solid.
+/// Its lower left corner is at the origin. Everything beyond its edge is solid.
 #[derive(Clone)]
 pub struct Floor {
     pub width: i32,
@@ -101,13 +27,21 @@ pub struct Floor {
     solid: Vec<bool>,
 }
 
+/// Where a ray has hit a solid cell.
+#[derive(Clone, Copy)]
+pub struct RayHit {
+    pub cell: Cell,
+    pub distance: f64,
+}
+
 impl Floor {
-    pub fn filled(size: Xy, solid: bool) -> Self {
+    /// A floor whose cells are all solid, or all free.
+    pub fn filled(size: Xy, is_solid: bool) -> Self {
         let (width, height) = cell_of(size.add_scalar(CELL / 2.0));
         Self {
             width,
             height,
-            solid: vec![solid; (width * height) as usize],
+            solid: vec![is_solid; (width * height) as usize],
         }
     }
 
@@ -115,168 +49,197 @@ impl Floor {
         xy(self.width.into(), self.height.into()) * CELL
     }
 
+    /// A cell's position in the order of `cells`. It is `None` beyond the edge.
     pub fn index(&self, (x, y): Cell) -> Option<usize> {
-        ((x as u32) < self.width as u32 && (y as u32) < self.height as u32)
-            .then(|| (y * self.width + x) as usize)
+        let is_inside = (x as u32) < self.width as u32 && (y as u32) < self.height as u32;
+        is_inside.then(|| (y * self.width + x) as usize)
     }
 
+    /// All the cells, row by row.
     pub fn cells(&self) -> impl Iterator<Item = Cell> + use<> {
-        Area {
-            low: Xy::zeros(),
-            high: self.size(),
-        }
-        .cells()
+        let width = self.width;
+        (0..self.height).flat_map(move |y| (0..width).map(move |x| (x, y)))
     }
 
     pub fn is_solid(&self, cell: Cell) -> bool {
         self.index(cell).is_none_or(|index| self.solid[index])
     }
 
-    pub fn set(&mut self, cell: Cell, solid: bool) {
+    pub fn set(&mut self, cell: Cell, is_solid: bool) {
         if let Some(index) = self.index(cell) {
-            self.solid[index] = solid;
+            self.solid[index] = is_solid;
         }
     }
 
-    pub fn fill(&mut self, area: Area, solid: bool) {
-        area.cells().for_each(|cell| self.set(cell, solid));
+    pub fn fill(&mut self, area: Area, is_solid: bool) {
+        for cell in area.cells() {
+            self.set(cell, is_solid);
+        }
     }
 
+    /// A copy of the floor in which these areas are solid.
     #[must_use]
     pub fn with(&self, areas: impl IntoIterator<Item = Area>) -> Self {
         let mut floor = self.clone();
-        areas.into_iter().for_each(|area| floor.fill(area, true));
+        for area in areas {
+            floor.fill(area, true);
+        }
         floor
     }
 
-    /// The first solid cell along a unit direction, and how far it is. `cross` hears of each free one.
-    pub fn cast(
+    /// The first solid cell within `range` along a ray. `direction` must be a unit vector.
+    pub fn cast_ray(&self, from: Xy, direction: Xy, range: f64) -> Option<RayHit> {
+        self.trace_ray(from, direction, range, |_| ())
+    }
+
+    /// Like `cast_ray`, and calls `visit_free` for each free cell on the way.
+    pub fn trace_ray(
         &self,
         from: Xy,
         direction: Xy,
         range: f64,
-        mut cross: impl FnMut(Cell),
-    ) -> Option<(Cell, f64)> {
-        let mut cell = cell_of(from);
-        let axis = |from: f64, index: i32, along: f64| {
-            let edge = f64::from(index + i32::from(along > 0.0)) * CELL;
-            (
-                if along == 0.0 {
-                    f64::INFINITY
-                } else {
-                    (edge - from) / along
-                },
-                CELL / along.abs(),
-                along.signum() as i32,
-            )
-        };
-        let (mut next_x, every_x, step_x) = axis(from.x, cell.0, direction.x);
-        let (mut next_y, every_y, step_y) = axis(from.y, cell.1, direction.y);
+        mut visit_free: impl FnMut(Cell),
+    ) -> Option<RayHit> {
+        let (column, row) = cell_of(from);
+        let mut x = RayAxis::new(from.x, column, direction.x);
+        let mut y = RayAxis::new(from.y, row, direction.y);
         let mut distance = 0.0;
         while distance <= range {
+            let cell = (x.index, y.index);
             if self.is_solid(cell) {
-                return Some((cell, distance));
+                return Some(RayHit { cell, distance });
             }
-            cross(cell);
-            if next_x < next_y {
-                (distance, next_x, cell.0) = (next_x, next_x + every_x, cell.0 + step_x);
+            visit_free(cell);
+            distance = if x.next_crossing < y.next_crossing {
+                x.advance()
             } else {
-                (distance, next_y, cell.1) = (next_y, next_y + every_y, cell.1 + step_y);
-            }
+                y.advance()
+            };
         }
         None
     }
 
-    /// The nearest solid cell whose square is within `radius`, and how far that is.
-    pub fn contact(&self, point: Xy, radius: f64) -> Option<(Cell, f64)> {
-        let window = Area::around(point, Xy::repeat(2.0 * (radius + CELL)))
+    /// The nearest solid cell that a disc touches.
+    pub fn touched_by_disc(&self, centre: Xy, radius: f64) -> Option<Cell> {
+        Area::square_around(centre, 2.0 * (radius + CELL))
             .cells()
-            .filter(|&cell| self.is_solid(cell));
-        let gaps = window.map(|cell| {
-            (
-                cell,
-                Area::around(centre(cell), Xy::repeat(CELL)).distance(point),
-            )
-        });
-        gaps.filter(|&(_, gap)| gap < radius)
+            .filter(|&cell| self.is_solid(cell))
+            .map(|cell| (cell, Area::of_cell(cell).distance(centre)))
+            .filter(|&(_, distance)| distance < radius)
             .min_by(|a, b| a.1.total_cmp(&b.1))
+            .map(|(cell, _)| cell)
     }
 
-    /// Makes solid the cells whose centres are within `radius` of this one's.
-    pub fn stamp(&mut self, (x, y): Cell, radius: f64) {
-        let reach = radius / CELL;
-        for dy in -(reach as i32)..=reach as i32 {
-            let half = (reach * reach - f64::from(dy * dy)).sqrt() as i32;
-            let ends = [(x - half).max(0), (x + half).min(self.width - 1)]
-                .map(|x| self.index((x, y + dy)));
-            if let [Some(first), Some(last)] = ends {
+    /// Makes every cell solid whose centre is within `radius` of the centre of this cell.
+    pub fn fill_disc(&mut self, (x, y): Cell, radius: f64) {
+        let radius_cells = radius / CELL;
+        for dy in -(radius_cells as i32)..=radius_cells as i32 {
+            let half_width = (radius_cells * radius_cells - f64::from(dy * dy)).sqrt() as i32;
+            let first = self.index(((x - half_width).max(0), y + dy));
+            let last = self.index(((x + half_width).min(self.width - 1), y + dy));
+            if let (Some(first), Some(last)) = (first, last) {
                 self.solid[first..=last].fill(true);
             }
         }
     }
 
-    /// Where the centre of a disc may not be.
+    /// A copy that is solid wherever the centre of a disc with this radius cannot be.
     #[must_use]
-    pub fn grown(&self, radius: f64) -> Self {
-        let is_edge = |&(x, y): &Cell| {
-            self.is_solid((x, y))
-                && [(1, 0), (-1, 0), (0, 1), (0, -1)]
-                    .iter()
-                    .any(|(dx, dy)| !self.is_solid((x + dx, y + dy)))
+    pub fn inflated(&self, radius: f64) -> Self {
+        let has_free_neighbour = |(x, y): Cell| {
+            let mut sides = NEIGHBOURS[..4].iter();
+            sides.any(|(dx, dy)| !self.is_solid((x + dx, y + dy)))
         };
-        let mut grown = self.clone();
-        self.cells()
-            .filter(is_edge)
-            .for_each(|cell| grown.stamp(cell, radius));
-        grown
+        let mut inflated = self.clone();
+        for cell in self.cells() {
+            if self.is_solid(cell) && has_free_neighbour(cell) {
+                inflated.fill_disc(cell, radius);
+            }
+        }
+        inflated
     }
 
-    /// The shortest way over free cells to within `tolerance` of a goal, with eight neighbours.
-    pub fn route(&self, from: Xy, goal: Xy, tolerance: f64) -> Option<Vec<Xy>> {
-        let (start, end) = (cell_of(from), cell_of(goal));
-        let estimate = |(x, y): Cell| {
-            let (dx, dy) = (x.abs_diff(end.0), y.abs_diff(end.1));
-            100 * dx.max(dy) + 41 * dx.min(dy)
+    /// The shortest 8-connected path over free cells to within `tolerance` of the goal.
+    pub fn shortest_path(&self, from: Xy, goal: Xy, tolerance: f64) -> Option<Vec<Xy>> {
+        let start = cell_of(from);
+        let goal_cell = cell_of(goal);
+        let octile_distance = |(x, y): Cell| {
+            let dx = x.abs_diff(goal_cell.0);
+            let dy = y.abs_diff(goal_cell.1);
+            STRAIGHT_STEP_COST * dx.abs_diff(dy) + DIAGONAL_STEP_COST * dx.min(dy)
         };
-        let mut best = vec![(u32::MAX, start); self.solid.len()];
-        best[self.index(start)?].0 = 0;
-        let mut open = BinaryHeap::from([(Reverse(estimate(start)), 0, start)]);
-        while let Some((_, cost, (x, y))) = open.pop() {
-            if (x, y) == end || (centre((x, y)) - goal).norm() <= tolerance {
-                let back = std::iter::successors(Some((x, y)), |&cell| {
-                    (cell != start).then(|| Some(best[self.index(cell)?].1))?
-                });
-                return Some(
-                    back.map(centre)
-                        .collect::<Vec<_>>()
-                        .into_iter()
-                        .rev()
-                        .collect(),
-                );
+        let mut costs = vec![u32::MAX; self.solid.len()];
+        let mut parents = vec![start; self.solid.len()];
+        costs[self.index(start)?] = 0;
+        let mut open = BinaryHeap::from([(Reverse(octile_distance(start)), 0, start)]);
+        while let Some((_, cost, cell)) = open.pop() {
+            if cell == goal_cell || (centre(cell) - goal).norm() <= tolerance {
+                return self.backtrack(&parents, start, cell);
             }
-            for (dx, dy) in [
-                (1, 0),
-                (0, 1),
-                (-1, 0),
-                (0, -1),
-                (1, 1),
-                (-1, 1),
-                (1, -1),
-                (-1, -1),
-            ] {
-                let (next, cost) = (
-                    (x + dx, y + dy),
-                    cost + if dx * dy == 0 { 100 } else { 141 },
-                );
-                if let Some(index) = self
-                    .index(next)
-                    .filter(|&index| !self.solid[index] && cost < best[index].0)
+            for (dx, dy) in NEIGHBOURS {
+                let next = (cell.0 + dx, cell.1 + dy);
+                let step_cost = if dx == 0 || dy == 0 {
+                    STRAIGHT_STEP_COST
+                } else {
+                    DIAGONAL_STEP_COST
+                };
+                let next_cost = cost + step_cost;
+                if let Some(index) = self.index(next)
+                    && !self.solid[index]
+                    && next_cost < costs[index]
                 {
-                    best[index] = (cost, (x, y));
-                    open.push((Reverse(cost + estimate(next)), cost, next));
+                    costs[index] = next_cost;
+                    parents[index] = cell;
+                    open.push((Reverse(next_cost + octile_distance(next)), next_cost, next));
                 }
             }
         }
         None
+    }
+
+    fn backtrack(&self, parents: &[Cell], start: Cell, end: Cell) -> Option<Vec<Xy>> {
+        let mut path = vec![centre(end)];
+        let mut cell = end;
+        while cell != start {
+            cell = parents[self.index(cell)?];
+            path.push(centre(cell));
+        }
+        path.reverse();
+        Some(path)
+    }
+}
+
+/// The progress of a ray along one axis of the grid.
+struct RayAxis {
+    /// The column or the row that the ray is in.
+    index: i32,
+    index_step: i32,
+    /// The distance along the ray at which it enters the next column or row.
+    next_crossing: f64,
+    distance_per_cell: f64,
+}
+
+impl RayAxis {
+    fn new(from: f64, index: i32, direction: f64) -> Self {
+        let next_edge = f64::from(index + i32::from(direction > 0.0)) * CELL;
+        let next_crossing = if direction == 0.0 {
+            f64::INFINITY
+        } else {
+            (next_edge - from) / direction
+        };
+        Self {
+            index,
+            index_step: direction.signum() as i32,
+            next_crossing,
+            distance_per_cell: CELL / direction.abs(),
+        }
+    }
+
+    /// Moves into the next column or row, and returns the distance at which the ray enters it.
+    fn advance(&mut self) -> f64 {
+        let distance = self.next_crossing;
+        self.next_crossing += self.distance_per_cell;
+        self.index += self.index_step;
+        distance
     }
 }

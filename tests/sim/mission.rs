@@ -1,4 +1,6 @@
-//! All that a mission is made of. Times are seconds from its start.
+//! The description of a mission: its building, its robot, its goal and its troubles.
+//!
+//! All times are in seconds from the start of the mission.
 
 use std::ops::Range;
 
@@ -6,24 +8,31 @@ use astar_planner::Value;
 
 use super::camera::FLOOR_MARGIN;
 use super::chassis::Chassis;
-use super::floor::{Area, Floor, Xy};
+use super::floor::Floor;
+use super::geometry::{Area, SimPose, Xy};
+use super::lidar::LIDAR_HEIGHT;
 
-/// Of the disc.
+/// The radius of the disc, and half the width of the cart and the car.
 pub const RADIUS: f64 = 0.2;
-/// A cell's diagonal, 3 cm of localisation error, and 5 cm for the follower's cutting of corners.
+/// This covers a cell's diagonal, 3 cm of localisation error, and 5 cm of controller error.
 pub const PADDING: f64 = 0.15;
+/// The robot's top speed in metres per second.
 pub const SPEED: f64 = 0.6;
-/// The default `obstacle_max_range`.
+/// The default of `obstacle_max_range`.
 pub const MARKING_RANGE: f64 = 2.5;
-/// With less room than this on each side, a way is shut.
-pub const SURELY_SHUT: f64 = RADIUS + PADDING - 0.1;
+/// A passage with less room than this on each side of its middle is shut despite any noise.
+pub const CLEARLY_SHUT_RADIUS: f64 = RADIUS + PADDING - 0.1;
+/// The time step of the simulation.
 pub const STEP: f64 = 0.05;
+pub const FOR_EVER: Range<f64> = 0.0..f64::INFINITY;
 
+/// The kinds of problem that a mission can have.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Trouble {
     UnmappedBoxes,
-    /// The robot has a depth camera too, and only that sees some of the boxes.
+    /// Some boxes are below or above the lidar's plane. The robot has a depth camera to see them.
     LowAndOverhanging,
+    /// A box stands on the goal.
     CoveredGoal,
     Doors,
     People,
@@ -34,13 +43,14 @@ pub enum Trouble {
     ClockResets,
     Slam,
     SlowSearches,
+    /// The goal is sent again and again, as a tracker sends it.
     GoalStream,
     SettingsChanged,
 }
 
 impl Trouble {
-    /// Whether the world, or the robot's idea of it, changes.
-    pub fn moves_something(self) -> bool {
+    /// Whether the world, or what the robot is told about it, changes during the mission.
+    pub fn changes_the_world(self) -> bool {
         use Trouble::{ClockResets, Doors, People, PoseJumps, SettingsChanged, Slam};
         matches!(
             self,
@@ -49,17 +59,20 @@ impl Trouble {
     }
 }
 
+/// How the goal is given to the planner.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Mode {
+    /// It is published on `goal_pose`.
     ActiveGoal,
-    /// Asks once a second, and clears the costmap after a failure.
+    /// A behaviour tree requests a path once a second, and clears the costmap after a failure.
     Tree,
 }
 
-/// Something solid that is not on the map. It does not appear on top of the robot, but waits.
+/// A box that is not on the map. If the robot is near when it should appear, it appears later.
 #[derive(Clone, Debug)]
 pub struct Obstacle {
     pub area: Area,
+    /// The heights of its bottom and its top.
     pub heights: [f64; 2],
     pub during: Range<f64>,
 }
@@ -77,36 +90,38 @@ impl Obstacle {
         }
     }
 
-    pub fn is_seen_by_the_lidar(&self) -> bool {
-        (self.heights[0]..self.heights[1]).contains(&0.2)
+    pub fn is_at_lidar_height(&self) -> bool {
+        let [bottom, top] = self.heights;
+        (bottom..top).contains(&LIDAR_HEIGHT)
     }
 }
 
-/// Walks from one end of a line to the other and back, resting at each.
+/// A person who walks back and forth along a line.
 #[derive(Clone, Debug)]
 pub struct Walker {
     pub ends: [Xy; 2],
     pub speed: f64,
+    /// How long the person rests at each end.
     pub rest: f64,
     pub during: Range<f64>,
 }
 
 #[derive(Clone, Debug)]
 pub enum Event {
-    /// The robot's idea of its pose is off by this much, in metres and radians, until the next one.
-    PoseError(Xy, f64),
-    /// The clock goes back to zero. A simulator also puts the robot back at its start.
+    /// From now on, localisation is wrong by this much.
+    PoseError(SimPose),
+    /// The ROS clock goes back to zero. Some simulators also put the robot back at its start.
     ClockReset {
         returns_to_start: bool,
     },
-    Set(&'static str, Value),
-    /// A path is asked for as soon as this is acknowledged.
+    SetParameter(&'static str, Value),
+    /// A keepout zone is set, and the goal is sent again at once.
     Keepout(Area),
 }
 
 #[derive(Clone)]
 pub struct Mission {
-    /// Of the noise.
+    /// The seed for all the noise of the simulation.
     pub seed: u64,
     pub mode: Mode,
     pub chassis: Chassis,
@@ -114,24 +129,26 @@ pub struct Mission {
     pub start: Xy,
     pub goal: Xy,
     pub goal_yaw: f64,
+    /// The planner's parameters. If a name occurs twice, the later value counts.
     pub params: Vec<(&'static str, Value)>,
     pub troubles: Vec<Trouble>,
     pub obstacles: Vec<Obstacle>,
     pub walkers: Vec<Walker>,
+    /// Each event with its time.
     pub events: Vec<(f64, Event)>,
-    pub no_tf: Vec<Range<f64>>,
-    pub no_scans: Vec<Range<f64>>,
-    /// While the goal is in a frame that does not exist.
+    pub tf_dropouts: Vec<Range<f64>>,
+    pub sensor_dropouts: Vec<Range<f64>>,
+    /// The times during which the goal is sent in a frame that does not exist.
     pub bad_goals: Vec<Range<f64>>,
     pub steps_per_scan: u32,
-    /// A transform arrives this many steps after the scan with its stamp.
-    pub tf_lag: usize,
-    /// With a stream of goals.
+    /// A transform arrives this many steps after the scan that has the same stamp.
+    pub tf_lag_steps: usize,
+    /// How often the goal is published with `Trouble::GoalStream`.
     pub steps_per_goal: u32,
 }
 
 impl Mission {
-    /// One with no trouble.
+    /// A mission for the disc, with no trouble.
     pub fn plain(mode: Mode, building: Floor, start: Xy, goal: Xy) -> Self {
         let params = vec![
             ("robot_radius", RADIUS.into()),
@@ -152,58 +169,49 @@ impl Mission {
             obstacles: Vec::new(),
             walkers: Vec::new(),
             events: Vec::new(),
-            no_tf: Vec::new(),
-            no_scans: Vec::new(),
+            tf_dropouts: Vec::new(),
+            sensor_dropouts: Vec::new(),
             bad_goals: Vec::new(),
             steps_per_scan: 2,
-            tf_lag: 0,
+            tf_lag_steps: 0,
             steps_per_goal: 1,
         }
     }
 
+    pub fn set_param(&mut self, name: &'static str, value: impl Into<Value>) {
+        self.params.push((name, value.into()));
+    }
+
     pub fn set_chassis(&mut self, chassis: Chassis, goal_yaw: f64) {
-        (self.chassis, self.goal_yaw) = (chassis, goal_yaw);
+        self.chassis = chassis;
+        self.goal_yaw = goal_yaw;
         self.params.extend(chassis.params());
     }
 
-    /// Whether the middle of the body gets from a point to the goal over the free cells of a floor.
-    pub fn has_way(&self, floor: &Floor, from: Xy) -> bool {
-        floor
-            .route(
-                from,
-                self.goal,
-                (self.tolerance() - self.chassis.offset()).max(0.0),
-            )
-            .is_some()
+    /// Adds a tall box that is there all the time.
+    pub fn add_box(&mut self, area: Area) {
+        self.obstacles.push(Obstacle::tall(area, FOR_EVER));
+    }
+
+    /// With `shares_a_layer`, the lidar and the camera mark and clear the same voxels.
+    pub fn add_camera(&mut self, shares_a_layer: bool) {
+        if !self.has(Trouble::LowAndOverhanging) {
+            self.troubles.push(Trouble::LowAndOverhanging);
+        }
+        self.set_param("observation_sources", "scan camera");
+        self.set_param("camera.data_type", "PointCloud2");
+        self.set_param("camera.min_obstacle_height", FLOOR_MARGIN);
+        if shares_a_layer {
+            self.set_param("scan.plugin", "VoxelLayer");
+            self.set_param("camera.layer", "scan");
+        }
     }
 
     pub fn has(&self, trouble: Trouble) -> bool {
         self.troubles.contains(&trouble)
     }
 
-    pub fn add_box(&mut self, area: Area) {
-        self.obstacles
-            .push(Obstacle::tall(area, 0.0..f64::INFINITY));
-    }
-
-    /// With `shares_a_layer`, the lidar and the camera mark and clear the same voxels.
-    pub fn add_camera(&mut self, shares_a_layer: bool) {
-        self.troubles
-            .extend((!self.has(Trouble::LowAndOverhanging)).then_some(Trouble::LowAndOverhanging));
-        self.params.extend([
-            ("observation_sources", "scan camera".into()),
-            ("camera.data_type", "PointCloud2".into()),
-            ("camera.min_obstacle_height", FLOOR_MARGIN.into()),
-        ]);
-        if shares_a_layer {
-            self.params.extend([
-                ("scan.plugin", "VoxelLayer".into()),
-                ("camera.layer", "scan".into()),
-            ]);
-        }
-    }
-
-    /// The value of a real parameter at the start.
+    /// The value that a real-valued parameter has at the start.
     pub fn number(&self, name: &str, default: f64) -> f64 {
         match self.params.iter().rfind(|(known, _)| *known == name) {
             Some((_, Value::Float(value))) => *value,
@@ -211,7 +219,7 @@ impl Mission {
         }
     }
 
-    /// How far from a covered goal the robot may stop, at the corner of a square tolerance.
+    /// How far from the goal the path may end. It is 0 unless a box covers the goal.
     pub fn tolerance(&self) -> f64 {
         if self.has(Trouble::CoveredGoal) {
             self.number("tolerance", 0.25)
@@ -220,42 +228,40 @@ impl Mission {
         }
     }
 
-    /// The building with all that stays in it, keepout zones included.
-    pub fn in_the_end(&self) -> Floor {
-        let lasting = self
-            .obstacles
-            .iter()
-            .filter(|obstacle| obstacle.during.end.is_infinite());
-        let zones = self.events.iter().filter_map(|(_, event)| {
-            if let Event::Keepout(zone) = event {
-                Some(*zone)
-            } else {
-                None
-            }
-        });
-        self.building
-            .with(lasting.map(|obstacle| obstacle.area).chain(zones))
+    /// Whether the middle of the body can get from a point to the goal over a floor's free cells.
+    pub fn has_path(&self, floor: &Floor, from: Xy) -> bool {
+        let tolerance = (self.tolerance() - self.chassis.centre_offset()).max(0.0);
+        floor.shortest_path(from, self.goal, tolerance).is_some()
     }
 
-    /// When the last trouble that comes and goes has gone.
-    pub fn calm_from(&self) -> f64 {
-        let spans = self
-            .obstacles
-            .iter()
-            .map(|o| &o.during)
-            .chain(self.walkers.iter().map(|w| &w.during));
-        let spans = spans
-            .chain(&self.no_tf)
-            .chain(&self.no_scans)
-            .chain(&self.bad_goals);
-        let ends = spans.map(|span| {
-            if span.end.is_finite() {
-                span.end
-            } else {
-                span.start
+    /// The building with the obstacles that stay for ever, and with the keepout zones.
+    pub fn final_floor(&self) -> Floor {
+        let mut floor = self.building.clone();
+        for obstacle in &self.obstacles {
+            if obstacle.during.end.is_infinite() {
+                floor.fill(obstacle.area, true);
             }
-        });
-        ends.chain(self.events.iter().map(|(time, _)| *time))
+        }
+        for (_, event) in &self.events {
+            if let Event::Keepout(zone) = event {
+                floor.fill(*zone, true);
+            }
+        }
+        floor
+    }
+
+    /// The time of the mission's last change. After it, the world stays as it is.
+    pub fn settled_at(&self) -> f64 {
+        let obstacles = self.obstacles.iter().map(|obstacle| &obstacle.during);
+        let spans = obstacles
+            .chain(self.walkers.iter().map(|walker| &walker.during))
+            .chain(&self.tf_dropouts)
+            .chain(&self.sensor_dropouts)
+            .chain(&self.bad_goals);
+        spans
+            .flat_map(|span| [span.start, span.end])
+            .chain(self.events.iter().map(|(time, _)| *time))
+            .filter(|time| time.is_finite())
             .fold(0.0, f64::max)
     }
 }

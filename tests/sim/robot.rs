@@ -1,4 +1,4 @@
-//! A robot that follows its path by where it believes it is, and its lidar.
+//! The simulated robot. It follows its path according to where it believes that it is.
 
 use std::f64::consts::TAU;
 
@@ -8,94 +8,62 @@ use fastrand::Rng;
 use nalgebra::Vector3;
 
 use super::chassis::Chassis;
-use super::floor::{Cell, Xy, heading, xy};
+use super::geometry::{Cell, SimPose, Xy, direction, noise, xy};
+use super::lidar::Beam;
 use super::mission::{RADIUS, SPEED, STEP};
-use super::scene::{PERSON_RADIUS, Scene, hit_on_person};
-use crate::reference::driving::turn;
+use super::scene::{PERSON_RADIUS, Scene};
+use super::{camera, lidar};
+use crate::reference::driving::angle_between;
 
-pub const BEAMS: usize = 360;
-pub const LIDAR_RANGE: f64 = 5.0;
-/// How far ahead of the centre the lidar is.
-pub const LIDAR_OFFSET: f64 = 0.08;
+/// The lookahead distance of the disc's pure pursuit controller.
 const LOOKAHEAD: f64 = 0.25;
-/// The steps of a full turn.
-const LOOKING_ROUND: u32 = 70;
-const BACKING_OFF: u32 = 20;
-
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Placement {
-    pub at: Xy,
-    pub yaw: f64,
-}
-
-impl From<Pose> for Placement {
-    fn from(pose: Pose) -> Self {
-        Self {
-            at: xy(pose.x, pose.y),
-            yaw: pose.yaw,
-        }
-    }
-}
-
-impl Placement {
-    pub fn pose(self) -> Pose {
-        Pose::new(self.at.x, self.at.y, self.yaw)
-    }
-
-    pub fn lidar(self) -> Xy {
-        self.at + heading(self.yaw) * LIDAR_OFFSET
-    }
-
-    pub fn beam(self, index: usize) -> Xy {
-        heading(self.yaw + TAU * index as f64 / BEAMS as f64)
-    }
-}
-
-/// A beam's range, and the cell that it hit unless that was a person or nothing.
-pub type Beam = (f64, Option<Cell>);
+/// The disc turns on the spot while its target is at a greater bearing than this.
+const MAX_DRIVING_BEARING: f64 = 0.6;
+/// The robot stops by itself rather than come nearer than this to a person.
+const PERSON_CLEARANCE: f64 = 0.05;
+/// After a contact, the disc backs off for some steps, and then makes a full turn to look around.
+const DISC_BACK_OFF_STEPS: u32 = 30;
+const DISC_BACK_OFF_PER_STEP: f64 = 0.015;
+const DISC_FULL_TURN_STEPS: u32 = 70;
+/// After a contact, the cart and the car reverse their last motion for this many steps.
+const FOOTPRINT_BACK_OFF_STEPS: u32 = 20;
+/// The tolerances of Nav2's default goal checker.
+const XY_GOAL_TOLERANCE: f64 = 0.25;
+const YAW_GOAL_TOLERANCE: f64 = 0.25;
 
 pub struct Robot {
-    pub truth: Placement,
-    /// A lasting error of localisation.
-    pub jump: Placement,
-    jitter: Option<Placement>,
-    /// The path that it was last given.
-    pub path: Vec<Placement>,
+    pub true_pose: SimPose,
+    /// The error of localisation after a pose jump.
+    pub pose_error: SimPose,
+    /// The path that the robot was last given.
+    pub path: Vec<SimPose>,
+    pub distance_driven: f64,
+    /// The small, ever-changing error of localisation. `None` if the mission has no jitter.
+    jitter: Option<SimPose>,
     chassis: Chassis,
+    /// The controller of the cart and the car.
     follower: Follower,
-    pub driven: f64,
-    /// The steps that are left of backing off from a bump and looking round.
-    recoil: u32,
-    /// The speed and the spin at which a robot with a shape backs off.
-    way_back: [f64; 2],
+    /// The steps that are left of the recovery from a contact.
+    recovery_steps: u32,
+    /// The speed and the turn rate with which the cart or the car backs off.
+    recovery_command: [f64; 2],
     rng: Rng,
 }
 
-/// Bell-shaped, and never beyond three times `sigma`.
-fn noise(rng: &mut Rng, sigma: f64) -> f64 {
-    (rng.f64() + rng.f64() + rng.f64() - 1.5) * 2.0 * sigma
-}
-
 impl Robot {
-    pub fn new(at: Xy, chassis: Chassis, jitters: bool, mut rng: Rng) -> Self {
-        let (truth, jitter) = (
-            Placement {
-                at,
-                yaw: rng.f64() * TAU,
-            },
-            jitters.then(Placement::default),
-        );
-        let (path, follower) = Default::default();
+    /// The robot starts with a random heading.
+    pub fn new(position: Xy, chassis: Chassis, has_jitter: bool, mut rng: Rng) -> Self {
+        let yaw = rng.f64() * TAU;
         Self {
-            truth,
-            jump: Placement::default(),
-            jitter,
-            path,
+            true_pose: SimPose { position, yaw },
+            pose_error: SimPose::default(),
+            path: Vec::new(),
+            distance_driven: 0.0,
+            jitter: has_jitter.then(SimPose::default),
             chassis,
-            follower,
-            driven: 0.0,
-            recoil: 0,
-            way_back: [0.0; 2],
+            follower: Follower::default(),
+            recovery_steps: 0,
+            recovery_command: [0.0; 2],
             rng,
         }
     }
@@ -105,154 +73,165 @@ impl Robot {
         self.follower.follow(path.to_vec());
     }
 
-    /// The number of the pose on its path that it has got to.
-    pub fn progress(&self) -> usize {
-        if self.chassis.has_shape() {
+    /// The pose that localisation reports.
+    pub fn believed_pose(&self) -> SimPose {
+        let jitter = self.jitter.unwrap_or_default();
+        SimPose {
+            position: self.true_pose.position + self.pose_error.position + jitter.position,
+            yaw: self.true_pose.yaw + self.pose_error.yaw + jitter.yaw,
+        }
+    }
+
+    /// The index of the pose on its path that the robot has reached.
+    pub fn path_index(&self) -> usize {
+        if self.chassis.has_footprint() {
             return self.follower.step();
         }
-        let (here, poses) = (self.belief().at, self.path.iter());
-        let gaps = poses
-            .map(|pose| (pose.at - here).norm_squared())
-            .enumerate();
-        gaps.min_by(|a, b| a.1.total_cmp(&b.1))
+        let here = self.believed_pose().position;
+        let squared_distances = self
+            .path
+            .iter()
+            .map(|pose| (pose.position - here).norm_squared());
+        squared_distances
+            .enumerate()
+            .min_by(|a, b| a.1.total_cmp(&b.1))
             .map_or(0, |(index, _)| index)
     }
 
-    pub fn belief(&self) -> Placement {
-        let jitter = self.jitter.unwrap_or_default();
-        Placement {
-            at: self.truth.at + self.jump.at + jitter.at,
-            yaw: self.truth.yaw + self.jump.yaw + jitter.yaw,
+    /// Whether the robot has a path, and all that is left of it lies within this distance.
+    pub fn has_path_left_within(&self, distance: f64) -> bool {
+        let here = self.believed_pose().position;
+        let is_near = |pose: &SimPose| (pose.position - here).norm() <= distance;
+        !self.path.is_empty() && self.path[self.path_index()..].iter().all(is_near)
+    }
+
+    /// Whether Nav2's goal checker would accept the robot's pose.
+    pub fn is_at_path_end(&self) -> bool {
+        let has_heading = self.path.last().is_some_and(|end| {
+            angle_between(end.yaw, self.believed_pose().yaw).abs() <= YAW_GOAL_TOLERANCE
+        });
+        self.has_path_left_within(XY_GOAL_TOLERANCE)
+            && (has_heading || !self.chassis.has_footprint())
+    }
+
+    pub fn scan(&mut self, scene: &Scene) -> Vec<Beam> {
+        lidar::scan(scene, self.true_pose, &mut self.rng)
+    }
+
+    pub fn depth_image(&mut self, scene: &Scene) -> Vec<Vector3<f64>> {
+        camera::depth_image(scene, self.true_pose, &mut self.rng)
+    }
+
+    /// Drives for one step. Returns the solid cell that the robot has run into, if any.
+    pub fn drive(&mut self, scene: &Scene) -> Option<Cell> {
+        let believed_pose = self.believed_pose();
+        self.update_jitter();
+        match (self.chassis.has_footprint(), self.recovery_steps > 0) {
+            (true, _) => self.drive_with_footprint(scene, believed_pose),
+            (false, false) => self.drive_disc(scene, believed_pose),
+            (false, true) => {
+                self.recover_disc(scene);
+                None
+            }
         }
     }
 
-    pub fn is_within(&self, metres: f64) -> bool {
-        let here = self.belief().at;
-        !self.path.is_empty()
-            && self.path[self.progress()..]
-                .iter()
-                .all(|pose| (pose.at - here).norm() <= metres)
-    }
-
-    /// As Nav2's goal checker has it.
-    pub fn is_at_the_end(&self) -> bool {
-        let is_aligned = |end: &Placement| turn(end.yaw, self.belief().yaw).abs() <= 0.25;
-        self.is_within(0.25)
-            && (!self.chassis.has_shape() || self.path.last().is_some_and(is_aligned))
-    }
-
-    /// Returns the fixed cell that it has run into, if any. It halts for people by itself.
-    pub fn drive(&mut self, scene: &Scene) -> Option<Cell> {
-        let (belief, rng) = (self.belief(), &mut self.rng);
+    /// The jitter is a random walk that stays within 3 cm and 0.01 rad.
+    fn update_jitter(&mut self) {
+        let rng = &mut self.rng;
         if let Some(jitter) = &mut self.jitter {
-            jitter.at =
-                (jitter.at * 0.9 + xy(noise(rng, 0.007), noise(rng, 0.007))).cap_magnitude(0.03);
+            let step = xy(noise(rng, 0.007), noise(rng, 0.007));
+            jitter.position = (jitter.position * 0.9 + step).cap_magnitude(0.03);
             jitter.yaw = (jitter.yaw * 0.9 + noise(rng, 0.002)).clamp(-0.01, 0.01);
         }
-        if self.chassis.has_shape() {
-            self.steer(scene, belief)
-        } else {
-            self.pursue(scene, belief)
-        }
     }
 
-    /// After a bump it backs off a little, as the disc does, or it could never see what it has hit.
-    fn steer(&mut self, scene: &Scene, belief: Placement) -> Option<Cell> {
-        let [speed, spin] = if self.recoil > 0 {
-            self.way_back
+    /// After a contact the robot backs off a little. Otherwise it could never see what it has hit.
+    fn drive_with_footprint(&mut self, scene: &Scene, believed_pose: SimPose) -> Option<Cell> {
+        let [speed, turn_rate] = if self.recovery_steps > 0 {
+            self.recovery_command
         } else {
             self.follower
-                .command(belief.pose(), self.chassis.turning_radius())
+                .command(believed_pose.into(), self.chassis.turning_radius())
         };
-        let [stride, swing] =
-            [speed, spin].map(|rate| rate * STEP * (1.0 + noise(&mut self.rng, 0.05)));
-        let (here, chassis) = (self.truth, self.chassis);
-        let next = Placement {
-            at: here.at + heading(here.yaw + swing / 2.0) * stride,
-            yaw: here.yaw + swing,
-        };
-        let nears = |person: Xy| {
-            chassis.gap(next, person) < chassis.gap(here, person).min(PERSON_RADIUS + 0.05)
-        };
-        let contact = (speed != 0.0 || spin != 0.0).then(|| chassis.contact(&scene.floor, next))?;
-        if contact.is_none() && !scene.people().any(nears) {
-            (self.truth, self.driven) = (next, self.driven + stride.abs());
-        }
-        if self.recoil > 0 {
-            self.recoil -= 1;
+        let distance = speed * STEP * (1.0 + noise(&mut self.rng, 0.05));
+        let angle = turn_rate * STEP * (1.0 + noise(&mut self.rng, 0.05));
+        if speed == 0.0 && turn_rate == 0.0 {
             return None;
-        } else if contact.is_some() {
-            let scale = -0.3 / speed.abs().max(0.5 * spin.abs());
-            (self.recoil, self.way_back) = (BACKING_OFF, [speed * scale, spin * scale]);
+        }
+        let here = self.true_pose;
+        let next = SimPose {
+            position: here.position + direction(here.yaw + angle / 2.0) * distance,
+            yaw: here.yaw + angle,
+        };
+        let contact = self.chassis.contact(&scene.floor, next);
+        let comes_too_near = |person: Xy| {
+            let distance_now = self.chassis.distance(here, person);
+            self.chassis.distance(next, person) < distance_now.min(PERSON_RADIUS + PERSON_CLEARANCE)
+        };
+        if contact.is_none() && !scene.people().any(comes_too_near) {
+            self.true_pose = next;
+            self.distance_driven += distance.abs();
+        }
+
+        if self.recovery_steps > 0 {
+            self.recovery_steps -= 1;
+            return None;
+        }
+        if contact.is_some() {
+            // The same curve is driven backwards, at no more than 0.3 m/s and 0.6 rad/s.
+            let scale = -0.3 / speed.abs().max(0.5 * turn_rate.abs());
+            self.recovery_steps = FOOTPRINT_BACK_OFF_STEPS;
+            self.recovery_command = [speed * scale, turn_rate * scale];
         }
         contact
     }
 
-    /// After a bump it backs off and looks round, as a robot with a bumper does.
-    fn pursue(&mut self, scene: &Scene, belief: Placement) -> Option<Cell> {
-        if self.recoil > 0 {
-            self.recoil -= 1;
-            let back = self.truth.at - heading(self.truth.yaw) * 0.015;
-            if self.recoil < LOOKING_ROUND {
-                self.truth.yaw += TAU / f64::from(LOOKING_ROUND);
-            } else if scene.floor.contact(back, RADIUS).is_none() {
-                (self.truth.at, self.driven) = (back, self.driven + 0.015);
-            }
-            return None;
-        }
-        let (ahead, rng) = (&self.path[self.progress()..], &mut self.rng);
-        let aim = ahead
+    /// One step of pure pursuit.
+    fn drive_disc(&mut self, scene: &Scene, believed_pose: SimPose) -> Option<Cell> {
+        let ahead = &self.path[self.path_index()..];
+        let offset_of = |pose: &SimPose| pose.position - believed_pose.position;
+        let target = ahead
             .iter()
-            .find(|pose| (pose.at - belief.at).norm() >= LOOKAHEAD)
-            .or(ahead.last())?
-            .at
-            - belief.at;
-        let bearing = turn(belief.yaw, aim.y.atan2(aim.x));
-        if aim.norm() < 0.05 {
+            .find(|pose| offset_of(pose).norm() >= LOOKAHEAD);
+        let to_target = offset_of(target.or(ahead.last())?);
+        if to_target.norm() < 0.05 {
             return None;
         }
-        let speed =
-            SPEED * (aim.norm() / LOOKAHEAD).min(1.0) * (1.0 - bearing.abs() / 0.6).max(0.0);
-        let (here, stride) = (self.truth.at, speed * STEP * (1.0 + noise(rng, 0.05)));
-        self.truth.yaw += ((5.0 * bearing).clamp(-2.0, 2.0) + noise(rng, 0.1)) * STEP;
-        let next = here + heading(self.truth.yaw) * stride;
-        let nears = |person: Xy| {
-            (next - person).norm() < (here - person).norm().min(RADIUS + PERSON_RADIUS + 0.05)
-        };
-        if let Some((cell, _)) = scene.floor.contact(next, RADIUS) {
-            self.recoil = LOOKING_ROUND + 30;
+        let bearing = angle_between(believed_pose.yaw, to_target.y.atan2(to_target.x));
+        let approach_factor = (to_target.norm() / LOOKAHEAD).min(1.0);
+        let bearing_factor = (1.0 - bearing.abs() / MAX_DRIVING_BEARING).max(0.0);
+        let speed = SPEED * approach_factor * bearing_factor;
+        let distance = speed * STEP * (1.0 + noise(&mut self.rng, 0.05));
+        let turn_rate = (5.0 * bearing).clamp(-2.0, 2.0) + noise(&mut self.rng, 0.1);
+        self.true_pose.yaw += turn_rate * STEP;
+
+        let here = self.true_pose.position;
+        let next = here + direction(self.true_pose.yaw) * distance;
+        if let Some(cell) = scene.floor.touched_by_disc(next, RADIUS) {
+            self.recovery_steps = DISC_BACK_OFF_STEPS + DISC_FULL_TURN_STEPS;
             return Some(cell);
-        } else if !scene.people().any(nears) {
-            (self.truth.at, self.driven) = (next, self.driven + stride);
+        }
+        let min_distance = RADIUS + PERSON_RADIUS + PERSON_CLEARANCE;
+        let comes_too_near =
+            |person: Xy| (next - person).norm() < (here - person).norm().min(min_distance);
+        if !scene.people().any(comes_too_near) {
+            self.true_pose.position = next;
+            self.distance_driven += distance;
         }
         None
     }
 
-    pub fn depth_image(&mut self, scene: &Scene) -> Vec<Vector3<f64>> {
-        let points = super::camera::look(scene, self.truth).into_iter();
-        points
-            .map(|point| point * (1.0 + noise(&mut self.rng, 0.004)))
-            .collect()
-    }
-
-    pub fn scan(&mut self, scene: &Scene) -> Vec<Beam> {
-        let (eye, people) = (self.truth.lidar(), scene.people().collect::<Vec<_>>());
-        let beam = |index| {
-            let way = self.truth.beam(index);
-            let fixed = scene.at_lidar_height.cast(eye, way, LIDAR_RANGE, |_| ());
-            let mut hit = fixed.map_or((f64::INFINITY, None), |(cell, range)| (range, Some(cell)));
-            for range in people
-                .iter()
-                .filter_map(|&person| hit_on_person(eye, way, person))
-            {
-                hit = if range < hit.0.min(LIDAR_RANGE) {
-                    (range, None)
-                } else {
-                    hit
-                };
-            }
-            (hit.0 + noise(&mut self.rng, 0.01), hit.1)
-        };
-        (0..BEAMS).map(beam).collect()
+    /// The disc backs off and looks around, as a robot with a bumper does.
+    fn recover_disc(&mut self, scene: &Scene) {
+        self.recovery_steps -= 1;
+        let behind =
+            self.true_pose.position - direction(self.true_pose.yaw) * DISC_BACK_OFF_PER_STEP;
+        if self.recovery_steps < DISC_FULL_TURN_STEPS {
+            self.true_pose.yaw += TAU / f64::from(DISC_FULL_TURN_STEPS);
+        } else if scene.floor.touched_by_disc(behind, RADIUS).is_none() {
+            self.true_pose.position = behind;
+            self.distance_driven += DISC_BACK_OFF_PER_STEP;
+        }
     }
 }

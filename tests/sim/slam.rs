@@ -1,91 +1,110 @@
-//! A map that grows as the robot looks round, and whose origin shifts by parts of a cell.
+//! Simulated SLAM. Its map grows as the robot explores, and its origin shifts by parts of a cell.
 
 use std::f64::consts::TAU;
 
 use fastrand::Rng;
 
-use super::floor::{Area, CELL, Cell, Floor, Xy, cell_of, centre, heading, xy};
+use super::floor::Floor;
+use super::geometry::{Area, CELL, Cell, Xy, cell_of, centre, direction, xy};
 
-/// Occupancy, row by row.
-pub struct Grid {
+const RAYS_PER_UPDATE: u32 = 900;
+const SIGHT_RANGE: f64 = 6.0;
+/// The map grows by this much on each side with every update, even if the robot stands still.
+/// Otherwise the only path to the goal might stay beyond the map's edge for ever.
+const GROWTH_PER_UPDATE: f64 = 0.3;
+/// The map reaches at most this far beyond the building.
+const MARGIN: f64 = 0.5;
+
+/// The content of an `OccupancyGrid`.
+pub struct MapMessage {
     pub origin: Xy,
-    pub size: Cell,
+    pub width: i32,
+    pub height: i32,
     pub data: Vec<i8>,
 }
 
-impl Grid {
+impl MapMessage {
+    /// A complete and exact map of a floor.
     pub fn of(floor: &Floor) -> Self {
-        let data = floor
-            .cells()
-            .map(|cell| 100 * i8::from(floor.is_solid(cell)))
-            .collect();
         Self {
             origin: Xy::zeros(),
-            size: (floor.width, floor.height),
-            data,
+            width: floor.width,
+            height: floor.height,
+            data: floor.cells().map(|cell| occupancy(floor, cell)).collect(),
         }
     }
+}
+
+fn occupancy(floor: &Floor, cell: Cell) -> i8 {
+    if floor.is_solid(cell) { 100 } else { 0 }
 }
 
 pub struct Slam<'a> {
     building: &'a Floor,
-    /// Solid here means seen.
-    pub known: Floor,
+    /// The solid cells of this floor are those that have been seen.
+    pub explored: Floor,
+    /// The area that the map covers.
     bounds: Area,
 }
 
 impl<'a> Slam<'a> {
-    /// The map always reaches to the goal, through space that is unknown.
+    /// The map includes the goal from the start, although the space around it is unknown.
     pub fn new(building: &'a Floor, goal: Xy) -> Self {
         Self {
             building,
-            known: Floor::filled(building.size(), false),
-            bounds: Area::around(goal, Xy::repeat(3.0)),
+            explored: Floor::filled(building.size(), false),
+            bounds: Area::square_around(goal, 3.0),
         }
     }
 
-    pub fn update(&mut self, robot: Xy, rng: &mut Rng) -> Grid {
-        for ray in 0..900 {
-            let way = heading(TAU * (f64::from(ray) + rng.f64()) / 900.0);
-            if let Some((cell, _)) = self
-                .building
-                .cast(robot, way, 6.0, |cell| self.known.set(cell, true))
-            {
-                self.known.set(cell, true);
-            }
-        }
-        let sight = Area::around(robot, Xy::repeat(12.0));
-        // It grows even round a robot that stands, or a way might stay beyond its edge for ever.
-        self.bounds = Area {
-            low: self.bounds.low.add_scalar(-0.3),
-            high: self.bounds.high.add_scalar(0.3),
-        };
-        self.bounds = Area {
-            low: self.bounds.low.inf(&sight.low).sup(&Xy::repeat(-0.5)),
-            high: self
-                .bounds
-                .high
-                .sup(&sight.high)
-                .inf(&self.building.size().add_scalar(0.5)),
-        };
+    /// Adds what can be seen from the robot's position, and returns the new map.
+    pub fn update(&mut self, robot: Xy, rng: &mut Rng) -> MapMessage {
+        self.explore(robot, rng);
+        self.grow(robot);
         let origin = self.bounds.low - xy(rng.f64(), rng.f64()) * CELL;
-        let size = cell_of(self.bounds.high - origin);
-        let occupancy = |cell| {
-            let cell = cell_of(origin + centre(cell));
-            let is_known = self.known.index(cell).is_some() && self.known.is_solid(cell);
-            if is_known {
-                100 * i8::from(self.building.is_solid(cell))
-            } else {
-                -1
+        let (width, height) = cell_of(self.bounds.high - origin);
+        let mut data = Vec::new();
+        for y in 0..height {
+            for x in 0..width {
+                let cell = cell_of(origin + centre((x, y)));
+                let is_known = self.explored.index(cell).is_some() && self.explored.is_solid(cell);
+                data.push(if is_known {
+                    occupancy(self.building, cell)
+                } else {
+                    -1
+                });
             }
-        };
-        Grid {
-            origin,
-            size,
-            data: (0..size.1)
-                .flat_map(|y| (0..size.0).map(move |x| (x, y)))
-                .map(occupancy)
-                .collect(),
         }
+        MapMessage {
+            origin,
+            width,
+            height,
+            data,
+        }
+    }
+
+    fn explore(&mut self, robot: Xy, rng: &mut Rng) {
+        for ray in 0..RAYS_PER_UPDATE {
+            let angle = TAU * (f64::from(ray) + rng.f64()) / f64::from(RAYS_PER_UPDATE);
+            let mut see = |cell| self.explored.set(cell, true);
+            let hit = self
+                .building
+                .trace_ray(robot, direction(angle), SIGHT_RANGE, &mut see);
+            if let Some(hit) = hit {
+                see(hit.cell);
+            }
+        }
+    }
+
+    fn grow(&mut self, robot: Xy) {
+        let in_sight = Area::square_around(robot, 2.0 * SIGHT_RANGE);
+        let low = self.bounds.low.add_scalar(-GROWTH_PER_UPDATE);
+        let high = self.bounds.high.add_scalar(GROWTH_PER_UPDATE);
+        let lowest = Xy::repeat(-MARGIN);
+        let highest = self.building.size().add_scalar(MARGIN);
+        self.bounds = Area {
+            low: low.inf(&in_sight.low).sup(&lowest),
+            high: high.sup(&in_sight.high).inf(&highest),
+        };
     }
 }

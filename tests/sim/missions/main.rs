@@ -1,5 +1,6 @@
 //! Runs seeded missions on all cores, and says how they went. `scripts/missions` starts it.
 
+mod picture;
 mod recording;
 #[path = "../../reference/mod.rs"]
 mod reference;
@@ -15,8 +16,8 @@ use clap::Parser;
 use indicatif::ProgressBar;
 use sim::chassis::Chassis;
 use sim::mission::Mission;
-use sim::run::Run;
-use summary::Record;
+use sim::simulation::{Simulation, simulate};
+use summary::Outcome;
 
 /// Runs the planner's engine through seeded missions in virtual time.
 #[derive(Parser)]
@@ -50,86 +51,95 @@ fn main() -> ExitCode {
             return ExitCode::from(2);
         }
     }
-    let (next, progress) = (AtomicU64::new(0), ProgressBar::new(count));
-    let work = || {
-        let numbers = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed))
-            .take_while(|&n| n < count);
-        let seeds = numbers.map(|number| args.seed.unwrap_or(0).wrapping_add(number));
-        seeds
-            .map(|seed| attempt(seed, &args, count == 1, &progress))
-            .collect::<Vec<_>>()
-    };
-    let cores = std::thread::available_parallelism().map_or(1, usize::from);
-    let records: Vec<Record> = std::thread::scope(|scope| {
-        let threads: Vec<_> = (0..cores).map(|_| scope.spawn(work)).collect();
-        threads
-            .into_iter()
-            .flat_map(|thread| thread.join().unwrap())
-            .collect()
-    });
-    progress.finish_and_clear();
-    ExitCode::from(u8::from(!summary::print(&records, args.robot)))
+    let outcomes = run_on_all_cores(count, &args);
+    if summary::print(&outcomes, args.robot) {
+        ExitCode::SUCCESS
+    } else {
+        ExitCode::FAILURE
+    }
 }
 
-fn attempt(seed: u64, args: &Args, is_alone: bool, progress: &ProgressBar) -> Record {
-    let mission = sim::trouble::mission(seed, args.robot);
-    let record = std::panic::catch_unwind(|| {
-        let run = sim::run::run(&mission);
+fn run_on_all_cores(count: u64, args: &Args) -> Vec<Outcome> {
+    let next_number = AtomicU64::new(0);
+    let progress = ProgressBar::new(count);
+    let run_until_none_is_left = || {
+        let mut outcomes = Vec::new();
+        loop {
+            let number = next_number.fetch_add(1, Ordering::Relaxed);
+            if number >= count {
+                return outcomes;
+            }
+            let seed = args.seed.unwrap_or(0).wrapping_add(number);
+            outcomes.push(run_mission(seed, args, count == 1, &progress));
+            progress.inc(1);
+        }
+    };
+    let cores = std::thread::available_parallelism().map_or(1, usize::from);
+    let outcomes = std::thread::scope(|scope| {
+        let threads: Vec<_> = (0..cores)
+            .map(|_| scope.spawn(run_until_none_is_left))
+            .collect();
+        let results = threads.into_iter().map(|thread| thread.join().unwrap());
+        results.flatten().collect()
+    });
+    progress.finish_and_clear();
+    outcomes
+}
+
+/// A mission that fails is described. So is the only mission of a run, together with its log.
+fn run_mission(seed: u64, args: &Args, is_only_mission: bool, progress: &ProgressBar) -> Outcome {
+    let mission = sim::generator::random_mission(seed, args.robot);
+    let outcome = std::panic::catch_unwind(|| {
+        let simulation = simulate(&mission);
         if let Some(folder) = &args.record {
             let file = folder.join(format!("{seed}.txt"));
-            recording::write(&run.rig, &file).expect("the recording can be written");
+            recording::write(&simulation, &file).expect("the recording can be written");
         }
-        if is_alone || run.verdict.is_err() {
-            progress.suspend(|| tell(&run, args, is_alone));
+        if is_only_mission {
+            progress.suspend(|| print_log(&simulation));
         }
-        Record::of(&run)
+        if is_only_mission || simulation.verdict.is_err() {
+            progress.suspend(|| describe(&simulation, args));
+        }
+        Outcome::of(&simulation)
     });
-    progress.inc(1);
-    record.unwrap_or_else(|_| {
-        println!(
-            "seed {seed} FAILED with a panic\n  replay: {}",
-            replay(&mission)
-        );
-        Record::of_a_panic(&mission)
+    outcome.unwrap_or_else(|_| {
+        println!("seed {seed} FAILED with a panic");
+        println!("  replay: {}", replay_command(&mission));
+        Outcome::failed(&mission)
     })
 }
 
-fn tell(run: &Run, args: &Args, with_log: bool) {
-    let (mission, seed) = (run.mission, run.mission.seed);
-    for (time, level, text) in run.rig.log.iter().filter(|_| with_log) {
+fn print_log(simulation: &Simulation) {
+    for (time, level, text) in &simulation.node.log {
         println!("{time:7.2} s {level:?}: {text}");
     }
-    let picture = args.pictures.join(format!("{seed}.png"));
-    sim::picture::draw(run, &picture);
-    match &run.verdict {
-        Err(cause) => println!("seed {seed} FAILED at {:.2} s: {cause}", run.rig.time),
-        Ok(()) if run.arrived => {
-            println!(
-                "seed {seed} arrived at {:.2} s, after {:.2} m",
-                run.rig.time, run.robot.driven
-            )
-        }
-        Ok(()) => println!(
-            "seed {seed} has no way, and rightly gave up by {:.2} s",
-            run.rig.time
-        ),
-    }
-    println!("  {:?} with {:?}", mission.mode, mission.troubles);
-    println!(
-        "  picture: {}; replay: {}",
-        picture.display(),
-        replay(mission)
-    );
 }
 
-fn replay(mission: &Mission) -> String {
-    let robot = mission
-        .chassis
-        .has_shape()
-        .then(|| format!(" --robot {:?}", mission.chassis).to_lowercase());
-    format!(
-        "scripts/missions --seed {}{}",
-        mission.seed,
-        robot.unwrap_or_default()
-    )
+/// Prints how a mission ended, and draws its picture.
+fn describe(simulation: &Simulation, args: &Args) {
+    let mission = simulation.mission;
+    let seed = mission.seed;
+    let time = simulation.node.time;
+    match &simulation.verdict {
+        Err(cause) => println!("seed {seed} FAILED at {time:.2} s: {cause}"),
+        Ok(()) if simulation.arrived => {
+            let distance = simulation.robot.distance_driven;
+            println!("seed {seed} arrived at {time:.2} s, after {distance:.2} m");
+        }
+        Ok(()) => println!("seed {seed} has no path, and rightly gave up by {time:.2} s"),
+    }
+    println!("  {:?} with {:?}", mission.mode, mission.troubles);
+    let file = args.pictures.join(format!("{seed}.png"));
+    picture::draw(simulation, &file);
+    let command = replay_command(mission);
+    println!("  picture: {}; replay: {command}", file.display());
+}
+
+fn replay_command(mission: &Mission) -> String {
+    let command = format!("scripts/missions --seed {}", mission.seed);
+    match mission.chassis {
+        Chassis::Disc => command,
+        chassis => format!("{command} --robot {chassis:?}").to_lowercase(),
+    }
 }
