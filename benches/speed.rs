@@ -15,7 +15,7 @@ use common::{TimesMs, format_number, format_statistics, is_chosen, mean, time_pa
 use reference::{Grid, facing_x, load_main_map, public_maps, quantile, reference_params, with};
 
 const MAPS: [&str; 4] = ["depot", "warehouse", "100by100_20", "willow_full"];
-/// How many times each query is planned. Each pass plans all of a map's queries in angle_between, so that
+/// How many times each query is planned. Each pass plans all of a map's queries in turn, so that
 /// no query finds its own data still in the CPU's cache.
 const PASSES: usize = 5;
 /// How many box-shaped obstacles, which are not on the map, are marked for the table's last row.

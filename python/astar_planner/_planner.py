@@ -1,4 +1,4 @@
-"""Turns Python's values into the core's, and back."""
+"""The class Planner. It checks and converts its arguments, and calls the Rust extension."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ from ._core import Core
 from ._results import Blocker, Plan, PlanError
 
 File: TypeAlias = str | os.PathLike[str]
-# x and y, and perhaps a yaw.
+# (x, y) or (x, y, yaw).
 Place: TypeAlias = Sequence[float] | NDArray[Any]
 MAX_CELLS = 2**28
 
@@ -26,14 +26,14 @@ class Planner:
     """Plans on one map, for one robot. Threads may share it, and then plan at the same time.
 
     `map_file` is a map_server YAML file or a Moving AI .map. Any parameter can be given by its
-    name, and wins over `params_file`. A file or value that is refused raises ValueError.
+    name, and overrides `params_file`. A file or value that is refused raises ValueError.
     """
 
-    # A parameter that is set as an attribute would do nothing.
+    # With slots, `planner.robot_radius = 0.3` raises an error instead of silently doing nothing.
     __slots__ = ("__weakref__", "_core")
 
     def __init__(self, map_file: File, *, params_file: File | None = None, **params: Any) -> None:
-        self._core = Core.from_file(os.fspath(map_file), *_settings(params_file, params))
+        self._core = Core.from_file(os.fspath(map_file), *_files_and_assignments(params_file, params))
         _warn(self._core.warnings)
 
     @classmethod
@@ -47,10 +47,10 @@ class Planner:
         **params: Any,
     ) -> Planner:
         """`occupancy[y, x]` is from 0 to 100, or -1 for unknown. Row 0 is at the origin."""
-        x, y, yaw = _place(origin)
+        x, y, yaw = _pose_tuple(origin)
         planner = cls.__new__(cls)
         planner._core = Core.from_array(
-            _cells(occupancy), resolution, (x, y, yaw or 0.0), *_settings(params_file, params)
+            _occupancy_array(occupancy), resolution, (x, y, yaw or 0.0), *_files_and_assignments(params_file, params)
         )
         _warn(planner._core.warnings)
         return planner
@@ -60,22 +60,21 @@ class Planner:
         self._core.prepare()
 
     def plan(self, start: Place, goal: Place) -> Plan:
-        """Finds the cheapest path, or raises PlanError. A goal with no yaw allows any."""
+        """Finds the cheapest path, or raises PlanError. A goal's yaw is optional."""
         return self.plan_to_cheapest(start, [goal])
 
     def plan_to_cheapest(self, start: Place, goals: Iterable[Place]) -> Plan:
         """Plans to whichever goal is cheapest. The plan's `goal_index` says which."""
-        status, message, effort, found, blocked = self._core.plan(
-            [_place(start), *map(_place, goals)]
-        )
-        if found is None:
-            raise PlanError(message, status, Blocker(*blocked) if blocked else None)
-        return Plan(*found, *effort, status, message)
+        fields = self._core.plan(_pose_tuple(start), [_pose_tuple(goal) for goal in goals])
+        if fields["status"] == "ok":
+            return Plan(**fields)
+        blocker = Blocker(**fields["blocker"]) if fields["blocker"] else None
+        raise PlanError(fields["message"], fields["status"], blocker)
 
     def matrix(self, stations: Iterable[Place]) -> NDArray[np.float64]:
-        """The `grid_cost` from each station to each, by start, and inf where there is no way."""
-        costs, faults = self._core.matrix([_place(station) for station in stations])
-        _warn(faults)
+        """The `grid_cost` of each trip as `[start, goal]`. It is inf if there is no path."""
+        costs, warning_texts = self._core.matrix([_pose_tuple(station) for station in stations])
+        _warn(warning_texts)
         return costs
 
     @property
@@ -88,15 +87,15 @@ class Planner:
     @property
     def resolution(self) -> float:
         """The side of a cell of `costs`."""
-        return self._core.geometry()[0]
+        return self._core.resolution()
 
     @property
     def origin(self) -> tuple[float, float, float]:
         """The outer corner of `costs[0, 0]`, and the direction of the rows."""
-        return self._core.geometry()[1]
+        return self._core.origin()
 
 
-def _place(place: Place) -> tuple[float, float, float | None]:
+def _pose_tuple(place: Place) -> tuple[float, float, float | None]:
     numbers = np.asarray(place, dtype=object)
     if numbers.shape not in ((2,), (3,)) or not all(
         isinstance(number, Real) and math.isfinite(number) for number in numbers
@@ -108,11 +107,11 @@ def _place(place: Place) -> tuple[float, float, float | None]:
     return x, y, yaw[0] if yaw else None
 
 
-def _cells(occupancy: ArrayLike) -> NDArray[np.int8]:
+def _occupancy_array(occupancy: ArrayLike) -> NDArray[np.int8]:
     cells = np.asarray(occupancy)
     if cells.ndim != 2 or not 0 < cells.size <= MAX_CELLS:
         raise ValueError(f"occupancy must be 2D, with 1 to 2^28 cells, not of shape {cells.shape}")
-    # True would be an occupancy of 1, which is free.
+    # Booleans are refused, because True would become an occupancy of 1, which is free space.
     if cells.dtype.kind not in "iuf":
         raise ValueError(f"occupancy must be numbers, not {cells.dtype}; an obstacle is 100")
     if not (cells.min() >= -1 and cells.max() <= 100 and (cells.astype(np.int8) == cells).all()):
@@ -125,12 +124,12 @@ def _cells(occupancy: ArrayLike) -> NDArray[np.int8]:
     return cells.astype(np.int8)
 
 
-def _settings(file: File | None, params: dict[str, Any]) -> tuple[list[str], list[str]]:
-    def plain(value: Any) -> Any:
+def _files_and_assignments(file: File | None, params: dict[str, Any]) -> tuple[list[str], list[str]]:
+    def to_json_type(value: Any) -> Any:
         return value.tolist() if isinstance(value, np.ndarray | np.generic) else os.fspath(value)
 
     params = {name: value for name, value in params.items() if value is not None}
-    texts = (json.dumps(value, default=plain, ensure_ascii=False) for value in params.values())
+    texts = (json.dumps(value, default=to_json_type, ensure_ascii=False) for value in params.values())
     assignments = [f"{name}:={text}" for name, text in zip(params, texts, strict=True)]
     return [] if file is None else [os.fspath(file)], assignments
 

@@ -1,4 +1,4 @@
-"""What a plan gives, with the names of the command line's JSON."""
+"""The results of a plan. Their fields have the same names as in the command line's JSON."""
 
 from dataclasses import dataclass, field
 
@@ -25,7 +25,7 @@ class Plan:
 
 @dataclass(frozen=True)
 class Blocker:
-    """Where the widest way is tightest, what stands there, and the radius that would fit."""
+    """The narrowest place on the widest route, its obstacle, and the radius that would fit."""
 
     x: float
     y: float

@@ -1,4 +1,4 @@
-//! The command line's grammar.
+//! The command line's commands and options. The doc comments here are its `--help` text.
 
 use std::path::PathBuf;
 
@@ -7,12 +7,12 @@ use clap::{Args, Parser, Subcommand};
 use crate::grid::Point;
 use crate::planner::Goal;
 
+const EXIT_STATUS_HELP: &str = "Exit status: 0 for success. 1 if there is no path, a cost is not \
+                                the known optimum, or a key is unsupported. 2 for bad input.";
+
 /// Plans optimal paths on a map file, with no ROS.
 #[derive(Parser)]
-#[command(name = "astar-planner", version)]
-#[command(
-    after_help = "Exit status: 0 success, 1 no path, not the known optimum or something unsupported, 2 bad input."
-)]
+#[command(name = "astar-planner", version, after_help = EXIT_STATUS_HELP)]
 pub(super) struct Cli {
     #[command(subcommand)]
     pub command: Command,
@@ -21,86 +21,101 @@ pub(super) struct Cli {
 #[derive(Subcommand)]
 pub(super) enum Command {
     /// Plan one path
-    Plan {
-        #[command(flatten)]
-        common: Common,
-        /// Metres and radians in the map's frame
-        #[arg(long, value_name = "X,Y[,YAW]", value_parser = place, allow_hyphen_values = true)]
-        start: Goal,
-        /// Without a yaw, the path arrives with any heading. Of several goals, the cheapest is taken
-        #[arg(long, required = true, value_name = "X,Y[,YAW]", value_parser = place, allow_hyphen_values = true)]
-        goal: Vec<Goal>,
-        /// Draw the map, its inflation and zones, the searched area, and the path or the blocker
-        #[arg(long, value_name = "FILE")]
-        png: Option<PathBuf>,
-    },
-    /// Answer a file of queries, and check them against any known optimal costs
-    Batch {
-        #[command(flatten)]
-        common: Common,
-        #[arg(
-            help = "A CSV with start_x,start_y,goal_x,goal_y[,optimal_cost], or a Moving AI .scen"
-        )]
-        queries: PathBuf,
-        /// Leave `poses` out of the JSON
-        #[arg(long)]
-        no_poses: bool,
-    },
-    /// Find the travel costs between all of a list of stations, as CSV or JSON
-    Matrix {
-        #[command(flatten)]
-        common: Common,
-        #[arg(help = "A CSV with name,x,y[,yaw]")]
-        stations: PathBuf,
-        /// Write a CSV file of the costs, or a .json with the lengths too
-        #[arg(long, value_name = "FILE")]
-        out: Option<PathBuf>,
-    },
-    /// Write the cost bytes as a grey image
-    Costmap {
-        #[command(flatten)]
-        common: Common,
-        /// A .pgm or .png
-        #[arg(long, value_name = "FILE")]
-        out: PathBuf,
-    },
-    /// Say what becomes of each key of a Nav2 file's planner and global costmap
-    Check {
-        /// A Nav2 parameter file
-        nav2_params: PathBuf,
-        /// Print one JSON object
-        #[arg(long)]
-        json: bool,
-    },
+    Plan(PlanArgs),
+    /// Plan a file of queries, and check them against any known optimal costs
+    Batch(BatchArgs),
+    /// Find the travel costs between all pairs in a list of stations, as CSV or JSON
+    Matrix(MatrixArgs),
+    /// Write the cost of each cell as a grey image
+    Costmap(CostmapArgs),
+    /// Say which keys of a Nav2 file's planner and global costmap are supported
+    Check(CheckArgs),
 }
 
 #[derive(Args)]
-pub(super) struct Common {
+pub(super) struct PlanArgs {
+    #[command(flatten)]
+    pub common: CommonArgs,
+    /// The start, in metres and radians in the map's frame
+    #[arg(long, value_name = "X,Y[,YAW]", value_parser = parse_pose, allow_hyphen_values = true)]
+    pub start: Goal,
+    /// The goal. Without a yaw, the path may end with any heading. Of several goals, the cheapest
+    /// is chosen
+    #[arg(long, value_name = "X,Y[,YAW]", value_parser = parse_pose, allow_hyphen_values = true)]
+    #[arg(required = true)]
+    pub goal: Vec<Goal>,
+    /// Draw the map, its inflation and zones, the searched area, and the path or the blocker
+    #[arg(long, value_name = "FILE")]
+    pub png: Option<PathBuf>,
+}
+
+#[derive(Args)]
+pub(super) struct BatchArgs {
+    #[command(flatten)]
+    pub common: CommonArgs,
+    #[arg(
+        help = "A CSV file with start_x,start_y,goal_x,goal_y[,optimal_cost], or a Moving AI .scen"
+    )]
+    pub queries: PathBuf,
+    /// Leave `poses` out of the JSON
+    #[arg(long)]
+    pub no_poses: bool,
+}
+
+#[derive(Args)]
+pub(super) struct MatrixArgs {
+    #[command(flatten)]
+    pub common: CommonArgs,
+    #[arg(help = "A CSV file with name,x,y[,yaw]")]
+    pub stations: PathBuf,
+    /// Write the costs to a CSV file, or the costs and the lengths to a .json file
+    #[arg(long, value_name = "FILE")]
+    pub out: Option<PathBuf>,
+}
+
+#[derive(Args)]
+pub(super) struct CostmapArgs {
+    #[command(flatten)]
+    pub common: CommonArgs,
+    /// The image to write, a .pgm or a .png
+    #[arg(long, value_name = "FILE")]
+    pub out: PathBuf,
+}
+
+#[derive(Args)]
+pub(super) struct CheckArgs {
+    /// A Nav2 parameter file
+    pub nav2_params: PathBuf,
+    /// Print one JSON object
+    #[arg(long)]
+    pub json: bool,
+}
+
+// The arguments of every command that reads a map.
+#[derive(Args)]
+pub(super) struct CommonArgs {
     #[arg(help = "A map_server YAML file, or a Moving AI .map")]
     pub map: PathBuf,
     /// A ROS parameter file
     #[arg(long, value_name = "FILE")]
     pub params_file: Vec<PathBuf>,
-    /// Set one parameter, over any file
+    /// Set one parameter. It overrides any file
     #[arg(short, long, value_name = "NAME:=VALUE")]
     pub param: Vec<String>,
     /// A YAML file of one-way, cost and keepout zones
     #[arg(long, value_name = "FILE")]
     pub zones: Option<String>,
-    /// Print one JSON object a line
+    /// Print each result as one line of JSON
     #[arg(long)]
     pub json: bool,
 }
 
-fn place(text: &str) -> Result<Goal, &'static str> {
-    let numbers = text
-        .split(',')
-        .map(|part| part.trim().parse().ok().filter(|v: &f64| v.is_finite()));
-    match numbers.collect::<Option<Vec<f64>>>().as_deref() {
-        Some(&[x, y]) => Ok(Goal {
-            point: Point::new(x, y),
-            heading: None,
-        }),
+/// Parses `X,Y` or `X,Y,YAW`.
+fn parse_pose(text: &str) -> Result<Goal, &'static str> {
+    let parse_finite = |part: &str| part.trim().parse().ok().filter(|n: &f64| n.is_finite());
+    let numbers: Option<Vec<f64>> = text.split(',').map(parse_finite).collect();
+    match numbers.as_deref() {
+        Some(&[x, y]) => Ok(Point::new(x, y).into()),
         Some(&[x, y, yaw]) => Ok(Goal {
             point: Point::new(x, y),
             heading: Some(yaw),

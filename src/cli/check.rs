@@ -1,87 +1,97 @@
-//! `astar-planner check`: what becomes of each key of a Nav2 file.
+//! `astar-planner check`: tells how each key of a Nav2 file is supported.
 
 use std::io::{self, Write};
 use std::path::Path;
 
 use serde_json::{Map, json};
 
+use super::args::CheckArgs;
 use super::error::Error;
-use crate::config::Level;
-use crate::config::{Finding, KeySupport, SettingsReader};
+use crate::config::{Finding, KeySupport, Level, SettingsReader};
 
-/// True if nothing is unsupported.
-pub(super) fn check(file: &Path, as_json: bool) -> Result<bool, Error> {
-    let mut reader = SettingsReader::for_node(None, "planner_server");
-    reader.add_assignment(&format!(
-        "nav2_params_file:={}",
-        json!(file.to_string_lossy())
-    ));
-    let (settings, findings) = reader.finish_with_findings();
-    if let Some(causes) = settings
-        .errors
-        .into_iter()
-        .map(|refusal| refusal.cause)
-        .reduce(|all, next| format!("{all}; {next}"))
-    {
-        return Err(Error::Parameters(causes));
-    }
-    for (_, note) in settings
-        .notes
-        .iter()
-        .filter(|(level, _)| *level != Level::Info)
-    {
-        eprintln!("warning: {note}");
-    }
+/// The keys of a file, sorted by how they are supported. The last two kinds have an explanation.
+#[derive(Default)]
+struct Report<'a> {
+    taken: Vec<&'a str>,
+    no_effect: Vec<(&'a str, &'a str)>,
+    unsupported: Vec<(&'a str, &'a str)>,
+}
 
-    let mut groups = [
-        ("taken", Vec::new()),
-        ("no effect", Vec::new()),
-        ("unsupported", Vec::new()),
-    ];
+/// Returns true if no key is unsupported.
+pub(super) fn run(args: &CheckArgs) -> Result<bool, Error> {
+    let findings = read_findings(&args.nav2_params)?;
+    let mut report = Report::default();
     for Finding { key, support } in &findings {
         match support {
-            KeySupport::Taken => groups[0].1.push((key, "")),
-            KeySupport::NoEffect(reason) => groups[1].1.push((key, *reason)),
-            KeySupport::Unsupported(_, effect) => groups[2].1.push((key, effect.as_str())),
+            KeySupport::Taken => report.taken.push(key),
+            KeySupport::NoEffect(reason) => report.no_effect.push((key, reason)),
+            KeySupport::Unsupported(_, effect) => report.unsupported.push((key, effect)),
         }
     }
-    let (mut out, [taken, idle, unsupported]) =
-        (io::stdout().lock(), groups.each_ref().map(|(_, keys)| keys));
-    if as_json {
-        let keys = |group: &[(&String, &str)]| {
-            group
-                .iter()
-                .map(|(key, _)| (*key).clone())
-                .collect::<Vec<_>>()
-        };
-        let reasons: Map<_, _> = idle
-            .iter()
-            .chain(unsupported)
-            .map(|&(key, why)| (key.clone(), why.into()))
-            .collect();
-        writeln!(
-            out,
-            "{}",
-            json!({"taken": keys(taken), "no_effect": keys(idle), "unsupported": keys(unsupported), "reasons": reasons})
-        )?;
+    let out = io::stdout().lock();
+    if args.json {
+        report.write_json(out)?;
     } else {
-        for (title, (key, why)) in groups
-            .iter()
-            .flat_map(|(title, keys)| keys.iter().map(move |key| (title, key)))
-        {
-            writeln!(
-                out,
-                "{title:<12} {key}{}{why}",
-                if why.is_empty() { "" } else { ": " }
-            )?;
+        report.write_text(out)?;
+    }
+    Ok(report.unsupported.is_empty())
+}
+
+/// Reads the file as the node would, and prints its warnings.
+fn read_findings(file: &Path) -> Result<Vec<Finding>, Error> {
+    let mut reader = SettingsReader::for_node(None, "planner_server");
+    let quoted_name = json!(file.to_string_lossy());
+    reader.add_assignment(&format!("nav2_params_file:={quoted_name}"));
+    let (settings, findings) = reader.finish_with_findings();
+    if !settings.errors.is_empty() {
+        let causes: Vec<String> = settings
+            .errors
+            .into_iter()
+            .map(|error| error.cause)
+            .collect();
+        return Err(Error::Parameters(causes.join("; ")));
+    }
+    for (level, note) in &settings.notes {
+        if *level != Level::Info {
+            eprintln!("warning: {note}");
+        }
+    }
+    Ok(findings)
+}
+
+impl Report<'_> {
+    fn write_json(&self, mut out: impl Write) -> io::Result<()> {
+        let no_effect: Vec<&str> = self.no_effect.iter().map(|&(key, _)| key).collect();
+        let unsupported: Vec<&str> = self.unsupported.iter().map(|&(key, _)| key).collect();
+        let mut reasons = Map::new();
+        for &(key, reason) in self.no_effect.iter().chain(&self.unsupported) {
+            reasons.insert(key.into(), reason.into());
+        }
+        let object = json!({
+            "taken": self.taken,
+            "no_effect": no_effect,
+            "unsupported": unsupported,
+            "reasons": reasons,
+        });
+        writeln!(out, "{object}")
+    }
+
+    fn write_text(&self, mut out: impl Write) -> io::Result<()> {
+        for key in &self.taken {
+            writeln!(out, "taken        {key}")?;
+        }
+        for (key, reason) in &self.no_effect {
+            writeln!(out, "no effect    {key}: {reason}")?;
+        }
+        for (key, effect) in &self.unsupported {
+            writeln!(out, "unsupported  {key}: {effect}")?;
         }
         writeln!(
             out,
             "{} taken, {} with no effect, {} unsupported",
-            taken.len(),
-            idle.len(),
-            unsupported.len()
-        )?;
+            self.taken.len(),
+            self.no_effect.len(),
+            self.unsupported.len()
+        )
     }
-    Ok(unsupported.is_empty())
 }

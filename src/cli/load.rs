@@ -1,144 +1,132 @@
-//! What every command starts from.
+//! Loads the map and the settings for a command, builds the costmap, and prints any warnings.
 
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use super::args::Common;
+use super::args::CommonArgs;
 use super::error::Error;
 use crate::config::{Level, Settings};
-use crate::formats::as_degrees;
+use crate::formats::{RowOrder, degrees_warning};
+use crate::planner::path_checker_for;
 use crate::{Costmap, FileError, Goal, MapFile, Params};
 
-pub(super) struct Loaded {
+pub(super) struct Inputs {
     pub params: Params,
     pub costmap: Costmap,
-    pub top_down: bool,
+    /// With this order, an image has the same orientation as the map's file.
+    pub row_order: RowOrder,
     pub load_time: Duration,
     pub inflate_time: Duration,
 }
 
-/// `out` is the file that the command will write, if it writes one.
+/// `output` is the file that the command will write, if it writes one. With `allow_outside_map`,
+/// the costmap grows to include the starts and the goals.
 pub(super) fn load(
-    common: &Common,
-    out: Option<&Path>,
+    args: &CommonArgs,
+    output: Option<&Path>,
     starts: &[Goal],
     goals: &[Goal],
-) -> Result<Loaded, Error> {
+) -> Result<Inputs, Error> {
     let began = Instant::now();
-    let file = MapFile::load(&common.map)?;
-    file.image
-        .iter()
-        .try_for_each(|image| spare(image, "the map's own image", out))?;
-    let is_moving_ai = file.image.is_none();
-    let settings = load_settings(common, is_moving_ai)?;
-    spare(&common.map, "the map", out)?;
-    spare(
-        settings.params.node().zones_file.as_ref(),
-        "the zones file",
-        out,
-    )?;
-    common
-        .params_file
-        .iter()
-        .try_for_each(|file| spare(file, "a parameter file", out))?;
+    let map_file = MapFile::load(&args.map)?;
+    if let Some(image) = &map_file.image {
+        refuse_to_overwrite(image, "the map's own image", output)?;
+    }
+    let is_moving_ai = map_file.image.is_none();
+    let settings = load_settings(args, is_moving_ai)?;
+    refuse_to_overwrite(&args.map, "the map", output)?;
+    let zones_file = Path::new(&settings.params.node().zones_file);
+    refuse_to_overwrite(zones_file, "the zones file", output)?;
+    for file in &args.params_file {
+        refuse_to_overwrite(file, "a parameter file", output)?;
+    }
     let load_time = began.elapsed();
-    let costmap = settings.costmap(
-        file.map.into(),
-        starts
-            .iter()
-            .chain(goals)
-            .map(|place| place.point)
-            .collect(),
-    );
+
+    let points = starts.iter().chain(goals).map(|goal| goal.point).collect();
+    let costmap = settings.costmap(map_file.map.into(), points);
     let inflate_time = began.elapsed().saturating_sub(load_time);
-    let on_headings = warning_on_headings(&settings.params, starts, goals);
-    for warning in file
-        .warnings
-        .into_iter()
-        .chain(costmap.warning_on_zones())
-        .chain(on_headings)
-    {
+
+    let mut warnings = map_file.warnings;
+    warnings.extend(costmap.warning_on_zones());
+    warnings.extend(warning_on_headings(&settings.params, starts, goals));
+    for warning in warnings {
         eprintln!("warning: {warning}");
     }
-    Ok(Loaded {
+    Ok(Inputs {
         params: settings.params,
         costmap,
-        top_down: is_moving_ai,
+        row_order: if is_moving_ai {
+            RowOrder::TopDown
+        } else {
+            RowOrder::BottomUp
+        },
         load_time,
         inflate_time,
     })
 }
 
+/// Warns of a yaw that looks like degrees, or of a start that has no yaw although that matters.
 fn warning_on_headings(params: &Params, starts: &[Goal], goals: &[Goal]) -> Option<String> {
-    let in_degrees = starts
-        .iter()
-        .chain(goals)
-        .find_map(|place| as_degrees(place.heading?));
-    let unturned = starts.iter().find(|start| {
-        start.heading.is_none() && crate::planner::path_checker_for(params.planner()).uses_heading()
-    });
-    in_degrees
-        .map(|doubt| format!("a yaw {doubt}"))
-        .or_else(|| {
-            Some(format!(
-                "the start {} has no yaw, so the robot faces along x there",
-                unturned?.point
-            ))
-        })
-}
-
-/// Refuses to write over an input.
-pub(super) fn spare(input: &Path, what: &str, out: Option<&Path>) -> Result<(), FileError> {
-    match out.filter(|out| {
-        out.canonicalize()
-            .is_ok_and(|out| input.canonicalize().ok() == Some(out))
-    }) {
-        Some(out) => Err(FileError::new(
-            out,
-            format!("this is {what}; choose another name"),
-        )),
-        None => Ok(()),
+    let mut headings = starts.iter().chain(goals).filter_map(|goal| goal.heading);
+    if let Some(warning) = headings.find_map(degrees_warning) {
+        return Some(format!("a yaw {warning}"));
     }
+    if !path_checker_for(params.planner()).uses_heading() {
+        return None;
+    }
+    let start = starts.iter().find(|start| start.heading.is_none())?.point;
+    Some(format!(
+        "the start {start} has no yaw, so the robot faces along x there"
+    ))
 }
 
-fn load_settings(common: &Common, point_robot: bool) -> Result<Settings, Error> {
-    if common.zones.is_some()
-        && common
-            .param
+/// Returns an error if `output` is the same file as `input`. `description` says what that file is.
+pub(super) fn refuse_to_overwrite(
+    input: &Path,
+    description: &str,
+    output: Option<&Path>,
+) -> Result<(), FileError> {
+    if let Some(output) = output
+        && let (Ok(input_path), Ok(output_path)) = (input.canonicalize(), output.canonicalize())
+        && input_path == output_path
+    {
+        let cause = format!("this is {description}; choose another name");
+        return Err(FileError::new(output, cause));
+    }
+    Ok(())
+}
+
+fn load_settings(args: &CommonArgs, point_robot: bool) -> Result<Settings, Error> {
+    let mut assignments = args.param.clone();
+    if let Some(file) = &args.zones {
+        if assignments
             .iter()
-            .any(|assignment| assignment.starts_with("zones_file:="))
-    {
-        return Err(Error::Parameters(
-            "--zones and -p zones_file are the same setting; give one file".into(),
-        ));
+            .any(|text| text.starts_with("zones_file:="))
+        {
+            let cause = "--zones and -p zones_file are the same setting; give one file";
+            return Err(Error::Parameters(cause.into()));
+        }
+        assignments.push(format!("zones_file:={file}"));
     }
-    let zones = common
-        .zones
-        .as_ref()
-        .map(|file| format!("zones_file:={file}"));
-    let assignments = common.param.iter().chain(&zones).map(String::as_str);
-    let mut settings = Settings::offline(&common.params_file, assignments, point_robot);
-    let zones = settings.load_zones();
+    let assignments = assignments.iter().map(String::as_str);
+    let mut settings = Settings::offline(&args.params_file, assignments, point_robot);
+    // The files are read first, so that their warnings are among the notes.
+    let zones_result = settings.load_zones();
     let error = settings.offline_error();
-    let is_new =
-        |(_, note): &&(Level, String)| error.as_ref().is_none_or(|error| !error.starts_with(note));
-    for (level, note) in settings
-        .notes
-        .iter()
-        .chain(&settings.unsupported)
-        .filter(is_new)
-    {
-        eprintln!(
-            "{}{note}",
-            if *level == Level::Info {
+    for (level, note) in settings.notes.iter().chain(&settings.unsupported) {
+        let is_repeated_by_error = error.as_ref().is_some_and(|error| error.starts_with(note));
+        if !is_repeated_by_error {
+            let prefix = if *level == Level::Info {
                 ""
             } else {
                 "warning: "
-            }
-        );
+            };
+            eprintln!("{prefix}{note}");
+        }
     }
-    match error {
-        Some(cause) => Err(Error::Parameters(cause)),
-        None => Ok(zones.map(|()| settings)?),
+    if let Some(cause) = error {
+        return Err(Error::Parameters(cause));
     }
+    zones_result?;
+    Ok(settings)
 }

@@ -17,11 +17,11 @@ mod zones;
 pub use error::FileError;
 pub use map_file::MapFile;
 #[cfg(feature = "ros")]
-pub(crate) use picture::{OBSTACLE, TRAIL};
-pub(crate) use picture::{Picture, save_costs};
+pub(crate) use picture::{FIRST_PATH_COLOUR, OBSTACLE_COLOUR};
+pub(crate) use picture::{Picture, RowOrder, save_costs};
 pub use queries::{Query, read_queries};
-pub(crate) use stations::Stations;
-pub(crate) use text::{as_degrees, has_extension};
+pub(crate) use stations::StationList;
+pub(crate) use text::{degrees_warning, has_extension};
 pub(crate) use text::{expand_home, open_text, read_text};
 pub(crate) use yaml::{
     read_yaml, read_yaml_with_repeated_keys, yaml_bool, yaml_number, yaml_to_one_line,

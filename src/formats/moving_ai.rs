@@ -114,7 +114,7 @@ fn parse_scenario(line: &str, line_number: usize) -> Option<Query> {
         goal: Point::new(cell_centre(goal_x)?, cell_centre(goal_y)?),
         start_yaw: None,
         goal_yaw: None,
-        optimum: Some(OptimalCost::parse(length)?),
+        optimal_cost: Some(OptimalCost::parse(length)?),
         line: line_number,
     })
 }

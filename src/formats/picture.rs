@@ -20,10 +20,10 @@ const GOAL_COLOUR: Rgb<u8> = Rgb([215, 40, 60]);
 const SEARCHED_COLOUR: Rgb<u8> = Rgb([70, 200, 190]);
 /// The colour of the first planned path in the demo's picture.
 #[cfg(feature = "ros")]
-pub(crate) const TRAIL: Rgb<u8> = Rgb([150, 155, 170]);
+pub(crate) const FIRST_PATH_COLOUR: Rgb<u8> = Rgb([150, 155, 170]);
 /// The colour of the demo's obstacle, which is not on the map.
 #[cfg(feature = "ros")]
-pub(crate) const OBSTACLE: Rgb<u8> = Rgb([150, 60, 170]);
+pub(crate) const OBSTACLE_COLOUR: Rgb<u8> = Rgb([150, 60, 170]);
 
 // The opacities of filled areas, from 0 (invisible) to 1 (the costmap is hidden).
 const KEEPOUT_ZONE_OPACITY: f64 = 0.5;
@@ -46,11 +46,18 @@ const FOOTPRINT_SPACING: f64 = 0.7;
 /// A small map is enlarged by a whole factor, until its longer side has up to this many pixels.
 const TARGET_SIDE_PX: usize = 1200;
 
+/// Where a costmap's first row goes in an image.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum RowOrder {
+    /// At the bottom, as for a ROS map.
+    BottomUp,
+    /// At the top, as for a Moving AI map.
+    TopDown,
+}
+
 /// Writes a costmap as a grey PGM or PNG file, in which each pixel is one cell's cost.
-///
-/// The costmap's first row is at the top if `top_down` is true, and otherwise at the bottom.
-pub(crate) fn save_costs(costmap: &Costmap, top_down: bool, file: &Path) -> Result<(), FileError> {
-    let rows: Vec<&[u8]> = if top_down {
+pub(crate) fn save_costs(costmap: &Costmap, order: RowOrder, file: &Path) -> Result<(), FileError> {
+    let rows: Vec<&[u8]> = if order == RowOrder::TopDown {
         costmap.rows().collect()
     } else {
         costmap.rows().rev().collect()
@@ -87,7 +94,7 @@ pub(crate) struct Picture {
 
 impl Picture {
     /// Draws a costmap and its zones.
-    pub fn of(costmap: &Costmap) -> Self {
+    pub fn from_costmap(costmap: &Costmap) -> Self {
         let geometry = *costmap.geometry();
         let longer_side_cells = geometry.width().max(geometry.height());
         let pixels_per_cell = (TARGET_SIDE_PX / longer_side_cells).max(1) as u32;
@@ -116,14 +123,14 @@ impl Picture {
         } else {
             OTHER_ZONE_OPACITY
         };
-        self.tint(zone.cells(&self.geometry), colour, opacity);
+        self.tint_cells(zone.cells(&self.geometry), colour, opacity);
         for polyline in zone.polylines() {
             self.draw_polyline(polyline, ZONE_LINE_WIDTH, colour);
         }
     }
 
     /// Draws a ring around the place that blocks the path. The place itself stays visible.
-    pub fn blocker(&mut self, blocker: &Blocker) {
+    pub fn draw_blocker(&mut self, blocker: &Blocker) {
         let centre = self.to_pixels(blocker.place);
         let radius_px = BLOCKER_RING_DIAMETER * self.half_path_width_px();
         for index in 0..BLOCKER_RING_DOTS {
@@ -134,14 +141,19 @@ impl Picture {
     }
 
     /// Tints the cells that a search reached. A cell that is listed twice is tinted once.
-    pub fn searched(&mut self, mut cells: Vec<Cell>) {
+    pub fn tint_searched(&mut self, mut cells: Vec<Cell>) {
         cells.sort_unstable();
         cells.dedup();
-        self.tint(cells, SEARCHED_COLOUR, SEARCHED_OPACITY);
+        self.tint_cells(cells, SEARCHED_COLOUR, SEARCHED_OPACITY);
     }
 
     /// Blends a colour over whole cells, with an opacity from 0 to 1.
-    pub fn tint(&mut self, cells: impl IntoIterator<Item = Cell>, colour: Rgb<u8>, opacity: f64) {
+    pub fn tint_cells(
+        &mut self,
+        cells: impl IntoIterator<Item = Cell>,
+        colour: Rgb<u8>,
+        opacity: f64,
+    ) {
         let side_px = self.pixels_per_cell;
         for cell in cells {
             let first_x = cell.x as u32 * side_px;
@@ -155,12 +167,12 @@ impl Picture {
     }
 
     /// Draws a path in the standard colour.
-    pub fn path(&mut self, poses: &[Pose]) {
-        self.line(poses, PATH_COLOUR);
+    pub fn draw_path(&mut self, poses: &[Pose]) {
+        self.draw_path_in_colour(poses, PATH_COLOUR);
     }
 
     /// Draws a path in a given colour.
-    pub fn line(&mut self, poses: &[Pose], colour: Rgb<u8>) {
+    pub fn draw_path_in_colour(&mut self, poses: &[Pose], colour: Rgb<u8>) {
         let points = poses.iter().map(|pose| pose.position());
         self.draw_polyline(points, PATH_WIDTH, colour);
     }
@@ -169,7 +181,7 @@ impl Picture {
     /// colours of the start and the goal.
     ///
     /// If the path is empty, `requested_ends` gives the start and then, optionally, the goal.
-    pub fn outlines(
+    pub fn draw_footprints(
         &mut self,
         robot_shape: &RobotShape,
         path: &[Pose],
@@ -200,7 +212,7 @@ impl Picture {
     }
 
     /// Draws a dot at the start and a dot at the goal. A dot outside the map is left out.
-    pub fn ends(&mut self, start: Point, goal: Point) {
+    pub fn draw_start_and_goal(&mut self, start: Point, goal: Point) {
         for (point, colour) in [(start, START_COLOUR), (goal, GOAL_COLOUR)] {
             if self.geometry.cell_at(point).is_some() {
                 self.draw_dot(self.to_pixels(point), END_DOT_DIAMETER, colour);
@@ -209,10 +221,8 @@ impl Picture {
     }
 
     /// Writes the picture as a PNG file.
-    ///
-    /// The costmap's first row is at the top if `top_down` is true, and otherwise at the bottom.
-    pub fn save(mut self, top_down: bool, file: &Path) -> Result<(), FileError> {
-        if !top_down {
+    pub fn save(mut self, order: RowOrder, file: &Path) -> Result<(), FileError> {
+        if order == RowOrder::BottomUp {
             image::imageops::flip_vertical_in_place(&mut self.image);
         }
         self.image

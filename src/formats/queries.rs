@@ -28,7 +28,7 @@ pub struct Query {
     /// The heading at the goal, in radians. With `None`, any heading is accepted.
     pub goal_yaw: Option<f64>,
     /// The cost of the best path, if the file gives it.
-    pub(crate) optimum: Option<OptimalCost>,
+    pub(crate) optimal_cost: Option<OptimalCost>,
     /// The line of the file that the query is on, counted from 1.
     pub(crate) line: usize,
 }
@@ -99,7 +99,7 @@ fn parse_csv(text: &str) -> Result<Vec<Query>, String> {
             goal: Point::new(row.number("goal_x")?, row.number("goal_y")?),
             start_yaw: row.optional_number("start_yaw", parse_finite)?,
             goal_yaw: row.optional_number("goal_yaw", parse_finite)?,
-            optimum: row.optional_number("optimal_cost", OptimalCost::parse)?,
+            optimal_cost: row.optional_number("optimal_cost", OptimalCost::parse)?,
             line: row.line,
         })
     })

@@ -20,14 +20,14 @@ const COLUMNS: ColumnNames = ColumnNames {
 };
 
 /// The stations of a file, in the file's order.
-pub(crate) struct Stations {
+pub(crate) struct StationList {
     /// Each station's name. No two are equal.
     pub names: Vec<String>,
     /// Each station's position and optional heading, in the order of `names`.
-    pub places: Vec<Goal>,
+    pub goals: Vec<Goal>,
 }
 
-impl Stations {
+impl StationList {
     /// Reads a CSV file that has at least one station.
     pub fn load(file: &Path) -> Result<Self, FileError> {
         read_text(file, MAX_FILE_BYTES)
@@ -55,8 +55,8 @@ impl Stations {
         if stations.is_empty() {
             return Err("there are no stations in it".into());
         }
-        let (names, places) = stations.into_iter().unzip();
-        Ok(Self { names, places })
+        let (names, goals) = stations.into_iter().unzip();
+        Ok(Self { names, goals })
     }
 
     /// Writes the costs, with a row for each start and a column for each goal. The value is empty

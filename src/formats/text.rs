@@ -88,7 +88,7 @@ pub(crate) fn check_name(name: &str) -> Result<(), String> {
 /// Detects a heading that was probably given in degrees, because it is more than a full turn in
 /// radians. Returns a message that the caller puts after the heading's name, or `None` if the
 /// heading is plausible.
-pub(crate) fn as_degrees(heading: f64) -> Option<String> {
+pub(crate) fn degrees_warning(heading: f64) -> Option<String> {
     /// This margin accepts a full turn that was rounded up, such as 6.3.
     const ROUNDING_MARGIN_RAD: f64 = 0.02;
     if heading.abs() > TAU + ROUNDING_MARGIN_RAD {

@@ -11,7 +11,7 @@ use std::path::Path;
 
 use serde_yaml::Value as Yaml;
 
-use super::text::{as_degrees, check_name};
+use super::text::{check_name, degrees_warning};
 use super::{FileError, read_yaml, yaml_bool, yaml_number, yaml_to_one_line};
 use crate::costmap::{MAX_GRADED, Zone, Zones};
 use crate::grid::{Point, polygon_error};
@@ -125,7 +125,7 @@ fn parse_one_way(yaml: &Yaml) -> Result<f64, String> {
             yaml_to_one_line(yaml)
         ));
     };
-    if let Some(message) = as_degrees(heading) {
+    if let Some(message) = degrees_warning(heading) {
         return Err(format!("one_way {message}"));
     }
     Ok(heading)

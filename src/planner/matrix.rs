@@ -49,7 +49,7 @@ impl Matrix {
             return None;
         }
         Some(format!(
-            "{} trips are given as having no way because max_planning_time ran out",
+            "{} trips are given as having no path because max_planning_time ran out",
             self.timeouts
         ))
     }

@@ -1,4 +1,4 @@
-//! Lets Ctrl-C stop work that runs without the GIL.
+//! Lets Ctrl-C stop work that runs without Python's global interpreter lock (GIL).
 
 use std::cell::Cell;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -8,37 +8,41 @@ use pyo3::prelude::*;
 
 use crate::block_astar::Stopwatch;
 
-/// Each look takes the GIL, so most plans are over before the first.
-const LOOK_EVERY: Duration = Duration::from_millis(50);
+/// Checking for signals takes the GIL, so it is done rarely. Most plans end before the first check.
+const CHECK_PERIOD: Duration = Duration::from_millis(50);
 
-/// Runs Python's signal handlers, and returns what they raise.
+/// Runs Python's signal handlers, and returns any exception that they raise.
 #[expect(
     clippy::redundant_closure_for_method_calls,
-    reason = "the method is for one lifetime only"
+    reason = "the method itself is not generic over the lifetime that `attach` needs"
 )]
-pub(super) fn check() -> PyResult<()> {
+pub(super) fn check_signals() -> PyResult<()> {
     Python::attach(|py| py.check_signals())
 }
 
-/// `work` gets a stopwatch that looks for signals as it is read, and a flag that one then sets.
-pub(super) fn during<T>(work: impl FnOnce(Stopwatch, &AtomicBool) -> T) -> PyResult<T> {
-    let (began, due, raised, cancel) = (
-        Instant::now(),
-        Cell::new(LOOK_EVERY),
-        Cell::new(None),
-        AtomicBool::new(false),
-    );
-    let elapsed = || {
+/// Runs `work`, and gives it a stopwatch and a cancel flag.
+///
+/// A search reads its stopwatch regularly, so that is where signals are checked. If a handler
+/// raises an exception, the flag is set, and the exception is returned when the work has stopped.
+pub(super) fn interruptible<T>(work: impl FnOnce(Stopwatch, &AtomicBool) -> T) -> PyResult<T> {
+    let began = Instant::now();
+    let next_check = Cell::new(CHECK_PERIOD);
+    let exception = Cell::new(None);
+    let cancel = AtomicBool::new(false);
+    let stopwatch = || {
         let elapsed = began.elapsed();
-        if elapsed >= due.get() {
-            due.set(elapsed + LOOK_EVERY);
-            if let Err(error) = check() {
-                raised.set(Some(error));
+        if elapsed >= next_check.get() {
+            next_check.set(elapsed + CHECK_PERIOD);
+            if let Err(error) = check_signals() {
+                exception.set(Some(error));
                 cancel.store(true, Ordering::Relaxed);
             }
         }
         elapsed
     };
-    let outcome = work(&elapsed, &cancel);
-    raised.take().map_or(Ok(outcome), Err)
+    let result = work(&stopwatch, &cancel);
+    match exception.take() {
+        Some(error) => Err(error),
+        None => Ok(result),
+    }
 }

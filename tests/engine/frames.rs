@@ -78,7 +78,13 @@ fn reset_after(seconds: f64) -> Fixture {
     let late = fixture.stamp();
     (fixture.ros_epoch, fixture.robot) = (fixture.time, None);
     fixture.step();
-    fixture.send_pose(late, SimPose { position: old, yaw: 0.0 });
+    fixture.send_pose(
+        late,
+        SimPose {
+            position: old,
+            yaw: 0.0,
+        },
+    );
     fixture
 }
 

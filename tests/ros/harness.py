@@ -35,7 +35,7 @@ _numbers = itertools.count()
 
 def program(name):
     if name == "panicking_node":
-        return ROOT / "target/release/examples" / name
+        return ROOT / "target/release" / name
     if name == "planner_node" and "PLANNER_NODE" in os.environ:
         return os.environ["PLANNER_NODE"]
     return Path(get_package_prefix("astar_planner")) / "lib/astar_planner" / name

@@ -17,7 +17,7 @@ use r2r::tf2_msgs::msg::TFMessage;
 use tokio::sync::watch;
 
 use super::warehouse::Warehouse;
-use crate::formats::{Picture, TRAIL};
+use crate::formats::{FIRST_PATH_COLOUR, Picture};
 use crate::ros::FatalError;
 use crate::ros::convert::pose_message;
 use crate::ros::executor::Executor;
@@ -94,7 +94,9 @@ async fn run(process: Process, args: &Args) -> Result<(), FatalError> {
             robot.send_goal_or_print_progress(header);
         }
         if robot.distance_to_goal_m() < GOAL_TOLERANCE_M {
-            robot.picture().save(false, &args.picture)?;
+            robot
+                .picture()
+                .save(crate::formats::RowOrder::BottomUp, &args.picture)?;
             println!(
                 "Arrived after {:.0?}. The drive is drawn in {}",
                 started_at.elapsed(),
@@ -231,9 +233,9 @@ impl Robot {
     /// Draws the warehouse, the first path, and the poses that the robot really drove through.
     fn picture(&self) -> Picture {
         let mut picture = self.warehouse.picture(&self.params);
-        picture.line(&self.first_path.borrow(), TRAIL);
-        picture.path(&self.trail);
-        picture.ends(START.position(), GOAL.position());
+        picture.draw_path_in_colour(&self.first_path.borrow(), FIRST_PATH_COLOUR);
+        picture.draw_path(&self.trail);
+        picture.draw_start_and_goal(START.position(), GOAL.position());
         picture
     }
 }

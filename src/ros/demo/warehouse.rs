@@ -6,7 +6,7 @@ use std::f64::consts::TAU;
 use r2r::sensor_msgs::msg::LaserScan;
 use r2r::std_msgs::msg::Header;
 
-use crate::formats::{OBSTACLE, Picture};
+use crate::formats::{OBSTACLE_COLOUR, Picture};
 use crate::grid::{Cell, walk};
 use crate::{Costmap, OccupancyMap, Params, Point, Pose};
 
@@ -47,10 +47,10 @@ impl Warehouse {
 
     /// Draws the costmap of the map, and the pallet on top of it.
     pub fn picture(&self, params: &Params) -> Picture {
-        let mut picture = Picture::of(&Costmap::new(&self.map, params));
+        let mut picture = Picture::from_costmap(&Costmap::new(&self.map, params));
         let cells = self.map.geometry().bounds().cells();
         let pallet_cells = cells.filter(|&cell| self.is_on_pallet(cell));
-        picture.tint(pallet_cells, OBSTACLE, PALLET_OPACITY);
+        picture.tint_cells(pallet_cells, OBSTACLE_COLOUR, PALLET_OPACITY);
         picture
     }
 
