@@ -3,7 +3,7 @@
 use std::cell::Cell;
 use std::time::Duration;
 
-use astar_planner::internal::engine::{ActionGoal, ErrorCode, Output};
+use astar_planner::internal::engine::{ActionGoal, ErrorCode, Output, Worker};
 
 use crate::fixture::{Fixture, barrier, hall, two_corridors};
 use crate::sim::geometry::xy;
@@ -46,7 +46,7 @@ fn all_the_legs_of_a_request_share_one_deadline() {
 fn a_request_waits_for_a_change_that_is_overdue_but_not_for_a_fresh_one() {
     for (age, sees_it) in [(0.0, false), (0.15, true)] {
         let mut fixture = Fixture::new(&two_corridors(), &[]);
-        fixture.job_duration = Box::new(|_| 0.5);
+        fixture.job_duration = Box::new(|worker| if worker == Worker::Costmap { 0.5 } else { 0.0 });
         fixture.send_map(MapMessage::of(&two_corridors().with([barrier(7.0)])));
         fixture.run_for(age);
         assert_eq!(
