@@ -468,6 +468,34 @@ fn parameter_files_and_flags_give_their_costs() {
     );
 }
 
+/// The expected costs are those that version 0.1.0 gave.
+#[test]
+fn the_files_of_format_2_give_their_costs() {
+    for (flags, cost) in [
+        ("--params-file ../v2/planner.yaml", COST),
+        ("--params-file ../v2/sensors.yaml", 3.907_073),
+        ("--zones ../v2/zones.yaml", 4.653_459),
+    ] {
+        let command = format!("{PLAN} {flags}");
+        assert_near(objects(&command, 0)[0]["grid_cost"].as_f64().unwrap(), cost);
+        let (_, warnings) = run(&command, None, 0);
+        assert_eq!(warnings, "", "{flags}");
+    }
+
+    let params = Params::load(data().join("../v2/sensors.yaml")).unwrap();
+    assert_eq!(params.get("camera.topic"), Some("camera/points".into()));
+    assert_eq!(params.get("camera.min_obstacle_height"), Some(0.05.into()));
+    assert_eq!(params.get("sonar.data_type"), Some("Range".into()));
+
+    let (matrix, _) = run(
+        "matrix map.yaml ../v2/stations.csv --zones ../v2/zones.yaml",
+        None,
+        0,
+    );
+    let expected = "name,dock,shelf\ndock,0.000000,4.653472\nshelf,5.878030,0.000000\n";
+    assert_eq!(matrix, expected);
+}
+
 #[test]
 fn batch_answers_query_files() {
     for (files, costs) in [

@@ -189,3 +189,12 @@ def test_an_unsupported_layer_is_refused_until_it_is_disabled():
         Planner(WAREHOUSE, nav2_params_file=nav2_file)
     planner = Planner(WAREHOUSE, nav2_params_file=nav2_file, **{"people.enabled": False})
     assert planner.plan((1.0, 0.8), (8.0, 0.8)).length >= 7.0
+
+
+def test_a_parameter_file_gives_the_same_costs_as_in_the_node(monkeypatch):
+    """The Rust tests compare the engine, the command line and the library with the same image."""
+    monkeypatch.chdir(ROOT)
+    folder = Path("tests/data/one_costmap")
+    planner = Planner(folder / "map.yaml", params_file=folder / "planner.yaml")
+    pixels = (folder / "costs.pgm").read_bytes()[-planner.costs.size :]
+    assert planner.costs[::-1].tobytes() == pixels

@@ -1,11 +1,12 @@
-//! The engine in virtual time: the ways in which robots have been stranded or misled while they
-//! pursued a goal, each with the right result.
+//! Tests of the engine in virtual time. Most of them are situations that could strand or mislead a
+//! robot on its way to a goal.
 
 mod driving;
 mod fixture;
 mod frames;
 mod maps;
 mod marks;
+mod one_costmap;
 #[path = "../reference/mod.rs"]
 mod reference;
 mod requests;

@@ -1,12 +1,12 @@
-//! Requests, as Nav2's actions make them.
+//! The goals of Nav2's actions.
 
 use std::cell::Cell;
 use std::time::Duration;
 
-use astar_planner::internal::engine::{ActionGoal, ErrorCode, Output, Worker};
+use astar_planner::internal::engine::{ActionGoal, ActionResult, ErrorCode, Output, Worker};
 
-use crate::fixture::{Fixture, barrier, hall, two_corridors};
-use crate::sim::geometry::xy;
+use crate::fixture::{Fixture, barrier, hall, takes_long_corridor, two_corridors};
+use crate::sim::geometry::{Area, xy};
 use crate::sim::slam::MapMessage;
 use crate::sim::virtual_node::{in_frame, positions};
 
@@ -50,9 +50,7 @@ fn a_request_waits_for_a_change_that_is_overdue_but_not_for_a_fresh_one() {
         fixture.send_map(MapMessage::of(&two_corridors().with([barrier(7.0)])));
         fixture.run_for(age);
         assert_eq!(
-            crate::fixture::takes_long_corridor(&positions(
-                &fixture.compute_path(11.0, 1.0).unwrap().poses
-            )),
+            takes_long_corridor(&positions(&fixture.compute_path(11.0, 1.0).unwrap().poses)),
             sees_it
         );
     }
@@ -77,4 +75,65 @@ fn a_withdrawn_request_gets_no_answer_and_deactivation_answers_the_rest() {
         .map(|answer| answer.as_ref().unwrap_err().status)
         .collect();
     assert_eq!(statuses, ["deactivated"; 2]);
+}
+
+/// Starts an action for a path along the short corridor. Its search takes half a second.
+fn start_slow_search(fixture: &mut Fixture) {
+    fixture.job_duration = Box::new(|worker| if worker == Worker::Action { 0.5 } else { 0.0 });
+    fixture.request(in_frame("map", xy(11.0, 1.0)));
+    fixture.step();
+}
+
+fn wait_for_result(fixture: &mut Fixture) -> ActionResult {
+    fixture.run_until(|fixture| !fixture.action_results.is_empty());
+    fixture.action_results.remove(0)
+}
+
+#[test]
+fn a_path_that_is_blocked_during_its_search_is_planned_again() {
+    let mut fixture = Fixture::new(&two_corridors(), &[]);
+    start_slow_search(&mut fixture);
+    fixture.send_map(MapMessage::of(&two_corridors().with([barrier(7.0)])));
+    let plan = wait_for_result(&mut fixture).unwrap();
+    assert!(takes_long_corridor(&positions(&plan.poses)));
+}
+
+#[test]
+fn a_path_is_planned_again_if_the_planners_settings_change_during_its_search() {
+    let mut fixture = Fixture::new(&two_corridors(), &[]);
+    start_slow_search(&mut fixture);
+    fixture.set_param("smooth", false.into());
+    let first = wait_for_result(&mut fixture).unwrap();
+
+    let mut fresh = Fixture::new(&two_corridors(), &[("smooth", false.into())]);
+    assert_eq!(first.poses, fresh.compute_path(11.0, 1.0).unwrap().poses);
+}
+
+#[test]
+fn an_action_times_out_if_every_path_is_blocked_before_its_search_ends() {
+    let mut fixture = Fixture::new(&two_corridors(), &[]);
+    start_slow_search(&mut fixture);
+    let long_corridor = Area::new([7.0, 7.4], [6.1, 8.0]);
+    for closed in [barrier(7.0), long_corridor, barrier(7.0)] {
+        assert!(fixture.action_results.is_empty());
+        fixture.send_map(MapMessage::of(&two_corridors().with([closed])));
+        fixture.run_for(0.5);
+    }
+    let error = wait_for_result(&mut fixture).unwrap_err();
+    assert_eq!(error.code, ErrorCode::Timeout);
+}
+
+#[test]
+fn no_path_is_sent_if_a_sensor_times_out_during_the_search() {
+    let values = [
+        ("observation_sources", "scan".into()),
+        ("scan.expected_update_rate", 0.2.into()),
+    ];
+    let mut fixture = Fixture::new(&two_corridors(), &values);
+    fixture.world = Some(two_corridors());
+    fixture.run_for(0.5);
+    start_slow_search(&mut fixture);
+    fixture.world = None;
+    let error = wait_for_result(&mut fixture).unwrap_err();
+    assert_eq!(error.status, "sensor_timeout");
 }
