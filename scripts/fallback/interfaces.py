@@ -27,6 +27,8 @@ project({folder.name})
 foreach(name ament_cmake rosidl_default_generators {" ".join(DEPENDENCIES)})
   find_package(${{name}} REQUIRED)
 endforeach()
+# Rust and Python both use the C type support. Most of the build time would go into that for C++.
+list(FILTER AMENT_EXTENSIONS_rosidl_generate_idl_interfaces EXCLUDE REGEX "_cpp:")
 rosidl_generate_interfaces({folder.name} {files} DEPENDENCIES {" ".join(DEPENDENCIES)})
 ament_package()
 """)
