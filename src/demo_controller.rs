@@ -179,7 +179,8 @@ impl FollowedStep {
         // The sign of the speed: positive forwards, and negative in reverse.
         let speed_sign = self.shift.dot(&end_heading).signum();
 
-        // The heading error is measured against the path's heading at the robot's place on the step.
+        // The heading error is measured against the path's heading at the robot's place on the
+        // step.
         let remaining_turn = self.turn * (left_of_step / length).min(1.0);
         let yaw_error = normalize_angle(robot.yaw - self.end.yaw + remaining_turn);
         let can_turn_on_the_spot = min_turning_radius == 0.0;

@@ -131,7 +131,7 @@ impl Site {
 
     /// Replaces the map and its patches. Zones and marks stay where they are in the world.
     pub fn set_map(&mut self, map: OccupancyMap) {
-        self.layered.replace_only_map(Arc::new(map));
+        self.layered.replace_single_map(Arc::new(map));
     }
 
     /// Overwrites a rectangle of the map.
@@ -181,6 +181,6 @@ impl Site {
     /// The costs as they are now. They never change, so any thread can plan on them. Only what
     /// has changed since the last call is inflated again.
     pub fn costmap(&mut self) -> Arc<Costmap> {
-        self.layered.costmap_of_only_map()
+        self.layered.costmap_of_single_map()
     }
 }

@@ -32,7 +32,8 @@ const FLOOD_EXPANSIONS_PER_BATCH: u64 = 16;
 #[derive(Default)]
 pub(crate) struct BlockAStar {
     frontier: Frontier,
-    /// Grows slowly from the goal, to detect an enclosed goal without searching the rest of the map.
+    /// Grows slowly from the goal, to detect an enclosed goal without searching the rest of the
+    /// map.
     goal_flood: Frontier,
     /// The landmark tables. A search ignores them if their bounds do not hold on its graph.
     pub landmarks: Option<Arc<Landmarks>>,
@@ -41,8 +42,8 @@ pub(crate) struct BlockAStar {
 }
 
 impl BlockAStar {
-    /// The cheapest path from `start` to the goal's cell or, if there is none, to the reachable cell
-    /// of the goal area that is nearest to the goal. `start` must be passable.
+    /// The cheapest path from `start` to the goal's cell or, if there is none, to the reachable
+    /// cell of the goal area that is nearest to the goal. `start` must be passable.
     pub fn nearest_path(
         &mut self,
         graph: &Graph,

@@ -1,8 +1,8 @@
 //! Recovers a path from the costs in a frontier, by walking from the path's end back to a source.
 //!
 //! The search stores no parent pointers. A neighbour is a predecessor of a cell if the neighbour's
-//! cost plus the cost of the step equals the cell's cost. The walk follows predecessors, one tile at
-//! a time.
+//! cost plus the cost of the step equals the cell's cost. The walk follows predecessors, one tile
+//! at a time.
 
 use fearless_simd::{Level, dispatch};
 
@@ -130,9 +130,9 @@ impl<'a> Backtracker<'a> {
         })
     }
 
-    /// Walks from `start` directly to the side cell at which the path entered a uniform tile, without
-    /// computing the costs inside the tile. Returns that cell, or `None` if the path does not come
-    /// through this record. `step_costs` is `[straight, diagonal]`.
+    /// Walks from `start` directly to the side cell at which the path entered a uniform tile,
+    /// without computing the costs inside the tile. Returns that cell, or `None` if the path does
+    /// not come through this record. `step_costs` is `[straight, diagonal]`.
     fn cross_uniform_tile(
         &mut self,
         record: &TileRecord,
@@ -189,8 +189,8 @@ impl<'a> Backtracker<'a> {
         }
     }
 
-    /// A predecessor of the cell `[x, y]` in the same tile and the direction to it, or `None` if the
-    /// tile holds no predecessor. `node` is the cell's node in the graph.
+    /// A predecessor of the cell `[x, y]` in the same tile and the direction to it, or `None` if
+    /// the tile holds no predecessor. `node` is the cell's node in the graph.
     #[inline]
     fn predecessor(
         &self,

@@ -7,8 +7,8 @@
 //!
 //! Why it is exact: a region adds a narrow cell only when its whole boundary is at least as narrow,
 //! so no path out of the region is wider. Among cells of equal clearance it prefers the one nearest
-//! to the other end. So the regions meet soon after the smaller enclosed area is full and its region
-//! has passed the bottleneck.
+//! to the other end. So the regions meet soon after the smaller enclosed area is full and its
+//! region has passed the bottleneck.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -24,8 +24,8 @@ const CELLS_PER_LIMIT_CHECK: u64 = 256;
 /// How much room the robot has for a step, ordered from the least to the most.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Clearance {
-    /// The cell is an obstacle. Obstacles that are easier to remove rank higher, so if every path is
-    /// blocked, the widest path leads through the obstacle that is easiest to remove.
+    /// The cell is an obstacle. Obstacles that are easier to remove rank higher, so if every path
+    /// is blocked, the widest path leads through the obstacle that is easiest to remove.
     Shut(Obstacle),
     /// The cell is too near an obstacle. The value is the squared distance to the nearest obstacle,
     /// in cells.
@@ -58,8 +58,8 @@ pub(crate) struct BottleneckSearch<'a> {
 }
 
 impl<'a> BottleneckSearch<'a> {
-    /// The bottleneck of the widest path from any of `starts` to any of `goals`. Neither may be empty,
-    /// and all their cells must be on the map.
+    /// The bottleneck of the widest path from any of `starts` to any of `goals`. Neither may be
+    /// empty, and all their cells must be on the map.
     ///
     /// Returns `None` if one-way zones alone separate the starts from the goals.
     pub fn bottleneck(
@@ -110,7 +110,8 @@ impl<'a> BottleneckSearch<'a> {
         Ok(None)
     }
 
-    /// Starts a region at `sources`. Each source is the bottleneck of the path that has only that cell.
+    /// Starts a region at `sources`. Each source is the bottleneck of the path that has only that
+    /// cell.
     fn new_region(
         &self,
         graph: Graph<'a>,
@@ -147,18 +148,18 @@ impl<'a> BottleneckSearch<'a> {
     fn queue_neighbours(&self, region: &mut WidestPathRegion, cell: Cell, bottleneck_id: u32) {
         let costmap = self.graph.costmap;
         let node = costmap.index(cell);
-        let banned_moves = region.graph.banned_moves(node);
+        let forbidden_moves = region.graph.forbidden_moves(node);
         // Away from one-way zones, two straight steps can replace any diagonal step.
-        let needs_diagonals =
-            self.graph.model.diagonals && (banned_moves != 0 || self.graph.is_at_zone_border(node));
+        let needs_diagonals = self.graph.model.diagonals
+            && (forbidden_moves != 0 || self.graph.is_at_rule_change(node));
         let direction_stride = if needs_diagonals { 1 } else { 2 };
 
         for direction in (0..STEPS.len()).step_by(direction_stride) {
             let next = neighbour(cell, direction);
-            let is_banned = banned_moves >> direction & 1 == 1;
+            let is_forbidden = forbidden_moves >> direction & 1 == 1;
             if !costmap.geometry().contains(next)
                 || region.states[costmap.index(next)] != UNSEEN
-                || (is_banned && !self.may_go_against)
+                || (is_forbidden && !self.may_go_against)
             {
                 continue;
             }
@@ -170,7 +171,7 @@ impl<'a> BottleneckSearch<'a> {
                     step_clearance = step_clearance.min((self.width_at)(neighbour(cell, beside)));
                 }
             }
-            if is_banned {
+            if is_forbidden {
                 step_clearance = step_clearance.min(Clearance::Against);
             }
             // If the step is narrower than the cell, another step into the cell may be wider. The
@@ -273,7 +274,8 @@ impl WidestPathRegion<'_> {
         None
     }
 
-    /// The direction in which the robot would take a step that has `direction` on the region's graph.
+    /// The direction in which the robot would take a step that has `direction` on the region's
+    /// graph.
     fn direction_of_travel(&self, direction: u8) -> Direction {
         let direction = usize::from(direction);
         if self.graph.is_reversed {

@@ -1,4 +1,5 @@
-//! The priority queue of open tiles: a ring of narrow buckets (Dial's algorithm) in place of a heap.
+//! The priority queue of open tiles: a ring of narrow buckets (Dial's algorithm) in place of a
+//! heap.
 //!
 //! Each bucket holds the items of a small range of keys, last in, first out. So items come out only
 //! roughly in the order of their keys.
@@ -89,7 +90,8 @@ impl BucketQueue {
         self.len += 1;
     }
 
-    /// Removes the newest item of the first bucket that has any. Returns `None` if the queue is empty.
+    /// Removes the newest item of the first bucket that has any. Returns `None` if the queue is
+    /// empty.
     #[inline]
     pub fn pop(&mut self) -> Option<usize> {
         self.len = self.len.checked_sub(1)?;

@@ -20,8 +20,9 @@ const EXPANSIONS_PER_BATCH: u64 = 256;
 #[derive(Default)]
 pub(crate) struct Dijkstra {
     frontier: Frontier,
-    /// The steps from the source to each cell at which [`Self::measure`] has started to cross a tile.
-    /// Paths to different targets soon merge, so most of a path has usually been counted before.
+    /// The steps from the source to each cell at which [`Self::measure`] has started to cross a
+    /// tile. Paths to different targets soon merge, so most of a path has usually been counted
+    /// before.
     steps_from_source: FxHashMap<Cell, StepCounts>,
 }
 
@@ -59,8 +60,8 @@ impl Dijkstra {
         })
     }
 
-    /// Returns `(cost, length)` of the path to a target of the last run, or `None` if the target was
-    /// not reached. Both are in cells: a straight step on free cells has cost 1 and length 1.
+    /// Returns `(cost, length)` of the path to a target of the last run, or `None` if the target
+    /// was not reached. Both are in cells: a straight step on free cells has cost 1 and length 1.
     pub fn measure(&mut self, graph: &Graph, target: Cell) -> Option<(f64, f64)> {
         let mut backtracker = Backtracker::new(&self.frontier, graph, target)?;
         let cost_cells = backtracker.cost as f64 / f64::from(STRAIGHT);

@@ -2,13 +2,13 @@
 //!
 //! An expansion computes the cheapest paths across a tile, and passes each side that became cheaper
 //! to the neighbour that shares it. The neighbour is queued under the least cost plus heuristic of
-//! its lowered cells. Only the costs on the sides are stored. Those inside a tile are computed again
-//! when they are needed.
+//! its lowered cells. Only the costs on the sides are stored. Those inside a tile are computed
+//! again when they are needed.
 //!
-//! Why it is exact: a tile is queued again whenever one of its sides becomes cheaper. Take a cheapest
-//! path to the goal, and the last side cell on it that already has its true cost. That cell belongs
-//! to an open tile, whose key is at most the cost of the path. So the goal's cost is final once no
-//! key is below it.
+//! Why it is exact: a tile is queued again whenever one of its sides becomes cheaper. Take a
+//! cheapest path to the goal, and the last side cell on it that already has its true cost. That
+//! cell belongs to an open tile, whose key is at most the cost of the path. So the goal's cost is
+//! final once no key is below it.
 #![expect(
     clippy::inline_always,
     reason = "vector code is compiled into its caller, for each processor"
@@ -73,7 +73,8 @@ impl Frontier {
 
     /// Gives the cost 0 to `cells`, which must be passable, and expands their tiles.
     ///
-    /// The costs found since the last reset are kept. No tile may still be open from earlier sources.
+    /// The costs found since the last reset are kept. No tile may still be open from earlier
+    /// sources.
     pub fn add_sources(&mut self, graph: &Graph, cells: &[Cell], heuristic: &TileHeuristic) {
         debug_assert!(
             self.records
@@ -316,7 +317,8 @@ impl Frontier {
             .min()
     }
 
-    /// The reached cells of all tiles that are not open. A cell on a side may appear more than once.
+    /// The reached cells of all tiles that are not open. A cell on a side may appear more than
+    /// once.
     pub fn reached_cells<'a>(&'a self, graph: &'a Graph) -> impl Iterator<Item = Cell> + 'a {
         self.records
             .all()

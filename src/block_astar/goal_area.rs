@@ -58,9 +58,9 @@ impl GoalArea {
         is_within_tolerance || cell == Cell::containing(self.goal)
     }
 
-    /// The passable cells of the area, in groups, in order of preference. The first group holds only
-    /// the goal's own cell, if that is passable. The others are the rings of [`Self::nearest_first`],
-    /// in which the goal's cell may appear again.
+    /// The passable cells of the area, in groups, in order of preference. The first group holds
+    /// only the goal's own cell, if that is passable. The others are the rings of
+    /// [`Self::nearest_first`], in which the goal's cell may appear again.
     pub(super) fn passable_rings<'a>(
         self,
         graph: &'a Graph,

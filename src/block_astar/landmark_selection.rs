@@ -213,8 +213,9 @@ impl<'a> LandmarkSelector<'a> {
         }
     }
 
-    /// Finds the exit or the entrance of a one-way zone that has no landmark there, and records that
-    /// it has one now. Returns `None` if there is no such zone, or the zones have had their share.
+    /// Finds the exit or the entrance of a one-way zone that has no landmark there, and records
+    /// that it has one now. Returns `None` if there is no such zone, or the zones have had their
+    /// share.
     ///
     /// Only a landmark at an end of a one-way zone accounts for the detour that the zone forces.
     /// The exit is the zone's most expensive cell to reach, so distances from a landmark reveal it.

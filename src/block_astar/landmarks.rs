@@ -13,15 +13,15 @@
 //! and one table gives both bounds. With one-way zones, the tables hold d(·, L) and d(L, ·)
 //! alternately, and not always for the same L.
 //!
-//! The search needs estimates only on the sides of tiles, so the tables hold only side cells. The goal
-//! may lie inside a tile. Every path to it ends with a part inside that tile, which starts at a side
-//! cell. The bound is therefore the least, over those side cells, of the bound to the side cell plus
-//! the cost of the last part.
+//! The search needs estimates only on the sides of tiles, so the tables hold only side cells. The
+//! goal may lie inside a tile. Every path to it ends with a part inside that tile, which starts at
+//! a side cell. The bound is therefore the least, over those side cells, of the bound to the side
+//! cell plus the cost of the last part.
 //!
-//! A table stores each distance as a *proximity*: [`MAX_PROXIMITY`] minus the distance, but at least
-//! zero. Cells that no landmark reaches stay zero, so their memory is never written and the operating
-//! system does not have to provide it. A table stops helping about 38,000 free cells away from its
-//! landmark, where the proximity falls to zero.
+//! A table stores each distance as a *proximity*: [`MAX_PROXIMITY`] minus the distance, but at
+//! least zero. Cells that no landmark reaches stay zero, so their memory is never written and the
+//! operating system does not have to provide it. A table stops helping about 38,000 free cells away
+//! from its landmark, where the proximity falls to zero.
 #![expect(
     clippy::inline_always,
     reason = "vector code is compiled into its caller, for each processor"
@@ -52,8 +52,8 @@ pub(crate) struct Landmarks {
     /// The proximities, ordered by side (see [`Tiling::seam`]), then by table, then by lane. So the
     /// bounds for one side read one block of memory.
     proximities: Vec<i32>,
-    /// The number of unused elements at the start of `proximities`, which aligns the rest with cache
-    /// lines.
+    /// The number of unused elements at the start of `proximities`, which aligns the rest with
+    /// cache lines.
     padding: usize,
     table_count: usize,
     tiling: Tiling,
@@ -106,8 +106,8 @@ impl LandmarkBounds<'_> {
         best_towards.max(best_away)
     }
 
-    /// Asks the processor to load what [`Self::raise`] will read for a side. Without this, the search
-    /// would spend most of its time waiting for memory.
+    /// Asks the processor to load what [`Self::raise`] will read for a side. Without this, the
+    /// search would spend most of its time waiting for memory.
     #[inline(always)]
     pub fn prefetch(&self, tile: Tile, side: usize) {
         let tables = self.landmarks.on_side(tile, side);
@@ -168,8 +168,8 @@ impl Landmarks {
         }
     }
 
-    /// Whether the bounds hold on `graph`: it has the same cost model, and none of its costs is lower
-    /// than when the tables were built.
+    /// Whether the bounds hold on `graph`: it has the same cost model, and none of its costs is
+    /// lower than when the tables were built.
     pub fn fit(&self, graph: &Graph) -> bool {
         let costmap = graph.costmap;
         let no_cost_has_fallen = costmap.static_version().is_at_least(self.built_on)

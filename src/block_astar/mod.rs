@@ -7,16 +7,17 @@
 //!
 //! # Terms
 //!
-//! - A **tile** is a block of 8 × 8 cells. Neighbouring tiles overlap by one row or column, so every
-//!   step between two cells lies inside one tile. A **spot** is a cell's position within a tile.
-//!   A tile is **uniform** if all its cells are passable, have the same costmap value, and forbid
-//!   no direction. See [`crate::grid::tiles`].
+//! - A **tile** is a block of 8 × 8 cells. Neighbouring tiles overlap by one row or column, so
+//!   every step between two cells lies inside one tile. A **spot** is a cell's position within a
+//!   tile. A tile is **uniform** if all its cells are passable, have the same costmap value, and
+//!   forbid no direction. See [`crate::grid::tiles`].
 //! - A **side** is one of the four outer rows and columns of a tile: south, north, west or east.
 //!   The tile shares each side with one neighbour, and a path passes from tile to tile only through
-//!   sides. The 8 cells of a side fill one SIMD vector, so a cell's index on a side is its **lane**.
-//! - A **source** is a cell at which a search starts. The **cost** of a cell is that of the cheapest
-//!   path found so far from a source: the *g* of A*. Costs are integers, and a straight step on
-//!   free cells costs [`STRAIGHT`](crate::costmap::cost::STRAIGHT).
+//!   sides. The 8 cells of a side fill one SIMD vector, so a cell's index on a side is its
+//!   **lane**.
+//! - A **source** is a cell at which a search starts. The **cost** of a cell is that of the
+//!   cheapest path found so far from a source: the *g* of A*. Costs are integers, and a straight
+//!   step on free cells costs [`STRAIGHT`](crate::costmap::cost::STRAIGHT).
 //! - The **frontier** is the state of one search: the costs on the sides of the tiles that it has
 //!   reached, and the queue of open tiles. A tile is **open** if a neighbour has lowered a cost on
 //!   one of its sides since the tile was last expanded. Its **key** in the queue is the least cost

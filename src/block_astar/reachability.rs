@@ -3,7 +3,8 @@
 //!
 //! The *region* is the set of cells that the fill has found passable, now or in an earlier check.
 //! Its *boundary* is the set of cells next to it that were blocked. Each check continues the fill
-//! from the boundary, so its time depends on the length of the boundary and not on the region's area.
+//! from the boundary, so its time depends on the length of the boundary and not on the region's
+//! area.
 //!
 //! Why it is exact: after a check, the region holds every passable cell of the goal area, and every
 //! passable neighbour of its own cells. So it holds every cell from which the goal can be reached.
@@ -96,7 +97,8 @@ impl GoalRegion {
             if handled_nodes.is_multiple_of(NODES_PER_LIMIT_CHECK)
                 && let Err(reason) = limits.check()
             {
-                // The nodes that are still queued join the boundary, so the next check handles them.
+                // The nodes that are still queued join the boundary, so the next check handles
+                // them.
                 self.boundary.extend(&queue);
                 return Err(reason);
             }

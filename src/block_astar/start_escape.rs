@@ -16,8 +16,8 @@ use crate::grid::{Cell, Rect, STEPS, walk};
 pub(crate) enum EscapeError {
     /// No allowed path reaches a passable cell within the greatest escape distance.
     TooDeep,
-    /// The start is in the middle of an obstacle, equally far from opposite sides. A guess could put
-    /// the robot in the wrong room.
+    /// The start is in the middle of an obstacle, equally far from opposite sides. A guess could
+    /// put the robot in the wrong room.
     NoNearerSide,
     /// The search gave up early, so an escape may exist.
     Stopped(StopReason),
@@ -54,8 +54,8 @@ pub(crate) fn escapes(
     Ok(escapes)
 }
 
-/// The cells on the straight line from `start` towards the nearest cell outside obstacles, up to the
-/// first cell that is outside. A keepout zone does not count as an obstacle here.
+/// The cells on the straight line from `start` towards the nearest cell outside obstacles, up to
+/// the first cell that is outside. A keepout zone does not count as an obstacle here.
 fn leave_obstacle(rule: &EscapeRule, start: Cell, bounds: Rect) -> Result<Vec<Cell>, EscapeError> {
     if !rule.is_occupied(start) {
         return Ok(vec![start]);
@@ -111,7 +111,8 @@ struct EscapeQueueEntry {
 }
 
 impl EscapeTree {
-    /// Runs Dijkstra's algorithm from `root`, which is `root_distance_cells` from the robot's start.
+    /// Runs Dijkstra's algorithm from `root`, which is `root_distance_cells` from the robot's
+    /// start.
     fn grow(
         graph: &Graph,
         rule: &EscapeRule,

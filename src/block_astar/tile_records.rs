@@ -1,9 +1,9 @@
 //! Stores the costs on the sides of the tiles that a search has reached.
 //!
-//! A SIMD lane has 32 bits, and the cost of a long path needs more. So the range of costs is divided
-//! into *windows* of [`WINDOW_SIZE`]. A tile has one record for each window in which the search
-//! reaches it, and the record counts its costs from the start of that window. Most searches stay in
-//! window 0, and have one record for each tile that they reach.
+//! A SIMD lane has 32 bits, and the cost of a long path needs more. So the range of costs is
+//! divided into *windows* of [`WINDOW_SIZE`]. A tile has one record for each window in which the
+//! search reaches it, and the record counts its costs from the start of that window. Most searches
+//! stay in window 0, and have one record for each tile that they reach.
 
 use std::ops::{Index, IndexMut};
 
@@ -71,8 +71,8 @@ pub(super) struct TileRecords {
 }
 
 impl TileRecords {
-    /// Removes all records, and prepares for a map with this tiling. While the number of tiles stays
-    /// the same, the time taken depends only on the number of records.
+    /// Removes all records, and prepares for a map with this tiling. While the number of tiles
+    /// stays the same, the time taken depends only on the number of records.
     pub fn reset(&mut self, tiling: Tiling) {
         for record in self.records.drain(..) {
             self.newest[self.tiling.index(record.tile)] = 0;
@@ -116,7 +116,8 @@ impl TileRecords {
         }
     }
 
-    /// The rare case of [`Self::find_or_add`], in which the tile's newest record is in another window.
+    /// The rare case of [`Self::find_or_add`], in which the tile's newest record is in another
+    /// window.
     #[cold]
     fn find_or_add_in_other_window(&mut self, tile: Tile, window: u32) -> usize {
         let existing = self
@@ -132,8 +133,8 @@ impl TileRecords {
     /// The side costs with which a new record starts.
     ///
     /// Cells that lower windows have reached count as reached, so that the search does not spread
-    /// back over them. A cost below the start of `window` is stored as 0, which is too high. That is
-    /// harmless, because the lower window's record still passes on the true cost.
+    /// back over them. A cost below the start of `window` is stored as 0, which is too high. That
+    /// is harmless, because the lower window's record still passes on the true cost.
     fn sides_from_lower_windows(&self, tile: Tile, window: u32) -> Sides {
         let mut sides = UNREACHED_SIDES;
         for lower in self.of_tile(tile).filter(|record| record.window < window) {

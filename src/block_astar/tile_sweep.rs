@@ -6,12 +6,12 @@
 //! A *pass* is one ascending and one descending sweep. Passes over the rows and over the columns
 //! alternate, until a pass other than the first changes nothing.
 //!
-//! Why it is exact: suppose that the last pass was over the rows. It changed nothing, so no vertical
-//! or diagonal step can lower a cost. The pass before it relaxed every horizontal step. A horizontal
-//! step from B to C can only have become useful since then if a diagonal step from a cell A in C's
-//! column lowered B. But the vertical step from A to C costs no more than the detour through B, and
-//! the last pass relaxed it. A one-way zone may forbid that vertical step, so in a tile with
-//! forbidden steps the passes go on until two in a row change nothing.
+//! Why it is exact: suppose that the last pass was over the rows. It changed nothing, so no
+//! vertical or diagonal step can lower a cost. The pass before it relaxed every horizontal step. A
+//! horizontal step from B to C can only have become useful since then if a diagonal step from a
+//! cell A in C's column lowered B. But the vertical step from A to C costs no more than the detour
+//! through B, and the last pass relaxed it. A one-way zone may forbid that vertical step, so in a
+//! tile with forbidden steps the passes go on until two in a row change nothing.
 #![expect(
     clippy::inline_always,
     reason = "vector code is compiled into its caller, for each processor"
@@ -100,9 +100,9 @@ struct TileGraph<'a> {
     graph: &'a Graph<'a>,
     /// The costmap value of each cell, indexed as `[y][x]`.
     costmap_values: [[u8; SIZE]; SIZE],
-    /// For each cell, a bit for each direction in which a one-way zone forbids a step to start or end
-    /// there. `None` if no step in the tile is forbidden.
-    bans: Option<[[u8; SIZE]; SIZE]>,
+    /// For each cell, a bit for each direction in which a one-way zone forbids a step to start or
+    /// end there. `None` if no step in the tile is forbidden.
+    forbidden_steps: Option<[[u8; SIZE]; SIZE]>,
 }
 
 impl<'a> TileGraph<'a> {
@@ -111,7 +111,7 @@ impl<'a> TileGraph<'a> {
         Self {
             graph,
             costmap_values: graph.costs_in(tile),
-            bans: graph.bans_in(tile),
+            forbidden_steps: graph.forbidden_steps_in(tile),
         }
     }
 
@@ -134,15 +134,18 @@ impl<'a> TileGraph<'a> {
         // `axis` indexes the `[rows, columns]` pairs, so `1 - axis` is the other axis.
         let mut axis = first_axis as usize;
 
-        if let Some(bans) = &self.bans {
-            let bans = [widened(simd, bans), transposed(widened(simd, bans))];
+        if let Some(forbidden_steps) = &self.forbidden_steps {
+            let forbidden_steps = [
+                widened(simd, forbidden_steps),
+                transposed(widened(simd, forbidden_steps)),
+            ];
             let mut passes_without_change = 0;
             while passes_without_change < 2 {
-                let pass_bans = PassBans {
-                    bans: &bans[axis],
+                let forbidden_in_pass = ForbiddenInPass {
+                    forbidden_steps: &forbidden_steps[axis],
                     directions: PASS_DIRECTIONS[axis],
                 };
-                if steps[axis].pass(simd, &mut costs[axis], Some(pass_bans)) {
+                if steps[axis].pass(simd, &mut costs[axis], Some(forbidden_in_pass)) {
                     passes_without_change = 0;
                 } else {
                     passes_without_change += 1;
@@ -166,8 +169,8 @@ impl<'a> TileGraph<'a> {
     }
 }
 
-/// The costs before the first pass, as `[rows, columns]`. Only those of `first_axis` are meant to be
-/// read, and `sources` are entered only in the rows.
+/// The costs before the first pass, as `[rows, columns]`. Only those of `first_axis` are meant to
+/// be read, and `sources` are entered only in the rows.
 #[inline(always)]
 fn initial_costs<S: Simd>(
     simd: S,
@@ -238,9 +241,9 @@ const PASS_DIRECTIONS: [PassDirections; 2] = [
 
 /// What a pass needs in order to obey one-way zones.
 #[derive(Clone, Copy)]
-struct PassBans<'a, S: Simd> {
+struct ForbiddenInPass<'a, S: Simd> {
     /// For each cell, a bit for each direction in which no step may start or end there.
-    bans: &'a LineVectors<S>,
+    forbidden_steps: &'a LineVectors<S>,
     directions: PassDirections,
 }
 
@@ -290,16 +293,21 @@ impl<S: Simd> LineStepCosts<S> {
     /// Each step of a sweep has to wait for the result of the previous step. The two sweeps are
     /// interleaved, so that the processor can work on one while the other waits.
     #[inline(always)]
-    fn pass(&self, simd: S, costs: &mut LineVectors<S>, bans: Option<PassBans<S>>) -> bool {
+    fn pass(
+        &self,
+        simd: S,
+        costs: &mut LineVectors<S>,
+        forbidden_steps: Option<ForbiddenInPass<S>>,
+    ) -> bool {
         let mut new_costs = *costs;
         // The loop is unrolled by hand, so that the lines stay in registers.
-        self.advance_both_sweeps::<0>(&mut new_costs, bans);
-        self.advance_both_sweeps::<1>(&mut new_costs, bans);
-        self.advance_both_sweeps::<2>(&mut new_costs, bans);
-        self.advance_both_sweeps::<3>(&mut new_costs, bans);
-        self.advance_both_sweeps::<4>(&mut new_costs, bans);
-        self.advance_both_sweeps::<5>(&mut new_costs, bans);
-        self.advance_both_sweeps::<6>(&mut new_costs, bans);
+        self.advance_both_sweeps::<0>(&mut new_costs, forbidden_steps);
+        self.advance_both_sweeps::<1>(&mut new_costs, forbidden_steps);
+        self.advance_both_sweeps::<2>(&mut new_costs, forbidden_steps);
+        self.advance_both_sweeps::<3>(&mut new_costs, forbidden_steps);
+        self.advance_both_sweeps::<4>(&mut new_costs, forbidden_steps);
+        self.advance_both_sweeps::<5>(&mut new_costs, forbidden_steps);
+        self.advance_both_sweeps::<6>(&mut new_costs, forbidden_steps);
         let mut changed_bits = u32x8::splat(simd, 0);
         for line in 0..SIZE {
             changed_bits |= new_costs[line] ^ costs[line];
@@ -313,10 +321,10 @@ impl<S: Simd> LineStepCosts<S> {
     fn advance_both_sweeps<const STEP: usize>(
         &self,
         costs: &mut LineVectors<S>,
-        bans: Option<PassBans<S>>,
+        forbidden_steps: Option<ForbiddenInPass<S>>,
     ) {
-        self.relax_line(costs, STEP, STEP + 1, bans);
-        self.relax_line(costs, PITCH - STEP, PITCH - STEP - 1, bans);
+        self.relax_line(costs, STEP, STEP + 1, forbidden_steps);
+        self.relax_line(costs, PITCH - STEP, PITCH - STEP - 1, forbidden_steps);
     }
 
     /// Relaxes every step from the line `from` to the neighbouring line `to`. Both are constants
@@ -327,7 +335,7 @@ impl<S: Simd> LineStepCosts<S> {
         costs: &mut LineVectors<S>,
         from: usize,
         to: usize,
-        bans: Option<PassBans<S>>,
+        forbidden_steps: Option<ForbiddenInPass<S>>,
     ) {
         let is_ascending = from < to;
         let lower_line = from.min(to);
@@ -342,22 +350,31 @@ impl<S: Simd> LineStepCosts<S> {
         let mut straight = costs[from] + self.straight[lower_line];
         let mut to_higher_lane = costs[from] + first_half;
         let mut to_lower_lane = to_higher_lane;
-        if let Some(PassBans { bans, directions }) = bans {
+        if let Some(ForbiddenInPass {
+            forbidden_steps,
+            directions,
+        }) = forbidden_steps
+        {
             let directions = if is_ascending {
                 directions.ascending
             } else {
                 directions.descending
             };
-            // The shifts bring the bans of a step's last cell into the lane of its first cell.
-            straight = unless_banned(straight, bans[from] | bans[to], directions.straight);
-            to_higher_lane = unless_banned(
+            // The shifts bring the forbidden steps of a step's last cell into the lane of its first
+            // cell.
+            straight = unless_forbidden(
+                straight,
+                forbidden_steps[from] | forbidden_steps[to],
+                directions.straight,
+            );
+            to_higher_lane = unless_forbidden(
                 to_higher_lane,
-                bans[from] | bans[to].shift_elements_left::<1>(0),
+                forbidden_steps[from] | forbidden_steps[to].shift_elements_left::<1>(0),
                 directions.to_higher_lane,
             );
-            to_lower_lane = unless_banned(
+            to_lower_lane = unless_forbidden(
                 to_lower_lane,
-                bans[from] | bans[to].shift_elements_right::<1>(0),
+                forbidden_steps[from] | forbidden_steps[to].shift_elements_right::<1>(0),
                 directions.to_lower_lane,
             );
         }
@@ -370,10 +387,15 @@ impl<S: Simd> LineStepCosts<S> {
     }
 }
 
-/// Returns `costs`, with [`UNREACHED`] in each lane whose `bans` have the bit of `direction`.
+/// Returns `costs`, with [`UNREACHED`] in each lane whose `forbidden_steps` have the bit of
+/// `direction`.
 #[inline(always)]
-fn unless_banned<S: Simd>(costs: u32x8<S>, bans: u32x8<S>, direction: Direction) -> u32x8<S> {
-    let is_allowed = (bans & 1 << direction).simd_eq(0);
+fn unless_forbidden<S: Simd>(
+    costs: u32x8<S>,
+    forbidden_steps: u32x8<S>,
+    direction: Direction,
+) -> u32x8<S> {
+    let is_allowed = (forbidden_steps & 1 << direction).simd_eq(0);
     is_allowed.select(costs, u32x8::splat(costs.simd, UNREACHED))
 }
 

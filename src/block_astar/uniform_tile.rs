@@ -1,8 +1,8 @@
 //! The costs across a uniform tile, which need no sweeps.
 //!
-//! All cells of a uniform tile are passable and have the same costmap value, and no step is forbidden.
-//! So the cost between two of its cells is exactly their octile distance, weighted by the costs of a
-//! straight and a diagonal step.
+//! All cells of a uniform tile are passable and have the same costmap value, and no step is
+//! forbidden. So the cost between two of its cells is exactly their octile distance, weighted by
+//! the costs of a straight and a diagonal step.
 #![expect(
     clippy::inline_always,
     reason = "vector code is compiled into its caller, for each processor"
@@ -47,7 +47,8 @@ impl LocalDistanceTables {
         }
     }
 
-    /// The table for a tile whose cells all have this costmap value, or `None` if there is no table.
+    /// The table for a tile whose cells all have this costmap value, or `None` if there is no
+    /// table.
     #[inline(always)]
     pub fn for_costmap_value(&self, value: u8) -> Option<&SideToSideCosts> {
         let index = TABULATED_VALUES

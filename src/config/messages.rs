@@ -14,7 +14,8 @@ pub enum Level {
 /// A setting, or a whole file of them, that could not be used at the start.
 #[derive(Clone, Debug)]
 pub(crate) struct ConfigError {
-    /// Setting this parameter resolves the error. `None` if only a restart can, as for a whole file.
+    /// Setting this parameter resolves the error. `None` if only a restart can, as for a whole
+    /// file.
     pub parameter: Option<String>,
     pub affects_safety: bool,
     pub cause: String,

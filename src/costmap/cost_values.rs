@@ -2,7 +2,7 @@
 
 pub(crate) const FREE: u8 = 0;
 /// The highest cost that the robot's centre may drive over.
-pub(crate) const MAX_GRADED: u8 = 252;
+pub(crate) const MAX_NON_OBSTACLE: u8 = 252;
 /// The cell is within the robot's inscribed radius of an obstacle.
 pub(crate) const INSCRIBED: u8 = 253;
 /// The cell is an obstacle.

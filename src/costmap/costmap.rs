@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::cost_values::{LETHAL, SPARE_BYTES, UNKNOWN};
 use super::costs_version::CostsVersion;
 use super::inflation::Inflation;
-use super::layers::one_way::OneWay;
+use super::layers::one_way::OneWayRules;
 use super::layers::zones::Zones;
 use super::overlay::{KEEPOUT, LETHAL_MARK, Overlay, UNINFLATED_KEEPOUT};
 use super::sparse_rows::SparseRows;
@@ -26,7 +26,8 @@ pub struct Costmap {
     uniform_tiles: UniformTiles,
     /// The version of the costs without sensor marks.
     pub(super) static_version: CostsVersion,
-    /// The version of the actual costs. It equals `static_version` unless sensors have changed them.
+    /// The version of the actual costs. It equals `static_version` unless sensors have changed
+    /// them.
     pub(super) version: CostsVersion,
     robot_radius: f64,
     robot_shape: RobotShape,
@@ -38,7 +39,7 @@ pub struct Costmap {
     mark_sources: SparseRows,
     source_topics: Arc<[String]>,
     zones: Zones,
-    one_way: Option<Arc<OneWay>>,
+    one_way: Option<Arc<OneWayRules>>,
 }
 
 /// What a cell in a keepout zone would be without the zone.
@@ -225,7 +226,7 @@ impl Costmap {
         &self.zones
     }
 
-    pub(crate) fn one_way(&self) -> Option<&OneWay> {
+    pub(crate) fn one_way(&self) -> Option<&OneWayRules> {
         self.one_way.as_deref()
     }
 

@@ -10,7 +10,7 @@
 
 use multiversion::multiversion;
 
-use super::cost_values::{FREE, INSCRIBED, LETHAL, MAX_GRADED, UNKNOWN, UNKNOWN_OCCUPANCY};
+use super::cost_values::{FREE, INSCRIBED, LETHAL, MAX_NON_OBSTACLE, UNKNOWN, UNKNOWN_OCCUPANCY};
 use super::overlay::{KEEPOUT, LETHAL_MARK, Overlay};
 use crate::grid::{Geometry, OccupancyMap, Rect};
 use crate::params::{CostSettings, RobotShape};
@@ -122,7 +122,7 @@ impl Inflation {
         } else if clearance_m <= 0.0 {
             INSCRIBED
         } else if distance_cells <= self.inflation_radius_cells {
-            (f64::from(MAX_GRADED) * (-self.cost_scaling_factor * clearance_m).exp()) as u8
+            (f64::from(MAX_NON_OBSTACLE) * (-self.cost_scaling_factor * clearance_m).exp()) as u8
         } else {
             FREE
         }

@@ -30,7 +30,7 @@ pub(crate) enum MaskSource {
 
 /// Takes maps, masks, zones and observations, and gives immutable costmaps.
 ///
-/// The work is done when a costmap is asked for, so several changes in a row cost one update.
+/// Maps are merged only when the result is needed, so several changes in a row cost one merge.
 pub(crate) struct LayeredCostmap {
     params: Arc<Params>,
     static_layer: StaticLayer,
@@ -61,17 +61,17 @@ impl LayeredCostmap {
         }
     }
 
-    /// Starts with the only map that there will be, as a program with no ROS does. The costmap then
-    /// waits for no other static layer, and covers the whole map even with `rolling_window`.
-    pub fn with_only_map(map: Arc<OccupancyMap>, params: &Params) -> Self {
+    /// Starts with one static map, for a program with no ROS. The costmap then waits for no other
+    /// static layer, and covers the whole map even with `rolling_window`.
+    pub fn with_single_map(map: Arc<OccupancyMap>, params: &Params) -> Self {
         let mut layered = Self::new(Arc::new(params.clone()));
-        layered.replace_only_map(map);
+        layered.replace_single_map(map);
         layered
     }
 
-    /// Replaces the map of `with_only_map`, and drops its patches.
-    pub fn replace_only_map(&mut self, map: Arc<OccupancyMap>) {
-        self.static_layer = StaticLayer::with_only_map(map);
+    /// Replaces the map of `with_single_map`, and drops its patches.
+    pub fn replace_single_map(&mut self, map: Arc<OccupancyMap>) {
+        self.static_layer = StaticLayer::with_single_map(map);
         self.needs_merge = true;
     }
 
@@ -87,11 +87,13 @@ impl LayeredCostmap {
             Ok(has_changed) => has_changed,
             Err(error) => return Some(Err(error)),
         };
-        // If the master grid has this very map, only the area of the patch is inflated again.
-        let is_masters_map =
-            layer == 0 && self.static_layer.is_first_map_unchanged && !self.needs_merge;
+        // If the master grid uses this layer's map directly, it is patched there without a merge.
+        let master_grid_has_this_map =
+            layer == 0 && self.static_layer.merged_map_is_first_map && !self.needs_merge;
         match &mut self.master_grid {
-            Some(master_grid) if has_changed && is_masters_map => Some(master_grid.patch(patch)),
+            Some(master_grid) if has_changed && master_grid_has_this_map => {
+                Some(master_grid.patch(patch))
+            }
             _ => {
                 self.needs_merge |= has_changed;
                 Some(Ok(()))
@@ -148,15 +150,16 @@ impl LayeredCostmap {
         }
     }
 
-    /// Removes the marks that no sensor has seen for `age_s` seconds. Returns true if there were any.
+    /// Removes the marks that no sensor has seen for `age_s` seconds. Returns true if there were
+    /// any. Time during which a mark's sensor is silent does not count.
     pub fn forget_marks(&mut self, age_s: f64) -> bool {
         self.master_grid
             .as_mut()
             .is_some_and(|master_grid| master_grid.forget_marks(age_s))
     }
 
-    /// Removes the marks at the points for which `is_chosen` is true. What the sources with the
-    /// indices in `live_sources` saw last is kept.
+    /// Removes the marks at the points for which `is_chosen` is true. It keeps what a
+    /// source in `live_sources` has just seen.
     pub fn clear_marks(&mut self, is_chosen: impl Fn(Point) -> bool, live_sources: &[usize]) {
         if let Some(master_grid) = self.updated_master_grid() {
             master_grid.clear_marks(is_chosen, live_sources);
@@ -173,15 +176,15 @@ impl LayeredCostmap {
         self.master_grid.as_mut().map(MasterGrid::snapshot)
     }
 
-    /// The costs of a builder that was made by `with_only_map`, which never lacks a map.
-    pub fn costmap_of_only_map(&mut self) -> Arc<Costmap> {
+    /// The costs of a builder that was made by `with_single_map`, which never lacks a map.
+    pub fn costmap_of_single_map(&mut self) -> Arc<Costmap> {
         self.costmap()
             .expect("a single map in the global frame can always be merged")
     }
 
-    /// As `costmap_of_only_map`, for a caller that needs only one costmap and wants to own it.
+    /// Like `costmap_of_single_map`, for a caller that needs only one costmap and wants to own it.
     pub fn into_costmap(mut self) -> Costmap {
-        let costmap = self.costmap_of_only_map();
+        let costmap = self.costmap_of_single_map();
         // The builder shares the costmap. Dropping it first avoids a copy.
         drop(self);
         Arc::unwrap_or_clone(costmap)
@@ -259,15 +262,15 @@ impl Costmap {
     ///
     /// The robot's size and the inflation are fixed here. A plan on this costmap is for that robot,
     /// whatever size its own `params` give, so make a new costmap when the size changes.
-    /// No file is read: a [`Site`](crate::Site) obeys `keepout_file` and `zones_file`.
+    /// This ignores `keepout_file` and `zones_file`. Use a [`Site`](crate::Site) to apply them.
     pub fn new(map: &OccupancyMap, params: &Params) -> Self {
-        LayeredCostmap::with_only_map(Arc::new(map.clone()), params).into_costmap()
+        LayeredCostmap::with_single_map(Arc::new(map.clone()), params).into_costmap()
     }
 
-    /// As [`new`](Self::new), with the obstacles of `keepout` added. The mask may have another size,
-    /// resolution and origin than the map.
+    /// Like [`new`](Self::new), with the obstacles of `keepout` added. The mask may have another
+    /// size, resolution and origin than the map.
     pub fn with_keepout(map: &OccupancyMap, keepout: &OccupancyMap, params: &Params) -> Self {
-        let mut layered = LayeredCostmap::with_only_map(Arc::new(map.clone()), params);
+        let mut layered = LayeredCostmap::with_single_map(Arc::new(map.clone()), params);
         layered.set_mask(MaskSource::File, Some(Arc::new(keepout.clone())));
         layered.into_costmap()
     }

@@ -191,14 +191,15 @@ impl MasterGrid {
         self.mark_dirty(cleared_area);
     }
 
-    /// Removes the marks that no sensor has seen for `age_s` seconds. Returns true if there were any.
+    /// Removes the marks that no sensor has seen for `age_s` seconds. Returns true if there were
+    /// any.
     pub fn forget_marks(&mut self, age_s: f64) -> bool {
         self.sensor_layers.forget(age_s);
         self.update_changed_marks()
     }
 
-    /// Undoes what sensors have done at the points for which `is_chosen` is true. What the sources
-    /// with the indices in `live_sources` saw last is kept.
+    /// Undoes what sensors have done at the points for which `is_chosen` is true. It keeps what a
+    /// source in `live_sources` has just seen.
     pub fn clear_marks(&mut self, is_chosen: impl Fn(Point) -> bool, live_sources: &[usize]) {
         self.sensor_layers.clear(&is_chosen, live_sources);
         self.update_changed_marks();
@@ -325,7 +326,7 @@ mod tests {
 
     use super::*;
     use crate::costmap::cost::{CostModel, Graph};
-    use crate::costmap::{MAX_GRADED, Zone};
+    use crate::costmap::{MAX_NON_OBSTACLE, Zone};
     use crate::grid::{Geometry, Pose};
 
     const WORLD_SIDE: usize = 200;
@@ -425,7 +426,7 @@ mod tests {
         let new = Graph::new(new, model);
         for node in (0..new.costs.len()).filter(|&node| new.passable(node)) {
             assert!(old.passable(node));
-            assert!(new.costs[node].min(MAX_GRADED) >= old.costs[node].min(MAX_GRADED));
+            assert!(new.costs[node].min(MAX_NON_OBSTACLE) >= old.costs[node].min(MAX_NON_OBSTACLE));
         }
     }
 

@@ -21,7 +21,7 @@ mod uniform_tiles;
 mod unknown_mask;
 
 pub(crate) use cost_values::{
-    FREE, INSCRIBED, LETHAL, MAX_GRADED, UNKNOWN, UNKNOWN_OCCUPANCY, is_occupied,
+    FREE, INSCRIBED, LETHAL, MAX_NON_OBSTACLE, UNKNOWN, UNKNOWN_OCCUPANCY, is_occupied,
 };
 pub use costmap::Costmap;
 pub(crate) use costs_version::CostsVersion;

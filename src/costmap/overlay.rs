@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use super::cost_values::{LETHAL, MAX_GRADED, UNKNOWN_OCCUPANCY, is_occupied};
+use super::cost_values::{LETHAL, MAX_NON_OBSTACLE, UNKNOWN_OCCUPANCY, is_occupied};
 use super::keepout_mask::KeepoutMask;
-use super::layers::one_way::OneWay;
+use super::layers::one_way::OneWayRules;
 use super::layers::zones::Zones;
 use super::sparse_rows::SparseRows;
 use crate::grid::{Cell, Geometry};
@@ -31,7 +31,7 @@ pub(super) struct Overlay {
     /// The topic of each source.
     pub source_topics: Arc<[String]>,
     pub zones: Zones,
-    pub one_way: Option<Arc<OneWay>>,
+    pub one_way: Option<Arc<OneWayRules>>,
 }
 
 impl Overlay {
@@ -45,7 +45,7 @@ impl Overlay {
             mark_sources: SparseRows::new(geometry),
             source_topics: Arc::default(),
             zones: zones.clone(),
-            one_way: OneWay::new(zones, geometry).map(Arc::new),
+            one_way: OneWayRules::new(zones, geometry).map(Arc::new),
         };
         for zone in zones.iter() {
             if zone.keepout {
@@ -100,7 +100,7 @@ impl Overlay {
                 self.add_keepout_cell(cell, flag);
             } else if keepout.is_graded && value > 0 {
                 let cost = (f32::from(value) * f32::from(LETHAL) / 100.0).round() as u8;
-                self.raise_min_cost(cell, cost.min(MAX_GRADED));
+                self.raise_min_cost(cell, cost.min(MAX_NON_OBSTACLE));
             }
         });
     }

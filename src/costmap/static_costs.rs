@@ -1,7 +1,7 @@
 //! Everything that the costs depend on, except for what sensors have seen.
 //!
-//! Landmark tables are built on these static costs. No snapshot has a lower cost in any cell, so the
-//! tables stay admissible while marks come and go.
+//! Landmark tables are built on these static costs. No snapshot has a lower cost in any cell, so
+//! the tables stay admissible while marks come and go.
 
 use std::sync::Arc;
 

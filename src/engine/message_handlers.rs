@@ -80,7 +80,7 @@ impl Engine {
             .collect()
     }
 
-    /// `types` are the message types, other than the expected one, that a source's topic has.
+    /// Reports that a source's topic has the wrong message type. `types` lists the wrong types.
     pub fn handle_wrong_types(&mut self, source: usize, types: &[String]) {
         if !types.is_empty() {
             self.sensors[source].report_wrong_types(types, &self.context, &mut self.effects);
@@ -103,7 +103,10 @@ impl Engine {
             Ok(start) if (start.point.x + start.point.y).is_finite() => {
                 tf_buffer.initial_pose = Some(start.pose());
                 if let Err(cause) = tf_buffer.robot() {
-                    let text = format!("initialpose is not used once /tf is heard, and {cause}");
+                    let text = format!(
+                        "initialpose is not used because /tf has been received, but TF gives no \
+                         robot pose: {cause}"
+                    );
                     self.log(Level::Warning, text);
                 }
             }

@@ -8,7 +8,7 @@ use image::{GrayImage, ImageFormat, ImageResult, Pixel, Rgb, RgbImage};
 use nalgebra::Vector2;
 
 use super::{FileError, has_extension};
-use crate::costmap::{Costmap, FREE, INSCRIBED, LETHAL, MAX_GRADED, UNKNOWN, Zone};
+use crate::costmap::{Costmap, FREE, INSCRIBED, LETHAL, MAX_NON_OBSTACLE, UNKNOWN, Zone};
 use crate::grid::{Cell, Geometry, GridPoint, Point, Pose, normalize_angle};
 use crate::params::RobotShape;
 use crate::planner::Blocker;
@@ -332,15 +332,15 @@ fn footprint_poses(path: &[Pose], circumscribed_radius_m: f64) -> Vec<Pose> {
 /// orange, and darker where the cost is higher.
 fn colour_of_cost(cost: u8) -> Rgb<u8> {
     const LOWEST_COST_COLOUR: Rgb<u8> = Rgb([255, 250, 240]);
-    const MAX_GRADED_COLOUR: Rgb<u8> = Rgb([250, 205, 150]);
+    const HIGHEST_COST_COLOUR: Rgb<u8> = Rgb([250, 205, 150]);
     match cost {
         FREE => Rgb([255, 255, 255]),
         INSCRIBED => Rgb([240, 170, 120]),
         LETHAL => Rgb([40, 44, 52]),
         UNKNOWN => Rgb([205, 208, 214]),
         _ => {
-            let fraction = f64::from(cost) / f64::from(MAX_GRADED);
-            interpolate(LOWEST_COST_COLOUR, MAX_GRADED_COLOUR, fraction)
+            let fraction = f64::from(cost) / f64::from(MAX_NON_OBSTACLE);
+            interpolate(LOWEST_COST_COLOUR, HIGHEST_COST_COLOUR, fraction)
         }
     }
 }

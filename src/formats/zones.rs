@@ -13,7 +13,7 @@ use serde_yaml::Value as Yaml;
 
 use super::text::{check_name, degrees_warning};
 use super::{FileError, read_yaml, yaml_bool, yaml_number, yaml_to_one_line};
-use crate::costmap::{MAX_GRADED, Zone, Zones};
+use crate::costmap::{MAX_NON_OBSTACLE, Zone, Zones};
 use crate::grid::{Point, polygon_error};
 
 /// The most zones that a file may have.
@@ -132,11 +132,11 @@ fn parse_one_way(yaml: &Yaml) -> Result<f64, String> {
 }
 
 fn parse_cost(yaml: &Yaml) -> Result<u8, String> {
-    let allowed = 1.0..=f64::from(MAX_GRADED);
+    let allowed = 1.0..=f64::from(MAX_NON_OBSTACLE);
     match yaml_number(yaml) {
         Some(cost) if cost.fract() == 0.0 && allowed.contains(&cost) => Ok(cost as u8),
         _ => Err(format!(
-            "cost must be a whole number from 1 to {MAX_GRADED}, not {}",
+            "cost must be a whole number from 1 to {MAX_NON_OBSTACLE}, not {}",
             yaml_to_one_line(yaml)
         )),
     }

@@ -1,6 +1,6 @@
 //! Grid coordinates: whole cells, and continuous positions measured in cells.
 
-/// A position along the grid's axes, in cells. Cell (0, 0) covers 0 ≤ x < 1 and 0 ≤ y < 1.
+/// A position in the grid's own frame, in cells. Cell (0, 0) covers 0 ≤ x < 1 and 0 ≤ y < 1.
 pub(crate) type GridPoint = nalgebra::Point2<f64>;
 
 /// The offsets `(dx, dy)` from a cell to its eight neighbours, anticlockwise from +x.

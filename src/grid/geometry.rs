@@ -149,14 +149,14 @@ impl Geometry {
         cell.y as usize * self.width + cell.x as usize
     }
 
-    /// Converts from metres in the map's frame to cells along the grid's axes.
+    /// Converts from metres in the map's frame to grid coordinates, which are in cells.
     pub(crate) fn grid_point(&self, point: Point) -> GridPoint {
         self.map_from_grid
             .inverse_transform_point(&Point2::new(point.x, point.y))
             / self.resolution
     }
 
-    /// Converts from cells along the grid's axes to metres in the map's frame.
+    /// Converts from grid coordinates, which are in cells, to metres in the map's frame.
     pub(crate) fn world_point(&self, point: GridPoint) -> Point {
         let point = self.map_from_grid * (point * self.resolution);
         Point::new(point.x, point.y)

@@ -1,4 +1,5 @@
-//! Basic types for a 2D grid: cells, poses, occupancy maps, and the cells under a line or a polygon.
+//! Basic types for a 2D grid: cells, poses, occupancy maps, and the cells under a line or a
+//! polygon.
 //!
 //! There are two kinds of coordinates. A `Point` or a `Pose` is in metres, in the map's frame.
 //! A `GridPoint` or a `Cell` is in cells, along the grid's own axes. Only `Geometry` converts

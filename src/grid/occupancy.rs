@@ -104,8 +104,8 @@ impl OccupancyMap {
         }
     }
 
-    /// The rectangle that `patch` covers, or `None` if the patch would change no value. Fails if the
-    /// patch reaches outside the map or its data has the wrong length.
+    /// The rectangle that `patch` covers, or `None` if the patch would change no value. Fails if
+    /// the patch reaches outside the map or its data has the wrong length.
     pub(crate) fn changed_by(&self, patch: &Patch) -> Result<Option<Rect>, MapError> {
         let [x, y] = patch.corner;
         let [width, height] = patch.size;
@@ -140,8 +140,8 @@ impl OccupancyMap {
     }
 }
 
-/// The offset from a cell of `source` to the cell of `target` that coincides with it. Returns `None`
-/// if the grids differ in resolution or rotation, or are shifted by a fraction of a cell.
+/// The offset from a cell of `source` to the cell of `target` that coincides with it. Returns
+/// `None` if the grids differ in resolution or rotation, or are shifted by a fraction of a cell.
 fn offset_if_aligned(source: &Geometry, target: &Geometry) -> Option<Vector2<i32>> {
     let opposite_corners = [
         GridPoint::origin(),

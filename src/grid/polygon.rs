@@ -6,7 +6,7 @@ use nalgebra::Point2;
 
 use super::{GridPoint, Rect};
 
-/// A corner lies on the line through an edge if their cross product is smaller than this.
+/// A corner is collinear with an edge if the absolute value of `cross_product` is below this.
 const COLLINEAR_TOLERANCE: f64 = 1e-12;
 
 /// The line segment from one corner of a polygon to the next.
@@ -30,7 +30,8 @@ impl PolygonEdge {
 
     /// Whether two edges cross or touch.
     fn intersects(self, other: Self) -> bool {
-        // `inf` and `sup` are the componentwise minimum and maximum, and `<=` must hold on both axes.
+        // `inf` and `sup` are the componentwise minimum and maximum, and `<=` must hold on both
+        // axes.
         let bounding_boxes_overlap = self.start.inf(&self.end) <= other.start.sup(&other.end)
             && other.start.inf(&other.end) <= self.start.sup(&self.end);
         bounding_boxes_overlap && self.line_meets(other) && other.line_meets(self)
@@ -47,7 +48,7 @@ fn edges(corners: &[Point2<f64>]) -> impl Iterator<Item = PolygonEdge> {
 }
 
 /// Checks that `corners` form a simple polygon: one that has an area and does not cross itself.
-/// Returns `None` if they do, and otherwise the end of a sentence that tells the user what is wrong.
+/// Returns `None` if they do, and otherwise a phrase for an error message, such as "has no area".
 pub(crate) fn polygon_error(corners: &[[f64; 2]]) -> Option<String> {
     let corners: Vec<_> = corners.iter().map(|&corner| Point2::from(corner)).collect();
     // A corner may be repeated, so edges of zero length are ignored.
@@ -67,7 +68,7 @@ pub(crate) fn polygon_error(corners: &[[f64; 2]]) -> Option<String> {
         format!("from {:?} to {:?}", [start.x, start.y], [end.x, end.y])
     };
     Some(format!(
-        "crosses itself: the side {} meets that {}",
+        "crosses itself: the side {} meets the side {}",
         describe(first),
         describe(second)
     ))

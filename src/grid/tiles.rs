@@ -46,8 +46,8 @@ pub(crate) fn spot_on(side: usize, index: usize) -> Spot {
 
 /// The column `x` and the row `y` of a tile, counted in tiles.
 ///
-/// Tile (0, 0) starts at cell (-1, -1), in the lethal border around the costmap. The outermost tiles
-/// all contain that border, so no search ever leaves them.
+/// Tile (0, 0) starts at cell (-1, -1), in the lethal border around the costmap. The outermost
+/// tiles all contain that border, so no search ever leaves them.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Tile {
     x: u32,
@@ -55,8 +55,8 @@ pub(crate) struct Tile {
 }
 
 impl Tile {
-    /// The tile that contains `cell`. For a cell that several tiles share, this is the tile farthest
-    /// to the north and east.
+    /// The tile that contains `cell`. For a cell that several tiles share, this is the tile
+    /// farthest to the north and east.
     #[inline]
     pub fn of(cell: Cell) -> Self {
         Self {
@@ -108,8 +108,8 @@ impl Tile {
 
 /// Assigns an array index to each tile of a costmap, and to each side of a tile.
 ///
-/// Each tile owns the indices of its south and west sides. An extra column and an extra row of tiles
-/// own the east and north sides of the last real tiles.
+/// Each tile owns the indices of its south and west sides. An extra column and an extra row of
+/// tiles own the east and north sides of the last real tiles.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) struct Tiling {
     /// The number of columns of tiles, including the extra column.

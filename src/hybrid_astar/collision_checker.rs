@@ -35,9 +35,11 @@ const MAX_OVERESTIMATE: f64 = 1.5;
 /// The most by which the distance field underestimates that distance. The point is up to 0.71 cells
 /// from the centre of its cell, and an obstacle's square extends at least 0.5 from its own centre.
 const MAX_UNDERESTIMATE: f64 = 0.21;
-/// A pose is in open space if obstacles are more than this many cells beyond the circumscribed circle.
+/// A pose is in open space if obstacles are more than this many cells beyond the circumscribed
+/// circle.
 const OPEN_SPACE_MARGIN: f64 = 4.0;
-/// The distance field extends this many cells beyond the largest clearance that a pose is tested for.
+/// The distance field extends this many cells beyond the largest clearance that a pose is tested
+/// for.
 const DISTANCE_FIELD_SLACK: f64 = 2.0;
 /// An edge is parallel to the grid's rows if the x component of its unit normal is at most this.
 const PARALLEL_TOLERANCE: f64 = 1e-9;
@@ -143,8 +145,8 @@ impl<'a> CollisionChecker<'a> {
         self.incentre_clearance(pose) > self.footprint.circumscribed_radius + OPEN_SPACE_MARGIN
     }
 
-    /// The cost of driving one cell's length at `pose`: the costmap's cost under the robot's origin,
-    /// plus a cost for being near an obstacle.
+    /// The cost of driving one cell's length at `pose`: the costmap's cost under the robot's
+    /// origin, plus a cost for being near an obstacle.
     ///
     /// The cost is infinite only where the footprint cannot fit or the origin is off the map. A
     /// finite cost does not prove that the footprint fits.
@@ -201,8 +203,9 @@ impl<'a> CollisionChecker<'a> {
             .finite_price(Cell::new(point.x as i32, point.y as i32))
     }
 
-    /// The extra cost per cell when the footprint is `clearance` cells from the centre of an obstacle
-    /// cell. The cost falls quadratically with the gap, and is 0 beyond the proximity range.
+    /// The extra cost per cell when the footprint is `clearance` cells from the centre of an
+    /// obstacle cell. The cost falls quadratically with the gap, and is 0 beyond the proximity
+    /// range.
     fn proximity_cost(&self, clearance: f64) -> f64 {
         let gap_to_cell_edge = clearance - 0.5;
         let proximity = (1.0 - gap_to_cell_edge / self.proximity_range).clamp(0.0, 1.0);
@@ -390,8 +393,8 @@ impl SweptHull<'_> {
     }
 }
 
-/// One edge of a `SweptHull`, as a bound on the columns of the cells that touch the hull. In row `y`
-/// the bound is `offset + slope * y`.
+/// One edge of a `SweptHull`, as a bound on the columns of the cells that touch the hull. In row
+/// `y` the bound is `offset + slope * y`.
 struct HullEdge {
     /// A right edge gives an upper bound, and a left edge gives a lower bound.
     is_right_edge: bool,

@@ -188,8 +188,8 @@ struct Incircle {
     radius: f64,
 }
 
-/// The largest circle inside `polygon`, among those centred on a few sample points. Of equally large
-/// circles, the one nearest to the middle of the bounding box is chosen.
+/// The largest circle inside `polygon`, among those centred on a few sample points. Of equally
+/// large circles, the one nearest to the middle of the bounding box is chosen.
 fn approximate_incircle(polygon: &Footprint) -> Incircle {
     /// The samples are the 7 × 7 inner points of a grid that divides the bounding box 8 × 8.
     const DIVISIONS: i32 = 8;

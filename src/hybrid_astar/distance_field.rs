@@ -39,7 +39,8 @@ pub(super) struct DistanceField<'a> {
 }
 
 impl<'a> DistanceField<'a> {
-    /// Distances are exact up to `max_distance` cells, or up to `MAX_DISTANCE_LIMIT` if that is less.
+    /// Distances are exact up to `max_distance` cells, or up to `MAX_DISTANCE_LIMIT` if that is
+    /// less.
     pub fn new(costmap: &'a Costmap, allow_unknown: bool, max_distance: f64) -> Self {
         let geometry = costmap.geometry();
         let tiles_per_row = geometry.width().div_ceil(TILE_SIDE);
@@ -100,7 +101,8 @@ impl<'a> DistanceField<'a> {
     /// Computes the tile whose first cell is (x0, y0).
     #[cold]
     fn compute_tile(&self, x0: usize, y0: usize) -> Box<DistanceTile> {
-        // The window is the tile with a margin that holds every obstacle cell near enough to matter.
+        // The window is the tile with a margin that holds every obstacle cell near enough to
+        // matter.
         let margin = self.max_distance;
         let window_side = TILE_SIDE + 2 * margin;
         let tile_area = Rect {

@@ -6,7 +6,7 @@
 //! - `HybridAStar` grows a tree of motion primitives from the start and another from the goal,
 //!   until an analytic expansion (`connect`) joins the two.
 //! - `shortcut` then replaces the detours of the path by analytic expansions.
-//! - `check_path`, `can_rejoin` and `PathProgress` serve while the robot drives along the path.
+//! - `check_path`, `can_rejoin` and `PathProgress` are used while the robot follows the path.
 //!
 //! Unless a name or a comment says otherwise, lengths are in cells and angles are in radians. Costs
 //! are in cells too: driving straight ahead through one cell of free space costs 1. A *step* is the

@@ -108,8 +108,8 @@ pub(crate) struct DriveState {
     turn: TurnDirection,
 }
 
-/// The terms of the cost of a step or a primitive, before its place on the map is known. The cost is
-/// `weighted_length * cost_per_cell + fixed_cost`.
+/// The terms of the cost of a step or a primitive, before its place on the map is known. The cost
+/// is `weighted_length * cost_per_cell + fixed_cost`.
 #[derive(Clone, Copy)]
 pub(super) struct StepCost {
     pub state: DriveState,
@@ -256,8 +256,8 @@ impl Vehicle<'_> {
         candidates
     }
 
-    /// Calls `visit` with each curve that turns on the spot, drives straight to `goal`, and turns on
-    /// the spot again. The goal is in the robot's frame, `distance` cells away.
+    /// Calls `visit` with each curve that turns on the spot, drives straight to `goal`, and turns
+    /// on the spot again. The goal is in the robot's frame, `distance` cells away.
     fn for_each_curve_with_turns_on_the_spot(
         &self,
         goal: &GridPose,

@@ -223,8 +223,8 @@ fn is_redundant(before: &GridPose, pose: &GridPose, after: &GridPose, pose_spaci
     keeps_direction && (is_tiny_step(before, pose) || is_tiny_step(pose, after))
 }
 
-/// Removes the rounding error at the end of `path`, so that its last pose is exactly `to`. The first
-/// pose never changes.
+/// Removes the rounding error at the end of `path`, so that its last pose is exactly `to`. The
+/// first pose never changes.
 fn snap_end(path: &mut [GridPose], to: &GridPose) {
     // All the poses of a final turn on the spot must keep exactly the same position.
     let end_position = path[path.len() - 1].at;

@@ -1,8 +1,9 @@
-//! The obstacle heuristic: the cost to go for the footprint's inscribed circle, on a coarse grid. It
-//! accounts for obstacles and one-way zones, but not for the robot's heading or steering.
+//! The obstacle heuristic: the cost to go for the footprint's inscribed circle, on a coarse grid.
+//! It accounts for obstacles and one-way zones, but not for the robot's heading or steering.
 //!
-//! The coarse grid consists of square *blocks* of cells. A block is passable if the inscribed circle
-//! may fit in any of its cells. So where this heuristic finds no path, the robot has none either.
+//! The coarse grid consists of square *blocks* of cells. A block is passable if the inscribed
+//! circle may fit in any of its cells. So where this heuristic finds no path, the robot has none
+//! either.
 //!
 //! The costs come from Silver's Reverse Resumable A*. That search starts at the *sources*, which
 //! are the places that the Hybrid A* tree is trying to reach. It resumes whenever the cost is
@@ -142,8 +143,8 @@ impl<'a> ObstacleHeuristic<'a> {
         }
     }
 
-    /// The cost to go from `pose`, whose incentre must be on the map. Returns `None` if no source can
-    /// be reached from there.
+    /// The cost to go from `pose`, whose incentre must be on the map. Returns `None` if no source
+    /// can be reached from there.
     pub fn cost_to_go(&mut self, pose: &GridPose) -> Result<Option<CostToGo>, StopReason> {
         let incentre = self.checker.incentre_at(pose);
         let block = self.block_at(incentre);
@@ -253,8 +254,8 @@ impl<'a> ObstacleHeuristic<'a> {
         }
     }
 
-    /// Puts `block`, which is at `column` and `row`, on the open list if `cost` is its lowest cost to
-    /// go so far. `step_to_source` is an index in `STEPS`, or the bit `SOURCE`.
+    /// Puts `block`, which is at `column` and `row`, on the open list if `cost` is its lowest cost
+    /// to go so far. `step_to_source` is an index in `STEPS`, or the bit `SOURCE`.
     #[inline]
     fn relax(&mut self, block: usize, column: usize, row: usize, cost: u32, step_to_source: u8) {
         if self.states[block] == UNREACHED || cost < self.costs_to_go[block] {

@@ -1,5 +1,5 @@
-//! Tracks how far a robot with a footprint has driven along its path. Unlike the rest of the module,
-//! this file works in the map's frame, in metres.
+//! Tracks how far a robot with a footprint has driven along its path. Unlike the rest of the
+//! module, this file works in the map's frame, in metres.
 //!
 //! A path with cusps can cross and retrace itself, so the pose nearest to the robot may belong to
 //! another part of the path. Therefore progress only moves forwards, and headings are compared too.
@@ -18,7 +18,8 @@ const GOOD_MATCH_M: f64 = 0.5;
 /// After a good match, the search ends at a pose whose error is greater by this distance. Where the
 /// path comes near the robot again, that part is to be driven later.
 const SEARCH_END_MARGIN_M: f64 = 0.8;
-/// `is_at_end` checks whether the robot is beside the last step only if less path than this is left.
+/// `is_at_end` checks whether the robot is beside the last step only if less path than this is
+/// left.
 const NEAR_END_M: f64 = 0.5;
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -63,8 +64,8 @@ impl PathProgress {
 
     /// Whether at most one step of the path is left to drive.
     ///
-    /// A robot with a heading error may be beside the last step, and yet match an earlier pose best.
-    /// That robot is at the end too, because its controller has nothing left to drive.
+    /// A robot with a heading error may be beside the last step, and yet match an earlier pose
+    /// best. That robot is at the end too, because its controller has nothing left to drive.
     pub fn is_at_end(self, path: &[Pose], robot: Pose) -> bool {
         let remaining = &path[self.index..];
         let [_, .., from, to] = remaining else {

@@ -17,8 +17,8 @@ pub(super) const LEVEL_COUNT: usize = 3;
 const BIN_SIDE_FRACTIONS: [f64; LEVEL_COUNT] = [0.5, 0.2, 0.07];
 /// The least number of heading bins in a full turn, at each level.
 const HEADING_COUNTS: [f64; LEVEL_COUNT] = [16.0, 40.0, 96.0];
-/// The robot's size is its circumscribed radius, but at least this many cells. A robot that is small
-/// compared with a cell would otherwise need too many bins.
+/// The robot's size is its circumscribed radius, but at least this many cells. A robot that is
+/// small compared with a cell would otherwise need too many bins.
 const MIN_ROBOT_SIZE: f64 = 4.0;
 /// The turning radius is at most this multiple of the robot's size. A robot that is small compared
 /// with its turning circle would otherwise need too many bins.
@@ -77,8 +77,8 @@ impl PoseBins {
         }
     }
 
-    /// The number that identifies the bin of `pose`. It has 24 bits for x, 24 bits for y, and 16 bits
-    /// for the heading.
+    /// The number that identifies the bin of `pose`. It has 24 bits for x, 24 bits for y, and 16
+    /// bits for the heading.
     pub fn key(self, pose: &GridPose) -> u64 {
         let truncate = |index: f64| u64::from(index as i32 as u32);
         let x = truncate(pose.at.x * self.bins_per_cell);

@@ -23,7 +23,8 @@ const MAX_EXPANSIONS: u64 = 500_000;
 /// The limit on the expansions of a search that has a finite cost limit, and so is only trying to
 /// improve on a known path.
 const MAX_EXPANSIONS_TO_IMPROVE: u64 = 1500;
-/// A tree gives up after this many expansions at finer levels with nothing left at the coarse level.
+/// A tree gives up after this many expansions at finer levels with nothing left at the coarse
+/// level.
 const MAX_FINE_ONLY_EXPANSIONS: u64 = 40_000;
 /// After a path is found, the search looks for a cheaper one for this many expansions, plus the
 /// expansions so far divided by `EXTRA_EXPANSIONS_DIVISOR`.
@@ -65,7 +66,8 @@ impl From<StopReason> for HybridError {
 
 /// A path that Hybrid A* has found.
 pub(crate) struct HybridSolution {
-    /// The index of the endpoint at which the path starts, among the starts that the search was given.
+    /// The index of the endpoint at which the path starts, among the starts that the search was
+    /// given.
     pub start_index: usize,
     /// The poses from that start to one of the goals, including both.
     pub path: Vec<GridPose>,

@@ -1,7 +1,7 @@
 //! Path smoothing by shortcuts: sections of a path are replaced by cheaper analytic expansions.
 //!
-//! Every replacement is a collision-free curve that the robot can drive. So the turning radius holds
-//! along the whole path, and a cusp remains only where no cheaper curve was found.
+//! Every replacement is a collision-free curve that the robot can drive. So the turning radius
+//! holds along the whole path, and a cusp remains only where no cheaper curve was found.
 
 use super::analytic_expansion::connect;
 use super::grid_pose::GridPose;

@@ -1,11 +1,11 @@
 //! Escapes: short paths out of a start pose at which the padded footprint overlaps an obstacle.
 //!
-//! An escape deepens the overlap by less than one cell. No wall ever gets as deep as the footprint's
-//! incentre, so an escape cannot pass through a wall. A robot that is that deep in a keepout zone may
-//! drive any distance to leave the zone.
+//! An escape deepens the overlap by less than one cell. No wall ever gets as deep as the
+//! footprint's incentre, so an escape cannot pass through a wall. A robot that is that deep in a
+//! keepout zone may drive any distance to leave the zone.
 //!
-//! In this file, a *wall* is any obstacle cell that is not merely part of a keepout zone. The *depth*
-//! of a cell is how far its centre lies inside the footprint.
+//! In this file, a *wall* is any obstacle cell that is not merely part of a keepout zone. The
+//! *depth* of a cell is how far its centre lies inside the footprint.
 //!
 //! `OverlapRule` says which poses an escape may use, and `escapes` is a best-first search over
 //! motion primitives under that rule.
@@ -55,8 +55,8 @@ pub(crate) struct Escape {
 }
 
 /// Finds escapes from `start` that are at most `max_length_cells` long. The distance that is driven
-/// to leave a keepout zone does not count. If the footprint fits at `start`, the only escape is that
-/// one pose.
+/// to leave a keepout zone does not count. If the footprint fits at `start`, the only escape is
+/// that one pose.
 ///
 /// The list is never empty. It is in the order of a best-first search, so the cheapest escape comes
 /// first, except where the weighted heuristic in a keepout zone changes the order.
@@ -238,8 +238,8 @@ struct PoseEscapeSearch<'a> {
     vehicle: &'a Vehicle<'a>,
     rule: OverlapRule<'a>,
     max_length_cells: f64,
-    /// The point that guides the search out of a large keepout zone. `None` if the start is not deep
-    /// in a zone, or if the map has no free cell.
+    /// The point that guides the search out of a large keepout zone. `None` if the start is not
+    /// deep in a zone, or if the map has no free cell.
     zone_exit: Option<GridPoint>,
     bins: PoseBins,
     nodes: Vec<EscapeNode>,
@@ -279,9 +279,9 @@ impl PoseEscapeSearch<'_> {
         }
     }
 
-    /// Follows `primitive` from the node `from`, step by step. The first pose at which the footprint
-    /// fits, or else the primitive's last pose, goes on the open list. No pose goes on the list if
-    /// an earlier step breaks the overlap rule or the limit on length.
+    /// Follows `primitive` from the node `from`, step by step. The first pose at which the
+    /// footprint fits, or else the primitive's last pose, goes on the open list. No pose goes on
+    /// the list if an earlier step breaks the overlap rule or the limit on length.
     fn follow_primitive(&mut self, from: usize, primitive: Primitive) {
         let vehicle = self.vehicle;
         let mut poses = vec![self.nodes[from].pose];

@@ -1,11 +1,11 @@
 //! One tree of the bidirectional search: a weighted Hybrid A* from the start or from the goal, at
 //! three resolutions at once.
 //!
-//! Hybrid A* expands only one pose in each bin, and so can discard the only pose that gets through a
-//! narrow gap. Here each pose is expanded at the coarsest level at which its bin is still open. Near
-//! obstacles, a pose whose bin is closed is not discarded: it waits for a finer level, which has
-//! shorter primitives. The finer levels get their turn when the coarse level stalls, and they start
-//! from the place where it stalled.
+//! Hybrid A* expands only one pose in each bin, and so can discard the only pose that gets through
+//! a narrow gap. Here each pose is expanded at the coarsest level at which its bin is still open.
+//! Near obstacles, a pose whose bin is closed is not discarded: it waits for a finer level, which
+//! has shorter primitives. The finer levels get their turn when the coarse level stalls, and they
+//! start from the place where it stalled.
 //!
 //! Collision checking is lazy. A successor is checked only when it is taken from the open list,
 //! which never happens to most successors.
@@ -47,7 +47,8 @@ pub(super) enum Thoroughness {
     /// The finer levels are used only near obstacles. In open space, the coarse level can do nearly
     /// all that they can.
     Normal,
-    /// The finer levels are used everywhere, and connections of any length are tried between the trees.
+    /// The finer levels are used everywhere, and connections of any length are tried between the
+    /// trees.
     Thorough,
 }
 
@@ -204,8 +205,8 @@ impl<'a> Tree<'a> {
         &self.node(self.closest_node).pose
     }
 
-    /// Expands one pose. Successors that cannot lead to a path under `cost_limit_cells` are dropped.
-    /// Returns `None` if no pose is left to expand.
+    /// Expands one pose. Successors that cannot lead to a path under `cost_limit_cells` are
+    /// dropped. Returns `None` if no pose is left to expand.
     pub fn expand_next(
         &mut self,
         cost_limit_cells: f64,
@@ -283,7 +284,8 @@ impl<'a> Tree<'a> {
     }
 
     /// The index of the node that `entry` stands for, whose pose is `pose`. A successor is checked
-    /// and added to the tree here. Returns `None` if its primitive collides or breaks a one-way rule.
+    /// and added to the tree here. Returns `None` if its primitive collides or breaks a one-way
+    /// rule.
     #[inline]
     fn node_for(&mut self, entry: &OpenPose, pose: &GridPose) -> Option<u32> {
         let Some(&PrecomputedPrimitive {
@@ -337,8 +339,8 @@ impl<'a> Tree<'a> {
         Ok(())
     }
 
-    /// Puts `pose`, which `primitive` leads to from `node`, on the open list of the coarsest level at
-    /// which its bin is open. The pose is dropped if there is no such level, or if the heuristic
+    /// Puts `pose`, which `primitive` leads to from `node`, on the open list of the coarsest level
+    /// at which its bin is open. The pose is dropped if there is no such level, or if the heuristic
     /// shows no path from the pose under `cost_limit_cells`.
     fn push_open(
         &mut self,
@@ -372,8 +374,8 @@ impl<'a> Tree<'a> {
         Ok(())
     }
 
-    /// Puts `entry` on the open list of the first level after `level` at which the bin of its `pose`
-    /// is open. The entry is dropped if there is no such level.
+    /// Puts `entry` on the open list of the first level after `level` at which the bin of its
+    /// `pose` is open. The entry is dropped if there is no such level.
     fn defer_to_finer_level(&mut self, pose: &GridPose, entry: OpenPose, level: usize) {
         if let Some(finer_level) = self.first_level_with_open_bin(pose, level + 1) {
             self.levels[finer_level].open.push(entry);

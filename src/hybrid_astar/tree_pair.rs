@@ -137,7 +137,8 @@ impl<'a> TreePair<'a> {
         found.into_iter().flatten()
     }
 
-    /// Tries to join two nodes by a curve, so that the whole path costs less than `cost_limit_cells`.
+    /// Tries to join two nodes by a curve, so that the whole path costs less than
+    /// `cost_limit_cells`.
     ///
     /// The curve may cost at most about `max_detour_ratio` times as much as a straight line. This
     /// rejects a loop between two poses that are nearly in line.

@@ -10,7 +10,8 @@ use crate::costmap::Costmap;
 use crate::grid::Pose;
 use crate::params::PlannerConfig;
 
-/// A robot counts as on its path if it deviates by at most this distance, or by at most its padding.
+/// A robot counts as on its path if it deviates by at most this distance, or by at most its
+/// padding.
 const ON_PATH_TOLERANCE_M: f64 = 0.1;
 /// The distance that a controller needs to correct a larger deviation.
 const REJOIN_DISTANCE_M: f64 = 1.0;
@@ -21,14 +22,14 @@ const ESCAPE_LENGTH_SLACK: f64 = 1.0;
 pub(crate) struct PathValidity {
     /// The number of poses at the start of the path that form an allowed escape from an overlap.
     pub escape_len: usize,
-    /// The indices of the blocked poses after the escape. A pose is blocked if the footprint does not
-    /// fit there. A pose is also blocked if the footprint fits at the previous pose, but the step
-    /// between the two collides or goes against a one-way zone.
+    /// The indices of the blocked poses after the escape. A pose is blocked if the footprint does
+    /// not fit there. A pose is also blocked if the footprint fits at the previous pose, but the
+    /// step between the two collides or goes against a one-way zone.
     pub blocked: Vec<usize>,
 }
 
-/// Finds the blocked poses of `path`. An escape at the start of the path is not blocked, if it drives
-/// at most `max_keepout_cells` cells to leave a keepout zone.
+/// Finds the blocked poses of `path`. An escape at the start of the path is not blocked, if it
+/// drives at most `max_keepout_cells` cells to leave a keepout zone.
 pub(crate) fn check_path(
     costmap: &Costmap,
     config: &PlannerConfig,

@@ -1,8 +1,8 @@
 //! The robot's shape with its padding.
 //!
 //! The padded robot is every point within `footprint_padding` of the footprint, or of the circle of
-//! `robot_radius` if there is no footprint. Where a polygon is needed, `Footprint::padded` gives one
-//! that contains all of those points.
+//! `robot_radius` if there is no footprint. Where a polygon is needed, `Footprint::padded` gives
+//! one that contains all of those points.
 
 use std::f64::consts::TAU;
 

@@ -45,7 +45,8 @@ pub(crate) trait PlannerBackend {
     fn join_legs(&self, problem: &Problem, legs: &[Plan]) -> Plan;
 
     /// Removes from `goals` the goals that this planner can compare in a single search, and returns
-    /// the cheapest of them, if any is reachable. The caller plans to the remaining goals one by one.
+    /// the cheapest of them, if any is reachable. The caller plans to the remaining goals one by
+    /// one.
     fn plan_to_goals_at_once(
         &self,
         workspace: &mut Workspace,

@@ -141,7 +141,7 @@ mod tests {
             one_way: Some(PI),
             ..Zone::default()
         };
-        let mut layered = LayeredCostmap::with_only_map(map.into(), &params);
+        let mut layered = LayeredCostmap::with_single_map(map.into(), &params);
         layered.set_zones(&[one_way_gate].into());
         let costmap = layered.into_costmap();
         let choose = |others: &[Goal]| {

@@ -145,7 +145,8 @@ impl Planner {
         self.workspace.block_astar.searched_cells(&graph).collect()
     }
 
-    /// Runs the searches of one request, explains a failure, and records the effort and the blocker.
+    /// Runs the searches of one request, explains a failure, and records the effort and the
+    /// blocker.
     pub(crate) fn solve<T>(
         &mut self,
         problem: &Problem,
@@ -165,7 +166,7 @@ impl Planner {
         })
     }
 
-    /// As `solve`, with `max_planning_time` counted from now on the wall clock.
+    /// Like `solve`, with `max_planning_time` counted from now on the wall clock.
     fn solve_on_wall_clock<T>(
         &mut self,
         costmap: &Costmap,

@@ -66,7 +66,8 @@ impl Workspace {
         self.plan_within(problem, f64::INFINITY)
     }
 
-    /// As `plan`, but the backend may give up early on a path that would cost over `cost_limit_m`.
+    /// Like `plan`, but the backend may give up early on a path that would cost over
+    /// `cost_limit_m`.
     pub(super) fn plan_within(
         &mut self,
         problem: &Problem,

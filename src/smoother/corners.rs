@@ -44,8 +44,9 @@ const PASSES: [RoundingPass; 3] = [
     },
 ];
 
-/// Rounds the corners of `path`, whose points must be about one cell apart. The number of points does
-/// not change, and the cost rises by at most `cost_budget`. A corner at which no curve fits is kept.
+/// Rounds the corners of `path`, whose points must be about one cell apart. The number of points
+/// does not change, and the cost rises by at most `cost_budget`. A corner at which no curve fits is
+/// kept.
 pub(super) fn round(
     line_costs: &LineCost,
     path: Vec<GridPoint>,
@@ -71,7 +72,8 @@ pub(super) fn round(
     rounder.path
 }
 
-/// Whether the heading changes at `path[index]` by less than the acute angle with tangent `tan_angle`.
+/// Whether the heading changes at `path[index]` by less than the acute angle with tangent
+/// `tan_angle`.
 #[inline]
 fn turns_less_than(path: &[GridPoint], index: usize, tan_angle: f64) -> bool {
     let incoming = path[index] - path[index - 1];
@@ -98,7 +100,8 @@ struct CornerRounder<'a> {
     cost_budget: f64,
     /// The cost of the segment that starts at each point, or NaN if it has not been computed yet.
     segment_costs: Vec<f64>,
-    /// A reused buffer for the curve that is being tried, with the path's point before and after it.
+    /// A reused buffer for the curve that is being tried, with the path's point before and after
+    /// it.
     candidate: Vec<GridPoint>,
     /// A reused buffer for the costs of the segments of the curve that is being tried.
     curve_costs: Vec<f64>,
@@ -116,7 +119,8 @@ impl<'a> CornerRounder<'a> {
         }
     }
 
-    /// Replaces the points around `corner` with the first acceptable curve among the spans of `pass`.
+    /// Replaces the points around `corner` with the first acceptable curve among the spans of
+    /// `pass`.
     fn round_corner(&mut self, corner: usize, pass: &RoundingPass) {
         for &span in pass.spans {
             let first = corner.saturating_sub(span);

@@ -23,8 +23,8 @@ impl CurveEnd {
         }
     }
 
-    /// The point `path[index]`, with the heading of the segment after it. The last point of the path
-    /// gets the heading of the last segment.
+    /// The point `path[index]`, with the heading of the segment after it. The last point of the
+    /// path gets the heading of the last segment.
     pub fn with_outgoing_heading(path: &[GridPoint], index: usize) -> Self {
         Self {
             point: path[index],
@@ -40,8 +40,8 @@ fn segment_heading(path: &[GridPoint], segment: usize) -> Vector2<f64> {
         .unwrap_or_default()
 }
 
-/// `segments + 1` points on the cubic Hermite curve from `start` to `end`, including both ends. If a
-/// circular arc fits the two ends, the curve is close to that arc.
+/// `segments + 1` points on the cubic Hermite curve from `start` to `end`, including both ends. If
+/// a circular arc fits the two ends, the curve is close to that arc.
 pub(super) fn hermite_curve(
     start: CurveEnd,
     end: CurveEnd,

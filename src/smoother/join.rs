@@ -13,18 +13,19 @@ use super::resample::even_samples;
 use crate::costmap::cost::LineCost;
 use crate::grid::GridPoint;
 
-/// The spans to try. A span is the number of points on each side of the waypoint that a curve replaces.
+/// The spans to try. A span is the number of points on each side of the waypoint that a curve
+/// replaces.
 const SPANS: [usize; 6] = [16, 12, 8, 5, 3, 2];
-/// A curve may cost at most this multiple of the section that it replaces. The limit keeps the curve
-/// away from obstacles.
+/// A curve may cost at most this multiple of the section that it replaces. The limit keeps the
+/// curve away from obstacles.
 const MAX_COST_RATIO: f64 = 1.25;
 /// A curve is first evaluated at this many points for each point of its span, and then resampled.
 const OVERSAMPLING: usize = 4;
 /// Two unit headings count as opposite if their sum is no longer than this.
 const OPPOSITE_HEADINGS_TOLERANCE: f64 = 1e-3;
 
-/// Concatenates `legs`, and rounds the corner at each waypoint between them. Each leg must start where
-/// the previous leg ends. A corner at which no curve fits is kept.
+/// Concatenates `legs`, and rounds the corner at each waypoint between them. Each leg must start
+/// where the previous leg ends. A corner at which no curve fits is kept.
 pub(crate) fn join(line_costs: &LineCost, legs: &[Vec<GridPoint>]) -> Vec<GridPoint> {
     let mut path = vec![legs[0][0]];
     let mut previous_waypoint = 0;
@@ -40,8 +41,8 @@ pub(crate) fn join(line_costs: &LineCost, legs: &[Vec<GridPoint>]) -> Vec<GridPo
     path
 }
 
-/// Replaces the corner at `path[waypoint]` with the least sharp curve that is within the cost limit.
-/// Only points in `replaceable` are replaced. Returns the new index of the waypoint.
+/// Replaces the corner at `path[waypoint]` with the least sharp curve that is within the cost
+/// limit. Only points in `replaceable` are replaced. Returns the new index of the waypoint.
 fn round_waypoint(
     line_costs: &LineCost,
     path: &mut Vec<GridPoint>,
@@ -74,9 +75,9 @@ fn round_waypoint(
     curve.new_waypoint_index
 }
 
-/// The headings with which to try passing the waypoint: midway between the incoming and the outgoing
-/// heading, to the left, and to the right. A path that turns back at the waypoint can pass it smoothly
-/// only to the left or to the right.
+/// The headings with which to try passing the waypoint: midway between the incoming and the
+/// outgoing heading, to the left, and to the right. A path that turns back at the waypoint can pass
+/// it smoothly only to the left or to the right.
 fn candidate_headings(path: &[GridPoint], waypoint: usize) -> [Vector2<f64>; 3] {
     let incoming = CurveEnd::with_incoming_heading(path, waypoint).heading;
     let outgoing = CurveEnd::with_outgoing_heading(path, waypoint).heading;

@@ -19,8 +19,8 @@ use crate::grid::GridPoint;
 
 /// Rounding the corners may raise a path's cost to this multiple of its cost before smoothing.
 const MAX_COST_RATIO_AFTER_ROUNDING: f64 = 1.002;
-/// Spacing the points evenly moves the path a little more. It may raise the cost to this multiple of
-/// the cost before smoothing.
+/// Spacing the points evenly moves the path a little more. It may raise the cost to this multiple
+/// of the cost before smoothing.
 const MAX_COST_RATIO_AFTER_RESAMPLING: f64 = 1.004;
 
 /// Smooths a collision-free path. The result has the same start and end, its points are about one

@@ -27,7 +27,8 @@ pub(super) fn sharpness(previous: GridPoint, corner: GridPoint, next: GridPoint)
     1.0 - dot * dot.abs() / (incoming.norm_squared() * outgoing.norm_squared() + f64::MIN_POSITIVE)
 }
 
-/// The greatest `sharpness` at any point of `path`. It is 0 for a path with fewer than three points.
+/// The greatest `sharpness` at any point of `path`. It is 0 for a path with fewer than three
+/// points.
 pub(super) fn max_sharpness(path: &[GridPoint]) -> f64 {
     let mut max = 0.0;
     for points in path.windows(3) {

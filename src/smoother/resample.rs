@@ -16,8 +16,8 @@ pub(super) struct PathSample {
     pub point: GridPoint,
 }
 
-/// Divides each segment of `path` into equal parts that are about one cell long. All points of `path`
-/// are kept, so its shape does not change.
+/// Divides each segment of `path` into equal parts that are about one cell long. All points of
+/// `path` are kept, so its shape does not change.
 pub(super) fn subdivide(path: &[GridPoint]) -> Vec<GridPoint> {
     let mut points = Vec::with_capacity(length(path) as usize + path.len());
     points.push(path[0]);
@@ -31,8 +31,9 @@ pub(super) fn subdivide(path: &[GridPoint]) -> Vec<GridPoint> {
     points
 }
 
-/// Spaces points evenly along the whole of `path`, which cuts its corners slightly. Where that would
-/// touch a blocked cell, the corner is kept and the section on each side is spaced separately.
+/// Spaces points evenly along the whole of `path`, which cuts its corners slightly. Where that
+/// would touch a blocked cell, the corner is kept and the section on each side is spaced
+/// separately.
 ///
 /// Returns `path` unchanged if the result would cost more than `cost_limit`.
 pub(super) fn space_evenly(
@@ -90,8 +91,9 @@ struct SampleCheck {
     corners_to_keep: Vec<usize>,
 }
 
-/// Computes the cost of the path through `samples`, which lie on `path`. Wherever the line between two
-/// samples cuts corners of `path` and is not allowed, the sharpest of those corners must be kept.
+/// Computes the cost of the path through `samples`, which lie on `path`. Wherever the line between
+/// two samples cuts corners of `path` and is not allowed, the sharpest of those corners must be
+/// kept.
 fn check_samples(line_costs: &LineCost, path: &[GridPoint], samples: &[PathSample]) -> SampleCheck {
     let sharpness_at = |index: usize| sharpness(path[index - 1], path[index], path[index + 1]);
     let mut cost = 0.0;
@@ -152,7 +154,8 @@ pub(super) fn even_samples(path: &[GridPoint]) -> Vec<PathSample> {
     samples
 }
 
-/// The number of equal parts, each about one cell long, into which to divide a length. It is at least 1.
+/// The number of equal parts, each about one cell long, into which to divide a length. It is at
+/// least 1.
 fn part_count(length_cells: f64) -> usize {
     ((length_cells + 0.5) as usize).max(1)
 }

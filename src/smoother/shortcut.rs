@@ -7,12 +7,14 @@
 use crate::costmap::cost::LineCost;
 use crate::grid::{Cell, GridPoint};
 
-/// Two costs that differ by less than this count as equal. The tolerance covers floating-point error.
+/// Two costs that differ by less than this count as equal. The tolerance covers floating-point
+/// error.
 const COST_TOLERANCE_CELLS: f64 = 1e-6;
 /// The search for the end of a shortcut first looks this many points ahead.
 const INITIAL_STRIDE: usize = 4;
-/// The search for the end of a shortcut stops when its stride is at most the number of points in the
-/// shortcut divided by this. More precision is not needed, because the next shortcut covers the rest.
+/// The search for the end of a shortcut stops when its stride is at most the number of points in
+/// the shortcut divided by this. More precision is not needed, because the next shortcut covers the
+/// rest.
 const MIN_STRIDE_DIVISOR: usize = 4;
 /// The smallest step by which a corner slides, as a fraction of the segment that it slides along.
 const MIN_SLIDE_FRACTION: f64 = 0.25;
@@ -90,8 +92,8 @@ struct Shortcut {
     saving: f64,
 }
 
-/// Searches for the shortcut from `path[start]` that saves the most cost. If there is no shortcut, the
-/// result is the path's own segment to the next point.
+/// Searches for the shortcut from `path[start]` that saves the most cost. If there is no shortcut,
+/// the result is the path's own segment to the next point.
 ///
 /// The longest shortcut that saves anything would be a worse choice: it would use the cost that it
 /// saves in open space to pass close to the next obstacle.
@@ -123,8 +125,8 @@ fn best_shortcut(line_costs: &LineCost, path: &[CostedPoint], start: usize) -> S
     best
 }
 
-/// Slides each corner along the segment after it, to the position that saves the most cost. A corner
-/// that slides all the way to the next corner is removed.
+/// Slides each corner along the segment after it, to the position that saves the most cost. A
+/// corner that slides all the way to the next corner is removed.
 fn slide_corners(line_costs: &LineCost, corners: &[CostedPoint]) -> Vec<CostedPoint> {
     let mut path = corners[..2.min(corners.len())].to_vec();
     let mut total_saving = 0.0;
@@ -167,7 +169,8 @@ fn best_slide(
     corner: CostedPoint,
     next: CostedPoint,
 ) -> CornerSlide {
-    // Returns `None` if the path is not allowed, or if its cost at `next` would exceed `cost_limit`.
+    // Returns `None` if the path is not allowed, or if its cost at `next` would exceed
+    // `cost_limit`.
     let try_slide = |fraction: f64, cost_limit: f64| {
         let at = corner.at.lerp(&next.at, fraction);
         let outgoing_cost = if fraction < 1.0 {

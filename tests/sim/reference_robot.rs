@@ -5,7 +5,8 @@ use super::geometry::{SimPose, Xy, cell_of};
 use super::lidar::{BEAMS, beam_direction};
 use super::mission::{MARKING_RANGE, Mission, PADDING, RADIUS};
 
-/// The robot drives this many cells of its path as one straight line, to even out the grid's zigzag.
+/// The robot drives this many cells of its path as one straight line, to even out the grid's
+/// zigzag.
 const CELLS_PER_MOVE: usize = 8;
 /// It stops this far from the goal, as the real robot may.
 const GOAL_TOLERANCE: f64 = 0.25;

@@ -78,7 +78,8 @@ impl Import {
         if !use_sim_time.is_null() {
             self.flat.insert("use_sim_time", use_sim_time);
         }
-        // Nav2 plans from a pose of any age, and its behaviour trees cannot recover from a TF error.
+        // Nav2 plans from a pose of any age, and its behaviour trees cannot recover from a TF
+        // error.
         self.flat.insert("max_pose_age", 0.0.into());
     }
 

@@ -1,6 +1,6 @@
 //! The formula that turns a cell's cost byte into the cost of travelling through the cell.
 
-use crate::costmap::cost_values::{INSCRIBED, LETHAL, MAX_GRADED, UNKNOWN};
+use crate::costmap::cost_values::{INSCRIBED, LETHAL, MAX_NON_OBSTACLE, UNKNOWN};
 use crate::params::TravelSettings;
 
 /// The value of `CostModel::cost_per_length` for every cost byte, indexed by the byte.
@@ -13,7 +13,8 @@ pub(crate) struct CostModel {
     cost_travel_multiplier: f64,
     /// Whether a path may cross unknown cells.
     allow_unknown: bool,
-    /// Whether diagonal steps are allowed: true on an 8-connected grid, false on a 4-connected grid.
+    /// Whether diagonal steps are allowed: true on an 8-connected grid, false on a 4-connected
+    /// grid.
     pub diagonals: bool,
 }
 
@@ -29,16 +30,16 @@ impl CostModel {
     /// The cost of travelling a unit of length through a cell.
     ///
     /// The cost rises linearly from 1 on a free cell to `1 + cost_travel_multiplier` at
-    /// `MAX_GRADED`, and is infinite on a blocked cell. If unknown cells are allowed, they cost as
-    /// much as `MAX_GRADED`.
+    /// `MAX_NON_OBSTACLE`, and is infinite on a blocked cell. If unknown cells are allowed, they
+    /// cost as much as `MAX_NON_OBSTACLE`.
     #[inline]
     pub(super) fn cost_per_length(self, cost_byte: u8) -> f64 {
         match cost_byte {
             INSCRIBED | LETHAL => f64::INFINITY,
             UNKNOWN if !self.allow_unknown => f64::INFINITY,
             _ => {
-                let graded = f64::from(cost_byte.min(MAX_GRADED));
-                1.0 + self.cost_travel_multiplier * graded / f64::from(MAX_GRADED)
+                let graded = f64::from(cost_byte.min(MAX_NON_OBSTACLE));
+                1.0 + self.cost_travel_multiplier * graded / f64::from(MAX_NON_OBSTACLE)
             }
         }
     }

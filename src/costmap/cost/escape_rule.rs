@@ -5,8 +5,8 @@
 //! - It may leave an occupied cell, but never enters one from outside.
 //! - It never enters unknown space, unless unknown space is allowed.
 //! - It never moves closer to an obstacle.
-//! - Inside a keepout zone it may have any length, and it keeps its distance from the real obstacles
-//!   there. After it has left the zone, it never enters the zone again.
+//! - Inside a keepout zone it may have any length, and it keeps its distance from the real
+//!   obstacles there. After it has left the zone, it never enters the zone again.
 //!
 //! The search for an escape and the check of a finished path both use these rules.
 
@@ -102,8 +102,8 @@ impl<'a> EscapeRule<'a> {
     /// Whether no segment of `path` enters an occupied cell from outside or breaks the rules of
     /// `moves_from`.
     fn allows_every_segment(&self, path: &[GridPoint]) -> bool {
-        // This stays true until the path has left the obstacle in which it starts. Touching a corner
-        // or an edge of an unoccupied cell does not count as leaving.
+        // This stays true until the path has left the obstacle in which it starts. Touching a
+        // corner or an edge of an unoccupied cell does not count as leaving.
         let mut is_in_start_obstacle = self.is_occupied(Cell::containing(path[0]));
         for segment in path.windows(2) {
             let avoids_obstacles = walk(segment[0], segment[1], |cell, length| {
@@ -138,8 +138,8 @@ impl<'a> EscapeRule<'a> {
         }
     }
 
-    /// The square of the distance in cells from `from` to the nearest obstacle. The result is capped
-    /// at a value beyond which more clearance makes no difference.
+    /// The square of the distance in cells from `from` to the nearest obstacle. The result is
+    /// capped at a value beyond which more clearance makes no difference.
     fn squared_clearance(&self, from: Cell, obstacles: EscapeObstacles) -> i64 {
         let cap = match obstacles {
             // Inside a zone, the robot may approach an obstacle as long as it does not touch it.
@@ -162,8 +162,8 @@ impl<'a> EscapeRule<'a> {
     }
 }
 
-/// The total length, in cells, of the segments of `path` that start in a cell for which `is_counted`
-/// is true.
+/// The total length, in cells, of the segments of `path` that start in a cell for which
+/// `is_counted` is true.
 fn length_of_segments(path: &[GridPoint], is_counted: impl Fn(Cell) -> bool) -> f64 {
     path.windows(2)
         .filter(|segment| is_counted(Cell::containing(segment[0])))

@@ -1,17 +1,17 @@
 //! The cost of a step between neighbouring cells, in fixed point.
 //!
 //! A step consists of two half steps: one in the cell where it starts, and one in the cell where it
-//! ends. The cost of a half step is a linear function of the cell's cost byte. It is computed and not
-//! looked up in a table, so that SIMD code can handle eight cells at once.
+//! ends. The cost of a half step is a linear function of the cell's cost byte. It is computed and
+//! not looked up in a table, so that SIMD code can handle eight cells at once.
 
 use fearless_simd::prelude::*;
 use fearless_simd::u32x8;
 
 use super::cost_model::CostModel;
-use crate::costmap::cost_values::{FREE, INSCRIBED, MAX_GRADED, UNKNOWN};
+use crate::costmap::cost_values::{FREE, INSCRIBED, MAX_NON_OBSTACLE, UNKNOWN};
 
-/// The cost of a straight step between free cells. Rounding the cost of any step to this scale gives
-/// an error below 0.005 %.
+/// The cost of a straight step between free cells. Rounding the cost of any step to this scale
+/// gives an error below 0.005 %.
 pub(crate) const STRAIGHT: u32 = 27_720;
 /// The cost of a diagonal step between free cells. `DIAGONAL / STRAIGHT` is √2 to nine digits.
 pub(crate) const DIAGONAL: u32 = 39_202;
@@ -55,8 +55,9 @@ impl HalfStepFormula {
 pub(crate) struct FixedPointCosts {
     /// The formula for each `StepKind`, indexed by the kind.
     formulas: [HalfStepFormula; 2],
-    /// How many consecutive cost bytes are blocked, starting at `INSCRIBED`. `INSCRIBED` and `LETHAL`
-    /// are always blocked. `UNKNOWN` follows them, and is blocked unless unknown cells are allowed.
+    /// How many consecutive cost bytes are blocked, starting at `INSCRIBED`. `INSCRIBED` and
+    /// `LETHAL` are always blocked. `UNKNOWN` follows them, and is blocked unless unknown cells are
+    /// allowed.
     blocked_byte_count: u8,
     /// A mask that is combined by `|` with the cost of a diagonal half step. It is `BLOCKED` on a
     /// 4-connected grid, and 0 on an 8-connected grid.
@@ -76,8 +77,8 @@ pub(crate) struct HalfStepCosts<T> {
 
 impl FixedPointCosts {
     pub(super) fn new(model: CostModel) -> Self {
-        let slope = (model.cost_per_length(MAX_GRADED) - model.cost_per_length(FREE))
-            / f64::from(MAX_GRADED);
+        let slope = (model.cost_per_length(MAX_NON_OBSTACLE) - model.cost_per_length(FREE))
+            / f64::from(MAX_NON_OBSTACLE);
         let is_unknown_blocked = model.cost_per_length(UNKNOWN).is_infinite();
         Self {
             formulas: [
@@ -100,7 +101,7 @@ impl FixedPointCosts {
     #[inline]
     pub(super) fn half_step_cost(&self, kind: StepKind, cost_byte: u8) -> u32 {
         let formula = self.formulas[kind as usize];
-        let graded = u32::from(cost_byte.min(MAX_GRADED));
+        let graded = u32::from(cost_byte.min(MAX_NON_OBSTACLE));
         (formula.base + formula.per_cost_byte * graded) >> FRACTION_BITS
     }
 
@@ -112,7 +113,7 @@ impl FixedPointCosts {
     #[inline(always)]
     pub fn halves<S: Simd>(&self, cost_bytes: u32x8<S>) -> HalfStepCosts<u32x8<S>> {
         let [straight, diagonal] = self.formulas;
-        let graded = cost_bytes.min(u32::from(MAX_GRADED));
+        let graded = cost_bytes.min(u32::from(MAX_NON_OBSTACLE));
         let straight_cost = (graded * straight.per_cost_byte + straight.base) >> FRACTION_BITS;
         let diagonal_cost = (graded * diagonal.per_cost_byte + diagonal.base) >> FRACTION_BITS;
         let is_blocked =

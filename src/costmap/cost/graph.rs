@@ -1,16 +1,16 @@
-//! The costmap as a 4-connected or 8-connected graph: which steps between cells are allowed, and what
-//! they cost in fixed point.
+//! The costmap as a 4-connected or 8-connected graph: which steps between cells are allowed, and
+//! what they cost in fixed point.
 
 use super::cost_model::CostModel;
 use super::fixed_point::{FixedPointCosts, StepKind};
 use crate::costmap::cost_values::LETHAL;
 use crate::costmap::costmap::Costmap;
-use crate::costmap::layers::one_way::OneWay;
+use crate::costmap::layers::one_way::OneWayRules;
 use crate::grid::tiles::{SIZE, Tile};
 use crate::grid::{Cell, STEPS};
 
-/// The direction of a step, as an index into `STEPS`. It counts eighths of a turn anticlockwise from
-/// +x, so the odd directions are diagonal.
+/// The direction of a step, as an index into `STEPS`. It counts eighths of a turn anticlockwise
+/// from +x, so the odd directions are diagonal.
 pub(crate) type Direction = usize;
 
 /// The number of directions.
@@ -62,7 +62,7 @@ pub(crate) struct Graph<'a> {
     /// `model` in fixed point.
     pub tariff: FixedPointCosts,
     /// `None` if there are no one-way zones, or if this graph ignores them.
-    one_way: Option<&'a OneWay>,
+    one_way: Option<&'a OneWayRules>,
     /// Whether every edge is reversed, as a search from the goal needs. A step from A to B in a
     /// reversed graph stands for the robot driving from B to A.
     pub is_reversed: bool,
@@ -146,8 +146,8 @@ impl<'a> Graph<'a> {
     }
 
     /// The costs `[straight, diagonal]` of reaching a straight and a diagonal neighbour, where all
-    /// cells are passable and have `cost_byte`. On a 4-connected grid, reaching a diagonal neighbour
-    /// takes two straight steps.
+    /// cells are passable and have `cost_byte`. On a 4-connected grid, reaching a diagonal
+    /// neighbour takes two straight steps.
     pub fn steps_on(&self, cost_byte: u8) -> [u32; 2] {
         let straight = 2 * self.tariff.half_step_cost(StepKind::Straight, cost_byte);
         let diagonal = if self.model.diagonals {
@@ -158,19 +158,19 @@ impl<'a> Graph<'a> {
         [straight, diagonal]
     }
 
-    /// The cost byte that all cells of `tile` share. Returns `None` if the cells differ, if they are
-    /// blocked, or if a one-way zone forbids a step in the tile.
+    /// The cost byte that all cells of `tile` share. Returns `None` if the cells differ, if they
+    /// are blocked, or if a one-way zone forbids a step in the tile.
     #[inline]
     pub fn uniform_cost(&self, tile: Tile) -> Option<u8> {
         let cost_byte = self.costmap.uniform_tiles().cost(tile)?;
-        if self.tariff.is_blocked(cost_byte) || self.bans_in(tile).is_some() {
+        if self.tariff.is_blocked(cost_byte) || self.forbidden_steps_in(tile).is_some() {
             return None;
         }
         Some(cost_byte)
     }
 
-    /// The cost bytes of `tile`, row by row. Where the tile extends past the costmap's lethal border,
-    /// the values have no meaning, but no search can reach those cells.
+    /// The cost bytes of `tile`, row by row. Where the tile extends past the costmap's lethal
+    /// border, the values have no meaning, but no search can reach those cells.
     #[inline]
     pub fn costs_in(&self, tile: Tile) -> [[u8; SIZE]; SIZE] {
         let corner = self.costmap.index(tile.cell([0, 0]));
@@ -181,13 +181,14 @@ impl<'a> Graph<'a> {
         std::array::from_fn(|y| row(y).unwrap_or([LETHAL; SIZE]))
     }
 
-    /// For each cell of `tile`, row by row, the mask of the directions in which one-way zones forbid
-    /// a step to start or end at that cell. Returns `None` if no direction is forbidden in the tile.
+    /// For each cell of `tile`, row by row, the mask of the directions in which one-way zones
+    /// forbid a step to start or end at that cell. Returns `None` if no direction is forbidden in
+    /// the tile.
     #[inline]
-    pub fn bans_in(&self, tile: Tile) -> Option<[[u8; SIZE]; SIZE]> {
+    pub fn forbidden_steps_in(&self, tile: Tile) -> Option<[[u8; SIZE]; SIZE]> {
         let one_way = self.one_way?;
         let corner = self.costmap.index(tile.cell([0, 0]));
-        let masks = one_way.block_of_bans(corner)?;
+        let masks = one_way.forbidden_steps_in_block(corner)?;
         Some(masks.map(|row| row.map(|mask| self.to_graph_directions(mask))))
     }
 
@@ -202,16 +203,16 @@ impl<'a> Graph<'a> {
         };
         is_passable_towards(direction)
             && (is_straight(direction) || is_diagonal_allowed())
-            && (self.banned_moves(node) >> direction) & 1 == 0
+            && (self.forbidden_moves(node) >> direction) & 1 == 0
     }
 
     /// The directions of all allowed steps from `node`.
     ///
-    /// A step must end on a passable cell and obey the one-way zones. A diagonal step also needs both
-    /// cells beside it to be passable, so that no path cuts the corner of a blocked cell.
+    /// A step must end on a passable cell and obey the one-way zones. A diagonal step also needs
+    /// both cells beside it to be passable, so that no path cuts the corner of a blocked cell.
     pub fn legal_moves(&self, node: usize) -> DirectionIter {
         DirectionIter {
-            remaining: self.unblocked_directions(node) & !self.banned_moves(node),
+            remaining: self.unblocked_directions(node) & !self.forbidden_moves(node),
         }
     }
 
@@ -234,26 +235,28 @@ impl<'a> Graph<'a> {
 
     /// The mask of the directions in which a one-way zone forbids a step from `node`. A zone at
     /// either end of the step can forbid it.
-    pub fn banned_moves(&self, node: usize) -> u8 {
+    pub fn forbidden_moves(&self, node: usize) -> u8 {
         let Some(one_way) = self.one_way else {
             return 0;
         };
-        let banned_at = |node| self.to_graph_directions(one_way.bans(node));
-        let mut banned = banned_at(node);
+        let forbidden_at = |node| self.to_graph_directions(one_way.forbidden_steps(node));
+        let mut forbidden = forbidden_at(node);
         // Away from the border of a zone, all neighbours have the same mask as the node.
-        if one_way.is_border(node) {
+        if one_way.is_at_rule_change(node) {
             for direction in 0..DIRECTION_COUNT {
                 let neighbour = self.towards(node, direction, 1);
-                banned |= banned_at(neighbour) & (1 << direction);
+                forbidden |= forbidden_at(neighbour) & (1 << direction);
             }
         }
-        banned
+        forbidden
     }
 
-    /// Whether one-way zones forbid other directions at a neighbour of `node` than at `node` itself.
+    /// Whether one-way zones forbid other directions at a neighbour of `node` than at `node`
+    /// itself.
     #[inline]
-    pub fn is_at_zone_border(&self, node: usize) -> bool {
-        self.one_way.is_some_and(|one_way| one_way.is_border(node))
+    pub fn is_at_rule_change(&self, node: usize) -> bool {
+        self.one_way
+            .is_some_and(|one_way| one_way.is_at_rule_change(node))
     }
 
     /// Converts a mask of the robot's driving directions to a mask of this graph's step directions.

@@ -1,15 +1,15 @@
 //! The cost of travelling along a straight line at any angle.
 //!
-//! The cost of a line is the integral of the cost per length along it. For a step between the centres
-//! of two neighbouring cells, this is the cost that the grid search uses, so a smoothed path and a
-//! cell path can be compared. The fast methods in `line_integral` are tried first. If they cannot
-//! tell whether the line touches a blocked cell, the line is traced cell by cell.
+//! The cost of a line is the integral of the cost per length along it. For a step between the
+//! centres of two neighbouring cells, this is the cost that the grid search uses, so a smoothed
+//! path and a cell path can be compared. The fast methods in `line_integral` are tried first. If
+//! they cannot tell whether the line touches a blocked cell, the line is traced cell by cell.
 
 use std::f64::consts::FRAC_1_SQRT_2;
 
 use super::cost_model::{CostModel, CostPerLengthTable};
 use super::line_integral;
-use crate::costmap::cost_values::{MAX_GRADED, UNKNOWN};
+use crate::costmap::cost_values::{MAX_NON_OBSTACLE, UNKNOWN};
 use crate::costmap::costmap::Costmap;
 use crate::grid::{Cell, GridPoint, walk};
 
@@ -46,8 +46,8 @@ impl<'a> LineCost<'a> {
         }
     }
 
-    /// The line costs for building a path between the two points `ends`. Only the cells of these two
-    /// points keep the exemption from one-way zones that is described at `end_cells`.
+    /// The line costs for building a path between the two points `ends`. Only the cells of these
+    /// two points keep the exemption from one-way zones that is described at `end_cells`.
     pub fn between(self, ends: [GridPoint; 2]) -> Self {
         Self {
             end_cells: Some(ends.map(Cell::containing)),
@@ -173,10 +173,11 @@ impl<'a> LineCost<'a> {
         self.cost_per_length[usize::from(UNKNOWN)] < f64::INFINITY
     }
 
-    /// The cost per length for `cost_byte`, with every byte above `MAX_GRADED` lowered to that value.
+    /// The cost per length for `cost_byte`, with every byte above `MAX_NON_OBSTACLE` lowered to
+    /// that value.
     #[inline]
     fn capped_cost_per_length(&self, cost_byte: u8) -> f64 {
-        self.cost_per_length[usize::from(cost_byte.min(MAX_GRADED))]
+        self.cost_per_length[usize::from(cost_byte.min(MAX_NON_OBSTACLE))]
     }
 
     /// Whether both ends of a line are on the map.
@@ -234,8 +235,8 @@ mod tests {
         OccupancyMap::new(geometry, (0..size * size).map(occupancy).collect()).unwrap()
     }
 
-    /// A point on the map, in a cell that is at most `max_offset` columns and rows away from `cell`.
-    /// Each coordinate is on the edge of its cell, at the centre, or anywhere in the cell.
+    /// A point on the map, in a cell that is at most `max_offset` columns and rows away from
+    /// `cell`. Each coordinate is on the edge of its cell, at the centre, or anywhere in the cell.
     fn random_point_near(rng: &mut Rng, cell: Cell, max_offset: i32) -> GridPoint {
         let mut coordinate_near = |index: i32| {
             let index = (index + rng.i32(-max_offset..=max_offset)).clamp(0, MAP_SIZE_CELLS - 1);

@@ -3,9 +3,10 @@
 //! `short_line` handles a line within 2 × 2 cells. `long_line` handles a line of any length, one
 //! column of cells at a time, and crosses a tile of uniform cost in a single step.
 //!
-//! Both methods treat every cell within `MARGIN_CELLS` of the line as touched, and return `None` if a
-//! touched cell is blocked. The margin is wider than the tolerance of `grid::walk`, so a line that
-//! gets a cost here is also free according to `walk`. After `None`, the caller can use `walk` to decide.
+//! Both methods treat every cell within `MARGIN_CELLS` of the line as touched, and return `None` if
+//! a touched cell is blocked. The margin is wider than the tolerance of `grid::walk`, so a line
+//! that gets a cost here is also free according to `walk`. After `None`, the caller can use `walk`
+//! to decide.
 //!
 //! *Padded coordinates* count from the costmap's border, so they are grid coordinates plus 1.
 
@@ -16,8 +17,8 @@ use crate::costmap::uniform_tiles::MIXED;
 use crate::grid::GridPoint;
 use crate::grid::tiles::PITCH;
 
-/// A cell within this distance of a line counts as touched. The margin is more than the tolerance of
-/// `walk` plus all floating-point and fixed-point error.
+/// A cell within this distance of a line counts as touched. The margin is more than the tolerance
+/// of `walk` plus all floating-point and fixed-point error.
 const MARGIN_CELLS: f64 = 1e-5;
 /// The number of fractional bits in the fixed-point `v` coordinates of `long_line`.
 const FRACTION_BITS: u32 = 40;
@@ -52,9 +53,9 @@ pub(super) fn short_line(
         return Some(length);
     }
 
-    // The fractions of the line that lie before it changes its column and before it changes its row.
-    // If the line stays in one column or row, both cells on that axis are the same cell, and the
-    // fraction does not matter.
+    // The fractions of the line that lie before it changes its column and before it changes its
+    // row. If the line stays in one column or row, both cells on that axis are the same cell, and
+    // the fraction does not matter.
     let column_change = fraction_before(from_column.max(to_column), from.x, delta.x);
     let row_change = fraction_before(from_row.max(to_row), from.y, delta.y);
     let (first_change, second_change) = if column_change < row_change {
@@ -89,7 +90,8 @@ fn padded_end_indices(from: f64, to: f64) -> [usize; 2] {
 }
 
 /// The fraction of a line that lies before it crosses the lower edge of the row or column
-/// `padded_index`. On this axis, the line starts at the grid coordinate `from` and changes by `delta`.
+/// `padded_index`. On this axis, the line starts at the grid coordinate `from` and changes by
+/// `delta`.
 #[inline]
 fn fraction_before(padded_index: usize, from: f64, delta: f64) -> f64 {
     let edge = f64::from(padded_index as u32) - 1.0;
@@ -108,21 +110,21 @@ pub(super) fn is_on_cell_edge(point: GridPoint) -> bool {
 /// This is faster than a cast, which must first check the range.
 #[inline]
 fn fast_floor(value: f64) -> usize {
-    // An `f64` of this size has no fractional bits. Adding it rounds a number to the nearest integer,
-    // and leaves that integer in the low bits of the sum.
+    // An `f64` of this size has no fractional bits. Adding it rounds a number to the nearest
+    // integer, and leaves that integer in the low bits of the sum.
     const TWO_TO_THE_52: f64 = (1u64 << 52) as f64;
     (value - 0.5 + TWO_TO_THE_52).to_bits() as u32 as usize
 }
 
 /// The cost of a line of any length. Both ends must be on the map.
 ///
-/// Returns `None` if the line comes within the margin of a blocked cell, or is shorter than the margin
-/// on both axes. Also returns `None` as soon as the cost is known to exceed `cost_limit`.
+/// Returns `None` if the line comes within the margin of a blocked cell, or is shorter than the
+/// margin on both axes. Also returns `None` as soon as the cost is known to exceed `cost_limit`.
 ///
-/// The function works in the `(u, v)` coordinates of `MajorAxis`, where a *column* is the cells at one
-/// `u` and a *row* is the cells at one `v`. It adds up the *extra cost*: the integral over `u` of the
-/// amount by which the cost per length exceeds that of free space. The extra cost never falls, so the
-/// sum so far gives a lower bound on the cost of the whole line.
+/// The function works in the `(u, v)` coordinates of `MajorAxis`, where a *column* is the cells at
+/// one `u` and a *row* is the cells at one `v`. It adds up the *extra cost*: the integral over `u`
+/// of the amount by which the cost per length exceeds that of free space. The extra cost never
+/// falls, so the sum so far gives a lower bound on the cost of the whole line.
 pub(super) fn long_line(
     costmap: &Costmap,
     cost_per_length: &CostPerLengthTable,
@@ -309,7 +311,8 @@ impl<'a> ColumnIntegrator<'a> {
     }
 
     /// The cost per length along a part of the line that starts in `column` and stays within one
-    /// column of tiles. Returns `None` unless all tiles that the part touches have one uniform cost.
+    /// column of tiles. Returns `None` unless all tiles that the part touches have one uniform
+    /// cost.
     #[inline]
     fn uniform_cost_per_length(&self, column: usize, from_v: i64, to_v: i64) -> Option<f64> {
         let rows = TouchedRows::between(from_v, to_v);
@@ -325,8 +328,9 @@ impl<'a> ColumnIntegrator<'a> {
         }
     }
 
-    /// The extra cost of the part of the line inside `column`. The part runs from `from_v` to `to_v`,
-    /// and extends `width` cells in `u`. The result is infinite or NaN if it touches a blocked cell.
+    /// The extra cost of the part of the line inside `column`. The part runs from `from_v` to
+    /// `to_v`, and extends `width` cells in `u`. The result is infinite or NaN if it touches a
+    /// blocked cell.
     #[inline]
     fn extra_cost(&self, column: usize, from_v: i64, to_v: i64, width: f64) -> f64 {
         let rows = TouchedRows::between(from_v, to_v);

@@ -143,7 +143,7 @@ impl<'a> HitFilter<'a> {
 /// Finds the voxel that a hit falls into. A voxel is one cell wide. In a layer that has no heights,
 /// it is the whole column.
 struct VoxelIndexer {
-    /// The sensor's position in voxels, along the axes of the grid.
+    /// The sensor's position in the grid's frame, in voxels.
     sensor: Vector3<f32>,
     /// The sine and the cosine of the grid's yaw, divided by its resolution.
     sin_per_cell: f32,

@@ -127,10 +127,10 @@ impl Marks {
     ) {
         let old = self.by_cell.remove(&cell);
         let was_lethal = old.as_ref().map(|old| old.is_lethal);
-        let is_repeat = old
+        let is_already_hit = old
             .as_ref()
             .is_some_and(|old| old.observation == self.observation_count);
-        let (evidence, is_lethal) = update(old.map(|old| old.evidence), is_repeat);
+        let (evidence, is_lethal) = update(old.map(|old| old.evidence), is_already_hit);
         let mark = Mark {
             evidence,
             is_lethal,
@@ -160,8 +160,8 @@ impl Marks {
         self.changed_cells.push(cell);
     }
 
-    /// Whether a sensor that is not silent sees the mark now. Such a mark is never cleared, not even
-    /// by another sensor whose rays pass above the obstacle.
+    /// Whether a sensor that is not silent sees the mark now. Such a mark is never cleared, not
+    /// even by another sensor whose rays pass above the obstacle.
     pub fn is_in_sight(&self, mark: &Mark) -> bool {
         let source = &self.sources[&mark.source];
         source.has_just_seen(mark) && self.current_time_s - source.last_time_s <= SENSOR_SILENCE

@@ -14,7 +14,7 @@ pub(super) mod static_clearing;
 pub(super) mod static_layer;
 mod stvl_layer;
 mod voxel_layer;
-mod zone_drawing;
+mod zone_visualisation;
 pub(super) mod zones;
 
 pub(crate) use hit_filter::HitFilter;

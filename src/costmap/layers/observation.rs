@@ -4,7 +4,7 @@ use nalgebra::{Point3, UnitQuaternion, Vector3};
 
 use crate::grid::{Point, Pose};
 
-/// Rays that start at one sensor. Their directions are along the axes of the map's frame.
+/// Rays that start at one sensor. Their directions are given in the map's frame.
 #[derive(Clone, Debug, Default)]
 pub struct Observation {
     /// The sensor's index among the declared observation sources.

@@ -2,8 +2,8 @@
 //!
 //! A cell at the edge of an obstacle is partly free, so some rays cross it. If they cleared it, the
 //! side of an obstacle would be erased whenever it is seen at a shallow angle. The robot would then
-//! turn back to a passage that it had found blocked. So a cell is cleared only if no ray that points
-//! at it, or just beside it, ends in front of it.
+//! turn back to a passage that it had found blocked. So a cell is cleared only if no ray that
+//! points at it, or just beside it, ends in front of it.
 
 use std::f32::consts::{PI, TAU};
 

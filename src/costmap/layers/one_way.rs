@@ -1,4 +1,5 @@
-//! The one-way zones on the grid. They forbid the steps and the lines that go against their traffic.
+//! One-way zones on the grid. They forbid the grid steps and the straight segments that go against
+//! the direction of a zone's traffic.
 
 use nalgebra::Vector2;
 use rustc_hash::FxHashMap;
@@ -7,21 +8,24 @@ use super::zones::Zone;
 use crate::costmap::cost_values::SPARE_BYTES;
 use crate::grid::{Cell, Geometry, GridPoint, STEPS, walk};
 
-/// A move may cross the traffic at a right angle, or at up to this many radians more.
+/// A move is allowed if its angle to the traffic is at most 90° plus this many radians.
 const ANGLE_TOLERANCE: f64 = 0.005;
 /// A line that runs through a cell for no more than this many cell widths only touches it.
 const MIN_LENGTH_IN_CELL: f64 = 1e-6;
-/// A flag in `OneWay::rules`: a neighbouring cell forbids other directions than this one.
-const AT_BORDER: u16 = 1 << 8;
-/// The entry in `OneWay::zone_lists` for a cell that is in no zone.
+/// A flag in `OneWayRules::rules`: the cell and one of its neighbours forbid different steps.
+const AT_RULE_CHANGE: u16 = 1 << 8;
+/// The entry in `OneWayRules::zone_lists` for a cell that is in no zone.
 const EMPTY_LIST: u32 = 0;
 
-/// The arrays have the layout of the costmap's array with its border. A *node* is an index in them.
-/// They are allocated as zeros, so they take real memory only where there are zones.
+/// The forbidden directions of every cell.
+///
+/// `rules` and `zone_lists` are indexed like the costmap's array, including its border. Such an
+/// index is called a *node*. Both start as zeros, so they take real memory only where zones are.
 #[derive(Debug)]
-pub(crate) struct OneWay {
+pub(crate) struct OneWayRules {
     stride: usize,
-    /// For each node, one bit for each of the eight `STEPS` that is forbidden, and `AT_BORDER`.
+    /// For each node, one bit for each of the eight `STEPS` that is forbidden, and
+    /// `AT_RULE_CHANGE`.
     rules: Vec<u16>,
     /// For each node, the list of the zones that contain it, as the index of its head in `entries`.
     /// Nodes that are in the same zones share one list.
@@ -34,7 +38,7 @@ pub(crate) struct OneWay {
 struct ZoneEntry {
     /// The zone's index in the list of all zones.
     zone: usize,
-    /// The direction of its traffic, as a unit vector along the grid's axes.
+    /// The direction of its traffic, as a unit vector in the grid's frame.
     traffic: Vector2<f64>,
     /// The index of the list's next entry.
     next: u32,
@@ -46,7 +50,7 @@ impl ZoneEntry {
     }
 }
 
-impl OneWay {
+impl OneWayRules {
     /// `None` if no one-way zone contains a cell.
     pub(crate) fn new(zones: &[Zone], geometry: &Geometry) -> Option<Self> {
         if zones.iter().all(|zone| zone.one_way.is_none()) {
@@ -73,17 +77,17 @@ impl OneWay {
         }
         for zone in zones.iter().filter(|zone| zone.one_way.is_some()) {
             for cell in zone.cells(geometry) {
-                one_way.flag_borders_around(cell, geometry);
+                one_way.flag_rule_changes_around(cell, geometry);
             }
         }
         (one_way.entries.len() > 1).then_some(one_way)
     }
 
     fn add_zone(&mut self, entry: ZoneEntry, cells: impl Iterator<Item = Cell>) {
-        let mut bans = 0;
+        let mut forbidden_steps = 0;
         for (bit, &(dx, dy)) in STEPS.iter().enumerate() {
             if entry.forbids(Vector2::new(dx, dy).cast()) {
-                bans |= 1 << bit;
+                forbidden_steps |= 1 << bit;
             }
         }
         // For each old list, the new list that has this zone in front of it.
@@ -91,7 +95,7 @@ impl OneWay {
         for cell in cells {
             let node = self.node(cell);
             let next = self.zone_lists[node];
-            self.rules[node] |= bans;
+            self.rules[node] |= forbidden_steps;
             self.zone_lists[node] = *new_lists.entry(next).or_insert_with(|| {
                 self.entries.push(ZoneEntry { next, ..entry });
                 self.entries.len() as u32 - 1
@@ -99,13 +103,15 @@ impl OneWay {
         }
     }
 
-    fn flag_borders_around(&mut self, cell: Cell, geometry: &Geometry) {
+    fn flag_rule_changes_around(&mut self, cell: Cell, geometry: &Geometry) {
         let node = self.node(cell);
         for neighbour in STEPS.map(|(dx, dy)| cell.shifted(dx, dy)) {
             let neighbour_node = self.node(neighbour);
-            if geometry.contains(neighbour) && self.bans(neighbour_node) != self.bans(node) {
-                self.rules[node] |= AT_BORDER;
-                self.rules[neighbour_node] |= AT_BORDER;
+            if geometry.contains(neighbour)
+                && self.forbidden_steps(neighbour_node) != self.forbidden_steps(node)
+            {
+                self.rules[node] |= AT_RULE_CHANGE;
+                self.rules[neighbour_node] |= AT_RULE_CHANGE;
             }
         }
     }
@@ -116,13 +122,13 @@ impl OneWay {
 
     /// One bit for each direction in which a step may neither start nor end at this node.
     #[inline]
-    pub fn bans(&self, node: usize) -> u8 {
+    pub fn forbidden_steps(&self, node: usize) -> u8 {
         self.rules[node] as u8
     }
 
-    /// The `bans` of the 8 × 8 nodes whose lowest corner is the node `corner`, row by row. It is
-    /// `None` if they are all zero.
-    pub fn block_of_bans(&self, corner: usize) -> Option<[[u8; 8]; 8]> {
+    /// The `forbidden_steps` of the 8 × 8 nodes whose lowest corner is the node `corner`, row by
+    /// row. It is `None` if they are all zero.
+    pub fn forbidden_steps_in_block(&self, corner: usize) -> Option<[[u8; 8]; 8]> {
         let row_of_rules = |y: usize| {
             self.rules
                 .get(corner + y * self.stride..)?
@@ -141,13 +147,14 @@ impl OneWay {
         (list != EMPTY_LIST).then_some(list)
     }
 
-    /// Whether any of a node's eight neighbours has other `bans` than the node itself.
+    /// Whether any of a node's eight neighbours has other `forbidden_steps` than the node itself.
     #[inline]
-    pub fn is_border(&self, node: usize) -> bool {
-        self.rules[node] & AT_BORDER != 0
+    pub fn is_at_rule_change(&self, node: usize) -> bool {
+        self.rules[node] & AT_RULE_CHANGE != 0
     }
 
-    /// The index of a zone that forbids moving in this direction in a cell of the map or its border.
+    /// The index of a zone that forbids moving in this direction in a cell of the map or its
+    /// border.
     pub fn forbidding_zone(&self, cell: Cell, direction: Vector2<f64>) -> Option<usize> {
         let mut index = self.zone_lists[self.node(cell)];
         while index != EMPTY_LIST {

@@ -23,9 +23,9 @@ pub(crate) struct StaticLayer {
     /// Points outside the map that plans have been asked for. The newest is last.
     pub outside_points: Vec<Point>,
     /// Whether the result of the last merge was simply the first layer's map.
-    pub is_first_map_unchanged: bool,
+    pub merged_map_is_first_map: bool,
     /// True in a program with no ROS, which has one map and no robot to centre a window on.
-    has_only_map: bool,
+    has_single_map: bool,
 }
 
 struct ReceivedMap {
@@ -51,10 +51,10 @@ impl ReceivedMap {
 
 impl StaticLayer {
     /// A static layer that waits for no other map, and is never a rolling window.
-    pub fn with_only_map(map: Arc<OccupancyMap>) -> Self {
+    pub fn with_single_map(map: Arc<OccupancyMap>) -> Self {
         Self {
             maps: vec![Some(ReceivedMap::new(map, Pose::default()))],
-            has_only_map: true,
+            has_single_map: true,
             ..Self::default()
         }
     }
@@ -106,10 +106,10 @@ impl StaticLayer {
             && *only.patched.geometry() == geometry
             && only.global_geometry()? == geometry
         {
-            self.is_first_map_unchanged = true;
+            self.merged_map_is_first_map = true;
             return Ok(Some(only.patched.clone()));
         }
-        self.is_first_map_unchanged = false;
+        self.merged_map_is_first_map = false;
 
         let mut data = vec![UNKNOWN_OCCUPANCY; geometry.bounds().len()];
         for (_, map) in enabled_maps {
@@ -125,7 +125,7 @@ impl StaticLayer {
     fn lacks_required_map(&self, params: &Params) -> bool {
         let has_arrived = |layer: usize| self.maps.get(layer).is_some_and(Option::is_some);
         let mut layers = params.layer_config().maps.iter().enumerate();
-        !self.has_only_map
+        !self.has_single_map
             && layers.any(|(layer, map)| map.enabled && map.is_required && !has_arrived(layer))
     }
 
@@ -134,7 +134,7 @@ impl StaticLayer {
         let area = params.area();
         let first_map = self.maps.iter().flatten().next();
         let map_geometry = first_map.map(ReceivedMap::global_geometry).transpose()?;
-        if area.rolling_window && !self.has_only_map {
+        if area.rolling_window && !self.has_single_map {
             let window = |centre| rolling_window(area, centre, map_geometry);
             return self.window_centre.map(window).transpose();
         }

@@ -21,25 +21,25 @@ pub(super) fn observe(
     config: VoxelConfig,
     may_have_mark: impl Fn(Cell) -> bool,
 ) {
-    let column = Column {
+    let heights = VoxelHeights {
         config,
         observation: raytracer.filter.observation,
     };
-    mark_hits(marks, raytracer, column);
+    mark_hits(marks, raytracer, heights);
     if raytracer.filter.source.clearing {
-        clear_crossed_voxels(marks, raytracer, column, may_have_mark);
+        clear_crossed_voxels(marks, raytracer, heights, may_have_mark);
     }
 }
 
 /// Converts the heights of one observation's rays into voxels. A *level* is a voxel's index in its
 /// column, counted from the bottom.
 #[derive(Clone, Copy)]
-struct Column<'a> {
+struct VoxelHeights<'a> {
     config: VoxelConfig,
     observation: &'a Observation,
 }
 
-impl Column<'_> {
+impl VoxelHeights<'_> {
     /// The height of a ray's end above the bottom of the column, in voxels.
     fn height_of(self, ray: Vector3<f32>) -> f32 {
         let height_m = self.observation.height_of(ray) - self.config.origin_z;
@@ -60,40 +60,48 @@ impl Column<'_> {
     }
 }
 
-fn mark_hits(marks: &mut Marks, raytracer: &Raytracer, column: Column) {
+fn mark_hits(marks: &mut Marks, raytracer: &Raytracer, heights: VoxelHeights) {
     for hit in raytracer.filter.obstacle_hits() {
         let Some(cell) = raytracer.cell_of(hit) else {
             continue;
         };
-        let voxel = 1 << column.level_of(hit);
-        marks.add_hit(cell, column.observation.end_of(hit), |old, is_repeat| {
-            let (old_all, old_latest) = match old {
-                Some(Evidence::Voxels { all, latest }) => (all, latest),
-                _ => (0, 0),
-            };
-            let all = old_all | voxel;
-            let latest = if is_repeat { old_latest | voxel } else { voxel };
-            (Evidence::Voxels { all, latest }, column.is_lethal(all))
-        });
+        let voxel = 1 << heights.level_of(hit);
+        marks.add_hit(
+            cell,
+            heights.observation.end_of(hit),
+            |old, is_already_hit| {
+                let (old_all, old_latest) = match old {
+                    Some(Evidence::Voxels { all, latest }) => (all, latest),
+                    _ => (0, 0),
+                };
+                let all = old_all | voxel;
+                let latest = if is_already_hit {
+                    old_latest | voxel
+                } else {
+                    voxel
+                };
+                (Evidence::Voxels { all, latest }, heights.is_lethal(all))
+            },
+        );
     }
 }
 
 fn clear_crossed_voxels(
     marks: &mut Marks,
     raytracer: &Raytracer,
-    column: Column,
+    heights: VoxelHeights,
     may_have_mark: impl Fn(Cell) -> bool,
 ) {
     // A voxel is hidden only by hits at its own level. Each level's occlusion is computed when it
     // is first needed.
-    let occlusions = vec![OnceCell::<Occlusion>::new(); column.config.z_voxels];
+    let occlusions = vec![OnceCell::<Occlusion>::new(); heights.config.z_voxels];
     let is_occluded = |cell: Cell, level: usize| {
         let occlusion = occlusions[level]
-            .get_or_init(|| raytracer.occlusion(|hit| column.level_of(hit) == level));
+            .get_or_init(|| raytracer.occlusion(|hit| heights.level_of(hit) == level));
         raytracer.is_occluded(cell, occlusion)
     };
-    let sensor_height = column.sensor_height();
-    for bundle in ray_bundles(raytracer, column) {
+    let sensor_height = heights.sensor_height();
+    for bundle in ray_bundles(raytracer, heights) {
         let length = bundle.end.norm();
         raytracer.trace(bundle.end, |cell| {
             if !may_have_mark(cell) {
@@ -103,6 +111,7 @@ fn clear_crossed_voxels(
             let Evidence::Voxels { all, latest } = mark.evidence else {
                 return;
             };
+            // The voxels that a sensor still sees are not cleared.
             let clearable = if marks.is_in_sight(mark) {
                 all & !latest
             } else {
@@ -114,7 +123,7 @@ fn clear_crossed_voxels(
             let fraction = (raytracer.ray_to(cell).norm() / length).min(1.0);
             let crossed = bundle.voxels_crossed(sensor_height, fraction) & clearable;
             let mut remaining = all;
-            for level in 0..column.config.z_voxels {
+            for level in 0..heights.config.z_voxels {
                 let voxel = 1 << level;
                 if crossed & voxel != 0 && !is_occluded(cell, level) {
                     remaining &= !voxel;
@@ -128,16 +137,17 @@ fn clear_crossed_voxels(
                     all: remaining,
                     latest,
                 };
-                let is_lethal = column.is_lethal(remaining);
+                let is_lethal = heights.is_lethal(remaining);
                 Remainder::Mark { is_lethal }
             });
         });
     }
 }
 
-/// Rays that end in the same cell. Seen from above they are one line, so they are traced together.
+/// Rays that are nearly the same line when seen from above, and so are traced together.
 struct RayBundle {
-    /// The end of the first ray, seen from above. The others end within a cell of it.
+    /// The end of the first ray, seen from above. The others end less than two cells from it in
+    /// both x and y.
     end: Vector2<f32>,
     /// How far each ray is above the sensor when it reaches `end`, in voxels.
     rises: Vec<f32>,
@@ -154,13 +164,14 @@ impl RayBundle {
     }
 }
 
-/// Cuts each ray to the part that clears, and groups the rays by the cell in which they then end.
-fn ray_bundles(raytracer: &Raytracer, column: Column) -> Vec<RayBundle> {
-    let observation = column.observation;
+/// Shortens each ray to the length over which it may clear voxels, and groups the rays by their
+/// ends, which are measured from the sensor and truncated to whole cells.
+fn ray_bundles(raytracer: &Raytracer, heights: VoxelHeights) -> Vec<RayBundle> {
+    let observation = heights.observation;
     let cell_size = raytracer.geometry.resolution() as f32;
     let max_range = raytracer.filter.source.clearing_range.max as f32;
-    let voxels_below = column.sensor_height();
-    let voxels_above = column.config.z_voxels as f32 - voxels_below;
+    let height_below_sensor = heights.sensor_height();
+    let height_above_sensor = heights.config.z_voxels as f32 - height_below_sensor;
     let stop_short_m = STOP_SHORT_CELLS * cell_size;
     let hits = observation.hits.iter().map(|hit| (hit, stop_short_m));
     let misses = observation.misses.iter().map(|miss| (miss, 0.0));
@@ -168,19 +179,19 @@ fn ray_bundles(raytracer: &Raytracer, column: Column) -> Vec<RayBundle> {
     let mut bundles: FxHashMap<[i32; 2], RayBundle> = FxHashMap::default();
     for (ray, stop_short_m) in hits.chain(misses) {
         let length = ray.norm();
-        let rise = ray.z / column.config.z_resolution as f32;
+        let rise = ray.z / heights.config.z_resolution as f32;
         // There is nothing to clear once the ray has left the top or the bottom of the columns.
-        let room = if rise > 0.0 {
-            voxels_above
+        let height_available = if rise > 0.0 {
+            height_above_sensor
         } else {
-            voxels_below
+            height_below_sensor
         };
-        let fraction_in_columns = (room / rise.abs()).min(1.0);
+        let fraction_in_columns = (height_available / rise.abs()).min(1.0);
         let fraction = ((length - stop_short_m).min(max_range) / length).min(fraction_in_columns);
         if fraction > 0.0 {
             let end = ray.xy() * fraction;
-            let end_cell = (end / cell_size).map(|cells| cells as i32);
-            let bundle = bundles.entry(end_cell.into()).or_insert(RayBundle {
+            let end_in_cells = (end / cell_size).map(|cells| cells as i32);
+            let bundle = bundles.entry(end_in_cells.into()).or_insert(RayBundle {
                 end,
                 rises: Vec::new(),
             });

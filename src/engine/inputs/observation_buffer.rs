@@ -134,7 +134,7 @@ impl ObservationBuffer {
         }
     }
 
-    /// `types` are the message types, other than the expected one, that the sensor's topic has.
+    /// Reports that the sensor's topic has the wrong message type. `types` lists the wrong types.
     pub fn report_wrong_types(&self, types: &[String], context: &Context, effects: &mut Effects) {
         let source = self.source(&context.params);
         let message = format!(

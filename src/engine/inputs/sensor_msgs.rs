@@ -129,7 +129,8 @@ impl Range {
             min_range: self.min_range,
             max_range: self.max_range,
         };
-        // A fixed-distance sensor reports an object as minus infinity. It is marked at that distance.
+        // A fixed-distance sensor reports an object as minus infinity. It is marked at that
+        // distance.
         if self.min_range >= self.max_range && self.range == f32::NEG_INFINITY {
             beam.range = self.min_range;
             beam.max_range = f32::MAX;
@@ -178,7 +179,7 @@ pub(crate) struct LocatedMessage {
 }
 
 impl LocatedMessage {
-    /// The message's points as offsets from the sensor, along the axes of the global frame.
+    /// The message's points as offsets from the sensor, rotated into the global frame.
     pub fn observation(&self) -> Observation {
         let origin = Point3::from(self.map_from_sensor.translation.vector);
         let rotation = self.map_from_data.rotation.to_rotation_matrix();

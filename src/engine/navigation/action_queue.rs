@@ -260,7 +260,8 @@ impl ActionQueue {
             }
             Decision::Fail { leg, explanation } => {
                 let status = DiagnosticStatus::of_failure(&explanation, result.effort);
-                let error = ActionError::of_leg(&explanation.error, leg, job.goal, &job.context);
+                let error =
+                    ActionError::from_plan_error(&explanation.error, leg, job.goal, &job.context);
                 self.send_result(action.id, Err(error), status, effects);
             }
             Decision::Wait => unreachable!("the search of an action is not allowed to wait"),

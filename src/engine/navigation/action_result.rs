@@ -45,8 +45,9 @@ impl ActionError {
         }
     }
 
-    /// The error for a search that failed on the leg with this number, counted from 0.
-    pub(crate) fn of_leg(
+    /// The error for a failed search. `leg` is the index of the waypoint, or of the final goal
+    /// after them, that the search could not reach.
+    pub(crate) fn from_plan_error(
         error: &PlanError,
         leg: usize,
         final_goal: Goal,

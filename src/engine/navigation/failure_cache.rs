@@ -68,8 +68,8 @@ impl FailureCache {
         Err(explanation)
     }
 
-    /// Puts a failure into words. It looks for the blocker unless the failure is urgent, or the same
-    /// failure was explained a moment ago.
+    /// Puts a failure into words. It looks for the blocker unless the failure is urgent, or the
+    /// same failure was explained a moment ago.
     pub fn explain(
         &mut self,
         failure: &Failure,
@@ -80,8 +80,8 @@ impl FailureCache {
         if context.is_urgent {
             return plain;
         }
-        // A `NoValidPath` only gets here after a change that may have opened a path. The blocker may
-        // be another one by then, although the plain error reads the same.
+        // A `NoValidPath` only gets here after a change that may have opened a path. The blocker
+        // may be another one by then, although the plain error reads the same.
         if let Some(last) = &self.last_explained
             && last.plain_error == plain.error
             && !matches!(plain.error, PlanError::NoValidPath(_))

@@ -111,8 +111,9 @@ impl Replanner {
         }
     }
 
-    /// Tells the recovery from stale marks what was decided. If obstacles leave no path, this returns
-    /// an age in seconds: the marks that no sensor has seen for that long should be forgotten.
+    /// Tells the recovery from stale marks what was decided. If obstacles leave no path, this
+    /// returns an age in seconds: the marks that no sensor has seen for that long should be
+    /// forgotten.
     pub fn update_recovery(&mut self, decision: &Decision, snapshot: &Snapshot) -> Option<f64> {
         match decision {
             Decision::Drive(plan) => {

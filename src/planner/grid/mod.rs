@@ -102,7 +102,8 @@ impl PlannerBackend for GridPlanner {
         cost(new) < cost(kept) * (1.0 - margin)
     }
 
-    /// Only the border of the region around the goal is checked, which is much quicker than a search.
+    /// Only the border of the region around the goal is checked, which is much quicker than a
+    /// search.
     fn would_fail_again(
         &self,
         problem: &Problem,

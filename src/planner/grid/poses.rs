@@ -4,7 +4,7 @@ use nalgebra::Vector2;
 
 use super::{Escape, line_costs};
 use crate::costmap::cost::LineCost;
-use crate::costmap::{MAX_GRADED, UNKNOWN};
+use crate::costmap::{MAX_NON_OBSTACLE, UNKNOWN};
 use crate::grid::{Cell, GridPoint, Point, Pose};
 use crate::planner::plan::Plan;
 use crate::planner::problem::Problem;
@@ -27,9 +27,10 @@ pub(super) struct Polyline<'a> {
     escape: Vec<GridPoint>,
     /// The points after the escape.
     points: Vec<CostedPoint>,
-    /// The last point in the map's frame. It is the goal itself if the path reaches the goal's cell.
-    end: Point,
-    /// The cost of the cell path, as `Plan::grid_cost`.
+    /// The last point in the map's frame. It is the goal itself if the path reaches the goal's
+    /// cell.
+    end_in_map: Point,
+    /// The cost before smoothing, in metres. It becomes `Plan::grid_cost`.
     grid_cost: f64,
 }
 
@@ -39,13 +40,13 @@ impl<'a> Polyline<'a> {
         let start = geometry.grid_point(problem.request.start.position());
         let goal = geometry.grid_point(problem.request.goal);
         let last_cell = path.cells[path.cells.len() - 1];
-        let (end, end_in_world) = if last_cell == Cell::containing(goal) {
+        let (end_in_grid, end_in_map) = if last_cell == Cell::containing(goal) {
             (goal, problem.request.goal)
         } else {
             (last_cell.centre(), geometry.world_point(last_cell.centre()))
         };
 
-        let line_costs = line_costs(problem).between([start, end]);
+        let line_costs = line_costs(problem).between([start, end_in_grid]);
         let points = CostedPoint::along(&line_costs, &path.cells);
         let cost_in_cells = line_costs.steps_cost(&path.escape) + points[points.len() - 1].cost;
         let blocked_cells = &path.escape[..path.escape.len() - 1];
@@ -53,16 +54,16 @@ impl<'a> Polyline<'a> {
             line_costs,
             escape: blocked_cells.iter().map(|cell| cell.centre()).collect(),
             points,
-            end: end_in_world,
+            end_in_map,
             grid_cost: cost_in_cells * geometry.resolution(),
         };
         polyline.set_start(start);
-        polyline.set_end(end, path.cells.len());
+        polyline.set_end(end_in_grid, path.cells.len());
         polyline
     }
 
-    /// The start replaces the centre of its cell. If that would turn the first step against a
-    /// one-way zone, the centre stays and the start comes before it.
+    /// Replaces the first cell's centre with the exact start. If the first step would then violate
+    /// a one-way zone, it inserts the start before that centre instead.
     fn set_start(&mut self, start: GridPoint) {
         if let Some(first) = self.escape.first_mut() {
             *first = start;
@@ -83,8 +84,8 @@ impl<'a> Polyline<'a> {
         }
     }
 
-    /// As `set_start`, for the end of a path of `cell_count` cells. If there is only one cell, its
-    /// point is the start, and stays.
+    /// Like `set_start`, for the end of a path of `cell_count` cells. If there is only one cell,
+    /// its point is kept, because it is the start or the end of the escape.
     fn set_end(&mut self, end: GridPoint, cell_count: usize) {
         if cell_count > 1 {
             let last_but_one = self.points[self.points.len() - 2];
@@ -100,7 +101,8 @@ impl<'a> Polyline<'a> {
         }
     }
 
-    /// All the points of the path. Those after the escape are smoothed, if `smooth` is set.
+    /// All the points of the path. Those after the escape are smoothed, if the parameter
+    /// `smooth` is true.
     pub fn smooth(&self, problem: &Problem) -> Vec<GridPoint> {
         let mut path = self.escape.clone();
         if problem.config.path.smooth && self.points.len() > 1 {
@@ -116,7 +118,7 @@ impl<'a> Polyline<'a> {
         Plan {
             grid_cost: self.grid_cost,
             escape_len: self.escape.len(),
-            ..plan_from_points(problem, points, self.end)
+            ..plan_from_points(problem, points, self.end_in_map)
         }
     }
 }
@@ -184,7 +186,7 @@ fn length_in_unknown_cells(problem: &Problem, points: &[GridPoint]) -> f64 {
     let costmap = problem.costmap;
     // If unknown cells are not allowed, only an escape can cross one.
     let may_cross_unknown = problem.config.travel.allow_unknown
-        || costmap.cost(Cell::containing(points[0])) > MAX_GRADED;
+        || costmap.cost(Cell::containing(points[0])) > MAX_NON_OBSTACLE;
     if !may_cross_unknown {
         return 0.0;
     }

@@ -308,8 +308,8 @@ impl Judge<'_> {
         Ok(())
     }
 
-    /// Whether the robot has given up on its goal. With an active goal, it drives back less and less
-    /// often, and has given up once it has stood for twice `obstacle_lifetime`.
+    /// Whether the robot has given up on its goal. With an active goal, it drives back less and
+    /// less often, and has given up once it has stood for twice `obstacle_lifetime`.
     pub fn has_given_up(&self, time: f64) -> bool {
         let standing_time = self
             .standing_since
