@@ -116,7 +116,7 @@ impl Site {
     pub fn new(map: OccupancyMap, params: &Params) -> Result<Self, FileError> {
         let mut settings = Settings::from(params.clone());
         settings.given = vec!["keepout_file".into(), "zones_file".into()];
-        settings.load_zones()?;
+        settings.load_keepout_and_zones()?;
         let layered = settings.layered_costmap(Arc::new(map));
         Ok(Self {
             layered,

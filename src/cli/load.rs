@@ -111,7 +111,7 @@ fn load_settings(args: &CommonArgs, point_robot: bool) -> Result<Settings, Error
     let assignments = assignments.iter().map(String::as_str);
     let mut settings = Settings::offline(&args.params_file, assignments, point_robot);
     // The files are read first, so that their warnings are among the notes.
-    let zones_result = settings.load_zones();
+    let zones_result = settings.load_keepout_and_zones();
     let error = settings.offline_error();
     for (level, note) in settings.notes.iter().chain(&settings.unsupported) {
         let is_repeated_by_error = error.as_ref().is_some_and(|error| error.starts_with(note));

@@ -1,6 +1,7 @@
 //! Turns parameter files, command-line assignments and Nav2 files into checked settings.
 
 mod loader;
+mod map_and_zone_files;
 mod messages;
 mod nav2;
 mod offline;
@@ -8,7 +9,6 @@ mod ros_yaml;
 mod scoped_values;
 mod settings;
 mod settings_change;
-mod settings_files;
 
 pub use loader::SettingsReader;
 pub(crate) use messages::ConfigError;

@@ -81,7 +81,8 @@ impl Settings {
         ))
     }
 
-    /// A costmap builder for `map`, with the keepout mask and the zones that `load_zones` has read.
+    /// A costmap builder for `map`, with the keepout mask and the zones that
+    /// `load_keepout_and_zones` has read.
     pub(crate) fn layered_costmap(&self, map: Arc<OccupancyMap>) -> LayeredCostmap {
         let mut layered = LayeredCostmap::with_single_map(map, &self.params);
         layered.set_mask(MaskSource::File, self.keepout.clone());

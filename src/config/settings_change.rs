@@ -1,7 +1,7 @@
 //! Checks a change of parameters on a running node. The change is taken whole or not at all.
 
 use super::Settings;
-use super::settings_files::FILE_PARAMETERS;
+use super::map_and_zone_files::FILE_PARAMETERS;
 use crate::params::{Params, Value};
 
 impl Settings {

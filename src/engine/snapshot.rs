@@ -14,14 +14,15 @@ pub struct Revision(pub(crate) u64);
 #[derive(Clone)]
 pub struct Snapshot {
     pub costmap: Arc<Costmap>,
-    /// The parameters that the costmap was made with, so both have the same size for the robot.
+    /// The parameters that the costmap was made with. So a search uses the same size for the robot
+    /// as the inflation did.
     pub(crate) params: Arc<Params>,
     pub(crate) landmarks: Option<Arc<Landmarks>>,
     /// The costmap includes every update up to this one.
     pub(crate) revision: Revision,
     /// The last update that changed a cost.
     pub(crate) costs_revision: Revision,
-    /// The last update with which the recovery from stale marks removed any.
+    /// The last update in which the recovery from stale marks removed at least one mark.
     pub(crate) marks_forgotten_at: Revision,
 }
 

@@ -15,7 +15,7 @@ const NEAR_OPTIMAL_RATIO: f64 = 1.02;
 pub(crate) struct Connection {
     /// The poses along the curve, including both ends.
     pub path: Vec<GridPose>,
-    /// The cost in cells, including the changes of state at both ends.
+    /// The cost in cells, including the penalties for changing gear or steering at both ends.
     pub cost: f64,
     /// Whether no curve could be much cheaper, even on a map without obstacles.
     pub is_near_optimal: bool,
@@ -24,8 +24,8 @@ pub(crate) struct Connection {
 /// The cheapest connection from the pose `from` to the pose `to`. Returns `None` if none of the
 /// curves checked is clear and costs less than `cost_limit_cells`.
 ///
-/// `state_before` and `state_after` are the states of the steps that come before and after the
-/// connection in a longer path. A state is `None` if there is no such step.
+/// `state_before` and `state_after` are the gear and the turn direction of the steps that come
+/// before and after the connection in a longer path. A state is `None` if there is no such step.
 pub(crate) fn connect(
     vehicle: &Vehicle,
     [from, to]: [&GridPose; 2],

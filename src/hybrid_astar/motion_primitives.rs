@@ -34,7 +34,8 @@ impl TimeDirection {
         }
     }
 
-    /// The factor that turns a direction of search into the robot's direction of travel.
+    /// Multiply a vector along which the search advances by this, to get the direction in which the
+    /// robot drives.
     pub fn sign(self) -> f64 {
         match self {
             Self::Forward => 1.0,
@@ -43,7 +44,8 @@ impl TimeDirection {
     }
 }
 
-/// The side to which the robot's heading turns.
+/// `DriveState` uses this for the change of heading, and the curves use it for the steering. In
+/// reverse, those two are opposite.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum TurnDirection {
     Right = -1,

@@ -1,21 +1,23 @@
-//! A finished path.
+//! `Plan`: the result of a successful search.
 
 use std::fmt;
 
 use crate::grid::{Geometry, GridPoint, Pose};
 
-/// No step of an escape is longer than this.
-const MAX_ESCAPE_STEP_CELLS: f64 = 1.5;
+/// A step from a cell to its neighbour is never longer than this, even if it is diagonal.
+const MAX_GRID_STEP_CELLS: f64 = 1.5;
 
 /// A path from the start to the goal. It displays as one sentence for a log.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Plan {
-    /// The poses are about a cell apart, and there is at least one. For a round robot, each pose
-    /// faces the next. For a robot with a footprint, each pose has the heading of the robot's body.
+    /// There is at least one pose. For a round robot, the poses are about a cell apart, and each
+    /// faces the next. For a robot with a footprint, they are about 0.05 to 0.1 m apart except in a
+    /// turn on the spot, and each has the heading of the robot's body.
     pub poses: Vec<Pose>,
     /// The cost of the path from cell to cell, before smoothing. A metre of free space costs 1. For
-    /// a robot with a footprint, it is the cost of `poses`, including the steering penalties.
+    /// a robot with a footprint, it is the cost of the poses after any escape, including the
+    /// steering penalties.
     pub grid_cost: f64,
     /// The length of the path along `poses`, in metres.
     pub length: f64,
@@ -33,8 +35,15 @@ impl Plan {
     /// How many cells this plan's escape may run through a keepout zone when the path is checked
     /// again later. Without this limit, a zone that was added on top of the robot would make its
     /// old path count as an escape.
-    pub(crate) fn max_keepout_cells(&self) -> f64 {
-        MAX_ESCAPE_STEP_CELLS * self.escape_len as f64
+    pub(crate) fn max_keepout_cells(&self, geometry: &Geometry) -> f64 {
+        // On a fine map, the steps of a robot with a footprint are several cells long.
+        let longest_step_cells = self
+            .poses
+            .windows(2)
+            .take(self.escape_len)
+            .map(|step| step[0].position().distance(step[1].position()) / geometry.resolution())
+            .fold(MAX_GRID_STEP_CELLS, f64::max);
+        longest_step_cells * self.escape_len as f64
     }
 
     pub(crate) fn last_pose(&self) -> Pose {

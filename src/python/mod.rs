@@ -187,7 +187,7 @@ impl Core {
             // Keyword arguments are passed in as assignments, but Python users have typed no `-p`.
             return Err(value_error(cause.trim_start_matches("-p: ")));
         }
-        settings.load_zones().map_err(value_error)?;
+        settings.load_keepout_and_zones().map_err(value_error)?;
         let map = Arc::new(map);
         let costmap = settings.costmap(map.clone(), Vec::new());
         for (level, note) in settings.notes.iter().chain(&settings.unsupported) {

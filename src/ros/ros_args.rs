@@ -12,8 +12,8 @@ pub struct Remapping {
     pub to: String,
 }
 
-/// Pairs each argument between `--ros-args` and `--` with the next argument. Values are paired
-/// with the next argument too, so the caller must select the flags that it knows.
+/// Returns every pair of neighbouring arguments between `--ros-args` and `--`. The pairs overlap:
+/// `-p a:=1 -r x:=y` also gives (`a:=1`, `-r`). So the caller must select the flags that it knows.
 pub fn ros_options() -> Vec<RosOption> {
     let mut options = Vec::new();
     let mut is_for_ros = false;

@@ -1,11 +1,12 @@
-//! Goals and checks of paths, for a robot with a shape.
+//! Goals and checks of paths, for a robot with a footprint.
 
-use astar_planner::Pose;
 use astar_planner::internal::engine::{ErrorCode, StampedPose, Worker};
+use astar_planner::{Geometry, OccupancyMap, Pose};
 
 use crate::fixture::{Fixture, hall};
 use crate::reference::driving::Robot;
 use crate::reference::with;
+use crate::sim::chassis::Chassis;
 use crate::sim::geometry::{Area, xy};
 use crate::sim::slam::MapMessage;
 
@@ -145,4 +146,28 @@ fn a_hopeless_goal_is_not_searched_for_again_and_again() {
         report.status == "no_valid_path" && report.values.contains(&("expansions", "0".into())),
         "{report:?}"
     );
+}
+
+#[test]
+fn on_a_fine_map_a_cart_keeps_its_path_out_of_a_keepout_zone() {
+    let zones = tempfile::NamedTempFile::new().unwrap();
+    let zone = "{name: shop, polygon: [[0, 0], [3, 0], [3, 3], [0, 3]], keepout: true}";
+    std::fs::write(&zones, format!("zones: [{zone}]")).unwrap();
+    let mut fixture = Fixture::without_map(crate::reference::params(&Chassis::Cart.params()));
+    fixture.set_param("zones_file", zones.path().to_str().unwrap().into());
+    let geometry = Geometry::new(300, 150, 0.02, Pose::default()).unwrap();
+    let map = OccupancyMap::new(geometry, vec![0; 300 * 150]).unwrap();
+    fixture.engine.handle_map(0, "map", map);
+    fixture.robot = Some(xy(1.0, 1.5));
+    fixture.step();
+    fixture.send_goal(5.0, 1.5);
+    let first_path = fixture.path().to_vec();
+    assert!(!first_path.is_empty());
+
+    // Each scan makes the engine check the path again, although it changes no cost.
+    for _ in 0..10 {
+        fixture.send_scan(0, [f64::INFINITY; 8]);
+        fixture.step();
+    }
+    assert_eq!(fixture.paths, [first_path]);
 }

@@ -78,7 +78,8 @@ pub(super) fn plan_from_poses(problem: &Problem, poses: Vec<Pose>) -> Plan {
     let mut length = 0.0;
     let mut unknown_length = 0.0;
     for step in poses.windows(2) {
-        let (from, to) = (step[0], step[1]);
+        let from = step[0];
+        let to = step[1];
         let step_length = from.position().distance(to.position());
         let middle = Point::new(from.x.midpoint(to.x), from.y.midpoint(to.y));
         length += step_length;

@@ -30,7 +30,7 @@ pub(super) fn reuse(
     settings: &NavigationSettings,
 ) -> Result<Plan, ReuseError> {
     let goal_offset = kept.plan.goal_offset;
-    let max_keepout_cells = kept.plan.max_keepout_cells();
+    let max_keepout_cells = kept.plan.max_keepout_cells(problem.costmap.geometry());
     let path = &mut kept.plan.poses;
     drop_passed_poses(path, problem, settings)?;
     if !fit_end_to_goal(path, goal_offset, problem, settings) {

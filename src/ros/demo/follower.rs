@@ -68,10 +68,11 @@ async fn control_loop(
     cmd_vel: &Publisher<Twist>,
 ) {
     let steering = &params.planner().steering;
-    let min_turning_radius_m = if steering.motion_model == MotionModel::Ackermann {
-        steering.minimum_turning_radius
-    } else {
-        0.0
+    // This is `None` for a round robot, which follows only the positions of a path.
+    let min_turning_radius_m = match steering.motion_model {
+        MotionModel::Round => None,
+        MotionModel::Differential | MotionModel::Omni => Some(0.0),
+        MotionModel::Ackermann => Some(steering.minimum_turning_radius),
     };
     let mut follower = Follower::default();
     loop {
@@ -80,13 +81,13 @@ async fn control_loop(
         if path.has_changed().unwrap_or(false) {
             follower.follow(path.borrow_and_update().clone());
         }
-        let command = match pose_listener.robot_pose() {
-            None => stop_command(),
-            Some(robot) if steering.has_shape() => {
-                let [speed, turn_rate] = follower.command(robot, min_turning_radius_m);
+        let command = match (pose_listener.robot_pose(), min_turning_radius_m) {
+            (None, _) => stop_command(),
+            (Some(robot), Some(radius_m)) => {
+                let [speed, turn_rate] = follower.command(robot, radius_m);
                 twist_message(speed, turn_rate)
             }
-            Some(robot) => pure_pursuit(robot, &path.borrow()),
+            (Some(robot), None) => pure_pursuit(robot, &path.borrow()),
         };
         cmd_vel.publish(&command);
     }

@@ -196,10 +196,10 @@ pub fn serve_get_cost(executor: &mut Executor, driver: Arc<Driver>) -> Result<()
                 .map(|pose| engine.cost_at(&pose, request.use_footprint))
                 .collect()
         });
-        let (success, costs) = (
-            costs.iter().all(Option::is_some),
-            costs.iter().map(|cost| f32::from(cost.unwrap_or(254))),
-        );
+        let success = costs.iter().all(Option::is_some);
+        let costs = costs
+            .iter()
+            .map(|cost| f32::from(cost.unwrap_or(crate::costmap::LETHAL)));
         r2r::nav2_msgs::srv::GetCosts::Response {
             costs: costs.collect(),
             success,

@@ -20,7 +20,8 @@ use crate::ros::qos::latched;
 use crate::ros::topics::{subscribe_engine, subscribe_to_mask};
 
 /// Creates the topics and services of every filter, and starts the task that handles `outputs`.
-/// It also creates the `toggle_enabled` service of each source that has a frustum, as STVL does.
+/// It also creates a `toggle_enabled` service for each observation source of a spatio-temporal
+/// voxel layer.
 pub fn serve(
     executor: &mut Executor,
     driver: &Arc<Driver>,

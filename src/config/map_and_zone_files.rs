@@ -28,7 +28,7 @@ impl Settings {
     }
 
     /// Reads `keepout_file` and `zones_file`, for a program that gets its map in another way.
-    pub(crate) fn load_zones(&mut self) -> Result<(), FileError> {
+    pub(crate) fn load_keepout_and_zones(&mut self) -> Result<(), FileError> {
         self.load_file("keepout_file")?;
         self.load_file("zones_file")
     }
