@@ -102,7 +102,7 @@ install_python_package() {
   use_rust
   [[ -x $deps/python/bin/pip ]] || python3 -m venv "$deps/python"
   say "Building the Python package"
-  in_python pip install -q --disable-pip-version-check "$root" "$@" >&2
+  in_python pip install -q --disable-pip-version-check --no-compile "$root" "$@" >&2
 }
 
 # Keeps ROS and Gazebo discovery on this machine, and apart from anything else that runs on it.
