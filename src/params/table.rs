@@ -119,161 +119,181 @@ parameters! {
     /// The robot's shape.
     RobotShape at robot_shape {
         robot_radius: f64 = 0.22, Rule::Number(0.0, 10.0), LIVE.for_safety(),
-            "The robot's radius in metres, unless footprint is set.";
+            "The radius of the robot, in metres. It is not used if footprint is set.";
         footprint: Footprint = Footprint::default(), Rule::Polygon, LIVE.for_safety(),
-            "The robot's polygon in metres. The motion_model round uses only its inscribed circle.";
+            "The corners of the robot, in metres. If motion_model is round, only the inscribed \
+             circle is used.";
         footprint_padding: f64 = 0.01, Rule::Number(0.0, 10.0), LIVE.for_safety(),
-            "A margin around the robot, in metres.";
+            "A margin that is added around the radius or the footprint, in metres.";
     }
 
     /// How occupancy becomes cost bytes.
     CostSettings at costs {
         inflation_radius: f64 = 0.55, Rule::Number(0.0, 20.0), LIVE,
-            "How far from an obstacle cells carry a cost, in metres.";
+            "Cells within this distance of an obstacle have a cost, in metres.";
         cost_scaling_factor: f64 = 3.0, Rule::Number(0.0, 100.0), LIVE,
-            "How quickly that cost falls with distance, per metre.";
+            "How quickly the cost falls with the distance from an obstacle, per metre.";
         lethal_cost_threshold: usize = 65, Rule::Integer(1, 100), LIVE.for_safety(),
-            "The lowest occupancy that counts as an obstacle.";
+            "A map cell with this occupancy or more is an obstacle.";
         track_unknown_space: bool = true, Rule::Bool, LIVE.for_safety(),
-            "If false, unknown cells count as free.";
+            "If false, unknown cells are treated as free.";
         trinary_costmap: bool = true, Rule::Bool, LIVE,
-            "If false, an occupancy below the threshold becomes a cost instead of free space.";
+            "If true, occupancy below lethal_cost_threshold is free space. If false, it becomes a \
+             cost.";
         inflate_unknown: bool = false, Rule::Bool, LIVE,
-            "If true, unknown cells near an obstacle get inflation costs, and so become passable.";
+            "If true, unknown cells near an obstacle get the inflation cost, which makes them \
+             passable.";
         inflate_around_unknown: bool = false, Rule::Bool, LIVE.for_safety(),
             "If true, unknown cells are treated as obstacles.";
         inflate_keepout: bool = true, Rule::Bool, LIVE,
-            "If false, the zones of a mask topic keep out only the robot's centre.";
+            "If false, keepout zones from a mask topic are not inflated, so only the robot's \
+             centre stays out of them.";
     }
 
     /// The moves on the grid, and what they cost.
     TravelSettings at planner.travel {
         cost_travel_multiplier: f64 = 2.0, Rule::Number(0.0, 100.0), LIVE,
-            "The weight of cell costs against length. Higher keeps farther from obstacles.";
+            "How much the cost of cells counts, compared with path length. A higher value keeps \
+             paths farther from obstacles.";
         allow_unknown: bool = true, Rule::Bool, LIVE.for_safety(),
-            "Whether a path may cross unknown cells, at the highest cost.";
+            "Whether a path may cross unknown cells. They have the highest cost of any passable \
+             cell.";
         connectivity: usize = 8, Rule::Either(4, 8), LIVE,
-            "The number of neighbours that a cell has.";
+            "The number of neighbours that the search can step to from a cell.";
     }
 
     /// Where a search may start and end, and how it runs.
     SearchSettings at planner.search {
         heuristic: Heuristic = Heuristic::Euclidean, Heuristic::RULE, LIVE,
-            "The search's estimate of the cost to go. With landmarks, it is at least octile.";
+            "How the search estimates the remaining cost. With landmark tables, the estimate is at \
+             least the octile distance.";
         tolerance: f64 = 0.25, Rule::Number(0.0, 100.0), LIVE,
-            "How far from a blocked or unreachable goal the path may end, in metres.";
+            "If the goal is blocked or unreachable, the path may end this far from it, in metres.";
         square_tolerance: bool = false, Rule::Bool, LIVE,
-            "If true, tolerance is a square around the goal, as in NavFn, instead of a circle.";
+            "If true, tolerance applies along each axis separately, as in NavFn.";
         max_escape_distance: f64 = 0.5, Rule::Number(0.0, 10.0), LIVE,
-            "How far a path may run through blocked cells at its start, in metres.";
+            "If the robot starts in blocked cells, the path may run this far through them, in \
+             metres.";
         max_planning_time: f64 = 2.0, Rule::Number(0.0, 3600.0), LIVE,
-            "Seconds after which a search gives up. 0 is no limit.";
+            "A search gives up after this many seconds. 0 means no limit.";
     }
 
     /// How cells become poses.
     PathSettings at planner.path {
         smooth: bool = true, Rule::Bool, LIVE,
-            "If false, the path goes from cell to cell without smoothing.";
+            "If false, the path is not smoothed, and runs from cell to cell.";
         use_final_approach_orientation: bool = false, Rule::Bool, LIVE,
-            "If true, the last pose has the heading of the approach instead of the goal's.";
+            "If true, the last pose faces in the direction of approach, and not in that of the \
+             goal.";
     }
 
     /// How the robot steers.
     SteeringSettings at planner.steering {
         motion_model: MotionModel = MotionModel::Round, MotionModel::RULE, LIVE.for_safety(),
-            "How the robot moves. Every model except round plans for the whole footprint.";
+            "How the robot moves. Every model except round checks the whole footprint.";
         minimum_turning_radius: f64 = 0.4, Rule::Number(0.0, 100.0), LIVE.for_safety(),
-            "The tightest turn of an ackermann robot, in metres at the origin of robot_base_frame.";
+            "The radius of the tightest turn of an ackermann robot, in metres, measured at the \
+             origin of robot_base_frame.";
         allow_reverse: bool = false, Rule::Bool, LIVE,
             "Whether a differential or ackermann robot may drive backwards.";
         goal_heading_mode: HeadingMode = HeadingMode::Default, HeadingMode::RULE, LIVE,
-            "Whether a path ends with the goal's heading, with that or its opposite, or with any.";
+            "The heading at the end of a path. default is the goal's heading, bidirectional also \
+             allows its opposite, and all_direction allows any.";
         reverse_penalty: f64 = 1.5, Rule::Number(1.0, 100.0), LIVE,
-            "How many times as much it costs to drive backwards as forwards.";
+            "Driving in reverse costs this many times as much as driving forwards.";
         non_straight_penalty: f64 = 1.05, Rule::Number(1.0, 100.0), LIVE,
-            "How many times as much it costs to drive the tightest curve as a straight line.";
+            "Driving the tightest curve costs this many times as much as driving straight.";
         change_penalty: f64 = 0.0, Rule::Number(0.0, 100.0), LIVE,
-            "The cost of starting a curve, in tenths of a metre.";
+            "The cost of starting a curve. A value of 1 costs as much as 0.1 m of path.";
         cusp_penalty: f64 = 0.5, Rule::Number(0.0, 100.0), LIVE,
-            "The cost of changing between forwards and reverse, or of stopping to turn, in metres.";
+            "The cost of changing between forwards and reverse, or of stopping to turn. A value of \
+             1 costs as much as 1 m of path.";
         rotation_penalty: f64 = 5.0, Rule::Number(0.0, 1000.0), LIVE,
-            "The cost of a sixteenth of a turn on the spot, in twentieths of a metre.";
+            "The cost of turning on the spot by 22.5 degrees. A value of 1 costs as much as 0.05 m \
+             of path.";
     }
 
     /// The landmark tables.
     LandmarkSettings at landmarks {
         landmarks: usize = 16, Rule::Integer(0, 32), LIVE,
-            "The number of distance tables that speed up the search. 0 turns them off.";
+            "The number of landmark tables, which speed up the search. 0 turns them off.";
         landmark_memory_mb: usize = 256, Rule::Integer(0, 65536), LIVE,
-            "The most memory for those tables, in MiB. A large map gets fewer of them.";
+            "The memory limit for the landmark tables, in MiB. A large map gets fewer tables.";
     }
 
     /// When a path is kept, and when a goal is reached.
     NavigationSettings at navigation {
         replan_margin: f64 = 0.05, Rule::Number(0.0, 1.0), LIVE,
-            "The fraction by which a new path must be cheaper to replace a valid one.";
+            "A new path replaces a valid one only if it is cheaper by this fraction.";
         max_path_deviation: f64 = 0.5, Rule::Number(0.0, 100.0), LIVE,
-            "How far the robot may stray from its path before it gets a new one, in metres.";
+            "The robot gets a new path when it is farther than this from its current path, in \
+             metres.";
         xy_goal_tolerance: f64 = 0.25, Rule::Number(0.0, 100.0), LIVE,
-            "The robot has arrived when it is this near to the end of its path, in metres.";
+            "The robot has arrived when it is this close to the end of its path, in metres.";
         yaw_goal_tolerance: f64 = 0.25, Rule::Number(0.0, 7.0), LIVE,
-            "How far its heading may be off on arrival, in radians. A round robot ignores this.";
+            "To arrive, the robot's heading must also be this close to the final heading, in \
+             radians. A round robot arrives with any heading.";
     }
 
     /// The frames of TF, and how long to wait for them.
     FrameSettings at frames {
         global_frame: String = "map".into(), Rule::Name, START_ONLY.for_safety(),
-            "The frame of the map and of paths.";
+            "The TF frame of the map and of paths.";
         robot_base_frame: String = "base_link".into(), Rule::Name, START_ONLY.for_safety(),
-            "The robot's frame.";
+            "The TF frame of the robot.";
         transform_tolerance: f64 = 0.3, Rule::Number(0.0, 60.0), LIVE,
-            "Seconds to wait for a transform.";
+            "How long to wait for a transform, in seconds.";
         max_pose_age: f64 = 2.0, Rule::Number(0.0, 3600.0), LIVE,
-            "The oldest robot pose to plan from, in seconds. 0 is no limit.";
+            "The node does not plan from a robot pose that is older than this, in seconds. 0 means \
+             no limit.";
     }
 
     /// What sensors mark and clear.
     SensorSettings at sensors {
         scan_topics: Vec<String> = vec!["scan".into()], Rule::Names, START_ONLY.for_safety(),
-            "The LaserScan topics that mark obstacles.";
+            "The LaserScan topics that mark and clear obstacles.";
         obstacle_min_range: f64 = 0.0, Rule::Number(0.0, 100.0), LIVE.for_safety(),
-            "Scan hits nearer than this many metres are not marked.";
+            "Points that are closer to the sensor than this are not marked, in metres.";
         obstacle_max_range: f64 = 2.5, Rule::Number(0.0, 100.0), LIVE.for_safety(),
-            "Scan hits farther than this many metres are not marked.";
+            "Points that are farther from the sensor than this are not marked, in metres.";
         raytrace_max_range: f64 = 3.0, Rule::Number(0.0, 100.0), LIVE,
-            "How far a beam clears marks, in metres.";
+            "A ray clears marks up to this distance from the sensor, in metres.";
         min_obstacle_height: f64 = 0.0, Rule::Number(-1000.0, 1000.0), LIVE.for_safety(),
-            "Scan hits below this height in global_frame are not marked, in metres.";
+            "Points below this height in global_frame are not marked, in metres.";
         max_obstacle_height: f64 = 2.0, Rule::Number(-1000.0, 1000.0), LIVE.for_safety(),
-            "Scan hits above this height in global_frame are not marked, in metres.";
+            "Points above this height in global_frame are not marked, in metres.";
         obstacle_lifetime: f64 = 30.0, Rule::Number(0.0, 86400.0), LIVE,
-            "Seconds after which a mark that is not seen again may be forgotten. 0 is never.";
+            "A mark expires when no sensor has seen it for this many seconds, but not while the \
+             robot is driving to a goal. 0 means never.";
     }
 
     /// What the costmap covers.
     AreaSettings at area {
         allow_outside_map: bool = false, Rule::Bool, LIVE,
-            "If true, everything beyond the map's edge counts as unknown space.";
+            "If true, everything beyond the edge of the map is treated as unknown space.";
         rolling_window: bool = false, Rule::Bool, START_ONLY,
-            "If true, the costmap is a window around the robot, and needs no map.";
+            "If true, the costmap is a window that moves with the robot, and no map is needed. It \
+             is ignored without ROS.";
         width: f64 = 5.0, Rule::Number(0.01, 100_000.0), LIVE,
-            "The width of a rolling window, or of a costmap with no static layer, in metres.";
+            "The width of a rolling window, or of a costmap that has no static layer, in metres.";
         height: f64 = 5.0, Rule::Number(0.01, 100_000.0), LIVE,
-            "The height of a rolling window, or of a costmap with no static layer, in metres.";
+            "The height of a rolling window, or of a costmap that has no static layer, in metres.";
         resolution: f64 = 0.1, Rule::Number(0.001, 1000.0), LIVE,
-            "The cell size of a rolling window, or of a costmap with no static layer, in metres.";
+            "The cell size of a rolling window, or of a costmap that has no static layer, in \
+             metres.";
         origin_x: f64 = 0.0, Rule::Number(-1e9, 1e9), LIVE,
-            "The left edge of a fixed costmap with no static layer, in metres.";
+            "The left edge of a costmap that has no static layer and does not roll, in metres.";
         origin_y: f64 = 0.0, Rule::Number(-1e9, 1e9), LIVE,
-            "The bottom edge of a fixed costmap with no static layer, in metres.";
+            "The bottom edge of a costmap that has no static layer and does not roll, in metres.";
     }
 
     /// The lists that declare the scopes of the scoped parameters.
     LayerLists at layers {
         observation_sources: NameList = NameList::default(), Rule::Names, START_ONLY.for_safety(),
-            "The names of further sensors, each with parameters of its own.";
+            "The names of further sensors. Each name has parameters of its own.";
         plugins: NameList = NameList::default(), Rule::Names, START_ONLY.for_safety(),
-            "The names of the layers, as in Nav2. An empty list gives Nav2's three default layers.";
+            "The names of the costmap layers, as in Nav2. If it is empty, the costmap has a \
+             static, an obstacle and an inflation layer.";
         filters: NameList = NameList::default(), Rule::Names, START_ONLY.for_safety(),
             "The names of the keepout, speed and binary filters, as in Nav2.";
     }
@@ -281,28 +301,31 @@ parameters! {
     /// The node's files, topics and place in Nav2.
     NodeSettings at node {
         map_file: String = String::new(), Rule::Text, LIVE,
-            "A map file to load and publish, with no map server.";
+            "A map file that the node loads and publishes, so that no map server is needed.";
         keepout_file: String = String::new(), Rule::Text, LIVE.for_safety(),
-            "A map file whose obstacles are keepout zones.";
+            "A map file in which every obstacle is a keepout zone.";
         zones_file: String = String::new(), Rule::Text, LIVE.for_safety(),
-            "A YAML file of one-way, cost and keepout zones.";
+            "A YAML file that defines one-way, cost and keepout zones.";
         map_topic: String = "map".into(), Rule::Name, START_ONLY,
-            "The map's topic. Patches come on the same name followed by _updates.";
+            "The topic of the map. Partial updates arrive on the same name followed by _updates.";
         publish_frequency: f64 = 2.0, Rule::Number(0.0, 10.0), LIVE,
-            "The highest rate of costmap messages, in hertz. 0 sends none.";
+            "The highest rate at which the costmap is published, in hertz. 0 turns publishing off.";
         use_sim_time: bool = false, Rule::Bool, START_ONLY,
             "Whether to take the time from /clock.";
         managed: bool = false, Rule::Bool, START_ONLY,
-            "If true, the node waits for Nav2's lifecycle manager, and does not take goal_pose.";
+            "If true, the node waits for Nav2's lifecycle manager, and leaves goal_pose to Nav2's \
+             navigator.";
         nav2_params_file: String = String::new(), Rule::Text, START_ONLY.for_safety(),
-            "A nav2_params.yaml that supplies the parameters which are not set here.";
+            "A nav2_params.yaml file. It supplies the parameters that you have not set on this \
+             node.";
         planner_plugins: Vec<String> = vec!["GridBased".into()], Rule::Names, LIVE,
-            "The planner ids that actions may ask for, besides GridBased and an empty one.";
+            "The planner ids that an action may ask for. GridBased and the empty id are always \
+             accepted.";
         costmap_update_timeout: f64 = 1.0, Rule::Number(0.0, 3600.0), LIVE,
-            "Seconds for which an action waits for a map or a sensor.";
+            "How long an action waits for a map or a sensor, in seconds.";
         action_server_result_timeout: f64 = 10.0, Rule::Number(0.1, 3600.0), LIVE,
-            "Seconds for which an action's result is kept.";
+            "How long the result of an action is kept, in seconds.";
         bond_heartbeat_period: f64 = 0.1, Rule::Number(0.0, 60.0), LIVE,
-            "Seconds between heartbeats to the lifecycle manager. 0 sends none.";
+            "The time between heartbeats to the lifecycle manager, in seconds. 0 turns them off.";
     }
 }
