@@ -99,12 +99,30 @@ def test_bad_ros_arguments_get_a_message_and_no_panic():
     assert "missing.yaml" in outcome.stderr and "panicked" not in outcome.stderr
 
 
-def test_the_example_file_and_the_docs_match_the_node(client):
+def test_the_example_file_sets_only_the_size_and_each_of_its_examples_is_accepted(client, tmp_path):
+    text = (ROOT / "config/planner.yaml").read_text()
+    assert yaml.safe_load(text)["/**"]["ros__parameters"] == {"robot_radius": 0.22}
+
+    uncommented = re.sub(r"^    # (?= *[a-z_]+:)", "    ", text, flags=re.M)
+    examples = yaml.safe_load(uncommented)["/**"]["ros__parameters"]
+    examples |= {f"camera.{key}": value for key, value in examples.pop("camera").items()}
+    assert len(examples) > 10
+    file = tmp_path / "planner.yaml"
+    file.write_text(uncommented)
+    client.start("--params-file", file)
+    for name, value in examples.items():
+        actual = parameter_value_to_python(client.get(name))
+        assert actual in (value, [value]), name
+
+
+def without_markup(text):
+    return re.sub(r"\[(.*?)\]\(.*?\)", r"\1", text).replace("`", "")
+
+
+def test_the_docs_match_the_node(client):
     client.start()
     names = client.call(ListParameters, "astar_planner/list_parameters").result.names
     defaults = {name: parameter_value_to_python(client.get(name)) for name in names}
-    example = yaml.safe_load((ROOT / "config/planner.yaml").read_text())
-    assert example["/**"]["ros__parameters"] == defaults
 
     docs = (ROOT / "docs/parameters.md").read_text()
     rows = {
@@ -112,10 +130,10 @@ def test_the_example_file_and_the_docs_match_the_node(client):
         for row in re.findall(r"^\| `(\w+)` \| `(.*?)` \| (.*?) \| (.*) \|$", docs, re.M)
     }
     assert {name: yaml.safe_load(row[0]) for name, row in rows.items()} == defaults
-    for d in client.call(
-        DescribeParameters, "astar_planner/describe_parameters", names=names
-    ).descriptors:
-        _, allowed, meaning = rows[d.name]
-        assert (meaning, allowed == "fixed") == (d.description, d.read_only)
-        for limits in [*d.floating_point_range, *d.integer_range]:
+    described = client.call(DescribeParameters, "astar_planner/describe_parameters", names=names)
+    for descriptor in described.descriptors:
+        _, allowed, meaning = rows[descriptor.name]
+        assert without_markup(meaning) == descriptor.description
+        assert (allowed == "fixed") == descriptor.read_only
+        for limits in [*descriptor.floating_point_range, *descriptor.integer_range]:
             assert allowed == f"{limits.from_value:g} to {limits.to_value:g}"
