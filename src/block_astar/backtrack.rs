@@ -9,9 +9,9 @@ use fearless_simd::{Level, dispatch};
 use super::frontier::Frontier;
 use super::tile_records::TileRecord;
 use super::tile_sweep::{CellCosts, UNREACHED};
-use super::uniform_tile::{self, CostedSpot};
+use super::uniform_tile::{self, CellWithCost};
 use crate::costmap::cost::{Direction, Graph};
-use crate::grid::tiles::{SIZE, Spot, Tile};
+use crate::grid::tiles::{LocalCell, SIZE, Tile};
 use crate::grid::{Cell, STEPS};
 
 /// The number of cells for which a new path has room, so that most paths need one allocation.
@@ -82,16 +82,20 @@ impl<'a> Backtracker<'a> {
             {
                 continue;
             }
-            let start = record.tile.spot(self.cell);
-            let on_spot = |spot, direction| on_step(record.tile.cell(spot), direction);
+            let start = record.tile.local_cell(self.cell);
+            let on_local_step =
+                |local_cell, direction| on_step(record.tile.cell(local_cell), direction);
             let end = match self.graph.uniform_cost(record.tile) {
-                Some(value) if !record.has_source => {
-                    self.cross_uniform_tile(record, start, self.graph.steps_on(value), on_spot)
-                }
-                _ => self.follow_predecessors(record, start, on_spot),
+                Some(value) if !record.has_source => self.cross_uniform_tile(
+                    record,
+                    start,
+                    self.graph.steps_on(value),
+                    on_local_step,
+                ),
+                _ => self.follow_predecessors(record, start, on_local_step),
             };
             if let Some(end) = end {
-                self.cell = record.tile.cell(end.spot);
+                self.cell = record.tile.cell(end.local_cell);
                 self.cost = record.base_cost() + u64::from(end.cost);
                 self.last_record = Some(record);
                 return true;
@@ -105,28 +109,28 @@ impl<'a> Backtracker<'a> {
     fn follow_predecessors(
         &mut self,
         record: &TileRecord,
-        start: Spot,
-        mut on_step: impl FnMut(Spot, Direction),
-    ) -> Option<CostedSpot> {
+        start: LocalCell,
+        mut on_step: impl FnMut(LocalCell, Direction),
+    ) -> Option<CellWithCost> {
         let costs = self.frontier.cell_costs(self.graph, record);
-        let cost_of = |[x, y]: Spot| costs[y][x];
+        let cost_of = |[x, y]: LocalCell| costs[y][x];
         if record.base_cost() + u64::from(cost_of(start)) > self.cost {
             return None;
         }
-        let mut spot = start;
+        let mut local_cell = start;
         let mut node = self.graph.costmap.index(self.cell);
-        while let Some((predecessor, direction)) = self.predecessor(&costs, spot, node) {
-            spot = predecessor;
+        while let Some((predecessor, direction)) = self.predecessor(&costs, local_cell, node) {
+            local_cell = predecessor;
             node = self.graph.towards(node, direction, 1);
             self.direction = direction;
-            on_step(spot, direction);
+            on_step(local_cell, direction);
         }
-        if spot == start {
+        if local_cell == start {
             return None;
         }
-        Some(CostedSpot {
-            spot,
-            cost: cost_of(spot),
+        Some(CellWithCost {
+            local_cell,
+            cost: cost_of(local_cell),
         })
     }
 
@@ -136,24 +140,24 @@ impl<'a> Backtracker<'a> {
     fn cross_uniform_tile(
         &mut self,
         record: &TileRecord,
-        start: Spot,
+        start: LocalCell,
         step_costs: [u32; 2],
-        mut on_step: impl FnMut(Spot, Direction),
-    ) -> Option<CostedSpot> {
+        mut on_step: impl FnMut(LocalCell, Direction),
+    ) -> Option<CellWithCost> {
         let cost_in_window = self.cost.checked_sub(record.base_cost())?;
         let max_cost = cost_in_window.min(u64::from(UNREACHED - 1)) as u32;
         let entry = dispatch!(Level::new(), simd => {
             uniform_tile::cheapest_entry(simd, step_costs, &record.sides, start, max_cost)
         })?;
-        let mut spot = start;
-        for run in self.runs_between(start, entry.spot) {
+        let mut local_cell = start;
+        for run in self.runs_between(start, entry.local_cell) {
             if run.count == 0 {
                 continue;
             }
             self.direction = STEPS.iter().position(|&offset| offset == run.offset)?;
             for _ in 0..run.count {
-                spot = shifted(spot, run.offset);
-                on_step(spot, self.direction);
+                local_cell = shifted(local_cell, run.offset);
+                on_step(local_cell, self.direction);
             }
         }
         Some(entry)
@@ -162,7 +166,7 @@ impl<'a> Backtracker<'a> {
     /// The steps of a shortest path between two cells of a uniform tile. Some runs may be empty.
     /// The diagonal run comes first if it continues the walk's direction, and otherwise last.
     #[inline]
-    fn runs_between(&self, [from_x, from_y]: Spot, [to_x, to_y]: Spot) -> [StepRun; 3] {
+    fn runs_between(&self, [from_x, from_y]: LocalCell, [to_x, to_y]: LocalCell) -> [StepRun; 3] {
         let dx = to_x as i32 - from_x as i32;
         let dy = to_y as i32 - from_y as i32;
         let diagonal_steps = if self.graph.model.diagonals {
@@ -195,9 +199,9 @@ impl<'a> Backtracker<'a> {
     fn predecessor(
         &self,
         costs: &CellCosts,
-        [x, y]: Spot,
+        [x, y]: LocalCell,
         node: usize,
-    ) -> Option<(Spot, Direction)> {
+    ) -> Option<(LocalCell, Direction)> {
         TURNS_SMALLEST_FIRST.into_iter().find_map(|turn| {
             let direction = (self.direction + turn) % STEPS.len();
             let [next_x, next_y] = shifted([x, y], STEPS[direction]);
@@ -210,10 +214,10 @@ impl<'a> Backtracker<'a> {
     }
 }
 
-/// Moves a spot by an offset. A coordinate below 0 wraps, so one test against `SIZE` tells whether
-/// it is still in the tile.
+/// Moves a local cell by an offset. A coordinate below 0 wraps, so one test against `SIZE` tells
+/// whether it is still in the tile.
 #[inline]
-fn shifted([x, y]: Spot, (dx, dy): (i32, i32)) -> Spot {
+fn shifted([x, y]: LocalCell, (dx, dy): (i32, i32)) -> LocalCell {
     [
         x.wrapping_add_signed(dx as isize),
         y.wrapping_add_signed(dy as isize),

@@ -86,7 +86,7 @@ impl Frontier {
         let mut tiles = Vec::new();
         for &cell in cells {
             let tile = Tile::of(cell);
-            *self.sources.entry(tile).or_default() |= tile_sweep::cell_bit(tile.spot(cell));
+            *self.sources.entry(tile).or_default() |= tile_sweep::cell_bit(tile.local_cell(cell));
             tiles.push(tile);
         }
         let tiling = self.records.tiling();
@@ -191,10 +191,10 @@ impl Frontier {
         } else {
             let [rows, columns] =
                 tile_sweep::sweep_from_sides(simd, graph, tile, &record.sides, lowered_sides);
-            record.cache_number = 0;
+            record.cache_index_plus_one = 0;
             if self.cell_cost_cache.len() < CELL_COST_CACHE_SIZE {
                 self.cell_cost_cache.push(rows.map(Line::from));
-                record.cache_number = self.cell_cost_cache.len() as u16;
+                record.cache_index_plus_one = self.cell_cost_cache.len() as u16;
             }
             [rows[0], rows[PITCH], columns[0], columns[PITCH]]
         };
@@ -300,7 +300,7 @@ impl Frontier {
             return tile_sweep::cell_costs(graph, record.tile, &record.sides, sources);
         }
         // If nothing was cached, the subtraction wraps to an index that is out of range.
-        let cache_index = usize::from(record.cache_number).wrapping_sub(1);
+        let cache_index = usize::from(record.cache_index_plus_one).wrapping_sub(1);
         match self.cell_cost_cache.get(cache_index) {
             Some(cached) if record.lowered_sides == 0 => *cached,
             _ => tile_sweep::cell_costs(graph, record.tile, &record.sides, NO_SOURCES),
@@ -310,7 +310,7 @@ impl Frontier {
     /// The cost of the cheapest path to `cell` found so far, or `None` if it has not been reached.
     pub fn cost_at(&self, graph: &Graph, cell: Cell) -> Option<u64> {
         let tile = Tile::of(cell);
-        let [x, y] = tile.spot(cell);
+        let [x, y] = tile.local_cell(cell);
         self.records
             .of_tile(tile)
             .filter_map(|record| record.absolute_cost(self.cell_costs(graph, record)[y][x]))
@@ -326,10 +326,10 @@ impl Frontier {
             .filter(|record| record.lowered_sides == 0)
             .flat_map(move |record| {
                 let costs = self.cell_costs(graph, record);
-                let spots = (0..SIZE * SIZE).map(|index| [index % SIZE, index / SIZE]);
-                spots
+                let local_cells = (0..SIZE * SIZE).map(|index| [index % SIZE, index / SIZE]);
+                local_cells
                     .filter(move |&[x, y]| costs[y][x] < UNREACHED)
-                    .map(|spot| record.tile.cell(spot))
+                    .map(|local_cell| record.tile.cell(local_cell))
             })
     }
 }

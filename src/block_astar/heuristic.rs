@@ -10,7 +10,7 @@ use fearless_simd::{f32x8, i32x8, u32x8};
 use super::landmarks::LandmarkBounds;
 use crate::costmap::cost::{DIAGONAL, STRAIGHT};
 use crate::grid::Cell;
-use crate::grid::tiles::{Tile, WEST, spot_on};
+use crate::grid::tiles::{Tile, WEST, side_cell};
 use crate::params::Heuristic;
 
 /// The distance along each axis is capped at this, so that every estimate fits in 31 bits.
@@ -72,7 +72,7 @@ impl<'a> TileHeuristic<'a> {
         let Some((goal, metric)) = self.target else {
             return u32x8::splat(simd, 0);
         };
-        let first_cell = tile.cell(spot_on(side, 0));
+        let first_cell = tile.cell(side_cell(side, 0));
         let dx = first_cell.x - goal.x;
         let dy = first_cell.y - goal.y;
         let is_row = side < WEST;

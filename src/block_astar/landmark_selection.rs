@@ -12,7 +12,7 @@ use super::tile_sweep::UNREACHED;
 use super::{Landmarks, Limits, StopReason};
 use crate::costmap::cost::{Graph, UndirectedGraph};
 use crate::grid::Cell;
-use crate::grid::tiles::{SIZE, SOUTH, Tile, Tiling, WEST, spot_on};
+use crate::grid::tiles::{SIZE, SOUTH, Tile, Tiling, WEST, side_cell};
 
 /// A connected component of fewer tiles gets no landmarks. A search in it takes only microseconds.
 const MIN_COMPONENT_TILES: usize = 9;
@@ -70,7 +70,7 @@ impl SideCell {
     }
 
     fn cell(self) -> Cell {
-        self.tile.cell(spot_on(self.side, self.lane))
+        self.tile.cell(side_cell(self.side, self.lane))
     }
 
     /// The cell's cost in the records of a search, or `None` if the search did not reach the cell.

@@ -3,14 +3,15 @@
 //!
 //! Plain A* expands one cell at a time. Block A* expands a block of cells at a time, which suits
 //! SIMD and needs far fewer queue operations. The path costs the same as that of plain A*. Each
-//! technique has its own file, whose header says why the result stays exact.
+//! technique has its own file. The headers of `frontier`, `tile_sweep`, `bucket_queue` and
+//! `landmarks` say why the path is still optimal.
 //!
 //! # Terms
 //!
 //! - A **tile** is a block of 8 × 8 cells. Neighbouring tiles overlap by one row or column, so
-//!   every step between two cells lies inside one tile. A **spot** is a cell's position within a
-//!   tile. A tile is **uniform** if all its cells are passable, have the same costmap value, and
-//!   forbid no direction. See [`crate::grid::tiles`].
+//!   every step between two cells lies inside one tile. A **local cell** is a cell in the
+//!   coordinates of its tile. A tile is **uniform** if all its cells are passable, have the same
+//!   costmap value, and forbid no direction. See [`crate::grid::tiles`].
 //! - A **side** is one of the four outer rows and columns of a tile: south, north, west or east.
 //!   The tile shares each side with one neighbour, and a path passes from tile to tile only through
 //!   sides. The 8 cells of a side fill one SIMD vector, so a cell's index on a side is its

@@ -6,9 +6,10 @@
 //! from the boundary, so its time depends on the length of the boundary and not on the region's
 //! area.
 //!
-//! Why it is exact: after a check, the region holds every passable cell of the goal area, and every
-//! passable neighbour of its own cells. So it holds every cell from which the goal can be reached.
-//! The region never shrinks. That can cause a needless search, but never hides a path.
+//! Why it never misses a path: after a check, the region holds every passable cell of the goal
+//! area, and every passable neighbour of its own cells. So it holds every cell from which the goal
+//! can be reached. The region never shrinks. That can cause a needless search, but never hides a
+//! path.
 
 use std::collections::VecDeque;
 
@@ -46,7 +47,7 @@ impl GoalRegion {
     ///
     /// False means that there is certainly no path. If the goal area has no passable cell, the
     /// answer is true.
-    pub fn may_be_open(
+    pub fn may_have_path(
         &mut self,
         graph: &UndirectedGraph,
         starts: impl IntoIterator<Item = Cell>,
@@ -169,7 +170,7 @@ mod tests {
                     .is_ok();
                 let may_have_path = region
                     .get_or_insert_with(|| GoalRegion::new(&graph))
-                    .may_be_open(&graph.undirected(), [start], goal, Limits::NONE)
+                    .may_have_path(&graph.undirected(), [start], goal, Limits::NONE)
                     .unwrap();
                 if check == 0 {
                     assert_eq!(may_have_path, has_path);

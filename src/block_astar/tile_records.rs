@@ -38,7 +38,7 @@ pub(super) struct TileRecord {
     pub has_source: bool,
     /// One plus the index, in the frontier's cache, of the cell costs from the record's last
     /// expansion. It is 0 if they were not cached.
-    pub cache_number: u16,
+    pub cache_index_plus_one: u16,
 }
 
 impl TileRecord {
@@ -133,8 +133,9 @@ impl TileRecords {
     /// The side costs with which a new record starts.
     ///
     /// Cells that lower windows have reached count as reached, so that the search does not spread
-    /// back over them. A cost below the start of `window` is stored as 0, which is too high. That
-    /// is harmless, because the lower window's record still passes on the true cost.
+    /// back over them. A cost below the start of `window` is raised to that start, which is
+    /// stored as 0. The overestimate is harmless, because the lower window's record still passes on
+    /// the true cost.
     fn sides_from_lower_windows(&self, tile: Tile, window: u32) -> Sides {
         let mut sides = UNREACHED_SIDES;
         for lower in self.of_tile(tile).filter(|record| record.window < window) {
@@ -163,7 +164,7 @@ impl TileRecords {
             key: NOT_QUEUED,
             lowered_sides: 0,
             has_source: false,
-            cache_number: 0,
+            cache_index_plus_one: 0,
         });
         index
     }

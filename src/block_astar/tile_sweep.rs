@@ -22,7 +22,9 @@ use fearless_simd::{Level, dispatch, mask32x8, u8x16, u32x8};
 
 use crate::costmap::cost::{BLOCKED, Direction, Graph};
 use crate::grid::Cell;
-use crate::grid::tiles::{EAST, Line, NORTH, PITCH, SIZE, SOUTH, Sides, Spot, Tile, WEST, spot_on};
+use crate::grid::tiles::{
+    EAST, Line, LocalCell, NORTH, PITCH, SIZE, SOUTH, Sides, Tile, WEST, side_cell,
+};
 
 /// The cost of a cell that has not been reached. The sum of three such costs fits in 32 bits, so a
 /// cost plus two blocked half steps cannot overflow.
@@ -38,14 +40,14 @@ pub(super) type CellCosts = [Line; SIZE];
 type LineVectors<S> = [u32x8<S>; SIZE];
 
 /// The bit that stands for a cell in a set of a tile's cells. Each byte of the set is one row.
-pub(super) fn cell_bit([x, y]: Spot) -> u64 {
+pub(super) fn cell_bit([x, y]: LocalCell) -> u64 {
     1 << (y * SIZE + x)
 }
 
 /// The costs from `cell` to the sides of its tile, by paths that stay inside the tile.
 pub(super) fn costs_to_sides(graph: &Graph, cell: Cell) -> Sides {
     let tile = Tile::of(cell);
-    let source = cell_bit(tile.spot(cell));
+    let source = cell_bit(tile.local_cell(cell));
     sides_of(&cell_costs(graph, tile, &UNREACHED_SIDES, source))
 }
 
@@ -62,7 +64,7 @@ pub(super) fn cell_costs(graph: &Graph, tile: Tile, sides: &Sides, sources: u64)
 pub(super) fn sides_of(costs: &CellCosts) -> Sides {
     std::array::from_fn(|side| {
         std::array::from_fn(|lane| {
-            let [x, y] = spot_on(side, lane);
+            let [x, y] = side_cell(side, lane);
             costs[y][x]
         })
     })

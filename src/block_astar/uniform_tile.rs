@@ -15,7 +15,7 @@ use fearless_simd::{i32x8, u32x8};
 
 use crate::costmap::cost::{CostModel, Graph};
 use crate::costmap::{FREE, UNKNOWN};
-use crate::grid::tiles::{PITCH, SIZE, Sides, Spot, WEST, spot_on};
+use crate::grid::tiles::{LocalCell, PITCH, SIZE, Sides, WEST, side_cell};
 
 /// The costmap values that have a table. Most tiles are all free or all unknown.
 const TABULATED_VALUES: [u8; 2] = [FREE, UNKNOWN];
@@ -36,10 +36,10 @@ impl LocalDistanceTables {
     #[inline(always)]
     pub fn new<S: Simd>(simd: S, graph: &Graph) -> Self {
         let tables = TABULATED_VALUES.map(|value| {
-            let costs_from = |spot: Spot| {
-                from_fn(|side| costs_to_side(simd, graph.steps_on(value), spot, side).into())
+            let costs_from = |local_cell: LocalCell| {
+                from_fn(|side| costs_to_side(simd, graph.steps_on(value), local_cell, side).into())
             };
-            from_fn(|side| from_fn(|lane| costs_from(spot_on(side, lane))))
+            from_fn(|side| from_fn(|lane| costs_from(side_cell(side, lane))))
         });
         Self {
             model: graph.model,
@@ -64,18 +64,18 @@ impl LocalDistanceTables {
 fn costs_to_side<S: Simd>(
     simd: S,
     [straight, diagonal]: [u32; 2],
-    [x, y]: Spot,
+    [x, y]: LocalCell,
     side: usize,
 ) -> u32x8<S> {
     let is_row = side < WEST;
-    let spot_along = if is_row { x } else { y };
-    let spot_across = if is_row { y } else { x };
+    let position_along = if is_row { x } else { y };
+    let position_across = if is_row { y } else { x };
     // The south and west sides are line 0. The north and east sides are line `PITCH`.
     let side_across = side % 2 * PITCH;
 
     let lanes = i32x8::from_fn(simd, |lane| lane as i32);
-    let cells_along = (lanes - spot_along as i32).unsigned_abs();
-    let cells_across = spot_across.abs_diff(side_across) as u32;
+    let cells_along = (lanes - position_along as i32).unsigned_abs();
+    let cells_across = position_across.abs_diff(side_across) as u32;
     cells_along.max(cells_across) * straight + cells_along.min(cells_across) * (diagonal - straight)
 }
 
@@ -108,8 +108,8 @@ pub(super) fn relax_sides<S: Simd>(
 
 /// A cell of a tile, with its cost counted from the base cost of the tile's record.
 #[derive(Clone, Copy)]
-pub(super) struct CostedSpot {
-    pub spot: Spot,
+pub(super) struct CellWithCost {
+    pub local_cell: LocalCell,
     pub cost: u32,
 }
 
@@ -122,9 +122,9 @@ pub(super) fn cheapest_entry<S: Simd>(
     simd: S,
     step_costs: [u32; 2],
     sides: &Sides,
-    target: Spot,
+    target: LocalCell,
     max_cost: u32,
-) -> Option<CostedSpot> {
+) -> Option<CellWithCost> {
     // The costs of the side cells that qualify, and `u32::MAX` for the others.
     let mut candidates = [u32x8::splat(simd, u32::MAX); 4];
     for side in 0..4 {
@@ -147,8 +147,8 @@ pub(super) fn cheapest_entry<S: Simd>(
         cheapest_bits |= costs.simd_eq(least_cost).to_bitmask() << (SIZE * side);
     }
     let bit = cheapest_bits.trailing_zeros() as usize;
-    Some(CostedSpot {
-        spot: spot_on(bit / SIZE, bit % SIZE),
+    Some(CellWithCost {
+        local_cell: side_cell(bit / SIZE, bit % SIZE),
         cost: least_cost,
     })
 }

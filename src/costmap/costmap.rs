@@ -4,13 +4,13 @@ use std::sync::Arc;
 
 use super::cost_values::{LETHAL, SPARE_BYTES, UNKNOWN};
 use super::costs_version::CostsVersion;
+use super::hidden_unknown::HiddenUnknown;
 use super::inflation::Inflation;
 use super::layers::one_way::OneWayRules;
 use super::layers::zones::Zones;
 use super::overlay::{KEEPOUT, LETHAL_MARK, Overlay, UNINFLATED_KEEPOUT};
 use super::sparse_rows::SparseRows;
 use super::uniform_tiles::UniformTiles;
-use super::unknown_mask::UnknownMask;
 use crate::grid::tiles::Tile;
 use crate::grid::{Cell, Geometry, OccupancyMap, Point, Rect, sparse, walk};
 use crate::params::RobotShape;
@@ -31,7 +31,7 @@ pub struct Costmap {
     pub(super) version: CostsVersion,
     robot_radius: f64,
     robot_shape: RobotShape,
-    pub(super) hidden_unknown: UnknownMask,
+    pub(super) hidden_unknown: HiddenUnknown,
     /// For each cell that only a keepout zone makes lethal, an `UnderZone`, which may be combined
     /// with `ZONE_NOT_INFLATED`. For any other cell it is 0.
     under_zones: SparseRows,
@@ -109,7 +109,7 @@ impl Costmap {
             version: static_version,
             robot_radius: inputs.inflation.inscribed_radius,
             robot_shape: inputs.inflation.robot_shape.clone(),
-            hidden_unknown: UnknownMask::default(),
+            hidden_unknown: HiddenUnknown::default(),
             under_zones: SparseRows::new(&geometry),
             mark_sources: SparseRows::new(&geometry),
             source_topics: inputs.overlay.source_topics.clone(),
@@ -164,7 +164,7 @@ impl Costmap {
             self.mark_sources
                 .copy_row(&inputs.overlay.mark_sources, y, area);
             if inputs.inflation.hides_unknown() {
-                let aligned = UnknownMask::aligned_area(area, &self.geometry);
+                let aligned = HiddenUnknown::aligned_area(area, &self.geometry);
                 let costs = &self.bordered[self.row_start(y)..][aligned.x0..aligned.x1];
                 let occupancies = inputs.map.row(y, aligned);
                 self.hidden_unknown

@@ -7,6 +7,7 @@ pub(crate) mod cost;
 mod cost_values;
 mod costmap;
 mod costs_version;
+mod hidden_unknown;
 mod inflation;
 mod keepout_mask;
 mod layered_costmap;
@@ -18,7 +19,6 @@ mod overlay;
 mod sparse_rows;
 mod static_costs;
 mod uniform_tiles;
-mod unknown_mask;
 
 pub(crate) use cost_values::{
     FREE, INSCRIBED, LETHAL, MAX_NON_OBSTACLE, UNKNOWN, UNKNOWN_OCCUPANCY, is_occupied,

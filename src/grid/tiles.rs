@@ -26,7 +26,7 @@ pub(crate) const WEST: usize = 2;
 pub(crate) const EAST: usize = 3;
 
 /// The position `[column, row]` of a cell within a tile, counted from the south-west corner.
-pub(crate) type Spot = [usize; 2];
+pub(crate) type LocalCell = [usize; 2];
 
 /// Whether `side` is a row of cells (south or north) and not a column (west or east).
 #[inline]
@@ -35,7 +35,7 @@ fn is_row(side: usize) -> bool {
 }
 
 /// The position within a tile of the cell at `index` along `side`.
-pub(crate) fn spot_on(side: usize, index: usize) -> Spot {
+pub(crate) fn side_cell(side: usize, index: usize) -> LocalCell {
     let side_coordinate = side % 2 * PITCH;
     if is_row(side) {
         [index, side_coordinate]
@@ -80,7 +80,7 @@ impl Tile {
 
     /// Converts a position within this tile to a cell of the grid.
     #[inline]
-    pub fn cell(self, [x, y]: Spot) -> Cell {
+    pub fn cell(self, [x, y]: LocalCell) -> Cell {
         Cell::new(
             (self.x as usize * PITCH + x) as i32 - 1,
             (self.y as usize * PITCH + y) as i32 - 1,
@@ -88,7 +88,7 @@ impl Tile {
     }
 
     /// Converts a cell of the grid to its position within this tile, which must contain the cell.
-    pub fn spot(self, cell: Cell) -> Spot {
+    pub fn local_cell(self, cell: Cell) -> LocalCell {
         let corner = self.cell([0, 0]);
         [(cell.x - corner.x) as usize, (cell.y - corner.y) as usize]
     }

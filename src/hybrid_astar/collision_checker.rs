@@ -12,8 +12,8 @@ use std::cell::RefCell;
 
 use nalgebra::Vector2;
 
-use super::convex_footprint::{ConvexPart, GridFootprint};
 use super::distance_field::DistanceField;
+use super::grid_footprint::{ConvexPart, GridFootprint};
 use super::grid_pose::GridPose;
 use super::motion_primitives::TimeDirection;
 use crate::costmap::Costmap;

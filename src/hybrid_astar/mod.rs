@@ -15,9 +15,9 @@
 
 mod analytic_expansion;
 mod collision_checker;
-mod convex_footprint;
 mod distance_field;
 mod dubins_reeds_shepp;
+mod grid_footprint;
 mod grid_pose;
 mod motion_model;
 mod motion_primitives;

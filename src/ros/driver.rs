@@ -15,6 +15,7 @@ use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
 use tokio::sync::{oneshot, watch};
 
 use super::clock::Clock;
+use super::diagnostics::DiagnosticsPublisher;
 use super::log::Log;
 use super::process::lower_priority;
 use super::publisher::Publisher;
@@ -33,6 +34,7 @@ pub struct Driver {
     pub clock: Clock,
     global_frame: String,
     log: Log,
+    diagnostics: DiagnosticsPublisher,
     pub path_publisher: Publisher<Path>,
     /// Sends to the thread that publishes paths.
     path_sender: Sender<Vec<Pose>>,
@@ -65,6 +67,7 @@ impl Driver {
         settings: Settings,
         clock: Clock,
         log: Log,
+        diagnostics: DiagnosticsPublisher,
         path_publisher: Publisher<Path>,
     ) -> (Arc<Self>, OutputReceivers) {
         let (path_sender, path_receiver) = channel();
@@ -81,6 +84,7 @@ impl Driver {
             poll_timeout: watch::Sender::default(),
             clock,
             log,
+            diagnostics,
             path_publisher,
             path_sender,
             costmap_sender,
@@ -144,7 +148,7 @@ impl Driver {
             }
             Output::Log(level, text) => self.log.write(level, &text),
             Output::Diagnostics(statuses) => {
-                self.log.publish_diagnostics(self.clock.stamp(), &statuses);
+                self.diagnostics.publish(self.clock.stamp(), &statuses);
             }
             Output::CostmapUpdated(revision, _) => {
                 self.applied_revision.send_replace(revision);

@@ -1,21 +1,16 @@
-//! Writes log messages to the console and to `/rosout`, and publishes `/diagnostics`.
+//! Writes log messages to the console and to `/rosout`.
 
-use std::collections::BTreeMap;
 use std::time::{Duration, SystemTime};
 
 use r2r::LogSeverity;
-use r2r::builtin_interfaces::msg::Time;
-use r2r::diagnostic_msgs::msg::{DiagnosticArray, DiagnosticStatus, KeyValue};
 use r2r::rcl_interfaces::msg::Log as LogMessage;
-use r2r::std_msgs::msg::Header;
 
 use super::FatalError;
 use super::convert::escape_nul;
 use super::executor::Executor;
 use super::publisher::Publisher;
-use super::qos::{latched, reliable};
+use super::qos::latched;
 use crate::config::Level;
-use crate::engine;
 
 // These are the constants of `rcl_interfaces/Log`.
 const ROSOUT_INFO: u8 = 20;
@@ -24,17 +19,13 @@ const ROSOUT_ERROR: u8 = 40;
 
 pub struct Log {
     logger_name: String,
-    /// The node's fully qualified name, without the leading slash.
-    node_name: String,
     /// `None` on Humble, where rcl publishes `/rosout` itself. Since Iron the client library has
     /// to do that, and r2r does not.
     rosout: Option<Publisher<LogMessage>>,
-    diagnostics: Publisher<DiagnosticArray>,
 }
 
 impl Log {
     pub fn new(executor: &mut Executor) -> Result<Self, FatalError> {
-        let full_name = executor.node().fully_qualified_name()?;
         let rosout = if r2r::ROS_DISTRO == "humble" {
             None
         } else {
@@ -43,9 +34,7 @@ impl Log {
         };
         Ok(Self {
             logger_name: executor.node().logger().into(),
-            node_name: full_name.trim_start_matches('/').into(),
             rosout,
-            diagnostics: executor.advertise("/diagnostics", reliable(10))?,
         })
     }
 
@@ -67,42 +56,6 @@ impl Log {
                 msg: text,
                 ..LogMessage::default()
             });
-        }
-    }
-
-    /// Publishes one status for each part of the node. The keys of `statuses` name the parts.
-    pub fn publish_diagnostics(
-        &self,
-        stamp: Time,
-        statuses: &BTreeMap<String, engine::DiagnosticStatus>,
-    ) {
-        let header = Header {
-            stamp,
-            frame_id: String::new(),
-        };
-        let status = statuses
-            .iter()
-            .map(|(name, status)| self.status_message(name, status))
-            .collect();
-        self.diagnostics
-            .publish(&DiagnosticArray { header, status });
-    }
-
-    fn status_message(&self, name: &str, status: &engine::DiagnosticStatus) -> DiagnosticStatus {
-        let key_value = |key: &str, value: &str| KeyValue {
-            key: key.into(),
-            value: value.into(),
-        };
-        let mut values = vec![key_value("status", status.status)];
-        for (key, value) in &status.values {
-            values.push(key_value(key, value));
-        }
-        DiagnosticStatus {
-            level: status.level as u8,
-            name: format!("{}: {name}", self.node_name),
-            message: escape_nul(&status.message),
-            hardware_id: self.node_name.clone(),
-            values,
         }
     }
 }

@@ -8,6 +8,7 @@ mod clock;
 mod convert;
 mod costmap_publisher;
 mod demo;
+mod diagnostics;
 mod driver;
 mod executor;
 mod log;

@@ -4,6 +4,7 @@ use std::process::ExitCode;
 use std::sync::Arc;
 
 use super::costmap_publisher::{self, CostmapTopics, OccupancyGridTopics};
+use super::diagnostics::DiagnosticsPublisher;
 use super::driver::Driver;
 use super::log::Log;
 use super::parameters::{self, NodeRole, ParameterSetter};
@@ -30,7 +31,8 @@ async fn run(process: Process) -> Result<(), FatalError> {
     let path_publisher = executor.advertise("plan", reliable(10))?;
     let settings = settings.with_files();
     let log = Log::new(&mut executor)?;
-    let (driver, outputs) = Driver::start(settings, clock, log, path_publisher);
+    let diagnostics = DiagnosticsPublisher::new(&mut executor)?;
+    let (driver, outputs) = Driver::start(settings, clock, log, diagnostics, path_publisher);
     stop_robot_on_panic(&driver);
 
     let setter = ParameterSetter::new(&mut executor, &driver)?;

@@ -9,7 +9,8 @@
 //! - `EscapeRule` says how a robot that starts on a blocked cell may leave it.
 //!
 //! No code outside this module turns a cost byte into a travel cost, or decides from a cost byte
-//! whether a move is allowed.
+//! whether a move is allowed. The one exception is `Costmap::write_open`, which picks the cells
+//! that a footprint must not touch.
 
 mod cost_model;
 mod escape_rule;

@@ -181,7 +181,7 @@ impl ActionQueue {
                 // An action can only succeed or fail, and after a failure Nav2 clears the costmap.
                 // So waiting for an obstacle to leave is left to Nav2's controller.
                 may_wait: false,
-                is_urgent: false,
+                is_driving: false,
                 planner_id: Some(action.goal.planner_id.clone()),
             },
             start,

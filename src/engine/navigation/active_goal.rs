@@ -206,7 +206,7 @@ impl ActiveGoal {
                 now: context.now,
                 via: Vec::new(),
                 may_wait: true,
-                is_urgent: self.driven_path.is_some(),
+                is_driving: self.driven_path.is_some(),
                 planner_id: None,
             },
             start: robot,
@@ -247,9 +247,9 @@ impl ActiveGoal {
             Decision::Fail { explanation, .. } => {
                 let status = DiagnosticStatus::of_failure(&explanation, result.effort);
                 self.report_and_stop(status, effects);
-                // An urgent search does not look for the blocker. Now that the robot has stopped,
+                // A search made while driving skips the blocker. Now that the robot has stopped,
                 // another search can find it, and the full explanation is logged.
-                if job.context.is_urgent
+                if job.context.is_driving
                     && let Some(state) = &mut self.state
                 {
                     state.search_again();

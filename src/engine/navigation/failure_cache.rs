@@ -1,7 +1,8 @@
 //! Remembers why the last search for a goal failed, so that slow work is not repeated.
 //!
 //! A goal that fails is tried again several times a second. Two things are slow then: a search that
-//! has to visit everything it can reach, and the search for the blocker.
+//! has to visit everything it can reach, and the search for the blocker, which is the obstacle
+//! that prevents a path.
 
 use std::time::Duration;
 
@@ -25,19 +26,21 @@ struct NoPath {
     explanation: Explanation,
     costs_revision: Revision,
     at: Moment,
-    /// For this long after `at`, a robot that may wait gets no new search.
+    /// For this long after `at`, the search for the active goal is not repeated. Actions ignore
+    /// the cooldown.
     cooldown: Duration,
 }
 
 struct ExplainedFailure {
     /// The error as it reads without a blocker. It tells whether a later failure is the same.
-    plain_error: PlanError,
+    error_without_blocker: PlanError,
     explanation: Explanation,
     at: Moment,
 }
 
 impl FailureCache {
-    /// Searches for a path, unless the last search found none and none can have opened since.
+    /// Searches for a path, unless the last search found none, and either it would fail again or
+    /// its cooldown is still running.
     pub fn search(
         &mut self,
         workspace: &mut Workspace,
@@ -54,8 +57,9 @@ impl FailureCache {
             Ok(plan) => return Ok(plan),
             Err(failure) => self.explain(&failure, problem, context),
         };
-        // An urgent failure is not cached, because the next search still has to find its blocker.
-        if matches!(explanation.error, PlanError::NoValidPath(_)) && !context.is_urgent {
+        // A failure while the robot is driving is not cached, because the next search still has to
+        // find its blocker.
+        if matches!(explanation.error, PlanError::NoValidPath(_)) && !context.is_driving {
             let expansions = workspace.expansions();
             self.no_path = Some(NoPath {
                 search: FailedSearch::new(problem),
@@ -68,8 +72,8 @@ impl FailureCache {
         Err(explanation)
     }
 
-    /// Puts a failure into words. It looks for the blocker unless the failure is urgent, or the
-    /// same failure was explained a moment ago.
+    /// Puts a failure into words. It looks for the blocker unless the robot is driving, or the
+    /// same blocked start or goal was explained a moment ago.
     pub fn explain(
         &mut self,
         failure: &Failure,
@@ -77,13 +81,13 @@ impl FailureCache {
         context: &ReplanContext,
     ) -> Explanation {
         let plain = failure.explain_quickly(problem);
-        if context.is_urgent {
+        if context.is_driving {
             return plain;
         }
-        // A `NoValidPath` only gets here after a change that may have opened a path. The blocker
-        // may be another one by then, although the plain error reads the same.
+        // The explanation of a `NoValidPath` is never reused, because its blocker may have changed
+        // although the error reads the same.
         if let Some(last) = &self.last_explained
-            && last.plain_error == plain.error
+            && last.error_without_blocker == plain.error
             && !matches!(plain.error, PlanError::NoValidPath(_))
             && context.now.since(last.at) < EXPLANATION_LIFETIME
         {
@@ -91,7 +95,7 @@ impl FailureCache {
         }
         let explanation = failure.explain(problem);
         self.last_explained = Some(ExplainedFailure {
-            plain_error: plain.error,
+            error_without_blocker: plain.error,
             explanation: explanation.clone(),
             at: context.now.moment(),
         });

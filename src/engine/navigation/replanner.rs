@@ -57,7 +57,7 @@ pub(crate) struct ReplanContext {
     pub may_wait: bool,
     /// True while the robot is driving. A failure must then stop it at once, so looking for the
     /// blocker is left to the next search.
-    pub is_urgent: bool,
+    pub is_driving: bool,
     /// The planner id that an action named. It is `None` for the active goal.
     pub planner_id: Option<String>,
 }

@@ -1,4 +1,5 @@
-//! The padded footprint as a union of convex parts, with the radii that collision checking needs.
+//! The padded footprint in the units of the grid. It is split into convex parts, and has the radii
+//! that collision checking needs.
 
 use std::cmp::Ordering;
 
@@ -72,7 +73,7 @@ impl GridFootprint {
     }
 
     /// How far a point in the robot's frame lies inside the footprint. The depth is negative
-    /// outside. For this purpose the padding is taken to be equally wide in every direction.
+    /// outside. The padding is round here, although the convex parts are padded with a square.
     pub fn depth_of(&self, point: Vector2<f64>) -> f64 {
         self.unpadded.depth_of(point.into()) + self.padding
     }
@@ -87,7 +88,7 @@ pub(super) struct ConvexPart {
 }
 
 impl ConvexPart {
-    /// The convex hull of `points`, with each edge moved outwards by `padding` along each axis.
+    /// The convex hull of `points`, grown by `padding` in x and y (a Minkowski sum with a square).
     /// Together, the parts cover the polygon that `Footprint::padded` gives.
     fn padded_hull(points: &[Vector2<f64>], padding: f64) -> Self {
         let padded_points = points

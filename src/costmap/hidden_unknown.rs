@@ -1,7 +1,9 @@
 //! Records the unknown cells whose cost is `INSCRIBED` or `LETHAL` instead of `UNKNOWN`.
 //!
 //! The robot's centre never enters such a cell, but a corner of its footprint can. So without
-//! `allow_unknown`, the collision checker has to know that the cell is unknown.
+//! `allow_unknown`, the collision checker has to know that the cell is unknown. The `LETHAL` cells
+//! let a failure name unknown space as its cause. No cell is hidden unless `track_unknown_space` is
+//! on and `inflate_unknown` is off.
 
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch, u8x16};
@@ -13,11 +15,11 @@ const CELLS_PER_WORD: usize = 16;
 
 /// One bit for each cell. A row takes no memory until a bit is set in it.
 #[derive(Clone, Debug, Default)]
-pub(super) struct UnknownMask {
+pub(super) struct HiddenUnknown {
     rows: Vec<Vec<u16>>,
 }
 
-impl UnknownMask {
+impl HiddenUnknown {
     /// Widens an area to whole words, as `refresh` needs.
     pub fn aligned_area(area: Rect, geometry: &Geometry) -> Rect {
         Rect {
