@@ -33,7 +33,9 @@ class Planner:
     __slots__ = ("__weakref__", "_core")
 
     def __init__(self, map_file: File, *, params_file: File | None = None, **params: Any) -> None:
-        self._core = Core.from_file(os.fspath(map_file), *_files_and_assignments(params_file, params))
+        self._core = Core.from_file(
+            os.fspath(map_file), *_files_and_assignments(params_file, params)
+        )
         _warn(self._core.warnings)
 
     @classmethod
@@ -50,7 +52,10 @@ class Planner:
         x, y, yaw = _pose_tuple(origin)
         planner = cls.__new__(cls)
         planner._core = Core.from_array(
-            _occupancy_array(occupancy), resolution, (x, y, yaw or 0.0), *_files_and_assignments(params_file, params)
+            _occupancy_array(occupancy),
+            resolution,
+            (x, y, yaw or 0.0),
+            *_files_and_assignments(params_file, params),
         )
         _warn(planner._core.warnings)
         return planner
@@ -124,12 +129,16 @@ def _occupancy_array(occupancy: ArrayLike) -> NDArray[np.int8]:
     return cells.astype(np.int8)
 
 
-def _files_and_assignments(file: File | None, params: dict[str, Any]) -> tuple[list[str], list[str]]:
+def _files_and_assignments(
+    file: File | None, params: dict[str, Any]
+) -> tuple[list[str], list[str]]:
     def to_json_type(value: Any) -> Any:
         return value.tolist() if isinstance(value, np.ndarray | np.generic) else os.fspath(value)
 
     params = {name: value for name, value in params.items() if value is not None}
-    texts = (json.dumps(value, default=to_json_type, ensure_ascii=False) for value in params.values())
+    texts = (
+        json.dumps(value, default=to_json_type, ensure_ascii=False) for value in params.values()
+    )
     assignments = [f"{name}:={text}" for name, text in zip(params, texts, strict=True)]
     return [] if file is None else [os.fspath(file)], assignments
 

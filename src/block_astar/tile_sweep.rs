@@ -408,17 +408,17 @@ fn unless_forbidden<S: Simd>(
 fn lines_from_sides<S: Simd>(
     simd: S,
     sides: &Sides,
-    [first_line, last_line, first_lane, last_lane]: [usize; 4],
+    [first_line, last_line, line_starts, line_ends]: [usize; 4],
 ) -> LineVectors<S> {
     let mut lines = [u32x8::splat(simd, UNREACHED); SIZE];
-    let lanes = u32x8::from_fn(simd, |lane| lane as u32);
+    let lane_numbers = u32x8::from_fn(simd, |lane| lane as u32);
     for (index, line) in lines.iter_mut().enumerate() {
-        *line = lanes
+        *line = lane_numbers
             .simd_eq(0)
-            .select(u32x8::splat(simd, sides[first_lane][index]), *line);
-        *line = lanes
+            .select(u32x8::splat(simd, sides[line_starts][index]), *line);
+        *line = lane_numbers
             .simd_eq(PITCH as u32)
-            .select(u32x8::splat(simd, sides[last_lane][index]), *line);
+            .select(u32x8::splat(simd, sides[line_ends][index]), *line);
     }
     lines[0] = lines[0].min(sides[first_line]);
     lines[PITCH] = lines[PITCH].min(sides[last_line]);

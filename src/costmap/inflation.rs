@@ -29,7 +29,7 @@ pub(super) struct Inflation {
     pub robot_shape: RobotShape,
     pub inscribed_radius: f64,
     resolution: f64,
-    inflation_radius_cells: f64,
+    radius_cells: f64,
     cost_scaling_factor: f64,
     obstacles: ObstacleRange,
     /// An unknown cell stays unknown unless inflation gives it at least this cost. This is `FREE`
@@ -70,9 +70,9 @@ impl Inflation {
     pub fn new(robot_shape: &RobotShape, costs: &CostSettings, geometry: &Geometry) -> Self {
         let resolution = geometry.resolution();
         let inscribed_radius = robot_shape.inscribed_radius();
-        let inflation_radius_cells = (costs.inflation_radius / resolution).ceil();
+        let radius_cells = (costs.inflation_radius / resolution).ceil();
         let inscribed_radius_cells = (inscribed_radius / resolution).ceil();
-        let reach_cells = inflation_radius_cells.max(inscribed_radius_cells) as usize;
+        let reach_cells = radius_cells.max(inscribed_radius_cells) as usize;
         let cost_replacing_unknown = if !costs.track_unknown_space {
             FREE
         } else if costs.inflate_unknown {
@@ -85,7 +85,7 @@ impl Inflation {
             robot_shape: robot_shape.clone(),
             inscribed_radius,
             resolution,
-            inflation_radius_cells,
+            radius_cells,
             cost_scaling_factor: costs.cost_scaling_factor,
             obstacles: ObstacleRange::new(costs),
             cost_replacing_unknown,
@@ -121,7 +121,7 @@ impl Inflation {
             LETHAL
         } else if clearance_m <= 0.0 {
             INSCRIBED
-        } else if distance_cells <= self.inflation_radius_cells {
+        } else if distance_cells <= self.radius_cells {
             (f64::from(MAX_NON_OBSTACLE) * (-self.cost_scaling_factor * clearance_m).exp()) as u8
         } else {
             FREE

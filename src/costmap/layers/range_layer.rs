@@ -76,7 +76,7 @@ struct Cone {
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Reading {
     /// There is an echo that counts as an obstacle.
-    MarkingEcho,
+    Obstacle,
     /// There is an echo, but it is outside the limits for marking.
     IgnoredEcho,
     NoEcho,
@@ -87,7 +87,7 @@ impl Cone {
     fn new(raytracer: &Raytracer, config: RangeConfig, field_of_view: f64) -> Option<Self> {
         let filter = &raytracer.filter;
         let (ray, reading) = match filter.observation.hits.first() {
-            Some(&hit) if filter.is_obstacle(hit) => (hit, Reading::MarkingEcho),
+            Some(&hit) if filter.is_obstacle(hit) => (hit, Reading::Obstacle),
             Some(&hit) => (hit, Reading::IgnoredEcho),
             None => (*filter.observation.misses.first()?, Reading::NoEcho),
         };
@@ -95,7 +95,7 @@ impl Cone {
         let cell_size_m = raytracer.geometry.resolution();
         let mut echo_cell = None;
         let mut reach_m = axis.norm().min(filter.source.clearing_range.max);
-        if reading == Reading::MarkingEcho {
+        if reading == Reading::Obstacle {
             echo_cell = raytracer.cell_of(ray);
             reach_m = axis.norm() * (1.0 + cell_size_m);
         }
@@ -112,7 +112,7 @@ impl Cone {
 
     /// The cells that the reading may change. Unless it marks, those are only the stored cells.
     fn candidate_cells(&self, marks: &Marks, raytracer: &Raytracer) -> Vec<Cell> {
-        if self.reading != Reading::MarkingEcho {
+        if self.reading != Reading::Obstacle {
             return marks.cells().collect();
         }
         let geometry = raytracer.geometry;
@@ -138,7 +138,7 @@ impl Cone {
         let weight = angular_weight * (1.0 - (2.0 * (distance - self.config.phi)).tanh()) / 2.0;
         let range = self.axis.norm();
         match self.reading {
-            Reading::MarkingEcho => {
+            Reading::Obstacle => {
                 let profile = echo_profile(distance, range, range * self.cell_size_m);
                 bayes_update(prior, 0.5 + weight * (profile - 0.5))
             }
