@@ -365,6 +365,21 @@ fn an_outline_or_radius_that_cannot_be_planned_for_is_refused() {
     }
 }
 
+#[test]
+fn a_round_robot_refuses_a_footprint_that_crosses_itself_or_has_no_area() {
+    for (footprint, cause) in [
+        (
+            "[[0.5, 0.3], [-0.5, -0.3], [0.5, -0.3], [-0.5, 0.3]]",
+            "crosses itself",
+        ),
+        ("[[-0.5, 0], [0, 0], [0.5, 0]]", "no area"),
+    ] {
+        let mut params = astar_planner::Params::default();
+        let error = params.set("footprint", footprint).unwrap_err().to_string();
+        assert!(error.contains(cause), "{error}");
+    }
+}
+
 /// A breadth-first search with short moves, for a rectangle with 0.1 m more on each side.
 fn reachable(robot: &Robot, map: &OccupancyMap, start: Pose) -> Vec<Pose> {
     let ([back, _], [front, half_width]) = (robot.corners[0], robot.corners[2]);

@@ -9,6 +9,8 @@ use crate::grid::polygon_error;
 
 /// The collision checker visits every corner for each pose, so many corners make it slow.
 const MAX_CORNERS: usize = 64;
+/// A round robot has no collision checker, but each pair of edges is tested once for a crossing.
+const MAX_CORNERS_IF_ROUND: usize = 1000;
 const MIN_TURNING_RADIUS_M: f64 = 1e-3;
 
 impl Params {
@@ -30,17 +32,16 @@ impl SteeringSettings {
     /// Returns an error if the motion model cannot plan for this robot.
     pub fn check(&self, robot_shape: &RobotShape) -> Result<(), ParamError> {
         let model = self.motion_model;
-        let needs_turning_radius = match model {
-            // Only the inscribed circle is used, so any footprint will do.
-            MotionModel::Round => return Ok(()),
-            MotionModel::Differential | MotionModel::Omni => false,
-            MotionModel::Ackermann => true,
+        let (max_corners, needs_turning_radius) = match model {
+            MotionModel::Round => (MAX_CORNERS_IF_ROUND, false),
+            MotionModel::Differential | MotionModel::Omni => (MAX_CORNERS, false),
+            MotionModel::Ackermann => (MAX_CORNERS, true),
         };
         let error = |name, cause| ParamError::Unfit {
             name,
             cause: format!("{cause}; motion_model {model} cannot plan for that"),
         };
-        if let Some(cause) = footprint_error(&robot_shape.footprint) {
+        if let Some(cause) = footprint_error(&robot_shape.footprint, max_corners) {
             return Err(error("footprint", cause));
         }
         let radius_m = self.minimum_turning_radius;
@@ -54,11 +55,14 @@ impl SteeringSettings {
 }
 
 /// What is wrong with a footprint, if anything. An empty one is fine: it stands for `robot_radius`.
-fn footprint_error(footprint: &Footprint) -> Option<String> {
+///
+/// Even a round robot needs a simple polygon. Edges that cross run through the robot, which would
+/// make its inscribed circle too small.
+fn footprint_error(footprint: &Footprint, max_corners: usize) -> Option<String> {
     match footprint.corners.len() {
         0 => None,
-        count if count > MAX_CORNERS => Some(format!(
-            "has {count} corners, and so more than {MAX_CORNERS}"
+        count if count > max_corners => Some(format!(
+            "has {count} corners, and so more than {max_corners}"
         )),
         _ => polygon_error(&footprint.corners),
     }
