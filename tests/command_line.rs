@@ -592,3 +592,57 @@ fn check_fails_on_a_costmap_section_that_nav2_would_not_read() {
         );
     }
 }
+
+#[test]
+fn a_name_that_was_meant_for_a_safety_parameter_is_refused() {
+    let folder = Folder::new();
+    let plan = format!("{PLAN} --params-file robot.yaml");
+    let write = |values: &str| {
+        folder.write(
+            "robot.yaml",
+            format!("/**: {{ros__parameters: {{{values}}}}}"),
+        );
+    };
+    for (value, intended) in [
+        ("radius: 0.5", "robot_radius"),
+        ("min_turning_radius: 2.0", "minimum_turning_radius"),
+        ("allow_unkown: false", "allow_unknown"),
+        (
+            "GridBased: {allow_unkown: false}",
+            "GridBased.allow_unknown",
+        ),
+        ("zones: zones.yaml", "zones_file"),
+    ] {
+        write(value);
+        folder.assert_refused(&plan, &[intended]);
+    }
+    for harmless in [
+        "wheel_radius: 0.1, frequency: 30, base_frame: base_link, scan_topic: scan",
+        "radius: 0.5, robot_radius: 0.2",
+    ] {
+        write(harmless);
+        assert_eq!(folder.run(&plan).code, 0, "{harmless}");
+    }
+}
+
+#[test]
+fn parameters_that_are_not_names_with_values_are_refused() {
+    let folder = Folder::new();
+    let plan = format!("{PLAN} --params-file robot.yaml");
+    let write = |line: &str| {
+        folder.write(
+            "robot.yaml",
+            format!("/**:\n  ros__parameters:\n    {line}\n"),
+        );
+    };
+    for line in [
+        "- robot_radius: 0.9",
+        "robot_radius = 0.9",
+        "robot_radius:0.9",
+    ] {
+        write(line);
+        folder.assert_refused(&plan, &["robot.yaml", "name: value"]);
+    }
+    write("# robot_radius: 0.9");
+    assert_eq!(folder.run(&plan).code, 0);
+}

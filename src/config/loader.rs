@@ -6,27 +6,13 @@ use std::path::Path;
 
 use serde_yaml::Value as Yaml;
 
+use super::misspellings::intended_safety_parameter;
 use super::nav2::Finding;
 use super::ros_yaml::{self, Section, matches_node, name_parts};
 use super::scoped_values::ScopedValue;
 use super::{ConfigError, Level, Settings};
 use crate::formats::read_yaml;
-use crate::params::{FilterKind, ParamSpec, Rule};
-
-/// An unknown name that is very like one of these is treated as a misspelling that affects safety.
-/// Other nodes that may share a parameter file have no parameters with similar names.
-const SAFETY_NAMES: [&str; 8] = [
-    "motion_model",
-    "robot_radius",
-    "footprint",
-    "footprint_padding",
-    "keepout_file",
-    "zones_file",
-    "nav2_params_file",
-    "observation_sources",
-];
-/// A misspelling differs from the right name by at most this many edits.
-const MAX_MISSPELLING_EDITS: usize = 2;
+use crate::params::{FilterKind, ParamError, ParamSpec, Rule};
 
 /// Collects the parameters that a program starts with. A later value replaces an earlier one. A
 /// bad value is left out, and its error is kept in the settings.
@@ -245,23 +231,24 @@ impl SettingsReader {
     }
 
     fn report_unknown_name(&mut self, source: &str, name: &str, if_unknown: IfUnknown) {
-        let error = self.settings.params.unknown_name_error(name);
-        let cause = format!("{source}: {error}");
-        let lowercase = name.to_lowercase();
-        let intended = SAFETY_NAMES
-            .into_iter()
-            .find(|known| strsim::damerau_levenshtein(&lowercase, known) <= MAX_MISSPELLING_EDITS);
-        if let Some(intended) = intended {
+        if let Some(intended) = intended_safety_parameter(name) {
+            let error = ParamError::Unknown {
+                name: name.into(),
+                nearest: intended.into(),
+            };
+            let cause = format!("{source}: {error}");
             self.misspellings.push(ConfigError {
                 parameter: Some(intended.into()),
                 affects_safety: true,
                 cause: cause.clone(),
             });
-            self.settings.warn(cause);
-        } else if if_unknown == IfUnknown::Error {
+            return self.settings.warn(cause);
+        }
+        let error = self.settings.params.unknown_name_error(name);
+        if if_unknown == IfUnknown::Error {
             self.refuse(source, None, false, error);
         } else {
-            self.settings.warn(cause);
+            self.settings.warn(format!("{source}: {error}"));
         }
     }
 

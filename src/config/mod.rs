@@ -3,6 +3,7 @@
 mod loader;
 mod map_and_zone_files;
 mod messages;
+mod misspellings;
 mod nav2;
 mod offline;
 mod ros_yaml;

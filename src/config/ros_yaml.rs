@@ -50,6 +50,13 @@ fn collect_sections(
 ) -> Result<(), String> {
     for (key, value) in entries(yaml) {
         if key == "ros__parameters" {
+            if !value.is_mapping() && !value.is_null() {
+                return Err(format!(
+                    "under {}, `ros__parameters:` must be followed by lines of the form `name: \
+                     value`, with a space after the colon and no dash in front",
+                    node.join("/")
+                ));
+            }
             let mut values = BTreeMap::new();
             flatten(value, "", &mut values);
             sections.push(Section {

@@ -6,6 +6,7 @@
 use serde_yaml::Value as Yaml;
 
 use super::loader::{IfUnknown, SettingsReader};
+use super::misspellings::intended_safety_parameter;
 use super::ros_yaml::to_value;
 use crate::params::{ParamError, Params, Value};
 
@@ -77,10 +78,19 @@ impl SettingsReader {
 
     fn report_unknown_scoped_name(&mut self, name: &str, given: &ScopedValue, trial: &Params) {
         let error = trial.unknown_name_error(name);
-        let (scope, _key) = name.rsplit_once('.').unwrap_or_default();
+        let (scope, key) = name.rsplit_once('.').unwrap_or_default();
         // A misspelt parameter of a sensor could leave that sensor blind.
-        let sources = &trial.layer_config().sources;
-        let affects_safety = sources.iter().any(|source| source.name == scope);
+        let layer_config = trial.layer_config();
+        let is_for_sensor = layer_config
+            .sources
+            .iter()
+            .any(|source| source.name == scope);
+        let is_for_planner_id = layer_config
+            .planner_configs
+            .iter()
+            .any(|(id, _)| id == scope);
+        let affects_safety =
+            is_for_sensor || (is_for_planner_id && intended_safety_parameter(key).is_some());
         if affects_safety || given.if_unknown == IfUnknown::Error {
             self.refuse(&given.source, None, affects_safety, error);
         } else {
