@@ -143,7 +143,7 @@ fn costmap_writes_the_bytes_the_same_way_up() {
 #[test]
 fn what_is_wrong_with_a_map_is_printed() {
     let folder = Folder::new();
-    folder.write("map.yaml", YAML.replace("0.196", "0.25"));
+    folder.write("map.yaml", YAML.replace("0.196", "0.25\nmode: scale"));
     let Outcome { code, stderr, .. } = folder.run(PLAN);
     assert!(
         code == 0 && stderr.starts_with("warning: map.yaml: free_thresh"),
@@ -317,7 +317,7 @@ fn a_warning_about_the_keepout_file_is_printed() {
         "zones.yaml",
         std::fs::read_to_string(folder.path("map.yaml"))
             .unwrap()
-            .replace("0.196", "0.25"),
+            .replace("0.196", "0.25\nmode: scale"),
     );
     let stderr = folder
         .run(&format!("{PLAN} -p keepout_file:=zones.yaml"))

@@ -158,11 +158,21 @@ fn greys_are_read_as_map_server_reads_them() {
         folder.load(&format!("{YAML}mode: raw")).map.data(),
         [0, 50, -1, -1, -1]
     );
-    let lenient = folder.load(&YAML.replace("0.196", "0.25"));
-    assert!(
-        lenient.map.data()[3] == 0 && lenient.warnings[0].contains("unknown space has become free")
-    );
     assert!(folder.load(YAML).warnings.is_empty());
+}
+
+#[test]
+fn the_grey_that_map_saver_writes_for_unknown_space_is_unknown() {
+    let folder = Folder::new();
+    folder.write("map.pgm", "P2 5 1 255 0 204 205 206 254\n");
+    let as_saved = YAML.replace("0.196", "0.25");
+    let trinary = folder.load(&as_saved);
+    assert_eq!(trinary.map.data(), [100, 0, -1, 0, 0]);
+    assert!(trinary.warnings.is_empty());
+
+    let scale = folder.load(&format!("{as_saved}mode: scale"));
+    assert_eq!(scale.map.data(), [100, 0, 0, 0, 0]);
+    assert!(scale.warnings[0].contains("unknown space has become free"));
 }
 
 #[test]
@@ -374,7 +384,11 @@ fn pixels_that_are_not_opaque_are_unknown_with_a_warning_if_that_looks_unmeant()
         .unwrap();
     assert!(
         folder
-            .load(&YAML.replace("pgm", "png").replace("0.196", "0.25"))
+            .load(
+                &YAML
+                    .replace("pgm", "png")
+                    .replace("0.196", "0.25\nmode: scale")
+            )
             .warnings
             .is_empty()
     );

@@ -1,4 +1,6 @@
 //! Converts the image of a `map_server` map to occupancy values, as Nav2 Jazzy does.
+//!
+//! The one difference is that the grey of unknown space is never read as free in trinary mode.
 
 mod netpbm;
 
@@ -66,6 +68,13 @@ impl OccupancyConversion {
         match self.mode {
             MapMode::Raw if grey <= OCCUPANCY_OCCUPIED as u8 => grey as i8,
             MapMode::Raw => OCCUPANCY_UNKNOWN,
+            // `map_saver` writes this grey for unknown space, together with a `free_thresh` of 0.25
+            // that would make it free.
+            MapMode::Trinary
+                if grey == UNKNOWN_GREY && !self.negate && probability < self.occupied_thresh =>
+            {
+                OCCUPANCY_UNKNOWN
+            }
             _ if probability <= self.free_thresh => OCCUPANCY_FREE,
             _ if probability >= self.occupied_thresh => OCCUPANCY_OCCUPIED,
             MapMode::Trinary => OCCUPANCY_UNKNOWN,
@@ -112,7 +121,8 @@ pub(super) fn read(
     }
     if table[usize::from(UNKNOWN_GREY)] == OCCUPANCY_FREE && pixels.contains_unknown_grey() {
         warnings.push(format!(
-            "free_thresh {} reads grey 205 as free, so unknown space has become free; 0.196 keeps it unknown",
+            "free_thresh {} reads grey 205 as free, so unknown space has become free; mode \
+             trinary without negate keeps it unknown",
             conversion.free_thresh,
         ));
     }
