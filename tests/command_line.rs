@@ -537,7 +537,7 @@ fn what_would_plan_for_another_robot_or_site_gets_a_warning() {
     let folder = Folder::new();
     let tape = |right: f64| {
         format!(
-            "zones: [{{name: tape, polygon: [[1, 0], [{right}, 0], [{}, 1], [1.1, 1]], keepout: true}}]",
+            "zones: [{{name: tape, polygon: [[1, 0], [{right}, 0], [{}, 1], [1.1, 1]], cost: 200}}]",
             right + 0.1
         )
     };

@@ -387,3 +387,52 @@ fn the_blocker_is_the_wider_of_two_narrow_doors() {
         .unwrap();
     assert_eq!(planner.blocker(), None);
 }
+
+/// An empty map of 4 × 4 m in cells of 0.1 m, with one keepout zone, for a point robot.
+fn site_with_keepout(corners: &[[f64; 2]]) -> astar_planner::Site {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    let zones = format!("zones: [{{name: tape, polygon: {corners:?}, keepout: true}}]");
+    std::fs::write(&file, zones).unwrap();
+    let params = params(&[
+        ("robot_radius", 0.into()),
+        ("footprint_padding", 0.into()),
+        ("zones_file", file.path().to_str().unwrap().into()),
+    ]);
+    let geometry = astar_planner::Geometry::new(40, 40, 0.1, Pose::default()).unwrap();
+    let map = OccupancyMap::new(geometry, vec![0; 1600]).unwrap();
+    astar_planner::Site::new(map, &params).unwrap()
+}
+
+#[test]
+fn a_keepout_zone_covers_the_cells_that_it_overlaps_and_no_others() {
+    use geo::Intersects;
+    let mut rng = fastrand::Rng::with_seed(1);
+    let mut polygons = vec![
+        // This one lies exactly on the grid lines, and the next one between two rows of centres.
+        vec![[1.0, 1.0], [3.0, 1.0], [3.0, 2.0], [1.0, 2.0]],
+        vec![[-1.0, 2.01], [5.0, 2.01], [5.0, 2.03], [-1.0, 2.03]],
+    ];
+    for _ in 0..100 {
+        let [a, b, c] = [(); 3].map(|()| [6.0 * rng.f64() - 1.0, 6.0 * rng.f64() - 1.0]);
+        polygons.push(vec![a, b, c]);
+        polygons.push(vec![a, b, [b[0] + 0.02, b[1] + 0.02]]);
+    }
+    for corners in polygons {
+        let polygon = geo::Polygon::new(corners.clone().into(), Vec::new());
+        let mut site = site_with_keepout(&corners);
+        for (y, row) in (0..).zip(site.costmap().rows()) {
+            for (x, &cost) in (0..).zip(row) {
+                let overlaps_by = |margin_m: f64| {
+                    let low = [x, y].map(|index: i32| 0.1 * f64::from(index) + margin_m);
+                    let high = low.map(|coordinate| coordinate + 0.1 - 2.0 * margin_m);
+                    geo::Rect::new(low, high).intersects(&polygon)
+                };
+                if cost == 254 {
+                    assert!(overlaps_by(0.00005), "{corners:?} covers ({x}, {y})");
+                } else {
+                    assert!(!overlaps_by(0.0002), "{corners:?} misses ({x}, {y})");
+                }
+            }
+        }
+    }
+}

@@ -9,6 +9,10 @@ use super::{GridPoint, Rect};
 /// A corner is collinear with an edge if the absolute value of `cross_product` is below this.
 const COLLINEAR_TOLERANCE: f64 = 1e-12;
 
+/// A polygon that reaches less than this far into a cell does not overlap it. So rounding cannot
+/// add a row of cells to a polygon that was drawn along the grid lines.
+const MIN_OVERLAP_CELLS: f64 = 1e-3;
+
 /// The line segment from one corner of a polygon to the next.
 #[derive(Clone, Copy)]
 struct PolygonEdge {
@@ -26,6 +30,20 @@ impl PolygonEdge {
     /// Whether the infinite line through this edge crosses or touches `other`.
     fn line_meets(self, other: Self) -> bool {
         self.cross_product(other.start) * self.cross_product(other.end) <= 0.0
+    }
+
+    /// The x coordinates of the two ends of the part of this edge that lies in a row of cells.
+    fn x_within_row(self, row: usize) -> [f64; 2] {
+        let step = self.end - self.start;
+        if step.y == 0.0 {
+            return [self.start.x, self.end.x];
+        }
+        let bottom = row as f64 + MIN_OVERLAP_CELLS;
+        let top = (row + 1) as f64 - MIN_OVERLAP_CELLS;
+        [bottom, top].map(|y| {
+            let fraction = ((y - self.start.y) / step.y).clamp(0.0, 1.0);
+            self.start.x + fraction * step.x
+        })
     }
 
     /// Whether two edges cross or touch.
@@ -123,4 +141,39 @@ pub(crate) fn runs_inside(corners: &[GridPoint], area: Rect) -> Vec<(usize, Rang
 /// range from `min` to `max`.
 fn first_centre_from(coordinate: f64, min: usize, max: usize) -> usize {
     ((coordinate - 0.5).ceil() as usize).clamp(min, max)
+}
+
+/// The cells of `area` that the polygon overlaps, as horizontal runs that do not overlap each other.
+/// A cell is overlapped if its centre is inside the polygon, or an edge passes through it.
+pub(crate) fn runs_overlapped(corners: &[GridPoint], area: Rect) -> Vec<(usize, Range<usize>)> {
+    let mut runs = runs_inside(corners, area);
+    for edge in edges(corners) {
+        let rows = cells_between(edge.start.y, edge.end.y, area.y0..area.y1);
+        for row in rows {
+            let [first_x, last_x] = edge.x_within_row(row);
+            let columns = cells_between(first_x, last_x, area.x0..area.x1);
+            if !columns.is_empty() {
+                runs.push((row, columns));
+            }
+        }
+    }
+
+    runs.sort_unstable_by_key(|(row, columns)| (*row, columns.start));
+    let mut merged: Vec<(usize, Range<usize>)> = Vec::new();
+    for (row, columns) in runs {
+        match merged.last_mut() {
+            Some((last_row, last)) if *last_row == row && columns.start <= last.end => {
+                last.end = last.end.max(columns.end);
+            }
+            _ => merged.push((row, columns)),
+        }
+    }
+    merged
+}
+
+/// The rows or columns within `bounds` that the interval between two coordinates reaches into.
+fn cells_between(from: f64, to: f64, bounds: Range<usize>) -> Range<usize> {
+    let first = (from.min(to) + MIN_OVERLAP_CELLS).floor() as usize;
+    let end = (from.max(to) - MIN_OVERLAP_CELLS).ceil() as usize;
+    first.max(bounds.start)..end.min(bounds.end)
 }

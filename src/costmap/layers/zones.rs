@@ -6,12 +6,13 @@ use std::sync::Arc;
 use nalgebra::Vector2;
 
 use crate::costmap::Costmap;
-use crate::grid::{Cell, Geometry, GridPoint, Point, Rect, runs_inside};
+use crate::grid::{Cell, Geometry, GridPoint, Point, Rect, runs_inside, runs_overlapped};
 
 /// The list is shared, because every costmap keeps the zones that it was made with.
 pub type Zones = Arc<[Zone]>;
 
-/// A cell belongs to a zone if its centre is inside the polygon.
+/// A keepout zone has every cell that its polygon overlaps, so that it has no gaps however thin it
+/// is. Any other zone has the cells whose centres are inside the polygon.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Zone {
     pub(crate) name: String,
@@ -35,7 +36,12 @@ impl Zone {
 
     /// The zone's cells within an area. Each run is a row, and a range of columns in that row.
     pub(crate) fn runs(&self, geometry: &Geometry, area: Rect) -> Vec<(usize, Range<usize>)> {
-        runs_inside(&self.grid_corners(geometry), area)
+        let corners = self.grid_corners(geometry);
+        if self.keepout {
+            runs_overlapped(&corners, area)
+        } else {
+            runs_inside(&corners, area)
+        }
     }
 
     fn grid_corners(&self, geometry: &Geometry) -> Vec<GridPoint> {
@@ -79,14 +85,14 @@ impl Costmap {
         for zone in self.zones().iter() {
             if zone.cells(geometry).next().is_none() {
                 empty_zones.push(format!("{:?}", zone.name));
-            } else if zone.is_thin(geometry) {
+            } else if !zone.keepout && zone.is_thin(geometry) {
                 thin_zones.push(format!("{:?}", zone.name));
             }
         }
         let mut warnings = Vec::new();
         if !empty_zones.is_empty() {
             warnings.push(format!(
-                "no cell of the map has its centre in the zone {}; polygons are in metres, in the \
+                "no cell of the map belongs to the zone {}; polygons are in metres, in the \
                  map's frame",
                 empty_zones.join(", ")
             ));
