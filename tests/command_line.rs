@@ -219,7 +219,7 @@ fn a_nav2_file_gives_its_settings_under_our_own() {
             "robot_radius=0.3",
             "own: tolerance",
             "no counterpart here",
-            "WILL PLAN BLIND",
+            "no path while it is enabled",
         ] {
             assert!(notes.contains(note), "{note}: {notes}");
         }

@@ -81,7 +81,7 @@ fn verdicts() {
         json["reasons"]["global_costmap.people.plugin"]
             .as_str()
             .unwrap()
-            .contains("BLIND")
+            .contains("no path while it is enabled")
     );
     assert_eq!(
         keys(&json, "no_effect"),

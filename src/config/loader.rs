@@ -150,7 +150,7 @@ impl SettingsReader {
     fn report_unsupported_layers(&mut self) {
         for layer in &self.settings.params.parsed_layers().unsupported {
             let text = format!(
-                "{}.plugin is {:?}, which is not supported. THE ROBOT WILL PLAN BLIND to it",
+                "{}.plugin is {:?}, which is not supported, so there is no path while it is enabled",
                 layer.name, layer.class
             );
             self.settings.unsupported.push((Level::Error, text));

@@ -43,6 +43,24 @@ impl Settings {
         self.given.iter().any(|name| name == parameter)
     }
 
+    /// One error for each enabled layer that is not supported. The node must not plan without such
+    /// a layer, because it could be the one that sees a cliff or a person.
+    pub(crate) fn unsupported_layer_errors(&self) -> Vec<ConfigError> {
+        let layers = self.params.parsed_layers().unsupported.iter();
+        layers
+            .map(|layer| ConfigError {
+                parameter: None,
+                affects_safety: true,
+                cause: format!(
+                    "the layer {name} has the plugin {:?}, which is not supported; correct the \
+                     name, or set {name}.enabled to false to plan without the layer",
+                    layer.class,
+                    name = layer.name,
+                ),
+            })
+            .collect()
+    }
+
     pub(super) fn warn(&mut self, text: impl Into<String>) {
         self.notes.push((Level::Warning, text.into()));
     }

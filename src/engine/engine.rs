@@ -101,7 +101,8 @@ impl Engine {
 
         // `configure` resolves the error of each parameter that is given. These settings must not
         // resolve the errors that they caused themselves.
-        let errors = std::mem::take(&mut settings.errors);
+        let mut errors = std::mem::take(&mut settings.errors);
+        errors.extend(settings.unsupported_layer_errors());
         settings
             .given
             .retain(|name| !errors.iter().any(|error| error.is_about(name)));

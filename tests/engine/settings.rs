@@ -161,9 +161,13 @@ fn neither_a_nav2_file_nor_any_parameter_stands_in_for_what_was_refused() {
         env!("CARGO_MANIFEST_DIR"),
         "/tests/data/nav2_params.yaml"
     );
-    assert!(started_with(&[nav2_file]).compute_path(5.0, 1.0).is_ok());
     assert!(
-        started_with(&[nav2_file, "robot_radius:=0,6"])
+        started_with(&[nav2_file, "people.enabled:=false"])
+            .compute_path(5.0, 1.0)
+            .is_ok()
+    );
+    assert!(
+        started_with(&[nav2_file, "people.enabled:=false", "robot_radius:=0,6"])
             .compute_path(5.0, 1.0)
             .is_err()
     );
@@ -191,4 +195,24 @@ fn a_refused_atomic_set_does_not_mend_the_start() {
         (fixture.status("keepout_file"), fixture.status("planning")),
         ("bad_file", "bad_settings")
     );
+}
+
+#[test]
+fn a_layer_that_is_not_supported_gives_no_path_unless_it_is_disabled() {
+    let cliff = [
+        "plugins:=[static_layer, cliff]",
+        "cliff.plugin:=my::CliffLayer",
+    ];
+    let misspelt = ["plugins:=[static_layer, obstacle_layr]"];
+    for (assignments, layer) in [(&cliff[..], "cliff"), (&misspelt, "obstacle_layr")] {
+        let failure = started_with(assignments)
+            .compute_path(5.0, 1.0)
+            .unwrap_err();
+        assert_eq!(failure.status, "bad_settings");
+        assert!(failure.message.contains(&format!("{layer}.enabled")));
+
+        let disable = format!("{layer}.enabled:=false");
+        let assignments = [assignments, &[disable.as_str()]].concat();
+        assert!(started_with(&assignments).compute_path(5.0, 1.0).is_ok());
+    }
 }

@@ -19,14 +19,14 @@ def cost(client, x, y, **fields):
 
 @pytest.mark.parametrize("client", ["", "/fleet/robot_2"], indirect=True)
 def test_the_costmaps_node_has_its_parameters_under_nav2s_names(client):
-    client.start(name="planner_server", nav2_params_file=ROOT / "tests/data/nav2_params.yaml")
+    nav2_file = ROOT / "tests/data/nav2_params.yaml"
+    client.start(name="planner_server", nav2_params_file=nav2_file, **{"people.enabled": False})
     client.with_world(room((0, 0.05, 0, 4)))
     nodes = {
         ("planner_server", client.namespace or "/"),
         ("global_costmap", f"{client.namespace}/global_costmap"),
     }
     client.wait(lambda: nodes <= set(client.node.get_node_names_and_namespaces()))
-    assert "people" in client.wait_for_status("support", "unsupported")
     assert client.set("GridBased.tolerance", 0.7).successful
     assert client.get("GridBased.tolerance").double_value == 0.7
 

@@ -36,7 +36,9 @@ def test_the_managers_and_the_trees_sequence_twice(client):
     beats = client.collect(Status, "bond")
     events = client.collect(TransitionEvent, "planner_server/transition_event")
     nav2_file = ROOT / "tests/data/nav2_params.yaml"
-    client.start(name="planner_server", managed=True, nav2_params_file=nav2_file)
+    client.start(
+        name="planner_server", managed=True, nav2_params_file=nav2_file, **{"people.enabled": False}
+    )
     action = Action(client.with_world(room(), robot=(1, 2)))
     assert not client.node.count_subscribers("goal_pose")
     assert transition(client, 3) == (False, "unconfigured")
@@ -70,7 +72,13 @@ def test_the_managers_and_the_trees_sequence_twice(client):
     assert [t.transition.label for t in offered.available_transitions] == ["configure", "shutdown"]
     assert transition(client, 5) == (True, "finalized")
     assert client.get("robot_radius").double_value == 0.3
-    assert "WILL PLAN BLIND" in client.planner.log()
+
+
+def test_it_does_not_configure_with_a_layer_that_it_cannot_provide(client):
+    client.start(managed=True, nav2_params_file=ROOT / "tests/data/nav2_params.yaml")
+    assert "people" in client.wait_for_status("support", "unsupported")
+    assert transition(client, 1) == (False, "unconfigured")
+    assert "set people.enabled to false" in client.planner.log()
 
 
 def test_it_does_not_configure_on_a_file_that_it_could_not_read(client):

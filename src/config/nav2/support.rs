@@ -41,8 +41,7 @@ impl Import {
         }
         for layer in &params.parsed_layers().unsupported {
             if layer.class.is_empty() {
-                let effect =
-                    "the layer is listed, but names no plugin. THE ROBOT WILL PLAN BLIND to it";
+                let effect = "the layer is listed, but names no plugin, so there is no path while it is enabled";
                 add(
                     format!("global_costmap.{}.plugin", layer.name),
                     error(effect),
@@ -98,7 +97,7 @@ impl Import {
             }
             let class = &layer.class;
             return error(format!(
-                "there is no such layer as {class} here. THE ROBOT WILL PLAN BLIND to it"
+                "there is no such layer as {class} here, so there is no path while it is enabled"
             ));
         }
         if self.costmap.taken.contains(key) || parsed.scoped_params.contains_key(key) {
