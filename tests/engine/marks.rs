@@ -70,12 +70,12 @@ fn no_mark_expires_during_a_pursuit_of_either_kind() {
 }
 
 #[test]
-fn each_fruitless_look_doubles_the_wait() {
+fn each_failed_attempt_doubles_the_wait_up_to_five_minutes() {
     let map = two_corridors().with([Area::new([7.0, 7.4], [6.1, 8.0])]);
     let mut fixture = Fixture::new(&map, &[("obstacle_lifetime", 4.0.into())]);
     fixture.world = Some(map.with([barrier(7.0)]));
     fixture.send_goal(11.0, 1.0);
-    for expected in [4.0, 8.0, 16.0, 32.0] {
+    for expected in [4.0, 8.0, 16.0, 32.0, 64.0, 128.0, 256.0, 300.0, 300.0] {
         fixture.robot = Some(xy(5.5, 1.0));
         fixture.run_until(|fixture| {
             fixture.path().is_empty() && fixture.status("goal") == "no_valid_path"

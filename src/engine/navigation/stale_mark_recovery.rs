@@ -2,9 +2,12 @@
 //!
 //! A sensor cannot clear a mark that is out of its view. So when there is no path, marks that have
 //! not been seen for `obstacle_lifetime` are forgotten, and the robot drives back to check. If it
-//! finds the way still blocked, it waits twice as long before it tries again.
+//! finds the way still blocked, it waits twice as long before it tries again, up to a limit.
 
 use crate::engine::snapshot::{Revision, Snapshot};
+
+/// The wait does not double beyond this, so that the robot soon finds a door that opens after hours.
+const MAX_WAIT_S: f64 = 300.0;
 
 pub(super) struct StaleMarkRecovery {
     /// How many times in a row the robot has driven back and found the way still blocked.
@@ -80,7 +83,8 @@ impl StaleMarkRecovery {
         };
         let lifetime_s = snapshot.params.sensors().obstacle_lifetime;
         if lifetime_s > 0.0 {
-            Some(lifetime_s * 2f64.powi(self.failed_attempts))
+            let doubled_s = lifetime_s * 2f64.powi(self.failed_attempts);
+            Some(doubled_s.min(MAX_WAIT_S).max(lifetime_s))
         } else {
             None
         }
