@@ -23,7 +23,7 @@ use super::snapshot::{Revision, Snapshot};
 use super::status::diagnostic_status::DiagnosticStatus;
 use super::status::markers::MarkerSet;
 use super::status::reports;
-use super::time::{Moment, Now};
+use super::time::{Moment, Now, is_clock_reset};
 use super::update_queue::CostmapResult;
 use crate::config::{Level, Settings};
 use crate::costmap::MaskSource;
@@ -35,9 +35,6 @@ use crate::planner::Blocker;
 const BUSY_POLL_PERIOD: Duration = Duration::from_millis(40);
 /// The longest time between two polls otherwise.
 const IDLE_POLL_PERIOD: Duration = Duration::from_millis(500);
-/// If the ROS clock goes back by more than this, a simulation or a bag has been restarted. A
-/// smaller step is only a correction of the clock.
-const CLOCK_RESET: Duration = Duration::from_secs(1);
 
 /// Something that the engine asks its caller to do. The outputs of a poll must be done in order.
 pub enum Output {
@@ -168,7 +165,7 @@ impl Engine {
     }
 
     pub fn set_time(&mut self, now: Now) {
-        let has_clock_reset = self.context.now.ros > now.ros + CLOCK_RESET;
+        let has_clock_reset = is_clock_reset(self.context.now.ros, now.ros);
         self.context.now = now;
         self.context.tf_buffer.set_time(now.ros);
         if has_clock_reset {

@@ -2,6 +2,15 @@
 
 use std::time::Duration;
 
+/// If the ROS clock goes back by more than this, a simulation or a bag has been restarted. A
+/// smaller step is only a correction of the clock.
+const MAX_CLOCK_CORRECTION: Duration = Duration::from_secs(1);
+
+/// Whether the ROS clock was reset between two readings.
+pub(crate) fn is_clock_reset(earlier_reading: Duration, later_reading: Duration) -> bool {
+    earlier_reading > later_reading + MAX_CLOCK_CORRECTION
+}
+
 /// The readings of two clocks.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Now {

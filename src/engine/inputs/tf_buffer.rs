@@ -10,6 +10,7 @@ use transforms::geometry::Transform;
 use transforms::time::{Stamp, Timestamp};
 
 use super::stamped_pose::{StampedPose, TransformStamped};
+use crate::engine::time::is_clock_reset;
 use crate::grid::Pose;
 use crate::params::FrameSettings;
 use crate::planner::Goal;
@@ -19,7 +20,7 @@ const HISTORY: Duration = Duration::from_secs(10);
 /// A transform that is stamped farther into the future than this is refused, because it would hide
 /// all the transforms that follow it. AMCL stamps its transforms up to a second ahead.
 const MAX_STAMP_AHEAD: Duration = Duration::from_secs(5);
-/// For this long after the clock has gone back, a transform that is stamped more than this far
+/// For this long after the clock has been reset, a transform that is stamped more than this far
 /// ahead is ignored. It was sent before the reset, and would otherwise look fresh for too long.
 const CLOCK_RESET_WINDOW: Duration = Duration::from_millis(1500);
 /// A frame's transforms may arrive this far out of order and still belong to the same history.
@@ -27,6 +28,8 @@ const MAX_OUT_OF_ORDER: Duration = Duration::from_millis(100);
 /// A transform that has not been renewed for this long is removed if it is part of a cycle.
 const STALE_TRANSFORM_AGE: Duration = Duration::from_secs(2);
 const MAX_FRAMES: usize = 2000;
+/// A full buffer looks for expired frames at most this often, because that visits every frame.
+const EXPIRY_CHECK_PERIOD: Duration = Duration::from_secs(1);
 /// An error message lists at most this many of the known frames.
 const MAX_LISTED_FRAMES: usize = 40;
 
@@ -48,12 +51,14 @@ pub(crate) struct TfBuffer {
     /// The pose from `initialpose`. It is the robot's pose until a message arrives on `/tf`.
     pub initial_pose: Option<Pose>,
     now: Duration,
-    /// The time to which the clock last went back.
+    /// The time to which the clock was last reset.
     clock_reset_to: Option<Duration>,
     registry: Registry,
     /// The latest transform of each child frame.
     latest: BTreeMap<String, Transform>,
     frame_names: BTreeSet<String>,
+    /// When expired frames were last looked for.
+    expiry_checked_at: Duration,
     has_received_tf: bool,
 }
 
@@ -72,13 +77,14 @@ impl TfBuffer {
             registry: Registry::with_max_age(HISTORY),
             latest: BTreeMap::new(),
             frame_names: BTreeSet::new(),
+            expiry_checked_at: Duration::ZERO,
             has_received_tf: false,
         }
     }
 
-    /// If the clock has gone back, as when a simulation is reset, only static transforms are kept.
+    /// If the clock has been reset, as when a simulation restarts, only static transforms are kept.
     pub fn set_time(&mut self, now: Duration) {
-        if now < self.now {
+        if is_clock_reset(self.now, now) {
             self.clock_reset_to = Some(now);
             self.latest.retain(|child, transform| {
                 let is_static = transform.timestamp() == Stamp::Static;
@@ -118,6 +124,9 @@ impl TfBuffer {
             }
         }
         self.break_stale_cycle(parent, child);
+        if self.lacks_room_for(parent, child) {
+            self.remove_expired_frames();
+        }
         let transform = self.checked_transform(parent, child, message)?;
         if let Some(old) = self.latest.get(child)
             && self.invalidates_history(&transform, old)
@@ -169,6 +178,36 @@ impl TfBuffer {
         }
     }
 
+    /// Whether a transform between these frames would add a frame to a buffer that is full.
+    fn lacks_room_for(&self, parent: &str, child: &str) -> bool {
+        self.frame_names.len() >= MAX_FRAMES
+            && !(self.frame_names.contains(parent) && self.frame_names.contains(child))
+    }
+
+    /// Removes the frames that have not been published for longer than `HISTORY`. Some programs
+    /// publish a new frame for each object that they detect, and those would fill the buffer.
+    fn remove_expired_frames(&mut self) {
+        if self.now.abs_diff(self.expiry_checked_at) < EXPIRY_CHECK_PERIOD {
+            return;
+        }
+        self.expiry_checked_at = self.now;
+        let expired: Vec<String> = self
+            .latest
+            .values()
+            .filter(|old| stamp_of(old).is_some_and(|at| at + HISTORY < self.now))
+            .map(|old| old.child().into())
+            .collect();
+        for child in &expired {
+            self.remove_frame(child);
+        }
+        self.frame_names = self
+            .latest
+            .values()
+            .flat_map(|transform| [transform.parent(), transform.child()])
+            .map(String::from)
+            .collect();
+    }
+
     fn remove_frame(&mut self, child: &str) {
         self.registry.remove_frame(child);
         self.latest.remove(child);
@@ -189,8 +228,7 @@ impl TfBuffer {
         if !position.iter().all(|coordinate| coordinate.abs() <= 1e9) {
             return Err("the translation is not finite, or beyond 1e9 m".into());
         }
-        let adds_frame = !self.frame_names.contains(parent) || !self.frame_names.contains(child);
-        if adds_frame && self.frame_names.len() >= MAX_FRAMES {
+        if self.lacks_room_for(parent, child) {
             return Err(format!("there are {MAX_FRAMES} frames already"));
         }
         if self.chain_above(parent).any(|old| old.parent() == child) {
@@ -406,6 +444,30 @@ mod tests {
         tf_buffer.set_time(Duration::from_secs(13));
         add(&mut tf_buffer, "map", "base_link", 2.0, 13.0).unwrap();
         assert_eq!(robot_x(&tf_buffer), Some(2));
+    }
+
+    #[test]
+    fn a_small_step_back_of_the_clock_keeps_the_transforms() {
+        let mut tf_buffer = at(10);
+        add(&mut tf_buffer, "map", "base_link", 1.0, 10.0).unwrap();
+        tf_buffer.set_time(Duration::from_millis(9950));
+        assert_eq!(robot_x(&tf_buffer), Some(1));
+        tf_buffer.set_time(Duration::from_millis(9500));
+        add(&mut tf_buffer, "map", "base_link", 2.0, 9.5).unwrap();
+        assert_eq!(robot_x(&tf_buffer), Some(2));
+    }
+
+    #[test]
+    fn frames_that_are_no_longer_published_make_room_for_new_ones() {
+        let mut tf_buffer = at(10);
+        add(&mut tf_buffer, "map", "odom", 1.0, 0.0).unwrap();
+        for number in 2..MAX_FRAMES {
+            add(&mut tf_buffer, "map", &format!("tag_{number}"), 0.0, 10.0).unwrap();
+        }
+        assert!(add(&mut tf_buffer, "odom", "base_link", 2.0, 10.0).is_err());
+        tf_buffer.set_time(Duration::from_secs(21));
+        add(&mut tf_buffer, "odom", "base_link", 2.0, 21.0).unwrap();
+        assert_eq!(robot_x(&tf_buffer), Some(3));
     }
 
     #[test]
