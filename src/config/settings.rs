@@ -61,6 +61,17 @@ impl Settings {
             .collect()
     }
 
+    /// An error if the node's costmap would have too many cells, or none. It does not concern a
+    /// program with no ROS, whose costmap always has the size of its map.
+    pub(crate) fn area_error(&self) -> Option<ConfigError> {
+        let error = self.params.check_area().err()?;
+        Some(ConfigError {
+            parameter: None,
+            affects_safety: true,
+            cause: error.to_string(),
+        })
+    }
+
     pub(super) fn warn(&mut self, text: impl Into<String>) {
         self.notes.push((Level::Warning, text.into()));
     }

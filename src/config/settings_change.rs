@@ -17,6 +17,7 @@ impl Settings {
         }
         new.params
             .check_steering()
+            .and_then(|()| new.params.check_area())
             .map_err(|error| error.to_string())?;
         for parameter in FILE_PARAMETERS {
             new.load_file(parameter)

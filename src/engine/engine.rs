@@ -100,6 +100,7 @@ impl Engine {
         // resolve the errors that they caused themselves.
         let mut errors = std::mem::take(&mut settings.errors);
         errors.extend(settings.unsupported_layer_errors());
+        errors.extend(settings.area_error());
         settings
             .given
             .retain(|name| !errors.iter().any(|error| error.is_about(name)));

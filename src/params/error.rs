@@ -26,7 +26,7 @@ pub enum ParamError {
         /// What was given.
         value: Value,
     },
-    /// The value is in range, but does not suit the `motion_model`.
+    /// The value is in range, but does not suit another parameter, such as `motion_model`.
     #[error("{name} {cause}")]
     #[non_exhaustive]
     Unfit {

@@ -4,6 +4,7 @@
 //! table. A *scoped* parameter, such as `camera.topic`, has a dot in its name. It exists only once
 //! its source, layer or planner id has been listed, as in Nav2.
 
+mod area;
 mod diff;
 mod error;
 mod field;

@@ -216,3 +216,18 @@ fn a_layer_that_is_not_supported_gives_no_path_unless_it_is_disabled() {
         assert!(started_with(&assignments).compute_path(5.0, 1.0).is_ok());
     }
 }
+
+#[test]
+fn a_rolling_window_with_too_many_cells_is_refused() {
+    let mut fixture = started_with(&["rolling_window:=true", "width:=20", "height:=20"]);
+    let changes = [("resolution".into(), Some(0.001.into()))];
+    let cause = Settings::changed(&fixture.engine.params(), &changes)
+        .err()
+        .unwrap();
+    assert!(cause.contains("resolution 0.001"), "{cause}");
+    assert!(fixture.compute_path(5.0, 1.0).is_ok());
+
+    let mut fixture = started_with(&["rolling_window:=true", "width:=5000", "height:=5000"]);
+    let failure = fixture.compute_path(5.0, 1.0).unwrap_err();
+    assert_eq!(failure.status, "bad_settings");
+}

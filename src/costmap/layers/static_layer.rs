@@ -140,7 +140,7 @@ impl StaticLayer {
         }
         let geometry = match map_geometry {
             Some(geometry) => geometry,
-            None => window_at(area, area.origin_x, area.origin_y)?,
+            None => area.grid_at(area.origin_x, area.origin_y)?,
         };
         if area.allow_outside_map {
             return Ok(Some(self.grown(geometry, params)));
@@ -223,13 +223,5 @@ fn rolling_window(
     let anchor = map.map(|map| map.origin()).unwrap_or_default();
     let left = snap(centre.x - area.width / 2.0, anchor.x);
     let bottom = snap(centre.y - area.height / 2.0, anchor.y);
-    window_at(area, left, bottom)
-}
-
-/// A grid with the size and the resolution that the parameters give.
-fn window_at(area: &AreaSettings, left: f64, bottom: f64) -> Result<Geometry, MapError> {
-    let width = (area.width / area.resolution).round() as usize;
-    let height = (area.height / area.resolution).round() as usize;
-    let origin = Pose::new(left, bottom, 0.0);
-    Geometry::new(width, height, area.resolution as f32, origin)
+    area.grid_at(left, bottom)
 }
