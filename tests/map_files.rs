@@ -419,3 +419,26 @@ fn a_strip_longer_than_the_limit_is_refused_from_its_header() {
         Err(MapError::Size(LIMIT + 1, 256))
     );
 }
+
+#[test]
+fn a_png_that_is_too_short_for_its_size_is_refused_from_its_header() {
+    let mut file = Vec::new();
+    let mut encoder = png::Encoder::new(&mut file, 16384, 16384);
+    encoder.set_color(png::ColorType::Rgba);
+    let mut writer = encoder.write_header().unwrap();
+    writer.write_chunk(png::chunk::IDAT, &[0x78, 0x9c]).unwrap();
+    drop(writer);
+    let refusal = Folder::new().load_image(&[&file]).unwrap_err().to_string();
+    assert!(refusal.contains("cannot hold 16384 x 16384"), "{refusal}");
+}
+
+#[test]
+fn yaml_with_too_many_open_brackets_is_refused_before_it_is_parsed() {
+    for bracket in ["[", "{"] {
+        let refusal = Folder::new()
+            .try_load(&bracket.repeat(20_000))
+            .unwrap_err()
+            .to_string();
+        assert!(refusal.contains("1000 brackets"), "{refusal}");
+    }
+}

@@ -12,7 +12,7 @@ use super::ros_yaml::{self, Section, matches_node, name_parts};
 use super::scoped_values::ScopedValue;
 use super::{ConfigError, Level, Settings};
 use crate::formats::read_yaml;
-use crate::params::{FilterKind, ParamError, ParamSpec, Rule};
+use crate::params::{FilterKind, ParamError, ParamSpec, Rule, parse_yaml};
 
 /// Collects the parameters that a program starts with. A later value replaces an earlier one. A
 /// bad value is left out, and its error is kept in the settings.
@@ -293,5 +293,5 @@ fn parse_assigned_value(name: &str, text: &str) -> Yaml {
     if holds_text && !text.starts_with(['"', '\'']) {
         return text.into();
     }
-    serde_yaml::from_str(text).unwrap_or_else(|_| text.into())
+    parse_yaml(text).unwrap_or_else(|_| text.into())
 }

@@ -30,6 +30,10 @@ const TRANSPARENT: u8 = 0;
 /// is limited separately, by `Geometry`.
 const MAX_DECODER_MIB: u64 = 64;
 
+/// No image is packed more tightly than a PNG with one bit per pixel, whose compression reaches at
+/// most 1032 to 1. A file that claims more pixels is refused before memory is allocated for them.
+const MAX_PIXELS_PER_BYTE: u64 = 8 * 1032;
+
 /// The occupancy for each grey level, indexed by the grey level.
 type OccupancyTable = [i8; 256];
 
@@ -105,6 +109,15 @@ pub(super) fn read(
     let (width, height) = opened.decoder.dimensions();
     let geometry = Geometry::new(width as usize, height as usize, resolution, origin)
         .map_err(|error| error.to_string())?;
+    let file_bytes = file
+        .metadata()
+        .map_err(|error| with_file_name(&error))?
+        .len();
+    if u64::from(width) * u64::from(height) / MAX_PIXELS_PER_BYTE > file_bytes {
+        return Err(with_file_name(&format_args!(
+            "{file_bytes} bytes cannot hold {width} x {height} pixels; it is cut short or damaged"
+        )));
+    }
     let image = DynamicImage::from_decoder(opened.decoder)
         .map_err(|error| format!("{}; it is cut short or damaged", with_file_name(&error)))?;
 

@@ -5,7 +5,7 @@ use std::path::Path;
 use serde_yaml::Value as Yaml;
 
 use super::text::{expand_home, read_text};
-use crate::params::parse_bool;
+use crate::params::{parse_bool, parse_yaml};
 
 /// The size of the largest YAML file that is read: 1 MiB.
 const MAX_FILE_BYTES: u64 = 1 << 20;
@@ -14,7 +14,7 @@ const MAX_QUOTED_CHARACTERS: usize = 80;
 
 /// Reads a YAML file whose top level is a mapping. A repeated key is an error.
 pub(crate) fn read_yaml(file: &Path) -> Result<Yaml, String> {
-    read_mapping(file, |text| serde_yaml::from_str(text))
+    read_mapping(file, parse_yaml)
 }
 
 /// Like `read_yaml`, but a key may be repeated, and its last value is used. Nav2's launch files
@@ -22,7 +22,7 @@ pub(crate) fn read_yaml(file: &Path) -> Result<Yaml, String> {
 pub(crate) fn read_yaml_with_repeated_keys(file: &Path) -> Result<Yaml, String> {
     read_mapping(file, |text| {
         // A JSON value keeps the last value of a repeated key, where a YAML value gives an error.
-        let json: serde_json::Value = serde_yaml::from_str(text)?;
+        let json: serde_json::Value = parse_yaml(text)?;
         serde_yaml::to_value(json)
     })
 }
@@ -44,9 +44,12 @@ fn read_mapping(
 
 /// The message quotes the line with escapes, so that a tab or an unusual space in it can be seen.
 fn describe_syntax_error(error: &serde_yaml::Error, text: &str) -> String {
-    let line = error
-        .location()
-        .and_then(|location| text.lines().nth(location.line().saturating_sub(1)))
+    let Some(location) = error.location() else {
+        return format!("not valid YAML: {error}");
+    };
+    let line = text
+        .lines()
+        .nth(location.line().saturating_sub(1))
         .unwrap_or_default();
     let quoted: String = line.chars().take(MAX_QUOTED_CHARACTERS).collect();
     format!("not valid YAML: {error}; the line is {quoted:?}")

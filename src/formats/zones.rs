@@ -15,6 +15,7 @@ use super::text::{check_name, degrees_warning};
 use super::{FileError, read_yaml, yaml_bool, yaml_number, yaml_to_one_line};
 use crate::costmap::{MAX_NON_OBSTACLE, Zone, Zones};
 use crate::grid::{Point, polygon_error};
+use crate::params::parse_yaml;
 
 /// The most zones that a file may have.
 const MAX_ZONES: usize = 1000;
@@ -154,9 +155,7 @@ fn parse_keepout(yaml: &Yaml) -> Result<bool, String> {
 /// Reads a list of corners. The polygon must have an area, and must not cross itself.
 fn parse_polygon(yaml: &Yaml) -> Result<Vec<Point>, String> {
     // Nav2's `footprint` parameter is a list in quotes, so a polygon may be written that way too.
-    let unquoted = yaml
-        .as_str()
-        .and_then(|text| serde_yaml::from_str::<Yaml>(text).ok());
+    let unquoted = yaml.as_str().and_then(|text| parse_yaml::<Yaml>(text).ok());
     let entries = unquoted
         .as_ref()
         .unwrap_or(yaml)

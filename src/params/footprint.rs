@@ -4,6 +4,8 @@ use std::fmt;
 
 use nalgebra::{Matrix2, Point2, Vector2};
 
+use super::yaml_text::parse_yaml;
+
 const MAX_COORDINATE_M: f64 = 10.0;
 
 /// A polygon in the robot's frame. A round robot has no corners, and its distances are `None`.
@@ -15,7 +17,7 @@ pub(crate) struct Footprint {
 impl Footprint {
     /// Reads Nav2's form, `[[x, y], [x, y], ...]`.
     pub fn parse(text: &str) -> Option<Self> {
-        let corners = serde_yaml::from_str::<Option<Vec<[f64; 2]>>>(text)
+        let corners = parse_yaml::<Option<Vec<[f64; 2]>>>(text)
             .ok()?
             .unwrap_or_default();
         let mut coordinates = corners.iter().flatten();

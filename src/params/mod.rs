@@ -21,6 +21,7 @@ mod steering;
 mod table;
 mod value;
 mod warnings;
+mod yaml_text;
 
 pub use error::ParamError;
 pub(crate) use field::{HeadingMode, Heuristic, MotionModel};
@@ -39,3 +40,4 @@ pub(crate) use table::{
     PlannerConfig, RobotShape, SearchSettings, SteeringSettings, TravelSettings,
 };
 pub use value::Value;
+pub(crate) use yaml_text::parse_yaml;
