@@ -143,8 +143,8 @@ fn first_centre_from(coordinate: f64, min: usize, max: usize) -> usize {
     ((coordinate - 0.5).ceil() as usize).clamp(min, max)
 }
 
-/// The cells of `area` that the polygon overlaps, as horizontal runs that do not overlap each other.
-/// A cell is overlapped if its centre is inside the polygon, or an edge passes through it.
+/// The cells of `area` that the polygon overlaps, as horizontal runs that do not overlap each
+/// other. A cell is overlapped if its centre is inside the polygon, or an edge passes through it.
 pub(crate) fn runs_overlapped(corners: &[GridPoint], area: Rect) -> Vec<(usize, Range<usize>)> {
     let mut runs = runs_inside(corners, area);
     for edge in edges(corners) {

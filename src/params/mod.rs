@@ -4,7 +4,7 @@
 //! table. A *scoped* parameter, such as `camera.topic`, has a dot in its name. It exists only once
 //! its source, layer or planner id has been listed, as in Nav2.
 
-mod area;
+mod checks;
 mod diff;
 mod error;
 mod field;
@@ -17,10 +17,8 @@ mod robot_shape;
 mod rule;
 mod scoped_reader;
 mod source_parser;
-mod steering;
 mod table;
 mod value;
-mod warnings;
 mod yaml_text;
 
 pub use error::ParamError;

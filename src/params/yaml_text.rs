@@ -2,7 +2,8 @@
 
 use serde::de::{DeserializeOwned, Error};
 
-/// The parser's time grows with the square of the number of open brackets, so this is checked first.
+/// The parser's time grows with the square of the number of open brackets, so this is checked
+/// first.
 const MAX_OPEN_BRACKETS: usize = 1000;
 
 pub(crate) fn parse_yaml<T: DeserializeOwned>(text: &str) -> Result<T, serde_yaml::Error> {

@@ -6,7 +6,8 @@
 
 use crate::engine::snapshot::{Revision, Snapshot};
 
-/// The wait does not double beyond this, so that the robot soon finds a door that opens after hours.
+/// The wait does not double beyond this, so that the robot soon finds a door that opens after
+/// hours.
 const MAX_WAIT_S: f64 = 300.0;
 
 pub(super) struct StaleMarkRecovery {

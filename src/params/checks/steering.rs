@@ -1,11 +1,11 @@
 //! Checks that the robot's footprint and turning radius suit its `motion_model`.
 
-use super::error::ParamError;
-use super::field::MotionModel;
-use super::footprint::Footprint;
-use super::params::Params;
-use super::table::{PlannerConfig, RobotShape, SteeringSettings};
 use crate::grid::polygon_error;
+use crate::params::error::ParamError;
+use crate::params::field::MotionModel;
+use crate::params::footprint::Footprint;
+use crate::params::params::Params;
+use crate::params::table::{PlannerConfig, RobotShape, SteeringSettings};
 
 /// The collision checker visits every corner for each pose, so many corners make it slow.
 const MAX_CORNERS: usize = 64;

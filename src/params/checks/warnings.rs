@@ -1,8 +1,8 @@
 //! Warnings about combinations of parameters that are allowed but are probably mistakes.
 
-use super::field::{Heuristic, MotionModel};
-use super::params::Params;
-use super::table::SteeringSettings;
+use crate::params::field::{Heuristic, MotionModel};
+use crate::params::params::Params;
+use crate::params::table::SteeringSettings;
 
 impl Params {
     /// The first warning that applies.

@@ -1,9 +1,9 @@
 //! The grid of a costmap whose size comes from the parameters and not from a map.
 
-use super::error::ParamError;
-use super::params::Params;
-use super::table::AreaSettings;
 use crate::grid::{Geometry, MapError, Pose};
+use crate::params::error::ParamError;
+use crate::params::params::Params;
+use crate::params::table::AreaSettings;
 
 impl AreaSettings {
     /// A grid with the size and the resolution that the parameters give.

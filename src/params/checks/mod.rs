@@ -1,0 +1,5 @@
+//! Checks of parameters against each other. The range of a single value is checked by its `Rule`.
+
+mod area;
+mod steering;
+mod warnings;
