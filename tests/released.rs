@@ -468,13 +468,14 @@ fn parameter_files_and_flags_give_their_costs() {
     );
 }
 
-/// The expected costs are those that version 0.1.0 gave.
+/// The expected costs are those that version 0.1.0 gave. That version covered only the centres of
+/// cells with a keepout zone, so it was given the outline of the cells that the zone overlaps.
 #[test]
 fn the_files_of_format_2_give_their_costs() {
     for (flags, cost) in [
         ("--params-file ../v2/planner.yaml", COST),
         ("--params-file ../v2/sensors.yaml", 3.907_073),
-        ("--zones ../v2/zones.yaml", 4.653_459),
+        ("--zones ../v2/zones.yaml", 4.873_405),
     ] {
         let command = format!("{PLAN} {flags}");
         assert_near(objects(&command, 0)[0]["grid_cost"].as_f64().unwrap(), cost);
@@ -492,7 +493,7 @@ fn the_files_of_format_2_give_their_costs() {
         None,
         0,
     );
-    let expected = "name,dock,shelf\ndock,0.000000,4.653472\nshelf,5.878030,0.000000\n";
+    let expected = "name,dock,shelf\ndock,0.000000,4.873422\nshelf,5.929618,0.000000\n";
     assert_eq!(matrix, expected);
 }
 
