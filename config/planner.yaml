@@ -24,7 +24,7 @@
     # global_frame: map
     # robot_base_frame: base_footprint
 
-    # The LaserScan topics, if you have others than "scan".
+    # All the LaserScan topics. This list replaces the default, which is "scan" alone.
     # scan_topics: [scan_front, scan_rear]
 
     # A depth camera. Its lowest height is a little above the floor, which must not be marked.

@@ -115,8 +115,8 @@ impl CostmapUpdater {
         }
     }
 
-    /// `is_navigating` is true while the robot is on its way to a goal. No mark expires then,
-    /// because the robot would turn back to a passage that it has already found blocked.
+    /// `is_navigating` is true while the robot is on its way to a goal. `obstacle_lifetime` is not
+    /// applied then, because the robot would turn back to a passage that it has found blocked.
     pub fn apply(&mut self, revision: Revision, update: &CostmapUpdate, is_navigating: bool) {
         self.revision = revision;
         match update {
@@ -152,7 +152,7 @@ impl CostmapUpdater {
     }
 
     /// A snapshot of the costs, and the area in which they differ from the last snapshot. `None`
-    /// while a required map is missing.
+    /// while a required map is missing, or while a rolling window has no centre yet.
     pub fn snapshot(&mut self) -> Option<(Snapshot, Option<Rect>)> {
         let costmap = self.layered.costmap();
         if let Some(error) = self.layered.take_merge_error() {

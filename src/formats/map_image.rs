@@ -1,6 +1,7 @@
 //! Converts the image of a `map_server` map to occupancy values, as Nav2 Jazzy does.
 //!
-//! The one difference is that the grey of unknown space is never read as free in trinary mode.
+//! The one difference is in trinary mode without `negate`: the grey of unknown space stays unknown
+//! even if `free_thresh` would make it free.
 
 mod netpbm;
 

@@ -29,12 +29,12 @@ pub(crate) struct PathValidity {
 }
 
 /// Finds the blocked poses of `path`. An escape at the start of the path is not blocked, if it
-/// drives at most `max_keepout_cells` cells to leave a keepout zone.
+/// drives at most `max_keepout_length_cells` cells to leave a keepout zone.
 pub(crate) fn check_path(
     costmap: &Costmap,
     config: &PlannerConfig,
     path: &[Pose],
-    max_keepout_cells: f64,
+    max_keepout_length_cells: f64,
 ) -> PathValidity {
     let geometry = costmap.geometry();
     let checker = CollisionChecker::new(costmap, &config.travel).lenient();
@@ -59,7 +59,7 @@ pub(crate) fn check_path(
         .map(|pose| is_on_map(pose) && checker.fits(pose))
         .collect();
     let allowance = EscapeAllowance {
-        leaving_zone_cells: max_keepout_cells,
+        leaving_zone_cells: max_keepout_length_cells,
         other_cells: config.search.max_escape_distance / geometry.resolution()
             + ESCAPE_LENGTH_SLACK,
     };

@@ -102,13 +102,13 @@ pub(crate) struct PathPosition {
 /// `is_path_valid` use it.
 pub(crate) trait PathChecker {
     /// The indices of the blocked poses, as `Costmap::blocked_poses` describes them. An escape at
-    /// the start is exempt if it runs at most `max_keepout_cells` through a keepout zone.
+    /// the start is exempt if it runs at most `max_keepout_length_cells` through a keepout zone.
     fn blocked_poses(
         &self,
         costmap: &Costmap,
         config: &PlannerConfig,
         path: &[Pose],
-        max_keepout_cells: f64,
+        max_keepout_length_cells: f64,
     ) -> Vec<usize>;
 
     /// Finds the robot on a path that is not empty. `last_index` is the index that the last call

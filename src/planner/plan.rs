@@ -16,8 +16,8 @@ pub struct Plan {
     /// turn on the spot, and each has the heading of the robot's body.
     pub poses: Vec<Pose>,
     /// The cost of the path from cell to cell, before smoothing. A metre of free space costs 1. For
-    /// a robot with a footprint, it is the cost of the poses after any escape, including the
-    /// steering penalties.
+    /// a robot with a footprint, it includes the steering penalties, and it leaves out the first
+    /// `escape_len` poses.
     pub grid_cost: f64,
     /// The length of the path along `poses`, in metres.
     pub length: f64,
@@ -32,10 +32,10 @@ pub struct Plan {
 }
 
 impl Plan {
-    /// How many cells this plan's escape may run through a keepout zone when the path is checked
-    /// again later. Without this limit, a zone that was added on top of the robot would make its
-    /// old path count as an escape.
-    pub(crate) fn max_keepout_cells(&self, geometry: &Geometry) -> f64 {
+    /// The greatest distance, in cells, that this plan's escape may cover inside keepout zones when
+    /// the path is checked again later. Without this limit, a zone that was added on top of the
+    /// robot would make its old path count as an escape.
+    pub(crate) fn max_keepout_length_cells(&self, geometry: &Geometry) -> f64 {
         // On a fine map, the steps of a robot with a footprint are several cells long.
         let longest_step_cells = self
             .poses

@@ -90,12 +90,13 @@ impl<'a> EscapeRule<'a> {
     }
 
     /// Whether `path` is a valid escape whose length inside keepout zones is at most
-    /// `max_keepout_cells`. The path must be on the map, and must end at its first free point.
-    pub fn allows(&self, path: &[GridPoint], max_keepout_cells: f64) -> bool {
+    /// `max_keepout_length_cells`. The path must be on the map, and must end at its first free
+    /// point.
+    pub fn allows(&self, path: &[GridPoint], max_keepout_length_cells: f64) -> bool {
         let length_outside_zones = length_of_segments(path, |start| !self.is_in_zone(start));
         let length_inside_zones = length_of_segments(path, |start| self.is_in_zone(start));
         length_outside_zones <= self.max_length + OFF_CENTRE_ALLOWANCE_CELLS
-            && length_inside_zones <= max_keepout_cells
+            && length_inside_zones <= max_keepout_length_cells
             && self.allows_every_segment(path)
     }
 

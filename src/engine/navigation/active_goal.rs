@@ -29,7 +29,7 @@ pub(crate) struct ActiveGoal {
     workspace: Option<Box<Workspace>>,
     /// Since when planning has not been possible. A new goal does not reset this.
     not_ready_since: Option<Moment>,
-    /// The paths that the next poll returns. An empty path stops the robot.
+    /// The paths that wait for the engine to publish them. An empty path stops the robot.
     pub paths_to_publish: Vec<Vec<Pose>>,
 }
 
@@ -63,7 +63,7 @@ impl ActiveGoal {
         {
             state.pose = new_pose;
             state.last_search = None;
-            // Each goal message gets an answer, even if that is the same stop again.
+            // A path is published for every goal message, even if it is another empty one.
             if state.last_published == LastPublished::Stop {
                 state.last_published = LastPublished::Nothing;
             }
@@ -247,8 +247,8 @@ impl ActiveGoal {
             Decision::Fail { explanation, .. } => {
                 let status = DiagnosticStatus::of_failure(&explanation, result.effort);
                 self.report_and_stop(status, effects);
-                // A search made while driving skips the blocker. Now that the robot has stopped,
-                // another search can find it, and the full explanation is logged.
+                // While the robot drives, a failed search does not work out which obstacle is in
+                // the way. Now that it has stopped, search again to identify and log it.
                 if job.context.is_driving
                     && let Some(state) = &mut self.state
                 {
@@ -276,7 +276,8 @@ impl ActiveGoal {
         } else if context.now.seconds_since(since) >= context.params.frames().transform_tolerance {
             let message = format!("the goal is kept, but {reason}");
             let status = DiagnosticStatus::new(Level::Warning, reason.status(), message);
-            // If TF works and still cannot place the goal, the goal's frame is probably wrong.
+            // If the robot's pose is known but the goal cannot be transformed, the goal's frame is
+            // probably wrong.
             let has_unknown_frame =
                 matches!(state.pose, GoalPose::AsReceived(_)) && context.tf_buffer.robot().is_ok();
             if self.driven_path.is_some() || has_unknown_frame {

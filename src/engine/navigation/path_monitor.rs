@@ -97,7 +97,8 @@ impl PathMonitor {
             &snapshot.costmap,
             config,
             &self.plan.poses,
-            self.plan.max_keepout_cells(snapshot.costmap.geometry()),
+            self.plan
+                .max_keepout_length_cells(snapshot.costmap.geometry()),
         );
         self.last_blocked_index = blocked.last().copied();
         self.checked_revision = snapshot.revision;

@@ -15,7 +15,7 @@ impl PathChecker for GridPathChecker {
         costmap: &Costmap,
         config: &PlannerConfig,
         path: &[Pose],
-        max_keepout_cells: f64,
+        max_keepout_length_cells: f64,
     ) -> Vec<usize> {
         let geometry = costmap.geometry();
         let line_costs = LineCost::new(costmap, CostModel::new(&config.travel));
@@ -33,7 +33,7 @@ impl PathChecker for GridPathChecker {
             && {
                 let start = Cell::containing(points[0]);
                 let rule = EscapeRule::new(&line_costs, start, config.search.max_escape_distance);
-                rule.allows(&points[..=first_free], max_keepout_cells)
+                rule.allows(&points[..=first_free], max_keepout_length_cells)
             };
         let first_checked = if starts_with_escape { first_free } else { 0 };
 

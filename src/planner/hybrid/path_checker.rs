@@ -17,9 +17,9 @@ impl PathChecker for FootprintPathChecker {
         costmap: &Costmap,
         config: &PlannerConfig,
         path: &[Pose],
-        max_keepout_cells: f64,
+        max_keepout_length_cells: f64,
     ) -> Vec<usize> {
-        hybrid_astar::check_path(costmap, config, path, max_keepout_cells).blocked
+        hybrid_astar::check_path(costmap, config, path, max_keepout_length_cells).blocked
     }
 
     fn locate(&self, path: &[Pose], robot: Pose, last_index: usize) -> PathPosition {

@@ -30,7 +30,9 @@ pub(super) fn reuse(
     settings: &NavigationSettings,
 ) -> Result<Plan, ReuseError> {
     let goal_offset = kept.plan.goal_offset;
-    let max_keepout_cells = kept.plan.max_keepout_cells(problem.costmap.geometry());
+    let max_keepout_length_cells = kept
+        .plan
+        .max_keepout_length_cells(problem.costmap.geometry());
     let path = &mut kept.plan.poses;
     drop_passed_poses(path, problem, settings)?;
     if !fit_end_to_goal(path, goal_offset, problem, settings) {
@@ -38,7 +40,12 @@ pub(super) fn reuse(
     }
 
     let check = |path: &[Pose]| {
-        hybrid_astar::check_path(problem.costmap, problem.config, path, max_keepout_cells)
+        hybrid_astar::check_path(
+            problem.costmap,
+            problem.config,
+            path,
+            max_keepout_length_cells,
+        )
     };
     let mut validity = check(path);
     if let (Some(&first), Some(&last)) = (validity.blocked.first(), validity.blocked.last()) {
