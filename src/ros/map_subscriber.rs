@@ -189,7 +189,10 @@ impl PublisherMonitor {
         let is_volatile_enough = self.publishers.len() == 1 && recent.last_volatile.is_some();
         if is_volatile_enough {
             self.latched_subscription = None;
-            recent.before_resubscribing = recent.last_volatile.clone();
+            let recent = &mut *recent;
+            recent
+                .before_resubscribing
+                .clone_from(&recent.last_volatile);
         } else if self.latched_subscription.is_none() {
             let subscription = self.receiver.subscribe_latched(executor, RESUBSCRIBE_DEPTH);
             self.latched_subscription = subscription.ok();
