@@ -506,6 +506,29 @@ fn a_matrix_names_its_bad_stations_computes_the_rest_and_keeps_names_as_text() {
 }
 
 #[test]
+fn messages_show_a_name_with_combining_marks_as_it_was_typed() {
+    // Thai writes some vowels as combining marks, which Rust's `{:?}` would turn into escapes.
+    let name = "คลังสินค้า";
+    let folder = Folder::new();
+
+    folder.write("stations.csv", format!("name,x,y\n{name},9,9\ndock,0,0\n"));
+    let stderr = folder.run(MATRIX).stderr;
+    assert!(stderr.contains(name), "{stderr}");
+
+    folder.write(
+        "stations.csv",
+        format!("name,x,y\n{name},1,0\n{name},0,0\n"),
+    );
+    folder.assert_refused(MATRIX, &[name]);
+
+    folder.write(
+        "zones.yaml",
+        format!("zones:\n  - name: {name}\n    cost: 5\n"),
+    );
+    folder.assert_refused(&format!("{PLAN} --zones zones.yaml"), &[name]);
+}
+
+#[test]
 fn station_files_as_people_save_them_give_the_same_matrix() {
     let folder = Folder::new();
     let matrix = |csv: &str| {

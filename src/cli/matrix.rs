@@ -22,7 +22,7 @@ pub(super) fn run(args: &MatrixArgs) -> Result<bool, Error> {
     } = load(&args.common, output, &stations.goals, &[])?;
     for (name, &goal) in stations.names.iter().zip(&stations.goals) {
         if let Some(warning) = station_warning(&costmap, &params, goal) {
-            eprintln!("warning: station {name:?} at {}: {warning}", goal.point);
+            eprintln!("warning: station \"{name}\" at {}: {warning}", goal.point);
         }
     }
 

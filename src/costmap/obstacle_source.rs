@@ -48,7 +48,7 @@ impl Costmap {
             Obstacle::Keepout => {
                 let mut zones = self.zones().iter();
                 match zones.find(|zone| zone.keepout && zone.contains(cell, self.geometry())) {
-                    Some(zone) => names(&zone.name, &format!("the keepout zone {:?}", zone.name)),
+                    Some(zone) => names(&zone.name, &format!("the keepout zone \"{}\"", zone.name)),
                     None => names("keepout", "a keepout mask"),
                 }
             }

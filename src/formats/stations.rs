@@ -41,7 +41,7 @@ impl StationList {
             let name = row.text("name");
             check_name(name)?;
             if let Some(first_line) = line_by_name.insert(name.to_string(), row.line) {
-                return Err(format!("the name {name:?} is on line {first_line} too"));
+                return Err(format!("the name \"{name}\" is on line {first_line} too"));
             }
             if line_by_name.len() > MAX_STATIONS {
                 return Err(format!(

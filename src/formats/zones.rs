@@ -53,11 +53,11 @@ fn parse_zones(yaml: &Yaml) -> Result<Zones, String> {
         let name = parse_name(entry).map_err(|cause| format!("zone {number}: {cause}"))?;
         if let Some(earlier_index) = zones.iter().position(|zone| zone.name == name) {
             return Err(format!(
-                "zone {name:?}: the name is given twice, to zones {} and {number}",
+                "zone \"{name}\": the name is given twice, to zones {} and {number}",
                 earlier_index + 1
             ));
         }
-        let zone = parse_zone(&name, entry).map_err(|cause| format!("zone {name:?}: {cause}"))?;
+        let zone = parse_zone(&name, entry).map_err(|cause| format!("zone \"{name}\": {cause}"))?;
         zones.push(zone);
     }
     Ok(zones.into())

@@ -221,7 +221,7 @@ impl<'a> BlockerSearch<'a> {
         let source = self.costmap.zones()[zone_index].name.clone();
         let place = self.centre_of(cell);
         let description =
-            format!("the only way runs against the one-way zone {source:?} at {place}");
+            format!("the only way runs against the one-way zone \"{source}\" at {place}");
         Some(Blocker {
             place,
             source,

@@ -84,9 +84,9 @@ impl Costmap {
         let mut thin_zones = Vec::new();
         for zone in self.zones().iter() {
             if zone.cells(geometry).next().is_none() {
-                empty_zones.push(format!("{:?}", zone.name));
+                empty_zones.push(format!("\"{}\"", zone.name));
             } else if !zone.keepout && zone.is_thin(geometry) {
-                thin_zones.push(format!("{:?}", zone.name));
+                thin_zones.push(format!("\"{}\"", zone.name));
             }
         }
         let mut warnings = Vec::new();
