@@ -151,8 +151,8 @@ impl CostmapUpdater {
         }
     }
 
-    /// A snapshot of the costs, and the area in which they differ from the last snapshot. `None`
-    /// while a required map is missing, or while a rolling window has no centre yet.
+    /// A snapshot of the costs, and the area in which they differ from the last snapshot. The
+    /// result is `None` while a required map is missing, or while a rolling window has no centre.
     pub fn snapshot(&mut self) -> Option<(Snapshot, Option<Rect>)> {
         let costmap = self.layered.costmap();
         if let Some(error) = self.layered.take_merge_error() {

@@ -189,6 +189,7 @@ impl PublisherMonitor {
         let is_volatile_enough = self.publishers.len() == 1 && recent.last_volatile.is_some();
         if is_volatile_enough {
             self.latched_subscription = None;
+            // A plain reference can borrow two fields at once, which the lock's guard cannot.
             let recent = &mut *recent;
             recent
                 .before_resubscribing

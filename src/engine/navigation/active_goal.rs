@@ -248,7 +248,8 @@ impl ActiveGoal {
                 let status = DiagnosticStatus::of_failure(&explanation, result.effort);
                 self.report_and_stop(status, effects);
                 // While the robot drives, a failed search does not work out which obstacle is in
-                // the way. Now that it has stopped, search again to identify and log it.
+                // the way. Now that the robot has stopped, another search can identify that
+                // obstacle, and its result is logged.
                 if job.context.is_driving
                     && let Some(state) = &mut self.state
                 {

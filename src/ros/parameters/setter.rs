@@ -39,7 +39,7 @@ impl ParameterSetter {
     /// Sets all of the parameters, or none of them. It returns when the new values are in effect.
     pub async fn set(&self, parameters: &[Parameter]) -> SetParametersResult {
         let _request_guard = self.request_lock.lock().await;
-        let requested: Vec<_> = parameters
+        let requested_values: Vec<_> = parameters
             .iter()
             .map(|parameter| (parameter.name.clone(), read_value(&parameter.value)))
             .collect();
@@ -47,7 +47,7 @@ impl ParameterSetter {
         // This step may block, because a parameter can name a map file that has to be read.
         let new_settings = tokio::task::spawn_blocking({
             let old_params = old_params.clone();
-            move || Settings::changed(&old_params, &requested)
+            move || Settings::changed(&old_params, &requested_values)
         });
         match new_settings.await {
             Ok(Ok(settings)) => {
