@@ -44,7 +44,7 @@ impl DiagnosticsPublisher {
     fn status_message(&self, name: &str, status: &engine::DiagnosticStatus) -> DiagnosticStatus {
         let key_value = |key: &str, value: &str| KeyValue {
             key: key.into(),
-            value: value.into(),
+            value: escape_nul(value),
         };
         let mut values = vec![key_value("status", status.status)];
         for (key, value) in &status.values {

@@ -57,6 +57,16 @@ def test_the_blocker_is_in_diagnostics_the_log_a_marker_and_an_actions_result(cl
     client.wait(lambda: not labels(drawn))
 
 
+def test_a_blocking_zone_with_a_nul_in_its_name_is_reported_and_the_node_lives(client, tmp_path):
+    file = tmp_path / "zones.yaml"
+    wall = "[[3, -1], [3.5, -1], [3.5, 5], [3, 5]]"
+    file.write_text(f'zones: [{{name: "gate\\0", polygon: {wall}, keepout: true}}]')
+    client.start(zones_file=file).with_world(room())
+    assert not client.plan_to(5, 1).poses
+    client.wait(lambda: client.reports.get("goal", {}).get("blocker_source") == "gate\\0")
+    assert client.plan_to(2, 3).poses
+
+
 def test_a_car_backs_up_to_a_goal_behind_it(client):
     outline = "'[[-0.2, -0.3], [0.8, -0.3], [0.8, 0.3], [-0.2, 0.3]]'"
     client.start(motion_model="ackermann", allow_reverse="true", footprint=outline)
