@@ -13,7 +13,7 @@ use crate::sim::virtual_node::{in_frame, occupancy_map, positions};
 #[test]
 fn a_rolling_window_needs_no_map_and_keeps_its_marks_as_it_moves() {
     let file = "rolling_window: true, width: 10, height: 10, track_unknown_space: true, robot_radius: 0.22, \
-                plugins: [obstacle_layer, inflation_layer], obstacle_layer: {observation_sources: scan, scan: {clearing: true}}";
+                plugins: [obstacle_layer, inflation_layer], obstacle_layer: {observation_sources: scan, scan: {clearing: true, inf_is_valid: true}}";
     let own = crate::reference::params(&[
         ("rolling_window", true.into()),
         ("width", 10.into()),

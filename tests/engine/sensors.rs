@@ -33,6 +33,8 @@ fn with_camera(more: &[(&str, Value)]) -> Fixture {
         ("observation_sources", "camera scan".into()),
         ("camera.data_type", "PointCloud2".into()),
         ("camera.min_obstacle_height", 0.05.into()),
+        // Some tests send no scan.
+        ("scan.expected_update_rate", 0.0.into()),
     ];
     with(&[&camera, more].concat())
 }

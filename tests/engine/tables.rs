@@ -12,7 +12,10 @@ use crate::sim::slam::MapMessage;
 /// With the count of the builds.
 fn fixture() -> (Fixture, Rc<Cell<u32>>) {
     let (mut fixture, builds) = (
-        Fixture::new(&hall([]), &[("landmarks", 2.into())]),
+        Fixture::new(
+            &hall([]),
+            &[("landmarks", 2.into()), ("scan_topics", "".into())],
+        ),
         Rc::new(Cell::new(0)),
     );
     let counter = builds.clone();

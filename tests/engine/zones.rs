@@ -77,7 +77,8 @@ fn the_mask_that_the_info_names_is_obeyed_and_can_be_toggled() {
         .handle_mask("keepout_filter_mask", "map", mask(&[(barrier(7.0), 100)]));
     assert!(takes_long_corridor(&path_to(&mut fixture, 11.0, 1.0)));
     fixture.engine.handle_filter_info(0, info(0, 0.0, 1.0));
-    assert!(!takes_long_corridor(&path_to(&mut fixture, 11.0, 1.0)));
+    let failure = fixture.compute_path(11.0, 1.0).unwrap_err();
+    assert_eq!(failure.status, "waiting_for_mask");
     fixture
         .engine
         .handle_mask("own_mask", "map", mask(&[(barrier(5.0), 100)]));
@@ -147,6 +148,7 @@ fn a_robot_deep_in_a_zone_takes_the_shortest_way_out_round_real_walls_and_stays_
     for is_from_file in [true, false] {
         let mut fixture = filtered(&hall([wall]), "[zones]");
         if is_from_file {
+            fixture.set_param("zones.enabled", false.into());
             fixture.set_keepout_mask(&Floor::filled(xy(12.0, 8.0), false).with([zone]));
         } else {
             fixture
