@@ -4,6 +4,7 @@ The installed launch file is loaded and one node in it is swapped, so the rest o
 always that of the user's own Nav2 release.
 """
 
+import tempfile
 from pathlib import Path
 
 from ament_index_python.packages import get_package_share_directory
@@ -20,6 +21,12 @@ from launch.substitutions import LaunchConfiguration
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterFile
 
+# Nav2's launch files replace each of these words in the parameter file with a launch argument.
+PLACEHOLDERS = {
+    "KEEPOUT_ZONE_ENABLED": "use_keepout_zones",
+    "SPEED_ZONE_ENABLED": "use_speed_zones",
+}
+
 
 def planner_server(context: LaunchContext) -> list[Node]:
     def text(name: str) -> str:
@@ -31,12 +38,20 @@ def planner_server(context: LaunchContext) -> list[Node]:
     own_file = text("planner_params_file")
     if own_file and not Path(own_file).is_file():
         raise FileNotFoundError(f"planner_params_file: there is no file {own_file}")
-    # As in Nav2, the file may hold substitutions. Its expanded copy lasts as long as this object.
-    nav2_file = ParameterFile(text("params_file"), allow_substs=True)
+    # As in Nav2, the file may hold substitutions.
+    original = ParameterFile(text("params_file"), allow_substs=True)
+    contents = original.evaluate(context).read_bytes()
+    # A placeholder that is left in the file enables its filter, as an optional one.
+    for placeholder, argument in PLACEHOLDERS.items():
+        if argument in context.launch_configurations and not flag(argument):
+            contents = contents.replace(placeholder.encode(), b"false")
+    # The copy lasts as long as this object, which the context keeps.
+    nav2_file = tempfile.NamedTemporaryFile(suffix=".yaml", buffering=0)  # noqa: SIM115
+    nav2_file.write(contents)
     context.extend_globals({f"nav2_params_file_{id(nav2_file)}": nav2_file})
     settings = {
         "managed": True,
-        "nav2_params_file": str(nav2_file.evaluate(context)),
+        "nav2_params_file": nav2_file.name,
         "use_sim_time": flag("use_sim_time"),
     }
     node = Node(
