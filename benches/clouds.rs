@@ -60,7 +60,6 @@ fn median_ms(side_cells: i32) -> [f64; 2] {
         params(&[
             ("observation_sources", "camera".into()),
             ("camera.data_type", "PointCloud2".into()),
-            ("camera.min_obstacle_height", 0.05.into()),
             ("landmarks", 0.into()),
         ])
         .into(),

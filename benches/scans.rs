@@ -33,7 +33,7 @@ fn median_ms(side_cells: i32) -> f64 {
             [cos * range, sin * range, 0.0].into()
         };
         let started = Instant::now();
-        live.observe(&Observation {
+        live.observe(Observation {
             time: f64::from(scan_index) / 10.0,
             origin: [8.0, 8.0, 0.2].into(),
             robot: Pose::new(8.0, 8.0, 0.0),

@@ -156,7 +156,7 @@ impl Site {
                 self.topics
             )));
         }
-        let mut observation = Observation {
+        let observation = Observation {
             time: sighting.seconds,
             origin: sighting.sensor.into(),
             robot: sighting.robot,
@@ -166,8 +166,11 @@ impl Site {
         };
         for (source, source_topic) in self.topics.iter().enumerate() {
             if source_topic == topic {
-                observation.source = source;
-                self.layered.observe(&observation);
+                let observation = observation.clone();
+                self.layered.observe(Observation {
+                    source,
+                    ..observation
+                });
             }
         }
         Ok(())

@@ -62,7 +62,7 @@ fn apply(change: &Change, live: &mut MasterGrid, grid: &Grid, data: &mut [i8]) {
                 };
                 rays.push([cos * length, sin * length, 0.0].into());
             }
-            live.observe(&seen);
+            live.observe(seen);
         }
     }
 }

@@ -8,7 +8,7 @@ use crate::config::{Level, Settings};
 use crate::costmap::{Costmap, LayeredCostmap, MaskSource};
 use crate::formats::FileError;
 use crate::grid::{OccupancyMap, Point};
-use crate::params::Params;
+use crate::params::{FilterKind, Params};
 
 /// A Moving AI map is for a point robot, whatever a parameter file says.
 const POINT_ROBOT: [&str; 4] = [
@@ -37,6 +37,23 @@ impl Params {
             ));
         }
         Ok(settings.params)
+    }
+
+    /// With no ROS, a keepout filter gets no mask, so `keepout_file` must supply it. Returns the
+    /// cause for a refusal if it does not.
+    pub(crate) fn missing_keepout_file(&self) -> Option<String> {
+        if !self.node().keepout_file.is_empty() {
+            return None;
+        }
+        let mut filters = self.layer_config().filters.iter();
+        let filter = filters.find(|filter| {
+            filter.kind == FilterKind::Keepout && filter.enabled && !filter.is_optional
+        })?;
+        Some(format!(
+            "the keepout filter {name} is enabled, but with no ROS it gets no mask; give the mask \
+             as keepout_file, or set {name}.enabled to false",
+            name = filter.name
+        ))
     }
 }
 
@@ -71,6 +88,9 @@ impl Settings {
     pub(crate) fn offline_error(&self) -> Option<String> {
         if let Some(error) = self.errors.first() {
             return Some(error.cause.clone());
+        }
+        if let Some(cause) = self.params.missing_keepout_file() {
+            return Some(cause);
         }
         let (_, cause) = self
             .unsupported

@@ -12,7 +12,9 @@ use super::keepout_mask::KeepoutMask;
 use super::layers::Observation;
 use super::layers::static_layer::StaticLayer;
 use super::layers::zones::Zones;
+use super::map_replacement::shows_another_place;
 use super::master_grid::MasterGrid;
+use super::perception::Preprocessor;
 use super::static_costs::StaticCosts;
 use crate::grid::{MapError, OccupancyMap, Patch, Point, Pose, Rect};
 use crate::params::Params;
@@ -76,9 +78,20 @@ impl LayeredCostmap {
     }
 
     /// Sets the map of the static layer with index `layer`. `frame` is the pose of the map's frame
-    /// in the global frame. If the same map is sent again, its patches stay.
+    /// in the global frame. If the same map is sent again, its patches stay. If the first layer
+    /// gets a map of another place, the marks of the old place are removed.
     pub fn set_map(&mut self, layer: usize, map: &Arc<OccupancyMap>, frame: Pose) {
-        self.needs_merge |= self.static_layer.set_map(layer, map, frame);
+        let old_map = self.static_layer.map(layer).cloned();
+        if !self.static_layer.set_map(layer, map, frame) {
+            return;
+        }
+        self.needs_merge = true;
+        if layer == 0
+            && old_map.is_some_and(|old_map| shows_another_place(&old_map, map))
+            && let Some(master_grid) = self.updated_master_grid()
+        {
+            master_grid.restart_marks();
+        }
     }
 
     /// Overwrites a rectangle of a static layer's map. Returns `None` if that layer has no map yet.
@@ -144,10 +157,32 @@ impl LayeredCostmap {
 
     /// Marks the observation's hits, and clears the cells that its rays pass through. It is ignored
     /// while there is no map.
-    pub fn observe(&mut self, observation: &Observation) {
+    pub fn observe(&mut self, observation: Observation) {
         if let Some(master_grid) = self.updated_master_grid() {
             master_grid.observe(observation);
         }
+    }
+
+    /// See `MasterGrid::move_marks_with_robot`.
+    pub fn move_marks_with_robot(&mut self, old_pose: Pose, new_pose: Pose) {
+        if let Some(master_grid) = self.updated_master_grid() {
+            master_grid.move_marks_with_robot(old_pose, new_pose);
+        }
+    }
+
+    /// See `MasterGrid::accept_posts_as_own_parts`.
+    pub fn accept_posts_as_own_parts(&mut self) {
+        if let Some(master_grid) = &mut self.master_grid {
+            master_grid.accept_posts_as_own_parts();
+        }
+    }
+
+    /// What the observations so far have shown about the floor and the robot.
+    pub fn preprocessor(&self) -> Arc<Preprocessor> {
+        let master_grid = self.master_grid.as_ref();
+        master_grid
+            .map(MasterGrid::preprocessor)
+            .unwrap_or_default()
     }
 
     /// Removes the marks that no sensor has seen for `age_s` seconds. Returns true if there were

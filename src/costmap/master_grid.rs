@@ -6,6 +6,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+use nalgebra::Point2;
+
 use super::buffer_pool::BufferPool;
 use super::cost_values::{UNKNOWN_OCCUPANCY, is_occupied};
 use super::costmap::Costmap;
@@ -14,17 +16,19 @@ use super::keepout_mask::KeepoutMask;
 use super::layers::denoise::is_noise_group;
 use super::layers::static_clearing::StaticClearing;
 use super::layers::zones::Zones;
-use super::layers::{HitFilter, Observation, Raytracer, SensorLayers};
+use super::layers::{HitFilter, Observation, Raytracer, SENSOR_SILENCE, SensorLayers};
 use super::map_diff::PreviousCostmap;
 use super::overlay::{ANY_MARK, LETHAL_MARK};
+use super::perception::{Preprocessor, Trail};
 use super::static_costs::StaticCosts;
-use crate::grid::{Cell, MapError, OccupancyMap, Patch, Point, Rect};
+use crate::grid::{Cell, MapError, OccupancyMap, Patch, Point, Pose, Rect};
 use crate::params::{Combination, Params};
 
 /// A map with its patches, its keepout zones and what sensors have seen.
 pub struct MasterGrid {
     params: Params,
     static_costs: StaticCosts,
+    preprocessor: Arc<Preprocessor>,
     sensor_layers: SensorLayers,
     static_clearing: StaticClearing,
     /// The last observation of each source. After a clear service, these clear the map again.
@@ -53,6 +57,7 @@ impl MasterGrid {
         Self {
             params: params.clone(),
             static_costs,
+            preprocessor: Arc::default(),
             sensor_layers,
             static_clearing: StaticClearing::default(),
             last_observations: BTreeMap::new(),
@@ -149,15 +154,21 @@ impl MasterGrid {
     }
 
     /// Marks the observation's hits, and clears the cells that its rays pass through.
-    pub fn observe(&mut self, observation: &Observation) {
+    pub fn observe(&mut self, observation: Observation) {
         let source = self.params.layer_config().sources.get(observation.source);
         if !source.is_some_and(|source| source.enabled) {
             return;
         }
+        let geometry = self.static_costs.map.geometry();
+        let (observation, trail) =
+            Arc::make_mut(&mut self.preprocessor).process(observation, &self.params, geometry);
+        self.clear_trail(&trail);
+        self.apply_observation(observation);
+    }
+
+    /// Gives an observation that has been preprocessed to its layer.
+    fn apply_observation(&mut self, observation: Observation) {
         let geometry = *self.static_costs.map.geometry();
-        let observation = HitFilter::new(observation, &self.params)
-            .thinned(&geometry)
-            .unwrap_or_else(|| observation.clone());
         self.ensure_pool();
         let Some(pool) = &self.pool else { return };
         let raytracer = Raytracer::new(HitFilter::new(&observation, &self.params), &geometry);
@@ -167,6 +178,61 @@ impl MasterGrid {
         self.clear_map_cells(&observation);
         self.last_observations
             .insert(observation.source, observation);
+    }
+
+    /// Takes slim objects that have always been within the padding for parts of the robot, and
+    /// removes their marks.
+    pub(crate) fn accept_posts_as_own_parts(&mut self) {
+        let trail = Arc::make_mut(&mut self.preprocessor).accept_posts_as_own_parts();
+        self.clear_trail(&trail);
+    }
+
+    fn clear_trail(&mut self, trail: &Trail) {
+        if !trail.is_empty() {
+            self.sensor_layers.clear(|point| trail.contains(point), &[]);
+            self.update_changed_marks();
+        }
+    }
+
+    /// Undoes all that sensors have done, and applies again what the live ones saw last.
+    pub(crate) fn restart_marks(&mut self) {
+        let mut observations = std::mem::take(&mut self.last_observations);
+        self.clear_marks(|_| true, &[]);
+        let times = observations.values().map(|observation| observation.time);
+        let newest_s = times.fold(f64::NEG_INFINITY, f64::max);
+        observations.retain(|&source, observation| {
+            self.params.layer_config().sources[source].enabled
+                && newest_s - observation.time <= SENSOR_SILENCE
+        });
+        for observation in observations.into_values() {
+            self.apply_observation(observation);
+        }
+    }
+
+    /// After the robot's pose has jumped, the marks within sensor range keep their place relative
+    /// to the robot. The others are removed, and the map's cleared cells are restored.
+    pub(crate) fn move_marks_with_robot(&mut self, old_pose: Pose, new_pose: Pose) {
+        let sources = self.params.layer_config().sources.iter();
+        let ranges = sources.map(|source| source.marking_range.max);
+        let reach_m = ranges.fold(0.0, f64::max) + self.params.robot_shape().circumscribed_radius();
+        let correction = new_pose.isometry() * old_pose.isometry().inverse();
+        let new_position = |point: Point| {
+            let moved = correction * Point2::new(point.x, point.y);
+            let is_in_reach = point.distance(old_pose.position()) <= reach_m;
+            is_in_reach.then_some(Point::new(moved.x, moved.y))
+        };
+        let map = self.static_costs.map.clone();
+        self.sensor_layers.relocate(new_position, map.geometry());
+        self.update_changed_marks();
+        self.last_observations.clear();
+        if let Some(restored_area) = self.static_clearing.restore(&map, |_| true) {
+            self.mark_dirty(restored_area);
+        }
+    }
+
+    /// What the observations so far have shown about the floor and the robot.
+    pub(crate) fn preprocessor(&self) -> Arc<Preprocessor> {
+        self.preprocessor.clone()
     }
 
     /// Clears cells of the map itself, as far as the layer's `combination_method` allows.
@@ -327,7 +393,7 @@ mod tests {
     use super::*;
     use crate::costmap::cost::{CostModel, Graph};
     use crate::costmap::{MAX_NON_OBSTACLE, Zone};
-    use crate::grid::{Geometry, Pose};
+    use crate::grid::Geometry;
 
     const WORLD_SIDE: usize = 200;
 

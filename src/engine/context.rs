@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::inputs::localisation_jumps::LocalisationJumps;
 use super::inputs::tf_buffer::TfBuffer;
 use super::snapshot::Snapshot;
 use super::status::readiness::{NotReady, Readiness};
@@ -13,6 +14,7 @@ pub(crate) struct Context {
     /// The newest parameters. The snapshot may still have older ones.
     pub params: Arc<Params>,
     pub tf_buffer: TfBuffer,
+    pub jumps: LocalisationJumps,
     pub readiness: Readiness,
     /// `None` until the required maps have arrived.
     pub snapshot: Option<Snapshot>,
@@ -25,6 +27,7 @@ impl Context {
         Self {
             now: Now::default(),
             tf_buffer: TfBuffer::new(params.frames()),
+            jumps: LocalisationJumps::default(),
             readiness: Readiness::default(),
             snapshot: None,
             oldest_update_arrived: Moment::default(),

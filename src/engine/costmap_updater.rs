@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::inputs::localisation_jumps::Jump;
 use super::inputs::sensor_msgs::LocatedMessage;
 use super::snapshot::{Revision, Snapshot};
 use crate::costmap::{LayeredCostmap, MaskSource, StaticCosts, Zones};
@@ -34,6 +35,11 @@ pub(crate) enum CostmapUpdate {
     ForgetMarks {
         age_s: f64,
     },
+    /// Moves the marks near the robot after a jump of localisation, and removes the others.
+    MoveMarksWithRobot(Jump),
+    /// The robot cannot move, so the slim objects that have always been within its padding are
+    /// taken for its own parts.
+    AcceptPostsAsOwnParts,
     Params(Arc<Params>),
     /// Moves the centre of a rolling window.
     MoveWindow(Point),
@@ -130,8 +136,13 @@ impl CostmapUpdater {
             CostmapUpdate::MoveWindow(centre) => self.layered.move_window(*centre),
             CostmapUpdate::GrowToInclude(points) => self.layered.grow_to_include(points.clone()),
             CostmapUpdate::Params(params) => self.layered.set_params(params.clone()),
+            CostmapUpdate::MoveMarksWithRobot(jump) => {
+                self.layered
+                    .move_marks_with_robot(jump.old_pose, jump.new_pose);
+            }
+            CostmapUpdate::AcceptPostsAsOwnParts => self.layered.accept_posts_as_own_parts(),
             CostmapUpdate::Observation(message) => {
-                self.layered.observe(&message.observation());
+                self.layered.observe(message.observation(usize::MAX));
                 let lifetime_s = self.layered.params().sensors().obstacle_lifetime;
                 if lifetime_s > 0.0 && !is_navigating {
                     self.layered.forget_marks(lifetime_s);
@@ -166,6 +177,7 @@ impl CostmapUpdater {
         let snapshot = Snapshot {
             costmap,
             params: self.layered.params().clone(),
+            preprocessor: self.layered.preprocessor(),
             landmarks: None,
             revision: self.revision,
             costs_revision: self.costs_revision,

@@ -10,8 +10,9 @@ use super::context::Context;
 use super::costmap_updater::{CostmapUpdate, GridId};
 use super::effects::Effects;
 use super::inputs::costmap_filters::{CostmapFilters, FilterOutput};
+use super::inputs::localisation_jumps::LocalisationJumps;
 use super::inputs::map_frames::{MapFrames, StampedGrid};
-use super::inputs::observation_buffer::ObservationBuffer;
+use super::inputs::observation_buffer::{ObservationBuffer, missing_sensors};
 use super::jobs::{Job, JobKind, JobResult, ResultKind};
 use super::landmark_scheduler::LandmarkScheduler;
 use super::lifecycle::State;
@@ -19,9 +20,11 @@ use super::navigation::action::RequestId;
 use super::navigation::action_queue::ActionQueue;
 use super::navigation::action_result::ActionResult;
 use super::navigation::active_goal::ActiveGoal;
+use super::plan_job::PlanResult;
 use super::snapshot::{Revision, Snapshot};
 use super::status::diagnostic_status::DiagnosticStatus;
 use super::status::markers::MarkerSet;
+use super::status::readiness::NotReady;
 use super::status::reports;
 use super::time::{Moment, Now, is_clock_reset};
 use super::update_queue::CostmapResult;
@@ -177,6 +180,7 @@ impl Engine {
             for sensor in &mut self.sensors {
                 sensor.handle_clock_reset(now);
             }
+            self.context.jumps = LocalisationJumps::default();
             self.effects
                 .post_and_commit(CostmapUpdate::clear_all_marks(), &self.context);
         }
@@ -187,12 +191,12 @@ impl Engine {
         match result.0 {
             ResultKind::Costmap(result) => self.handle_costmap_result(result),
             ResultKind::Goal(result) => {
-                self.landmarks.count_search(result.effort);
+                self.handle_any_search(&result);
                 self.active_goal
                     .handle_result(result, &self.context, &mut self.effects);
             }
             ResultKind::Action(result) => {
-                self.landmarks.count_search(result.effort);
+                self.handle_any_search(&result);
                 let has_active_goal = self.active_goal.has_goal();
                 self.actions.handle_result(
                     result,
@@ -205,6 +209,15 @@ impl Engine {
                 self.landmarks
                     .handle_result(result, &mut self.effects.diagnostics);
             }
+        }
+    }
+
+    /// Does what is common to the searches for the active goal and for actions.
+    fn handle_any_search(&mut self, result: &PlanResult) {
+        self.landmarks.count_search(result.effort);
+        if result.is_start_occupied() {
+            self.effects
+                .post(CostmapUpdate::AcceptPostsAsOwnParts, &self.context);
         }
     }
 
@@ -234,16 +247,25 @@ impl Engine {
 
     /// Passes on the sensor messages and the maps that TF can now place.
     fn poll_inputs(&mut self) {
+        while let Some(jump) = self.context.jumps.poll(&self.context.tf_buffer) {
+            let text = format!(
+                "localisation has jumped from {} to {}, so the marks near the robot move with it, \
+                 and the others are removed",
+                jump.old_pose.position(),
+                jump.new_pose.position()
+            );
+            self.log(Level::Info, text);
+            self.effects
+                .post_and_commit(CostmapUpdate::MoveMarksWithRobot(jump), &self.context);
+        }
         for sensor in &mut self.sensors {
             sensor.poll(&self.context, &mut self.effects);
         }
-        self.context.readiness.sensor_timeouts = self
-            .sensors
-            .iter()
-            .filter_map(|sensor| sensor.timeout_message(&self.context))
-            .collect();
-        self.context.readiness.mask_without_transform =
-            self.map_frames.poll(&self.context, &mut self.effects);
+        let mask_without_transform = self.map_frames.poll(&self.context, &mut self.effects);
+        let mut missing_inputs = missing_sensors(&self.sensors, &self.context);
+        missing_inputs.extend(self.filters.missing_keepout_mask(&self.context.params));
+        missing_inputs.extend(mask_without_transform.map(NotReady::from));
+        self.context.readiness.missing_inputs = missing_inputs;
         if self.is_active() {
             for (index, output) in self.filters.poll(&self.context) {
                 self.outputs.push(Output::FilterOutput(index, output));

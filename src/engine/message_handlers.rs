@@ -7,6 +7,7 @@ use super::costmap_updater::{CostmapUpdate, GridId};
 use super::engine::{Engine, Output};
 use super::inputs::costmap_filters::FilterInfo;
 use super::inputs::map_frames::StampedGrid;
+use super::inputs::observation_buffer::GraphFinding;
 use super::inputs::sensor_msgs::SensorMessage;
 use super::inputs::stamped_pose::{StampedPose, TransformStamped};
 use crate::config::Level;
@@ -14,7 +15,11 @@ use crate::grid::{OccupancyMap, Patch};
 
 impl Engine {
     pub fn handle_transform(&mut self, transform: &TransformStamped) {
-        if let Err(cause) = self.context.tf_buffer.add(transform) {
+        let context = &mut self.context;
+        if let Err(cause) = context
+            .jumps
+            .add_transform(transform, &mut context.tf_buffer)
+        {
             let topic = if transform.is_static {
                 "/tf_static"
             } else {
@@ -69,22 +74,39 @@ impl Engine {
 
     /// `source` is the source's index among the declared observation sources.
     pub fn handle_sensor_message(&mut self, source: usize, message: SensorMessage) {
+        self.context.tf_buffer.has_received_sensor_message = true;
         self.sensors[source].receive(message, &self.context, &mut self.effects);
     }
 
-    /// The enabled sources on which no message has ever arrived. The caller should look up the
-    /// types of their topics, and pass any wrong ones to `handle_wrong_types`.
+    /// The enabled sources on which no message has ever arrived. The caller should look for the
+    /// cause in the ROS graph, and pass what it finds to `handle_graph_finding`.
     pub fn sources_never_received(&self) -> Vec<usize> {
         (0..self.sensors.len())
             .filter(|&source| self.sensors[source].awaits_first_message(&self.context.params))
             .collect()
     }
 
-    /// Reports that a source's topic has the wrong message type. `types` lists the wrong types.
-    pub fn handle_wrong_types(&mut self, source: usize, types: &[String]) {
-        if !types.is_empty() {
-            self.sensors[source].report_wrong_types(types, &self.context, &mut self.effects);
-        }
+    /// Whether a source has never been heard, although the robot has been running for a while. The
+    /// caller should then also look for other topics of that source's type.
+    pub fn is_missing_a_sensor(&self) -> bool {
+        self.sensors
+            .iter()
+            .any(|sensor| sensor.is_overdue(&self.context))
+    }
+
+    /// `None` means that the graph shows nothing that explains why the source is not heard.
+    pub fn handle_graph_finding(&mut self, source: usize, finding: Option<GraphFinding>) {
+        self.sensors[source].set_graph_finding(finding);
+    }
+
+    /// The keepout filters that wait for their mask only if their info topic has a publisher. The
+    /// caller should look for one, and call `handle_filter_info_publisher` if there is one.
+    pub fn filters_without_info_publisher(&self) -> Vec<usize> {
+        self.filters.without_info_publisher(&self.context.params)
+    }
+
+    pub fn handle_filter_info_publisher(&mut self, filter: usize) {
+        self.filters.handle_info_publisher(filter);
     }
 
     /// Takes a message on `goal_pose`. A node that is not active ignores it, because it would not
@@ -96,7 +118,7 @@ impl Engine {
     }
 
     /// Takes a message on `initialpose`. It serves as the robot's pose until a message arrives on
-    /// `/tf`.
+    /// `/tf` or from a sensor.
     pub fn handle_initial_pose(&mut self, pose: &StampedPose) {
         let tf_buffer = &mut self.context.tf_buffer;
         match tf_buffer.to_global(pose) {
@@ -104,8 +126,8 @@ impl Engine {
                 tf_buffer.initial_pose = Some(start.pose());
                 if let Err(cause) = tf_buffer.robot() {
                     let text = format!(
-                        "initialpose is not used because /tf has been received, but TF gives no \
-                         robot pose: {cause}"
+                        "initialpose is not used because a robot is running, but TF gives no pose \
+                         for it: {cause}"
                     );
                     self.log(Level::Warning, text);
                 }

@@ -6,7 +6,7 @@ use std::sync::atomic::AtomicBool;
 use super::navigation::replanner::{Decision, ReplanContext, Replanner};
 use crate::block_astar::Stopwatch;
 use crate::grid::Pose;
-use crate::planner::{Effort, Goal, Problem, Request, Workspace};
+use crate::planner::{Effort, Goal, PlanError, Problem, Request, Workspace};
 
 /// The job owns the workspace and the replanner while it runs. Its result returns them.
 pub(crate) struct PlanJob {
@@ -25,6 +25,15 @@ pub(crate) struct PlanResult {
     pub effort: Effort,
     /// If this is set, the marks that no sensor has seen for this many seconds should be forgotten.
     pub forget_marks_after_s: Option<f64>,
+}
+
+impl PlanResult {
+    pub fn is_start_occupied(&self) -> bool {
+        let Decision::Fail { explanation, .. } = &self.decision else {
+            return false;
+        };
+        matches!(explanation.error, PlanError::StartOccupied(_))
+    }
 }
 
 impl PlanJob {

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crate::block_astar::Landmarks;
-use crate::costmap::Costmap;
+use crate::costmap::{Costmap, Preprocessor};
 use crate::params::{Params, PlannerConfig};
 
 /// Numbers the updates of the costmap in the order in which they were posted.
@@ -17,6 +17,8 @@ pub struct Snapshot {
     /// The parameters that the costmap was made with. So a search uses the same size for the robot
     /// as the inflation did.
     pub(crate) params: Arc<Params>,
+    /// It lets an observation be judged before the costmap has taken it.
+    pub(crate) preprocessor: Arc<Preprocessor>,
     pub(crate) landmarks: Option<Arc<Landmarks>>,
     /// The costmap includes every update up to this one.
     pub(crate) revision: Revision,

@@ -17,7 +17,7 @@ pub(crate) const MAX_COSTMAP_LAG: Duration = Duration::from_millis(100);
 const MAX_MESSAGES_PER_SOURCE: usize = 16;
 /// This holds two or three clouds of a depth camera, so that a slow computer works on recent ones.
 const MAX_BYTES_PER_SOURCE: usize = 16 << 20;
-const MAX_PATCHES_OR_CLEARS: usize = 1024;
+const MAX_PATCHES_OR_MARK_CHANGES: usize = 1024;
 /// A patch needs the map that came before it, so older maps are kept while patches are waiting.
 const MAX_MAPS_WITH_PATCHES: usize = 4;
 
@@ -90,7 +90,9 @@ impl UpdateQueue {
                 let bytes = located.message.size_bytes().max(1);
                 (MAX_BYTES_PER_SOURCE / bytes).clamp(1, MAX_MESSAGES_PER_SOURCE)
             }
-            CostmapUpdate::Patch { .. } | CostmapUpdate::ClearMarks { .. } => MAX_PATCHES_OR_CLEARS,
+            CostmapUpdate::Patch { .. }
+            | CostmapUpdate::ClearMarks { .. }
+            | CostmapUpdate::MoveMarksWithRobot(_) => MAX_PATCHES_OR_MARK_CHANGES,
             _ => 1,
         }
     }

@@ -2,6 +2,9 @@
 
 use super::table::PlannerConfig;
 
+/// Where the ground is removed from a cloud, a hit must be this far above it to be an obstacle.
+pub(crate) const MIN_HEIGHT_ABOVE_GROUND_M: f64 = 0.06;
+
 /// The least and the greatest value that a quantity may have.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Interval {
@@ -148,15 +151,29 @@ pub(crate) struct Source {
     pub marking: bool,
     pub clearing: bool,
     pub inf_is_valid: bool,
+    /// Whether it is a cloud whose ground is found and left out.
+    pub removes_ground: bool,
+    /// A Nav2 file's heights count from the map's zero, and its readings of 0 never clear.
+    pub is_from_nav2_file: bool,
+    /// Whether a robot whose pose comes from TF gets no path until this source has been heard.
+    pub is_required: bool,
     pub heights: Interval,
     pub marking_range: Interval,
     pub clearing_range: Interval,
     /// For this many seconds after it has made a mark, no ray clears that mark.
     pub persistence: f64,
-    /// Planning stops if no message is used for this many seconds. 0 means no limit.
-    pub expected_period: f64,
+    pub timeout: Timeout,
     /// Only a source of a spatio-temporal voxel layer has a frustum.
     pub frustum: Option<Frustum>,
+}
+
+/// How long a source may be silent before planning stops. It is set by `expected_update_rate`.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Timeout {
+    /// The limit follows from the rate at which the source has been publishing.
+    Automatic,
+    Seconds(f64),
+    Never,
 }
 
 /// A sensor's field of view. Voxels inside it decay faster unless they are seen again.
@@ -186,6 +203,8 @@ pub(crate) struct Filter {
     pub kind: FilterKind,
     pub enabled: bool,
     pub info_topic: String,
+    /// An optional keepout filter waits for its mask only if its info topic has a publisher.
+    pub is_optional: bool,
 }
 
 #[derive(Clone, Debug, PartialEq)]

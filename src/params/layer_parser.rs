@@ -211,6 +211,7 @@ impl LayerParser<'_> {
     fn add_filter(&mut self, name: &str, plugin: Plugin, enabled: bool) {
         let mut reader = self.reader(name);
         let info_topic = reader.text("filter_info_topic", Rule::Text, "");
+        let is_optional = reader.bool("optional", false);
         let kind = match plugin {
             Plugin::Speed => FilterKind::Speed {
                 topic: reader.text("speed_limit_topic", Rule::Name, "speed_limit"),
@@ -227,6 +228,7 @@ impl LayerParser<'_> {
             kind,
             enabled,
             info_topic,
+            is_optional,
         });
     }
 

@@ -25,8 +25,8 @@ pub use error::ParamError;
 pub(crate) use field::{HeadingMode, Heuristic, MotionModel};
 pub(crate) use footprint::Footprint;
 pub(crate) use layer_config::{
-    Combination, DataType, DecayModel, Denoise, FilterKind, Frustum, Layer, LayerKind, RangeConfig,
-    Source, StvlConfig, VoxelConfig,
+    Combination, DataType, DecayModel, Denoise, Filter, FilterKind, Frustum, Interval, Layer,
+    LayerKind, MIN_HEIGHT_ABOVE_GROUND_M, RangeConfig, Source, StvlConfig, Timeout, VoxelConfig,
 };
 pub(crate) use layer_parser::ListedLayer;
 pub(crate) use params::INFLATION_KEYS;

@@ -60,6 +60,10 @@ impl ScopedReader<'_> {
         value
     }
 
+    pub fn is_given(&self, key: &str) -> bool {
+        self.given.contains_key(&format!("{}.{key}", self.scope))
+    }
+
     pub fn typed<T: Field>(&mut self, key: &str, rule: Rule, usage: Usage, default: T) -> T {
         let normalise = |value: &Value| T::from_value(value).map(|typed| typed.to_value());
         let value = self.value(key, rule, usage, default.to_value(), normalise);

@@ -3,7 +3,9 @@
 //! A source can be declared in three ways: in a layer's own list as in Nav2, in the flat parameter
 //! `observation_sources`, or by its topic alone in `scan_topics`.
 
-use super::layer_config::{DataType, Frustum, Interval, LayerKind, Source, VoxelConfig};
+use super::layer_config::{
+    DataType, Frustum, Interval, LayerKind, MIN_HEIGHT_ABOVE_GROUND_M, Source, Timeout, VoxelConfig,
+};
 use super::layer_parser::{
     ALLOWED_HEIGHTS_M, ALLOWED_RANGES_M, ALLOWED_TIMES_S, LayerDefaults, LayerParser, MAX_VOXELS,
 };
@@ -18,6 +20,10 @@ const SENSOR_LAYER_CLASSES: &[&str] = &[
     "RangeSensorLayer",
 ];
 const DATA_TYPE_NAMES: &[&str] = &["LaserScan", "PointCloud2", "Range"];
+/// The value of `expected_update_rate` that stands for `Timeout::Automatic`.
+const AUTOMATIC_TIMEOUT: f64 = -1.0;
+/// The default of `scan_topics`. A robot need not have this lidar.
+const DEFAULT_SCAN_TOPICS: [&str; 1] = ["scan"];
 /// A voxel layer that is sized automatically has voxels at least this high.
 const MIN_AUTOMATIC_VOXEL_HEIGHT_M: f64 = 0.05;
 
@@ -30,6 +36,12 @@ impl LayerParser<'_> {
             let name = format!("{layer_name}.{short_name}");
             let mut default = self.default_source(&name, &short_name, layer);
             default.clearing = false;
+            if !self.flat.node.nav2_params_file.is_empty() {
+                default.is_from_nav2_file = true;
+                default.inf_is_valid = false;
+                // Real files list sensors that a robot may or may not have.
+                default.is_required = false;
+            }
             if plugin == Plugin::SpatioTemporal {
                 default.data_type = DataType::PointCloud2;
             }
@@ -43,14 +55,15 @@ impl LayerParser<'_> {
     /// Adds a source for each of the `topics` of a range layer. They have no limits of their own.
     pub fn add_range_topics(&mut self, layer_name: &str, layer: usize) {
         let mut reader = self.reader(layer_name);
-        let expected_period = reader.number("no_readings_timeout", 0.0, ALLOWED_TIMES_S);
+        let timeout = timeout_of(reader.number("no_readings_timeout", 0.0, ALLOWED_TIMES_S));
         for topic in reader.names("topics") {
             self.add_source(Source {
                 data_type: DataType::Range,
                 heights: ALLOWED_HEIGHTS_M,
                 marking_range: ALLOWED_RANGES_M,
                 clearing_range: ALLOWED_RANGES_M,
-                expected_period,
+                timeout,
+                is_required: false,
                 ..self.default_source(layer_name, &topic, layer)
             });
         }
@@ -103,7 +116,10 @@ impl LayerParser<'_> {
                 Some(layer) => layer,
                 None => self.add_sensor_layer(layer_name, Plugin::Obstacle, LayerDefaults::NAV2),
             };
-            self.add_source(self.default_source(layer_name, topic, layer));
+            self.add_source(Source {
+                is_required: flat.sensors.scan_topics != DEFAULT_SCAN_TOPICS,
+                ..self.default_source(layer_name, topic, layer)
+            });
         }
     }
 
@@ -138,11 +154,14 @@ impl LayerParser<'_> {
             marking: true,
             clearing: true,
             inf_is_valid: true,
+            removes_ground: false,
+            is_from_nav2_file: false,
+            is_required: true,
             heights: Interval::new(flat.min_obstacle_height, flat.max_obstacle_height),
             marking_range: Interval::new(flat.obstacle_min_range, flat.obstacle_max_range),
             clearing_range: Interval::new(0.0, flat.raytrace_max_range),
             persistence: 0.0,
-            expected_period: 0.0,
+            timeout: Timeout::Automatic,
             frustum: None,
         }
     }
@@ -158,20 +177,48 @@ fn read_source(reader: &mut ScopedReader, default: Source) -> Source {
         min: read_range("raytrace_min_range", default.clearing_range.min),
         max: read_range("raytrace_max_range", default.clearing_range.max),
     };
+    let data_type = read_data_type(reader, default.data_type);
+    let removes_ground =
+        data_type == DataType::PointCloud2 && !reader.is_given("min_obstacle_height");
+    let mut default_heights = default.heights;
+    // With a Nav2 file, the flat limit is that of its first laser, and is not meant for a cloud.
+    if removes_ground
+        && (default.is_from_nav2_file || default_heights.min < MIN_HEIGHT_ABOVE_GROUND_M)
+    {
+        default_heights.min = MIN_HEIGHT_ABOVE_GROUND_M;
+    }
+    let allowed_timeouts_s = Interval::new(AUTOMATIC_TIMEOUT, ALLOWED_TIMES_S.max);
+    let timeout_s = reader.number(
+        "expected_update_rate",
+        AUTOMATIC_TIMEOUT,
+        allowed_timeouts_s,
+    );
     Source {
         marking_range,
         clearing_range,
-        heights: read_heights(reader, default.heights),
-        data_type: read_data_type(reader, default.data_type),
+        heights: read_heights(reader, default_heights),
+        data_type,
+        removes_ground,
+        is_required: default.is_required && data_type != DataType::Range,
         topic: reader.text("topic", Rule::Name, &default.topic),
         sensor_frame: reader.text("sensor_frame", Rule::Text, ""),
         enabled: reader.bool("enabled", true),
         marking: reader.bool("marking", true),
         clearing: reader.bool("clearing", default.clearing),
-        inf_is_valid: reader.bool("inf_is_valid", true),
+        inf_is_valid: reader.bool("inf_is_valid", default.inf_is_valid),
         persistence: reader.number("observation_persistence", 0.0, ALLOWED_TIMES_S),
-        expected_period: reader.number("expected_update_rate", 0.0, ALLOWED_TIMES_S),
+        timeout: timeout_of(timeout_s),
         ..default
+    }
+}
+
+fn timeout_of(seconds: f64) -> Timeout {
+    if seconds < 0.0 {
+        Timeout::Automatic
+    } else if seconds > 0.0 {
+        Timeout::Seconds(seconds)
+    } else {
+        Timeout::Never
     }
 }
 

@@ -23,6 +23,7 @@ use super::{convert, lock};
 use crate::config::Settings;
 use crate::engine::{
     ActionResult, Engine, Job, Now, Output, RequestId, Revision, Worker, frame_name,
+    paths_worth_publishing,
 };
 use crate::{Costmap, Params, Pose};
 
@@ -176,8 +177,11 @@ impl Driver {
     /// The body of the thread that publishes paths. It is a separate thread because a long path
     /// is slow to serialize, and the engine must not stay locked for that time.
     fn publish_paths(&self, paths: Receiver<Vec<Pose>>) {
-        for poses in paths {
-            self.path_publisher.publish(&self.path_message(&poses));
+        while let Ok(first) = paths.recv() {
+            let waiting = std::iter::once(first).chain(paths.try_iter());
+            for poses in paths_worth_publishing(waiting) {
+                self.path_publisher.publish(&self.path_message(&poses));
+            }
         }
     }
 

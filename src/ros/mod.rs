@@ -11,6 +11,7 @@ mod demo;
 mod diagnostics;
 mod driver;
 mod executor;
+mod graph;
 mod log;
 mod map_subscriber;
 mod markers;

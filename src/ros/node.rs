@@ -10,11 +10,14 @@ use super::log::Log;
 use super::parameters::{self, NodeRole, ParameterSetter};
 use super::process::{self, Process};
 use super::qos::reliable;
-use super::{FatalError, sensors, topics};
+use super::{FatalError, graph, sensors, topics};
 use crate::engine::Engine;
 
 /// Runs the planner until SIGINT or SIGTERM.
 pub fn planner_node() -> ExitCode {
+    if std::env::args().nth(1).as_deref() == Some(graph::LIST_TOPICS_ARGUMENT) {
+        return graph::print_topics();
+    }
     #[cfg(nav2)]
     super::nav2::restart_if_costmap_node_is_remapped();
     process::run("astar_planner", run)
@@ -44,6 +47,7 @@ async fn run(process: Process) -> Result<(), FatalError> {
         return Err("managed and filters need a build with nav2_msgs and bond installed".into());
     }
     sensors::subscribe(&mut executor, &driver)?;
+    graph::watch(&executor, driver.clone());
     topics::connect(&mut executor, &driver)?;
     let costmap_topics: Vec<Box<dyn CostmapTopics>> = vec![
         Box::new(OccupancyGridTopics::new(&mut executor)?),

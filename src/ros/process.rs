@@ -17,6 +17,8 @@ use crate::config::{Settings, SettingsReader};
 
 /// How long a message that is published after a panic is given to be delivered.
 const PANIC_DELIVERY_TIME: Duration = Duration::from_millis(100);
+/// How long an idle thread of the async runtime is kept. This is a year.
+const BLOCKING_THREAD_LIFETIME: Duration = Duration::from_secs(365 * 24 * 3600);
 
 /// What a program starts with. The node has no topics or services yet.
 pub struct Process {
@@ -63,6 +65,8 @@ fn run_in_runtime(
     let runtime = tokio::runtime::Builder::new_current_thread()
         .enable_all()
         .max_blocking_threads(8)
+        // Each new thread takes a memory arena that is never given back, so threads are kept.
+        .thread_keep_alive(BLOCKING_THREAD_LIFETIME)
         .on_thread_start(lower_priority)
         .build()?;
     let result = runtime.block_on(async { program(start(default_name)?).await });

@@ -1,9 +1,6 @@
 //! Subscribes to the topics of the observation sources, and gives their messages to the engine.
-//!
-//! If a source has never sent a message, the ROS graph is checked for a publisher of another type.
 
 use std::sync::Arc;
-use std::time::Duration;
 
 use r2r::sensor_msgs::msg::{LaserScan, PointCloud2, Range as RangeMessage};
 use r2r::std_msgs::msg::Header;
@@ -11,13 +8,10 @@ use r2r::{QosProfile, WrappedTypesupport};
 
 use super::driver::Driver;
 use super::executor::Executor;
-use super::ros_args::resolve_topic;
 use super::topics::subscribe_engine;
 use super::{FatalError, convert};
 use crate::engine::{PointCloud, PointField, Range, Scan, SensorData, SensorMessage};
 use crate::params::DataType;
-
-const TYPE_CHECK_PERIOD: Duration = Duration::from_secs(2);
 
 pub fn subscribe(executor: &mut Executor, driver: &Arc<Driver>) -> Result<(), FatalError> {
     for (index, source) in driver.params().layer_config().sources.iter().enumerate() {
@@ -28,7 +22,6 @@ pub fn subscribe(executor: &mut Executor, driver: &Arc<Driver>) -> Result<(), Fa
             DataType::Range => subscribe_source(executor, driver, index, topic, read_range)?,
         }
     }
-    check_types_periodically(executor, driver.clone());
     Ok(())
 }
 
@@ -43,42 +36,6 @@ fn subscribe_source<T: WrappedTypesupport + Send + 'static>(
     subscribe_engine(executor, driver, topic, qos, move |engine, message| {
         engine.handle_sensor_message(source_index, read(message));
     })
-}
-
-fn check_types_periodically(executor: &Executor, driver: Arc<Driver>) {
-    let task_sender = executor.task_sender();
-    tokio::spawn(async move {
-        loop {
-            tokio::time::sleep(TYPE_CHECK_PERIOD).await;
-            let driver = driver.clone();
-            let _ = task_sender.send(Box::new(move |executor| {
-                let _ = check_types(executor.node(), &driver);
-            }));
-        }
-    });
-}
-
-/// Tells the engine about publishers of the wrong type on the topics of silent sensors. Such a
-/// publisher never matches our subscription, so only the ROS graph shows it.
-fn check_types(node: &r2r::Node, driver: &Driver) -> r2r::Result<()> {
-    let params = driver.params();
-    for index in driver.with_engine(|engine| engine.sources_never_received()) {
-        let source = &params.layer_config().sources[index];
-        let topic = resolve_topic(&source.topic, &node.namespace()?);
-        let expected_type = format!("sensor_msgs/msg/{:?}", source.data_type);
-        // Do not use r2r's `get_topic_names_and_types` here. In r2r 0.9.7 it reads past the end of
-        // an array when a topic has two types, which crashes the process.
-        let publishers = node.get_publishers_info_by_topic(&topic, false)?;
-        let mut wrong_types: Vec<String> = publishers
-            .into_iter()
-            .map(|publisher| publisher.topic_type)
-            .filter(|topic_type| *topic_type != expected_type)
-            .collect();
-        wrong_types.sort();
-        wrong_types.dedup();
-        driver.with_engine(|engine| engine.handle_wrong_types(index, &wrong_types));
-    }
-    Ok(())
 }
 
 fn read_scan(message: LaserScan) -> SensorMessage {

@@ -7,6 +7,7 @@ mod frames;
 mod maps;
 mod marks;
 mod one_costmap;
+mod perception;
 #[path = "../reference/mod.rs"]
 mod reference;
 mod requests;

@@ -115,15 +115,22 @@ impl Import {
 
     /// Nav2's launch files replace two kinds of placeholder. `<robot_namespace>/` becomes the
     /// namespace, which is what ROS does to a relative name anyway. A word such as
-    /// `KEEPOUT_ZONE_ENABLED` becomes a launch argument, which is taken to be true.
+    /// `KEEPOUT_ZONE_ENABLED` becomes a launch argument, which is taken to be true. The
+    /// argument may really be false, so a keepout filter that is enabled in this way is optional.
     fn replace_launch_placeholders(&mut self) {
+        let mut filters_with_placeholder = Vec::new();
         for (key, value) in &mut self.costmap.values {
             let Some(text) = value.as_str() else { continue };
             if let Some((_, relative_name)) = text.split_once("<robot_namespace>/") {
                 *value = relative_name.to_string().into();
             } else if last_part(key) == "enabled" && text.ends_with("_ENABLED") {
                 *value = true.into();
+                filters_with_placeholder.extend(key.strip_suffix(".enabled").map(String::from));
             }
+        }
+        for filter in filters_with_placeholder {
+            self.scoped
+                .insert(format!("{filter}.optional"), true.into());
         }
     }
 

@@ -129,6 +129,10 @@ impl Import {
         let is_marking_laser = is_laser && source.marking && layer.enabled;
         for (limit, default) in limits {
             let key = format!("{}.{limit}", source.name);
+            // A cloud has its ground removed only if it has no lower limit.
+            if limit == "min_obstacle_height" && source.removes_ground {
+                continue;
+            }
             let value = self.costmap.take(&key, default);
             let equals_flat = |flat: &Yaml| yaml_number(flat) == yaml_number(&value);
             if is_marking_laser && scan_topics.is_empty() {

@@ -1,14 +1,12 @@
 //! Decides which hits of an observation are obstacles, by their range, their height and the robot's
 //! footprint.
 
-use std::ops::RangeInclusive;
-
 use nalgebra::{Isometry2, Point2, Vector3};
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use super::observation::Observation;
 use crate::grid::{Geometry, Point};
-use crate::params::{Layer, LayerKind, Params, RobotShape, Source};
+use crate::params::{DataType, Interval, Layer, LayerKind, Params, RobotShape, Source};
 
 /// An observation with more rays than this is dense, as a camera's is, and is thinned out.
 pub(super) const MAX_SPARSE_RAYS: usize = 4096;
@@ -16,10 +14,13 @@ pub(super) const MAX_SPARSE_RAYS: usize = 4096;
 /// limit. That matters for a level lidar that is mounted exactly at a height limit.
 const RANGE_SLACK_M: f64 = 1e-5;
 const HEIGHT_SLACK_M: f64 = 1e-3;
+/// A hit up to this far outside the footprint is taken to be on the robot itself, unless the
+/// padding is less.
+const BODY_MARGIN_M: f64 = 0.03;
 
 /// An observation together with the settings of its source.
 pub(crate) struct HitFilter<'a> {
-    pub(super) observation: &'a Observation,
+    pub(crate) observation: &'a Observation,
     pub(super) source: &'a Source,
     pub(super) layer: &'a Layer,
     pub(super) robot_shape: &'a RobotShape,
@@ -29,6 +30,9 @@ pub(crate) struct HitFilter<'a> {
     /// The height limits, relative to the sensor.
     min_z: f32,
     max_z: f32,
+    /// A hit below this height, relative to the sensor, is not an obstacle for any source of the
+    /// layer. It is probably the floor.
+    min_obstacle_z: f32,
     /// This is 1 if ranges are measured in 3D, and 0 if they are measured in the plane.
     weight_of_z: f32,
 }
@@ -37,7 +41,13 @@ impl<'a> HitFilter<'a> {
     pub fn new(observation: &'a Observation, params: &'a Params) -> Self {
         let source = &params.layer_config().sources[observation.source];
         let layer = &params.layer_config().layers[source.layer];
-        let heights = Self::heights(params, source);
+        let heights = height_limits(observation, source, layer);
+        let marking_sources = params.layer_config().sources.iter();
+        let min_obstacle_height_m = marking_sources
+            .filter(|other| other.layer == source.layer && other.marking)
+            .map(|other| height_limits(observation, other, layer).min)
+            .reduce(f64::min)
+            .map_or(heights.min, |lowest_m| lowest_m.max(heights.min));
         let min_range = (source.marking_range.min - RANGE_SLACK_M).max(0.0);
         let max_range = source.marking_range.max + RANGE_SLACK_M;
         let is_planar = layer.kind == LayerKind::Obstacle;
@@ -49,20 +59,11 @@ impl<'a> HitFilter<'a> {
             robot_from_map: observation.robot.isometry().inverse(),
             min_squared_range: (min_range * min_range) as f32,
             max_squared_range: (max_range * max_range) as f32,
-            min_z: (heights.start() - observation.origin.z) as f32,
-            max_z: (heights.end() - observation.origin.z) as f32,
+            min_z: (heights.min - observation.origin.z) as f32,
+            max_z: (heights.max - observation.origin.z) as f32,
+            min_obstacle_z: (min_obstacle_height_m - observation.origin.z) as f32,
             weight_of_z: if is_planar { 0.0 } else { 1.0 },
         }
-    }
-
-    /// The heights in the map's frame at which a source marks. A voxel layer's top is a limit too.
-    pub fn heights(params: &Params, source: &Source) -> RangeInclusive<f64> {
-        let mut max_height = source.heights.max;
-        if let LayerKind::Voxel(voxels) = params.layer_config().layers[source.layer].kind {
-            let top = voxels.origin_z + voxels.z_resolution * voxels.z_voxels as f64;
-            max_height = max_height.min(top);
-        }
-        source.heights.min - HEIGHT_SLACK_M..=max_height + HEIGHT_SLACK_M
     }
 
     /// The positions in the map's frame that the observation marks.
@@ -95,18 +96,47 @@ impl<'a> HitFilter<'a> {
         clippy::needless_bitwise_bool,
         reason = "loops over clouds vectorise only without a branch"
     )]
-    pub(super) fn is_within_heights(&self, ray: Vector3<f32>) -> bool {
+    pub fn is_within_heights(&self, ray: Vector3<f32>) -> bool {
         (ray.z >= self.min_z) & (ray.z <= self.max_z)
     }
 
+    /// Whether a hit hides what lies behind it. A hit on the floor does not, even for a source
+    /// that only clears and has the floor within its heights.
+    pub(super) fn can_occlude(&self, hit: Vector3<f32>) -> bool {
+        (self.min_obstacle_z..=self.max_z).contains(&hit.z)
+    }
+
+    /// The lowest height above the floor at which the source marks and clears.
+    pub(super) fn min_height_m(&self) -> f64 {
+        self.observation.origin.z + f64::from(self.min_z)
+    }
+
     fn is_under_robot(&self, point: Point) -> bool {
-        self.layer.clears_footprint && self.distance_to_robot(point) <= 0.0
+        let padding_m = self.robot_shape.footprint_padding;
+        self.layer.clears_footprint
+            && self.distance_to_robot(point) + padding_m <= BODY_MARGIN_M.min(padding_m)
+    }
+
+    /// Whether the source marks hits within the padding, where they may be parts of the robot. A
+    /// sonar's one echo cannot tell such a part from a wall that the robot drives along.
+    pub fn may_mark_own_parts(&self) -> bool {
+        self.layer.clears_footprint
+            && self.robot_shape.footprint_padding > BODY_MARGIN_M
+            && self.source.data_type != DataType::Range
     }
 
     /// How far a point in the map's frame lies outside the padded robot.
-    pub(super) fn distance_to_robot(&self, point: Point) -> f64 {
-        self.robot_shape
-            .distance_to(self.robot_from_map * Point2::new(point.x, point.y))
+    pub fn distance_to_robot(&self, point: Point) -> f64 {
+        self.robot_shape.distance_to(self.in_robot_frame(point))
+    }
+
+    pub fn in_robot_frame(&self, point: Point) -> Point2<f64> {
+        self.robot_from_map * Point2::new(point.x, point.y)
+    }
+
+    /// The height above the floor from which the heights of the source and its layer count.
+    pub(super) fn zero_height_m(&self) -> f64 {
+        zero_height_m(self.observation, self.source)
     }
 
     /// A copy of a dense observation with fewer hits, which marks the same voxels. It is `None` if
@@ -119,7 +149,7 @@ impl<'a> HitFilter<'a> {
         if observation.hits.len() <= MAX_SPARSE_RAYS {
             return None;
         }
-        let voxels = VoxelIndexer::new(observation, self.layer.kind, geometry);
+        let voxels = VoxelIndexer::new(self, geometry);
         let mut kept_keys = FxHashSet::with_capacity_and_hasher(MAX_SPARSE_RAYS, FxBuildHasher);
         let mut previous_key = u64::MAX;
         let is_first_of_its_kind = |hit: &&Vector3<f32>| {
@@ -135,9 +165,38 @@ impl<'a> HitFilter<'a> {
         Some(Observation {
             hits: hits.copied().collect(),
             misses: observation.misses.clone(),
+            zeros: observation.zeros.clone(),
             ..*observation
         })
     }
+}
+
+fn zero_height_m(observation: &Observation, source: &Source) -> f64 {
+    if source.is_from_nav2_file {
+        observation.nav2_zero_height_m
+    } else {
+        0.0
+    }
+}
+
+/// The heights above the floor at which a source marks. A voxel layer's top is a limit too.
+fn height_limits(observation: &Observation, source: &Source, layer: &Layer) -> Interval {
+    let zero_m = zero_height_m(observation, source);
+    let mut max_m = source.heights.max;
+    if let LayerKind::Voxel(voxels) = layer.kind {
+        max_m = max_m.min(voxels.origin_z + voxels.z_resolution * voxels.z_voxels as f64);
+    }
+    let mut min_m = source.heights.min;
+    if !source.removes_ground {
+        min_m += zero_m;
+    }
+    // A limit of 0 or less is meant to exclude nothing above the floor. So it does not exclude a
+    // beam that is parallel to the base, even from below the base frame or down a ramp.
+    if source.data_type != DataType::PointCloud2 && source.heights.min <= 0.0 {
+        let max_drop_m = f64::from(observation.base_gradient.norm()) * source.marking_range.max;
+        min_m = min_m.min(observation.origin.z - max_drop_m);
+    }
+    Interval::new(min_m - HEIGHT_SLACK_M, max_m + zero_m + HEIGHT_SLACK_M)
 }
 
 /// Finds the voxel that a hit falls into. A voxel is one cell wide. In a layer that has no heights,
@@ -155,12 +214,20 @@ impl VoxelIndexer {
     /// The sensor is put this many voxels from the origin. Indices near it are then positive, so
     /// that the fast conversion to an integer rounds down.
     const SENSOR_OFFSET: f64 = 2048.0;
+    /// A cloud whose ground is removed clears by height in any layer, so rays are kept this far
+    /// apart.
+    const HEIGHT_FOR_CLEARING_M: f64 = 0.1;
     const BITS_PER_INDEX: u32 = 20;
 
-    fn new(observation: &Observation, layer: LayerKind, geometry: &Geometry) -> Self {
-        let (bottom_z, voxel_height) = match layer {
-            LayerKind::Voxel(config) => (config.origin_z, config.z_resolution),
+    fn new(filter: &HitFilter, geometry: &Geometry) -> Self {
+        let observation = filter.observation;
+        let (bottom_z, voxel_height) = match filter.layer.kind {
+            LayerKind::Voxel(config) => (
+                filter.zero_height_m() + config.origin_z,
+                config.z_resolution,
+            ),
             LayerKind::SpatioTemporal(config) => (0.0, config.voxel_size),
+            _ if filter.source.removes_ground => (0.0, Self::HEIGHT_FOR_CLEARING_M),
             LayerKind::Obstacle | LayerKind::Range(_) => (0.0, f64::INFINITY),
         };
         let in_grid = geometry.grid_point(observation.end_of(Vector3::zeros()));

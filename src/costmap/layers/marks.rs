@@ -3,6 +3,7 @@
 //! A mark is a cell in which a sensor has seen something. All kinds of sensor layer store their
 //! marks here. They differ in the `Evidence` that they keep for each.
 
+use nalgebra::Vector3;
 use rustc_hash::FxHashMap;
 
 use super::hit_filter::HitFilter;
@@ -14,8 +15,8 @@ pub(crate) const SENSOR_SILENCE: f64 = 2.0;
 /// What a layer knows about a marked cell.
 #[derive(Clone, Debug, PartialEq)]
 pub(super) enum Evidence {
-    /// An obstacle layer knows only that the cell was hit.
-    Hit,
+    /// An obstacle layer knows the height above the floor of the lowest hit that the cell last had.
+    Hit { lowest_m: f32 },
     /// A voxel layer has one bit for each voxel of the cell's column.
     Voxels {
         all: u64,
@@ -55,12 +56,26 @@ pub(super) struct Mark {
     seen_at_s: f64,
     /// The number of the observation that marked the cell last.
     observation: u64,
+    /// Where that source was then.
+    pub seen_from: Point,
+    /// `None` until that source has had a reading of 0 in the mark's direction.
+    zeros: Option<RunOfZeros>,
+}
+
+/// Consecutive observations that had a reading of 0 in the direction of a mark.
+#[derive(Clone, Copy)]
+struct RunOfZeros {
+    /// The source's `active_time_s` at the first of them.
+    began_at_s: f64,
+    last_observation: u64,
 }
 
 #[derive(Default)]
 struct SourceState {
     last_time_s: f64,
     last_observation: u64,
+    /// The number of the source's observation before the last.
+    previous_observation: u64,
     /// The parameter `observation_persistence`.
     persistence_s: f64,
     /// A clock that stops while the sensor is silent, so that its marks do not expire meanwhile.
@@ -88,14 +103,19 @@ pub(super) struct Marks {
     observation_count_at_move: u64,
     sources: FxHashMap<usize, SourceState>,
     observation_count: u64,
-    /// The source and the time of the observation that is being processed.
+    /// The source, the place and the time of the observation that is being processed.
     current_source: usize,
+    current_sensor: Point,
     current_time_s: f64,
 }
 
 impl Marks {
     pub fn cells(&self) -> impl Iterator<Item = Cell> {
         self.by_cell.keys().copied()
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (Cell, &Mark)> {
+        self.by_cell.iter().map(|(&cell, mark)| (cell, mark))
     }
 
     pub fn get(&self, cell: Cell) -> Option<&Mark> {
@@ -106,6 +126,7 @@ impl Marks {
     pub fn begin_observation(&mut self, filter: &HitFilter) {
         self.observation_count += 1;
         self.current_source = filter.observation.source;
+        self.current_sensor = filter.observation.end_of(Vector3::zeros());
         self.current_time_s = filter.observation.time;
         let source = self.sources.entry(self.current_source).or_default();
         let gap_s = self.current_time_s - source.last_time_s;
@@ -113,6 +134,7 @@ impl Marks {
             source.active_time_s += gap_s;
         }
         source.last_time_s = self.current_time_s;
+        source.previous_observation = source.last_observation;
         source.last_observation = self.observation_count;
         source.persistence_s = filter.source.persistence;
     }
@@ -138,6 +160,8 @@ impl Marks {
             position,
             seen_at_s: self.sources[&self.current_source].active_time_s,
             observation: self.observation_count,
+            seen_from: self.current_sensor,
+            zeros: None,
         };
         self.by_cell.insert(cell, mark);
         if was_lethal != Some(is_lethal) {
@@ -179,6 +203,24 @@ impl Marks {
         }
     }
 
+    /// Records that the current observation has a reading of 0 in the direction of a cell's mark.
+    /// Returns for how many seconds every observation of this source has had one.
+    pub fn count_zero(&mut self, cell: Cell) -> f64 {
+        let source = &self.sources[&self.current_source];
+        let Some(mark) = self.by_cell.get_mut(&cell) else {
+            return 0.0;
+        };
+        let began_at_s = match mark.zeros {
+            Some(run) if run.last_observation == source.previous_observation => run.began_at_s,
+            _ => source.active_time_s,
+        };
+        mark.zeros = Some(RunOfZeros {
+            began_at_s,
+            last_observation: source.last_observation,
+        });
+        source.active_time_s - began_at_s
+    }
+
     /// Removes the marks that their source has not seen for `age_s` seconds of its active time.
     pub fn forget(&mut self, age_s: f64) {
         let is_old =
@@ -196,6 +238,24 @@ impl Marks {
             .by_cell
             .extract_if(|_, mark| is_chosen(mark.position) && !must_stay(mark));
         self.changed_cells.extend(removed.map(|(cell, _)| cell));
+    }
+
+    /// Moves each mark to the point that `new_position` gives for it, or removes it for `None`.
+    pub fn relocate(&mut self, new_position: impl Fn(Point) -> Option<Point>, geometry: &Geometry) {
+        let mut changed_cells = std::mem::take(&mut self.changed_cells);
+        changed_cells.extend(self.cells());
+        self.displaced.clear();
+        self.by_cell.retain(|_, mark| {
+            let Some(position) = new_position(mark.position) else {
+                return false;
+            };
+            mark.position = position;
+            mark.seen_from = new_position(mark.seen_from).unwrap_or(mark.seen_from);
+            true
+        });
+        self.move_to(geometry);
+        changed_cells.extend(self.cells());
+        self.changed_cells = changed_cells;
     }
 
     /// Keeps the marks where they are in the world when the grid moves or grows.

@@ -8,12 +8,14 @@ mod obstacle_layer;
 mod occlusion;
 pub(super) mod one_way;
 mod range_layer;
+mod ray_fan;
 mod raytracer;
 mod sensor_layers;
 pub(super) mod static_clearing;
 pub(super) mod static_layer;
 mod stvl_layer;
 mod voxel_layer;
+mod zero_readings;
 mod zone_visualisation;
 pub(super) mod zones;
 

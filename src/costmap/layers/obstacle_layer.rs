@@ -1,10 +1,17 @@
-//! Nav2's `ObstacleLayer`. It has no heights, so any ray that crosses a cell clears it.
+//! Nav2's `ObstacleLayer`. It has no voxels, so a ray that ends within the marking heights clears
+//! every cell that it crosses. A cloud whose ground is removed clears only at a mark's height.
 
 use std::cell::LazyCell;
 
 use super::marks::{Evidence, Marks};
+use super::ray_fan::{LOW_RAY_HEIGHT_M, RayFan};
 use super::raytracer::Raytracer;
 use crate::grid::Cell;
+
+/// A ray of such a cloud clears a mark if it passes between these distances below its lowest
+/// hit. A ray that is lower still may have passed under a table, and a higher one over a box.
+const MIN_PASS_BELOW_M: f32 = 0.02;
+const MAX_PASS_BELOW_M: f32 = 0.15;
 
 pub(super) fn observe(
     marks: &mut Marks,
@@ -12,11 +19,20 @@ pub(super) fn observe(
     may_have_mark: impl Fn(Cell) -> bool,
 ) {
     // Marking comes first. A new mark is in sight, so the neighbouring rays do not clear it.
-    for point in raytracer.filter.marked_points() {
-        if let Some(cell) = raytracer.geometry.cell_at(point) {
-            marks.add_hit(cell, point, |_, _| (Evidence::Hit, true));
-        }
+    mark_hits(marks, raytracer);
+    let source = raytracer.filter.source;
+    if source.clearing && source.removes_ground {
+        clear_at_heights_of_marks(marks, raytracer);
+    } else {
+        clear_crossed_cells(marks, raytracer, may_have_mark);
     }
+}
+
+fn clear_crossed_cells(
+    marks: &mut Marks,
+    raytracer: &Raytracer,
+    may_have_mark: impl Fn(Cell) -> bool,
+) {
     let occlusion = LazyCell::new(|| raytracer.occlusion(|_| true));
     for ray in raytracer.clearing_rays(0.0) {
         raytracer.trace(ray, |cell| {
@@ -27,6 +43,46 @@ pub(super) fn observe(
                 marks.clear_cell(cell);
             }
         });
+    }
+}
+
+fn mark_hits(marks: &mut Marks, raytracer: &Raytracer) {
+    let observation = raytracer.filter.observation;
+    for hit in raytracer.filter.obstacle_hits() {
+        let Some(cell) = raytracer.cell_of(hit) else {
+            continue;
+        };
+        marks.add_hit(cell, observation.end_of(hit), |old, is_already_hit| {
+            let mut height_m = observation.height_of(hit) as f32;
+            if is_already_hit && let Some(Evidence::Hit { lowest_m }) = old {
+                height_m = height_m.min(lowest_m);
+            }
+            (Evidence::Hit { lowest_m: height_m }, true)
+        });
+    }
+}
+
+fn clear_at_heights_of_marks(marks: &mut Marks, raytracer: &Raytracer) {
+    let occlusion = LazyCell::new(|| raytracer.occlusion(|_| true));
+    let sensor_height_m = raytracer.filter.observation.origin.z as f32;
+    let fan = LazyCell::new(|| RayFan::new(raytracer));
+    let mut cleared = Vec::new();
+    for (cell, mark) in marks.iter() {
+        if let Evidence::Hit { lowest_m } = mark.evidence
+            && raytracer.can_reach(cell)
+            && !marks.is_in_sight(mark)
+            && !raytracer.is_occluded(cell, &occlusion)
+        {
+            let heights =
+                lowest_m - MAX_PASS_BELOW_M..=(lowest_m - MIN_PASS_BELOW_M).max(LOW_RAY_HEIGHT_M);
+            let mut ray_heights = fan.heights_in(cell);
+            if ray_heights.any(|ray_m| heights.contains(&(sensor_height_m + ray_m))) {
+                cleared.push(cell);
+            }
+        }
+    }
+    for cell in cleared {
+        marks.clear_cell(cell);
     }
 }
 

@@ -12,7 +12,7 @@ use nalgebra::Vector2;
 /// The circle around the sensor is divided into this many sectors.
 pub(super) const SECTORS: usize = 720;
 /// This margin of 1° covers errors in the sensor's heading, and the gap between two beams.
-const ANGULAR_MARGIN: f32 = TAU / 360.0;
+pub(super) const ANGULAR_MARGIN: f32 = TAU / 360.0;
 
 #[derive(Clone)]
 pub(crate) struct Occlusion {
@@ -36,12 +36,18 @@ impl Occlusion {
 
     /// Whether a point, or anything up to `radius` to its left or right, is hidden.
     pub fn hides(&self, point: Vector2<f32>, radius: f32) -> bool {
-        let bearing = point.y.atan2(point.x);
         let distance = point.norm();
-        let half_angle = (radius / distance + ANGULAR_MARGIN).min(PI);
-        (unwrapped_sector(bearing - half_angle)..=unwrapped_sector(bearing + half_angle))
-            .any(|sector| self.hidden_from[sector % SECTORS] <= distance)
+        sectors_around(point, radius / distance + ANGULAR_MARGIN)
+            .any(|sector| self.hidden_from[sector] <= distance)
     }
+}
+
+/// The sectors that are within `half_angle` radians of a point's bearing.
+pub(super) fn sectors_around(point: Vector2<f32>, half_angle: f32) -> impl Iterator<Item = usize> {
+    let bearing = point.y.atan2(point.x);
+    let half_angle = half_angle.min(PI);
+    (unwrapped_sector(bearing - half_angle)..=unwrapped_sector(bearing + half_angle))
+        .map(|sector| sector % SECTORS)
 }
 
 pub(super) fn sector_of(ray: Vector2<f32>) -> usize {

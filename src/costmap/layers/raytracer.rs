@@ -1,5 +1,7 @@
 //! Traces an observation over a grid, to find the cells that it marks, clears and cannot see.
 
+use std::f32::consts::SQRT_2;
+
 use nalgebra::{Vector2, Vector3};
 
 use super::hit_filter::{HitFilter, MAX_SPARSE_RAYS};
@@ -12,6 +14,14 @@ use crate::params::{DataType, LayerKind};
 /// the marks that lie up to this many cells in front of it.
 const PROTECTED_CELLS: f32 = 3.0;
 
+/// A ray from the sensor, seen from above.
+#[derive(Clone, Copy)]
+pub(crate) struct ClearingRay {
+    pub end: Vector2<f32>,
+    /// The ray shows nothing about what is nearer to the sensor than this.
+    pub min_range_m: f32,
+}
+
 pub(crate) struct Raytracer<'a> {
     pub(super) filter: HitFilter<'a>,
     pub(super) geometry: &'a Geometry,
@@ -22,16 +32,15 @@ impl<'a> Raytracer<'a> {
         Self { filter, geometry }
     }
 
-    /// Calls `visit` for each cell of the map that a ray crosses within the clearing range. The ray
-    /// starts at the sensor, and is seen from above.
+    /// Calls `visit` for each cell of the map that a ray crosses within the clearing range.
     #[inline]
-    pub fn trace(&self, ray: Vector2<f32>, mut visit: impl FnMut(Cell)) {
-        let min_range = self.filter.source.clearing_range.min as f32;
+    pub fn trace(&self, ray: ClearingRay, mut visit: impl FnMut(Cell)) {
+        let min_range = ray.min_range_m;
         let max_range = self.filter.source.clearing_range.max as f32;
-        let length = ray.norm();
-        if length > min_range {
+        let length = ray.end.norm();
+        if length.min(max_range) > min_range {
             let point_at = |range: f32| {
-                let part = (ray * (range / length)).push(0.0);
+                let part = (ray.end * (range / length)).push(0.0);
                 self.geometry
                     .grid_point(self.filter.observation.end_of(part))
             };
@@ -48,9 +57,26 @@ impl<'a> Raytracer<'a> {
         }
     }
 
+    /// A ray that has hit something clears nothing nearer than this.
+    pub(super) fn min_range_of_hits_m(&self) -> f32 {
+        self.filter.source.clearing_range.min as f32
+    }
+
+    /// A ray with no echo clears nothing nearer than this. Some sensors report no echo for an
+    /// object that is nearer than their minimum range, so every cell that reaches there is spared.
+    pub(super) fn min_range_of_misses_m(&self) -> f32 {
+        let blind_m = self.filter.observation.min_range_m;
+        let cell_diagonal_m = SQRT_2 * self.geometry.resolution() as f32;
+        if blind_m > 0.0 {
+            self.min_range_of_hits_m().max(blind_m + cell_diagonal_m)
+        } else {
+            self.min_range_of_hits_m()
+        }
+    }
+
     /// The rays that show cells to be free, seen from above. Each ends `stop_short_m` before its
     /// hit. Of a cloud or a dense scan, only the longest ray in each direction is returned.
-    pub fn clearing_rays(&self, stop_short_m: f32) -> Vec<Vector2<f32>> {
+    pub fn clearing_rays(&self, stop_short_m: f32) -> Vec<ClearingRay> {
         let filter = &self.filter;
         let observation = filter.observation;
         if !filter.source.clearing || matches!(filter.layer.kind, LayerKind::SpatioTemporal(_)) {
@@ -71,19 +97,27 @@ impl<'a> Raytracer<'a> {
         };
         let hits = observation.hits.iter().filter(clears).map(shorten);
         let misses = observation.misses.iter().filter(clears).map(Vector3::xy);
+        let mut hit_ends: Vec<Vector2<f32>> = hits.collect();
+        let mut miss_ends: Vec<Vector2<f32>> = misses.collect();
         if is_cloud || observation.hits.len() + observation.misses.len() > MAX_SPARSE_RAYS {
-            longest_in_each_sector(hits.chain(misses))
-        } else {
-            hits.chain(misses).collect()
+            hit_ends = longest_in_each_sector(&hit_ends);
+            miss_ends = longest_in_each_sector(&miss_ends);
         }
+        let rays = |ends: Vec<Vector2<f32>>, min_range_m| {
+            ends.into_iter()
+                .map(move |end| ClearingRay { end, min_range_m })
+        };
+        rays(hit_ends, self.min_range_of_hits_m())
+            .chain(rays(miss_ends, self.min_range_of_misses_m()))
+            .collect()
     }
 
-    /// What is hidden behind the chosen hits. Only hits within the marking heights hide anything.
+    /// What is hidden behind the chosen hits.
     pub fn occlusion(&self, is_chosen: impl Fn(Vector3<f32>) -> bool) -> Occlusion {
         let protected_m = PROTECTED_CELLS * self.geometry.resolution() as f32;
         let mut occlusion = Occlusion::new();
         for &hit in &self.filter.observation.hits {
-            if self.filter.is_within_heights(hit) && is_chosen(hit) {
+            if self.filter.can_occlude(hit) && is_chosen(hit) {
                 let is_marked = self.filter.is_obstacle(hit);
                 occlusion.add_hit(hit.xy(), if is_marked { 0.0 } else { protected_m });
             }
@@ -93,6 +127,12 @@ impl<'a> Raytracer<'a> {
 
     pub fn is_occluded(&self, cell: Cell, occlusion: &Occlusion) -> bool {
         occlusion.hides(self.ray_to(cell), self.geometry.resolution() as f32)
+    }
+
+    /// Whether any part of a cell may be within the clearing range.
+    pub(super) fn can_reach(&self, cell: Cell) -> bool {
+        let reach_m = self.filter.source.clearing_range.max + self.geometry.resolution();
+        f64::from(self.ray_to(cell).norm()) <= reach_m
     }
 
     /// The vector from the sensor to a cell's centre.
@@ -136,9 +176,9 @@ impl<'a> Raytracer<'a> {
 }
 
 /// A sector that has no ray gets a zero vector.
-fn longest_in_each_sector(rays: impl Iterator<Item = Vector2<f32>>) -> Vec<Vector2<f32>> {
+fn longest_in_each_sector(rays: &[Vector2<f32>]) -> Vec<Vector2<f32>> {
     let mut longest = vec![Vector2::zeros(); SECTORS];
-    for ray in rays {
+    for &ray in rays {
         let so_far = &mut longest[sector_of(ray)];
         if ray.norm_squared() > so_far.norm_squared() {
             *so_far = ray;

@@ -2,7 +2,7 @@
 
 use super::marks::Marks;
 use super::raytracer::Raytracer;
-use super::{obstacle_layer, range_layer, stvl_layer, voxel_layer};
+use super::{obstacle_layer, range_layer, stvl_layer, voxel_layer, zero_readings};
 use crate::grid::{Cell, Geometry, Point};
 use crate::params::{Combination, Layer, LayerKind};
 
@@ -37,9 +37,7 @@ impl SensorLayers {
         let SensorLayer { config, marks } = &mut self.layers[filter.source.layer];
         marks.begin_observation(filter);
         match (config.kind, filter.observation.field_of_view) {
-            (LayerKind::Voxel(config), _) => {
-                voxel_layer::observe(marks, raytracer, config, &may_have_mark);
-            }
+            (LayerKind::Voxel(config), _) => voxel_layer::observe(marks, raytracer, config),
             (LayerKind::SpatioTemporal(config), _) => stvl_layer::observe(marks, raytracer, config),
             (LayerKind::Range(config), Some(field_of_view)) => {
                 range_layer::observe(marks, raytracer, config, field_of_view.into());
@@ -49,6 +47,7 @@ impl SensorLayers {
                 obstacle_layer::observe(marks, raytracer, &may_have_mark);
             }
         }
+        zero_readings::clear_marks(marks, raytracer);
         for cell in raytracer.cells_under_robot() {
             if may_have_mark(cell) {
                 marks.clear_cell(cell);
@@ -67,6 +66,13 @@ impl SensorLayers {
     pub fn clear(&mut self, is_chosen: impl Fn(Point) -> bool, live_sources: &[usize]) {
         for layer in &mut self.layers {
             layer.marks.clear(&is_chosen, live_sources);
+        }
+    }
+
+    /// Moves each mark to the point that `new_position` gives for it, or removes it for `None`.
+    pub fn relocate(&mut self, new_position: impl Fn(Point) -> Option<Point>, geometry: &Geometry) {
+        for layer in &mut self.layers {
+            layer.marks.relocate(&new_position, geometry);
         }
     }
 

@@ -75,6 +75,11 @@ impl StaticLayer {
         true
     }
 
+    /// The map of a layer with its patches. `None` if the layer has no map yet.
+    pub fn map(&self, layer: usize) -> Option<&Arc<OccupancyMap>> {
+        Some(&self.maps.get(layer)?.as_ref()?.patched)
+    }
+
     /// Returns whether the patch has changed the map, or `None` if the layer has no map yet.
     pub fn patch(&mut self, layer: usize, patch: &Patch) -> Option<Result<bool, MapError>> {
         let map = &mut self.maps.get_mut(layer)?.as_mut()?.patched;

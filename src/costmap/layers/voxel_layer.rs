@@ -1,58 +1,97 @@
 //! Nav2's `VoxelLayer`. Each cell has a column of voxels, and a ray clears only at its own height.
 
-use std::cell::OnceCell;
+use std::cell::{LazyCell, OnceCell};
 
-use nalgebra::{Vector2, Vector3};
-use rustc_hash::FxHashMap;
+use nalgebra::Vector3;
 
+use super::hit_filter::HitFilter;
 use super::marks::{Evidence, Marks, Remainder};
-use super::observation::Observation;
 use super::occlusion::Occlusion;
+use super::ray_fan::{LOW_RAY_HEIGHT_M, RayFan};
 use super::raytracer::Raytracer;
 use crate::grid::Cell;
-use crate::params::VoxelConfig;
+use crate::params::{MIN_HEIGHT_ABOVE_GROUND_M, VoxelConfig};
 
-/// A ray stops clearing this many cells before its hit.
-const STOP_SHORT_CELLS: f32 = 2.0;
+/// Where the ground is removed, a hit below this height is on an object that stands on the ground.
+const LOW_OBJECT_HEIGHT_M: f32 = 0.2;
 
-pub(super) fn observe(
-    marks: &mut Marks,
-    raytracer: &Raytracer,
-    config: VoxelConfig,
-    may_have_mark: impl Fn(Cell) -> bool,
-) {
-    let heights = VoxelHeights {
-        config,
-        observation: raytracer.filter.observation,
-    };
-    mark_hits(marks, raytracer, heights);
+pub(super) fn observe(marks: &mut Marks, raytracer: &Raytracer, config: VoxelConfig) {
+    let column = Column::new(config, &raytracer.filter);
+    mark_hits(marks, raytracer, column);
     if raytracer.filter.source.clearing {
-        clear_crossed_voxels(marks, raytracer, heights, may_have_mark);
+        clear_crossed_voxels(marks, raytracer, column);
     }
 }
 
-/// Converts the heights of one observation's rays into voxels. A *level* is a voxel's index in its
-/// column, counted from the bottom.
+/// The column of voxels, as one observation sees it. Heights are relative to the sensor. A *level*
+/// is a voxel's index in the column, counted from the bottom.
 #[derive(Clone, Copy)]
-struct VoxelHeights<'a> {
+struct Column {
     config: VoxelConfig,
-    observation: &'a Observation,
+    bottom_m: f32,
+    /// The lowest voxel reaches down to here, if the source marks below the column's bottom.
+    lowest_m: f32,
+    /// The height of the ground, if the source removes the ground.
+    ground_m: Option<f32>,
 }
 
-impl VoxelHeights<'_> {
-    /// The height of a ray's end above the bottom of the column, in voxels.
-    fn height_of(self, ray: Vector3<f32>) -> f32 {
-        let height_m = self.observation.height_of(ray) - self.config.origin_z;
-        (height_m / self.config.z_resolution) as f32
+impl Column {
+    fn new(config: VoxelConfig, filter: &HitFilter) -> Self {
+        let sensor_height_m = filter.observation.origin.z;
+        let bottom_m = filter.zero_height_m() + config.origin_z;
+        Self {
+            config,
+            bottom_m: (bottom_m - sensor_height_m) as f32,
+            lowest_m: (bottom_m.min(filter.min_height_m()) - sensor_height_m) as f32,
+            ground_m: filter
+                .source
+                .removes_ground
+                .then_some(-sensor_height_m as f32),
+        }
     }
 
-    fn sensor_height(self) -> f32 {
-        self.height_of(Vector3::zeros())
+    /// The level of a height, which may be above the column's top.
+    fn level_at(self, height_m: f32) -> usize {
+        ((height_m - self.bottom_m) / self.config.z_resolution as f32) as usize
     }
 
-    /// A hit below the column goes into its lowest voxel.
     fn level_of(self, hit: Vector3<f32>) -> usize {
-        (self.height_of(hit) as usize).min(self.config.z_voxels - 1)
+        self.level_at(hit.z).min(self.config.z_voxels - 1)
+    }
+
+    /// The level of the lowest hits on an object that stands on the ground.
+    fn ground_level(self, ground_m: f32) -> usize {
+        let level = self.level_at(ground_m + MIN_HEIGHT_ABOVE_GROUND_M as f32);
+        level.min(self.config.z_voxels - 1)
+    }
+
+    /// The bits of the voxels that a hit marks. The top of a low object also marks the voxel at the
+    /// ground, which the rays that pass just over the object do not clear.
+    fn voxels_marked_by(self, hit: Vector3<f32>) -> u64 {
+        let mut voxels = 1 << self.level_of(hit);
+        if let Some(ground_m) = self.ground_m
+            && hit.z < ground_m + LOW_OBJECT_HEIGHT_M
+            && self.config.mark_threshold == 0
+        {
+            voxels |= 1 << self.ground_level(ground_m);
+        }
+        voxels
+    }
+
+    /// The bit of the voxel that a ray at this height clears, or 0 if it clears none.
+    fn voxel_cleared_at(self, height_m: f32) -> u64 {
+        let level = self.level_at(height_m);
+        if let Some(ground_m) = self.ground_m
+            && level <= self.ground_level(ground_m)
+        {
+            let is_low_enough = height_m <= ground_m + LOW_RAY_HEIGHT_M;
+            return u64::from(is_low_enough) << self.ground_level(ground_m);
+        }
+        if height_m >= self.lowest_m && level < self.config.z_voxels {
+            1 << level
+        } else {
+            0
+        }
     }
 
     fn is_lethal(self, voxels: u64) -> bool {
@@ -60,15 +99,15 @@ impl VoxelHeights<'_> {
     }
 }
 
-fn mark_hits(marks: &mut Marks, raytracer: &Raytracer, heights: VoxelHeights) {
+fn mark_hits(marks: &mut Marks, raytracer: &Raytracer, column: Column) {
     for hit in raytracer.filter.obstacle_hits() {
         let Some(cell) = raytracer.cell_of(hit) else {
             continue;
         };
-        let voxel = 1 << heights.level_of(hit);
+        let voxel = column.voxels_marked_by(hit);
         marks.add_hit(
             cell,
-            heights.observation.end_of(hit),
+            raytracer.filter.observation.end_of(hit),
             |old, is_already_hit| {
                 let (old_all, old_latest) = match old {
                     Some(Evidence::Voxels { all, latest }) => (all, latest),
@@ -80,125 +119,56 @@ fn mark_hits(marks: &mut Marks, raytracer: &Raytracer, heights: VoxelHeights) {
                 } else {
                     voxel
                 };
-                (Evidence::Voxels { all, latest }, heights.is_lethal(all))
+                (Evidence::Voxels { all, latest }, column.is_lethal(all))
             },
         );
     }
 }
 
-fn clear_crossed_voxels(
-    marks: &mut Marks,
-    raytracer: &Raytracer,
-    heights: VoxelHeights,
-    may_have_mark: impl Fn(Cell) -> bool,
-) {
+fn clear_crossed_voxels(marks: &mut Marks, raytracer: &Raytracer, column: Column) {
     // A voxel is hidden only by hits at its own level. Each level's occlusion is computed when it
     // is first needed.
-    let occlusions = vec![OnceCell::<Occlusion>::new(); heights.config.z_voxels];
+    let occlusions = vec![OnceCell::<Occlusion>::new(); column.config.z_voxels];
     let is_occluded = |cell: Cell, level: usize| {
         let occlusion = occlusions[level]
-            .get_or_init(|| raytracer.occlusion(|hit| heights.level_of(hit) == level));
+            .get_or_init(|| raytracer.occlusion(|hit| column.level_of(hit) == level));
         raytracer.is_occluded(cell, occlusion)
     };
-    let sensor_height = heights.sensor_height();
-    for bundle in ray_bundles(raytracer, heights) {
-        let length = bundle.end.norm();
-        raytracer.trace(bundle.end, |cell| {
-            if !may_have_mark(cell) {
-                return;
+    let fan = LazyCell::new(|| RayFan::new(raytracer));
+    for (cell, clearable) in clearable_voxels(marks, raytracer) {
+        let mut crossed = 0;
+        for height_m in fan.heights_in(cell) {
+            crossed |= column.voxel_cleared_at(height_m) & clearable;
+            if crossed == clearable {
+                break;
             }
-            let Some(mark) = marks.get(cell) else { return };
-            let Evidence::Voxels { all, latest } = mark.evidence else {
-                return;
-            };
-            // The voxels that a sensor still sees are not cleared.
-            let clearable = if marks.is_in_sight(mark) {
-                all & !latest
-            } else {
-                all
-            };
-            if clearable == 0 {
-                return;
-            }
-            let fraction = (raytracer.ray_to(cell).norm() / length).min(1.0);
-            let crossed = bundle.voxels_crossed(sensor_height, fraction) & clearable;
-            let mut remaining = all;
-            for level in 0..heights.config.z_voxels {
-                let voxel = 1 << level;
-                if crossed & voxel != 0 && !is_occluded(cell, level) {
-                    remaining &= !voxel;
-                }
-            }
-            marks.weaken(cell, |evidence| {
-                if remaining == 0 {
-                    return Remainder::Nothing;
-                }
-                *evidence = Evidence::Voxels {
-                    all: remaining,
-                    latest,
-                };
-                let is_lethal = heights.is_lethal(remaining);
+        }
+        let cleared = (0..column.config.z_voxels)
+            .filter(|&level| crossed & 1 << level != 0 && !is_occluded(cell, level))
+            .fold(0, |voxels: u64, level| voxels | 1 << level);
+        marks.weaken(cell, |evidence| match evidence {
+            Evidence::Voxels { all, .. } if *all != cleared => {
+                *all &= !cleared;
+                let is_lethal = column.is_lethal(*all);
                 Remainder::Mark { is_lethal }
-            });
+            }
+            _ => Remainder::Nothing,
         });
     }
 }
 
-/// Rays that are nearly the same line when seen from above, and so are traced together.
-struct RayBundle {
-    /// The end of the first ray, seen from above. The others end less than two cells from it in
-    /// both x and y.
-    end: Vector2<f32>,
-    /// How far each ray is above the sensor when it reaches `end`, in voxels.
-    rises: Vec<f32>,
-}
-
-impl RayBundle {
-    /// One bit for each voxel that a ray is in, at this fraction of the way to `end`.
-    fn voxels_crossed(&self, sensor_height: f32, fraction: f32) -> u64 {
-        self.rises
-            .iter()
-            .map(|rise| sensor_height + rise * fraction)
-            .filter(|height| (0.0..64.0).contains(height))
-            .fold(0, |voxels, height| voxels | 1 << height as u32)
-    }
-}
-
-/// Shortens each ray to the length over which it may clear voxels, and groups the rays by their
-/// ends, which are measured from the sensor and truncated to whole cells.
-fn ray_bundles(raytracer: &Raytracer, heights: VoxelHeights) -> Vec<RayBundle> {
-    let observation = heights.observation;
-    let cell_size = raytracer.geometry.resolution() as f32;
-    let max_range = raytracer.filter.source.clearing_range.max as f32;
-    let height_below_sensor = heights.sensor_height();
-    let height_above_sensor = heights.config.z_voxels as f32 - height_below_sensor;
-    let stop_short_m = STOP_SHORT_CELLS * cell_size;
-    let hits = observation.hits.iter().map(|hit| (hit, stop_short_m));
-    let misses = observation.misses.iter().map(|miss| (miss, 0.0));
-
-    let mut bundles: FxHashMap<[i32; 2], RayBundle> = FxHashMap::default();
-    for (ray, stop_short_m) in hits.chain(misses) {
-        let length = ray.norm();
-        let rise = ray.z / heights.config.z_resolution as f32;
-        // There is nothing to clear once the ray has left the top or the bottom of the columns.
-        let height_available = if rise > 0.0 {
-            height_above_sensor
-        } else {
-            height_below_sensor
-        };
-        let fraction_in_columns = (height_available / rise.abs()).min(1.0);
-        let fraction = ((length - stop_short_m).min(max_range) / length).min(fraction_in_columns);
-        if fraction > 0.0 {
-            let end = ray.xy() * fraction;
-            let end_in_cells = (end / cell_size).map(|cells| cells as i32);
-            let bundle = bundles.entry(end_in_cells.into()).or_insert(RayBundle {
-                end,
-                rises: Vec::new(),
-            });
-            bundle
-                .rises
-                .push(rise * bundle.end.norm() / ray.xy().norm());
+/// The marked cells within the clearing range, each with its voxels that no sensor still sees.
+fn clearable_voxels(marks: &Marks, raytracer: &Raytracer) -> Vec<(Cell, u64)> {
+    let mut clearable = Vec::new();
+    for (cell, mark) in marks.iter() {
+        if let Evidence::Voxels { all, latest } = mark.evidence
+            && raytracer.can_reach(cell)
+        {
+            let in_sight = if marks.is_in_sight(mark) { latest } else { 0 };
+            if all & !in_sight != 0 {
+                clearable.push((cell, all & !in_sight));
+            }
         }
     }
-    bundles.into_values().collect()
+    clearable
 }

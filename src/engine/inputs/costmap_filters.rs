@@ -3,7 +3,7 @@
 //! Each filter has an info message that names the topic of a mask. A keepout filter's mask goes
 //! into the costmap. The other two publish a value that depends on the mask's cell under the robot.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use super::map_frames::{MapFrames, StampedGrid};
@@ -14,8 +14,9 @@ use crate::engine::costmap_updater::GridId;
 use crate::engine::effects::Effects;
 use crate::engine::status::diagnostic_status::DiagnosticStatus;
 use crate::engine::status::diagnostics::Diagnostics;
+use crate::engine::status::readiness::NotReady;
 use crate::grid::Point;
-use crate::params::{FilterKind, Params};
+use crate::params::{Filter, FilterKind, Params};
 
 /// The first keepout filter uses the mask on this topic until an info message names another.
 pub const DEFAULT_MASK_TOPIC: &str = "keepout_filter_mask";
@@ -56,6 +57,8 @@ pub enum FilterOutput {
 pub(crate) struct CostmapFilters {
     /// The last info message of each declared filter.
     infos: Vec<Option<FilterInfo>>,
+    /// The indices of the filters whose info topic has had a publisher.
+    filters_with_publisher: BTreeSet<usize>,
     /// The last output of each declared filter.
     last_outputs: Vec<Option<FilterOutput>>,
     /// The last mask on each subscribed topic. It is kept because a latched mask arrives only once,
@@ -75,6 +78,7 @@ impl CostmapFilters {
         Self {
             last_outputs: vec![None; infos.len()],
             infos,
+            filters_with_publisher: BTreeSet::new(),
             masks: BTreeMap::from([(DEFAULT_MASK_TOPIC.into(), None)]),
         }
     }
@@ -88,6 +92,7 @@ impl CostmapFilters {
         context: &Context,
         effects: &mut Effects,
     ) -> Option<String> {
+        self.handle_info_publisher(index);
         let filter = &context.params.layer_config().filters[index];
         if let Err(cause) = self.check_info(&info, &filter.kind) {
             effects.reject_message(&filter.info_topic, cause, context);
@@ -108,6 +113,40 @@ impl CostmapFilters {
             }
         }
         is_new_topic.then_some(topic)
+    }
+
+    /// Records that the info topic of a filter has a publisher.
+    pub fn handle_info_publisher(&mut self, index: usize) {
+        self.filters_with_publisher.insert(index);
+    }
+
+    /// The optional keepout filters for which no publisher of the info topic has been found yet.
+    pub fn without_info_publisher(&self, params: &Params) -> Vec<usize> {
+        let mut indices = keepout_filters(params);
+        indices.retain(|index| !self.is_expecting_mask(*index, params));
+        indices
+    }
+
+    fn is_expecting_mask(&self, index: usize, params: &Params) -> bool {
+        !params.layer_config().filters[index].is_optional
+            || self.filters_with_publisher.contains(&index)
+    }
+
+    /// Why there is no path, if an enabled keepout filter is still waiting for its mask.
+    pub fn missing_keepout_mask(&self, params: &Params) -> Option<NotReady> {
+        let filters = &params.layer_config().filters;
+        let index = keepout_filters(params).into_iter().find(|&index| {
+            filters[index].enabled
+                && self.is_expecting_mask(index, params)
+                && self.mask_of(index).is_none()
+        })?;
+        let Filter {
+            name, info_topic, ..
+        } = &filters[index];
+        Some(NotReady::NoKeepoutMask(format!(
+            "waiting for the mask of the keepout filter {name}, which the topic {info_topic:?} \
+             must name; start its servers, or set {name}.enabled to false"
+        )))
     }
 
     fn check_info(&self, info: &FilterInfo, kind: &FilterKind) -> Result<(), &'static str> {
@@ -233,7 +272,7 @@ impl CostmapFilters {
         self.masks.get(&info.mask_topic)?.as_ref()
     }
 
-    /// Sets each filter's diagnostic status. A filter with no mask has no effect, so it warns.
+    /// Sets each filter's diagnostic status. An enabled filter with no mask warns.
     pub fn report(&self, context: &Context, diagnostics: &mut Diagnostics) {
         for (index, filter) in context.params.layer_config().filters.iter().enumerate() {
             let status = if !filter.enabled {
@@ -247,8 +286,7 @@ impl CostmapFilters {
                 }
             } else {
                 let topic = &filter.info_topic;
-                let message =
-                    format!("it does nothing until {topic:?} names a mask, and that arrives");
+                let message = format!("it has no mask until {topic:?} names one, and that arrives");
                 DiagnosticStatus::new(Level::Warning, "waiting_for_mask", message)
             };
             diagnostics.set_and_log_change(&format!("filter {}", filter.name), status);

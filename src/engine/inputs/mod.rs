@@ -1,9 +1,11 @@
 //! What arrives from the robot: transforms, sensor messages, maps and filter masks.
 
 pub(super) mod costmap_filters;
+pub(super) mod localisation_jumps;
 pub(super) mod map_frames;
 pub(super) mod observation_buffer;
 pub(super) mod point_cloud;
 pub(super) mod sensor_msgs;
+mod sensor_rate;
 pub(super) mod stamped_pose;
 pub(super) mod tf_buffer;

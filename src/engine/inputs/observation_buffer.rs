@@ -2,19 +2,20 @@
 
 use std::collections::VecDeque;
 
-use nalgebra::Isometry3;
+use nalgebra::{Isometry3, Vector3};
 
 use super::sensor_msgs::{LocatedMessage, SensorMessage};
+use super::sensor_rate::SensorRate;
 use super::tf_buffer::FrameError;
 use crate::config::Level;
-use crate::costmap::{HitFilter, SENSOR_SILENCE};
+use crate::costmap::{HitFilter, Preprocessor, SENSOR_SILENCE};
 use crate::engine::context::Context;
 use crate::engine::costmap_updater::CostmapUpdate;
 use crate::engine::effects::Effects;
 use crate::engine::status::diagnostic_status::DiagnosticStatus;
+use crate::engine::status::readiness::NotReady;
 use crate::engine::time::{Moment, Now};
-use crate::grid::Pose;
-use crate::params::{DataType, Params, Source};
+use crate::params::{DataType, Params, Source, Timeout};
 
 /// Beyond these limits, the oldest messages are dropped without waiting any longer for TF.
 const MAX_WAITING_MESSAGES: usize = 64;
@@ -29,11 +30,25 @@ pub(crate) struct ObservationBuffer {
     last_received: Option<Moment>,
     /// When a message was last passed to the costmap.
     last_used: Option<Now>,
+    rate: SensorRate,
+    /// Since when TF has had the robot's pose with no message from this sensor.
+    unheard_since: Option<Moment>,
+    /// What the ROS graph shows that may explain why no message arrives. `None` if nothing does.
+    graph_finding: Option<GraphFinding>,
     /// Since when messages have been arriving with none of them usable.
     unusable_since: Option<Moment>,
     /// The last time at which TF seemed to be still starting. A message that is dropped soon after
     /// that is not logged. It is `None` once a message has been used.
     tf_starting_at: Option<Moment>,
+}
+
+/// What the ROS graph shows about a source on which no message has ever arrived.
+#[derive(Clone, Debug)]
+pub enum GraphFinding {
+    /// The source's topic is published with these other message types.
+    WrongTypes(Vec<String>),
+    /// These other topics have the source's message type.
+    OtherTopics(Vec<String>),
 }
 
 struct WaitingMessage {
@@ -66,6 +81,9 @@ impl ObservationBuffer {
             waiting: VecDeque::new(),
             last_received: None,
             last_used: None,
+            rate: SensorRate::default(),
+            unheard_since: None,
+            graph_finding: None,
             unusable_since: None,
             tf_starting_at: Some(context.now.moment()),
         }
@@ -86,24 +104,75 @@ impl ObservationBuffer {
         self.last_received.is_none() && self.source(params).enabled
     }
 
-    /// The message for the user if the sensor has missed its `expected_update_rate`. That is timed
-    /// on the ROS clock, so that a paused simulation causes no timeout.
-    pub fn timeout_message(&self, context: &Context) -> Option<String> {
+    /// Whether the sensor should have sent its first message by now, and has not.
+    pub fn is_overdue(&self, context: &Context) -> bool {
+        let has_waited = |since| context.now.seconds_since(since) >= SENSOR_SILENCE;
+        self.awaits_first_message(&context.params)
+            && self.source(&context.params).timeout != Timeout::Never
+            && self.unheard_since.is_some_and(has_waited)
+    }
+
+    /// Why the robot must not drive because of this sensor, or `None` if it may.
+    pub fn reason_to_stop(&self, context: &Context) -> Option<NotReady> {
         let source = self.source(&context.params);
-        let period_s = source.expected_period;
-        if !source.enabled || period_s <= 0.0 {
+        if !source.enabled {
             return None;
         }
-        if let Some(used) = self.last_used
-            && context.now.ros.saturating_sub(used.ros).as_secs_f64() <= period_s
-        {
-            return None;
+        let topic = &source.topic;
+        let advice = "check the sensor, the topic's name and its TF";
+        // The silence is timed on the ROS clock, so that a paused simulation causes no timeout.
+        let silence_s = self
+            .last_used
+            .map(|used| context.now.ros.saturating_sub(used.ros).as_secs_f64());
+        match (source.timeout, silence_s) {
+            (Timeout::Seconds(limit_s), _)
+                if silence_s.is_none_or(|silence_s| silence_s > limit_s) =>
+            {
+                Some(NotReady::SensorTimeout(format!(
+                    "the topic {topic:?} has had no usable message within its \
+                     expected_update_rate ({limit_s} s); {advice}{}",
+                    self.graph_advice(source)
+                )))
+            }
+            // In these two cases, a missing pose comes first, because it also silences the sensor.
+            (Timeout::Automatic, None)
+                if source.is_required && context.tf_buffer.gives_robot_pose() =>
+            {
+                Some(NotReady::SensorNeverHeard(format!(
+                    "waiting for the first usable message on the topic {topic:?}; {advice}{}",
+                    self.graph_advice(source)
+                )))
+            }
+            (Timeout::Automatic, Some(silence_s))
+                if source.marking && source.data_type != DataType::Range =>
+            {
+                let limit_s = self.rate.max_silence_s()?;
+                (silence_s > limit_s && context.tf_buffer.gives_robot_pose()).then(|| {
+                    NotReady::SensorTimeout(format!(
+                        "the topic {topic:?} was arriving steadily, but has had no usable message \
+                         for over {limit_s:.1} s; {advice}"
+                    ))
+                })
+            }
+            _ => None,
         }
-        Some(format!(
-            "the topic {:?} has had no usable message within its expected_update_rate \
-             ({period_s} s); check the sensor, the topic's name and its TF",
-            source.topic
-        ))
+    }
+
+    /// What the ROS graph suggests, as the end of a sentence. It is empty if there is nothing.
+    fn graph_advice(&self, source: &Source) -> String {
+        match &self.graph_finding {
+            Some(GraphFinding::WrongTypes(types)) => format!(
+                "; it has the type {}, but data_type is {:?}",
+                types.join(" and "),
+                source.data_type
+            ),
+            Some(GraphFinding::OtherTopics(topics)) => format!(
+                "; there is a {:?} on {}",
+                source.data_type,
+                topics.join(" and ")
+            ),
+            None => String::new(),
+        }
     }
 
     /// After the clock has gone back, the waiting messages are outdated and TF starts again.
@@ -121,6 +190,7 @@ impl ObservationBuffer {
             self.tf_starting_at = Some(arrived);
         }
         self.last_received = Some(arrived);
+        self.graph_finding = None;
         let source = self.source(&context.params);
         if !source.enabled {
             return;
@@ -134,17 +204,11 @@ impl ObservationBuffer {
         }
     }
 
-    /// Reports that the sensor's topic has the wrong message type. `types` lists the wrong types.
-    pub fn report_wrong_types(&self, types: &[String], context: &Context, effects: &mut Effects) {
-        let source = self.source(&context.params);
-        let message = format!(
-            "the topic {:?} has the type {}, but data_type is {:?}, so nothing is heard",
-            source.topic,
-            types.join(" and "),
-            source.data_type
-        );
-        let status = DiagnosticStatus::new(Level::Warning, "wrong_type", message);
-        self.report(status, effects);
+    /// `None` means that the graph shows nothing that explains the silence.
+    pub fn set_graph_finding(&mut self, finding: Option<GraphFinding>) {
+        if self.last_received.is_none() {
+            self.graph_finding = finding;
+        }
     }
 
     /// Passes on the messages that TF can now place, and drops those that have waited too long.
@@ -155,11 +219,13 @@ impl ObservationBuffer {
         let mut bytes: usize = messages.iter().map(|old| old.message.size_bytes()).sum();
         // Every message is tried, so that one which TF never covers does not delay later ones.
         for waiting in messages {
+            let is_misplaced = context.jumps.would_misplace(waiting.message.stamp);
             let is_over_limit = count > MAX_WAITING_MESSAGES || bytes > MAX_WAITING_BYTES;
             let has_timed_out = context.now.seconds_since(waiting.arrived) >= tolerance_s;
             count -= 1;
             bytes -= waiting.message.size_bytes();
             match self.look_up_transforms(&waiting.message, context) {
+                Ok(_) if is_misplaced => {}
                 Ok(transforms) => self.use_message(waiting.message, &transforms, context, effects),
                 Err(cause) if has_timed_out || is_over_limit => {
                     self.drop_message(&cause, context, effects);
@@ -167,26 +233,31 @@ impl ObservationBuffer {
                 Err(_) => self.waiting.push_back(waiting),
             }
         }
+        if self.last_received.is_none()
+            && self.unheard_since.is_none()
+            && context.tf_buffer.gives_robot_pose()
+        {
+            self.unheard_since = Some(context.now.moment());
+        }
         if let Some(status) = self.inactive_status(context) {
             self.report(status, effects);
         }
     }
 
-    /// The status of a sensor that is disabled, or that has worked and then stopped.
+    /// The status of a sensor that is disabled, has never been heard, or has stopped.
     fn inactive_status(&self, context: &Context) -> Option<DiagnosticStatus> {
         if !self.source(&context.params).enabled {
             let message = "it or its layer is not enabled";
             return Some(DiagnosticStatus::new(Level::Info, "off", message));
         }
+        if self.last_received.is_none() {
+            return self.unheard_status(context);
+        }
         self.last_used?;
         if self.unusable_since.is_none()
-            && let Some(message) = self.timeout_message(context)
+            && let Some(reason) = self.reason_to_stop(context)
         {
-            return Some(DiagnosticStatus::new(
-                Level::Error,
-                "sensor_timeout",
-                message,
-            ));
+            return Some(reason.to_status(Level::Error));
         }
         let silent_for_s = context.now.seconds_since(self.last_received?);
         if silent_for_s >= SENSOR_SILENCE && !self.is_live(context.now) {
@@ -194,6 +265,24 @@ impl ObservationBuffer {
             return Some(DiagnosticStatus::new(Level::Warning, "silent", message));
         }
         None
+    }
+
+    /// A warning about a sensor that has never been heard, although there is a robot.
+    fn unheard_status(&self, context: &Context) -> Option<DiagnosticStatus> {
+        let source = self.source(&context.params);
+        let is_overdue = self.is_overdue(context);
+        let status = match &self.graph_finding {
+            Some(GraphFinding::WrongTypes(_)) => "wrong_type",
+            Some(GraphFinding::OtherTopics(_)) if is_overdue => "wrong_topic",
+            None if is_overdue => "waiting_for_sensor",
+            _ => return None,
+        };
+        let message = format!(
+            "nothing has been heard on the topic {:?}, so it shows no obstacles{}",
+            source.topic,
+            self.graph_advice(source)
+        );
+        Some(DiagnosticStatus::new(Level::Warning, status, message))
     }
 
     fn look_up_transforms(
@@ -225,29 +314,38 @@ impl ObservationBuffer {
         self.last_used = Some(context.now);
         self.unusable_since = None;
         self.tf_starting_at = None;
-        let status = self.active_status(transforms.data.translation.z, &context.params);
-        self.report(status, effects);
+        self.rate.add_message(context.now.ros);
 
         let located = LocatedMessage {
             source: self.index,
+            robot_in_odom: context.tf_buffer.robot_in_odom(message.stamp),
             message,
             time: context.now.ros,
             map_from_data: transforms.data,
             map_from_sensor: transforms.sensor,
-            robot: Pose::flattened(&transforms.robot),
+            map_from_base: transforms.robot,
             inf_is_valid: self.source(&context.params).inf_is_valid,
         };
+        self.report(self.active_status(&located, context), effects);
         effects.post(CostmapUpdate::Observation(Box::new(located)), context);
     }
 
     /// The status of a sensor whose messages are being used.
-    fn active_status(&self, sensor_height_m: f64, params: &Params) -> DiagnosticStatus {
-        let source = self.source(params);
+    fn active_status(&self, message: &LocatedMessage, context: &Context) -> DiagnosticStatus {
+        let source = self.source(&context.params);
+        let mut observation = message.observation_without_rays();
+        if let Some(snapshot) = &context.snapshot {
+            snapshot.preprocessor.measure_from_floor(&mut observation);
+        } else {
+            Preprocessor::default().measure_from_floor(&mut observation);
+        }
+        let sensor_height_m = observation.origin.z;
         let has_level_beams = source.data_type != DataType::PointCloud2;
-        let is_in_heights = HitFilter::heights(params, source).contains(&sensor_height_m);
+        let is_in_heights =
+            HitFilter::new(&observation, &context.params).is_within_heights(Vector3::zeros());
         if source.marking && has_level_beams && !is_in_heights {
             let message = format!(
-                "the sensor is at a height of {sensor_height_m:.2} m, so level beams mark nothing; \
+                "the sensor is {sensor_height_m:.2} m above the floor, so level beams mark nothing; \
                  see min_obstacle_height and max_obstacle_height, and the top of a voxel layer"
             );
             return DiagnosticStatus::new(Level::Warning, "out_of_height", message);
@@ -286,4 +384,25 @@ impl ObservationBuffer {
             .diagnostics
             .set_and_log_change(&self.status_name, status);
     }
+}
+
+/// The reason to stop that each sensor gives, if it gives one. As in Nav2, the sonars of a layer
+/// are timed as a whole, so they stop the robot only if none of them is publishing.
+pub(crate) fn missing_sensors(sensors: &[ObservationBuffer], context: &Context) -> Vec<NotReady> {
+    let sources = &context.params.layer_config().sources;
+    let reasons: Vec<Option<NotReady>> = sensors
+        .iter()
+        .map(|sensor| sensor.reason_to_stop(context))
+        .collect();
+    let has_working_partner = |sonar: &Source| {
+        // The sonars that a layer lists in `topics` all have the layer's name.
+        let mut others = sources.iter().zip(&reasons);
+        others.any(|(other, reason)| other.name == sonar.name && reason.is_none())
+    };
+    sources
+        .iter()
+        .zip(&reasons)
+        .filter(|(source, _)| source.data_type != DataType::Range || !has_working_partner(source))
+        .filter_map(|(_, reason)| reason.clone())
+        .collect()
 }

@@ -132,8 +132,13 @@ impl PointCloud {
     }
 
     /// The points of a cloud that has passed `check`, each after `transform`. Points that are NaN
-    /// or extremely far away are left out.
-    pub fn points(&self, transform: impl Fn(Vector3<f32>) -> Vector3<f32>) -> Vec<Vector3<f32>> {
+    /// or extremely far away are left out. With a `step` above 1, only one point in that many is
+    /// read.
+    pub fn points(
+        &self,
+        step: usize,
+        transform: impl Fn(Vector3<f32>) -> Vector3<f32>,
+    ) -> Vec<Vector3<f32>> {
         let Ok(coordinates) = self.coordinates() else {
             return Vec::new();
         };
@@ -141,27 +146,29 @@ impl PointCloud {
         let has_doubles = coordinates.iter().any(|coordinate| coordinate.is_double);
         if !self.is_bigendian && !has_doubles {
             let offsets = coordinates.map(|coordinate| coordinate.offset);
-            return self.read_points(|point| {
+            return self.read_points(step, |point| {
                 let read = |offset| f32::from_le_bytes(little_endian_bytes(point, offset, false));
                 transform(offsets.map(read).into())
             });
         }
-        self.read_points(|point| {
+        self.read_points(step, |point| {
             let read = |coordinate: Coordinate| coordinate.read(point, self.is_bigendian);
             transform(coordinates.map(read).into())
         })
     }
 
     /// Calls `read` with the bytes of each point, and collects the valid results.
-    fn read_points(&self, read: impl Fn(&[u8]) -> Vector3<f32>) -> Vec<Vector3<f32>> {
+    fn read_points(&self, step: usize, read: impl Fn(&[u8]) -> Vector3<f32>) -> Vec<Vector3<f32>> {
         let width = self.width as usize;
         let point_step = self.point_step as usize;
         let row_step = (self.row_step as usize).max(width * point_step).max(1);
-        let mut points = Vec::with_capacity(width * self.height as usize);
-        for row in self.data.chunks(row_step) {
+        let mut points = Vec::with_capacity(width * self.height as usize / step);
+        for (row_index, row) in self.data.chunks(row_step).enumerate() {
+            // Each row starts at another column, so that a thin pole is not missed in all of them.
+            let first_byte = (row_index % step).min(width) * point_step;
             // This is a plain loop because the compiler does not inline `read` into an iterator
             // chain, which makes a whole cloud about a third slower.
-            for bytes in row.chunks_exact(point_step).take(width) {
+            for bytes in row[first_byte..width * point_step].chunks(step * point_step) {
                 let point = read(bytes);
                 if point.norm_squared() < MAX_SQUARED_DISTANCE_M2 {
                     points.push(point);
@@ -267,7 +274,7 @@ mod tests {
             if cloud.check().is_ok() {
                 let points = cloud.width as usize * cloud.height as usize;
                 let read = std::cell::Cell::new(0);
-                let kept = cloud.points(|point| {
+                let kept = cloud.points(1, |point| {
                     read.set(read.get() + 1);
                     point
                 });

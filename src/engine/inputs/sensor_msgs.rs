@@ -3,7 +3,7 @@
 use std::f32::consts::TAU;
 use std::time::Duration;
 
-use nalgebra::{Isometry3, Point3, Vector3};
+use nalgebra::{Isometry3, Point3, Vector2, Vector3};
 
 use super::point_cloud::PointCloud;
 use crate::costmap::Observation;
@@ -12,6 +12,9 @@ use crate::grid::Pose;
 const MAX_BEAMS: usize = 100_000;
 /// Longer ranges are cut to this. It is beyond any marking or clearing range.
 const MAX_RANGE_M: f32 = 1e3;
+/// A base frame whose z axis has less of an upward part than this is treated as level. It is then
+/// tilted by over 45°, which no floor explains.
+const MIN_UPRIGHTNESS: f64 = std::f64::consts::FRAC_1_SQRT_2;
 
 /// One message of a sensor.
 #[derive(Clone, Debug)]
@@ -35,7 +38,8 @@ pub struct Scan {
     pub angle_increment: f32,
     pub range_min: f32,
     pub range_max: f32,
-    /// As in REP 117, infinity means no echo, minus infinity too close, and NaN an error.
+    /// As in REP 117, infinity means no echo, minus infinity too close, and NaN an error. Some
+    /// lidars send 0 for all three.
     pub ranges: Vec<f32>,
 }
 
@@ -150,7 +154,7 @@ struct Beam {
 impl Beam {
     /// The point that the beam has hit, if its range is valid.
     fn hit(&self) -> Option<Vector3<f32>> {
-        let is_valid = (self.min_range..self.max_range).contains(&self.range);
+        let is_valid = self.range > 0.0 && (self.min_range..self.max_range).contains(&self.range);
         is_valid.then(|| self.direction * self.range.min(MAX_RANGE_M))
     }
 
@@ -174,38 +178,40 @@ pub(crate) struct LocatedMessage {
     /// Where the rays start. It differs from `map_from_data` if the source has a `sensor_frame`,
     /// as for a cloud that is published in the robot's base frame.
     pub map_from_sensor: Isometry3<f64>,
-    pub robot: Pose,
+    pub map_from_base: Isometry3<f64>,
+    /// `None` if TF has no odometry frame.
+    pub robot_in_odom: Option<Pose>,
     pub inf_is_valid: bool,
 }
 
 impl LocatedMessage {
-    /// The message's points as offsets from the sensor, rotated into the global frame.
-    pub fn observation(&self) -> Observation {
-        let origin = Point3::from(self.map_from_sensor.translation.vector);
+    /// The message's points as offsets from the sensor, rotated into the global frame. Of a cloud
+    /// that has more than `max_points`, an even sample of about that many is taken.
+    pub fn observation(&self, max_points: usize) -> Observation {
+        let mut observation = self.observation_without_rays();
         let rotation = self.map_from_data.rotation.to_rotation_matrix();
         let rotation = rotation.into_inner().cast::<f32>();
-        let offset = (self.map_from_data.translation.vector - origin.coords).cast::<f32>();
+        let offset =
+            (self.map_from_data.translation.vector - observation.origin.coords).cast::<f32>();
         let transform = |point: Vector3<f32>| rotation * point + offset;
-
-        let mut observation = Observation {
-            source: self.source,
-            time: self.time.as_secs_f64(),
-            origin,
-            map_from_sensor: self.map_from_sensor.rotation.cast(),
-            robot: self.robot,
-            ..Observation::default()
-        };
         let mut add_beam = |beam: Beam| {
+            observation.min_range_m = beam.min_range;
             if let Some(hit) = beam.hit() {
                 observation.hits.push(transform(hit));
             } else if self.inf_is_valid
                 && let Some(miss) = beam.miss()
             {
                 observation.misses.push(transform(miss));
+            } else if beam.range == 0.0 {
+                observation.zeros.push(rotation * beam.direction);
             }
         };
         match &self.message.data {
-            SensorData::PointCloud(cloud) => observation.hits = cloud.points(transform),
+            SensorData::PointCloud(cloud) => {
+                // An odd step visits every ring of a lidar, whose number of rings is a power of two.
+                let step = (cloud.width as usize * cloud.height as usize / max_points) | 1;
+                observation.hits = cloud.points(step, transform);
+            }
             SensorData::Scan(scan) => scan.beams().for_each(add_beam),
             SensorData::Range(range) => {
                 add_beam(range.beam());
@@ -213,5 +219,28 @@ impl LocatedMessage {
             }
         }
         observation
+    }
+
+    /// An observation that tells only where the sensor and the robot were.
+    pub fn observation_without_rays(&self) -> Observation {
+        let origin = Point3::from(self.map_from_sensor.translation.vector);
+        let base = self.map_from_base.translation.vector;
+        let up = self.map_from_base.rotation * Vector3::z();
+        let base_gradient = if up.z >= MIN_UPRIGHTNESS {
+            -up.xy() / up.z
+        } else {
+            Vector2::zeros()
+        };
+        Observation {
+            source: self.source,
+            time: self.time.as_secs_f64(),
+            origin,
+            map_from_sensor: self.map_from_sensor.rotation.cast(),
+            robot: Pose::flattened(&self.map_from_base),
+            robot_in_odom: self.robot_in_odom,
+            base_z_under_sensor: base.z + base_gradient.dot(&(origin.coords - base).xy()),
+            base_gradient: base_gradient.cast(),
+            ..Observation::default()
+        }
     }
 }

@@ -48,8 +48,10 @@ pub enum FrameError {
 
 pub(crate) struct TfBuffer {
     pub settings: FrameSettings,
-    /// The pose from `initialpose`. It is the robot's pose until a message arrives on `/tf`.
+    /// The pose from `initialpose`. It is the robot's pose until a message arrives on `/tf` or from
+    /// a sensor. Either shows that there is a real robot, which will not stay at that pose.
     pub initial_pose: Option<Pose>,
+    pub has_received_sensor_message: bool,
     now: Duration,
     /// The time to which the clock was last reset.
     clock_reset_to: Option<Duration>,
@@ -72,6 +74,7 @@ impl TfBuffer {
         Self {
             settings: settings.clone(),
             initial_pose: None,
+            has_received_sensor_message: false,
             now: Duration::ZERO,
             clock_reset_to: None,
             registry: Registry::with_max_age(HISTORY),
@@ -276,12 +279,12 @@ impl TfBuffer {
 
     /// The robot's latest pose, and the time at which it was there.
     pub fn robot_with_stamp(&self) -> Result<(Pose, Duration), FrameError> {
-        if !self.has_received_tf
-            && let Some(pose) = self.initial_pose
-        {
+        if let Some(pose) = self.clicked_pose() {
             return Ok((pose, self.now));
         }
-        let (transform, stamp) = self.look_up(&self.settings.robot_base_frame, Duration::ZERO)?;
+        let (transform, stamp) = self
+            .look_up(&self.settings.robot_base_frame, Duration::ZERO)
+            .map_err(|error| self.with_namespace_advice(error))?;
         let stamp = stamp.unwrap_or(self.now);
         let age = self.now.saturating_sub(stamp).as_secs_f64();
         let limit = self.settings.max_pose_age;
@@ -289,6 +292,75 @@ impl TfBuffer {
             return Err(FrameError::Stale { age, limit });
         }
         Ok((Pose::flattened(&transform), stamp))
+    }
+
+    /// The pose from `initialpose`, if that is in use as the robot's pose.
+    fn clicked_pose(&self) -> Option<Pose> {
+        if self.has_received_tf || self.has_received_sensor_message {
+            return None;
+        }
+        self.initial_pose
+    }
+
+    /// Whether the robot's pose is known, and comes from TF rather than from a click.
+    pub fn gives_robot_pose(&self) -> bool {
+        self.clicked_pose().is_none() && self.robot().is_ok()
+    }
+
+    fn with_namespace_advice(&self, error: FrameError) -> FrameError {
+        if self.has_received_tf || !self.has_received_sensor_message {
+            return error;
+        }
+        FrameError::Missing(format!(
+            "{error}; a sensor is publishing, but nothing has arrived on the tf topic, so if this \
+             node has a namespace and /tf is global, launch it with namespace_tf:=false"
+        ))
+    }
+
+    /// The stamp of the robot's latest pose on TF, however old it is. `None` if TF has no pose.
+    pub fn robot_stamp(&self) -> Option<Duration> {
+        let (_, stamp) = self
+            .look_up(&self.settings.robot_base_frame, Duration::ZERO)
+            .ok()?;
+        Some(stamp.unwrap_or(self.now))
+    }
+
+    /// The latest pose of a child of the global frame, such as `odom`, and its stamp. The stamp of
+    /// a static transform is zero. `None` for any other frame.
+    pub fn odom_pose(&self, frame: &str) -> Option<(Pose, Duration)> {
+        let transform = self.latest.get(frame_name(frame))?;
+        let pose = || Pose::flattened(&isometry(transform));
+        self.is_global(transform.parent())
+            .then(|| (pose(), stamp_of(transform).unwrap_or_default()))
+    }
+
+    /// The robot's latest pose in a frame above it in the tree. `None` if the robot cannot move in
+    /// that frame, as in `base_footprint`, or if the frame is not above it.
+    pub fn robot_in(&self, frame: &str) -> Option<Pose> {
+        let mut frame_from_base = Isometry3::identity();
+        let mut can_move = false;
+        for transform in self.chain_above(frame_name(&self.settings.robot_base_frame)) {
+            frame_from_base = isometry(transform) * frame_from_base;
+            can_move |= stamp_of(transform).is_some();
+            if transform.parent() == frame_name(frame) {
+                return can_move.then(|| Pose::flattened(&frame_from_base));
+            }
+        }
+        None
+    }
+
+    /// The robot's pose at `stamp` in the odometry frame, which is the frame between it and the
+    /// global frame. `None` if there is no such frame.
+    pub fn robot_in_odom(&self, stamp: Duration) -> Option<Pose> {
+        let base = &self.settings.robot_base_frame;
+        let mut chain = self.chain_above(frame_name(base));
+        let odom = chain.find(|link| self.is_global(link.parent()))?.child();
+        self.robot_in(odom)?;
+        let global_from_odom = self.global_from(odom, stamp).ok()?;
+        let global_from_base = self.global_from(base, stamp).ok()?;
+        Some(Pose::flattened(
+            &global_from_odom.inv_mul(&global_from_base),
+        ))
     }
 
     /// The transform from `frame` into the global frame at `stamp`. A zero stamp gives the latest.

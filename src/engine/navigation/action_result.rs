@@ -66,9 +66,10 @@ impl ActionError {
 impl From<NotReady> for ActionError {
     fn from(reason: NotReady) -> Self {
         match reason {
-            NotReady::NoMap(_) | NotReady::SensorTimeout(_) => {
-                Self::new(ErrorCode::Timeout, reason.status(), reason)
-            }
+            NotReady::NoMap(_)
+            | NotReady::SensorTimeout(_)
+            | NotReady::SensorNeverHeard(_)
+            | NotReady::NoKeepoutMask(_) => Self::new(ErrorCode::Timeout, reason.status(), reason),
             NotReady::BadSettings(_) | NotReady::Frame(FrameError::Malformed(_)) => {
                 Self::new(ErrorCode::Unknown, reason.status(), reason)
             }

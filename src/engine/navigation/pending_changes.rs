@@ -6,7 +6,7 @@
 
 use rustc_hash::FxHashSet;
 
-use crate::costmap::{HitFilter, UNKNOWN_OCCUPANCY, is_occupied};
+use crate::costmap::{HitFilter, Preprocessor, UNKNOWN_OCCUPANCY, is_occupied};
 use crate::engine::costmap_updater::{CostmapUpdate, GridId};
 use crate::engine::inputs::sensor_msgs::LocatedMessage;
 use crate::engine::snapshot::Snapshot;
@@ -16,6 +16,10 @@ use crate::planner::path_checker_for;
 
 /// Checking more cells than this would delay the robot's stop too long.
 const MAX_CELLS_TO_CHECK: f64 = 2e6;
+
+/// The same holds for the points of a cloud. In a sample of this many from a depth camera, a cube
+/// of 0.1 m still has several points at 2.5 m.
+const MAX_POINTS_TO_CHECK: usize = 10_000;
 
 /// A path, with what is needed to tell whether an update may block it.
 pub(super) struct PathAhead<'a> {
@@ -43,7 +47,9 @@ impl PathAhead<'_> {
             }
             CostmapUpdate::Params(new) => params.diff(new).may_block_a_path(),
             CostmapUpdate::Zones(zones) => zones != self.snapshot.costmap.zones(),
+            CostmapUpdate::MoveMarksWithRobot(_) => true,
             CostmapUpdate::RemoveMask(_)
+            | CostmapUpdate::AcceptPostsAsOwnParts
             | CostmapUpdate::ClearMarks { .. }
             | CostmapUpdate::ForgetMarks { .. }
             | CostmapUpdate::MoveWindow(_)
@@ -54,10 +60,9 @@ impl PathAhead<'_> {
     fn is_near_hits(&self, message: &LocatedMessage) -> bool {
         let params = self.params();
         let geometry = self.snapshot.costmap.geometry();
-        let observation = message.observation();
-        let observation = HitFilter::new(&observation, params)
-            .thinned(geometry)
-            .unwrap_or(observation);
+        let mut preprocessor = Preprocessor::clone(&self.snapshot.preprocessor);
+        let sample = message.observation(MAX_POINTS_TO_CHECK);
+        let (observation, _trail) = preprocessor.process(sample, params, geometry);
         let hit_cells: FxHashSet<Cell> = HitFilter::new(&observation, params)
             .marked_points()
             .filter_map(|hit| geometry.cell_at(hit))

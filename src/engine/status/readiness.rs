@@ -15,6 +15,10 @@ pub(crate) enum NotReady {
     NoMap(String),
     #[error("{0}")]
     SensorTimeout(String),
+    #[error("{0}")]
+    SensorNeverHeard(String),
+    #[error("{0}")]
+    NoKeepoutMask(String),
     #[error(transparent)]
     Frame(#[from] FrameError),
 }
@@ -26,6 +30,8 @@ impl NotReady {
             Self::BadSettings(_) => "bad_settings",
             Self::NoMap(_) => "waiting_for_map",
             Self::SensorTimeout(_) => "sensor_timeout",
+            Self::SensorNeverHeard(_) => "waiting_for_sensor",
+            Self::NoKeepoutMask(_) => "waiting_for_mask",
             Self::Frame(FrameError::Missing(_)) => "waiting_for_transform",
             Self::Frame(FrameError::Stale { .. }) => "stale_pose",
             Self::Frame(FrameError::Malformed(_)) => "bad_goal",
@@ -38,7 +44,13 @@ impl NotReady {
 
     /// Whether the cause may be only that a message has not arrived yet.
     pub fn may_arrive_soon(&self) -> bool {
-        matches!(self, Self::NoMap(_) | Self::Frame(FrameError::Missing(_)))
+        matches!(
+            self,
+            Self::NoMap(_)
+                | Self::SensorNeverHeard(_)
+                | Self::NoKeepoutMask(_)
+                | Self::Frame(FrameError::Missing(_))
+        )
     }
 }
 
@@ -46,10 +58,8 @@ impl NotReady {
 pub(crate) struct Readiness {
     /// The errors in the settings that the node started with, until they are resolved.
     pub config_errors: Vec<ConfigError>,
-    /// One message for each sensor that has missed its `expected_update_rate`.
-    pub sensor_timeouts: Vec<String>,
-    /// Set while a keepout mask has arrived and TF cannot place it.
-    pub mask_without_transform: Option<FrameError>,
+    /// The sensors and the keepout masks that the engine cannot plan without.
+    pub missing_inputs: Vec<NotReady>,
 }
 
 impl Readiness {
@@ -81,16 +91,9 @@ impl Readiness {
         }
     }
 
-    /// The engine does not plan while a sensor has timed out, or while it has a keepout mask that
-    /// it cannot apply.
+    /// The first of the `missing_inputs`, if there is one.
     pub fn check_inputs(&self) -> Result<(), NotReady> {
-        if !self.sensor_timeouts.is_empty() {
-            return Err(NotReady::SensorTimeout(self.sensor_timeouts.join("; ")));
-        }
-        match &self.mask_without_transform {
-            Some(error) => Err(error.clone().into()),
-            None => Ok(()),
-        }
+        self.missing_inputs.first().cloned().map_or(Ok(()), Err)
     }
 
     /// Any error in the settings fails the lifecycle's `configure` transition. The exception is

@@ -1,0 +1,155 @@
+//! Finds the floor under the robot from the clouds of one sensor.
+//!
+//! The base frame may be at the axle, and the sensor may be mounted a little off its transform. So
+//! the floor appears as a plane that is offset and tilted. That plane does not change as the robot
+//! drives, while one cloud can mislead: the top of a pallet that fills the view looks like a floor.
+//! So the estimate is the median over the last places at which the robot has been.
+
+use std::collections::VecDeque;
+
+use nalgebra::{Matrix3, Rotation2, Vector2, Vector3};
+
+use super::line::{MIN_SEGMENT_POINTS, Segment};
+use super::polar_grid::LowPoint;
+use crate::grid::{Pose, normalize_angle};
+
+/// The floor is looked for from this far below the base frame to this far above it.
+const MAX_DEPTH_M: f32 = 0.6;
+const MAX_ELEVATION_M: f32 = 0.04;
+/// This is a mounting error of about 2.5°. A steeper plane is a ramp.
+const MAX_TILT: f32 = 0.045;
+/// Segments whose intercepts differ by less than this belong to the same plane.
+const SAME_PLANE_M: f32 = 0.04;
+/// A longer segment could bend onto a gentle ramp and still count as straight.
+const MAX_SEGMENT_LENGTH_M: f32 = 0.9;
+/// A plane must be seen in at least this many sectors.
+const MIN_SECTORS: usize = 5;
+/// The robot is at a new place when it has driven or turned this far.
+const NEW_PLACE_M: f64 = 0.25;
+const NEW_PLACE_RAD: f64 = 0.5;
+const REMEMBERED_PLACES: usize = 21;
+
+/// A plane whose heights are measured from the x-y plane of the base frame.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Plane {
+    /// The height under the sensor.
+    pub height_m: f32,
+    /// The rise for each metre along x and y.
+    pub gradient: Vector2<f32>,
+}
+
+impl Plane {
+    /// The height at a horizontal offset from the sensor.
+    pub fn height_at(self, offset: Vector2<f32>) -> f32 {
+        self.height_m + self.gradient.dot(&offset)
+    }
+
+    fn rotated(self, angle: f64) -> Self {
+        let gradient = Rotation2::new(angle as f32) * self.gradient;
+        Self { gradient, ..self }
+    }
+}
+
+#[derive(Clone, Default)]
+pub(super) struct FloorEstimate {
+    /// The robot's last places, each with the lowest plane that it saw there. The newest is last,
+    /// and the gradients are along the robot's own axes.
+    places: VecDeque<(Pose, Plane)>,
+}
+
+impl FloorEstimate {
+    /// Takes the low points of a cloud, with their heights above the plane of the base frame.
+    pub fn update(&mut self, sectors: &[Vec<LowPoint>], robot: Pose) {
+        let Some(plane) = lowest_level_plane(sectors) else {
+            return;
+        };
+        let plane = plane.rotated(-robot.yaw);
+        if let Some((place, old_plane)) = self.places.back_mut()
+            && place.position().distance(robot.position()) < NEW_PLACE_M
+            && normalize_angle(place.yaw - robot.yaw).abs() < NEW_PLACE_RAD
+        {
+            if plane.height_m < old_plane.height_m - SAME_PLANE_M {
+                *old_plane = plane;
+            }
+            return;
+        }
+        if self.places.len() == REMEMBERED_PLACES {
+            self.places.pop_front();
+        }
+        self.places.push_back((robot, plane));
+    }
+
+    /// The floor, with its gradient along the map's axes. `None` until a cloud has shown it.
+    pub fn plane(&self, robot: Pose) -> Option<Plane> {
+        let median = |value_of: fn(&Plane) -> f32| {
+            let values = self.places.iter().map(|(_, plane)| value_of(plane));
+            quantile(values.collect(), 0.5)
+        };
+        let plane = Plane {
+            height_m: median(|plane| plane.height_m)?,
+            gradient: Vector2::new(
+                median(|plane| plane.gradient.x)?,
+                median(|plane| plane.gradient.y)?,
+            ),
+        };
+        Some(plane.rotated(robot.yaw))
+    }
+}
+
+/// The lowest plane that is nearly level, and is the nearest such surface in a quarter of the
+/// sectors that show one.
+fn lowest_level_plane(sectors: &[Vec<LowPoint>]) -> Option<Plane> {
+    let mut segments: Vec<Segment> = sectors
+        .iter()
+        .filter_map(|sector| nearest_level_segment(sector))
+        .collect();
+    let intercepts = segments.iter().map(|segment| segment.line.intercept_m);
+    let height_m = quantile(intercepts.collect(), 0.25)?;
+    segments.retain(|segment| (segment.line.intercept_m - height_m).abs() <= SAME_PLANE_M);
+    if segments.len() < MIN_SECTORS {
+        return None;
+    }
+    let plane = fit_plane(segments.iter().flat_map(|segment| segment.points))?;
+    (plane.gradient.norm() <= MAX_TILT).then_some(plane)
+}
+
+/// The nearest segment of a sector that is low enough for the floor, if it is level. What lies
+/// beyond a ramp is at another height, and so says nothing about the floor under the robot.
+fn nearest_level_segment(sector: &[LowPoint]) -> Option<Segment<'_>> {
+    let nearest = (0..sector.len())
+        .filter_map(|first| Segment::longest(first_stretch(&sector[first..])))
+        .find(|segment| {
+            segment.line.intercept_m <= MAX_ELEVATION_M || segment.line.slope.abs() > MAX_TILT
+        })?;
+    let line = nearest.line;
+    (line.slope.abs() <= MAX_TILT && line.intercept_m >= -MAX_DEPTH_M).then_some(nearest)
+}
+
+/// The points within `MAX_SEGMENT_LENGTH_M` of the first, but no fewer than a segment needs.
+fn first_stretch(points: &[LowPoint]) -> &[LowPoint] {
+    let end_m = points[0].range_m + MAX_SEGMENT_LENGTH_M;
+    let count = points.partition_point(|point| point.range_m <= end_m);
+    &points[..count.max(MIN_SEGMENT_POINTS).min(points.len())]
+}
+
+/// The least-squares plane. `None` if the points lie along one line.
+fn fit_plane<'a>(points: impl Iterator<Item = &'a LowPoint>) -> Option<Plane> {
+    let mut normal_matrix = Matrix3::zeros();
+    let mut right_side = Vector3::zeros();
+    for point in points {
+        let row = point.offset.push(1.0).cast::<f64>();
+        normal_matrix += row * row.transpose();
+        right_side += row * f64::from(point.height_m);
+    }
+    let solution = (normal_matrix.try_inverse()? * right_side).cast::<f32>();
+    Some(Plane {
+        height_m: solution.z,
+        gradient: solution.xy(),
+    })
+}
+
+/// Between two values, the lower is taken. `None` if there are no values.
+fn quantile(mut values: Vec<f32>, fraction: f32) -> Option<f32> {
+    let index = (values.len().checked_sub(1)? as f32 * fraction) as usize;
+    Some(*values.select_nth_unstable_by(index, f32::total_cmp).1)
+}

@@ -1,0 +1,13 @@
+//! Prepares observations for the layers: it finds the floor, removes the ground from point clouds,
+//! and leaves out the robot's own parts.
+
+mod floor;
+mod ground_profile;
+mod ground_surface;
+mod line;
+mod own_parts;
+mod polar_grid;
+mod preprocessor;
+
+pub(super) use own_parts::Trail;
+pub(crate) use preprocessor::Preprocessor;

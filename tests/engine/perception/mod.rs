@@ -1,0 +1,11 @@
+//! What the engine makes of its sensors with default settings: the floor, the robot's own parts,
+//! lidars that report no echo, silence, and jumps of localisation.
+
+mod ground;
+mod heights;
+mod localisation;
+mod missing_inputs;
+mod no_echo;
+mod padding;
+mod rig;
+mod terrain;
