@@ -10,8 +10,10 @@
     robot_radius: 0.22
 
     # If the robot is not round, give its corners in metres. They replace robot_radius.
-    # Also say how it steers (differential, omni or ackermann), so that the corners are checked.
     # footprint: "[[-0.2, -0.3], [0.8, -0.3], [0.8, 0.3], [-0.2, 0.3]]"
+
+    # If it cannot turn on the spot, or must arrive with the goal's heading, say how it steers
+    # (differential, omni or ackermann).
     # motion_model: ackermann
     # minimum_turning_radius: 1.0
     # allow_reverse: true

@@ -71,7 +71,7 @@ fn warning_on_headings(params: &Params, starts: &[Goal], goals: &[Goal]) -> Opti
     if let Some(warning) = headings.find_map(degrees_warning) {
         return Some(format!("a yaw {warning}"));
     }
-    if !path_checker_for(params.planner()).uses_heading() {
+    if !path_checker_for(params.planner(), params.robot_shape()).uses_heading() {
         return None;
     }
     let start = starts.iter().find(|start| start.heading.is_none())?.point;

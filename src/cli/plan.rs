@@ -55,7 +55,7 @@ fn draw(args: &PlanArgs, inputs: &Inputs, planner: &Planner, plan: Option<&Plan>
             requested_ends.push(args.goal[0].pose());
         }
     }
-    if path_checker_for(params.planner()).uses_heading() {
+    if path_checker_for(params.planner(), params.robot_shape()).uses_heading() {
         picture.draw_footprints(params.robot_shape(), poses, requested_ends.into_iter());
     }
     picture.draw_path(poses);

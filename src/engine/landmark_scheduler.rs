@@ -40,7 +40,8 @@ impl LandmarkKey {
         let config = snapshot.usual_config();
         // A rolling window moves on before its tables could be finished.
         let is_rolling = snapshot.params.area().rolling_window;
-        let count = if backend_for(config).uses_landmarks() && !is_rolling {
+        let backend = backend_for(config, snapshot.params.robot_shape());
+        let count = if backend.uses_landmarks() && !is_rolling {
             Landmarks::count(&snapshot.costmap, snapshot.params.landmarks())
         } else {
             0

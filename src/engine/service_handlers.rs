@@ -107,7 +107,7 @@ impl Engine {
         let robot = tf_buffer.robot().unwrap_or(*path.first()?);
 
         let config = snapshot.config(Some(DEFAULT_PLANNER_ID));
-        let checker = path_checker_for(config);
+        let checker = path_checker_for(config, snapshot.params.robot_shape());
         let first = checker.locate(&path, robot, 0).index;
         let last = first + steps_within(&path[first..], lookahead_m);
         let mut blocked = checker.blocked_poses(&snapshot.costmap, config, &path, f64::INFINITY);

@@ -63,8 +63,15 @@ pub(crate) struct CollisionChecker<'a> {
 impl<'a> CollisionChecker<'a> {
     /// A checker for planning. It treats borderline cases as collisions.
     pub fn new(costmap: &'a Costmap, travel: &TravelSettings) -> Self {
+        Self::with_margin(costmap, travel, 0.0)
+    }
+
+    /// Like `new`, for a robot whose padding is greater by `margin_m`.
+    pub fn with_margin(costmap: &'a Costmap, travel: &TravelSettings, margin_m: f64) -> Self {
         let resolution = costmap.geometry().resolution();
-        let footprint = GridFootprint::new(costmap.robot_shape(), resolution);
+        let mut robot_shape = costmap.robot_shape().clone();
+        robot_shape.footprint_padding += margin_m;
+        let footprint = GridFootprint::new(&robot_shape, resolution);
         let proximity_range = PROXIMITY_RANGE_M / resolution;
         let max_distance = footprint.circumscribed_radius
             + DISTANCE_FIELD_SLACK

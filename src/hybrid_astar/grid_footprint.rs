@@ -2,10 +2,11 @@
 //! that collision checking needs.
 
 use std::cmp::Ordering;
+use std::f64::consts::TAU;
 
 use nalgebra::Vector2;
 
-use crate::params::{Footprint, RobotShape};
+use crate::params::{Footprint, MAX_CHECKED_CORNERS, RobotShape};
 
 /// The four diagonal directions, anticlockwise. They are also the corners of a square of side 2.
 const DIAGONALS: [Vector2<f64>; 4] = [
@@ -38,9 +39,12 @@ pub(super) struct GridFootprint {
 impl GridFootprint {
     /// `resolution` is the side of a cell in metres.
     pub fn new(robot_shape: &RobotShape, resolution: f64) -> Self {
+        let mut corners_m = robot_shape.corners();
+        if corners_m.len() > MAX_CHECKED_CORNERS {
+            corners_m = enclosing_polygon(&corners_m);
+        }
         let unpadded = Footprint {
-            corners: robot_shape
-                .corners()
+            corners: corners_m
                 .into_iter()
                 .map(|corner| corner.map(|metres| metres / resolution))
                 .collect(),
@@ -115,6 +119,34 @@ impl ConvexPart {
             .map(|corner| corner.dot(&direction))
             .fold(f64::NEG_INFINITY, greater)
     }
+}
+
+/// A convex polygon around `points` that has at most `MAX_CHECKED_CORNERS` corners. Its edges touch
+/// the points from evenly spaced directions.
+fn enclosing_polygon(points: &[[f64; 2]]) -> Vec<[f64; 2]> {
+    let angle_step = TAU / MAX_CHECKED_CORNERS as f64;
+    let extent_along = |normal: Vector2<f64>| {
+        let distances = points.iter().map(|[x, y]| normal.x * x + normal.y * y);
+        distances.fold(f64::NEG_INFINITY, f64::max)
+    };
+    let normal_of = |edge: usize| {
+        let (sin, cos) = (angle_step * edge as f64).sin_cos();
+        Vector2::new(cos, sin)
+    };
+    let mut corners: Vec<Vector2<f64>> = Vec::new();
+    for edge in 0..MAX_CHECKED_CORNERS {
+        // The corner is the point of this edge that also lies on the next edge.
+        let normal = normal_of(edge);
+        let extent = extent_along(normal);
+        let next_extent = extent_along(normal_of(edge + 1));
+        let along_edge = (next_extent - extent * angle_step.cos()) / angle_step.sin();
+        let corner = normal * extent + Vector2::new(-normal.y, normal.x) * along_edge;
+        // Many edges meet at a sharp corner of the footprint.
+        if !corners.iter().any(|other| (other - corner).norm() < 1e-9) {
+            corners.push(corner);
+        }
+    }
+    convex_hull(corners).into_iter().map(Into::into).collect()
 }
 
 /// The corners of the convex hull in anticlockwise order, by Andrew's monotone chain algorithm.

@@ -35,6 +35,7 @@ pub(crate) use analytic_expansion::connect;
 pub(crate) use collision_checker::CollisionChecker;
 pub(crate) use grid_pose::GridPose;
 pub(crate) use motion_model::Vehicle;
+pub(crate) use motion_primitives::MAX_TURN_PER_STEP;
 pub(crate) use path_progress::{PathProgress, is_cusp};
 pub(crate) use search::{HybridAStar, HybridError};
 pub(crate) use shortcut::shortcut;

@@ -5,7 +5,7 @@ use nalgebra::Vector2;
 use super::grid_pose::GridPose;
 
 /// The most that one step of a sampled primitive turns, in radians.
-const MAX_TURN_PER_STEP: f64 = 0.15;
+pub(crate) const MAX_TURN_PER_STEP: f64 = 0.15;
 /// A primitive is a rounding error if it is shorter than this many cells and also turns less than
 /// `NEGLIGIBLE_TURN`.
 const NEGLIGIBLE_LENGTH: f64 = 1e-6;

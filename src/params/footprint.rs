@@ -7,6 +7,8 @@ use nalgebra::{Matrix2, Point2, Vector2};
 use super::yaml_text::parse_yaml;
 
 const MAX_COORDINATE_M: f64 = 10.0;
+/// The collision checker visits every corner for each pose, so more corners would make it slow.
+pub(crate) const MAX_CHECKED_CORNERS: usize = 64;
 
 /// A polygon in the robot's frame. A round robot has no corners, and its distances are `None`.
 #[derive(Clone, Debug, Default, PartialEq)]

@@ -23,7 +23,7 @@ mod yaml_text;
 
 pub use error::ParamError;
 pub(crate) use field::{HeadingMode, Heuristic, MotionModel};
-pub(crate) use footprint::Footprint;
+pub(crate) use footprint::{Footprint, MAX_CHECKED_CORNERS};
 pub(crate) use layer_config::{
     Combination, DataType, DecayModel, Denoise, Filter, FilterKind, Frustum, Interval, Layer,
     LayerKind, MIN_HEIGHT_ABOVE_GROUND_M, RangeConfig, Source, StvlConfig, Timeout, VoxelConfig,

@@ -34,24 +34,14 @@ impl RobotShape {
         unpadded.unwrap_or(point.coords.norm() - self.robot_radius) - self.footprint_padding
     }
 
-    /// Whether the corners reach far beyond the inscribed circle. A small square does not count,
-    /// because its ratio is only √2, and a little padding covers its corners.
-    pub fn is_far_from_round(&self) -> bool {
-        let inscribed_m = self.inscribed_radius();
-        let circumscribed_m = self.circumscribed_radius();
-        circumscribed_m > 1.45 * inscribed_m || circumscribed_m > inscribed_m + 0.15
-    }
-
-    /// Whether the robot's origin lies outside its footprint.
-    pub fn is_origin_outside(&self) -> bool {
-        self.footprint
-            .distance_outside(Point2::origin())
-            .is_some_and(|distance| distance > 0.0)
+    /// Whether the robot is given by its corners, and not by `robot_radius`.
+    pub fn has_footprint(&self) -> bool {
+        !self.footprint.corners.is_empty()
     }
 
     /// The corners without padding. A round robot gets a regular polygon that contains its circle.
     pub fn corners(&self) -> Vec<[f64; 2]> {
-        if !self.footprint.corners.is_empty() {
+        if self.has_footprint() {
             return self.footprint.corners.clone();
         }
         let side_angle = TAU / f64::from(CIRCLE_SIDES);

@@ -121,8 +121,7 @@ parameters! {
         robot_radius: f64 = 0.22, Rule::Number(0.0, 10.0), LIVE.for_safety(),
             "The radius of the robot, in metres. It is not used if footprint is set.";
         footprint: Footprint = Footprint::default(), Rule::Polygon, LIVE.for_safety(),
-            "The corners of the robot, in metres. If motion_model is round, only the inscribed \
-             circle is used.";
+            "The corners of the robot, in metres. No path lets them touch an obstacle.";
         footprint_padding: f64 = 0.01, Rule::Number(0.0, 10.0), LIVE.for_safety(),
             "A margin that is added around the radius or the footprint, in metres.";
     }
@@ -190,12 +189,15 @@ parameters! {
     /// How the robot steers.
     SteeringSettings at planner.steering {
         motion_model: MotionModel = MotionModel::Round, MotionModel::RULE, LIVE.for_safety(),
-            "How the robot moves. Every model except round checks the whole footprint.";
+            "How the robot moves. Under round it turns on the spot, and arrives with any heading.";
         minimum_turning_radius: f64 = 0.4, Rule::Number(0.0, 100.0), LIVE.for_safety(),
             "The radius of the tightest turn of an ackermann robot, in metres, measured at the \
              origin of robot_base_frame.";
         allow_reverse: bool = false, Rule::Bool, LIVE,
-            "Whether a differential or ackermann robot may drive backwards.";
+            "Whether a robot with a footprint may drive backwards.";
+        reverse_as_last_resort: bool = false, Rule::Bool, LIVE,
+            "If true, a robot with a footprint and motion_model round drives backwards where no \
+             other path exists.";
         goal_heading_mode: HeadingMode = HeadingMode::Default, HeadingMode::RULE, LIVE,
             "The heading at the end of a path. default is the goal's heading, bidirectional also \
              allows its opposite, and all_direction allows any.";
@@ -232,7 +234,7 @@ parameters! {
             "The robot has arrived when it is this close to the end of its path, in metres.";
         yaw_goal_tolerance: f64 = 0.25, Rule::Number(0.0, 7.0), LIVE,
             "To arrive, the robot's heading must also be this close to the final heading, in \
-             radians. A round robot arrives with any heading.";
+             radians. This does not apply if motion_model is round.";
     }
 
     /// The frames of TF, and how long to wait for them.

@@ -15,17 +15,26 @@ use crate::costmap::Costmap;
 use crate::grid::{Cell, Point, Pose};
 use crate::params::{MotionModel, NavigationSettings, Params, PlannerConfig, RobotShape};
 
-/// The planner for the configuration's `motion_model`.
-pub(crate) fn backend_for(config: &PlannerConfig) -> &'static dyn PlannerBackend {
+/// The planner for the configuration's `motion_model` and this robot.
+pub(crate) fn backend_for(
+    config: &PlannerConfig,
+    robot_shape: &RobotShape,
+) -> &'static dyn PlannerBackend {
     match config.steering.motion_model {
+        MotionModel::Round if robot_shape.has_footprint() => &HybridPlanner::GridFirst,
         MotionModel::Round => &GridPlanner,
-        MotionModel::Differential | MotionModel::Omni | MotionModel::Ackermann => &HybridPlanner,
+        MotionModel::Differential | MotionModel::Omni | MotionModel::Ackermann => {
+            &HybridPlanner::PosesOnly
+        }
     }
 }
 
-/// The checker for the paths of `backend_for(config)`.
-pub(crate) fn path_checker_for(config: &PlannerConfig) -> &'static dyn PathChecker {
-    backend_for(config).path_checker()
+/// The checker for the paths of `backend_for(config, robot_shape)`.
+pub(crate) fn path_checker_for(
+    config: &PlannerConfig,
+    robot_shape: &RobotShape,
+) -> &'static dyn PathChecker {
+    backend_for(config, robot_shape).path_checker()
 }
 
 /// Plans paths, reuses them and compares them. A backend has no state: the memory that searches
@@ -180,6 +189,7 @@ impl Costmap {
     /// at the start is exempt. The path can be driven if the list is empty.
     pub fn blocked_poses(&self, params: &Params, path: &[Pose]) -> Vec<usize> {
         let config = params.planner();
-        path_checker_for(config).blocked_poses(self, config, path, f64::INFINITY)
+        let checker = path_checker_for(config, self.robot_shape());
+        checker.blocked_poses(self, config, path, f64::INFINITY)
     }
 }

@@ -56,6 +56,7 @@ pub(super) fn find(problem: &Problem, cause: &Cause) -> Option<Blocker> {
                 .between_start_and_goal()
                 .or_else(|| search.at_tight_turn(at))
         }
+        Cause::NeedsReversing(ref cause) => find(problem, cause),
         Cause::BadSettings(_)
         | Cause::StartHasNoHeading
         | Cause::ExpansionLimit

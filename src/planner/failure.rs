@@ -36,10 +36,18 @@ pub(crate) enum Cause {
         from_start: bool,
         at: GridPoint,
     },
+    /// The search failed for this cause, but one that may reverse has found a path.
+    NeedsReversing(Box<Cause>),
     /// The search over poses has used all the memory that it may.
     ExpansionLimit,
     /// The search ran out of time, or was cancelled.
     Stopped(StopReason),
+}
+
+impl Cause {
+    pub(super) fn is_cancelled(&self) -> bool {
+        matches!(self, Self::Stopped(StopReason::Cancelled))
+    }
 }
 
 impl From<SearchError> for Cause {
@@ -88,7 +96,7 @@ impl Failure {
     }
 
     pub(super) fn is_cancelled(&self) -> bool {
-        matches!(self.cause, Cause::Stopped(StopReason::Cancelled))
+        self.cause.is_cancelled()
     }
 
     /// Looks for what is in the way, which takes a search of its own, and words the failure.

@@ -17,24 +17,9 @@ pub(super) fn describe(problem: &Problem, cause: &Cause, blocker: Option<&Blocke
         blocker_clause: blocker
             .map(|blocker| format!("; {}", blocker.description))
             .unwrap_or_default(),
+        would_reversing_help: matches!(cause, Cause::NeedsReversing(_)),
     };
-    match *cause {
-        Cause::BadSettings(ref text) => PlanError::BadSettings(text.clone()),
-        Cause::StartOutsideMap => writer.start_outside_map(),
-        Cause::GoalOutsideMap => writer.goal_outside_map(),
-        Cause::StartHasNoHeading => writer.start_has_no_heading(),
-        Cause::StartBlocked => writer.start_blocked(),
-        Cause::StartInMiddleOfObstacle => writer.start_in_middle_of_obstacle(),
-        Cause::FootprintOverlapsAtStart => writer.footprint_overlaps_at_start(),
-        Cause::GoalBlocked => writer.goal_blocked(),
-        Cause::FootprintOverlapsAtGoal => writer.footprint_overlaps_at_goal(),
-        Cause::StartEnclosed => writer.no_path("nothing that the start can reach is near the goal"),
-        Cause::GoalEnclosed => writer.no_path("the goal is in an area that is closed off"),
-        Cause::TooTight { from_start, at } => writer.too_tight(from_start, at),
-        Cause::ExpansionLimit => writer.expansion_limit(),
-        Cause::Stopped(StopReason::Timeout) => writer.timeout(),
-        Cause::Stopped(StopReason::Cancelled) => PlanError::Cancelled,
-    }
+    writer.error_for(cause)
 }
 
 /// Has one method for each message, and below them the phrases that several messages share.
@@ -44,9 +29,34 @@ struct MessageWriter<'a> {
     goal: Point,
     /// A semicolon and the description of the blocker. It is empty if no blocker is known.
     blocker_clause: String,
+    /// Whether a search that may reverse has found a path.
+    would_reversing_help: bool,
 }
 
 impl MessageWriter<'_> {
+    fn error_for(&self, cause: &Cause) -> PlanError {
+        match *cause {
+            Cause::BadSettings(ref text) => PlanError::BadSettings(text.clone()),
+            Cause::StartOutsideMap => self.start_outside_map(),
+            Cause::GoalOutsideMap => self.goal_outside_map(),
+            Cause::StartHasNoHeading => self.start_has_no_heading(),
+            Cause::StartBlocked => self.start_blocked(),
+            Cause::StartInMiddleOfObstacle => self.start_in_middle_of_obstacle(),
+            Cause::FootprintOverlapsAtStart => self.footprint_overlaps_at_start(),
+            Cause::GoalBlocked => self.goal_blocked(),
+            Cause::FootprintOverlapsAtGoal => self.footprint_overlaps_at_goal(),
+            Cause::StartEnclosed => {
+                self.no_path("nothing that the start can reach is near the goal")
+            }
+            Cause::GoalEnclosed => self.no_path("the goal is in an area that is closed off"),
+            Cause::TooTight { from_start, at } => self.too_tight(from_start, at),
+            Cause::NeedsReversing(ref cause) => self.error_for(cause),
+            Cause::ExpansionLimit => self.expansion_limit(),
+            Cause::Stopped(StopReason::Timeout) => self.timeout(),
+            Cause::Stopped(StopReason::Cancelled) => PlanError::Cancelled,
+        }
+    }
+
     fn start_outside_map(&self) -> PlanError {
         PlanError::StartOutsideMap(format!(
             "the start {}; check the robot's localisation",
@@ -190,7 +200,10 @@ impl MessageWriter<'_> {
     }
 
     fn reversing_clause(&self) -> &'static str {
-        if self.problem.config.steering.can_move_backwards() {
+        let steering = &self.problem.config.steering;
+        if self.would_reversing_help {
+            "; reversing would help, so set allow_reverse if the controller can drive backwards"
+        } else if steering.can_move_backwards() {
             ""
         } else {
             "; it may not reverse (allow_reverse is false)"

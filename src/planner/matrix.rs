@@ -127,7 +127,8 @@ fn compute_rows(
     next_row: &AtomicUsize,
     sender: &Sender<(usize, MatrixRow)>,
 ) {
-    let mut solve_row = backend_for(problem.config).matrix_row_solver(problem);
+    let backend = backend_for(problem.config, problem.costmap.robot_shape());
+    let mut solve_row = backend.matrix_row_solver(problem);
     while !problem.is_cancelled() {
         let index = next_row.fetch_add(1, Ordering::Relaxed);
         let Some(&station) = problem.stations.get(index) else {

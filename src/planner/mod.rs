@@ -1,7 +1,8 @@
 //! Turns a request into a plan, or into the cause of its failure.
 //!
 //! There are two planners. `grid` plans for a round robot, and `hybrid` plans for a robot with a
-//! footprint. Both implement the traits in `backend`, and all other code uses only those traits.
+//! footprint. Under `motion_model: round`, `hybrid` first tries the path of `grid`. Both implement
+//! the traits in `backend`, and all other code uses only those traits.
 
 mod backend;
 mod blocker;

@@ -34,7 +34,7 @@ pub(crate) fn build_landmarks(
     params: &Params,
     limits: Limits,
 ) -> Option<Arc<Landmarks>> {
-    if !backend_for(params.planner()).uses_landmarks() {
+    if !backend_for(params.planner(), costmap.robot_shape()).uses_landmarks() {
         return None;
     }
     let graph = grid::graph(costmap, params.planner());
@@ -52,8 +52,8 @@ impl Planner {
         self.use_landmarks(build_landmarks(costmap, params, Limits::NONE));
     }
 
-    /// Finds the cheapest path on the grid, and smooths it. With a `motion_model` other than
-    /// `round`, it finds a path along which the whole footprint can be driven.
+    /// Finds the cheapest path on the grid, and smooths it. With a `footprint`, or a `motion_model`
+    /// other than `round`, it finds a path along which the whole robot can be driven.
     ///
     /// The path is for the robot that `costmap` was made for. The robot's size and the inflation in
     /// `params` are not read again.
@@ -70,7 +70,7 @@ impl Planner {
     }
 
     /// Plans to the request's goal through the waypoints in `via`, all within one
-    /// `max_planning_time`. Only a robot with a footprint takes a waypoint's heading into account.
+    /// `max_planning_time`. Under `motion_model: round`, a waypoint's heading is ignored.
     ///
     /// # Errors
     /// The number of the first leg that failed, counted from 0, and the cause.

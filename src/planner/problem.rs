@@ -19,7 +19,7 @@ pub(crate) struct Problem<'a> {
 
 impl<'a> Problem<'a> {
     pub fn backend(&self) -> &'static dyn PlannerBackend {
-        backend_for(self.config)
+        backend_for(self.config, self.costmap.robot_shape())
     }
 
     /// The same problem with another start and goal.

@@ -17,7 +17,16 @@ impl Workspace {
         if via.is_empty() {
             return self.plan(problem).map_err(|failure| (0, failure));
         }
-        let goals = via.iter().copied().chain([problem.request.goal()]);
+        let checker = problem.backend().path_checker();
+        let uses_headings = checker.requires_goal_heading(problem.config);
+        let waypoints = via.iter().map(|&waypoint| {
+            if uses_headings {
+                waypoint
+            } else {
+                Goal::from(waypoint.point)
+            }
+        });
+        let goals = waypoints.chain([problem.request.goal()]);
         let mut legs: Vec<Plan> = Vec::new();
         for (number, goal) in goals.enumerate() {
             let start = legs.last().map_or(problem.request.start, Plan::last_pose);

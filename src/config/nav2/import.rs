@@ -8,6 +8,7 @@ use std::path::Path;
 
 use serde_yaml::Value as Yaml;
 
+use super::controller::controller_can_reverse;
 use super::node_section::NodeSection;
 use super::planners::import_planner;
 use crate::config::ros_yaml::{self, Section};
@@ -58,6 +59,9 @@ impl Import {
         }
         import.import_server_keys();
         import.import_planners();
+        if controller_can_reverse(&sections, namespace) {
+            import.flat.insert("reverse_as_last_resort", true.into());
+        }
         import.replace_launch_placeholders();
         import.import_costmap_keys();
         import.import_layers();

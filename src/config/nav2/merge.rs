@@ -19,9 +19,14 @@ impl OwnParameters {
         self.0.iter().any(|own| own == name)
     }
 
-    /// A `robot_radius` also overrides Nav2's `footprint`. It would have no effect otherwise.
     fn overrides_flat(&self, name: &str) -> bool {
-        self.contains(name) || (name == "footprint" && self.contains("robot_radius"))
+        // These own parameters would have no effect if the file's value were taken.
+        let is_overridden_by_another = match name {
+            "footprint" => self.contains("robot_radius"),
+            "reverse_as_last_resort" => self.contains("allow_reverse"),
+            _ => false,
+        };
+        self.contains(name) || is_overridden_by_another
     }
 
     /// A flat parameter also overrides the same key of every layer, planner id and laser.

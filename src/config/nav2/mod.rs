@@ -1,5 +1,6 @@
 //! Reads the `planner_server` and `global_costmap` sections of a `nav2_params.yaml`.
 
+mod controller;
 mod import;
 mod import_layers;
 mod known_keys;

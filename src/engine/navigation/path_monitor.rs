@@ -75,14 +75,16 @@ impl PathMonitor {
     /// Finds the robot on the path. Returns false if it is too far off to follow the path.
     fn follow_robot(&mut self, robot: Pose, context: &Context) -> bool {
         let planner_id = self.planner_id.as_deref();
-        let checker = path_checker_for(context.params.planner_config(planner_id));
+        let params = &context.params;
+        let checker = path_checker_for(params.planner_config(planner_id), params.robot_shape());
         let position = checker.locate(&self.plan.poses, robot, self.robot_index);
         self.robot_index = position.index;
 
         let remaining = &self.plan.poses[self.robot_index..];
         self.can_rejoin = context.snapshot.as_ref().is_none_or(|snapshot| {
             let config = snapshot.config(planner_id);
-            path_checker_for(config).can_rejoin(&snapshot.costmap, config, remaining, robot)
+            let checker = path_checker_for(config, snapshot.params.robot_shape());
+            checker.can_rejoin(&snapshot.costmap, config, remaining, robot)
         });
         let is_too_far = position.deviation_m > context.params.navigation().max_path_deviation;
         self.can_rejoin && !is_too_far
@@ -93,7 +95,8 @@ impl PathMonitor {
             return;
         }
         let config = snapshot.config(self.planner_id.as_deref());
-        let blocked = path_checker_for(config).blocked_poses(
+        let checker = path_checker_for(config, snapshot.params.robot_shape());
+        let blocked = checker.blocked_poses(
             &snapshot.costmap,
             config,
             &self.plan.poses,
@@ -165,7 +168,7 @@ impl PathMonitor {
     /// the path may still lead around a wall, or through a cusp.
     pub fn has_arrived(&self, robot: Pose, goal_has_heading: bool, params: &Params) -> bool {
         let config = params.planner_config(self.planner_id.as_deref());
-        let checker = path_checker_for(config);
+        let checker = path_checker_for(config, params.robot_shape());
         let settings = params.navigation();
         let distance_to = |pose: &Pose| pose.position().distance(robot.position());
 

@@ -114,8 +114,8 @@ impl PathAhead<'_> {
         poses: &[Pose],
         is_obstacle: impl Fn(Cell) -> bool,
     ) -> bool {
-        let checker = path_checker_for(self.config);
         let robot_shape = self.params().robot_shape();
+        let checker = path_checker_for(self.config, robot_shape);
         let resolution = geometry.resolution();
         let reach_cells = self.blocking_distance_m(geometry) / resolution;
         let cells_per_pose = (2.0 * reach_cells + 1.0).powi(2);
@@ -154,7 +154,8 @@ impl PathAhead<'_> {
 
     fn blocking_distance_m(&self, geometry: &Geometry) -> f64 {
         let robot_shape = self.params().robot_shape();
-        path_checker_for(self.config).blocking_distance_m(robot_shape, geometry.resolution())
+        let checker = path_checker_for(self.config, robot_shape);
+        checker.blocking_distance_m(robot_shape, geometry.resolution())
     }
 
     fn params(&self) -> &Params {

@@ -3,13 +3,12 @@
 use crate::grid::polygon_error;
 use crate::params::error::ParamError;
 use crate::params::field::MotionModel;
-use crate::params::footprint::Footprint;
+use crate::params::footprint::{Footprint, MAX_CHECKED_CORNERS};
 use crate::params::params::Params;
 use crate::params::table::{PlannerConfig, RobotShape, SteeringSettings};
 
-/// The collision checker visits every corner for each pose, so many corners make it slow.
-const MAX_CORNERS: usize = 64;
-/// A round robot has no collision checker, but each pair of edges is tested once for a crossing.
+/// Under `round`, a footprint may have this many corners. If it has more than
+/// `MAX_CHECKED_CORNERS`, a simpler polygon around it is kept clear.
 const MAX_CORNERS_IF_ROUND: usize = 1000;
 const MIN_TURNING_RADIUS_M: f64 = 1e-3;
 
@@ -34,8 +33,8 @@ impl SteeringSettings {
         let model = self.motion_model;
         let (max_corners, needs_turning_radius) = match model {
             MotionModel::Round => (MAX_CORNERS_IF_ROUND, false),
-            MotionModel::Differential | MotionModel::Omni => (MAX_CORNERS, false),
-            MotionModel::Ackermann => (MAX_CORNERS, true),
+            MotionModel::Differential | MotionModel::Omni => (MAX_CHECKED_CORNERS, false),
+            MotionModel::Ackermann => (MAX_CHECKED_CORNERS, true),
         };
         let error = |name, cause| ParamError::Unfit {
             name,
@@ -55,9 +54,6 @@ impl SteeringSettings {
 }
 
 /// What is wrong with a footprint, if anything. An empty one is fine: it stands for `robot_radius`.
-///
-/// Even a round robot needs a simple polygon. Edges that cross run through the robot, which would
-/// make its inscribed circle too small.
 fn footprint_error(footprint: &Footprint, max_corners: usize) -> Option<String> {
     match footprint.corners.len() {
         0 => None,

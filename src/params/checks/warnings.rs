@@ -27,15 +27,6 @@ impl Params {
                 "minimum_turning_radius has no effect on a round robot; set motion_model to \
                  ackermann",
             )
-        } else if self.robot_shape().is_origin_outside() {
-            Some(
-                "footprint does not contain the robot's origin, so it has no true inscribed circle",
-            )
-        } else if self.robot_shape().is_far_from_round() {
-            Some(
-                "footprint is far from round, but only its inscribed circle is planned for, so its \
-                 corners may hit things; set motion_model to differential, omni or ackermann",
-            )
         } else {
             None
         }

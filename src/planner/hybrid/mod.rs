@@ -2,6 +2,7 @@
 
 mod clearance;
 mod goal_poses;
+mod grid_first;
 mod path_checker;
 mod poses;
 mod repair;
@@ -36,7 +37,13 @@ const COOLDOWN_PER_EXPANSION: Duration = Duration::from_micros(10);
 /// A robot that has moved or turned by no more than this many metres or radians has stood still.
 const STANDSTILL_TOLERANCE: f64 = 0.02;
 
-pub(super) struct HybridPlanner;
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum HybridPlanner {
+    /// Every path comes from Hybrid A*.
+    PosesOnly,
+    /// The grid planner's path is tried first. This serves `motion_model: round` with a footprint.
+    GridFirst,
+}
 
 impl PlannerBackend for HybridPlanner {
     fn plan(
@@ -45,21 +52,10 @@ impl PlannerBackend for HybridPlanner {
         problem: &Problem,
         cost_limit_m: f64,
     ) -> Result<Plan, Cause> {
-        workspace.time_search(problem, |workspace| {
-            let goal_area = check_request(problem)?;
-            let vehicle = vehicle(problem);
-            let escapes = find_escapes(problem, &vehicle)?;
-            let mut path = search(
-                workspace,
-                problem,
-                &vehicle,
-                escapes,
-                goal_area,
-                cost_limit_m,
-            )?;
-            smooth(problem, &vehicle, &mut path);
-            Ok(poses::to_plan(problem, &vehicle, path))
-        })
+        match self {
+            Self::PosesOnly => plan_over_poses(workspace, problem, cost_limit_m),
+            Self::GridFirst => grid_first::plan(workspace, problem, cost_limit_m),
+        }
     }
 
     fn join_legs(&self, problem: &Problem, legs: &[Plan]) -> Plan {
@@ -156,11 +152,18 @@ impl PlannerBackend for HybridPlanner {
     }
 
     fn uses_landmarks(&self) -> bool {
-        false
+        *self == Self::GridFirst
     }
 
     fn path_checker(&self) -> &'static dyn PathChecker {
-        &FootprintPathChecker
+        match self {
+            Self::PosesOnly => &FootprintPathChecker {
+                arrives_with_any_heading: false,
+            },
+            Self::GridFirst => &FootprintPathChecker {
+                arrives_with_any_heading: true,
+            },
+        }
     }
 
     fn clearance_model<'a>(&self, problem: &Problem<'a>) -> Box<dyn ClearanceModel + 'a> {
@@ -174,6 +177,28 @@ struct PosePath {
     escape: Vec<GridPose>,
     /// The poses from the first clear one to the goal.
     poses: Vec<GridPose>,
+}
+
+fn plan_over_poses(
+    workspace: &mut Workspace,
+    problem: &Problem,
+    cost_limit_m: f64,
+) -> Result<Plan, Cause> {
+    workspace.time_search(problem, |workspace| {
+        let goal_area = check_request(problem)?;
+        let vehicle = vehicle(problem);
+        let escapes = find_escapes(problem, &vehicle)?;
+        let mut path = search(
+            workspace,
+            problem,
+            &vehicle,
+            escapes,
+            goal_area,
+            cost_limit_m,
+        )?;
+        smooth(problem, &vehicle, &mut path);
+        Ok(poses::to_plan(problem, &vehicle, path))
+    })
 }
 
 /// Checks the settings, the start and the goal. Returns the area in which the path may end.

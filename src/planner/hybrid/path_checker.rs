@@ -9,7 +9,11 @@ use crate::hybrid_astar::{self, PathProgress};
 use crate::params::{PlannerConfig, RobotShape};
 use crate::planner::backend::{PathChecker, PathPosition};
 
-pub(super) struct FootprintPathChecker;
+pub(super) struct FootprintPathChecker {
+    /// True if the robot has arrived as soon as it is at the goal's position. Its path still ends
+    /// with the goal's heading, for a controller that makes that last turn.
+    pub arrives_with_any_heading: bool,
+}
 
 impl PathChecker for FootprintPathChecker {
     fn blocked_poses(
@@ -50,7 +54,7 @@ impl PathChecker for FootprintPathChecker {
     }
 
     fn requires_goal_heading(&self, config: &PlannerConfig) -> bool {
-        goal_poses::requires_goal_heading(config)
+        !self.arrives_with_any_heading && goal_poses::requires_goal_heading(config)
     }
 
     /// Two cells are added because the pose and the obstacle may each be anywhere in their cell.

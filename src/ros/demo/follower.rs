@@ -70,8 +70,8 @@ async fn control_loop(
     let steering = &params.planner().steering;
     // This is `None` for a round robot, which follows only the positions of a path.
     let min_turning_radius_m = match steering.motion_model {
-        MotionModel::Round => None,
-        MotionModel::Differential | MotionModel::Omni => Some(0.0),
+        MotionModel::Round if !params.robot_shape().has_footprint() => None,
+        MotionModel::Round | MotionModel::Differential | MotionModel::Omni => Some(0.0),
         MotionModel::Ackermann => Some(steering.minimum_turning_radius),
     };
     let mut follower = Follower::default();

@@ -1,0 +1,145 @@
+//! Plans for a robot that has a footprint, and whose `motion_model` is `round`.
+//!
+//! The grid search is much quicker than a search over poses, and its path is the cheapest on the
+//! grid. So that path is used if the whole footprint is clear along it. Otherwise Hybrid A* plans
+//! as it does for a differential robot.
+
+use super::goal_poses::allowed_headings;
+use super::poses::plan_from_poses;
+use super::{check_request, plan_over_poses, vehicle};
+use crate::grid::{Pose, normalize_angle};
+use crate::hybrid_astar::{CollisionChecker, GridPose, MAX_TURN_PER_STEP};
+use crate::planner::backend::PlannerBackend;
+use crate::planner::failure::Cause;
+use crate::planner::grid::GridPlanner;
+use crate::planner::plan::Plan;
+use crate::planner::problem::Problem;
+use crate::planner::workspace::Workspace;
+
+/// The grid search does not know where the footprint's corners are, so its path may clear an
+/// obstacle by less than a controller's error. Where the gap is smaller than this, the path of
+/// Hybrid A* is preferred, because that search keeps the corners away from obstacles.
+const CONTROLLER_MARGIN_M: f64 = 0.05;
+
+pub(super) fn plan(
+    workspace: &mut Workspace,
+    problem: &Problem,
+    cost_limit_m: f64,
+) -> Result<Plan, Cause> {
+    check_request(problem)?;
+    let mut grid_plan = plan_on_grid(workspace, problem);
+    if let Some(plan) = grid_plan.take_if(|plan| is_clear(plan, problem, CONTROLLER_MARGIN_M)) {
+        return Ok(plan);
+    }
+    let cause = match plan_over_poses(workspace, problem, cost_limit_m) {
+        Ok(plan) => return Ok(plan),
+        Err(cause) => cause,
+    };
+    // Under a cost limit, a failure only means that there is no cheaper path.
+    if cost_limit_m.is_finite() || cause.is_cancelled() {
+        return Err(cause);
+    }
+    match grid_plan {
+        Some(plan) if is_clear(&plan, problem, 0.0) => Ok(plan),
+        _ => try_reversing(workspace, problem, cause),
+    }
+}
+
+/// The grid planner's path with the turns on the spot that it needs. `None` unless that path runs
+/// from the start to the goal itself: where the grid planner needs an escape or the tolerance, the
+/// footprint may need neither.
+fn plan_on_grid(workspace: &mut Workspace, problem: &Problem) -> Option<Plan> {
+    let grid_plan = GridPlanner.plan(workspace, problem, f64::INFINITY).ok()?;
+    if grid_plan.escape_len > 0 || grid_plan.goal_offset > 0.0 || grid_plan.poses.len() < 2 {
+        return None;
+    }
+    let plan = plan_from_poses(problem, with_turns_on_the_spot(&grid_plan.poses, problem));
+    // The cost is measured as for Hybrid A*, so that paths of the two searches can be compared.
+    let cost_cells = vehicle(problem).cost(&grid_poses(&plan, problem));
+    Some(Plan {
+        grid_cost: cost_cells * problem.costmap.geometry().resolution(),
+        ..plan
+    })
+}
+
+/// Whether the padded footprint stays more than `margin_m` from every obstacle along a plan.
+fn is_clear(plan: &Plan, problem: &Problem, margin_m: f64) -> bool {
+    let checker = CollisionChecker::with_margin(problem.costmap, &problem.config.travel, margin_m);
+    checker.is_clear(&grid_poses(plan, problem))
+}
+
+fn grid_poses(plan: &Plan, problem: &Problem) -> Vec<GridPose> {
+    let geometry = problem.costmap.geometry();
+    let poses = plan.poses.iter();
+    poses.map(|&pose| GridPose::of(pose, geometry)).collect()
+}
+
+/// Searches again with reversing, after a search without it has failed for `cause`. The path is
+/// returned only with `reverse_as_last_resort`. Otherwise the failure says that there is one.
+fn try_reversing(
+    workspace: &mut Workspace,
+    problem: &Problem,
+    cause: Cause,
+) -> Result<Plan, Cause> {
+    let steering = &problem.config.steering;
+    let depends_on_steering = matches!(
+        cause,
+        Cause::TooTight { .. } | Cause::FootprintOverlapsAtStart
+    );
+    if steering.allow_reverse || !depends_on_steering {
+        return Err(cause);
+    }
+    let mut config = problem.config.clone();
+    config.steering.allow_reverse = true;
+    let reversing_problem = Problem {
+        config: &config,
+        ..*problem
+    };
+    match plan_over_poses(workspace, &reversing_problem, f64::INFINITY) {
+        Ok(plan) if steering.reverse_as_last_resort => Ok(plan),
+        Ok(_) => Err(Cause::NeedsReversing(Box::new(cause))),
+        Err(second_cause) if second_cause.is_cancelled() => Err(second_cause),
+        Err(_) => Err(cause),
+    }
+}
+
+/// The path of a robot that turns on the spot at the start, at each sharp corner, and at the goal.
+/// `path` has at least two poses, and each but the last faces the next.
+fn with_turns_on_the_spot(path: &[Pose], problem: &Problem) -> Vec<Pose> {
+    let mut poses = vec![problem.request.start];
+    let mut heading = problem.request.start.yaw;
+    for step in path.windows(2) {
+        let is_sharp = normalize_angle(step[0].yaw - heading).abs() > MAX_TURN_PER_STEP;
+        heading = step[0].yaw;
+        if is_sharp {
+            turn_on_the_spot(&mut poses, heading);
+        }
+        poses.push(Pose::new(step[1].x, step[1].y, heading));
+    }
+
+    let turn_to = |yaw: f64| normalize_angle(yaw - heading).abs();
+    let goal_yaws = allowed_headings(problem).into_iter().flatten();
+    if let Some(goal_yaw) = goal_yaws.min_by(|&a, &b| turn_to(a).total_cmp(&turn_to(b))) {
+        // A slight turn is made during the last step, so that the robot need not stop for it.
+        if turn_to(goal_yaw) <= MAX_TURN_PER_STEP / 4.0 {
+            let last = poses.len() - 1;
+            poses[last].yaw = goal_yaw;
+        } else {
+            turn_on_the_spot(&mut poses, goal_yaw);
+        }
+    }
+    poses
+}
+
+/// Adds the poses that turn the robot from the last of `poses` to `yaw`, the shorter way around.
+fn turn_on_the_spot(poses: &mut Vec<Pose>, yaw: f64) {
+    let from = poses[poses.len() - 1];
+    let turn = normalize_angle(yaw - from.yaw);
+    let step_count = (turn.abs() / MAX_TURN_PER_STEP).ceil() as u32;
+    for step in 1..step_count {
+        let fraction = f64::from(step) / f64::from(step_count);
+        let yaw = normalize_angle(from.yaw + turn * fraction);
+        poses.push(Pose { yaw, ..from });
+    }
+    poses.push(Pose { yaw, ..from });
+}
