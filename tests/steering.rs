@@ -57,11 +57,10 @@ fn place_after(error: &PlanError, words: &str) -> Point {
 #[test]
 fn a_cart_takes_a_narrow_door_lengthwise() {
     let map = hall(&[[4.9, 5.1, 0.0, 3.65], [4.9, 5.1, 4.35, 8.0]]);
-    let plan = drive(
-        &Robot::cart(),
-        &map,
-        [Pose::new(2.0, 2.0, 2.0), Pose::new(8.0, 6.5, -1.0)],
-    );
+    let params = with(&Robot::cart().params(), "inflation_radius", 0.55);
+    let ends = [Pose::new(2.0, 2.0, 2.0), Pose::new(8.0, 6.5, -1.0)];
+    let plan = plan(&map, &params, ends).unwrap();
+    Robot::cart().check(&map, &plan.poses, ends).unwrap();
     let in_door = plan.poses.iter().find(|pose| pose.x >= 5.0).unwrap();
     assert!(
         in_door.yaw.abs() < 0.2 && plan.length < 9.0,
