@@ -574,7 +574,7 @@ fn what_would_plan_for_another_robot_or_site_gets_a_warning() {
         ("--zones thin.yaml", "\"tape\" is thinner than a cell"),
         ("--goal 1,0.5,90", "looks like degrees"),
         ("-p motion_model:=omni", "has no yaw"),
-        ("-p GridBased.motion_model:=ackermann", "leave the id out"),
+        ("-p GridBased.motion_model:=omni", "leave the id out"),
         ("-p minimum_turning_radius:=3", "no effect on a round robot"),
         (
             "-p nav2_params_file:=server.yaml",

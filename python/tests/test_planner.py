@@ -78,6 +78,7 @@ def test_parameters_come_from_files_lists_and_arrays(tmp_path):
     )
     outline = np.array([[-0.2, -0.2], [0.5, -0.2], [0.5, 0.2], [-0.2, 0.2]])
     car = {"motion_model": "ackermann", "footprint": outline, "allow_reverse": np.True_}
+    car["minimum_turning_radius"] = 0.4
     planner = Planner(WAREHOUSE, params_file=ROOT / "config/planner.yaml", zones_file=file, **car)
     poses = planner.plan((1, 0.8, 0), (7.5, 0.8, math.pi)).poses
     assert poses[:, 1].max() > 2.2 and poses[-1, 2] == math.pi

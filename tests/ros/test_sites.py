@@ -69,7 +69,12 @@ def test_a_blocking_zone_with_a_nul_in_its_name_is_reported_and_the_node_lives(c
 
 def test_a_car_backs_up_to_a_goal_behind_it(client):
     outline = "'[[-0.2, -0.3], [0.8, -0.3], [0.8, 0.3], [-0.2, 0.3]]'"
-    client.start(motion_model="ackermann", allow_reverse="true", footprint=outline)
+    client.start(
+        motion_model="ackermann",
+        minimum_turning_radius=0.4,
+        allow_reverse="true",
+        footprint=outline,
+    )
     path = client.with_world(room((0, 6, 1.5, 4)), robot=(4, 0.75)).plan_to(2, 0.75)
     assert points(path)[[0, -1]].tolist() == [[4, 0.75], [2, 0.75]]
     assert all(abs(yaw_of(stamped.pose.orientation)) < 0.1 for stamped in path.poses)
