@@ -5,11 +5,16 @@
 //! needs no stop: all forwards, all in reverse, or all on the spot. The controller drives one leg
 //! after another, and steers by rear-wheel position feedback.
 
+use std::time::Duration;
+
 use nalgebra::Vector2;
 
 use crate::grid::{Pose, normalize_angle};
 use crate::hybrid_astar::is_cusp;
 
+/// A controller must stop if it has received no path for this long on the wall clock. The planner
+/// publishes the path once a second, so it has probably died, and nothing checks the path any more.
+pub const MAX_PATH_AGE: Duration = Duration::from_millis(2500);
 /// The highest speed, in m/s.
 const MAX_SPEED: f64 = 0.6;
 /// The speed to which the robot slows down at the end of a leg, in m/s.

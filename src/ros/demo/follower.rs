@@ -4,7 +4,7 @@
 //! `Follower`.
 
 use std::process::ExitCode;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use nalgebra::Point2;
 use r2r::geometry_msgs::msg::Twist;
@@ -12,7 +12,7 @@ use r2r::nav_msgs::msg::Path;
 use tokio::sync::watch;
 
 use super::pose_listener::PoseListener;
-use crate::demo_controller::Follower;
+use crate::demo_controller::{Follower, MAX_PATH_AGE};
 use crate::params::MotionModel;
 use crate::ros::process::{self, Process};
 use crate::ros::publisher::Publisher;
@@ -75,13 +75,16 @@ async fn control_loop(
         MotionModel::Ackermann => Some(steering.minimum_turning_radius),
     };
     let mut follower = Follower::default();
+    let mut path_received_at = Instant::now();
     loop {
         let tf_received = pose_listener.tf_received.notified();
         let _ = tokio::time::timeout(MAX_COMMAND_PERIOD, tf_received).await;
         if path.has_changed().unwrap_or(false) {
             follower.follow(path.borrow_and_update().clone());
+            path_received_at = Instant::now();
         }
         let command = match (pose_listener.robot_pose(), min_turning_radius_m) {
+            _ if path_received_at.elapsed() > MAX_PATH_AGE => stop_command(),
             (None, _) => stop_command(),
             (Some(robot), Some(radius_m)) => {
                 let [speed, turn_rate] = follower.command(robot, radius_m);
