@@ -184,7 +184,7 @@ impl SettingsReader {
     }
 
     fn warn_of_likely_mistakes(&mut self) {
-        if let Some(warning) = self.settings.params.warning() {
+        for warning in self.settings.params.warnings() {
             self.settings.warn(warning);
         }
         let params = &self.settings.params;

@@ -23,10 +23,11 @@ impl Settings {
             new.load_file(parameter)
                 .map_err(|error| error.to_string())?;
         }
-        if let Some(warning) = new.params.warning()
-            && old.warning() != Some(warning)
-        {
-            new.warn(warning);
+        let old_warnings = old.warnings();
+        for warning in new.params.warnings() {
+            if !old_warnings.contains(&warning) {
+                new.warn(warning);
+            }
         }
         Ok(new)
     }

@@ -11,6 +11,7 @@ mod field;
 mod footprint;
 mod layer_config;
 mod layer_parser;
+mod margins;
 mod params;
 mod plugin;
 mod robot_shape;
@@ -29,6 +30,7 @@ pub(crate) use layer_config::{
     LayerKind, MIN_HEIGHT_ABOVE_GROUND_M, RangeConfig, Source, StvlConfig, Timeout, VoxelConfig,
 };
 pub(crate) use layer_parser::ListedLayer;
+pub(crate) use margins::GROWING_PARAMETERS;
 pub(crate) use params::INFLATION_KEYS;
 pub use params::Params;
 pub(crate) use plugin::{Plugin, class_name};

@@ -1,11 +1,12 @@
 //! `Params`: all the parameters together, set and read by name.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use super::error::ParamError;
 use super::layer_config::LayerConfig;
 use super::layer_parser::{ParsedLayers, parse_layers};
+use super::margins::GROWING_PARAMETERS;
 use super::rule::{Rule, Usage};
 use super::table::{
     AreaSettings, CostSettings, FrameSettings, Groups, LandmarkSettings, NavigationSettings,
@@ -26,6 +27,9 @@ pub(crate) const INFLATION_KEYS: [&str; 4] = [
 #[derive(Clone, Debug, PartialEq)]
 pub struct Params {
     groups: Groups,
+    /// Those of `GROWING_PARAMETERS` that were given a value, and so no longer follow the robot's
+    /// size.
+    given_margins: BTreeSet<&'static str>,
     /// The values that were given for scoped parameters, and for keys of a Nav2 file that have no
     /// effect here.
     scoped_values: BTreeMap<String, Value>,
@@ -40,6 +44,7 @@ impl Default for Params {
         Self {
             parsed: Arc::new(parse_layers(&groups, &scoped_values)),
             groups,
+            given_margins: BTreeSet::new(),
             scoped_values,
         }
     }
@@ -54,7 +59,13 @@ impl Params {
     pub fn set(&mut self, name: &str, value: impl Into<Value>) -> Result<(), ParamError> {
         let mut new = self.clone();
         new.assign(name, value.into())?;
-        new.check_steering()?;
+        match new.check_steering() {
+            // A program may set `motion_model` first, and the turning radius next. Every plan fails
+            // with `bad_settings` until it has done so.
+            Err(ParamError::Unfit { name: unfit, .. })
+                if unfit == "minimum_turning_radius" && !name.ends_with(unfit) => {}
+            result => result?,
+        }
         *self = new;
         Ok(())
     }
@@ -97,6 +108,10 @@ impl Params {
                 value,
             });
         }
+        if GROWING_PARAMETERS.contains(&spec.name) {
+            self.given_margins.insert(spec.name);
+        }
+        self.groups.grow_defaults(&self.given_margins);
         self.parse_layers();
         Ok(())
     }
@@ -225,7 +240,7 @@ impl Params {
 
     /// Every scoped name, in alphabetical order.
     fn scoped_names(&self) -> impl Iterator<Item = String> {
-        let mut names = std::collections::BTreeSet::new();
+        let mut names = BTreeSet::new();
         names.extend(self.parsed.scoped_params.keys().cloned());
         names.extend(self.scoped_values.keys().cloned());
         for layer in self.parsed.inflation_layers() {

@@ -27,6 +27,16 @@ impl RobotShape {
         distances.reduce(f64::max).unwrap_or(self.robot_radius) + self.footprint_padding
     }
 
+    /// The greatest distance between two points of the padded robot.
+    pub fn diameter(&self) -> f64 {
+        let corners = &self.footprint.corners;
+        let distances = corners
+            .iter()
+            .flat_map(|a| corners.iter().map(|b| (a[0] - b[0]).hypot(a[1] - b[1])));
+        let unpadded = distances.reduce(f64::max);
+        unpadded.unwrap_or(2.0 * self.robot_radius) + 2.0 * self.footprint_padding
+    }
+
     /// The distance from the padded robot to a point in the robot's frame. It is negative inside
     /// the padding, and at most minus the padding under the robot itself.
     pub fn distance_to(&self, point: Point2<f64>) -> f64 {

@@ -129,7 +129,8 @@ parameters! {
     /// How occupancy becomes cost bytes.
     CostSettings at costs {
         inflation_radius: f64 = 0.55, Rule::Number(0.0, 20.0), LIVE,
-            "Cells within this distance of an obstacle have a cost, in metres.";
+            "Cells within this distance of an obstacle have a cost, in metres. The default grows \
+             with the robot.";
         cost_scaling_factor: f64 = 3.0, Rule::Number(0.0, 100.0), LIVE,
             "How quickly the cost falls with the distance from an obstacle, per metre.";
         lethal_cost_threshold: usize = 65, Rule::Integer(1, 100), LIVE.for_safety(),
@@ -190,9 +191,9 @@ parameters! {
     SteeringSettings at planner.steering {
         motion_model: MotionModel = MotionModel::Round, MotionModel::RULE, LIVE.for_safety(),
             "How the robot moves. Under round it turns on the spot, and arrives with any heading.";
-        minimum_turning_radius: f64 = 0.4, Rule::Number(0.0, 100.0), LIVE.for_safety(),
+        minimum_turning_radius: f64 = 0.0, Rule::Number(0.0, 100.0), LIVE.for_safety(),
             "The radius of the tightest turn of an ackermann robot, in metres, measured at the \
-             origin of robot_base_frame.";
+             origin of robot_base_frame. Such a robot must set it.";
         allow_reverse: bool = false, Rule::Bool, LIVE,
             "Whether a robot with a footprint may drive backwards.";
         reverse_as_last_resort: bool = false, Rule::Bool, LIVE,
@@ -257,9 +258,11 @@ parameters! {
         obstacle_min_range: f64 = 0.0, Rule::Number(0.0, 100.0), LIVE.for_safety(),
             "Points that are closer to the sensor than this are not marked, in metres.";
         obstacle_max_range: f64 = 2.5, Rule::Number(0.0, 100.0), LIVE.for_safety(),
-            "Points that are farther from the sensor than this are not marked, in metres.";
+            "Points that are farther from the sensor than this are not marked, in metres. The \
+             default grows with the robot.";
         raytrace_max_range: f64 = 3.0, Rule::Number(0.0, 100.0), LIVE,
-            "A ray clears marks up to this distance from the sensor, in metres.";
+            "A ray clears marks up to this distance from the sensor, in metres. The default grows \
+             with the robot.";
         min_obstacle_height: f64 = 0.0, Rule::Number(-1000.0, 1000.0), LIVE.for_safety(),
             "Points below this height in global_frame are not marked, in metres.";
         max_obstacle_height: f64 = 2.0, Rule::Number(-1000.0, 1000.0), LIVE.for_safety(),

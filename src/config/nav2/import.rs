@@ -12,8 +12,8 @@ use super::controller::controller_can_reverse;
 use super::node_section::NodeSection;
 use super::planners::import_planner;
 use crate::config::ros_yaml::{self, Section};
-use crate::formats::read_yaml_with_repeated_keys;
-use crate::params::Params;
+use crate::formats::{read_yaml_with_repeated_keys, yaml_number};
+use crate::params::{GROWING_PARAMETERS, Params};
 
 pub(crate) struct Import {
     pub(super) flat: BTreeMap<&'static str, Yaml>,
@@ -65,6 +65,7 @@ impl Import {
         import.replace_launch_placeholders();
         import.import_costmap_keys();
         import.import_layers();
+        import.let_margins_grow();
         import.keep_remaining_keys();
         Ok(import)
     }
@@ -166,6 +167,22 @@ impl Import {
         }
         // In Nav2, a mark stays until a beam or a service clears it.
         self.flat.insert("obstacle_lifetime", 0.0.into());
+    }
+
+    /// Removes the defaults that were imported for the margins that the file gives nowhere. Those
+    /// margins then follow the robot's size, even if that is overridden or changed later.
+    fn let_margins_grow(&mut self) {
+        for name in GROWING_PARAMETERS {
+            let mut taken_keys = self.costmap.taken.iter();
+            let is_given = taken_keys
+                .any(|key| last_part(key) == name && self.costmap.values.contains_key(key));
+            // `inflation_radius` is 0 if the file lists no inflation layer.
+            let is_off = self.flat.get(name).and_then(yaml_number) == Some(0.0);
+            if !is_given && !is_off {
+                self.flat.remove(name);
+                self.scoped.retain(|key, _| last_part(key) != name);
+            }
+        }
     }
 
     /// The other keys of the costmap keep their names, and the layer parser reads those that it

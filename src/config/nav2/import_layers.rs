@@ -118,10 +118,11 @@ impl Import {
             // Nav2's default for a source is 0, which would leave it blind. The layer's is used.
             LayerKind::Obstacle | LayerKind::Voxel(_) => NAV2_MAX_HEIGHT_M,
         };
+        let robot = self.trial_params(&["robot_radius", "footprint", "footprint_padding"]);
         let limits = [
             ("obstacle_min_range", 0.0),
-            ("obstacle_max_range", 2.5),
-            ("raytrace_max_range", 3.0),
+            ("obstacle_max_range", robot.sensors().obstacle_max_range),
+            ("raytrace_max_range", robot.sensors().raytrace_max_range),
             ("min_obstacle_height", 0.0),
             ("max_obstacle_height", default_max_height_m),
         ];

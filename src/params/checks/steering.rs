@@ -36,18 +36,21 @@ impl SteeringSettings {
             MotionModel::Differential | MotionModel::Omni => (MAX_CHECKED_CORNERS, false),
             MotionModel::Ackermann => (MAX_CHECKED_CORNERS, true),
         };
-        let error = |name, cause| ParamError::Unfit {
-            name,
-            cause: format!("{cause}; motion_model {model} cannot plan for that"),
-        };
         if let Some(cause) = footprint_error(&robot_shape.footprint, max_corners) {
-            return Err(error("footprint", cause));
+            return Err(ParamError::Unfit {
+                name: "footprint",
+                cause: format!("{cause}; motion_model {model} cannot plan for that"),
+            });
         }
         let radius_m = self.minimum_turning_radius;
         if needs_turning_radius && radius_m < MIN_TURNING_RADIUS_M {
-            let cause =
-                format!("is {radius_m}, which is not positive ({MIN_TURNING_RADIUS_M} or more)");
-            return Err(error("minimum_turning_radius", cause));
+            return Err(ParamError::Unfit {
+                name: "minimum_turning_radius",
+                cause: format!(
+                    "must be positive ({MIN_TURNING_RADIUS_M} or more) for motion_model {model}, \
+                     but is {radius_m}; set it to the radius of the robot's tightest turn, in metres"
+                ),
+            });
         }
         Ok(())
     }

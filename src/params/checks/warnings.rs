@@ -1,34 +1,63 @@
 //! Warnings about combinations of parameters that are allowed but are probably mistakes.
 
 use crate::params::field::{Heuristic, MotionModel};
+use crate::params::margins::Margin;
 use crate::params::params::Params;
-use crate::params::table::SteeringSettings;
+use crate::params::value::Value;
+
+/// Many parameter files list this `minimum_turning_radius` for a round robot, so only a greater
+/// value suggests that the robot steers like a car.
+const COMMONLY_LISTED_RADIUS_M: f64 = 0.4;
+/// A value that suits the default robot is named if it leaves this robot less than this fraction of
+/// the default robot's margin.
+const MIN_MARGIN_FRACTION: f64 = 1.0 / 3.0;
 
 impl Params {
-    /// The first warning that applies.
-    pub(crate) fn warning(&self) -> Option<&'static str> {
+    /// All the warnings that apply.
+    pub(crate) fn warnings(&self) -> Vec<String> {
         let planner = self.planner();
+        let mut warnings = Vec::new();
         if planner.search.heuristic == Heuristic::Manhattan && planner.travel.connectivity == 8 {
-            return Some(
+            warnings.push(
                 "the manhattan heuristic overestimates with 8 neighbours, so paths may not be \
-                 optimal; use euclidean or octile, or set connectivity to 4",
+                 optimal; use euclidean or octile, or set connectivity to 4"
+                    .into(),
             );
         }
-        if planner.steering.motion_model == MotionModel::Round {
-            return self.round_robot_warning();
+        if planner.steering.motion_model == MotionModel::Round
+            && planner.steering.minimum_turning_radius > COMMONLY_LISTED_RADIUS_M
+        {
+            warnings.push(
+                "minimum_turning_radius has no effect on a round robot; set motion_model to \
+                 ackermann"
+                    .into(),
+            );
         }
-        None
+        let margins = self.robot_shape().margins();
+        warnings.extend(
+            margins
+                .iter()
+                .filter_map(|margin| self.margin_warning(margin)),
+        );
+        warnings
     }
 
-    fn round_robot_warning(&self) -> Option<&'static str> {
-        let default_radius_m = SteeringSettings::default().minimum_turning_radius;
-        if self.planner().steering.minimum_turning_radius > default_radius_m {
-            Some(
-                "minimum_turning_radius has no effect on a round robot; set motion_model to \
-                 ackermann",
-            )
-        } else {
-            None
+    /// Names a line that gives a large robot the default robot's value. Such a line has usually
+    /// been copied from another file. Any other value is taken to be deliberate.
+    fn margin_warning(&self, margin: &Margin) -> Option<String> {
+        let name = margin.name;
+        let value_m = margin.base_default_m;
+        let default_margin_m = value_m - margin.default_robot_extent_m;
+        let margin_m = value_m - margin.robot_extent_m;
+        if self.get(name) != Some(Value::Float(value_m))
+            || margin_m >= MIN_MARGIN_FRACTION * default_margin_m
+        {
+            return None;
         }
+        Some(format!(
+            "{name} leaves a robot of this size little or no margin; delete the line \
+             \"{name}: {value_m:?}\" to get {} m",
+            margin.default_m()
+        ))
     }
 }
