@@ -47,6 +47,7 @@
 //! | `dijkstra` | Costs from one cell to many, with no heuristic |
 //! | `goal_area` | The cells within the goal's tolerance |
 //! | `start_escape` | Paths out of a blocked start cell |
+//! | `exit_distances` | Guides such a path out of a large keepout zone |
 //! | `reachability` | Checks cheaply whether an unreachable goal is still unreachable |
 //! | `bottleneck` | Finds the gap or obstacle that explains why there is no path |
 //! | `limits` | Timeouts, cancellation and the errors of a search |
@@ -56,6 +57,7 @@ mod backtrack;
 mod bottleneck;
 mod bucket_queue;
 mod dijkstra;
+mod exit_distances;
 mod frontier;
 mod goal_area;
 mod heuristic;

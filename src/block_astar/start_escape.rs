@@ -2,14 +2,21 @@
 //!
 //! A start inside an obstacle first leaves it in a straight line. From there, Dijkstra's algorithm
 //! searches the blocked cells by length, and [`EscapeRule`] decides which steps are allowed. The
-//! passable cell at which an escape ends is its *exit*.
+//! passable cell at which an escape ends is its *exit*. From inside a keepout zone, which may be
+//! large, the search is A* with [`ExitDistances`] as its heuristic.
 
 use std::cmp::Reverse;
-use std::collections::{BinaryHeap, HashMap, HashSet};
+use std::collections::{BinaryHeap, HashSet};
 
+use rustc_hash::FxHashMap;
+
+use super::exit_distances::ExitDistances;
 use super::{Limits, StopReason};
 use crate::costmap::cost::{DIAGONAL, EscapeRule, Graph, LineCost, STRAIGHT};
 use crate::grid::{Cell, Rect, STEPS, walk};
+
+/// How many entries the search takes from its queue between two checks of the limits.
+const ENTRIES_PER_LIMIT_CHECK: u64 = 256;
 
 /// Why there is no escape.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -93,7 +100,7 @@ fn leave_obstacle(rule: &EscapeRule, start: Cell, bounds: Rect) -> Result<Vec<Ce
 struct EscapeTree {
     root: Cell,
     /// The previous cell on the shortest path to each cell. The root is its own parent.
-    parents: HashMap<Cell, Cell>,
+    parents: FxHashMap<Cell, Cell>,
     /// The passable cells that were reached, nearest first.
     exits: Vec<Cell>,
 }
@@ -102,6 +109,8 @@ struct EscapeTree {
 /// to the last. Lengths are in fixed point (see [`fixed_point_length`]).
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 struct EscapeQueueEntry {
+    /// `length` plus a lower bound on the length from the cell to an exit.
+    estimate: u64,
     /// The length of the path from the robot's start.
     length: u64,
     /// The part of `length` that is outside keepout zones.
@@ -111,8 +120,7 @@ struct EscapeQueueEntry {
 }
 
 impl EscapeTree {
-    /// Runs Dijkstra's algorithm from `root`, which is `root_distance_cells` from the robot's
-    /// start.
+    /// Searches from `root`, which is `root_distance_cells` from the robot's start.
     fn grow(
         graph: &Graph,
         rule: &EscapeRule,
@@ -122,21 +130,34 @@ impl EscapeTree {
     ) -> Result<Self, StopReason> {
         let root_length = fixed_point_length(root_distance_cells);
         let max_length_outside_keepout = fixed_point_length(rule.max_length);
+        let exit_distances = rule
+            .is_in_zone(root)
+            .then(|| ExitDistances::around(graph, root, rule.max_length as usize));
+        let heuristic = |cell| {
+            exit_distances
+                .as_ref()
+                .map_or(0, |distances| distances.at(cell))
+        };
         let mut max_length = u64::MAX;
-        let mut parents = HashMap::new();
+        let mut parents = FxHashMap::default();
         let mut exits = Vec::new();
         let mut open = BinaryHeap::from([Reverse(EscapeQueueEntry {
+            estimate: root_length,
             length: root_length,
             length_outside_keepout: root_length,
             cell: root,
             parent: root,
         })]);
 
+        let mut taken_count = 0u64;
         while let Some(Reverse(entry)) = open.pop() {
-            if entry.length > max_length {
+            if entry.estimate > max_length {
                 break;
             }
-            limits.check()?;
+            if taken_count.is_multiple_of(ENTRIES_PER_LIMIT_CHECK) {
+                limits.check()?;
+            }
+            taken_count += 1;
             let cell = entry.cell;
             if entry.length_outside_keepout > max_length_outside_keepout
                 || parents.contains_key(&cell)
@@ -160,8 +181,10 @@ impl EscapeTree {
                 }
                 let step = u64::from(if dx * dy == 0 { STRAIGHT } else { DIAGONAL });
                 let step_outside_keepout = if rule.is_in_zone(cell) { 0 } else { step };
+                let length = entry.length + step;
                 open.push(Reverse(EscapeQueueEntry {
-                    length: entry.length + step,
+                    estimate: length + heuristic(next),
+                    length,
                     length_outside_keepout: entry.length_outside_keepout + step_outside_keepout,
                     cell: next,
                     parent: cell,
@@ -216,4 +239,47 @@ fn first_exit_of_each_group(graph: &Graph, exits: &[Cell]) -> Vec<Cell> {
         }
     }
     first_exits
+}
+
+#[cfg(test)]
+mod tests {
+    use std::time::Duration;
+
+    use super::*;
+    use crate::costmap::cost::CostModel;
+    use crate::costmap::{LayeredCostmap, Zone};
+    use crate::{Geometry, OccupancyMap, Params, Point, Pose};
+
+    #[test]
+    fn the_search_for_the_way_out_of_a_large_zone_visits_a_small_part_of_it() {
+        let geometry = Geometry::new(800, 800, 0.05, Pose::default()).unwrap();
+        let map = OccupancyMap::new(geometry, vec![0; 800 * 800]).unwrap();
+        let params = Params::default();
+        let corners = [(2.0, 2.0), (30.0, 2.0), (30.0, 38.0), (2.0, 38.0)];
+        let zone = Zone {
+            polygon: corners.map(|(x, y)| Point::new(x, y)).into(),
+            keepout: true,
+            ..Zone::default()
+        };
+        let mut layered = LayeredCostmap::with_single_map(map.into(), &params);
+        layered.set_zones(&[zone].into());
+        let costmap = layered.into_costmap();
+        let graph = Graph::new(&costmap, CostModel::new(&params.planner().travel));
+
+        // The search reads the clock at regular intervals, which shows how much work it does.
+        let reads = std::cell::Cell::new(0);
+        let elapsed = || {
+            reads.set(reads.get() + 1);
+            Duration::ZERO
+        };
+        let limits = Limits {
+            elapsed: &elapsed,
+            ..Limits::NONE
+        };
+        let escapes = escapes(&graph, Cell::new(400, 400), 0.5, limits).unwrap();
+        assert!((204..=207).contains(&escapes[0].len()));
+        // Over 100,000 cells are nearer than the edge, and each would be queued several times.
+        let taken_count = reads.get() * ENTRIES_PER_LIMIT_CHECK;
+        assert!(taken_count < 100_000, "{taken_count}");
+    }
 }

@@ -10,6 +10,10 @@
 //!
 //! The search for an escape and the check of a finished path both use these rules.
 
+use std::cell::RefCell;
+
+use rustc_hash::FxHashMap;
+
 use super::line_cost::LineCost;
 use crate::costmap::cost_values::{LETHAL, UNKNOWN};
 use crate::costmap::costmap::UnderZone;
@@ -21,9 +25,11 @@ const LENGTH_TOLERANCE_CELLS: f64 = 1e-6;
 /// The length limit is measured between cell centres, but a finished path starts at the robot's
 /// exact position. The check of a finished path therefore allows this much more.
 const OFF_CENTRE_ALLOWANCE_CELLS: f64 = 1.0;
+/// The side of the square blocks of the map whose obstacles are listed together.
+const BLOCK_SIDE_CELLS: usize = 16;
 
 /// Which lethal cells count as obstacles for a step of an escape.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum EscapeObstacles {
     /// For a step from inside a keepout zone: the zone's own cells do not count.
     OccupiedCells,
@@ -40,6 +46,11 @@ pub(crate) struct EscapeRule<'a> {
     robot_radius_cells: f64,
     /// An upper bound on the distance from a blocked cell to the obstacle that blocks it.
     search_radius_cells: usize,
+    /// The results of `squared_clearance` so far.
+    clearances: RefCell<FxHashMap<(Cell, EscapeObstacles), i64>>,
+    /// The obstacle cells of each block that has been needed, by the block's first cell. Most
+    /// blocks of a large zone have none, so a clearance there is found at once.
+    obstacles_by_block: RefCell<FxHashMap<(Cell, EscapeObstacles), Vec<Cell>>>,
 }
 
 impl<'a> EscapeRule<'a> {
@@ -52,6 +63,8 @@ impl<'a> EscapeRule<'a> {
             max_length: max_length_m / resolution + LENGTH_TOLERANCE_CELLS,
             robot_radius_cells,
             search_radius_cells: robot_radius_cells as usize + 2,
+            clearances: RefCell::default(),
+            obstacles_by_block: RefCell::default(),
         };
         let is_near_zone = rule.nearby_cells(start).any(|cell| rule.is_in_zone(cell));
         if is_near_zone {
@@ -142,15 +155,46 @@ impl<'a> EscapeRule<'a> {
     /// The square of the distance in cells from `from` to the nearest obstacle. The result is
     /// capped at a value beyond which more clearance makes no difference.
     fn squared_clearance(&self, from: Cell, obstacles: EscapeObstacles) -> i64 {
-        let cap = match obstacles {
+        *self
+            .clearances
+            .borrow_mut()
+            .entry((from, obstacles))
+            .or_insert_with(|| self.measure_squared_clearance(from, obstacles))
+    }
+
+    fn measure_squared_clearance(&self, from: Cell, obstacles: EscapeObstacles) -> i64 {
+        let mut least = match obstacles {
             // Inside a zone, the robot may approach an obstacle as long as it does not touch it.
             EscapeObstacles::OccupiedCells => self.robot_radius_cells.powi(2) as i64 + 1,
             EscapeObstacles::AllLethalCells => (self.search_radius_cells as i64).pow(2),
         };
-        self.nearby_cells(from)
-            .filter(|&cell| self.is_obstacle(cell, obstacles))
-            .map(|cell| cell.squared_distance(from))
-            .fold(cap, i64::min)
+        let map_bounds = self.line_costs.costmap.geometry().bounds();
+        let nearby = Rect::around(from, self.search_radius_cells, map_bounds);
+        let block_starts = |first: usize, end: usize| {
+            (first - first % BLOCK_SIDE_CELLS..end).step_by(BLOCK_SIDE_CELLS)
+        };
+        let mut obstacles_by_block = self.obstacles_by_block.borrow_mut();
+        for y0 in block_starts(nearby.y0, nearby.y1) {
+            for x0 in block_starts(nearby.x0, nearby.x1) {
+                let first_cell = Cell::new(x0 as i32, y0 as i32);
+                let cells = obstacles_by_block
+                    .entry((first_cell, obstacles))
+                    .or_insert_with(|| {
+                        let x1 = map_bounds.x1.min(x0 + BLOCK_SIDE_CELLS);
+                        let y1 = map_bounds.y1.min(y0 + BLOCK_SIDE_CELLS);
+                        let block = Rect { x0, y0, x1, y1 };
+                        block
+                            .cells()
+                            .filter(|&cell| self.is_obstacle(cell, obstacles))
+                            .collect()
+                    });
+                least = cells
+                    .iter()
+                    .map(|cell| cell.squared_distance(from))
+                    .fold(least, i64::min);
+            }
+        }
+        least
     }
 
     /// Whether `cell` is unknown while unknown space is not allowed. An unknown cell that a keepout
