@@ -110,7 +110,7 @@ impl Engine {
         let checker = path_checker_for(config, snapshot.params.robot_shape());
         let first = checker.locate(&path, robot, 0).index;
         let last = first + steps_within(&path[first..], lookahead_m);
-        let mut blocked = checker.blocked_poses(&snapshot.costmap, config, &path, f64::INFINITY);
+        let mut blocked = snapshot.costmap.blocked_poses_under(config, &path);
         blocked.retain(|index| (first..=last).contains(index));
         Some(blocked)
     }

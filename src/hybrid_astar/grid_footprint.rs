@@ -81,6 +81,28 @@ impl GridFootprint {
     pub fn depth_of(&self, point: Vector2<f64>) -> f64 {
         self.unpadded.depth_of(point.into()) + self.padding
     }
+
+    /// A quicker measure than `depth_of`, which agrees with it near the footprint's edges: the
+    /// greatest depth of a point inside any one of the convex parts.
+    #[inline]
+    pub fn depth_in_parts(&self, point: Vector2<f64>) -> f64 {
+        // A robot that is a mere point has no edges.
+        if self.circumscribed_radius == 0.0 {
+            return self.depth_of(point);
+        }
+        let depths = self.parts.iter().map(|part| part.depth_of(point));
+        depths.fold(f64::NEG_INFINITY, f64::max)
+    }
+
+    /// The unit vector along which `depth_of` falls most quickly at a point in the robot's frame.
+    /// It is zero where there is no such direction.
+    pub fn outward_direction(&self, point: Vector2<f64>) -> Vector2<f64> {
+        const STEP: f64 = 1e-4;
+        let depth = self.depth_of(point);
+        let fall_along = |axis: Vector2<f64>| depth - self.depth_of(point + axis * STEP);
+        let fall = Vector2::new(fall_along(Vector2::x()), fall_along(Vector2::y()));
+        fall.try_normalize(0.0).unwrap_or_default()
+    }
 }
 
 /// A convex polygon that is part of the padded footprint.
@@ -89,6 +111,8 @@ pub(super) struct ConvexPart {
     corners: Vec<Vector2<f64>>,
     /// The outward unit normals of the edges.
     pub normals: Vec<Vector2<f64>>,
+    /// For each normal, the `support` in its direction.
+    extents: Vec<f64>,
 }
 
 impl ConvexPart {
@@ -107,7 +131,26 @@ impl ConvexPart {
             .map(|(corner, next)| next - corner)
             .filter_map(|edge| Vector2::new(edge.y, -edge.x).try_normalize(0.0))
             .collect();
-        Self { corners, normals }
+        let mut part = Self {
+            corners,
+            normals,
+            extents: Vec::new(),
+        };
+        part.extents = part
+            .normals
+            .iter()
+            .map(|&normal| part.support(normal))
+            .collect();
+        part
+    }
+
+    /// The least distance by which a point lies inside the lines of the edges.
+    #[inline]
+    fn depth_of(&self, point: Vector2<f64>) -> f64 {
+        let edges = self.normals.iter().zip(&self.extents);
+        edges
+            .map(|(normal, extent)| extent - normal.dot(&point))
+            .fold(f64::INFINITY, f64::min)
     }
 
     /// The support function: the greatest dot product of `direction` with any point of this part.

@@ -63,14 +63,23 @@ pub(crate) fn check_path(
         other_cells: config.search.max_escape_distance / geometry.resolution()
             + ESCAPE_LENGTH_SLACK,
     };
-    let mut escape_len = 0;
-    if let Some(first_fitting) = pose_fits.iter().position(|&fits| fits)
-        && first_fitting > 0
-        && poses[..first_fitting].iter().all(is_on_map)
-        && is_allowed_escape(&checker, &poses[..=first_fitting], allowance)
-    {
-        escape_len = first_fitting;
-    }
+    // A planned escape goes on past a pose that fits only by the lenient checker's allowance.
+    let exact_checker = CollisionChecker::new(costmap, &config.travel);
+    let first_fitting = pose_fits.iter().position(|&fits| fits);
+    let first_fitting_exactly =
+        (0..poses.len()).find(|&index| pose_fits[index] && exact_checker.fits(&poses[index]));
+    let is_end_of_escape = |&end: &usize| {
+        end > 0
+            && poses[..end].iter().all(is_on_map)
+            && is_allowed_escape(&checker, &poses[..=end], allowance)
+    };
+    let mut possible_ends = vec![first_fitting_exactly, first_fitting];
+    possible_ends.dedup();
+    let escape_len = possible_ends
+        .into_iter()
+        .flatten()
+        .find(is_end_of_escape)
+        .unwrap_or(0);
 
     let is_reached_by_blocked_step = |index: usize| {
         index > escape_len && pose_fits[index - 1] && !is_drivable(&poses[index - 1..=index])
@@ -85,6 +94,7 @@ pub(crate) fn check_path(
 }
 
 /// How far an escape may still drive.
+#[derive(Clone, Copy)]
 struct EscapeAllowance {
     /// The allowance for the steps that are driven to leave a keepout zone.
     leaving_zone_cells: f64,
@@ -102,7 +112,7 @@ fn is_allowed_escape(
         return false;
     };
     poses.windows(2).all(|step| {
-        let Some(overlap) = rule.check(&step[1]) else {
+        let Some(overlap) = rule.check_step(&step[0], &step[1]) else {
             return false;
         };
         let remaining_cells = if overlap.is_leaving_zone {

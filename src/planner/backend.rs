@@ -13,7 +13,7 @@ use super::replanning::{Candidates, FailedSearch, Replan};
 use super::workspace::Workspace;
 use crate::costmap::Costmap;
 use crate::grid::{Cell, Point, Pose};
-use crate::params::{MotionModel, NavigationSettings, Params, PlannerConfig, RobotShape};
+use crate::params::{MotionModel, NavigationSettings, PlannerConfig, RobotShape};
 
 /// The planner for the configuration's `motion_model` and this robot.
 pub(crate) fn backend_for(
@@ -88,6 +88,10 @@ pub(crate) trait PlannerBackend {
 
     /// How long to wait before repeating a search that failed after this many expansions.
     fn cooldown_after_failure(&self, expansions: u64) -> Duration;
+
+    /// The length in metres of the longest escape from the problem's start that `plan` would choose
+    /// between. It is 0 if the start is clear, or if there is no escape.
+    fn longest_escape_m(&self, problem: &Problem) -> f64;
 
     /// Whether landmark tables make this planner faster.
     fn uses_landmarks(&self) -> bool;
@@ -181,15 +185,4 @@ pub(crate) trait ClearanceModel {
 
     /// The cells to which the circle can escape from a blocked start.
     fn escape_exits(&self) -> Vec<Cell>;
-}
-
-impl Costmap {
-    /// The indices of the poses of a path that are blocked or off the map, or that are reached by a
-    /// step which touches an obstacle or runs against a one-way zone. An escape from blocked cells
-    /// at the start is exempt. The path can be driven if the list is empty.
-    pub fn blocked_poses(&self, params: &Params, path: &[Pose]) -> Vec<usize> {
-        let config = params.planner();
-        let checker = path_checker_for(config, self.robot_shape());
-        checker.blocked_poses(self, config, path, f64::INFINITY)
-    }
 }

@@ -13,6 +13,7 @@ mod grid;
 mod hybrid;
 mod matrix;
 mod multi_goal;
+mod path_validity;
 mod plan;
 mod planner;
 mod problem;

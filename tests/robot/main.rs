@@ -1,6 +1,7 @@
 //! What a robot gets when little more than its size is set.
 
 mod default_motion_model;
+mod escapes;
 mod margins;
 #[path = "../reference/mod.rs"]
 mod reference;

@@ -1,20 +1,23 @@
 //! Escapes: short paths out of a start pose at which the padded footprint overlaps an obstacle.
 //!
-//! An escape deepens the overlap by less than one cell. No wall ever gets as deep as the
-//! footprint's incentre, so an escape cannot pass through a wall. A robot that is that deep in a
-//! keepout zone may drive any distance to leave the zone.
+//! An escape deepens the overlap by less than one cell, and `wall_crossing` keeps it from passing
+//! through a wall. A robot that is in a keepout zone almost as far as its incentre, or farther, may
+//! drive any distance to leave the zone.
 //!
 //! In this file, a *wall* is any obstacle cell that is not merely part of a keepout zone. The
 //! *depth* of a cell is how far its centre lies inside the footprint.
 //!
-//! `OverlapRule` says which poses an escape may use, and `escapes` is a best-first search over
+//! `OverlapRule` says which steps an escape may use, and `escapes` is a best-first search over
 //! motion primitives under that rule.
+
+mod wall_crossing;
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use rustc_hash::FxHashSet;
 
+use self::wall_crossing::WallCrossingRule;
 use super::collision_checker::CollisionChecker;
 use super::grid_pose::GridPose;
 use super::motion_model::Vehicle;
@@ -43,6 +46,8 @@ const ZONE_HEURISTIC_WEIGHT: f64 = 1.5;
 const MAX_ESCAPES: usize = 24;
 /// The search for the nearest free cell first looks this many cells around the robot.
 const FIRST_SEARCH_MARGIN: usize = 32;
+/// How many entries the search takes from its open list between two checks of the limits.
+const ENTRIES_PER_LIMIT_CHECK: u64 = 256;
 /// The index of the start pose in `PoseEscapeSearch::nodes`.
 const START_NODE: usize = 0;
 
@@ -52,6 +57,16 @@ pub(crate) struct Escape {
     pub cost: f64,
     /// The poses, including both ends.
     pub path: Vec<GridPose>,
+}
+
+impl Escape {
+    /// The length in cells, as `escape_step_length` measures it.
+    pub fn length(&self, checker: &CollisionChecker) -> f64 {
+        let steps = self.path.windows(2);
+        steps
+            .map(|step| escape_step_length(checker, &step[0], &step[1]))
+            .sum()
+    }
 }
 
 /// Finds escapes from `start` that are at most `max_length_cells` long. The distance that is driven
@@ -115,13 +130,14 @@ pub(super) fn escape_step_length(
     (to.at - from.at).norm().max(turned_distance)
 }
 
-/// Decides which poses an escape from a given start may use.
+/// Decides which steps an escape from a given start may use.
 pub(super) struct OverlapRule<'a> {
     checker: &'a CollisionChecker<'a>,
     /// The greatest depth at the start. It ignores keepout zones if `starts_deep_in_zone` is true.
     start_depth: f64,
     /// Whether the start is so deep in a keepout zone that the escape may drive through zones.
     starts_deep_in_zone: bool,
+    crossing_rule: WallCrossingRule<'a>,
 }
 
 /// The overlap at a pose that an `OverlapRule` allows.
@@ -135,10 +151,12 @@ pub(super) struct AllowedOverlap {
 impl<'a> OverlapRule<'a> {
     /// Returns `None` if the robot is too deep in a wall to escape.
     pub fn new(checker: &'a CollisionChecker<'a>, start: &GridPose) -> Option<Self> {
-        let depths = OverlapDepths::at(checker, start);
+        let depths = OverlapDepths::at(checker, start, f64::INFINITY);
         let depth_limit =
             (checker.footprint.inscribed_radius - INCENTRE_MARGIN).max(MIN_DEPTH_LIMIT);
-        let starts_deep_in_zone = depths.zone >= depth_limit;
+        let incentre = Cell::containing(checker.incentre_at(start));
+        let starts_deep_in_zone =
+            depths.zone >= depth_limit || checker.costmap.is_only_zone(incentre);
         let start_depth = if starts_deep_in_zone {
             depths.wall
         } else {
@@ -149,15 +167,23 @@ impl<'a> OverlapRule<'a> {
                 checker,
                 start_depth,
                 starts_deep_in_zone,
+                crossing_rule: WallCrossingRule::new(checker, start, starts_deep_in_zone)?,
             })
         } else {
             None
         }
     }
 
-    /// Returns `None` if the overlap at `pose` is too deep.
-    pub fn check(&self, pose: &GridPose) -> Option<AllowedOverlap> {
-        let depths = OverlapDepths::at(self.checker, pose);
+    /// The overlap at the end of a step. Returns `None` if that is too deep, or if the step passes
+    /// through a wall.
+    pub fn check_step(&self, from: &GridPose, to: &GridPose) -> Option<AllowedOverlap> {
+        // A robot that is leaving a zone only needs to know whether it still overlaps one.
+        let sufficient_zone_depth = if self.starts_deep_in_zone {
+            0.0
+        } else {
+            f64::INFINITY
+        };
+        let depths = OverlapDepths::at(self.checker, to, sufficient_zone_depth);
         let depth = if self.starts_deep_in_zone {
             depths.wall
         } else {
@@ -169,7 +195,7 @@ impl<'a> OverlapRule<'a> {
         } else {
             TOUCHING_DEPTH
         };
-        if depth <= max_depth + DEPTH_TOLERANCE {
+        if depth <= max_depth + DEPTH_TOLERANCE && self.crossing_rule.allows_step(from, to) {
             Some(AllowedOverlap {
                 deepening: depth - self.start_depth,
                 is_leaving_zone: self.starts_deep_in_zone && depths.zone > TOUCHING_DEPTH,
@@ -188,7 +214,8 @@ struct OverlapDepths {
 }
 
 impl OverlapDepths {
-    fn at(checker: &CollisionChecker, pose: &GridPose) -> Self {
+    /// The cells of zones are no longer measured once one is deeper than `sufficient_zone_depth`.
+    fn at(checker: &CollisionChecker, pose: &GridPose, sufficient_zone_depth: f64) -> Self {
         let centre = Cell::containing(checker.incentre_at(pose));
         // The two extra cells allow for rounding the radius and the centre to whole cells.
         let radius = checker.footprint.circumscribed_radius as i32 + 2;
@@ -202,9 +229,13 @@ impl OverlapDepths {
                 if !checker.distance_field.is_obstacle(cell) {
                     continue;
                 }
+                let is_zone = checker.costmap.is_only_zone(cell);
+                if is_zone && depths.zone > sufficient_zone_depth {
+                    continue;
+                }
                 let in_robot_frame = pose.rotate_to_robot(cell.centre() - pose.at);
                 let depth = checker.footprint.depth_of(in_robot_frame);
-                if checker.costmap.is_only_zone(cell) {
+                if is_zone {
                     depths.zone = depths.zone.max(depth);
                 } else {
                     depths.wall = depths.wall.max(depth);
@@ -255,10 +286,14 @@ impl PoseEscapeSearch<'_> {
         limits: Limits,
     ) -> Result<Vec<Escape>, EscapeError> {
         let mut escapes = Vec::new();
+        let mut taken_count = 0u64;
         while escapes.len() < MAX_ESCAPES
             && let Some(Reverse(OpenEscapeNode { node, .. })) = self.open.pop()
         {
-            limits.check().map_err(EscapeError::Stopped)?;
+            if taken_count.is_multiple_of(ENTRIES_PER_LIMIT_CHECK) {
+                limits.check().map_err(EscapeError::Stopped)?;
+            }
+            taken_count += 1;
             let pose = self.nodes[node].pose;
             let is_first_in_bin = self.closed.insert(self.bins.key(&pose));
             if !is_first_in_bin {
@@ -296,7 +331,7 @@ impl PoseEscapeSearch<'_> {
         let mut parent = from;
         for step in poses.windows(2) {
             let pose = step[1];
-            let Some(overlap) = self.rule.check(&pose) else {
+            let Some(overlap) = self.rule.check_step(&step[0], &pose) else {
                 return;
             };
             let mut length = self.nodes[parent].length;

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::poses::{CellPath, Polyline};
-use super::{escapes_from_start, exit_of, graph, line_costs};
+use super::{escapes_from_start, exit_of, graph, length_in_cells, line_costs};
 use crate::block_astar::{Dijkstra, GoalArea, SearchError};
 use crate::costmap::cost::Graph;
 use crate::grid::Cell;
@@ -118,10 +118,7 @@ impl RowSearch<'_> {
                 break;
             }
             let escape_cost = line_costs(&problem).steps_cost(&escape);
-            let escape_length: f64 = escape
-                .windows(2)
-                .map(|step| (step[0].squared_distance(step[1]) as f64).sqrt())
-                .sum();
+            let escape_length = length_in_cells(&escape);
             for (trip, ends) in trips.iter_mut().zip(&self.ends_by_station) {
                 if trip.cost.is_finite() {
                     continue;

@@ -132,6 +132,12 @@ impl PlannerBackend for GridPlanner {
         Duration::ZERO
     }
 
+    fn longest_escape_m(&self, problem: &Problem) -> f64 {
+        let escapes = escapes_from_start(problem).unwrap_or_default();
+        let lengths = escapes.iter().map(|escape| length_in_cells(escape));
+        lengths.fold(0.0, f64::max) * problem.costmap.geometry().resolution()
+    }
+
     fn uses_landmarks(&self) -> bool {
         true
     }
@@ -152,6 +158,13 @@ type Escape = Vec<Cell>;
 /// The passable cell at which an escape ends.
 fn exit_of(escape: &[Cell]) -> Cell {
     escape[escape.len() - 1]
+}
+
+fn length_in_cells(escape: &[Cell]) -> f64 {
+    escape
+        .windows(2)
+        .map(|step| (step[0].squared_distance(step[1]) as f64).sqrt())
+        .sum()
 }
 
 /// The escapes from `start`, best first. There is at least one.

@@ -151,6 +151,13 @@ impl PlannerBackend for HybridPlanner {
         COOLDOWN_PER_EXPANSION * expansions as u32
     }
 
+    fn longest_escape_m(&self, problem: &Problem) -> f64 {
+        let vehicle = vehicle(problem);
+        let escapes = find_escapes(problem, &vehicle).unwrap_or_default();
+        let lengths = escapes.iter().map(|escape| escape.length(&vehicle.checker));
+        lengths.fold(0.0, f64::max) * problem.costmap.geometry().resolution()
+    }
+
     fn uses_landmarks(&self) -> bool {
         *self == Self::GridFirst
     }
