@@ -29,12 +29,11 @@
     # All the LaserScan topics. This list replaces the default, which is "scan" alone.
     # scan_topics: [scan_front, scan_rear]
 
-    # A depth camera. Its lowest height is a little above the floor, which must not be marked.
+    # A depth camera or a 3D lidar. The floor is found and left out.
     # observation_sources: camera
     # camera:
     #   topic: camera/points
     #   data_type: PointCloud2
-    #   min_obstacle_height: 0.05
 
     # Keep paths out of unknown space.
     # allow_unknown: false

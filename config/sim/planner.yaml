@@ -9,5 +9,3 @@
     camera:
       topic: camera/points
       data_type: PointCloud2
-      # Above the floor, with room for noise.
-      min_obstacle_height: 0.05

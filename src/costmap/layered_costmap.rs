@@ -9,12 +9,11 @@ use std::sync::Arc;
 
 use super::costmap::Costmap;
 use super::keepout_mask::KeepoutMask;
-use super::layers::Observation;
 use super::layers::static_layer::StaticLayer;
 use super::layers::zones::Zones;
 use super::map_replacement::shows_another_place;
 use super::master_grid::MasterGrid;
-use super::perception::Preprocessor;
+use super::perception::{Observation, Preprocessor};
 use super::static_costs::StaticCosts;
 use crate::grid::{MapError, OccupancyMap, Patch, Point, Pose, Rect};
 use crate::params::Params;

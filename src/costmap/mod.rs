@@ -28,10 +28,10 @@ pub(crate) use cost_values::{
 pub use costmap::Costmap;
 pub(crate) use costs_version::CostsVersion;
 pub(crate) use layered_costmap::{LayeredCostmap, MaskSource};
-pub use layers::Observation;
 pub use layers::zones::{Zone, Zones};
 pub(crate) use layers::{HitFilter, SENSOR_SILENCE};
 pub use master_grid::MasterGrid;
 pub(crate) use obstacle_source::Obstacle;
+pub use perception::Observation;
 pub(crate) use perception::Preprocessor;
 pub(crate) use static_costs::StaticCosts;

@@ -17,23 +17,25 @@ SOLID = ("collision", "visual")
 SPEED = float(os.environ.get("SIM_SPEED", 3))
 
 
-def cuboid(name, centre, size):
+def cuboid(name, centre, size, pitch=0.0):
     pose, size = (" ".join(map(str, numbers)) for numbers in (centre, size))
-    shape = f"<pose>{pose} 0 0 0</pose><geometry><box><size>{size}</size></box></geometry>"
+    shape = f"<pose>{pose} 0 {pitch} 0</pose><geometry><box><size>{size}</size></box></geometry>"
     return "".join(f"<{part} name='{name}'>{shape}</{part}>" for part in SOLID)
 
 
 class Simulation:
-    def __init__(self, folder, model="robot.sdf", params="planner.yaml"):
-        self.params, world = SIM / params, folder / "warehouse.sdf"
-        world.write_text((SIM / world.name).read_text().replace("robot.sdf", str(SIM / model)))
+    def __init__(self, folder, model="robot.sdf", params="planner.yaml", world=None):
+        """`world` is the SDF of a world to run in place of the warehouse."""
+        self.params, world_file = SIM / params, folder / "warehouse.sdf"
+        warehouse = (SIM / world_file.name).read_text().replace("robot.sdf", str(SIM / model))
+        world_file.write_text(world or warehouse)
         self.folder, self.robots, self.time, self.paused = folder, [], 0.0, False
         self.transport = gazebo.Transport()
         self.transport.subscribe(f"{WORLD}/stats", "gz.msgs.WorldStatistics", self._note_stats)
         os.environ["GZ_SIM_RESOURCE_PATH"] = str(SIM)
         rate = SPEED / 0.005
         self.server = Process(
-            gazebo.command("sim", "-s", "-r", "--headless-rendering", "-z", rate, world)
+            gazebo.command("sim", "-s", "-r", "--headless-rendering", "-z", rate, world_file)
         )
 
     def close(self):
@@ -42,9 +44,9 @@ class Simulation:
         self.transport.close()
         self.server.stop()
 
-    def robot(self, name="robot", at=None, follower=True):
+    def robot(self, name="robot", at=None, follower=True, kind=None):
         """The world's own robot, or with `at` a new one."""
-        self.robots.append(robot := Robot(self, name))
+        self.robots.append(robot := (kind or Robot)(self, name))
         robot.wait(lambda: self.time > 0 or self.server.popen.poll() is not None, timeout=120)
         assert self.time > 0, self.server.log()
         if at:
@@ -95,26 +97,29 @@ class Robot(Client):
         transport.subscribe(f"{model}/pose", "gz.msgs.Pose_V", self._note_pose)
         bumper = f"{WORLD}{model}/link/base_link/sensor/bumper/contact"
         transport.subscribe(bumper, "gz.msgs.Contacts", self._note_contacts)
-        self._start_bridge()
+        self.start_bridges()
         params = self.simulation.params
         if follower:
             self.run("path_follower", "--params-file", params)
-        self.start("--params-file", params, map_file=SIM / "warehouse.yaml")
+        self.start_planner()
         for part in ["sensor scan"] + ["sensor camera/points"] * ("camera" in params.read_text()):
             self.wait(lambda part=part: self.reports.get(part, {}).get("status") == "ok", 120)
         self.wait(lambda: self.trail)
 
-    def _start_bridge(self):
-        file = SIM / "bridge.yaml"
+    def start_planner(self):
+        self.start("--params-file", self.simulation.params, map_file=SIM / "warehouse.yaml")
+
+    def start_bridges(self):
+        text = (SIM / "bridge.yaml").read_text()
+        entries = yaml.safe_load(text.replace("/model/robot/", f"/model/{self.model}/"))
         if self.model != "robot":
-            entries = yaml.safe_load(
-                file.read_text().replace("/model/robot/", f"/model/{self.model}/")
-            )
-            file = self.simulation.folder / f"{self.model}.yaml"
             # A second source of /clock would make time step back and forth.
-            file.write_text(
-                yaml.dump([entry for entry in entries if entry["ros_topic_name"] != "/clock"])
-            )
+            entries = [entry for entry in entries if entry["ros_topic_name"] != "/clock"]
+        self.start_bridge(self.model, entries)
+
+    def start_bridge(self, name, entries):
+        file = self.simulation.folder / f"{name}_bridge.yaml"
+        file.write_text(yaml.dump(entries))
         if prefix := get_packages_with_prefixes().get("ros_gz_bridge"):
             bridge = [
                 f"{prefix}/lib/ros_gz_bridge/parameter_bridge",
@@ -125,6 +130,7 @@ class Robot(Client):
         else:
             bridge = [sys.executable, Path(__file__).with_name("relay.py"), file, "--ros-args"]
         self.processes.append(Process([*bridge, "-r", f"__ns:={self.namespace}"]))
+        return self.processes[-1]
 
     def _note_pose(self, poses):
         if gazebo.named(poses.pose[0].header, "child_frame_id") == "base_link":

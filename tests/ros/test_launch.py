@@ -55,6 +55,15 @@ global_costmap:
       robot_radius: $(env TEST_ROBOT_RADIUS 0.3)
       plugins: [walls]
       walls: {plugin: "nav2_costmap_2d::StaticLayer"}
+      filters: [zones, slow]
+      zones:
+        plugin: "nav2_costmap_2d::KeepoutFilter"
+        filter_info_topic: zones_info
+        enabled: KEEPOUT_ZONE_ENABLED
+      slow:
+        plugin: "nav2_costmap_2d::SpeedFilter"
+        filter_info_topic: slow_info
+        enabled: SPEED_ZONE_ENABLED
 """
 
 
@@ -131,6 +140,14 @@ def test_nav2s_settings_arrive_with_substitutions_expanded(client, launch_nav2, 
     assert client.get("robot_radius").double_value == 0.35
     assert client.get("tolerance").double_value == 0.4
     assert client.get("use_sim_time").bool_value
+
+
+@without_namespace
+@pytest.mark.parametrize("keepout", [True, False])
+def test_the_arguments_for_zones_are_obeyed(client, launch_nav2, keepout):
+    launch_nav2(f"use_keepout_zones:={keepout}", f"use_speed_zones:={not keepout}")
+    assert client.get("zones.enabled").bool_value == keepout
+    assert client.get("slow.enabled").bool_value != keepout
 
 
 @without_namespace

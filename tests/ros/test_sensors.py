@@ -9,6 +9,7 @@ import pytest
 import yaml
 from harness import LATCHED, cloud, grid, points, pose, room, scan, transforms
 from nav2_client import Action, transition
+from nav2_msgs.msg import CostmapFilterInfo
 from sensor_msgs.msg import Range
 
 CAMERA = {"observation_sources": "camera", "camera.data_type": "PointCloud2"}
@@ -21,7 +22,9 @@ def bends(path):
 
 
 def test_a_cloud_is_gone_round_and_a_bad_one_is_refused(client):
-    client.start(**CAMERA).with_world(room(), robot=(1, 2)).plan_to(5, 2)
+    client.start(**CAMERA).with_world(room(), robot=(1, 2)).sweep = {"camera": cloud([])}
+    client.wait_for_status("sensor camera", "ok")
+    client.plan_to(5, 2)
     short = cloud([(1, 1, 1)])
     short.data.pop()
     client.sweep = {"camera": short}
@@ -54,13 +57,40 @@ def test_a_topic_of_the_wrong_type_is_named_with_both_and_stops_planning(client)
 
 
 def test_a_topic_with_two_types_that_sorts_last_is_named_and_the_node_lives(client):
-    client.start(scan_topics="/zzz/lidar")
+    client.start("-r", "scan:=/zzz/lidar")
     client.with_world(room()).sweep = {"/zzz/lidar": cloud([(1, 1, 1)])}
-    message = client.wait_for_status("sensor /zzz/lidar", "wrong_type")
+    message = client.wait_for_status("sensor scan", "wrong_type")
     assert "has the type sensor_msgs/msg/PointCloud2, but data_type is LaserScan" in message
     last_topic, its_types = max(client.node.get_topic_names_and_types())
     assert last_topic == "/zzz/lidar" and len(its_types) == 2
     assert len(client.plan_to(5, 1).poses) > 0
+
+
+def test_a_lidar_on_another_topic_is_named(client):
+    client.start().with_world(room()).sweep = {"scan_filtered": scan()}
+    assert "/scan_filtered" in client.wait_for_status("sensor scan", "wrong_topic")
+
+
+def test_a_lidar_that_dies_stops_the_robot_until_it_returns(client):
+    client.start().with_world(room()).sweep = {"scan": scan()}
+    client.wait_for_status("sensor scan", "ok")
+    client.plan_to(5, 1)
+    # A path is published each second, and the lidar counts as steady after 3 s.
+    for _ in range(5):
+        client.next_path(len)
+    client.sweep = None
+    client.next_path(lambda path: not len(path))
+    assert '"scan"' in client.wait_for_status("goal", "sensor_timeout")
+    client.sweep = {"scan": scan()}
+    client.next_path(len)
+
+
+def test_an_optional_keepout_filter_waits_once_its_info_has_a_publisher(client):
+    zones = {"plugin": "KeepoutFilter", "filter_info_topic": "info", "optional": True}
+    client.start(filters="zones", **{f"zones.{key}": value for key, value in zones.items()})
+    assert len(client.with_world(room()).plan_to(5, 1).poses) > 0
+    client.node.create_publisher(CostmapFilterInfo, "info", LATCHED)
+    client.wait_for_status("goal", "waiting_for_mask")
 
 
 def marking_sources(costmap):

@@ -4,7 +4,7 @@
 use nalgebra::{Isometry2, Point2, Vector3};
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
-use super::observation::Observation;
+use crate::costmap::Observation;
 use crate::grid::{Geometry, Point};
 use crate::params::{DataType, Interval, Layer, LayerKind, Params, RobotShape, Source};
 

@@ -3,7 +3,6 @@
 pub(super) mod denoise;
 mod hit_filter;
 mod marks;
-mod observation;
 mod obstacle_layer;
 mod occlusion;
 pub(super) mod one_way;
@@ -21,6 +20,5 @@ pub(super) mod zones;
 
 pub(crate) use hit_filter::HitFilter;
 pub(crate) use marks::SENSOR_SILENCE;
-pub use observation::Observation;
 pub(super) use raytracer::Raytracer;
 pub(super) use sensor_layers::SensorLayers;

@@ -5,9 +5,11 @@ mod floor;
 mod ground_profile;
 mod ground_surface;
 mod line;
+mod observation;
 mod own_parts;
 mod polar_grid;
 mod preprocessor;
 
+pub use observation::Observation;
 pub(super) use own_parts::Trail;
 pub(crate) use preprocessor::Preprocessor;

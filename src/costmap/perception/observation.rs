@@ -49,7 +49,7 @@ impl Observation {
     }
 
     /// The height of a ray's end above the floor.
-    pub(super) fn height_of(&self, ray: Vector3<f32>) -> f64 {
+    pub(crate) fn height_of(&self, ray: Vector3<f32>) -> f64 {
         self.origin.z + f64::from(ray.z)
     }
 }
