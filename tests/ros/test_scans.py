@@ -99,7 +99,7 @@ def test_marks_expire_only_while_their_sensor_is_alive(client, marks):
     marks((3.025, 2.025), (1.025, 3.025))
     marks((1.025, 3.025))
     client.sweep = None
-    client.wait_for_status("sensor scan", "silent")
+    client.wait_for_status("sensor scan", "sensor_timeout")
     assert client.call(Trigger, "clear_obstacles").success
     marks()
 

@@ -121,6 +121,8 @@ def test_each_marking_source_of_a_real_robots_file_changes_the_path(client, file
     topic = costmap.get("static_layer", {}).get("map_topic", "map")
     client.publish(topic, grid(room(size=(12, 12))), LATCHED, wait=False)
     client.wait_for_status("map", "ok")
+    if "keepout_filter" in costmap.get("filters", []):
+        client.publish("keepout_filter_mask", grid(room(size=(12, 12))), LATCHED)
     assert [transition(client, number) for number in (1, 3)] == [
         (True, "inactive"),
         (True, "active"),

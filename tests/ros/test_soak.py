@@ -127,7 +127,8 @@ def test_soak(client):
             tally["paths" if path.poses else "stops"] += 1
         return time.monotonic() > end
 
-    camera = {"camera.data_type": "PointCloud2", "camera.min_obstacle_height": 0.05}
+    # The clouds begin only after the first path, and a busy computer may lose many in a row.
+    camera = {"camera.data_type": "PointCloud2", "camera.expected_update_rate": 0}
     client.start(observation_sources="camera", **camera).robot = ROBOT
     client.publish("map", maps[0].message, LATCHED)
     client.node.create_timer(0.1, next_scan)
