@@ -7,16 +7,21 @@ mod reference;
 use std::hint::black_box;
 use std::time::{Duration, Instant};
 
-use astar_planner::Pose;
 use astar_planner::internal::engine::{
     Engine, Now, Output, PointCloud, PointField, SensorData, SensorMessage, StampedPose,
     TransformStamped,
 };
+use astar_planner::{Pose, Value};
 use nalgebra::{Isometry3, Point3, Translation3, UnitQuaternion, Vector3};
 use reference::{map_of, params, quantile};
 
 /// An axis-aligned cuboid: its lowest and its highest corner, each as `[x, y, z]` in metres.
 type Cuboid = [[f32; 3]; 2];
+
+/// A sensor's pose, the points in its frame, and those points as a message.
+type View = (Isometry3<f32>, Vec<Point3<f32>>, PointCloud);
+/// A row of the table: its name, the map's side in cells, the clouds, and further parameters.
+type Case<'a> = (&'a str, i32, &'a [View], &'a [(&'a str, Value)]);
 
 /// A table top, its four legs, a sofa, a shelf and, last, a small box.
 const FURNITURE: [Cuboid; 8] = [
@@ -44,10 +49,29 @@ fn main() {
         "\n| A 640 × 480 cloud in a voxel layer, ms | to a snapshot | nalgebra's transform | ratio |"
     );
     println!("| --- | --- | --- | --- |");
-    for side_cells in [400, 10_000] {
-        let [engine_ms, baseline_ms] = median_ms(side_cells);
+    let room: Vec<View> = (0..8).map(render_room).collect();
+    let fixed_height = [("camera.min_obstacle_height", 0.05.into())];
+    let marked_ground = [
+        ("camera.min_obstacle_height", (-0.1).into()),
+        ("camera.obstacle_max_range", 10.0.into()),
+        ("camera.raytrace_max_range", 10.0.into()),
+    ];
+    let open_ground: Vec<View> = (0..8).map(scatter_over_ground).collect();
+    let cases: [Case; 4] = [
+        ("A room, 400 × 400 cells", 400, &room, &[]),
+        ("A room, 10,000 × 10,000 cells", 10_000, &room, &[]),
+        ("A room, with a fixed height", 400, &room, &fixed_height),
+        (
+            "Ground that is marked for 10 m",
+            400,
+            &open_ground,
+            &marked_ground,
+        ),
+    ];
+    for (name, side_cells, views, values) in cases {
+        let [engine_ms, baseline_ms] = median_ms(side_cells, views, values);
         println!(
-            "| {side_cells} × {side_cells} cells | {engine_ms:.2} | {baseline_ms:.2} | {:.1} |",
+            "| {name} | {engine_ms:.2} | {baseline_ms:.2} | {:.1} |",
             engine_ms / baseline_ms
         );
     }
@@ -55,15 +79,13 @@ fn main() {
 
 /// Sends 200 clouds to an engine with a square map. Returns the engine's median time for a cloud,
 /// and then the baseline's.
-fn median_ms(side_cells: i32) -> [f64; 2] {
-    let mut engine = Engine::new(
-        params(&[
-            ("observation_sources", "camera".into()),
-            ("camera.data_type", "PointCloud2".into()),
-            ("landmarks", 0.into()),
-        ])
-        .into(),
-    );
+fn median_ms(side_cells: i32, views: &[View], values: &[(&str, Value)]) -> [f64; 2] {
+    let camera = [
+        ("observation_sources", "camera".into()),
+        ("camera.data_type", "PointCloud2".into()),
+        ("landmarks", 0.into()),
+    ];
+    let mut engine = Engine::new(params(&[&camera, values].concat()).into());
     engine.handle_map(
         0,
         "map",
@@ -75,7 +97,6 @@ fn median_ms(side_cells: i32) -> [f64; 2] {
         pose,
         is_static: true,
     });
-    let views: Vec<_> = (0..8u8).map(render_view).collect();
     let mut engine_ms = Vec::new();
     let mut baseline_ms = Vec::new();
     let mut transformed = Vec::new();
@@ -124,20 +145,20 @@ fn median_ms(side_cells: i32) -> [f64; 2] {
         baseline_ms.push(started.elapsed().as_secs_f64() * 1e3);
     }
     let costmap = &engine.snapshot().unwrap().costmap;
-    assert_eq!(
-        costmap.rows().nth(46).unwrap()[48],
-        LETHAL,
-        "the table's edge is marked"
+    let table_edge = costmap.rows().nth(46).unwrap()[48];
+    let under_second_sensor = costmap.rows().nth(200).unwrap()[200];
+    assert!(
+        table_edge == LETHAL || under_second_sensor == LETHAL,
+        "nothing is marked"
     );
     [engine_ms, baseline_ms].map(|times| quantile(&times, 0.5))
 }
 
-/// Ray-casts one 640 × 480 depth image. Returns the camera's pose, the points in the camera's
-/// frame, and those points as a message.
+/// Ray-casts one 640 × 480 depth image.
 ///
 /// The camera pans as `index` rises, and the small box is present only in every other image, so
 /// that each cloud both marks and clears cells.
-fn render_view(index: u8) -> (Isometry3<f32>, Vec<Point3<f32>>, PointCloud) {
+fn render_room(index: u8) -> View {
     // In a camera's optical frame, z points forwards, x to the right and y down.
     let body_from_optical =
         UnitQuaternion::from_quaternion(nalgebra::Quaternion::new(0.5, -0.5, 0.5, -0.5));
@@ -169,7 +190,28 @@ fn render_view(index: u8) -> (Isometry3<f32>, Vec<Point3<f32>>, PointCloud) {
                 .fold(entry_and_exit(&ROOM).1, f32::min),
         )
     };
-    let points: Vec<Point3<f32>> = (0..640 * 480).map(point_at_pixel).collect();
+    view_of(
+        map_from_camera,
+        (0..640 * 480).map(point_at_pixel).collect(),
+    )
+}
+
+/// As many points as the camera has, scattered at random over the ground within 10 m of the sensor.
+/// Each cloud misses some of the cells that the last one marked, so it has to clear them.
+fn scatter_over_ground(index: u8) -> View {
+    let mut rng = fastrand::Rng::with_seed(index.into());
+    let point = |_| {
+        let (sin, cos) = (rng.f32() * std::f32::consts::TAU).sin_cos();
+        let range_m = 10.0 * rng.f32();
+        Point3::new(range_m * cos, range_m * sin, -0.9)
+    };
+    view_of(
+        Isometry3::translation(10.0, 10.0, 0.9),
+        (0..640 * 480).map(point).collect(),
+    )
+}
+
+fn view_of(map_from_camera: Isometry3<f32>, points: Vec<Point3<f32>>) -> View {
     let fields = [("x", 0), ("y", 4), ("z", 8)].map(|(name, offset)| PointField {
         name: name.into(),
         offset,

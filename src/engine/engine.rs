@@ -169,16 +169,15 @@ impl Engine {
     }
 
     pub fn set_time(&mut self, now: Now) {
-        let has_clock_reset = is_clock_reset(self.context.now.ros, now.ros);
-        self.context.now = now;
+        let before = std::mem::replace(&mut self.context.now, now);
         self.context.tf_buffer.set_time(now.ros);
-        if has_clock_reset {
+        if is_clock_reset(before.ros, now.ros) {
             self.log(
                 Level::Warning,
                 "the clock has gone back: forgetting transforms and scan marks",
             );
             for sensor in &mut self.sensors {
-                sensor.handle_clock_reset(now);
+                sensor.handle_clock_reset(before, now);
             }
             self.context.jumps = LocalisationJumps::default();
             self.effects

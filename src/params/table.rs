@@ -264,9 +264,9 @@ parameters! {
             "A ray clears marks up to this distance from the sensor, in metres. The default grows \
              with the robot.";
         min_obstacle_height: f64 = 0.0, Rule::Number(-1000.0, 1000.0), LIVE.for_safety(),
-            "Points below this height in global_frame are not marked, in metres.";
+            "Points that are lower than this above the floor are not marked, in metres.";
         max_obstacle_height: f64 = 2.0, Rule::Number(-1000.0, 1000.0), LIVE.for_safety(),
-            "Points above this height in global_frame are not marked, in metres.";
+            "Points that are higher than this above the floor are not marked, in metres.";
         obstacle_lifetime: f64 = 30.0, Rule::Number(0.0, 86400.0), LIVE,
             "A mark expires when no sensor has seen it for this many seconds, but not while the \
              robot is driving to a goal. 0 means never.";

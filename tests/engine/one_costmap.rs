@@ -68,3 +68,25 @@ fn the_expected_costs_have_the_wall_and_the_zones_but_not_the_speck() {
     }
     assert_eq!(costs_in_image(COSTS_FILE), costs);
 }
+
+#[test]
+fn without_ros_a_keepout_filter_needs_keepout_file() {
+    let load = |more: &str| {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        let filter = "filters: [zones], zones.plugin: KeepoutFilter";
+        std::fs::write(
+            &file,
+            format!("/**: {{ros__parameters: {{{filter}, {more}}}}}"),
+        )
+        .unwrap();
+        Params::load(file.path())
+    };
+    assert!(
+        load("")
+            .unwrap_err()
+            .to_string()
+            .contains("give the mask as keepout_file")
+    );
+    assert!(load(&format!("keepout_file: {MAP_FILE}")).is_ok());
+    assert!(load("zones.enabled: false").is_ok());
+}

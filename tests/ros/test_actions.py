@@ -1,6 +1,7 @@
 """Nav2's two actions, from rclpy's stock clients."""
 
 import math
+import os
 
 import numpy as np
 import pytest
@@ -163,3 +164,18 @@ def test_ten_clients_at_once_each_get_their_own_answer(client):
             0.5 + i / 2,
             3,
         ]
+
+
+def test_threads_are_kept_between_bursts_of_goals(client):
+    """Each thread takes a memory arena for good, so threads that come and go leak memory."""
+
+    def threads():
+        return set(os.listdir(f"/proc/{client.planner.popen.pid}/task"))
+
+    client.start(scan_topics='""').with_world(room()).plan_to(5, 1)
+    Action(client).ask(goal=pose(3, 3))
+    after_burst = threads()
+    # The active goal's path is published each second. The runtime's default ends a thread in 10 s.
+    for _ in range(13):
+        client.next_path()
+    assert after_burst <= threads()

@@ -1,6 +1,7 @@
 //! Holds the messages of one sensor until TF can place them, and reports the sensor's health.
 
 use std::collections::VecDeque;
+use std::time::Duration;
 
 use nalgebra::{Isometry3, Vector3};
 
@@ -30,6 +31,8 @@ pub(crate) struct ObservationBuffer {
     last_received: Option<Moment>,
     /// When a message was last passed to the costmap.
     last_used: Option<Now>,
+    /// How long the sensor had been silent when the clock was reset, if it has been silent since.
+    silence_before_reset: Duration,
     rate: SensorRate,
     /// Since when TF has had the robot's pose with no message from this sensor.
     unheard_since: Option<Moment>,
@@ -81,6 +84,7 @@ impl ObservationBuffer {
             waiting: VecDeque::new(),
             last_received: None,
             last_used: None,
+            silence_before_reset: Duration::ZERO,
             rate: SensorRate::default(),
             unheard_since: None,
             graph_finding: None,
@@ -123,7 +127,8 @@ impl ObservationBuffer {
         // The silence is timed on the ROS clock, so that a paused simulation causes no timeout.
         let silence_s = self
             .last_used
-            .map(|used| context.now.ros.saturating_sub(used.ros).as_secs_f64());
+            .map(|used| self.silence_before_reset + context.now.ros.saturating_sub(used.ros))
+            .map(|silence| silence.as_secs_f64());
         match (source.timeout, silence_s) {
             (Timeout::Seconds(limit_s), _)
                 if silence_s.is_none_or(|silence_s| silence_s > limit_s) =>
@@ -176,10 +181,11 @@ impl ObservationBuffer {
     }
 
     /// After the clock has gone back, the waiting messages are outdated and TF starts again.
-    pub fn handle_clock_reset(&mut self, now: Now) {
+    pub fn handle_clock_reset(&mut self, before: Now, now: Now) {
         self.waiting.clear();
         self.tf_starting_at = Some(now.moment());
         if let Some(used) = &mut self.last_used {
+            self.silence_before_reset += before.ros.saturating_sub(used.ros);
             used.ros = now.ros;
         }
     }
@@ -312,6 +318,7 @@ impl ObservationBuffer {
         // Earlier messages that still wait are dropped. Used later, they would undo this one.
         self.waiting.clear();
         self.last_used = Some(context.now);
+        self.silence_before_reset = Duration::ZERO;
         self.unusable_since = None;
         self.tf_starting_at = None;
         self.rate.add_message(context.now.ros);

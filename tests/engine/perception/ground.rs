@@ -1,5 +1,6 @@
 //! Ground removal, for a cloud that is declared with only its topic and its type.
 
+use astar_planner::internal::engine::Worker;
 use fastrand::Rng;
 
 use super::rig::{CloudSensor, Mounting, Rig};
@@ -291,6 +292,28 @@ fn a_level_lidar_does_not_mark_a_ramp_that_the_camera_shows_but_marks_a_crate_on
         assert!(
             rig.marks().len() >= 6 && rig.false_marks().is_empty(),
             "{slope}"
+        );
+    }
+}
+
+#[test]
+fn while_the_costmap_is_behind_a_cloud_stops_the_robot_for_a_box_but_not_for_the_floor() {
+    for (terrain, stops) in [
+        (Terrain::with_ramp(3.0, 2.0, 0.1), false),
+        (low_box(), true),
+    ] {
+        let mut rig = Rig::new(Terrain::default(), Mounting::default(), &[]);
+        rig.look();
+        rig.fixture.send_goal(9.0, 4.0);
+        rig.fixture.job_duration =
+            Box::new(|worker| if worker == Worker::Costmap { 0.6 } else { 0.0 });
+        rig.terrain = terrain;
+        for _ in 0..4 {
+            rig.look();
+        }
+        assert_eq!(
+            (rig.marks().len(), rig.fixture.path().is_empty()),
+            (0, stops)
         );
     }
 }

@@ -51,6 +51,18 @@ fn a_lidar_that_dies_stops_the_robot_until_it_returns_or_is_disabled() {
 }
 
 #[test]
+fn a_dead_sensor_stays_dead_when_the_clock_is_reset() {
+    let mut fixture = with_camera();
+    send_clouds(&mut fixture, &[0.1; 40]);
+    fixture.send_goal(9.0, 4.0);
+    fixture.run_until(|fixture| fixture.path().is_empty());
+    fixture.paths.clear();
+    fixture.ros_epoch = fixture.time - 1.0;
+    fixture.run_for(3.0);
+    assert!(fixture.paths.iter().all(Vec::is_empty));
+}
+
+#[test]
 fn a_slow_sensor_may_miss_five_periods() {
     let mut fixture = with_camera();
     send_clouds(&mut fixture, &[1.0; 5]);
