@@ -9,7 +9,7 @@ use std::collections::VecDeque;
 
 use nalgebra::{Matrix3, Rotation2, Vector2, Vector3};
 
-use super::line::{MIN_SEGMENT_POINTS, Segment};
+use super::line::{Line, MIN_SEGMENT_POINTS, Segment};
 use super::polar_grid::LowPoint;
 use crate::grid::{Pose, normalize_angle};
 
@@ -22,6 +22,8 @@ const MAX_TILT: f32 = 0.045;
 const SAME_PLANE_M: f32 = 0.04;
 /// A longer segment could bend onto a gentle ramp and still count as straight.
 const MAX_SEGMENT_LENGTH_M: f32 = 0.9;
+/// The slopes of the two halves of a straight segment differ by no more than this.
+const MAX_BEND: f32 = 0.025;
 /// A plane must be seen in at least this many sectors.
 const MIN_SECTORS: usize = 5;
 /// The robot is at a new place when it has driven or turned this far.
@@ -122,7 +124,15 @@ fn nearest_level_segment(sector: &[LowPoint]) -> Option<Segment<'_>> {
             segment.line.intercept_m <= MAX_ELEVATION_M || segment.line.slope.abs() > MAX_TILT
         })?;
     let line = nearest.line;
-    (line.slope.abs() <= MAX_TILT && line.intercept_m >= -MAX_DEPTH_M).then_some(nearest)
+    (line.slope.abs() <= MAX_TILT && line.intercept_m >= -MAX_DEPTH_M && !is_bent(nearest.points))
+        .then_some(nearest)
+}
+
+/// Whether the two halves of a segment have different slopes, as at the foot of a ramp.
+fn is_bent(points: &[LowPoint]) -> bool {
+    let (near, far) = points.split_at(points.len() / 2);
+    near.len() >= MIN_SEGMENT_POINTS
+        && (Line::through(near).slope - Line::through(far).slope).abs() > MAX_BEND
 }
 
 /// The points within `MAX_SEGMENT_LENGTH_M` of the first, but no fewer than a segment needs.

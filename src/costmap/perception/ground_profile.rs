@@ -5,6 +5,8 @@
 //! a higher surface is ground only if its line meets the ground before the gap. The line of a ramp
 //! does that, and the line of a pallet's top does not.
 
+use nalgebra::Vector2;
+
 use super::line::{Line, Segment};
 use super::polar_grid::LowPoint;
 
@@ -27,7 +29,7 @@ const SLOPE_LENGTH_M: f32 = 0.6;
 /// The ground in one sector. Heights are measured from the plane of the floor under the robot.
 #[derive(Clone)]
 pub(super) struct GroundProfile {
-    /// The points that are on the ground, in order of range. The first is under the sensor.
+    /// The points that are on the ground, in order of range. The first is under the robot.
     points: Vec<LowPoint>,
     /// The index of the first point after the last sudden change of slope or height.
     last_bend: usize,
@@ -58,10 +60,19 @@ impl Default for GroundProfile {
 }
 
 impl GroundProfile {
-    /// Finds the ground among the low points of a sector.
-    pub fn follow(sector: &[LowPoint], prior: impl Fn(&LowPoint) -> Prior) -> Self {
+    /// Finds the ground among the low points of a sector. `robot` is the horizontal offset from the
+    /// sensor to the robot's origin.
+    pub fn follow(
+        sector: &[LowPoint],
+        robot: Vector2<f32>,
+        prior: impl Fn(&LowPoint) -> Prior,
+    ) -> Self {
         let is_known_ground = |point: &LowPoint| prior(point) == Prior::Ground;
         let mut profile = Self::default();
+        // A sensor at the robot's front can be over a ramp while the wheels are still on the floor.
+        if let Some(point) = sector.last() {
+            profile.points[0].range_m = (robot.dot(&point.offset) / point.range_m).min(0.0);
+        }
         let mut is_behind_obstacle = false;
         let mut index = 0;
         while let Some(point) = sector.get(index) {

@@ -44,6 +44,7 @@ impl GroundSurface {
                 Prior::Unknown
             }
         };
+        let robot = Vector2::new(cloud.robot.x, cloud.robot.y) - cloud.origin.coords.xy();
         let mut profiles = vec![GroundProfile::default(); SECTORS];
         // One sweep in each direction lets what a sector has found spread both ways.
         for sector in (0..SECTORS).chain((0..SECTORS).rev()) {
@@ -55,7 +56,7 @@ impl GroundSurface {
                     finding => finding,
                 }
             };
-            profiles[sector] = GroundProfile::follow(&sectors[sector], prior);
+            profiles[sector] = GroundProfile::follow(&sectors[sector], robot.cast(), prior);
         }
         Self {
             time_s: cloud.time,

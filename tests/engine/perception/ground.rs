@@ -31,6 +31,7 @@ fn random_mounting(rng: &mut Rng) -> Mounting {
         axle_height: rng.choice([0.0, 0.08, 0.15]).unwrap(),
         base_z: rng.choice([0.0, 3.0, -0.3]).unwrap(),
         is_localised_in_3d: rng.bool(),
+        ahead: rng.choice([0.0, 0.2, 0.5]).unwrap(),
     }
 }
 
@@ -145,7 +146,7 @@ fn an_object_of_ten_centimetres_is_marked_before_the_robot_reaches_it_and_stays_
         terrain.boxes.push((area, 0.1));
         let mut rig = Rig::new(terrain, mounting, &[]);
         let mut first_failure = None;
-        rig.drive_to(area.low.x - 0.4, |rig| {
+        rig.drive_to(area.low.x - 0.6, |rig| {
             let is_marked = rig
                 .marks()
                 .iter()
@@ -175,6 +176,7 @@ fn a_camera_marks_a_low_object_anywhere_in_its_marking_range_at_first_sight() {
     for_each_seed(|rng| {
         let mut mounting = random_mounting(rng);
         mounting.sensor = CloudSensor::Camera { pitch_deg: 20.0 };
+        mounting.ahead = 0.0;
         let centre = xy(2.0, 4.0)
             + direction(random_between(rng, -0.5, 0.5)) * random_between(rng, 1.0, 2.35);
         let mut rig = Rig::new(
@@ -315,5 +317,29 @@ fn while_the_costmap_is_behind_a_cloud_stops_the_robot_for_a_box_but_not_for_the
             (rig.marks().len(), rig.fixture.path().is_empty()),
             (0, stops)
         );
+    }
+}
+
+#[test]
+fn a_camera_that_is_over_a_ramp_while_the_wheels_are_not_marks_nothing() {
+    for start_x in [3.8, 4.0, 4.2, 4.4, 4.6, 4.8] {
+        let mounting = Mounting {
+            sensor: CloudSensor::Camera { pitch_deg: 23.0 },
+            ahead: 0.5,
+            ..Mounting::default()
+        };
+        let mut rig = Rig::new(Terrain::with_ramp(5.0, 1.5, 0.1), mounting, &[]);
+        rig.position.x = start_x;
+        // The steps are those of a slow camera, whose last cloud helps little as the robot tilts.
+        while rig.position.x < 7.0 {
+            rig.look();
+            assert_eq!(
+                rig.marks().len(),
+                0,
+                "from {start_x}, at {}",
+                rig.position.x
+            );
+            rig.position.x += 0.15;
+        }
     }
 }

@@ -28,6 +28,8 @@ pub struct Mounting {
     pub sensor: CloudSensor,
     /// The cloud sensor's height above the floor.
     pub height: f64,
+    /// How far it is ahead of the robot's origin.
+    pub ahead: f64,
     /// The roll and the pitch by which that sensor is off its transform, in degrees.
     pub error_deg: [f64; 2],
     /// The base frame's height above the floor.
@@ -43,6 +45,7 @@ impl Default for Mounting {
         Self {
             sensor: CloudSensor::Camera { pitch_deg: 15.0 },
             height: 0.45,
+            ahead: 0.0,
             error_deg: [0.0; 2],
             axle_height: 0.0,
             base_z: 0.0,
@@ -135,7 +138,8 @@ impl Rig {
             Isometry3::new(self.position.push(base_z), Vector3::z() * self.yaw)
         };
         self.send_transform("map", "base_link", base);
-        self.send_transform("base_link", "cloud", up(height - axle_height));
+        let cloud_mount = Isometry3::translation(self.mounting.ahead, 0.0, height - axle_height);
+        self.send_transform("base_link", "cloud", cloud_mount);
         self.send_transform("base_link", "level_lidar", up(LIDAR_HEIGHT - axle_height));
         if !self.cloud_sources.is_empty() {
             let cloud = self.cloud();
@@ -207,7 +211,7 @@ impl Rig {
     fn cloud(&mut self) -> PointCloud {
         let [roll, pitch] = self.mounting.error_deg.map(f64::to_radians);
         let sensor = self.true_pose()
-            * Translation3::new(0.0, 0.0, self.mounting.height)
+            * Translation3::new(self.mounting.ahead, 0.0, self.mounting.height)
             * UnitQuaternion::from_euler_angles(roll, pitch, 0.0);
         let mut data = Vec::new();
         for ray in self.rays() {
