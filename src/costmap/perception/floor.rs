@@ -2,8 +2,8 @@
 //!
 //! The base frame may be at the axle, and the sensor may be mounted a little off its transform. So
 //! the floor appears as a plane that is offset and tilted. That plane does not change as the robot
-//! drives, while one cloud can mislead: the top of a pallet that fills the view looks like a floor.
-//! So the estimate is the median over the last places at which the robot has been.
+//! drives, while one cloud can mislead: a gentle ramp, or a pallet that fills the view, looks like
+//! a floor. So the estimate is the plane that the robot has seen at the most of its last places.
 
 use std::collections::VecDeque;
 
@@ -24,6 +24,9 @@ const SAME_PLANE_M: f32 = 0.04;
 const MAX_SEGMENT_LENGTH_M: f32 = 0.9;
 /// The slopes of the two halves of a straight segment differ by no more than this.
 const MAX_BEND: f32 = 0.025;
+/// The same floor gives planes that differ by no more than this from one cloud to another.
+const REPEATABILITY_M: f32 = 0.015;
+const REPEATABILITY_OF_TILT: f32 = 0.012;
 /// A plane must be seen in at least this many sectors.
 const MIN_SECTORS: usize = 5;
 /// The robot is at a new place when it has driven or turned this far.
@@ -44,6 +47,11 @@ impl Plane {
     /// The height at a horizontal offset from the sensor.
     pub fn height_at(self, offset: Vector2<f32>) -> f32 {
         self.height_m + self.gradient.dot(&offset)
+    }
+
+    fn is_like(self, other: Self) -> bool {
+        (self.height_m - other.height_m).abs() <= REPEATABILITY_M
+            && (self.gradient - other.gradient).norm() <= REPEATABILITY_OF_TILT
     }
 
     fn rotated(self, angle: f64) -> Self {
@@ -83,17 +91,18 @@ impl FloorEstimate {
 
     /// The floor, with its gradient along the map's axes. `None` until a cloud has shown it.
     pub fn plane(&self, robot: Pose) -> Option<Plane> {
-        let median = |value_of: fn(&Plane) -> f32| {
-            let values = self.places.iter().map(|(_, plane)| value_of(plane));
-            quantile(values.collect(), 0.5)
-        };
-        let plane = Plane {
-            height_m: median(|plane| plane.height_m)?,
-            gradient: Vector2::new(
-                median(|plane| plane.gradient.x)?,
-                median(|plane| plane.gradient.y)?,
-            ),
-        };
+        let planes = || self.places.iter().map(|&(_, plane)| plane);
+        let planes_like = |plane: Plane| planes().filter(move |other| other.is_like(plane));
+        // Of several maxima, `max_by_key` gives the last, so the oldest plane wins a tie.
+        let most_usual = planes()
+            .rev()
+            .max_by_key(|&plane| planes_like(plane).count())?;
+        let count = planes_like(most_usual).count() as f32;
+        let mut plane = Plane::default();
+        for other in planes_like(most_usual) {
+            plane.height_m += other.height_m / count;
+            plane.gradient += other.gradient / count;
+        }
         Some(plane.rotated(robot.yaw))
     }
 }
@@ -105,8 +114,8 @@ fn lowest_level_plane(sectors: &[Vec<LowPoint>]) -> Option<Plane> {
         .iter()
         .filter_map(|sector| nearest_level_segment(sector))
         .collect();
-    let intercepts = segments.iter().map(|segment| segment.line.intercept_m);
-    let height_m = quantile(intercepts.collect(), 0.25)?;
+    segments.sort_by(|a, b| a.line.intercept_m.total_cmp(&b.line.intercept_m));
+    let height_m = segments.get(segments.len() / 4)?.line.intercept_m;
     segments.retain(|segment| (segment.line.intercept_m - height_m).abs() <= SAME_PLANE_M);
     if segments.len() < MIN_SECTORS {
         return None;
@@ -156,10 +165,4 @@ fn fit_plane<'a>(points: impl Iterator<Item = &'a LowPoint>) -> Option<Plane> {
         height_m: solution.z,
         gradient: solution.xy(),
     })
-}
-
-/// Between two values, the lower is taken. `None` if there are no values.
-fn quantile(mut values: Vec<f32>, fraction: f32) -> Option<f32> {
-    let index = (values.len().checked_sub(1)? as f32 * fraction) as usize;
-    Some(*values.select_nth_unstable_by(index, f32::total_cmp).1)
 }

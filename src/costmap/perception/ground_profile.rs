@@ -14,6 +14,10 @@ use super::polar_grid::LowPoint;
 const MAX_SLOPE: f32 = 0.14;
 /// Two heights that differ by no more than this are on the same surface.
 const SAME_SURFACE_M: f32 = 0.03;
+/// The robot's tilt may change by this slope from one cloud to the next, which shifts far points
+/// more than near ones. That allowance stops growing at this range, to stay below a low obstacle.
+const MAX_TILT_BETWEEN_CLOUDS: f32 = 0.012;
+const MAX_TILTED_RANGE_M: f32 = 2.5;
 /// From one point to the next, the ground may rise by this much. A larger rise may be a hit on the
 /// face of a low obstacle, from which its top would be only one more step away.
 const MAX_STEP_M: f32 = 0.04;
@@ -268,8 +272,10 @@ impl GroundProfile {
 
     /// Whether this height at this range is on ground that the sensor has seen.
     pub fn contains(&self, range_m: f32, height_m: f32) -> bool {
+        let tolerance_m =
+            SAME_SURFACE_M + MAX_TILT_BETWEEN_CLOUDS * range_m.min(MAX_TILTED_RANGE_M);
         self.seen_height_at(range_m)
-            .is_some_and(|ground_m| (height_m - ground_m).abs() <= SAME_SURFACE_M)
+            .is_some_and(|ground_m| (height_m - ground_m).abs() <= tolerance_m)
     }
 
     /// Like `height_at`, but `None` if the sensor has seen no ground near that range.

@@ -9,6 +9,8 @@ use crate::grid::Point;
 
 /// A surface describes the ground for this many seconds after its cloud.
 const MAX_AGE_S: f64 = 1.0;
+/// Where a sector has seen no ground, it takes the height from a sector up to this far away.
+const FILL_FROM_SECTORS: usize = 3;
 
 /// Heights are measured from the plane of the floor under the robot.
 pub(super) struct GroundSurface {
@@ -52,7 +54,7 @@ impl GroundSurface {
                 let is_ground_in =
                     |index: usize| profiles[index].contains(point.range_m, point.height_m);
                 match earlier_finding(point) {
-                    Prior::Unknown if neighbours_of(sector).any(is_ground_in) => Prior::Ground,
+                    Prior::Unknown if neighbours_of(sector, 1).any(is_ground_in) => Prior::Ground,
                     finding => finding,
                 }
             };
@@ -84,10 +86,10 @@ impl GroundSurface {
         (&self.profiles[sector], offset.norm())
     }
 
-    /// Where a sector has seen no ground, as at the edge of the view, its neighbours may have.
+    /// The height of the ground in a sector. At the edge of the view, it may be a neighbour's.
     fn height_in(&self, sector: usize, range_m: f32) -> f32 {
         std::iter::once(sector)
-            .chain(neighbours_of(sector))
+            .chain((1..=FILL_FROM_SECTORS).flat_map(|distance| neighbours_of(sector, distance)))
             .find_map(|index| self.profiles[index].seen_height_at(range_m))
             .unwrap_or_else(|| self.profiles[sector].height_at(range_m))
     }
@@ -106,6 +108,11 @@ impl GroundSurface {
     }
 }
 
-fn neighbours_of(sector: usize) -> impl Iterator<Item = usize> {
-    [(sector + 1) % SECTORS, (sector + SECTORS - 1) % SECTORS].into_iter()
+/// The two sectors that are `distance` sectors away.
+fn neighbours_of(sector: usize, distance: usize) -> impl Iterator<Item = usize> {
+    [
+        (sector + distance) % SECTORS,
+        (sector + SECTORS - distance) % SECTORS,
+    ]
+    .into_iter()
 }
