@@ -150,11 +150,13 @@ fn a_sealed_room_costs_the_same_work_in_any_size_of_map() {
 fn a_goal_in_a_large_closed_room_gives_way_to_a_cell_beside_it() {
     let exact = with(&point_robot(), "inflation_radius", 0);
     let (params, mut planner) = (with(&exact, "tolerance", 0.11), Planner::default());
-    // The room is larger than all that the start can reach, and a corridor runs along its wall.
+    // The room is larger than all that the start can reach, and a corridor runs along its wall. The
+    // walls are keepout zones, because a goal is not moved through a wall of the map.
     for (wall, goal) in (96..103).flat_map(|wall| [20, 200].map(|x| (wall, (x, wall - 1)))) {
         let is_wall =
             |x: i32, y: i32| y == wall || y == wall + 3 && x < 230 || x == 300 && y > wall;
-        let costmap = Costmap::new(&map_of(900, 400, is_wall), &params);
+        let floor = map_of(900, 400, |_, _| false);
+        let costmap = Costmap::with_keepout(&floor, &map_of(900, 400, is_wall), &params);
         let plan = planner
             .plan(&costmap, &params, &between((250, 390), goal))
             .unwrap();

@@ -186,14 +186,12 @@ proptest! {
         let free = grid.cells(|cell| grid.price(cell).is_some());
         prop_assume!(!free.is_empty());
         let start = *picks[0].get(&free);
-        let reachable = Traffic::new(&grid, &zones).dijkstra(start);
+        let reachable = Vec::from_iter(Traffic::new(&grid, &zones).dijkstra(start).into_keys());
         planner.prepare(&costmap, &params);
         for goal in places(&grid, &picks) {
-            let nearest = reachable.keys().map(|&cell| reference::distance(grid.centre(cell), goal)).fold(9e9, f64::min);
-            match planner.plan(&costmap, &params, &Request::new(facing_x(grid.centre(start)), goal)) {
-                Ok(plan) => prop_assert!((plan.goal_offset - nearest).abs() < 1e-9 && nearest <= tolerance),
-                Err(error) => prop_assert!(nearest > tolerance, "{error}"),
-            }
+            let result = planner.plan(&costmap, &params, &Request::new(facing_x(grid.centre(start)), goal));
+            let verdict = reference::tolerance::check_end_of_path(&result, &map, &grid, &reachable, goal, tolerance);
+            prop_assert_eq!(verdict, Ok(()));
         }
     }
 

@@ -3,6 +3,7 @@
 
 pub mod driving;
 pub mod random;
+pub mod tolerance;
 pub mod zones;
 
 use std::f64::consts::SQRT_2;
