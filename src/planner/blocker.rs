@@ -278,7 +278,7 @@ impl<'a> BlockerSearch<'a> {
             .unwrap_or(request.goal);
         let area = GoalArea::new(geometry, goal, &self.problem.config.search)?;
         let mut goals: Vec<Cell> = geometry.cell_at(goal).into_iter().collect();
-        goals.extend(area.nearest_first(geometry.bounds(), |_| true).flatten());
+        goals.extend(area.nearest_first(self.costmap, |_| true).flatten());
         Some(PassageEnds { starts, goals })
     }
 

@@ -36,5 +36,13 @@ pub fn check_end_of_path(
     if offset > tolerance || !reachable.contains(&grid.cell(end.position())) {
         return Err(format!("the end is too far, or cannot be reached: {plan}"));
     }
+    let line = grid.under(facing_x(grid.centre(goal_cell)), end);
+    let crosses_wall = line
+        .iter()
+        .any(|&(cell, length)| length > 1e-6 && is_wall(cell));
+    let has_room_at_goal = grid.price(goal_cell).is_some();
+    if has_room_at_goal && crosses_wall {
+        return Err(format!("the goal was moved through a wall: {plan}"));
+    }
     Ok(())
 }

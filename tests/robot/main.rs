@@ -2,6 +2,7 @@
 
 mod default_motion_model;
 mod escapes;
+mod goal_tolerance;
 mod margins;
 #[path = "../reference/mod.rs"]
 mod reference;

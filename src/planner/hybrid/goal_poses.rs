@@ -14,6 +14,8 @@ const HEADING_COUNT: u32 = 32;
 const COST_PER_CELL_FROM_GOAL: f64 = 25.0;
 /// A goal within this many cells of the start differs from it only by a rounding error.
 const SAME_POSITION_CELLS: f64 = 1e-6;
+/// Timeout and cancellation are checked once for this many positions around the goal.
+const POSITIONS_PER_LIMIT_CHECK: usize = 256;
 
 /// Whether the settings ask for a path that ends with the goal's heading, if the goal has one.
 pub(super) fn requires_goal_heading(config: &PlannerConfig) -> bool {
@@ -66,13 +68,16 @@ pub(super) fn goal_poses_nearest_first(
             .collect()
     };
     let cell_centres = goal_area
-        .nearest_first(geometry.bounds(), |_| true)
+        .nearest_first(problem.costmap, |_| true)
         .flatten()
         .map(Cell::centre);
     std::iter::once(goal)
         .chain(cell_centres)
-        .take_while(|_| problem.limits().check().is_ok())
-        .map(endpoints_at)
+        .enumerate()
+        .take_while(|(index, _)| {
+            !index.is_multiple_of(POSITIONS_PER_LIMIT_CHECK) || problem.limits().check().is_ok()
+        })
+        .map(move |(_, position)| endpoints_at(position))
         .filter(|endpoints| !endpoints.is_empty())
 }
 
