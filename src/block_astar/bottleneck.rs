@@ -9,9 +9,13 @@
 //! so no path out of the region is wider. Among cells of equal clearance it prefers the one nearest
 //! to the other end. So the regions meet soon after the smaller enclosed area is full and its
 //! region has passed the bottleneck.
+//!
+//! A region that has grown through open space for long is probably enclosed, and has to fill all
+//! that space. The order of its open steps then makes no difference, so they bypass the priority
+//! queue.
 
 use std::cmp::Reverse;
-use std::collections::BinaryHeap;
+use std::collections::{BinaryHeap, VecDeque};
 
 use super::{Limits, StopReason};
 use crate::costmap::Obstacle;
@@ -20,6 +24,8 @@ use crate::grid::{Cell, STEPS};
 
 /// How many cells are added between two checks of the limits.
 const CELLS_PER_LIMIT_CHECK: u64 = 256;
+/// After this many open steps in a row, a region's open steps bypass its priority queue.
+const OPEN_STEPS_BEFORE_FLOOD: u32 = 20_000;
 
 /// How much room the robot has for a step, ordered from the least to the most.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -124,6 +130,8 @@ impl<'a> BottleneckSearch<'a> {
             graph,
             target,
             boundary: BinaryHeap::new(),
+            flood: VecDeque::new(),
+            open_steps_in_a_row: 0,
             states: vec![UNSEEN; node_count],
             bottleneck_ids: vec![NOT_IN_REGION; node_count],
         };
@@ -227,6 +235,9 @@ struct WidestPathRegion<'a> {
     target: Cell,
     /// The steps that lead out of the region.
     boundary: BinaryHeap<BoundaryStep>,
+    /// Further steps that lead out of the region. They are all open, and are taken first.
+    flood: VecDeque<BoundaryStep>,
+    open_steps_in_a_row: u32,
     /// For each node, [`UNSEEN`], [`QUEUED`] or [`ADDED`].
     states: Vec<u8>,
     /// For each node, the id of the bottleneck on the path to it, or [`NOT_IN_REGION`].
@@ -252,22 +263,32 @@ struct BoundaryStep {
 impl WidestPathRegion<'_> {
     fn queue_step(&mut self, cell: Cell, clearance: Clearance, bottleneck_id: u32, direction: u8) {
         let squared_distance = cell.squared_distance(self.target) as f32;
-        self.boundary.push(BoundaryStep {
+        let step = BoundaryStep {
             clearance,
             distance_to_target: Reverse(squared_distance.to_bits()),
             node: self.graph.costmap.index(cell) as u32,
             bottleneck_id,
             direction,
-        });
+        };
+        if clearance == Clearance::Open && self.open_steps_in_a_row >= OPEN_STEPS_BEFORE_FLOOD {
+            self.flood.push_back(step);
+        } else {
+            self.boundary.push(step);
+        }
     }
 
     /// Takes the widest step into a node that has not been added, and marks that node as added.
     /// Returns `None` if the region cannot grow.
     fn take_widest_step(&mut self) -> Option<BoundaryStep> {
-        while let Some(step) = self.boundary.pop() {
+        while let Some(step) = self.flood.pop_front().or_else(|| self.boundary.pop()) {
             let state = &mut self.states[step.node as usize];
             if *state != ADDED {
                 *state = ADDED;
+                if step.clearance == Clearance::Open {
+                    self.open_steps_in_a_row += 1;
+                } else {
+                    self.open_steps_in_a_row = 0;
+                }
                 return Some(step);
             }
         }

@@ -7,19 +7,16 @@
 //! area.
 //!
 //! Why it never misses a path: after a check, the region holds every passable cell of the goal
-//! area, and every passable neighbour of its own cells. So it holds every cell from which the goal
-//! can be reached. The region never shrinks. That can cause a needless search, but never hides a
-//! path.
+//! area, and every passable cell from which the one-way zones allow a step into the region. So it
+//! holds every cell from which the goal can be reached. The region never shrinks. That can cause a
+//! needless search, but never hides a path. A region must be dropped when the zones change.
 
 use std::collections::VecDeque;
 
 use super::{GoalArea, Limits, StopReason};
-use crate::costmap::cost::{Direction, Graph, UndirectedGraph};
-use crate::grid::{Cell, Geometry};
+use crate::costmap::cost::Graph;
+use crate::grid::{Cell, Geometry, STEPS};
 
-/// East, north, west and south. These are enough for the fill, because a diagonal step never cuts a
-/// corner, and so two straight steps can replace it.
-const STRAIGHT_DIRECTIONS: [Direction; 4] = [0, 2, 4, 6];
 /// How many nodes the fill handles between two checks of the limits.
 const NODES_PER_LIMIT_CHECK: u32 = 4096;
 
@@ -49,7 +46,7 @@ impl GoalRegion {
     /// answer is true.
     pub fn may_have_path(
         &mut self,
-        graph: &UndirectedGraph,
+        graph: &Graph,
         starts: impl IntoIterator<Item = Cell>,
         goal: GoalArea,
         limits: Limits,
@@ -78,16 +75,22 @@ impl GoalRegion {
     /// Grows the region breadth first from the nodes in `queue`. Blocked nodes join the boundary.
     fn fill(
         &mut self,
-        graph: &UndirectedGraph,
+        graph: &Graph,
         mut queue: VecDeque<u32>,
         limits: Limits,
     ) -> Result<(), StopReason> {
+        let reversed = graph.reversed();
         let mut handled_nodes = 0u32;
         while let Some(node) = queue.pop_front() {
             if graph.passable(node as usize) {
-                for direction in STRAIGHT_DIRECTIONS {
+                let forbidden_moves = reversed.forbidden_moves(node as usize);
+                // Away from one-way zones, two straight steps can replace any diagonal step.
+                let needs_diagonals = graph.model.diagonals
+                    && (forbidden_moves != 0 || graph.is_at_rule_change(node as usize));
+                let direction_stride = if needs_diagonals { 1 } else { 2 };
+                for direction in (0..STEPS.len()).step_by(direction_stride) {
                     let neighbour = graph.towards(node as usize, direction, 1);
-                    if self.mark_seen(neighbour) {
+                    if forbidden_moves >> direction & 1 == 0 && self.mark_seen(neighbour) {
                         queue.push_back(neighbour as u32);
                     }
                 }
@@ -170,7 +173,7 @@ mod tests {
                     .is_ok();
                 let may_have_path = region
                     .get_or_insert_with(|| GoalRegion::new(&graph))
-                    .may_have_path(&graph.undirected(), [start], goal, Limits::NONE)
+                    .may_have_path(&graph, [start], goal, Limits::NONE)
                     .unwrap();
                 if check == 0 {
                     assert_eq!(may_have_path, has_path);

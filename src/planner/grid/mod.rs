@@ -125,7 +125,7 @@ impl PlannerBackend for GridPlanner {
         let region = earlier
             .goal_region
             .get_or_insert_with(|| GoalRegion::new(&graph));
-        region.may_have_path(&graph.undirected(), exits, goal_area, problem.limits()) != Ok(true)
+        region.may_have_path(&graph, exits, goal_area, problem.limits()) != Ok(true)
     }
 
     fn cooldown_after_failure(&self, _expansions: u64) -> Duration {
