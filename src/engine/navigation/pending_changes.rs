@@ -14,8 +14,11 @@ use crate::grid::{Cell, Geometry, OccupancyMap, Patch, Point, Pose, Rect};
 use crate::params::{Params, PlannerConfig};
 use crate::planner::path_checker_for;
 
-/// Checking more cells than this would delay the robot's stop too long.
-const MAX_CELLS_TO_CHECK: f64 = 2e6;
+/// Reading more cells than this, or comparing them with poses more often, would delay the robot's
+/// stop too long.
+const MAX_CHECKS: usize = 4_000_000;
+/// The cells around this many consecutive poses are read together.
+const POSES_PER_GROUP: usize = 32;
 
 /// The same holds for the points of a cloud. In a sample of this many from a depth camera, a cube
 /// of 0.1 m still has several points at 2.5 m.
@@ -118,23 +121,46 @@ impl PathAhead<'_> {
         let checker = path_checker_for(self.config, robot_shape);
         let resolution = geometry.resolution();
         let reach_cells = self.blocking_distance_m(geometry) / resolution;
-        let cells_per_pose = (2.0 * reach_cells + 1.0).powi(2);
-        if poses.len() as f64 * cells_per_pose > MAX_CELLS_TO_CHECK {
-            return true;
-        }
-        poses.iter().any(|&pose| {
-            let pose_cell = Cell::containing(geometry.grid_point(pose.position()));
-            let nearby = Rect::around(pose_cell, reach_cells as usize, geometry.bounds());
-            nearby.cells().any(|cell| {
-                let is_in_reach =
-                    cell.squared_distance(pose_cell) as f64 <= reach_cells * reach_cells;
-                if !is_in_reach || !is_obstacle(cell) {
-                    return false;
+        let cell_of = |pose: Pose| Cell::containing(geometry.grid_point(pose.position()));
+        let may_block = |pose: Pose, pose_cell: Cell, cell: Cell| {
+            let is_in_reach = cell.squared_distance(pose_cell) as f64 <= reach_cells * reach_cells;
+            is_in_reach
+                && checker.may_block(
+                    robot_shape,
+                    resolution,
+                    pose,
+                    geometry.world_point(cell.centre()),
+                )
+        };
+        // The path has already been checked against the obstacles that the costmap has.
+        let costmap = &self.snapshot.costmap;
+        let has_same_cells = geometry == costmap.geometry();
+        let is_new_obstacle =
+            |&cell: &Cell| is_obstacle(cell) && !(has_same_cells && costmap.is_inflated(cell));
+
+        let mut check_count = 0;
+        for group in poses.chunks(POSES_PER_GROUP) {
+            let pose_cells: Vec<Cell> = group.iter().map(|&pose| cell_of(pose)).collect();
+            let surroundings = pose_cells
+                .iter()
+                .map(|&cell| Rect::around(cell, reach_cells as usize, geometry.bounds()))
+                .filter(|area| area.len() > 0);
+            let Some(area) = surroundings.reduce(Rect::union) else {
+                continue;
+            };
+            check_count += area.len();
+            if check_count > MAX_CHECKS {
+                return true;
+            }
+            for cell in area.cells().filter(is_new_obstacle) {
+                check_count += group.len();
+                let mut poses = group.iter().zip(&pose_cells);
+                if poses.any(|(&pose, &pose_cell)| may_block(pose, pose_cell, cell)) {
+                    return true;
                 }
-                let centre = geometry.world_point(cell.centre());
-                checker.may_block(robot_shape, resolution, pose, centre)
-            })
-        })
+            }
+        }
+        false
     }
 
     /// Whether the robot must keep away from a map cell with this value.
