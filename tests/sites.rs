@@ -120,13 +120,10 @@ fn matrix(
             .split(' ')
             .map(|name| format!("-p{name}:={}", number(params, name))),
     );
-    let output = command
-        .arg(format!(
-            "-pallow_unknown:={}",
-            number(params, "allow_unknown") > 0.0
-        ))
-        .output()
-        .unwrap();
+    for name in ["allow_unknown", "prefer_mapped_routes"] {
+        command.arg(format!("-p{name}:={}", number(params, name) > 0.0));
+    }
+    let output = command.output().unwrap();
     let object: serde_json::Value =
         serde_json::from_slice(&output.stdout).unwrap_or_else(|_| panic!("{output:?}"));
     serde_json::from_value(object["cost"].clone()).unwrap()

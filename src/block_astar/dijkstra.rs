@@ -10,11 +10,20 @@ use super::frontier::{ExpansionOutcome, Frontier, NO_COST_LIMIT};
 use super::heuristic::TileHeuristic;
 use super::tile_records::TileRecords;
 use super::{Limits, StopReason};
+use crate::costmap::UNKNOWN;
 use crate::costmap::cost::{Direction, Graph, STRAIGHT};
 use crate::grid::Cell;
 
 /// How many tiles are expanded between two checks of the limits and the targets.
 const EXPANSIONS_PER_BATCH: u64 = 256;
+
+/// The cost and the lengths of a path. A straight step on free cells has cost 1 and length 1.
+pub(crate) struct PathMeasures {
+    pub cost_cells: f64,
+    pub length_cells: f64,
+    /// The length of the steps that start in unknown cells.
+    pub unknown_length_cells: f64,
+}
 
 /// A one-to-many search. It keeps the costs of its last run, and reuses its memory for the next.
 #[derive(Default)]
@@ -23,7 +32,7 @@ pub(crate) struct Dijkstra {
     /// The steps from the source to each cell at which [`Self::measure`] has started to cross a
     /// tile. Paths to different targets soon merge, so most of a path has usually been counted
     /// before.
-    steps_from_source: FxHashMap<Cell, StepCounts>,
+    steps_from_source: FxHashMap<Cell, PathSteps>,
 }
 
 impl Dijkstra {
@@ -60,18 +69,20 @@ impl Dijkstra {
         })
     }
 
-    /// Returns `(cost, length)` of the path to a target of the last run, or `None` if the target
-    /// was not reached. Both are in cells: a straight step on free cells has cost 1 and length 1.
-    pub fn measure(&mut self, graph: &Graph, target: Cell) -> Option<(f64, f64)> {
+    /// Measures the path to a target of the last run. Returns `None` if the target was not reached.
+    pub fn measure(&mut self, graph: &Graph, target: Cell) -> Option<PathMeasures> {
         let mut backtracker = Backtracker::new(&self.frontier, graph, target)?;
         let cost_cells = backtracker.cost as f64 / f64::from(STRAIGHT);
 
         // Walk back to the source, or to a cell whose steps from the source are known.
-        let mut walked = StepCounts::default();
+        let mut walked = PathSteps::default();
         let mut passed_cells = Vec::new();
         while !self.steps_from_source.contains_key(&backtracker.cell) {
             passed_cells.push((backtracker.cell, walked));
-            if !backtracker.cross_tile(|_, direction| walked.count(direction)) {
+            let count_step = |cell, direction| {
+                walked.count(direction, graph.costmap.cost_on_path(cell) == UNKNOWN);
+            };
+            if !backtracker.cross_tile(count_step) {
                 break;
             }
         }
@@ -84,7 +95,11 @@ impl Dijkstra {
             .into_iter()
             .map(|(cell, steps_to_target)| (cell, total.minus(steps_to_target)));
         self.steps_from_source.extend(newly_known);
-        Some((cost_cells, total.length_cells()))
+        Some(PathMeasures {
+            cost_cells,
+            length_cells: total.all.length_cells(),
+            unknown_length_cells: total.unknown.length_cells(),
+        })
     }
 
     /// The side costs that the last run found.
@@ -112,6 +127,36 @@ impl Dijkstra {
                 return Ok(());
             }
             limits.check()?;
+        }
+    }
+}
+
+/// The steps in a part of a path, and those of them that start in unknown cells.
+#[derive(Clone, Copy, Default)]
+struct PathSteps {
+    all: StepCounts,
+    unknown: StepCounts,
+}
+
+impl PathSteps {
+    fn count(&mut self, direction: Direction, is_unknown: bool) {
+        self.all.count(direction);
+        if is_unknown {
+            self.unknown.count(direction);
+        }
+    }
+
+    fn plus(self, other: Self) -> Self {
+        Self {
+            all: self.all.plus(other.all),
+            unknown: self.unknown.plus(other.unknown),
+        }
+    }
+
+    fn minus(self, other: Self) -> Self {
+        Self {
+            all: self.all.minus(other.all),
+            unknown: self.unknown.minus(other.unknown),
         }
     }
 }

@@ -168,13 +168,13 @@ impl Landmarks {
         }
     }
 
-    /// Whether the bounds hold on `graph`: it has the same cost model, and none of its costs is
-    /// lower than when the tables were built.
+    /// Whether the bounds hold on `graph`: none of its costs is lower than when the tables were
+    /// built.
     pub fn fit(&self, graph: &Graph) -> bool {
         let costmap = graph.costmap;
         let no_cost_has_fallen = costmap.static_version().is_at_least(self.built_on)
             || costmap.version() == self.built_on;
-        no_cost_has_fallen && self.model == graph.model
+        no_cost_has_fallen && graph.model.is_at_least(self.model)
     }
 
     /// Whether the landmark that gives the highest bound between `start` and `goal` is nearer to

@@ -72,7 +72,7 @@ mod uniform_tile;
 
 pub(crate) use astar::BlockAStar;
 pub(crate) use bottleneck::{Bottleneck, BottleneckSearch, Clearance};
-pub(crate) use dijkstra::Dijkstra;
+pub(crate) use dijkstra::{Dijkstra, PathMeasures};
 pub(crate) use goal_area::GoalArea;
 pub(crate) use landmarks::Landmarks;
 pub use limits::Stopwatch;

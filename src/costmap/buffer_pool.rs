@@ -86,6 +86,7 @@ impl BufferPool {
         map: &OccupancyMap,
         static_version: CostsVersion,
         sensors_may_lower_costs: bool,
+        map_change_count: u64,
     ) -> Arc<Costmap> {
         let version = if sensors_may_lower_costs || self.overlay.lethal_mark_count > 0 {
             CostsVersion::new_epoch()
@@ -102,6 +103,9 @@ impl BufferPool {
             costmap.refresh(self.inputs(map), area);
             costmap.static_version = static_version;
             costmap.version = version;
+        }
+        if buffer.costmap.map_change_count != map_change_count {
+            Arc::make_mut(&mut buffer.costmap).map_change_count = map_change_count;
         }
         let snapshot = buffer.costmap.clone();
         if self.buffers.len() == MAX_BUFFERS {

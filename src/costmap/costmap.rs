@@ -29,6 +29,7 @@ pub struct Costmap {
     /// The version of the actual costs. It equals `static_version` unless sensors have changed
     /// them.
     pub(super) version: CostsVersion,
+    pub(super) map_change_count: u64,
     robot_radius: f64,
     robot_shape: RobotShape,
     pub(super) hidden_unknown: HiddenUnknown,
@@ -107,6 +108,7 @@ impl Costmap {
             uniform_tiles: UniformTiles::new(&geometry),
             static_version,
             version: static_version,
+            map_change_count: 0,
             robot_radius: inputs.inflation.inscribed_radius,
             robot_shape: inputs.inflation.robot_shape.clone(),
             hidden_unknown: HiddenUnknown::default(),
@@ -352,6 +354,12 @@ impl Costmap {
 
     pub(crate) fn static_version(&self) -> CostsVersion {
         self.static_version
+    }
+
+    /// How many times a static layer's map had been replaced or patched before this costmap was
+    /// made. Zones, marks and the motion of a rolling window do not count.
+    pub(crate) fn map_change_count(&self) -> u64 {
+        self.map_change_count
     }
 
     /// The robot that this costmap was made for.

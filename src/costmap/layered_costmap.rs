@@ -207,7 +207,9 @@ impl LayeredCostmap {
         if !self.has_required_maps {
             return None;
         }
-        self.master_grid.as_mut().map(MasterGrid::snapshot)
+        let master_grid = self.master_grid.as_mut()?;
+        master_grid.map_change_count = self.static_layer.change_count;
+        Some(master_grid.snapshot())
     }
 
     /// The costs of a builder that was made by `with_single_map`, which never lacks a map.

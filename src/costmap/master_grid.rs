@@ -38,6 +38,8 @@ pub struct MasterGrid {
     pool: Option<BufferPool>,
     /// The costs that the next pool can reuse.
     previous: Option<PreviousCostmap>,
+    /// The value for `Costmap::map_change_count`.
+    pub(super) map_change_count: u64,
 }
 
 impl MasterGrid {
@@ -63,6 +65,7 @@ impl MasterGrid {
             last_observations: BTreeMap::new(),
             pool: None,
             previous: None,
+            map_change_count: 0,
         }
     }
 
@@ -292,6 +295,7 @@ impl MasterGrid {
             self.static_clearing.apply_to(&self.static_costs.map),
             self.static_costs.version,
             self.static_costs.sensors_may_lower_costs(),
+            self.map_change_count,
         )
     }
 

@@ -171,6 +171,9 @@ parameters! {
             "If the goal is blocked or unreachable, the path may end this far from it, in metres.";
         square_tolerance: bool = false, Rule::Bool, LIVE,
             "If true, tolerance applies along each axis separately, as in NavFn.";
+        prefer_mapped_routes: bool = true, Rule::Bool, LIVE,
+            "If true, a path crosses more than 1 m of unknown cells only if no mapped route exists, \
+             or while the map keeps changing.";
         max_escape_distance: f64 = 0.5, Rule::Number(0.0, 10.0), LIVE,
             "If the robot starts in blocked cells, the path may run this far through them, in \
              metres.";

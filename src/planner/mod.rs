@@ -11,6 +11,7 @@ mod failure;
 mod failure_message;
 mod grid;
 mod hybrid;
+mod mapped_route;
 mod matrix;
 mod multi_goal;
 mod path_validity;

@@ -37,15 +37,22 @@ impl Workspace {
         if others.is_empty() {
             return self.plan(problem).map(|plan| (0, plan));
         }
-        let mut goals: Vec<NumberedGoal> = std::iter::once(problem.request.goal())
+        let all_goals: Vec<NumberedGoal> = std::iter::once(problem.request.goal())
             .chain(others.iter().copied())
             .enumerate()
             .map(|(index, goal)| NumberedGoal { index, goal })
             .collect();
+        let mut remaining_goals = all_goals.clone();
         let best = problem
             .backend()
-            .plan_to_goals_at_once(self, problem, &mut goals)?;
-        self.plan_to_each(problem, goals, best)
+            .plan_to_goals_at_once(self, problem, &mut remaining_goals)?;
+        // By its mapped route, the best goal may be dearer than any of the others.
+        if let Some((_, plan)) = &best
+            && problem.config.prefers_mapped_route_to(plan.unknown_length)
+        {
+            return self.plan_to_each(problem, all_goals, None);
+        }
+        self.plan_to_each(problem, remaining_goals, best)
     }
 
     /// Plans to the goals one by one, nearest first, and skips those that cannot beat `best`.

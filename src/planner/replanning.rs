@@ -6,7 +6,7 @@ use super::problem::Problem;
 use super::request::Goal;
 use super::workspace::Workspace;
 use crate::block_astar::GoalRegion;
-use crate::grid::Pose;
+use crate::grid::{Point, Pose};
 use crate::params::NavigationSettings;
 
 /// A repair may make a path at most this much longer. A longer detour counts as a different path.
@@ -31,7 +31,11 @@ pub(crate) enum ReuseError {
     /// The robot or the goal is too far from the path.
     TooFarFromPath,
     /// The rest of the path is blocked, and no short detour repairs it.
-    Blocked { remaining_length_m: f64 },
+    Blocked {
+        remaining_length_m: f64,
+        /// The first blocked place on the path.
+        at: Point,
+    },
 }
 
 /// The arguments of `PlannerBackend::replan`.

@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::failure::Failure;
+use super::mapped_route::prefer_mapped_route;
 use super::plan::Plan;
 use super::problem::Problem;
 use crate::block_astar::{BlockAStar, Landmarks, Stopwatch};
@@ -73,8 +74,11 @@ impl Workspace {
         problem: &Problem,
         cost_limit_m: f64,
     ) -> Result<Plan, Failure> {
-        let result = problem.backend().plan(self, problem, cost_limit_m);
-        result.map_err(|cause| Failure::new(problem, cause))
+        problem
+            .backend()
+            .plan(self, problem, cost_limit_m)
+            .and_then(|cheapest| prefer_mapped_route(self, problem, cheapest))
+            .map_err(|cause| Failure::new(problem, cause))
     }
 
     /// Runs `search`, and adds the time that it takes to the request's search time.

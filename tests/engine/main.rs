@@ -6,6 +6,7 @@ mod fixture;
 mod frames;
 mod maps;
 mod marks;
+mod navigation;
 mod one_costmap;
 mod perception;
 #[path = "../reference/mod.rs"]

@@ -78,6 +78,7 @@ pub fn options() -> impl Strategy<Value = Params> {
                 ("cost_scaling_factor", f64::into(decay)),
                 ("cost_travel_multiplier", multiplier.into()),
                 ("allow_unknown", allow_unknown.into()),
+                ("prefer_mapped_routes", false.into()),
                 ("landmarks", i32::into(landmarks)),
                 ("tolerance", 0.into()),
                 ("max_planning_time", 0.into()),

@@ -7,3 +7,4 @@ mod margins;
 #[path = "../reference/mod.rs"]
 mod reference;
 mod rooms;
+mod unknown_space;

@@ -6,7 +6,7 @@ use std::path::Path;
 use serde_yaml::Value as Yaml;
 
 use super::node_section::NodeSection;
-use crate::formats::{read_text, yaml_number};
+use crate::formats::{read_text, yaml_bool, yaml_number};
 use crate::params::class_name;
 
 pub(super) const SUPPORTED_PLANNERS: [&str; 5] = [
@@ -31,7 +31,10 @@ pub(super) fn import_planner(
     lattice_errors: &mut Vec<String>,
 ) -> BTreeMap<&'static str, Yaml> {
     let plugin = plugin_of(server, id);
+    let allow_unknown = server.values.get(&format!("{id}.allow_unknown"));
+    let asks_for_unknown_space = allow_unknown.and_then(yaml_bool) == Some(true);
     let settings = BTreeMap::from([
+        ("prefer_mapped_routes", (!asks_for_unknown_space).into()),
         ("motion_model", "round".into()),
         ("smooth", true.into()),
         (

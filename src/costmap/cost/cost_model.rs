@@ -27,6 +27,15 @@ impl CostModel {
         }
     }
 
+    /// Whether this model is the same as `other`, or differs only in that it forbids unknown cells.
+    pub fn is_at_least(self, other: Self) -> bool {
+        let with_unknown_cells = Self {
+            allow_unknown: true,
+            ..self
+        };
+        self == other || with_unknown_cells == other
+    }
+
     /// The cost of travelling a unit of length through a cell.
     ///
     /// The cost rises linearly from 1 on a free cell to `1 + cost_travel_multiplier` at

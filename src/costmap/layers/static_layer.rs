@@ -24,6 +24,8 @@ pub(crate) struct StaticLayer {
     pub outside_points: Vec<Point>,
     /// Whether the result of the last merge was simply the first layer's map.
     pub merged_map_is_first_map: bool,
+    /// How many times a map has been replaced by a different one, or changed by a patch.
+    pub change_count: u64,
     /// True in a program with no ROS, which has one map and no robot to centre a window on.
     has_single_map: bool,
 }
@@ -71,7 +73,8 @@ impl StaticLayer {
             old.frame = frame;
             return has_moved;
         }
-        self.maps[layer] = Some(ReceivedMap::new(map.clone(), frame));
+        let old = self.maps[layer].replace(ReceivedMap::new(map.clone(), frame));
+        self.change_count += u64::from(old.is_some());
         true
     }
 
@@ -86,6 +89,7 @@ impl StaticLayer {
         let changed_area = map.changed_by(patch);
         if let Ok(Some(area)) = changed_area {
             Arc::make_mut(map).overwrite(area, &patch.data);
+            self.change_count += 1;
         }
         Some(changed_area.map(|area| area.is_some()))
     }

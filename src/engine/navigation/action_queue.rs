@@ -11,6 +11,7 @@ use std::time::Duration;
 use super::action::{Action, ActionGoal, RequestId};
 use super::action_result::{ActionError, ActionResult, ErrorCode};
 use super::found_path::{FoundPath, PathCheck};
+use super::map_activity::MapActivity;
 use super::replanner::{Decision, ReplanContext, Replanner};
 use crate::config::Level;
 use crate::engine::context::Context;
@@ -42,6 +43,7 @@ pub(crate) struct ActionQueue {
     replanners: Vec<KeptReplanner>,
     /// When a client last showed that the robot is navigating.
     last_navigation: Option<Moment>,
+    map_activity: MapActivity,
     /// The results that the next poll returns.
     pub results_to_send: Vec<(RequestId, ActionResult)>,
 }
@@ -74,6 +76,7 @@ impl ActionQueue {
             workspace: Some(Box::default()),
             replanners: Vec::new(),
             last_navigation: None,
+            map_activity: MapActivity::default(),
             results_to_send: Vec::new(),
         }
     }
@@ -137,6 +140,7 @@ impl ActionQueue {
     /// Sends the paths that have passed their check, aborts the actions that cannot be planned, and
     /// returns a search for the first action that can.
     pub fn poll(&mut self, context: &Context, effects: &mut Effects) -> Option<PlanJob> {
+        self.map_activity.update(context);
         for checked in std::mem::take(&mut self.checking) {
             self.check_found_path(checked, context, effects);
         }
@@ -182,6 +186,7 @@ impl ActionQueue {
                 // So waiting for an obstacle to leave is left to Nav2's controller.
                 may_wait: false,
                 is_driving: false,
+                map_keeps_changing: self.map_activity.keeps_changing(context.now),
                 planner_id: Some(action.goal.planner_id.clone()),
             },
             start,

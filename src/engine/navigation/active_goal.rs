@@ -4,8 +4,10 @@
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
+use super::arrival;
 use super::found_path::{FoundPath, PathCheck};
 use super::goal_state::{GoalPose, GoalState, LastPublished, Phase};
+use super::map_activity::MapActivity;
 use super::path_monitor::PathMonitor;
 use super::replanner::{Decision, ReplanContext};
 use crate::config::Level;
@@ -29,6 +31,7 @@ pub(crate) struct ActiveGoal {
     workspace: Option<Box<Workspace>>,
     /// Since when planning has not been possible. A new goal does not reset this.
     not_ready_since: Option<Moment>,
+    map_activity: MapActivity,
     /// The paths that wait for the engine to publish them. An empty path stops the robot.
     pub paths_to_publish: Vec<Vec<Pose>>,
 }
@@ -40,6 +43,7 @@ impl ActiveGoal {
             driven_path: None,
             workspace: Some(Box::default()),
             not_ready_since: None,
+            map_activity: MapActivity::default(),
             paths_to_publish: Vec::new(),
         }
     }
@@ -89,6 +93,7 @@ impl ActiveGoal {
     /// Monitors the robot's path, publishes a new one that is ready, and returns a search if one
     /// is due.
     pub fn poll(&mut self, context: &Context, effects: &mut Effects) -> Option<PlanJob> {
+        self.map_activity.update(context);
         let state = self.state.as_mut()?;
         let robot = context.tf_buffer.robot();
         if let Some(path) = &mut self.driven_path {
@@ -207,6 +212,7 @@ impl ActiveGoal {
                 via: Vec::new(),
                 may_wait: true,
                 is_driving: self.driven_path.is_some(),
+                map_keeps_changing: self.map_activity.keeps_changing(context.now),
                 planner_id: None,
             },
             start: robot,
@@ -232,6 +238,13 @@ impl ActiveGoal {
         if self.not_ready_since.is_some() {
             return;
         }
+        if self.can_stop_where_it_is(&result.decision, job.goal, context) {
+            self.stop_robot();
+            effects.blocker = None;
+            self.finish_goal(effects);
+            return;
+        }
+        let Some(state) = &mut self.state else { return };
         match result.decision {
             Decision::Drive(plan) => {
                 let found = FoundPath::new(plan, result.effort, &job.context, &effects.updates);
@@ -258,6 +271,27 @@ impl ActiveGoal {
                 }
             }
         }
+    }
+
+    /// Whether the robot is within the goal's tolerances, but could get onto the goal only by
+    /// leaving them, or not at all. That is so just past a goal in a one-way aisle.
+    fn can_stop_where_it_is(&self, decision: &Decision, goal: Goal, context: &Context) -> bool {
+        let (Ok(robot), Some(state)) = (context.tf_buffer.robot(), &self.state) else {
+            return false;
+        };
+        let is_latest_goal = matches!(state.pose, GoalPose::Global(latest) if latest == goal);
+        let is_manoeuvring = self
+            .driven_path
+            .as_ref()
+            .is_some_and(|path| path.has_cusp_ahead(&context.params));
+        let has_short_path = match decision {
+            Decision::Drive(plan) => arrival::stays_near(&plan.poses, robot, &context.params),
+            Decision::Wait | Decision::Fail { .. } => false,
+        };
+        is_latest_goal
+            && !is_manoeuvring
+            && !has_short_path
+            && arrival::is_within_tolerances(robot, goal, context)
     }
 
     /// A map or a transform that is missing gets `transform_tolerance` to arrive. Anything else

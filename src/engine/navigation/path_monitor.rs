@@ -4,18 +4,15 @@
 //! `MAX_COSTMAP_LAG` with no new path. It must also stop if an update that may block the path has
 //! waited that long for the costmap.
 
+use super::arrival;
 use super::pending_changes::PathAhead;
 use crate::engine::context::Context;
 use crate::engine::snapshot::{Revision, Snapshot};
 use crate::engine::time::{Moment, Now};
 use crate::engine::update_queue::{MAX_COSTMAP_LAG, UpdateQueue};
-use crate::grid::{Pose, normalize_angle};
+use crate::grid::Pose;
 use crate::params::Params;
-use crate::planner::{Plan, path_checker_for};
-
-/// For the robot to have arrived, the rest of its path must lie within this many times
-/// `xy_goal_tolerance` of it.
-const REMAINING_PATH_TOLERANCE_FACTOR: f64 = 1.5;
+use crate::planner::{Goal, Plan, path_checker_for};
 
 pub(super) struct PathMonitor {
     pub plan: Plan,
@@ -168,21 +165,20 @@ impl PathMonitor {
     /// the path may still lead around a wall, or through a cusp.
     pub fn has_arrived(&self, robot: Pose, goal_has_heading: bool, params: &Params) -> bool {
         let config = params.planner_config(self.planner_id.as_deref());
-        let checker = path_checker_for(config, params.robot_shape());
-        let settings = params.navigation();
-        let distance_to = |pose: &Pose| pose.position().distance(robot.position());
-
         let end = self.plan.last_pose();
-        let is_at_end = distance_to(&end) <= settings.xy_goal_tolerance;
-        let max_distance_m = REMAINING_PATH_TOLERANCE_FACTOR * settings.xy_goal_tolerance;
-        let remaining = &self.plan.poses[self.robot_index..];
-        let needs_heading = goal_has_heading && checker.requires_goal_heading(config);
-        let has_heading = normalize_angle(end.yaw - robot.yaw).abs() <= settings.yaw_goal_tolerance;
-        is_at_end
-            && remaining
-                .iter()
-                .all(|pose| distance_to(pose) <= max_distance_m)
-            && !checker.has_cusp_after(&self.plan.poses, self.robot_index)
-            && (has_heading || !needs_heading)
+        let end = Goal {
+            point: end.position(),
+            heading: goal_has_heading.then_some(end.yaw),
+        };
+        arrival::is_at(robot, end, config, params)
+            && arrival::stays_near(&self.plan.poses[self.robot_index..], robot, params)
+            && !self.has_cusp_ahead(params)
+    }
+
+    /// Whether the robot still has to change between forwards and reverse.
+    pub fn has_cusp_ahead(&self, params: &Params) -> bool {
+        let config = params.planner_config(self.planner_id.as_deref());
+        let checker = path_checker_for(config, params.robot_shape());
+        checker.has_cusp_after(&self.plan.poses, self.robot_index)
     }
 }

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::failure_cache::FailureCache;
+use super::obstacle_wait::wait_time;
 use super::stale_mark_recovery::StaleMarkRecovery;
 use crate::costmap::{CostsVersion, Zones};
 use crate::engine::snapshot::{Revision, Snapshot};
@@ -19,8 +20,6 @@ use crate::planner::{
 
 /// After sensor marks have changed the path, a cheaper path does not replace it for this long.
 const HYSTERESIS_TIME: Duration = Duration::from_secs(4);
-/// How long the robot waits for an obstacle to leave its path. A person crosses in this time.
-const OBSTACLE_WAIT_TIME: Duration = Duration::from_secs(2);
 /// A detour that adds more than this takes longer than waiting for a person to pass.
 const LONG_DETOUR_M: f64 = 2.0;
 
@@ -33,10 +32,16 @@ pub(crate) struct Replanner {
     costs_last_compared: Revision,
     /// When the path was last replaced although the map had not changed.
     last_detour: Option<Moment>,
-    /// When the robot began to wait for an obstacle to leave its path.
-    waiting_since: Option<Moment>,
+    /// `None` unless the robot is waiting for an obstacle to leave its path.
+    wait: Option<Wait>,
     failures: FailureCache,
     recovery: StaleMarkRecovery,
+}
+
+#[derive(Clone, Copy)]
+struct Wait {
+    since: Moment,
+    duration: Duration,
 }
 
 /// The inputs of a search that decide whether its results still hold later.
@@ -58,6 +63,8 @@ pub(crate) struct ReplanContext {
     /// True while the robot is driving. A failure must then stop it at once, so looking for the
     /// blocker is left to the next search.
     pub is_driving: bool,
+    /// True under SLAM. Unknown space may then be a way that has just not been seen yet.
+    pub map_keeps_changing: bool,
     /// The planner id that an action named. It is `None` for the active goal.
     pub planner_id: Option<String>,
 }
@@ -98,6 +105,12 @@ impl Replanner {
         context: &ReplanContext,
     ) -> Decision {
         let is_same_map = self.drop_outdated_results(&context.snapshot, problem.config);
+        let mut config = problem.config.clone();
+        config.search.prefer_mapped_routes &= !context.map_keeps_changing;
+        let problem = &Problem {
+            config: &config,
+            ..*problem
+        };
         if context.via.is_empty() {
             let candidates = self.find_candidates(workspace, problem, context);
             return self.choose(candidates, problem, context, is_same_map);
@@ -192,7 +205,7 @@ impl Replanner {
     ) -> Decision {
         let now = context.now;
         let settings = context.snapshot.params.navigation();
-        let waiting_since = self.waiting_since.take().unwrap_or(now.moment());
+        let earlier_wait = self.wait.take();
         let new = match candidates {
             Candidates::Neither(explanation) => {
                 return Decision::Fail {
@@ -209,13 +222,23 @@ impl Replanner {
             }
             Candidates::OnlyNew { new, reuse_error } => {
                 // If the map is the same, sensor marks block the path, and they may be a person.
-                let should_wait = context.may_wait
+                if let Some(ReuseError::Blocked {
+                    remaining_length_m,
+                    at,
+                }) = reuse_error
+                    && context.may_wait
                     && is_same_map
-                    && is_long_detour(&new, reuse_error)
-                    && now.since(waiting_since) < OBSTACLE_WAIT_TIME;
-                if should_wait {
-                    self.waiting_since = Some(waiting_since);
-                    return Decision::Wait;
+                    && new.length > remaining_length_m + LONG_DETOUR_M
+                {
+                    let robot = problem.request.start;
+                    let wait = earlier_wait.unwrap_or(Wait {
+                        since: now.moment(),
+                        duration: wait_time((at.y - robot.y).atan2(at.x - robot.x)),
+                    });
+                    if now.since(wait.since) < wait.duration {
+                        self.wait = Some(wait);
+                        return Decision::Wait;
+                    }
                 }
                 new
             }
@@ -233,17 +256,8 @@ impl Replanner {
     }
 }
 
-/// Whether the kept path is blocked, and `new` is much longer than the rest of it.
-fn is_long_detour(new: &Plan, reuse_error: Option<ReuseError>) -> bool {
-    match reuse_error {
-        Some(ReuseError::Blocked { remaining_length_m }) => {
-            new.length > remaining_length_m + LONG_DETOUR_M
-        }
-        Some(ReuseError::TooFarFromPath) | None => false,
-    }
-}
-
-/// Whether `new` ends nearer to the goal than `kept`, or is cheaper by `replan_margin`.
+/// Whether `new` ends nearer to the goal than `kept`, keeps to mapped space where `kept` does not, or
+/// is cheaper by `replan_margin`.
 fn is_better(new: &Plan, kept: &Plan, problem: &Problem, settings: &NavigationSettings) -> bool {
     let nearer_by_m = kept.goal_offset - new.goal_offset;
     if nearer_by_m > settings.xy_goal_tolerance {
@@ -252,6 +266,9 @@ fn is_better(new: &Plan, kept: &Plan, problem: &Problem, settings: &NavigationSe
     // To end exactly at the goal is worth a short detour, however little nearer that is.
     let ends_at_goal = new.goal_offset == 0.0;
     if nearer_by_m > 0.0 && ends_at_goal && new.length <= kept.length + LONG_DETOUR_M {
+        return true;
+    }
+    if problem.config.prefers_mapped_route_to(kept.unknown_length) && new.unknown_length == 0.0 {
         return true;
     }
     let margin = settings.replan_margin;

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::poses::{CellPath, Polyline};
 use super::{escapes_from_start, exit_of, graph, length_in_cells, line_costs};
-use crate::block_astar::{Dijkstra, GoalArea, SearchError};
+use crate::block_astar::{Dijkstra, GoalArea, Limits, PathMeasures, SearchError, StopReason};
 use crate::costmap::cost::Graph;
 use crate::grid::Cell;
 use crate::params::SearchSettings;
@@ -80,6 +80,7 @@ pub(super) fn matrix_row_solver(problem: MatrixProblem<'_>) -> RowSolver<'_> {
     let mut search = RowSearch {
         problem,
         graph,
+        mapped_graph: self::graph(problem.costmap, &problem.config.without_unknown_space()),
         all_ends: ends_by_station.concat(),
         ends_by_station,
         dijkstra: Dijkstra::default(),
@@ -94,6 +95,8 @@ pub(super) fn matrix_row_solver(problem: MatrixProblem<'_>) -> RowSolver<'_> {
 struct RowSearch<'a> {
     problem: MatrixProblem<'a>,
     graph: Graph<'a>,
+    /// The same graph with unknown cells forbidden.
+    mapped_graph: Graph<'a>,
     ends_by_station: Vec<Vec<Cell>>,
     all_ends: Vec<Cell>,
     dijkstra: Dijkstra,
@@ -108,30 +111,62 @@ impl RowSearch<'_> {
         let resolution = problem.costmap.geometry().resolution();
         let mut trips = vec![Trip::NO_PATH; self.ends_by_station.len()];
         for escape in escapes_from_start(&problem).unwrap_or_default() {
-            let searched = self.dijkstra.reach(
-                &self.graph,
-                exit_of(&escape),
-                &self.all_ends,
-                problem.limits(),
-            );
-            if searched.is_err() {
+            let Ok(paths) = self.paths_from(exit_of(&escape), problem.limits()) else {
                 break;
-            }
+            };
             let escape_cost = line_costs(&problem).steps_cost(&escape);
             let escape_length = length_in_cells(&escape);
-            for (trip, ends) in trips.iter_mut().zip(&self.ends_by_station) {
-                if trip.cost.is_finite() {
-                    continue;
-                }
-                let measured = ends
-                    .iter()
-                    .find_map(|&end| self.dijkstra.measure(&self.graph, end));
-                if let Some((cost, length)) = measured {
-                    trip.cost = (escape_cost + cost) * resolution;
-                    trip.length = (escape_length + length) * resolution;
+            for (trip, path) in trips.iter_mut().zip(paths) {
+                if let Some(path) = path
+                    && trip.cost.is_infinite()
+                {
+                    trip.cost = (escape_cost + path.cost_cells) * resolution;
+                    trip.length = (escape_length + path.length_cells) * resolution;
                 }
             }
         }
         trips
+    }
+
+    /// The path from a passable cell to each station, or `None` where there is no path. A second
+    /// search finds the mapped routes, if any of the cheapest paths should give way to one.
+    fn paths_from(
+        &mut self,
+        source: Cell,
+        limits: Limits,
+    ) -> Result<Vec<Option<PathMeasures>>, StopReason> {
+        let resolution = self.graph.costmap.geometry().resolution();
+        self.dijkstra
+            .reach(&self.graph, source, &self.all_ends, limits)?;
+        let mut paths = Vec::new();
+        let mut stations_to_reroute = Vec::new();
+        let mut ends_to_reroute = Vec::new();
+        for (station, ends) in self.ends_by_station.iter().enumerate() {
+            let reached = ends
+                .iter()
+                .find_map(|&end| Some((end, self.dijkstra.measure(&self.graph, end)?)));
+            if let Some((end, path)) = &reached
+                && self
+                    .problem
+                    .config
+                    .prefers_mapped_route_to(path.unknown_length_cells * resolution)
+                && self.mapped_graph.is_passable(*end)
+            {
+                stations_to_reroute.push(station);
+                ends_to_reroute.push(*end);
+            }
+            paths.push(reached.map(|(_, path)| path));
+        }
+
+        if !ends_to_reroute.is_empty() && self.mapped_graph.is_passable(source) {
+            self.dijkstra
+                .reach(&self.mapped_graph, source, &ends_to_reroute, limits)?;
+            for (station, end) in stations_to_reroute.into_iter().zip(ends_to_reroute) {
+                if let Some(mapped_path) = self.dijkstra.measure(&self.mapped_graph, end) {
+                    paths[station] = Some(mapped_path);
+                }
+            }
+        }
+        Ok(paths)
     }
 }

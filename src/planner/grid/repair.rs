@@ -51,8 +51,15 @@ pub(super) fn reuse(
         .unwrap_or_else(|| [&[start], &ahead[..]].concat());
     let is_blocked = !line_costs.path_cost(&path).is_finite();
     if is_blocked {
-        path =
-            repair(workspace, problem, &path).ok_or(ReuseError::Blocked { remaining_length_m })?;
+        let first_blocked = path
+            .iter()
+            .find(|&&point| !line_costs.is_free(point, point));
+        let at = first_blocked.map_or(end, |&point| geometry.world_point(point));
+        let blocked = ReuseError::Blocked {
+            remaining_length_m,
+            at,
+        };
+        path = repair(workspace, problem, &path).ok_or(blocked)?;
     }
     if problem.config.path.smooth {
         path = smoother::round_and_resample(&line_costs, &path);

@@ -51,6 +51,7 @@ pub(super) fn reuse(
     if let (Some(&first), Some(&last)) = (validity.blocked.first(), validity.blocked.last()) {
         let blocked = ReuseError::Blocked {
             remaining_length_m: length(path),
+            at: path[first].position(),
         };
         if !repair(path, first, last, workspace, problem) {
             return Err(blocked);

@@ -1,0 +1,41 @@
+//! The conditions under which the robot has arrived.
+
+use crate::costmap::LETHAL;
+use crate::engine::context::Context;
+use crate::grid::{Pose, normalize_angle};
+use crate::params::{Params, PlannerConfig};
+use crate::planner::{Goal, path_checker_for};
+
+/// For the robot to have arrived, the rest of its path must lie within this many times
+/// `xy_goal_tolerance` of it.
+const REMAINING_PATH_TOLERANCE_FACTOR: f64 = 1.5;
+
+/// Whether the robot is at a goal, within the tolerances of position and heading.
+pub(super) fn is_at(robot: Pose, goal: Goal, config: &PlannerConfig, params: &Params) -> bool {
+    let settings = params.navigation();
+    let needs_heading =
+        path_checker_for(config, params.robot_shape()).requires_goal_heading(config);
+    let has_heading = goal
+        .heading
+        .is_none_or(|yaw| normalize_angle(yaw - robot.yaw).abs() <= settings.yaw_goal_tolerance);
+    goal.point.distance(robot.position()) <= settings.xy_goal_tolerance
+        && (has_heading || !needs_heading)
+}
+
+/// Whether all of these poses are so near to the robot that it need not drive them.
+pub(super) fn stays_near(poses: &[Pose], robot: Pose, params: &Params) -> bool {
+    let max_distance_m = REMAINING_PATH_TOLERANCE_FACTOR * params.navigation().xy_goal_tolerance;
+    poses
+        .iter()
+        .all(|pose| pose.position().distance(robot.position()) <= max_distance_m)
+}
+
+/// Whether the robot is at the active goal, with no obstacle between the two.
+pub(super) fn is_within_tolerances(robot: Pose, goal: Goal, context: &Context) -> bool {
+    let params = &context.params;
+    is_at(robot, goal, params.planner(), params)
+        && context.snapshot.as_ref().is_some_and(|snapshot| {
+            let line = [robot.position(), goal.point];
+            snapshot.costmap.cost_along_edges(&line) != LETHAL
+        })
+}

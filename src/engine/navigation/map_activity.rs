@@ -1,0 +1,34 @@
+//! Tells whether the map keeps changing, as it does under SLAM.
+
+use std::time::Duration;
+
+use crate::engine::context::Context;
+use crate::engine::time::{Moment, Now};
+
+/// The map keeps changing if its last two changes are both more recent than this.
+const MAX_AGE_OF_CHANGES: Duration = Duration::from_secs(30);
+
+#[derive(Default)]
+pub(super) struct MapActivity {
+    /// The costmap's `map_change_count` at the last update.
+    change_count: u64,
+    last_change: Option<Moment>,
+    change_before_last: Option<Moment>,
+}
+
+impl MapActivity {
+    /// Must be called on every poll of the engine.
+    pub fn update(&mut self, context: &Context) {
+        if let Some(snapshot) = &context.snapshot
+            && snapshot.costmap.map_change_count() != self.change_count
+        {
+            self.change_count = snapshot.costmap.map_change_count();
+            self.change_before_last = self.last_change.replace(context.now.moment());
+        }
+    }
+
+    pub fn keeps_changing(&self, now: Now) -> bool {
+        self.change_before_last
+            .is_some_and(|change| now.since(change) < MAX_AGE_OF_CHANGES)
+    }
+}

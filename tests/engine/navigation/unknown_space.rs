@@ -1,0 +1,49 @@
+//! Whether the engine's paths keep to mapped space.
+
+use astar_planner::{Geometry, OccupancyMap, Pose};
+
+use crate::fixture::{Fixture, hall};
+
+/// A map of 12 × 12 m. A strip from x = 5 m to 7 m is unknown, except at the top. `revision`
+/// changes one cell in a corner.
+fn map_with_unknown_strip(revision: usize) -> OccupancyMap {
+    let mut data = vec![0; 240 * 240];
+    for row in data.chunks_mut(240).take(220) {
+        row[100..140].fill(-1);
+    }
+    data[239 * 240 + revision] = 100;
+    OccupancyMap::new(
+        Geometry::new(240, 240, 0.05, Pose::default()).unwrap(),
+        data,
+    )
+    .unwrap()
+}
+
+#[test]
+fn a_path_takes_the_short_cut_through_unknown_space_only_while_the_map_keeps_changing() {
+    let mut fixture = Fixture::new(&hall([]), &[]);
+    let takes_short_cut = |fixture: &mut Fixture| {
+        let action_path = fixture.compute_path(11.0, 1.0).unwrap();
+        fixture.run_for(1.1);
+        let is_short = fixture.path().iter().all(|point| point.y < 2.0);
+        assert_eq!(action_path.unknown_length > 1.0, is_short);
+        is_short
+    };
+    fixture
+        .engine
+        .handle_map(0, "map", map_with_unknown_strip(0));
+    fixture.send_goal(11.0, 1.0);
+    assert!(!takes_short_cut(&mut fixture));
+
+    for revision in 1..4 {
+        fixture.run_for(5.0);
+        fixture
+            .engine
+            .handle_map(0, "map", map_with_unknown_strip(revision));
+        fixture.step();
+    }
+    assert!(takes_short_cut(&mut fixture));
+
+    fixture.run_for(40.0);
+    assert!(!takes_short_cut(&mut fixture));
+}
