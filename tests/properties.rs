@@ -228,7 +228,7 @@ proptest! {
         let free = grid.cells(|cell| grid.price(cell).is_some());
         prop_assume!(!free.is_empty());
         let start = *picks[0].get(&free);
-        let reachable = Vec::from_iter(grid.dijkstra(start).into_keys());
+        let reachable: Vec<_> = grid.dijkstra(start).into_keys().collect();
         for goal in picks.map(|pick| grid.centre(*pick.get(&grid.cells(|_| true)))) {
             let result = planner.plan(&costmap, &params, &Request::new(facing_x(grid.centre(start)), goal));
             let verdict = reference::tolerance::check_end_of_path(&result, &map, &grid, &reachable, goal, tolerance);

@@ -183,7 +183,7 @@ proptest! {
         let free = grid.cells(|cell| grid.price(cell).is_some());
         prop_assume!(!free.is_empty());
         let start = *picks[0].get(&free);
-        let reachable = Vec::from_iter(Traffic::new(&grid, &zones).dijkstra(start).into_keys());
+        let reachable: Vec<_> = Traffic::new(&grid, &zones).dijkstra(start).into_keys().collect();
         planner.prepare(&costmap, &params);
         for goal in places(&grid, &picks) {
             let result = planner.plan(&costmap, &params, &Request::new(facing_x(grid.centre(start)), goal));

@@ -17,12 +17,12 @@ use crate::grid::Cell;
 /// How many tiles are expanded between two checks of the limits and the targets.
 const EXPANSIONS_PER_BATCH: u64 = 256;
 
-/// The cost and the lengths of a path. A straight step on free cells has cost 1 and length 1.
+/// The cost and the lengths of a path, in cells. A straight step on free cells costs 1.
 pub(crate) struct PathMeasures {
-    pub cost_cells: f64,
-    pub length_cells: f64,
+    pub cost: f64,
+    pub length: f64,
     /// The length of the steps that start in unknown cells.
-    pub unknown_length_cells: f64,
+    pub unknown_length: f64,
 }
 
 /// A one-to-many search. It keeps the costs of its last run, and reuses its memory for the next.
@@ -96,9 +96,9 @@ impl Dijkstra {
             .map(|(cell, steps_to_target)| (cell, total.minus(steps_to_target)));
         self.steps_from_source.extend(newly_known);
         Some(PathMeasures {
-            cost_cells,
-            length_cells: total.all.length_cells(),
-            unknown_length_cells: total.unknown.length_cells(),
+            cost: cost_cells,
+            length: total.all.length_cells(),
+            unknown_length: total.unknown.length_cells(),
         })
     }
 

@@ -6,7 +6,7 @@ use astar_planner::{Costmap, OccupancyMap, Params, Planner, Point, Pose};
 use fastrand::Rng;
 
 use crate::reference::driving::{Robot, request};
-use crate::reference::{number, params, with};
+use crate::reference::{params, with};
 use crate::rooms::{hall, load_nav2_params, plan, rooms_in_rock};
 
 const CART: &str = "[[-0.5, -0.3], [0.5, -0.3], [0.5, 0.3], [-0.5, 0.3]]";
@@ -167,7 +167,7 @@ fn the_settings_of_a_nav2_controller_tell_whether_it_can_reverse() {
     let shim = "plugin: a::RotationShimController";
     let may_reverse = |nav2_yaml: &str, own_keys: &str| {
         let params = load_nav2_params(nav2_yaml, own_keys);
-        number(&params, "reverse_as_last_resort") == 1.0
+        params.get("reverse_as_last_resort") == Some(true.into())
     };
     for (controller_keys, expected) in [
         (String::new(), false),

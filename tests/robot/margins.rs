@@ -51,7 +51,7 @@ fn a_pallet_ahead_of_a_long_truck_is_marked() {
 
 #[test]
 fn a_given_value_is_kept_and_the_others_follow_the_robot_in_both_directions() {
-    let values = |params: &Params| GROWING.map(|name| number(params, name));
+    let values = |params: &Params| GROWING.map(|name| number(params, name)).to_vec();
     let large = params(&[
         ("obstacle_max_range", 2.5.into()),
         ("robot_radius", 0.72.into()),
@@ -77,6 +77,7 @@ fn what_a_nav2_file_leaves_out_grows_too() {
             "obstacle_layer.camera.obstacle_max_range",
         ]
         .map(|name| number(params, name))
+        .to_vec()
     };
     let silent = load_nav2_params(&nav2_file("topic: scan"), "");
     assert_eq!(values(&silent), [1.05, 3.5, 3.5]);

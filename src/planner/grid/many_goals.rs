@@ -120,8 +120,8 @@ impl RowSearch<'_> {
                 if let Some(path) = path
                     && trip.cost.is_infinite()
                 {
-                    trip.cost = (escape_cost + path.cost_cells) * resolution;
-                    trip.length = (escape_length + path.length_cells) * resolution;
+                    trip.cost = (escape_cost + path.cost) * resolution;
+                    trip.length = (escape_length + path.length) * resolution;
                 }
             }
         }
@@ -149,7 +149,7 @@ impl RowSearch<'_> {
                 && self
                     .problem
                     .config
-                    .prefers_mapped_route_to(path.unknown_length_cells * resolution)
+                    .prefers_mapped_route_to(path.unknown_length * resolution)
                 && self.mapped_graph.is_passable(*end)
             {
                 stations_to_reroute.push(station);
