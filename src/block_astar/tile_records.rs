@@ -79,6 +79,8 @@ impl TileRecords {
         }
         self.tiling = tiling;
         if self.newest.len() != tiling.tiles() {
+            // The records of a search on a much larger grid would otherwise keep their memory.
+            self.records.shrink_to(tiling.tiles());
             self.newest = vec![0; tiling.tiles()];
         }
     }

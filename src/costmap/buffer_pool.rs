@@ -10,6 +10,7 @@ use super::costs_version::CostsVersion;
 use super::inflation::Inflation;
 use super::map_diff::PreviousCostmap;
 use super::overlay::Overlay;
+use super::static_maps::StaticMaps;
 use crate::grid::{OccupancyMap, Rect};
 
 /// One buffer is written, while each of the two searches may still be reading an older one.
@@ -86,7 +87,7 @@ impl BufferPool {
         map: &OccupancyMap,
         static_version: CostsVersion,
         sensors_may_lower_costs: bool,
-        map_change_count: u64,
+        static_maps: &StaticMaps,
     ) -> Arc<Costmap> {
         let version = if sensors_may_lower_costs || self.overlay.lethal_mark_count > 0 {
             CostsVersion::new_epoch()
@@ -104,8 +105,8 @@ impl BufferPool {
             costmap.static_version = static_version;
             costmap.version = version;
         }
-        if buffer.costmap.map_change_count != map_change_count {
-            Arc::make_mut(&mut buffer.costmap).map_change_count = map_change_count;
+        if buffer.costmap.static_maps != *static_maps {
+            Arc::make_mut(&mut buffer.costmap).static_maps = static_maps.clone();
         }
         let snapshot = buffer.costmap.clone();
         if self.buffers.len() == MAX_BUFFERS {

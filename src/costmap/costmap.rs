@@ -10,6 +10,7 @@ use super::layers::one_way::OneWayRules;
 use super::layers::zones::Zones;
 use super::overlay::{KEEPOUT, LETHAL_MARK, Overlay, UNINFLATED_KEEPOUT};
 use super::sparse_rows::SparseRows;
+use super::static_maps::StaticMaps;
 use super::uniform_tiles::UniformTiles;
 use crate::grid::tiles::Tile;
 use crate::grid::{Cell, Geometry, OccupancyMap, Point, Rect, sparse, walk};
@@ -29,7 +30,7 @@ pub struct Costmap {
     /// The version of the actual costs. It equals `static_version` unless sensors have changed
     /// them.
     pub(super) version: CostsVersion,
-    pub(super) map_change_count: u64,
+    pub(super) static_maps: StaticMaps,
     robot_radius: f64,
     robot_shape: RobotShape,
     pub(super) hidden_unknown: HiddenUnknown,
@@ -108,7 +109,7 @@ impl Costmap {
             uniform_tiles: UniformTiles::new(&geometry),
             static_version,
             version: static_version,
-            map_change_count: 0,
+            static_maps: StaticMaps::default(),
             robot_radius: inputs.inflation.inscribed_radius,
             robot_shape: inputs.inflation.robot_shape.clone(),
             hidden_unknown: HiddenUnknown::default(),
@@ -356,10 +357,8 @@ impl Costmap {
         self.static_version
     }
 
-    /// How many times a static layer's map had been replaced or patched before this costmap was
-    /// made. Zones, marks and the motion of a rolling window do not count.
-    pub(crate) fn map_change_count(&self) -> u64 {
-        self.map_change_count
+    pub(crate) fn static_maps(&self) -> &StaticMaps {
+        &self.static_maps
     }
 
     /// The robot that this costmap was made for.

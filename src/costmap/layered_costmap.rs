@@ -208,7 +208,7 @@ impl LayeredCostmap {
             return None;
         }
         let master_grid = self.master_grid.as_mut()?;
-        master_grid.map_change_count = self.static_layer.change_count;
+        master_grid.static_maps = self.static_layer.static_maps();
         Some(master_grid.snapshot())
     }
 

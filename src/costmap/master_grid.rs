@@ -21,6 +21,7 @@ use super::map_diff::PreviousCostmap;
 use super::overlay::{ANY_MARK, LETHAL_MARK};
 use super::perception::{Observation, Preprocessor, Trail};
 use super::static_costs::StaticCosts;
+use super::static_maps::StaticMaps;
 use crate::grid::{Cell, MapError, OccupancyMap, Patch, Point, Pose, Rect};
 use crate::params::{Combination, Params};
 
@@ -38,8 +39,8 @@ pub struct MasterGrid {
     pool: Option<BufferPool>,
     /// The costs that the next pool can reuse.
     previous: Option<PreviousCostmap>,
-    /// The value for `Costmap::map_change_count`.
-    pub(super) map_change_count: u64,
+    /// This is copied into each snapshot.
+    pub(super) static_maps: StaticMaps,
 }
 
 impl MasterGrid {
@@ -65,7 +66,7 @@ impl MasterGrid {
             last_observations: BTreeMap::new(),
             pool: None,
             previous: None,
-            map_change_count: 0,
+            static_maps: StaticMaps::default(),
         }
     }
 
@@ -295,7 +296,7 @@ impl MasterGrid {
             self.static_clearing.apply_to(&self.static_costs.map),
             self.static_costs.version,
             self.static_costs.sensors_may_lower_costs(),
-            self.map_change_count,
+            &self.static_maps,
         )
     }
 

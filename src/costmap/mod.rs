@@ -20,6 +20,7 @@ mod overlay;
 mod perception;
 mod sparse_rows;
 mod static_costs;
+mod static_maps;
 mod uniform_tiles;
 
 pub(crate) use cost_values::{

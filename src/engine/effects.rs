@@ -5,22 +5,19 @@ use std::sync::Arc;
 
 use super::context::Context;
 use super::costmap_updater::CostmapUpdate;
+use super::outside_points::OutsidePoints;
 use super::status::diagnostics::Diagnostics;
 use super::update_queue::UpdateQueue;
 use crate::grid::Point;
 use crate::params::Params;
 use crate::planner::Blocker;
 
-/// When the costmap grows to include new points, it keeps at most this many earlier ones.
-const MAX_EARLIER_OUTSIDE_POINTS: usize = 8;
-
 pub(crate) struct Effects {
     pub updates: UpdateQueue,
     pub diagnostics: Diagnostics,
     /// What was in the way of the last search. It is shown in RViz.
     pub blocker: Option<Blocker>,
-    /// The points outside the map that the costmap was last asked to include.
-    outside_points: Vec<Point>,
+    outside_points: OutsidePoints,
 }
 
 impl Effects {
@@ -29,7 +26,7 @@ impl Effects {
             updates: UpdateQueue::new(params),
             diagnostics: Diagnostics::default(),
             blocker: None,
-            outside_points: Vec::new(),
+            outside_points: OutsidePoints::default(),
         }
     }
 
@@ -55,7 +52,8 @@ impl Effects {
         self.updates.commit();
     }
 
-    /// With `allow_outside_map`, makes the costmap grow until it includes these points.
+    /// With `allow_outside_map`, makes the costmap grow until it includes these points. They stay
+    /// included for as long as this is called again every few seconds.
     pub fn grow_to_include(&mut self, points: impl IntoIterator<Item = Point>, context: &Context) {
         if !context.params.area().allow_outside_map {
             return;
@@ -63,21 +61,16 @@ impl Effects {
         let Some(snapshot) = &context.snapshot else {
             return;
         };
-        let new_points: Vec<Point> = points
-            .into_iter()
-            .filter(|point| (point.x + point.y).is_finite())
-            .filter(|&point| snapshot.costmap.cost_at(point).is_none())
-            .filter(|point| !self.outside_points.contains(point))
-            .collect();
-        if new_points.is_empty() {
-            return;
+        if let Some(points) = self.outside_points.request(points, snapshot, context.now) {
+            self.post_and_commit(CostmapUpdate::GrowToInclude(points), context);
         }
-        let earlier_count = self.outside_points.len();
-        self.outside_points
-            .drain(..earlier_count.saturating_sub(MAX_EARLIER_OUTSIDE_POINTS));
-        self.outside_points.extend(new_points);
-        let update = CostmapUpdate::GrowToInclude(self.outside_points.clone());
-        self.post_and_commit(update, context);
+    }
+
+    /// Makes the costmap shrink if it has grown for points that are no longer needed.
+    pub fn shrink_costmap(&mut self, context: &Context) {
+        if let Some(points) = self.outside_points.expire(context.now) {
+            self.post_and_commit(CostmapUpdate::GrowToInclude(points), context);
+        }
     }
 
     /// Logs that a message on `topic` was ignored, and why.

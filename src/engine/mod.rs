@@ -15,6 +15,7 @@ mod landmark_scheduler;
 mod lifecycle;
 mod message_handlers;
 mod navigation;
+mod outside_points;
 mod path_backlog;
 mod plan_job;
 mod service_handlers;

@@ -8,6 +8,7 @@ use super::inputs::stamped_pose::StampedPose;
 use super::inputs::tf_buffer::FrameError;
 use super::lifecycle::{State, Transition};
 use super::navigation::action::{ActionGoal, RequestId};
+use super::navigation::pending_changes::PathAhead;
 use super::snapshot::DEFAULT_PLANNER_ID;
 use super::status::diagnostic_status::DiagnosticStatus;
 use crate::config::Level;
@@ -92,7 +93,7 @@ impl Engine {
 
     /// Answers `is_path_valid`. Returns the indices of the blocked poses within `lookahead_m` along
     /// the path, from the pose that is nearest to the robot. It is `None` if the path cannot be
-    /// checked.
+    /// checked, or if the costmap is behind with a change that may block those poses.
     pub fn blocked_ahead(
         &mut self,
         frame: &str,
@@ -112,7 +113,21 @@ impl Engine {
         let last = first + steps_within(&path[first..], lookahead_m);
         let mut blocked = snapshot.costmap.blocked_poses_under(config, &path);
         blocked.retain(|index| (first..=last).contains(index));
-        Some(blocked)
+        if !blocked.is_empty() {
+            return Some(blocked);
+        }
+
+        let ahead = PathAhead {
+            poses: &path[first..=last],
+            snapshot,
+            config,
+        };
+        let is_in_doubt =
+            ahead.may_be_blocked_by_late_update(&self.effects.updates, self.context.now);
+        // A client that checks its path still needs the costmap to reach the path's end.
+        let ends = [robot.position(), path[path.len() - 1].position()];
+        self.effects.grow_to_include(ends, &self.context);
+        (!is_in_doubt).then_some(blocked)
     }
 
     /// Answers `get_cost`. Returns the cost at a pose or, with `use_footprint`, the highest cost

@@ -188,7 +188,7 @@ impl Geometry {
 
     /// A rectangle of this grid that contains every cell which overlaps `area` of the grid `other`.
     /// The rectangle has a margin of one cell, and is clipped to this grid.
-    pub(super) fn bounding_rect(&self, other: &Self, area: Rect) -> Rect {
+    pub(crate) fn bounding_rect(&self, other: &Self, area: Rect) -> Rect {
         let Rect { x0, y0, x1, y1 } = area;
         let corner_cells = [(x0, y0), (x1, y0), (x0, y1), (x1, y1)].map(|(x, y)| {
             let corner = other.world_point(GridPoint::new(x as f64, y as f64));
@@ -199,6 +199,18 @@ impl Geometry {
             rect = rect.union(Rect::around(cell, 1, self.bounds()));
         }
         rect
+    }
+
+    /// The grid that has only the cells in `area`. Fails if the area is empty.
+    pub(crate) fn part(&self, area: Rect) -> Result<Self, MapError> {
+        let corner = self.world_point(GridPoint::new(area.x0 as f64, area.y0 as f64));
+        let origin = Pose::new(corner.x, corner.y, self.origin().yaw);
+        Self::new(
+            area.width(),
+            area.height(),
+            self.resolution() as f32,
+            origin,
+        )
     }
 
     /// The corner of the map that is diagonally opposite the origin.

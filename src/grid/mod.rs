@@ -16,8 +16,8 @@ pub(crate) mod tiles;
 
 pub(crate) use cell::{Cell, GridPoint, STEPS};
 pub use geometry::{Geometry, MapError};
-pub(crate) use occupancy::sparse;
 pub use occupancy::{OccupancyMap, Patch};
+pub(crate) use occupancy::{offset_if_aligned, sparse};
 pub(crate) use polygon::{polygon_error, runs_inside, runs_overlapped};
 pub(crate) use pose::normalize_angle;
 pub use pose::{Point, Pose};

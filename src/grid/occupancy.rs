@@ -142,7 +142,7 @@ impl OccupancyMap {
 
 /// The offset from a cell of `source` to the cell of `target` that coincides with it. Returns
 /// `None` if the grids differ in resolution or rotation, or are shifted by a fraction of a cell.
-fn offset_if_aligned(source: &Geometry, target: &Geometry) -> Option<Vector2<i32>> {
+pub(crate) fn offset_if_aligned(source: &Geometry, target: &Geometry) -> Option<Vector2<i32>> {
     let opposite_corners = [
         GridPoint::origin(),
         GridPoint::new(source.width() as f64, source.height() as f64),

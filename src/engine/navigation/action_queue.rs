@@ -150,6 +150,10 @@ impl ActionQueue {
                 Err(error) => self.abort(action.id, error, effects),
             }
         }
+        // An action asks for its points only once, so they must not expire before it has ended.
+        if self.running.is_none() && !self.is_waiting() {
+            effects.shrink_costmap(context);
+        }
         self.start_search(context)
     }
 

@@ -10,7 +10,7 @@ const MAX_AGE_OF_CHANGES: Duration = Duration::from_secs(30);
 
 #[derive(Default)]
 pub(super) struct MapActivity {
-    /// The costmap's `map_change_count` at the last update.
+    /// The costmap's count of changes at the last update.
     change_count: u64,
     last_change: Option<Moment>,
     change_before_last: Option<Moment>,
@@ -20,9 +20,9 @@ impl MapActivity {
     /// Must be called on every poll of the engine.
     pub fn update(&mut self, context: &Context) {
         if let Some(snapshot) = &context.snapshot
-            && snapshot.costmap.map_change_count() != self.change_count
+            && snapshot.costmap.static_maps().change_count != self.change_count
         {
-            self.change_count = snapshot.costmap.map_change_count();
+            self.change_count = snapshot.costmap.static_maps().change_count;
             self.change_before_last = self.last_change.replace(context.now.moment());
         }
     }

@@ -11,6 +11,6 @@ mod goal_state;
 mod map_activity;
 mod obstacle_wait;
 mod path_monitor;
-mod pending_changes;
+pub(super) mod pending_changes;
 pub(super) mod replanner;
 mod stale_mark_recovery;

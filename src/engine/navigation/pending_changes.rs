@@ -4,12 +4,16 @@
 //! is behind, the raw update is compared with the path. Whenever that comparison is not possible,
 //! the answer is that the update may block the path.
 
+use std::f64::consts::SQRT_2;
+
 use rustc_hash::FxHashSet;
 
 use crate::costmap::{HitFilter, Preprocessor, UNKNOWN_OCCUPANCY, is_occupied};
 use crate::engine::costmap_updater::{CostmapUpdate, GridId};
 use crate::engine::inputs::sensor_msgs::LocatedMessage;
 use crate::engine::snapshot::Snapshot;
+use crate::engine::time::Now;
+use crate::engine::update_queue::{MAX_COSTMAP_LAG, UpdateQueue};
 use crate::grid::{Cell, Geometry, OccupancyMap, Patch, Point, Pose, Rect};
 use crate::params::{Params, PlannerConfig};
 use crate::planner::path_checker_for;
@@ -25,7 +29,7 @@ const POSES_PER_GROUP: usize = 32;
 const MAX_POINTS_TO_CHECK: usize = 10_000;
 
 /// A path, with what is needed to tell whether an update may block it.
-pub(super) struct PathAhead<'a> {
+pub(crate) struct PathAhead<'a> {
     /// The poses that the robot has yet to drive, without an escape.
     pub poses: &'a [Pose],
     pub snapshot: &'a Snapshot,
@@ -33,6 +37,20 @@ pub(super) struct PathAhead<'a> {
 }
 
 impl PathAhead<'_> {
+    /// Whether the path may be blocked by an update that a new plan would wait for: one that is
+    /// overdue or committed, and not in the snapshot yet.
+    pub fn may_be_blocked_by_late_update(&self, updates: &UpdateQueue, now: Now) -> bool {
+        let required_revision = updates.required_revision(now);
+        let when_all_are_overdue = Now {
+            steady: now.steady + MAX_COSTMAP_LAG,
+            ..now
+        };
+        updates
+            .overdue(when_all_are_overdue)
+            .filter(|queued| queued.revision <= required_revision)
+            .any(|queued| self.may_be_blocked_by(&queued.update))
+    }
+
     pub fn may_be_blocked_by(&self, update: &CostmapUpdate) -> bool {
         let params = self.params();
         match update {
@@ -41,13 +59,7 @@ impl PathAhead<'_> {
                 let is_in_global_frame = *frame == Pose::default();
                 !is_in_global_frame || self.is_blocked_in_grid(*id, grid)
             }
-            CostmapUpdate::Patch { layer, patch } => {
-                // A patch's cells are the costmap's cells only if the costmap is that one map.
-                let has_same_cells = *layer == 0
-                    && params.layer_config().maps.len() == 1
-                    && self.costmap_ends_with_first_map();
-                !has_same_cells || self.is_blocked_in_patch(patch)
-            }
+            CostmapUpdate::Patch { layer, patch } => self.is_blocked_in_patch(*layer, patch),
             CostmapUpdate::Params(new) => params.diff(new).may_block_a_path(),
             CostmapUpdate::Zones(zones) => zones != self.snapshot.costmap.zones(),
             CostmapUpdate::MoveMarksWithRobot(_) => true,
@@ -103,8 +115,10 @@ impl PathAhead<'_> {
         })
     }
 
-    fn is_blocked_in_patch(&self, patch: &Patch) -> bool {
-        let geometry = self.snapshot.costmap.geometry();
+    fn is_blocked_in_patch(&self, layer: usize, patch: &Patch) -> bool {
+        let Some(geometry) = self.snapshot.costmap.static_maps().geometry(layer) else {
+            return true;
+        };
         self.is_near_obstacle(geometry, self.poses, |cell| {
             occupancy_in_patch(patch, cell).is_some_and(|occupancy| self.is_obstacle(occupancy))
         })
@@ -119,8 +133,19 @@ impl PathAhead<'_> {
     ) -> bool {
         let robot_shape = self.params().robot_shape();
         let checker = path_checker_for(self.config, robot_shape);
-        let resolution = geometry.resolution();
-        let reach_cells = self.blocking_distance_m(geometry) / resolution;
+        let costmap = &self.snapshot.costmap;
+        let costmap_cell_m = costmap.geometry().resolution();
+        // A map that the costmap is made from may have other cells. An obstacle in it then grows to
+        // the costmap's cells, by up to their diagonal.
+        let is_projected =
+            geometry != costmap.geometry() && costmap.static_maps().has_map_on(geometry);
+        let growth_m = if is_projected {
+            SQRT_2 * costmap_cell_m
+        } else {
+            0.0
+        };
+        let resolution = geometry.resolution() + growth_m;
+        let reach_cells = (self.blocking_distance_m(geometry) + growth_m) / geometry.resolution();
         let cell_of = |pose: Pose| Cell::containing(geometry.grid_point(pose.position()));
         let may_block = |pose: Pose, pose_cell: Cell, cell: Cell| {
             let is_in_reach = cell.squared_distance(pose_cell) as f64 <= reach_cells * reach_cells;
@@ -133,10 +158,15 @@ impl PathAhead<'_> {
                 )
         };
         // The path has already been checked against the obstacles that the costmap has.
-        let costmap = &self.snapshot.costmap;
-        let has_same_cells = geometry == costmap.geometry();
-        let is_new_obstacle =
-            |&cell: &Cell| is_obstacle(cell) && !(has_same_cells && costmap.is_inflated(cell));
+        let fits_in_costmap_cells = geometry == costmap.geometry()
+            || (is_projected && geometry.resolution() <= costmap_cell_m);
+        let is_in_costmap = |cell: Cell| {
+            let costmap_cell = costmap
+                .geometry()
+                .cell_at(geometry.world_point(cell.centre()));
+            fits_in_costmap_cells && costmap_cell.is_some_and(|cell| costmap.is_inflated(cell))
+        };
+        let is_new_obstacle = |&cell: &Cell| is_obstacle(cell) && !is_in_costmap(cell);
 
         let mut check_count = 0;
         for group in poses.chunks(POSES_PER_GROUP) {

@@ -1,6 +1,8 @@
 //! When the engine gives a path, waits, or reports that the robot has arrived.
 
 mod changes_during_a_search;
+mod costmap_area;
+mod footprint_alone;
 mod one_way_lanes;
 mod slow_costmap;
 mod two_robots;

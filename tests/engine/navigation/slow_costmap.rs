@@ -2,7 +2,8 @@
 
 use astar_planner::internal::engine::Worker;
 
-use crate::fixture::Fixture;
+use super::set_zone;
+use crate::fixture::{Fixture, barrier, two_corridors};
 use crate::reference::driving::rectangle;
 use crate::sim::floor::Floor;
 use crate::sim::geometry::{Area, xy};
@@ -29,4 +30,26 @@ fn only_a_change_near_its_long_path_stops_a_large_robot() {
         fixture.run_for(0.2);
         assert_eq!(fixture.path().is_empty(), is_on_path);
     }
+}
+
+#[test]
+fn a_path_is_not_valid_while_a_change_that_may_block_it_waits_for_the_costmap() {
+    let is_valid_after = |seconds: f64, change: &dyn Fn(&mut Fixture)| {
+        let mut fixture = Fixture::new(&two_corridors(), &[]);
+        let path = fixture.compute_path(11.0, 1.0).unwrap().poses;
+        fixture.job_duration = Box::new(|worker| if worker == Worker::Costmap { 0.6 } else { 0.0 });
+        change(&mut fixture);
+        fixture.run_for(seconds);
+        fixture.engine.blocked_ahead("map", &path, f64::INFINITY) == Some(Vec::new())
+    };
+    let map_with = |area: Area| {
+        move |fixture: &mut Fixture| fixture.send_map(MapMessage::of(&two_corridors().with([area])))
+    };
+    assert!(!is_valid_after(0.2, &map_with(barrier(7.0))));
+    assert!(is_valid_after(
+        0.2,
+        &map_with(Area::square_around(xy(7.0, 7.0), 0.5))
+    ));
+    let add_zone = |fixture: &mut Fixture| set_zone(fixture, barrier(7.0), "keepout: true");
+    assert!(!is_valid_after(0.0, &add_zone));
 }

@@ -3,10 +3,14 @@
 //! That grid is normally the first map's own. It can also be a rolling window, or be grown for
 //! `allow_outside_map`.
 
+mod projection;
+
 use std::sync::Arc;
 
+use self::projection::{PlacedMap, Projection};
 use super::denoise::is_noise_group;
-use crate::costmap::cost_values::{UNKNOWN_OCCUPANCY, is_occupied};
+use crate::costmap::cost_values::is_occupied;
+use crate::costmap::static_maps::StaticMaps;
 use crate::grid::{Cell, Geometry, GridPoint, MapError, OccupancyMap, Patch, Point, Pose};
 use crate::params::{AreaSettings, Denoise, Params};
 
@@ -25,7 +29,10 @@ pub(crate) struct StaticLayer {
     /// Whether the result of the last merge was simply the first layer's map.
     pub merged_map_is_first_map: bool,
     /// How many times a map has been replaced by a different one, or changed by a patch.
-    pub change_count: u64,
+    change_count: u64,
+    /// The projection of the last merge, and the layers that were in it. `None` if the maps had
+    /// nothing to project, or have changed since other than by a patch.
+    last_projection: Option<(Projection, Vec<usize>)>,
     /// True in a program with no ROS, which has one map and no robot to centre a window on.
     has_single_map: bool,
 }
@@ -71,10 +78,14 @@ impl StaticLayer {
         {
             let has_moved = old.frame != frame;
             old.frame = frame;
+            if has_moved {
+                self.last_projection = None;
+            }
             return has_moved;
         }
         let old = self.maps[layer].replace(ReceivedMap::new(map.clone(), frame));
         self.change_count += u64::from(old.is_some());
+        self.last_projection = None;
         true
     }
 
@@ -85,17 +96,31 @@ impl StaticLayer {
 
     /// Returns whether the patch has changed the map, or `None` if the layer has no map yet.
     pub fn patch(&mut self, layer: usize, patch: &Patch) -> Option<Result<bool, MapError>> {
-        let map = &mut self.maps.get_mut(layer)?.as_mut()?.patched;
-        let changed_area = map.changed_by(patch);
+        let map = self.maps.get_mut(layer)?.as_mut()?;
+        let changed_area = map.patched.changed_by(patch);
         if let Ok(Some(area)) = changed_area {
-            Arc::make_mut(map).overwrite(area, &patch.data);
+            Arc::make_mut(&mut map.patched).overwrite(area, &patch.data);
             self.change_count += 1;
+            if let Some((projection, _)) = &mut self.last_projection
+                && let Ok(geometry) = map.global_geometry()
+            {
+                projection.mark_patched(&geometry, area);
+            }
         }
         Some(changed_area.map(|area| area.is_some()))
     }
 
+    pub fn static_maps(&self) -> StaticMaps {
+        let geometry_of = |map: &Option<ReceivedMap>| map.as_ref()?.global_geometry().ok();
+        StaticMaps {
+            change_count: self.change_count,
+            geometries: self.maps.iter().map(geometry_of).collect(),
+        }
+    }
+
     /// Returns `None` while a required map is missing, or a rolling window has no centre yet.
     pub fn merge(&mut self, params: &Params) -> Result<Option<Arc<OccupancyMap>>, MapError> {
+        let previous = self.last_projection.take();
         if self.lacks_required_map(params) {
             return Ok(None);
         }
@@ -120,15 +145,29 @@ impl StaticLayer {
         }
         self.merged_map_is_first_map = false;
 
-        let mut data = vec![UNKNOWN_OCCUPANCY; geometry.bounds().len()];
-        for (_, map) in enabled_maps {
-            add_map(map, &geometry, &mut data)?;
+        let mut layers = Vec::new();
+        let mut placed_maps = Vec::new();
+        for (layer, map) in enabled_maps {
+            layers.push(layer);
+            placed_maps.push(PlacedMap {
+                map: &map.patched,
+                geometry: map.global_geometry()?,
+            });
         }
+        let reusable = match &previous {
+            Some((projection, previous_layers)) if *previous_layers == layers => Some(projection),
+            _ => None,
+        };
+        let projection = Projection::new(&placed_maps, geometry, reusable)?;
+        let mut merged = projection.map.clone();
+        self.last_projection = Some((projection, layers));
         if let Some(denoise) = denoise {
             let threshold = params.costs().lethal_cost_threshold as u8;
+            let mut data = merged.data().to_vec();
             remove_noise(&geometry, denoise, threshold, &mut data);
+            merged = Arc::new(OccupancyMap::new(geometry, data)?);
         }
-        Ok(Some(Arc::new(OccupancyMap::new(geometry, data)?)))
+        Ok(Some(merged))
     }
 
     fn lacks_required_map(&self, params: &Params) -> bool {
@@ -144,22 +183,30 @@ impl StaticLayer {
         let first_map = self.maps.iter().flatten().next();
         let map_geometry = first_map.map(ReceivedMap::global_geometry).transpose()?;
         if area.rolling_window && !self.has_single_map {
-            let window = |centre| rolling_window(area, centre, map_geometry);
-            return self.window_centre.map(window).transpose();
+            let Some(centre) = self.window_centre else {
+                return Ok(None);
+            };
+            let window = rolling_window(area, centre, map_geometry)?;
+            if area.allow_outside_map {
+                return Ok(Some(self.grown(window, &[], params)));
+            }
+            return Ok(Some(window));
         }
         let geometry = match map_geometry {
             Some(geometry) => geometry,
             None => area.grid_at(area.origin_x, area.origin_y)?,
         };
         if area.allow_outside_map {
-            return Ok(Some(self.grown(geometry, params)));
+            let far_corner = GridPoint::new(geometry.width() as f64, geometry.height() as f64);
+            let corners = [GridPoint::origin(), far_corner];
+            return Ok(Some(self.grown(geometry, &corners, params)));
         }
         Ok(Some(geometry))
     }
 
-    /// The grid with a margin around it, extended to the outside points from the newest to the
-    /// oldest. A point is left out if it would make the grid too large.
-    fn grown(&self, map: Geometry, params: &Params) -> Geometry {
+    /// The grid, extended to a margin around each of `first_points`, and then around the outside
+    /// points from the newest to the oldest. A point is left out if it would make the grid too large.
+    fn grown(&self, map: Geometry, first_points: &[GridPoint], params: &Params) -> Geometry {
         let margin_m = ROOM_OUTSIDE_M
             + 2.0 * params.robot_shape().circumscribed_radius()
             + params.costs().inflation_radius;
@@ -171,7 +218,7 @@ impl StaticLayer {
         let outside_points = outside_points.map(|&point| map.grid_point(point));
 
         let mut grown = map;
-        for point in [low, high].into_iter().chain(outside_points) {
+        for point in first_points.iter().copied().chain(outside_points) {
             let new_low = low.inf(&point.map(|cells| cells.floor() - margin_cells));
             let new_high = high.sup(&point.map(|cells| cells.ceil() + margin_cells));
             let size = (new_high - new_low).map(|cells| cells as usize);
@@ -185,25 +232,6 @@ impl StaticLayer {
         }
         grown
     }
-}
-
-/// Adds one map to the merged `data`. Each cell takes the highest occupancy that any map gives it,
-/// and stays unknown only if no map knows it.
-fn add_map(map: &ReceivedMap, geometry: &Geometry, data: &mut [i8]) -> Result<(), MapError> {
-    let is_known = |value| value != UNKNOWN_OCCUPANCY;
-    map.patched.project(
-        &map.global_geometry()?,
-        geometry,
-        is_known,
-        |cell, value| {
-            let merged = &mut data[geometry.offset(cell)];
-            // Values are compared as unsigned bytes, as in `is_occupied`.
-            if *merged == UNKNOWN_OCCUPANCY || value as u8 > *merged as u8 {
-                *merged = value;
-            }
-        },
-    );
-    Ok(())
 }
 
 fn remove_noise(geometry: &Geometry, denoise: Denoise, threshold: u8, data: &mut [i8]) {
