@@ -131,6 +131,7 @@ fn it_waits_for_someone_who_crosses_its_corridor() {
         ends: [xy(6.0, 0.4), xy(6.0, 3.2)],
         speed: 0.8,
         rest: 30.0,
+        is_careless: false,
         during: 5.5..60.0,
     });
     let run = arrives(&mission);
@@ -150,9 +151,8 @@ fn among_people_few_changes_of_route_are_undone() {
         .filter(|mission| mission.walkers.len() > 1)
         .take(40);
     let counts = missions.map(|mission| {
-        Some(simulate(&mission).routes)
-            .map(|r| (r.changes, r.undone))
-            .unwrap()
+        let run = simulate(&mission);
+        (run.routes.changes, run.routes.undone)
     });
     let (changes, undone) = counts.fold((0, 0), |all, one| (all.0 + one.0, all.1 + one.1));
     assert!(

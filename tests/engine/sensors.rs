@@ -513,11 +513,7 @@ fn a_robot_gets_round_a_low_box_and_an_overhang_that_its_lidar_misses() {
         mission.add_camera(shares_a_layer);
         let run = simulate(&mission);
         assert_eq!(
-            (
-                &run.verdict,
-                run.arrived,
-                run.judge.contacts_with_the_unseen
-            ),
+            (&run.verdict, run.arrived, run.excused_contacts().len()),
             (&Ok(()), true, 0)
         );
         assert!(

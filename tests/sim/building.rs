@@ -1,5 +1,6 @@
 //! The buildings of missions. They are generated at random, or read from the public maps.
 
+use std::ops::Range;
 use std::path::Path;
 use std::sync::LazyLock;
 
@@ -46,14 +47,16 @@ pub fn load_public_building(folder: &Path) -> Floor {
     floor
 }
 
-/// A building of rooms and corridors on an uneven grid. `scale` multiplies all their sizes.
-pub fn random_building(rng: &mut Rng, scale: f64) -> Floor {
+/// A building of rooms and corridors on an uneven grid. `scale` multiplies their sizes, and
+/// `door_widths` is in metres.
+pub fn random_building(rng: &mut Rng, scale: f64, door_widths: Range<f64>) -> Floor {
     let columns = rng.usize(3..=5);
     let rows = rng.usize(2..=4);
     let layout = RoomLayout {
         wall_xs: random_wall_positions(rng, columns, scale),
         wall_ys: random_wall_positions(rng, rows, scale),
         scale,
+        door_widths,
     };
     let size = xy(layout.wall_xs[columns], layout.wall_ys[rows]).add_scalar(WALL_THICKNESS / 2.0);
     let mut floor = Floor::filled(size, true);
@@ -114,6 +117,7 @@ struct RoomLayout {
     wall_xs: Vec<f64>,
     wall_ys: Vec<f64>,
     scale: f64,
+    door_widths: Range<f64>,
 }
 
 impl RoomLayout {
@@ -157,7 +161,7 @@ impl RoomLayout {
         let width = if wall_length < 2.1 * self.scale {
             wall_length
         } else {
-            self.scale * random_between(rng, 1.2, 1.8)
+            random_between(rng, self.door_widths.start, self.door_widths.end)
         };
         let start = random_between(rng, wall_start, wall_end - width);
         [start, start + width]

@@ -4,11 +4,11 @@ use astar_planner::Value;
 use nalgebra::Rotation2;
 
 use super::floor::Floor;
-use super::geometry::{Area, CELL, Cell, SimPose, Xy, cell_of, direction, xy};
+use super::geometry::{Area, CELL, SimPose, Xy, centre, direction, distance_to_circle, xy};
 use super::mission::{PADDING, RADIUS};
 use crate::reference::driving::{Robot, rectangle};
 
-/// The cart and the car are 0.7 m long and as wide as the disc. They may reverse.
+/// The cart and the car are 0.7 m long and as wide as the disc.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
 pub enum Chassis {
     #[default]
@@ -36,6 +36,12 @@ impl Chassis {
         if self == Self::Car { 0.6 } else { 0.0 }
     }
 
+    /// The car is planned with wider curves than it can drive, which leaves its controller room to
+    /// correct errors.
+    pub fn planned_turning_radius(self) -> f64 {
+        1.25 * self.turning_radius()
+    }
+
     /// The robot as the reference checker of paths needs it.
     pub fn reference_robot(self) -> Robot {
         let model = if self == Self::Car {
@@ -52,24 +58,39 @@ impl Chassis {
         }
     }
 
-    /// The planner's parameters for this robot. The car is planned with wider curves than it can
-    /// drive, which leaves its controller room to correct errors.
+    /// The value of the parameter `footprint`.
+    pub fn footprint(self) -> String {
+        format!("{:?}", self.reference_robot().corners)
+    }
+
+    /// The planner's parameters for this robot's footprint and steering, if it may reverse.
     pub fn params(self) -> Vec<(&'static str, Value)> {
         if !self.has_footprint() {
             return Vec::new();
         }
-        let robot = self.reference_robot();
+        let turning_radius = self.planned_turning_radius();
         vec![
-            ("footprint", format!("{:?}", robot.corners).as_str().into()),
-            ("minimum_turning_radius", (1.25 * robot.radius).into()),
+            ("footprint", self.footprint().as_str().into()),
+            ("minimum_turning_radius", turning_radius.into()),
             ("allow_reverse", true.into()),
-            ("motion_model", robot.model.into()),
+            ("motion_model", self.reference_robot().model.into()),
         ]
+    }
+
+    /// Circles with the radius `RADIUS` around these points on the robot's x axis cover its body,
+    /// to within 3 cm.
+    pub fn points_on_axis(self) -> [f64; 4] {
+        [-0.3, -0.1, 0.1, 0.3].map(|along| self.centre_offset() + along)
     }
 
     /// How far the middle of the body is in front of the robot's origin.
     pub fn centre_offset(self) -> f64 {
         self.rectangle().low.x.midpoint(self.rectangle().high.x)
+    }
+
+    /// The radius of the largest circle around the robot's origin that the body covers.
+    pub fn inscribed_radius(self) -> f64 {
+        -self.distance(SimPose::default(), Xy::zeros())
     }
 
     /// How far the body reaches from the robot's origin.
@@ -85,51 +106,90 @@ impl Chassis {
         (padded_radius + 0.12).max(RADIUS + PADDING + 0.15)
     }
 
-    /// Returns a function that gives the squared distance from a point to the robot's footprint.
-    /// For the disc, it is the squared distance to its centre.
-    pub fn squared_distance_from(self, robot: SimPose) -> impl Fn(Xy) -> f64 {
+    /// Returns a function that gives the distance from the robot's body to a point. Inside the body
+    /// that distance is negative.
+    pub fn distance_from(self, robot: SimPose) -> impl Fn(Xy) -> f64 {
         let body = self.rectangle();
-        let forwards = if self.has_footprint() {
-            direction(robot.yaw)
-        } else {
-            Xy::x()
-        };
+        let forwards = self.has_footprint().then(|| direction(robot.yaw));
         move |point| {
             let offset = point - robot.position;
-            let in_robot_frame = xy(forwards.dot(&offset), forwards.perp(&offset));
-            (in_robot_frame - body.nearest_point(in_robot_frame)).norm_squared()
+            match forwards {
+                Some(forwards) => {
+                    body.signed_distance(xy(forwards.dot(&offset), forwards.perp(&offset)))
+                }
+                None => offset.norm() - RADIUS,
+            }
         }
     }
 
-    /// The distance from the robot's body to a point.
+    /// The distance from the robot's body to a point. It is negative inside the body.
     pub fn distance(self, robot: SimPose, point: Xy) -> f64 {
-        let distance = self.squared_distance_from(robot)(point).sqrt();
-        if self.has_footprint() {
-            distance
-        } else {
-            distance - RADIUS
+        self.distance_from(robot)(point)
+    }
+
+    /// The distance between the bodies of two such robots. It is negative if they have just met.
+    pub fn distance_between(self, first: SimPose, second: SimPose) -> f64 {
+        if !self.has_footprint() {
+            return self.distance(first, second.position) - RADIUS;
+        }
+        let from_first = self.corners(second).map(self.distance_from(first));
+        let from_second = self.corners(first).map(self.distance_from(second));
+        let distances = from_first.into_iter().chain(from_second);
+        distances.fold(f64::INFINITY, f64::min)
+    }
+
+    /// The corners of the cart or the car in the world.
+    fn corners(self, robot: SimPose) -> [Xy; 4] {
+        let rotation = Rotation2::new(robot.yaw);
+        let corners = self.rectangle().corners();
+        corners.map(|corner| robot.position + rotation * corner)
+    }
+
+    /// The smallest area that contains the body.
+    pub fn bounds(self, robot: SimPose) -> Area {
+        if !self.has_footprint() {
+            return Area::square_around(robot.position, 2.0 * RADIUS);
+        }
+        let [first, others @ ..] = self.corners(robot);
+        Area {
+            low: others.iter().fold(first, |low, corner| low.inf(corner)),
+            high: others.iter().fold(first, |high, corner| high.sup(corner)),
         }
     }
 
-    /// A solid cell that the body touches.
-    pub fn contact(self, floor: &Floor, robot: SimPose) -> Option<Cell> {
+    /// The distance at which a ray enters the body. `None` if it misses, or starts inside the body.
+    pub fn cast_ray(self, robot: SimPose, from: Xy, direction: Xy) -> Option<f64> {
         if !self.has_footprint() {
-            return floor.touched_by_disc(robot.position, RADIUS);
+            return distance_to_circle(from, direction, robot.position, RADIUS);
         }
-        // A cell is so much smaller than the body that they can overlap only if a corner of one is
-        // inside the other.
-        let rotation = Rotation2::new(robot.yaw);
-        let body_corners = self.rectangle().corners();
-        let cells_at_corners =
-            body_corners.map(|corner| cell_of(robot.position + rotation * corner));
-        let squared_distance = self.squared_distance_from(robot);
-        let has_corner_under_body = |cell: Cell| {
-            let mut corners = Area::of_cell(cell).corners().into_iter();
-            corners.any(|corner| squared_distance(corner) == 0.0)
+        let to_robot_frame = Rotation2::new(-robot.yaw);
+        let from = to_robot_frame * (from - robot.position);
+        let [entry, _] = self
+            .rectangle()
+            .intersect_ray(from, to_robot_frame * direction)?;
+        (entry > 0.0).then_some(entry)
+    }
+
+    /// The centre of a solid cell that is within `margin` metres of the body.
+    pub fn contact(self, floor: &Floor, robot: SimPose, margin: f64) -> Option<Xy> {
+        if !self.has_footprint() {
+            let cell = floor.touched_by_disc(robot.position, RADIUS + margin);
+            return cell.map(centre);
+        }
+        // A cell is so much smaller than the body that the two are nearest at a corner of one.
+        let body_corners = self.corners(robot);
+        let distance_from_body = self.distance_from(robot);
+        let is_touched = |square: &Area| {
+            let from_square = body_corners.map(|corner| square.distance(corner));
+            let from_body = square.corners().map(&distance_from_body);
+            let mut distances = from_square.into_iter().chain(from_body);
+            distances.any(|distance| distance <= margin)
         };
-        Area::square_around(robot.position, 2.0 * (self.circumscribed_radius() + CELL))
+        let reach = self.circumscribed_radius() + margin + CELL;
+        Area::square_around(robot.position, 2.0 * reach)
             .cells()
             .filter(|&cell| floor.is_solid(cell))
-            .find(|&cell| cells_at_corners.contains(&cell) || has_corner_under_body(cell))
+            .find(|&cell| is_touched(&Area::of_cell(cell)))
+            .map(centre)
     }
 }

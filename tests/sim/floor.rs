@@ -87,6 +87,16 @@ impl Floor {
         floor
     }
 
+    /// A copy of the floor in which left and right are swapped.
+    #[must_use]
+    pub fn mirrored(&self) -> Self {
+        let mut floor = self.clone();
+        for row in floor.solid.chunks_mut(self.width as usize) {
+            row.reverse();
+        }
+        floor
+    }
+
     /// The first solid cell within `range` along a ray. `direction` must be a unit vector.
     pub fn cast_ray(&self, from: Xy, direction: Xy, range: f64) -> Option<RayHit> {
         self.trace_ray(from, direction, range, |_| ())
@@ -128,6 +138,17 @@ impl Floor {
             .filter(|&(_, distance)| distance < radius)
             .min_by(|a, b| a.1.total_cmp(&b.1))
             .map(|(cell, _)| cell)
+    }
+
+    /// The centre of the nearest free cell. `None` if there is none within `range` metres.
+    pub fn nearest_free_point(&self, point: Xy, range: f64) -> Option<Xy> {
+        let distance = |other: &Xy| (other - point).norm();
+        Area::square_around(point, 2.0 * range)
+            .cells()
+            .filter(|&cell| !self.is_solid(cell))
+            .map(centre)
+            .filter(|other| distance(other) <= range)
+            .min_by(|a, b| distance(a).total_cmp(&distance(b)))
     }
 
     /// Makes every cell solid whose centre is within `radius` of the centre of this cell.

@@ -32,6 +32,15 @@ pub fn path_length(path: &[Xy]) -> f64 {
     path.windows(2).map(|step| (step[1] - step[0]).norm()).sum()
 }
 
+/// The distance at which a ray enters a circle from outside. `direction` must be a unit vector.
+pub fn distance_to_circle(from: Xy, direction: Xy, centre: Xy, radius: f64) -> Option<f64> {
+    let along = direction.dot(&(centre - from));
+    let across = direction.perp(&(centre - from));
+    // The square root is NaN if the ray passes beside the circle, and NaN is not positive.
+    let distance = along - (radius.powi(2) - across.powi(2)).sqrt();
+    (distance > 0.0).then_some(distance)
+}
+
 /// A uniformly distributed random number.
 pub fn random_between(rng: &mut Rng, low: f64, high: f64) -> f64 {
     low + (high - low) * rng.f64()
@@ -47,6 +56,17 @@ pub fn noise(rng: &mut Rng, sigma: f64) -> f64 {
 pub struct SimPose {
     pub position: Xy,
     pub yaw: f64,
+}
+
+impl SimPose {
+    /// The pose after driving `distance` metres along a curve that turns by `angle` radians.
+    #[must_use]
+    pub fn moved(self, distance: f64, angle: f64) -> Self {
+        Self {
+            position: self.position + direction(self.yaw + angle / 2.0) * distance,
+            yaw: self.yaw + angle,
+        }
+    }
 }
 
 impl From<Pose> for SimPose {
@@ -116,6 +136,16 @@ impl Area {
     /// The distance to a point. It is zero inside the rectangle.
     pub fn distance(self, point: Xy) -> f64 {
         (point - self.nearest_point(point)).norm()
+    }
+
+    /// Like `distance`, but inside the rectangle it is the negative distance to the nearest side.
+    pub fn signed_distance(self, point: Xy) -> f64 {
+        let beyond_sides = (self.low - point).sup(&(point - self.high));
+        if beyond_sides.max() > 0.0 {
+            self.distance(point)
+        } else {
+            beyond_sides.max()
+        }
     }
 
     /// The distances at which a ray enters and leaves the rectangle. `direction` is a unit vector.

@@ -1,11 +1,11 @@
-//! A simulated 2D lidar, whose beams go once around the robot.
+//! A simulated 2D lidar, whose beams go once around the robot. They never hit the floor.
 
 use std::f64::consts::TAU;
 
 use fastrand::Rng;
 
-use super::geometry::{Cell, SimPose, Xy, direction, noise};
-use super::scene::{Scene, distance_to_person};
+use super::geometry::{SimPose, Xy, direction, noise};
+use super::scene::Scene;
 
 pub const BEAMS: usize = 360;
 pub const LIDAR_RANGE: f64 = 5.0;
@@ -13,13 +13,15 @@ pub const LIDAR_RANGE: f64 = 5.0;
 pub const LIDAR_OFFSET: f64 = 0.08;
 pub const LIDAR_HEIGHT: f64 = 0.2;
 const RANGE_NOISE: f64 = 0.01;
+/// A lidar that sends 0 for no echo also loses this fraction of its echoes.
+const LOST_ECHO_PROBABILITY: f64 = 0.02;
 
 #[derive(Clone, Copy)]
 pub struct Beam {
-    /// This is infinite if the beam hit nothing.
+    /// The range that the lidar reports. Without an echo it is infinite, or 0 for some lidars.
     pub range: f64,
-    /// The cell that was hit. It is `None` if the beam hit a person, or nothing.
-    pub cell: Option<Cell>,
+    /// Where the beam really ended. It is `None` if there was no echo.
+    pub true_position: Option<Xy>,
 }
 
 pub fn lidar_position(robot: SimPose) -> Xy {
@@ -30,27 +32,23 @@ pub fn beam_direction(robot: SimPose, beam: usize) -> Xy {
     direction(robot.yaw + TAU * beam as f64 / BEAMS as f64)
 }
 
-pub fn scan(scene: &Scene, robot: SimPose, rng: &mut Rng) -> Vec<Beam> {
+/// With `sends_zeros`, a beam with no echo has the range 0.
+pub fn scan(scene: &Scene, robot: SimPose, sends_zeros: bool, rng: &mut Rng) -> Vec<Beam> {
     let origin = lidar_position(robot);
-    let people: Vec<Xy> = scene.people().collect();
+    let no_echo = Beam {
+        range: if sends_zeros { 0.0 } else { f64::INFINITY },
+        true_position: None,
+    };
     let measure = |index| {
         let direction = beam_direction(robot, index);
-        let hit = scene
-            .at_lidar_height
-            .cast_ray(origin, direction, LIDAR_RANGE);
-        let mut beam = Beam {
-            range: hit.map_or(f64::INFINITY, |hit| hit.distance),
-            cell: hit.map(|hit| hit.cell),
-        };
-        for &person in &people {
-            if let Some(range) = distance_to_person(origin, direction, person)
-                && range < beam.range.min(LIDAR_RANGE)
-            {
-                beam = Beam { range, cell: None };
-            }
+        let is_lost = sends_zeros && rng.f64() < LOST_ECHO_PROBABILITY;
+        match scene.distance_at_lidar_height(origin, direction, LIDAR_RANGE) {
+            Some(distance) if !is_lost => Beam {
+                range: distance + noise(rng, RANGE_NOISE),
+                true_position: Some(origin + direction * distance),
+            },
+            _ => no_echo,
         }
-        beam.range += noise(rng, RANGE_NOISE);
-        beam
     };
     (0..BEAMS).map(measure).collect()
 }

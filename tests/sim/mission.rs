@@ -11,20 +11,28 @@ use super::chassis::Chassis;
 use super::floor::Floor;
 use super::geometry::{Area, SimPose, Xy};
 use super::lidar::LIDAR_HEIGHT;
+use super::pose_search::can_drive_to_goal;
+use super::ramp::Ramp;
+use super::setup::{SIDE_ROOM, Setup};
 
 /// The radius of the disc, and half the width of the cart and the car.
 pub const RADIUS: f64 = 0.2;
-/// This covers a cell's diagonal, 3 cm of localisation error, and 5 cm of controller error.
+/// The padding of a tuned robot. It covers a cell's diagonal, 3 cm of localisation error, and 5 cm
+/// of controller error.
 pub const PADDING: f64 = 0.15;
 /// The robot's top speed in metres per second.
 pub const SPEED: f64 = 0.6;
 /// The default of `obstacle_max_range`.
 pub const MARKING_RANGE: f64 = 2.5;
-/// A passage with less room than this on each side of its middle is shut despite any noise.
-pub const CLEARLY_SHUT_RADIUS: f64 = RADIUS + PADDING - 0.1;
 /// The time step of the simulation.
 pub const STEP: f64 = 0.05;
 pub const FOR_EVER: Range<f64> = 0.0..f64::INFINITY;
+/// With `Trouble::FloorChange`, the lift opens on the mission's floor at this time.
+pub const LIFT_ARRIVES_AT: f64 = 3.0;
+/// The map of the new floor is sent at this time.
+pub const NEW_MAP_AT: f64 = 3.5;
+/// The goal on the new floor is sent at this time.
+const GOAL_AFTER_LIFT_AT: f64 = 4.5;
 
 /// The kinds of problem that a mission can have.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -32,6 +40,8 @@ pub enum Trouble {
     UnmappedBoxes,
     /// Some boxes are below or above the lidar's plane. The robot has a depth camera to see them.
     LowAndOverhanging,
+    /// The robot has a depth camera that is mounted crookedly, and its path crosses a ramp.
+    Ramp,
     /// A box stands on the goal.
     CoveredGoal,
     Doors,
@@ -40,7 +50,15 @@ pub enum Trouble {
     PoseJumps,
     TfDropouts,
     SensorDropouts,
+    /// One sensor is silent for a long time.
+    DeadSensor,
+    /// The lidar sends 0 for a beam with no echo.
+    ZeroRanges,
     ClockResets,
+    /// The robot starts in a lift on another floor, and gets a new map when it has arrived.
+    FloorChange,
+    /// Another robot with its own engine drives the other way.
+    SecondRobot,
     Slam,
     SlowSearches,
     /// The goal is sent again and again, as a tracker sends it.
@@ -51,10 +69,10 @@ pub enum Trouble {
 impl Trouble {
     /// Whether the world, or what the robot is told about it, changes during the mission.
     pub fn changes_the_world(self) -> bool {
-        use Trouble::{ClockResets, Doors, People, PoseJumps, SettingsChanged, Slam};
+        use Trouble::{ClockResets, Doors, People, PoseJumps, SecondRobot, SettingsChanged, Slam};
         matches!(
             self,
-            Doors | People | PoseJumps | ClockResets | Slam | SettingsChanged
+            Doors | People | PoseJumps | ClockResets | Slam | SettingsChanged | SecondRobot
         )
     }
 }
@@ -64,8 +82,23 @@ impl Trouble {
 pub enum Mode {
     /// It is published on `goal_pose`.
     ActiveGoal,
-    /// A behaviour tree requests a path once a second, and clears the costmap after a failure.
+    /// Nav2's default behaviour tree requests a path once a second.
     Tree,
+    /// A behaviour tree calls `is_path_valid` once a second, and requests a path only if that fails.
+    ValidatingTree,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Sensor {
+    Lidar,
+    Camera,
+}
+
+/// A time during which one sensor sends nothing.
+#[derive(Clone, Debug)]
+pub struct Outage {
+    pub sensor: Sensor,
+    pub during: Range<f64>,
 }
 
 /// A box that is not on the map. If the robot is near when it should appear, it appears later.
@@ -90,6 +123,10 @@ impl Obstacle {
         }
     }
 
+    pub fn is_always_there(&self) -> bool {
+        self.during == FOR_EVER
+    }
+
     pub fn is_at_lidar_height(&self) -> bool {
         let [bottom, top] = self.heights;
         (bottom..top).contains(&LIDAR_HEIGHT)
@@ -103,6 +140,8 @@ pub struct Walker {
     pub speed: f64,
     /// How long the person rests at each end.
     pub rest: f64,
+    /// Whether the person walks into a robot that stands still.
+    pub is_careless: bool,
     pub during: Range<f64>,
 }
 
@@ -115,7 +154,7 @@ pub enum Event {
         returns_to_start: bool,
     },
     SetParameter(&'static str, Value),
-    /// A keepout zone is set, and the goal is sent again at once.
+    /// A keepout zone is set.
     Keepout(Area),
 }
 
@@ -124,9 +163,19 @@ pub struct Mission {
     /// The seed for all the noise of the simulation.
     pub seed: u64,
     pub mode: Mode,
+    pub setup: Setup,
     pub chassis: Chassis,
+    /// Whether the planner may give the cart or the car a path that reverses.
+    pub may_reverse: bool,
     pub building: Floor,
+    /// The floor on which the robot enters the lift. It is `None` without `Trouble::FloorChange`.
+    pub other_floor: Option<Floor>,
+    pub ramp: Ramp,
+    /// How far the camera is turned about its x axis and its y axis from its transform, in radians.
+    pub camera_mounting_error: Xy,
     pub start: Xy,
+    /// With `None`, the seed chooses the heading at the start.
+    pub start_yaw: Option<f64>,
     pub goal: Xy,
     pub goal_yaw: f64,
     /// The planner's parameters. If a name occurs twice, the later value counts.
@@ -138,6 +187,10 @@ pub struct Mission {
     pub events: Vec<(f64, Event)>,
     pub tf_dropouts: Vec<Range<f64>>,
     pub sensor_dropouts: Vec<Range<f64>>,
+    /// It is `None` without `Trouble::DeadSensor`.
+    pub outage: Option<Outage>,
+    /// The other robot's mission, in the same world. It is `None` without `Trouble::SecondRobot`.
+    pub second_robot: Option<Box<Mission>>,
     /// The times during which the goal is sent in a frame that does not exist.
     pub bad_goals: Vec<Range<f64>>,
     pub steps_per_scan: u32,
@@ -148,29 +201,31 @@ pub struct Mission {
 }
 
 impl Mission {
-    /// A mission for the disc, with no trouble.
+    /// A mission for the tuned disc, with no trouble.
     pub fn plain(mode: Mode, building: Floor, start: Xy, goal: Xy) -> Self {
-        let params = vec![
-            ("robot_radius", RADIUS.into()),
-            ("footprint_padding", PADDING.into()),
-            ("landmarks", 0.into()),
-            ("managed", (mode == Mode::Tree).into()),
-        ];
         Self {
             seed: 0,
             mode,
+            setup: Setup::Tuned,
             chassis: Chassis::Disc,
+            may_reverse: false,
             building,
+            other_floor: None,
+            ramp: Ramp::default(),
+            camera_mounting_error: Xy::zeros(),
             start,
+            start_yaw: None,
             goal,
             goal_yaw: 0.0,
-            params,
+            params: Setup::Tuned.robot_params(Chassis::Disc, false),
             troubles: Vec::new(),
             obstacles: Vec::new(),
             walkers: Vec::new(),
             events: Vec::new(),
             tf_dropouts: Vec::new(),
             sensor_dropouts: Vec::new(),
+            outage: None,
+            second_robot: None,
             bad_goals: Vec::new(),
             steps_per_scan: 2,
             tf_lag_steps: 0,
@@ -182,10 +237,12 @@ impl Mission {
         self.params.push((name, value.into()));
     }
 
-    pub fn set_chassis(&mut self, chassis: Chassis, goal_yaw: f64) {
+    /// Replaces the robot and all its parameters.
+    pub fn set_robot(&mut self, setup: Setup, chassis: Chassis, may_reverse: bool) {
+        self.setup = setup;
         self.chassis = chassis;
-        self.goal_yaw = goal_yaw;
-        self.params.extend(chassis.params());
+        self.may_reverse = may_reverse;
+        self.params = setup.robot_params(chassis, may_reverse);
     }
 
     /// Adds a tall box that is there all the time.
@@ -193,18 +250,92 @@ impl Mission {
         self.obstacles.push(Obstacle::tall(area, FOR_EVER));
     }
 
-    /// With `shares_a_layer`, the lidar and the camera mark and clear the same voxels.
+    /// Adds a camera whose owner has set its `min_obstacle_height`. With `shares_a_layer`, the lidar
+    /// and the camera mark and clear the same voxels.
     pub fn add_camera(&mut self, shares_a_layer: bool) {
-        if !self.has(Trouble::LowAndOverhanging) {
-            self.troubles.push(Trouble::LowAndOverhanging);
-        }
-        self.set_param("observation_sources", "scan camera");
-        self.set_param("camera.data_type", "PointCloud2");
+        self.add_camera_without_heights(shares_a_layer);
         self.set_param("camera.min_obstacle_height", FLOOR_MARGIN);
+    }
+
+    /// Like `add_camera`, but the planner has to find the floor by itself.
+    pub fn add_camera_without_heights(&mut self, shares_a_layer: bool) {
+        if self.setup == Setup::Tuned {
+            self.set_param("observation_sources", "scan camera");
+        } else {
+            self.set_param("observation_sources", "camera");
+        }
+        self.set_param("camera.topic", "camera/points");
+        self.set_param("camera.data_type", "PointCloud2");
         if shares_a_layer {
             self.set_param("scan.plugin", "VoxelLayer");
             self.set_param("camera.layer", "scan");
         }
+    }
+
+    pub fn has_camera(&self) -> bool {
+        self.has_param("camera.data_type")
+    }
+
+    pub fn has_param(&self, name: &str) -> bool {
+        self.params.iter().any(|(known, _)| *known == name)
+    }
+
+    /// A sensor's index among the engine's sources. Those that `observation_sources` names come
+    /// before those of `scan_topics`.
+    pub fn source_index(&self, sensor: Sensor) -> usize {
+        let is_camera_first = self.has_camera() && self.setup != Setup::Tuned;
+        match sensor {
+            Sensor::Lidar => usize::from(is_camera_first),
+            Sensor::Camera => usize::from(!is_camera_first),
+        }
+    }
+
+    /// Whether the planner knows how the robot steers, and so plans its heading.
+    pub fn has_motion_model(&self) -> bool {
+        match self.chassis {
+            Chassis::Disc => false,
+            Chassis::Cart => self.setup == Setup::Tuned,
+            Chassis::Car => true,
+        }
+    }
+
+    /// Whether the robot can drive into a place that it cannot leave.
+    pub fn can_be_trapped(&self) -> bool {
+        self.chassis == Chassis::Car && !self.may_reverse
+    }
+
+    pub fn is_on_other_floor(&self, time: f64) -> bool {
+        self.other_floor.is_some() && time < LIFT_ARRIVES_AT
+    }
+
+    /// When the goal is first sent.
+    pub fn starts_at(&self) -> f64 {
+        if self.has(Trouble::FloorChange) {
+            GOAL_AFTER_LIFT_AT
+        } else {
+            0.0
+        }
+    }
+
+    /// How far from an obstacle the planner must keep the robot's body at the start, in metres.
+    pub fn padding(&self) -> f64 {
+        let extra_radius = self.number("robot_radius", RADIUS) - RADIUS;
+        extra_radius + self.number("footprint_padding", self.setup.padding(self.chassis))
+    }
+
+    /// A passage with this many metres on each side of its middle is open despite any noise.
+    pub fn clearly_open_radius(&self) -> f64 {
+        if self.setup == Setup::Tuned {
+            self.chassis.clearly_open_radius()
+        } else {
+            // The middle of a passage may lie on the edge between two cells.
+            RADIUS + SIDE_ROOM - 0.01
+        }
+    }
+
+    /// A passage with less than this on each side of its middle is shut despite any noise.
+    pub fn clearly_shut_radius(&self) -> f64 {
+        RADIUS + self.padding() - 0.1
     }
 
     pub fn has(&self, trouble: Trouble) -> bool {
@@ -222,7 +353,7 @@ impl Mission {
     /// How far from the goal the path may end. It is 0 unless a box covers the goal.
     pub fn tolerance(&self) -> f64 {
         if self.has(Trouble::CoveredGoal) {
-            self.number("tolerance", 0.25)
+            self.number("tolerance", self.setup.goal_tolerance())
         } else {
             0.0
         }
@@ -232,6 +363,34 @@ impl Mission {
     pub fn has_path(&self, floor: &Floor, from: Xy) -> bool {
         let tolerance = (self.tolerance() - self.chassis.centre_offset()).max(0.0);
         floor.shortest_path(from, self.goal, tolerance).is_some()
+    }
+
+    /// Whether there is a way from a pose to the goal that the planner cannot be excused for
+    /// missing. The solid cells of `world` are the obstacles themselves.
+    pub fn has_clear_way(&self, world: &Floor, from: SimPose) -> bool {
+        let wide_passages = world.inflated(self.clearly_open_radius());
+        // A robot that stands near an obstacle can first drive away from it.
+        let Some(position) = wide_passages.nearest_free_point(from.position, 0.4) else {
+            return false;
+        };
+        if !self.has_path(&wide_passages, position) {
+            return false;
+        }
+        // The wide passages of a tuned robot have room to turn round, if it can do so at all.
+        let can_turn_anywhere = self.setup == Setup::Tuned && !self.can_be_trapped();
+        if !self.chassis.has_footprint() || can_turn_anywhere {
+            return true;
+        }
+        let yaw = from.yaw;
+        can_drive_to_goal(self, world, from)
+            || (self.may_reverse && can_drive_to_goal(self, world, SimPose { position, yaw }))
+    }
+
+    pub fn start_pose(&self) -> SimPose {
+        SimPose {
+            position: self.start,
+            yaw: self.start_yaw.unwrap_or_default(),
+        }
     }
 
     /// The building with the obstacles that stay for ever, and with the keepout zones.
@@ -250,6 +409,12 @@ impl Mission {
         floor
     }
 
+    /// Like `final_floor`, with the obstacles that go away too.
+    pub fn floor_with_all_obstacles(&self) -> Floor {
+        let areas = self.obstacles.iter().map(|obstacle| obstacle.area);
+        self.final_floor().with(areas)
+    }
+
     /// The time of the mission's last change. After it, the world stays as it is.
     pub fn settled_at(&self) -> f64 {
         let obstacles = self.obstacles.iter().map(|obstacle| &obstacle.during);
@@ -257,11 +422,12 @@ impl Mission {
             .chain(self.walkers.iter().map(|walker| &walker.during))
             .chain(&self.tf_dropouts)
             .chain(&self.sensor_dropouts)
+            .chain(self.outage.iter().map(|outage| &outage.during))
             .chain(&self.bad_goals);
         spans
             .flat_map(|span| [span.start, span.end])
             .chain(self.events.iter().map(|(time, _)| *time))
             .filter(|time| time.is_finite())
-            .fold(0.0, f64::max)
+            .fold(self.starts_at(), f64::max)
     }
 }

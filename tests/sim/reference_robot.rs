@@ -1,9 +1,9 @@
-//! An ideal robot to compare with. It has no noise, forgets nothing, and always drives the shortest
-//! path that it knows of.
+//! An ideal robot to compare with. It is round, has no noise, forgets nothing, and always drives the
+//! shortest path that it knows of.
 
 use super::geometry::{SimPose, Xy, cell_of};
 use super::lidar::{BEAMS, beam_direction};
-use super::mission::{MARKING_RANGE, Mission, PADDING, RADIUS};
+use super::mission::{MARKING_RANGE, Mission, PADDING, RADIUS, SPEED};
 
 /// The robot drives this many cells of its path as one straight line, to even out the grid's
 /// zigzag.
@@ -11,32 +11,60 @@ const CELLS_PER_MOVE: usize = 8;
 /// It stops this far from the goal, as the real robot may.
 const GOAL_TOLERANCE: f64 = 0.25;
 
-/// How far the robot drives in the mission's final world. `None` if it finds no path.
+/// How far the robot drives in the mission's final world, in metres. `None` if it finds no path.
 pub fn distance_driven(mission: &Mission) -> Option<f64> {
+    let trip = drive(mission, RADIUS + PADDING);
+    trip.has_arrived.then_some(trip.distance)
+}
+
+/// The seconds until the robot has arrived, or knows that there is no path. It waits for the
+/// world's last change before it sets off, and takes only the passages that are clearly open.
+pub fn time_needed(mission: &Mission) -> f64 {
+    let trip = drive(mission, mission.clearly_open_radius());
+    mission.settled_at() + trip.distance / SPEED
+}
+
+struct Trip {
+    /// The distance driven, in metres.
+    distance: f64,
+    has_arrived: bool,
+}
+
+/// The robot keeps its centre `radius` metres away from the obstacles that it has seen.
+fn drive(mission: &Mission, radius: f64) -> Trip {
     let world = mission.final_floor();
     let mut known = mission.building.clone();
-    let mut inflated = known.inflated(RADIUS + PADDING);
+    let mut inflated = known.inflated(radius);
     let mut position = mission.start;
     let mut distance = 0.0;
     let mut path: Vec<Xy> = Vec::new();
-    while (position - mission.goal).norm() > GOAL_TOLERANCE {
+    let tolerance = GOAL_TOLERANCE + mission.tolerance();
+    while (position - mission.goal).norm() > tolerance {
         for beam in 0..BEAMS {
             let direction = beam_direction(SimPose::default(), beam);
             if let Some(hit) = world.cast_ray(position, direction, MARKING_RANGE)
                 && !known.is_solid(hit.cell)
             {
                 known.set(hit.cell, true);
-                inflated.fill_disc(hit.cell, RADIUS + PADDING);
+                inflated.fill_disc(hit.cell, radius);
             }
         }
         if path.is_empty() || path.iter().any(|&point| inflated.is_solid(cell_of(point))) {
-            path = inflated.shortest_path(position, mission.goal, 0.0)?;
+            let new_path = inflated.shortest_path(position, mission.goal, mission.tolerance());
             // The first point is the cell that the robot is in.
-            path.remove(0);
+            path = new_path.into_iter().flatten().skip(1).collect();
         }
-        let next = path.drain(..CELLS_PER_MOVE.min(path.len())).next_back()?;
+        let Some(next) = path.drain(..CELLS_PER_MOVE.min(path.len())).next_back() else {
+            return Trip {
+                distance,
+                has_arrived: false,
+            };
+        };
         distance += (next - position).norm();
         position = next;
     }
-    Some(distance + (position - mission.goal).norm() - GOAL_TOLERANCE)
+    Trip {
+        distance: distance + (position - mission.goal).norm() - tolerance,
+        has_arrived: true,
+    }
 }

@@ -1,35 +1,36 @@
 //! The simulated robot. It follows its path according to where it believes that it is.
+//!
+//! It has no bumper and does not look for obstacles, so only the planner keeps it from contact.
 
 use std::f64::consts::TAU;
 
 use astar_planner::Pose;
 use astar_planner::internal::Follower;
 use fastrand::Rng;
-use nalgebra::Vector3;
 
 use super::chassis::Chassis;
-use super::geometry::{Cell, SimPose, Xy, direction, noise, xy};
-use super::lidar::Beam;
-use super::mission::{RADIUS, SPEED, STEP};
-use super::scene::{PERSON_RADIUS, Scene};
-use super::{camera, lidar};
+use super::geometry::{SimPose, noise, xy};
+use super::mission::{Mission, SPEED, STEP, Trouble};
+use super::people::RobotInScene;
+use super::scene::{Scene, Touched};
 use crate::reference::driving::angle_between;
 
 /// The lookahead distance of the disc's pure pursuit controller.
 const LOOKAHEAD: f64 = 0.25;
 /// The disc turns on the spot while its target is at a greater bearing than this.
 const MAX_DRIVING_BEARING: f64 = 0.6;
-/// The robot stops by itself rather than come nearer than this to a person.
-const PERSON_CLEARANCE: f64 = 0.05;
-/// After a contact, the disc backs off for some steps, and then makes a full turn to look around.
-const DISC_BACK_OFF_STEPS: u32 = 30;
-const DISC_BACK_OFF_PER_STEP: f64 = 0.015;
-const DISC_FULL_TURN_STEPS: u32 = 70;
-/// After a contact, the cart and the car reverse their last motion for this many steps.
-const FOOTPRINT_BACK_OFF_STEPS: u32 = 20;
+/// People can tell where the robot is going for this many metres.
+const EVIDENT_PATH_LENGTH: f64 = 1.0;
 /// The tolerances of Nav2's default goal checker.
 const XY_GOAL_TOLERANCE: f64 = 0.25;
 const YAW_GOAL_TOLERANCE: f64 = 0.25;
+
+/// A speed in m/s, which is negative in reverse, and a rate of turn in rad/s.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub struct Velocity {
+    pub speed: f64,
+    pub turn_rate: f64,
+}
 
 pub struct Robot {
     pub true_pose: SimPose,
@@ -38,32 +39,37 @@ pub struct Robot {
     /// The path that the robot was last given.
     pub path: Vec<SimPose>,
     pub distance_driven: f64,
+    /// The command of a recovery behaviour. With `None`, the robot follows its path.
+    pub recovery: Option<Velocity>,
+    /// Whether the robot did not move in the last step.
+    pub is_standing: bool,
     /// The small, ever-changing error of localisation. `None` if the mission has no jitter.
     jitter: Option<SimPose>,
     chassis: Chassis,
+    /// Whether the robot has to arrive with the heading at the end of its path.
+    needs_heading: bool,
     /// The controller of the cart and the car.
     follower: Follower,
-    /// The steps that are left of the recovery from a contact.
-    recovery_steps: u32,
-    /// The speed and the turn rate with which the cart or the car backs off.
-    recovery_command: [f64; 2],
     rng: Rng,
 }
 
 impl Robot {
-    /// The robot starts with a random heading.
-    pub fn new(position: Xy, chassis: Chassis, has_jitter: bool, mut rng: Rng) -> Self {
-        let yaw = rng.f64() * TAU;
+    pub fn new(mission: &Mission, mut rng: Rng) -> Self {
+        let random_yaw = rng.f64() * TAU;
         Self {
-            true_pose: SimPose { position, yaw },
+            true_pose: SimPose {
+                position: mission.start,
+                yaw: mission.start_yaw.unwrap_or(random_yaw),
+            },
             pose_error: SimPose::default(),
             path: Vec::new(),
             distance_driven: 0.0,
-            jitter: has_jitter.then(SimPose::default),
-            chassis,
+            recovery: None,
+            is_standing: true,
+            jitter: mission.has(Trouble::PoseJitter).then(SimPose::default),
+            chassis: mission.chassis,
+            needs_heading: mission.has_motion_model(),
             follower: Follower::default(),
-            recovery_steps: 0,
-            recovery_command: [0.0; 2],
             rng,
         }
     }
@@ -98,6 +104,12 @@ impl Robot {
             .map_or(0, |(index, _)| index)
     }
 
+    /// The index of the first pose that the robot has not left behind.
+    pub fn next_pose_index(&self) -> usize {
+        // The follower of the cart and the car is on the step after the pose that it has reached.
+        self.path_index() + usize::from(self.chassis.has_footprint())
+    }
+
     /// Whether the robot has a path, and all that is left of it lies within this distance.
     pub fn has_path_left_within(&self, distance: f64) -> bool {
         let here = self.believed_pose().position;
@@ -110,29 +122,56 @@ impl Robot {
         let has_heading = self.path.last().is_some_and(|end| {
             angle_between(end.yaw, self.believed_pose().yaw).abs() <= YAW_GOAL_TOLERANCE
         });
-        self.has_path_left_within(XY_GOAL_TOLERANCE)
-            && (has_heading || !self.chassis.has_footprint())
+        self.has_path_left_within(XY_GOAL_TOLERANCE) && (has_heading || !self.needs_heading)
     }
 
-    pub fn scan(&mut self, scene: &Scene) -> Vec<Beam> {
-        lidar::scan(scene, self.true_pose, &mut self.rng)
+    /// The robot as people and other robots see it.
+    pub fn in_scene(&self) -> RobotInScene {
+        let here = self.believed_pose().position;
+        let ahead = self.path[self.path_index()..].iter().step_by(4);
+        let evident = ahead.take_while(|pose| (pose.position - here).norm() < EVIDENT_PATH_LENGTH);
+        let really_at = |pose: &SimPose| SimPose {
+            position: pose.position - here + self.true_pose.position,
+            yaw: pose.yaw,
+        };
+        RobotInScene {
+            chassis: self.chassis,
+            pose: self.true_pose,
+            poses_ahead: evident.map(really_at).collect(),
+            is_standing: self.is_standing && self.path.is_empty(),
+        }
     }
 
-    pub fn depth_image(&mut self, scene: &Scene) -> Vec<Vector3<f64>> {
-        camera::depth_image(scene, self.true_pose, &mut self.rng)
-    }
-
-    /// Drives for one step. Returns the solid cell that the robot has run into, if any.
-    pub fn drive(&mut self, scene: &Scene) -> Option<Cell> {
-        let believed_pose = self.believed_pose();
+    /// Drives for one step. If the robot runs into something, it stays where it was, and this
+    /// returns what it has touched.
+    pub fn drive(&mut self, scene: &Scene) -> Option<Touched> {
+        let velocity = self.command();
         self.update_jitter();
-        match (self.chassis.has_footprint(), self.recovery_steps > 0) {
-            (true, _) => self.drive_with_footprint(scene, believed_pose),
-            (false, false) => self.drive_disc(scene, believed_pose),
-            (false, true) => {
-                self.recover_disc(scene);
-                None
-            }
+        self.is_standing = velocity == Velocity::default();
+        if self.is_standing {
+            return None;
+        }
+        let distance = velocity.speed * STEP * (1.0 + noise(&mut self.rng, 0.05));
+        let angle = velocity.turn_rate * STEP * (1.0 + noise(&mut self.rng, 0.05));
+        let next = self.true_pose.moved(distance, angle);
+        let touched = scene.touched_at(self.true_pose.position, next, 0.0);
+        if touched.is_none() {
+            self.true_pose = next;
+            self.distance_driven += distance.abs();
+        }
+        touched
+    }
+
+    fn command(&mut self) -> Velocity {
+        let believed_pose = self.believed_pose();
+        if let Some(velocity) = self.recovery {
+            velocity
+        } else if self.chassis.has_footprint() {
+            let turning_radius = self.chassis.turning_radius();
+            let [speed, turn_rate] = self.follower.command(believed_pose.into(), turning_radius);
+            Velocity { speed, turn_rate }
+        } else {
+            self.pure_pursuit(believed_pose).unwrap_or_default()
         }
     }
 
@@ -146,49 +185,8 @@ impl Robot {
         }
     }
 
-    /// After a contact the robot backs off a little. Otherwise it could never see what it has hit.
-    fn drive_with_footprint(&mut self, scene: &Scene, believed_pose: SimPose) -> Option<Cell> {
-        let [speed, turn_rate] = if self.recovery_steps > 0 {
-            self.recovery_command
-        } else {
-            self.follower
-                .command(believed_pose.into(), self.chassis.turning_radius())
-        };
-        let distance = speed * STEP * (1.0 + noise(&mut self.rng, 0.05));
-        let angle = turn_rate * STEP * (1.0 + noise(&mut self.rng, 0.05));
-        if speed == 0.0 && turn_rate == 0.0 {
-            return None;
-        }
-        let here = self.true_pose;
-        let next = SimPose {
-            position: here.position + direction(here.yaw + angle / 2.0) * distance,
-            yaw: here.yaw + angle,
-        };
-        let contact = self.chassis.contact(&scene.floor, next);
-        let comes_too_near = |person: Xy| {
-            let distance_now = self.chassis.distance(here, person);
-            self.chassis.distance(next, person) < distance_now.min(PERSON_RADIUS + PERSON_CLEARANCE)
-        };
-        if contact.is_none() && !scene.people().any(comes_too_near) {
-            self.true_pose = next;
-            self.distance_driven += distance.abs();
-        }
-
-        if self.recovery_steps > 0 {
-            self.recovery_steps -= 1;
-            return None;
-        }
-        if contact.is_some() {
-            // The same curve is driven backwards, at no more than 0.3 m/s and 0.6 rad/s.
-            let scale = -0.3 / speed.abs().max(0.5 * turn_rate.abs());
-            self.recovery_steps = FOOTPRINT_BACK_OFF_STEPS;
-            self.recovery_command = [speed * scale, turn_rate * scale];
-        }
-        contact
-    }
-
-    /// One step of pure pursuit.
-    fn drive_disc(&mut self, scene: &Scene, believed_pose: SimPose) -> Option<Cell> {
+    /// The disc's command. It is `None` if there is no path, or the robot is at its end.
+    fn pure_pursuit(&mut self, believed_pose: SimPose) -> Option<Velocity> {
         let ahead = &self.path[self.path_index()..];
         let offset_of = |pose: &SimPose| pose.position - believed_pose.position;
         let target = ahead
@@ -201,37 +199,9 @@ impl Robot {
         let bearing = angle_between(believed_pose.yaw, to_target.y.atan2(to_target.x));
         let approach_factor = (to_target.norm() / LOOKAHEAD).min(1.0);
         let bearing_factor = (1.0 - bearing.abs() / MAX_DRIVING_BEARING).max(0.0);
-        let speed = SPEED * approach_factor * bearing_factor;
-        let distance = speed * STEP * (1.0 + noise(&mut self.rng, 0.05));
-        let turn_rate = (5.0 * bearing).clamp(-2.0, 2.0) + noise(&mut self.rng, 0.1);
-        self.true_pose.yaw += turn_rate * STEP;
-
-        let here = self.true_pose.position;
-        let next = here + direction(self.true_pose.yaw) * distance;
-        if let Some(cell) = scene.floor.touched_by_disc(next, RADIUS) {
-            self.recovery_steps = DISC_BACK_OFF_STEPS + DISC_FULL_TURN_STEPS;
-            return Some(cell);
-        }
-        let min_distance = RADIUS + PERSON_RADIUS + PERSON_CLEARANCE;
-        let comes_too_near =
-            |person: Xy| (next - person).norm() < (here - person).norm().min(min_distance);
-        if !scene.people().any(comes_too_near) {
-            self.true_pose.position = next;
-            self.distance_driven += distance;
-        }
-        None
-    }
-
-    /// The disc backs off and looks around, as a robot with a bumper does.
-    fn recover_disc(&mut self, scene: &Scene) {
-        self.recovery_steps -= 1;
-        let behind =
-            self.true_pose.position - direction(self.true_pose.yaw) * DISC_BACK_OFF_PER_STEP;
-        if self.recovery_steps < DISC_FULL_TURN_STEPS {
-            self.true_pose.yaw += TAU / f64::from(DISC_FULL_TURN_STEPS);
-        } else if scene.floor.touched_by_disc(behind, RADIUS).is_none() {
-            self.true_pose.position = behind;
-            self.distance_driven += DISC_BACK_OFF_PER_STEP;
-        }
+        Some(Velocity {
+            speed: SPEED * approach_factor * bearing_factor,
+            turn_rate: (5.0 * bearing).clamp(-2.0, 2.0) + noise(&mut self.rng, 0.1),
+        })
     }
 }

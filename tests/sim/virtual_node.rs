@@ -1,5 +1,6 @@
 //! Runs the engine in virtual time. It takes the place of the node's ROS code and its threads.
 
+use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::f32::consts::TAU;
 use std::time::Duration;
@@ -11,7 +12,7 @@ use astar_planner::internal::engine::{
 };
 use astar_planner::{Geometry, OccupancyMap, Pose, Value};
 use image::{GrayImage, Luma};
-use nalgebra::{Quaternion, Vector3};
+use nalgebra::{Quaternion, Rotation2, Vector3};
 
 use super::camera::CAMERA_HEIGHT;
 use super::floor::Floor;
@@ -28,8 +29,11 @@ pub struct VirtualNode {
     pub time: f64,
     /// The value of `time` at which the ROS clock read zero.
     pub ros_epoch: f64,
-    /// Gives the number of seconds that a worker's next job takes.
+    /// Gives the number of seconds that a worker's next job takes, apart from its searches.
     pub job_duration: Box<dyn FnMut(Worker) -> f64>,
+    /// The seconds that a search takes for each batch of its work. A search reads its stopwatch
+    /// once in a few hundred expansions, so the batches are counted by those readings.
+    pub seconds_per_batch: f64,
     running_jobs: Vec<RunningJob>,
     /// The remaining fields collect the engine's outputs.
     pub paths: Vec<Vec<Xy>>,
@@ -61,6 +65,7 @@ impl VirtualNode {
             time: 0.0,
             ros_epoch: -100.0,
             job_duration: Box::new(|_| 0.0),
+            seconds_per_batch: 0.0,
             running_jobs: Vec::new(),
             paths: Vec::new(),
             paths_with_headings: Vec::new(),
@@ -140,7 +145,15 @@ impl VirtualNode {
     /// A job starts when the earlier jobs of its worker have ended.
     fn start_job(&mut self, job: Job) {
         let worker = job.worker();
-        let duration = (self.job_duration)(worker);
+        let duration = Cell::new((self.job_duration)(worker));
+        let is_search = matches!(worker, Worker::Goal | Worker::Action);
+        let stopwatch = || {
+            if is_search {
+                duration.set(duration.get() + self.seconds_per_batch);
+            }
+            Duration::from_secs_f64(duration.get())
+        };
+        let result = job.run(&stopwatch);
         let starts_at = self
             .running_jobs
             .iter()
@@ -148,8 +161,8 @@ impl VirtualNode {
             .fold(self.time, |latest, earlier| latest.max(earlier.ends_at));
         self.running_jobs.push(RunningJob {
             worker,
-            ends_at: starts_at + duration,
-            result: job.run(&|| Duration::from_secs_f64(duration)),
+            ends_at: starts_at + duration.get(),
+            result,
         });
     }
 
@@ -160,12 +173,25 @@ impl VirtualNode {
 
     /// Sends the transform from `map` to `base_link`.
     pub fn send_pose(&mut self, stamp: Duration, robot: SimPose) {
+        self.send_transform(stamp, "map", "base_link", robot);
+    }
+
+    /// Sends the robot's pose as a localiser does. The odometry is exact, so the whole error of the
+    /// believed pose is in the transform from `map` to `odom`.
+    pub fn send_localisation(&mut self, stamp: Duration, true_pose: SimPose, believed: SimPose) {
+        let yaw = believed.yaw - true_pose.yaw;
+        let position = believed.position - Rotation2::new(yaw) * true_pose.position;
+        self.send_transform(stamp, "odom", "base_link", true_pose);
+        self.send_transform(stamp, "map", "odom", SimPose { position, yaw });
+    }
+
+    fn send_transform(&mut self, stamp: Duration, parent: &str, child: &str, pose: SimPose) {
         let pose = StampedPose {
             stamp,
-            ..StampedPose::flat("map", robot.into())
+            ..StampedPose::flat(parent, pose.into())
         };
         self.engine.handle_transform(&TransformStamped {
-            child: "base_link".into(),
+            child: child.into(),
             pose,
             is_static: false,
         });
@@ -182,15 +208,7 @@ impl VirtualNode {
 
     /// Sends a scan whose beams go once around the robot.
     pub fn send_scan(&mut self, source: usize, ranges: impl IntoIterator<Item = f64>) {
-        let ranges: Vec<f32> = ranges.into_iter().map(|range| range as f32).collect();
-        let scan = Scan {
-            angle_min: 0.0,
-            angle_increment: TAU / ranges.len() as f32,
-            range_min: 0.05,
-            range_max: LIDAR_RANGE as f32,
-            ranges,
-        };
-        self.send_sensor_data(source, "laser", SensorData::Scan(scan));
+        self.send_sensor_data(source, "laser", SensorData::Scan(laser_scan(ranges)));
     }
 
     pub fn send_map(&mut self, map: MapMessage) {
@@ -246,6 +264,18 @@ pub fn occupancy_map(map: MapMessage) -> OccupancyMap {
     let origin = Pose::new(map.origin.x, map.origin.y, 0.0);
     let geometry = Geometry::new(map.width as usize, map.height as usize, CELL as f32, origin);
     OccupancyMap::new(geometry.unwrap(), map.data).unwrap()
+}
+
+/// A scan whose beams go once around the robot.
+pub fn laser_scan(ranges: impl IntoIterator<Item = f64>) -> Scan {
+    let ranges: Vec<f32> = ranges.into_iter().map(|range| range as f32).collect();
+    Scan {
+        angle_min: 0.0,
+        angle_increment: TAU / ranges.len() as f32,
+        range_min: 0.05,
+        range_max: LIDAR_RANGE as f32,
+        ranges,
+    }
 }
 
 /// A cloud in a camera's optical frame, from points that have x ahead, y to the left and z up.

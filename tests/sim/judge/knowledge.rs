@@ -2,16 +2,20 @@
 
 use std::collections::VecDeque;
 
-use nalgebra::{Rotation2, Vector3};
+use nalgebra::Rotation2;
 
-use crate::sim::camera::{CAMERA_HEIGHT, FLOOR_MARGIN};
+use crate::sim::camera::{CAMERA_HEIGHT, FLOOR_MARGIN, Pixel};
 use crate::sim::floor::Floor;
-use crate::sim::geometry::{CELL, Cell, SimPose, Xy, cell_of};
+use crate::sim::geometry::{Area, CELL, SimPose, Xy, cell_of};
 use crate::sim::lidar::{Beam, beam_direction, lidar_position};
 use crate::sim::mission::{MARKING_RANGE, Mission, Trouble};
 
-/// A hit must be this far inside a limit of range to count as certainly marked.
-const RANGE_MARGIN: f64 = 0.01;
+/// Every hit that is more than this many metres outside the robot's bare body counts as seen.
+const MIN_DISTANCE_FROM_BODY: f64 = 0.03;
+/// Where the planner has to find the floor by itself, it must mark a hit this high above it.
+const MIN_OBJECT_HEIGHT: f64 = 0.1;
+/// A hit must be this far inside a limit of range or height to count as certainly marked.
+const LIMIT_MARGIN: f64 = 0.01;
 /// Of neighbouring hits that are closer together than this, only one is kept.
 const MIN_HIT_SPACING: f64 = 0.02;
 /// Sightings are kept for this many seconds.
@@ -21,43 +25,45 @@ const SIGHTING_HISTORY: f64 = 5.0;
 pub struct Sighting {
     /// When the engine had both the message and its transform.
     pub time: f64,
+    /// Where the engine was told that the robot was.
+    pub robot: Xy,
     /// Where the engine must have put the hits, given the pose that it was told.
     pub hits: Vec<Xy>,
 }
 
-/// A hit where the engine must have put it, and the cell that the ray really hit.
-type Hit = (Xy, Option<Cell>);
+/// Where the rays of one scan really hit people and other robots.
+struct MovingHits {
+    time: f64,
+    positions: Vec<Xy>,
+}
+
+struct Hit {
+    /// Where the engine must have put the hit.
+    believed_position: Xy,
+    true_position: Xy,
+}
 
 pub struct Knowledge<'a> {
     mission: &'a Mission,
-    /// A hit that is nearer than this to the footprint, or to the disc's centre, is not counted.
-    /// The engine takes the hits inside the padding to be parts of the robot.
-    blind_distance: f64,
-    /// For each cell, since when it has been solid on the map, or seen by a sensor.
+    /// For each cell, since when it has been solid on the map, or in a sensor's view.
     known_since: Vec<f64>,
     /// For each cell, since when it has been solid on the map.
     mapped_since: Vec<f64>,
     lidar_sightings: VecDeque<Sighting>,
     camera_sightings: VecDeque<Sighting>,
+    moving_hits: VecDeque<MovingHits>,
 }
 
 impl<'a> Knowledge<'a> {
-    /// `min_clearance` is the judge's own, and is explained there.
-    pub fn new(mission: &'a Mission, min_clearance: f64) -> Self {
+    pub fn new(mission: &'a Mission) -> Self {
         let cell_count = mission.building.cells().count();
-        // The planner pads a footprint with a square, so the padding is wider at the corners.
-        let corner_margin = if mission.chassis.has_footprint() {
-            0.09
-        } else {
-            0.0
-        };
         let mut knowledge = Self {
             mission,
-            blind_distance: min_clearance + 1.5 * CELL + 0.03 + corner_margin,
             known_since: vec![f64::INFINITY; cell_count],
             mapped_since: vec![f64::INFINITY; cell_count],
             lidar_sightings: VecDeque::new(),
             camera_sightings: VecDeque::new(),
+            moving_hits: VecDeque::new(),
         };
         if !mission.has(Trouble::Slam) {
             knowledge.add_map(0.0, &mission.building);
@@ -65,15 +71,23 @@ impl<'a> Knowledge<'a> {
         knowledge
     }
 
-    /// Since when a cell has been on the map or seen. It is `None` for a cell beyond the edge.
-    pub fn known_since(&self, cell: Cell) -> Option<f64> {
-        Some(self.known_since[self.mission.building.index(cell)?])
+    /// Since when the cell at this point has been on the map, or in a sensor's view. The time is
+    /// infinite if it has been neither. The edge of the building is always known.
+    pub fn known_since(&self, point: Xy) -> f64 {
+        let index = self.mission.building.index(cell_of(point));
+        index.map_or(0.0, |index| self.known_since[index])
     }
 
     /// Whether the map had a wall at this point by that time.
     pub fn was_mapped_by(&self, time: f64, point: Xy) -> bool {
         let index = self.mission.building.index(cell_of(point));
         index.is_some_and(|index| self.mapped_since[index] <= time)
+    }
+
+    /// Where the last scan that the engine had by that time really hit people and other robots.
+    pub fn moving_hits_by(&self, time: f64) -> &[Xy] {
+        let last = self.moving_hits.iter().rfind(|hits| hits.time <= time);
+        last.map_or(&[], |hits| &hits.positions)
     }
 
     /// The recent sightings of each sensor, from the oldest to the newest.
@@ -100,76 +114,102 @@ impl<'a> Knowledge<'a> {
         }
     }
 
-    /// The engine has been told to forget its marks.
-    pub fn clear_marks(&mut self) {
-        self.keep_only(&self.mission.building);
-        self.forget_sightings();
-    }
-
+    /// The engine need no longer have the marks of the earlier messages.
     pub fn forget_sightings(&mut self) {
         self.lidar_sightings.clear();
         self.camera_sightings.clear();
     }
 
-    /// The engine now has a scan, and the pose at which it believes that the scan was taken.
-    pub fn add_scan(&mut self, time: f64, believed_pose: SimPose, beams: &[Beam]) {
+    /// The engine now has a scan of `world`, and the pose at which it believes that it was taken.
+    pub fn add_scan(&mut self, time: f64, believed_pose: SimPose, beams: &[Beam], world: &Floor) {
         let lidar = lidar_position(believed_pose);
-        let hits = beams
-            .iter()
-            .enumerate()
-            .filter(|(_, beam)| beam.range < MARKING_RANGE - RANGE_MARGIN)
-            .map(|(index, beam)| {
-                let point = lidar + beam_direction(believed_pose, index) * beam.range;
-                (point, beam.cell)
-            });
-        let sighting = self.add_hits(time, believed_pose, hits);
+        let mut hits = Vec::new();
+        for (index, beam) in beams.iter().enumerate() {
+            if let Some(true_position) = beam.true_position
+                && beam.range < MARKING_RANGE - LIMIT_MARGIN
+            {
+                hits.push(Hit {
+                    believed_position: lidar + beam_direction(believed_pose, index) * beam.range,
+                    true_position,
+                });
+            }
+        }
+        let (sighting, positions) = self.add_hits(time, believed_pose, &hits, world);
         push_sighting(&mut self.lidar_sightings, sighting);
+        self.moving_hits
+            .retain(|old| old.time > time - SIGHTING_HISTORY);
+        self.moving_hits.push_back(MovingHits { time, positions });
     }
 
-    /// Like `add_scan`, for a depth image. It was taken from `true_pose` in `floor`.
-    pub fn add_image(
-        &mut self,
-        time: f64,
-        true_pose: SimPose,
-        believed_pose: SimPose,
-        points: &[Vector3<f64>],
-        floor: &Floor,
-    ) {
-        let to_map = |pose: SimPose, point: &Vector3<f64>| {
-            pose.position + Rotation2::new(pose.yaw) * point.xy()
+    /// Like `add_scan`, for a depth image.
+    pub fn add_image(&mut self, time: f64, believed_pose: SimPose, image: &[Pixel], world: &Floor) {
+        let has_height_limit = self.mission.has_param("camera.min_obstacle_height");
+        let is_above_floor = |pixel: &&Pixel| {
+            if has_height_limit {
+                CAMERA_HEIGHT + pixel.point.z > FLOOR_MARGIN + LIMIT_MARGIN
+            } else {
+                pixel.true_height >= MIN_OBJECT_HEIGHT
+            }
         };
-        let hits = points
+        let rotation = Rotation2::new(believed_pose.yaw);
+        let hits: Vec<Hit> = image
             .iter()
-            .filter(|point| point.norm() < MARKING_RANGE - RANGE_MARGIN)
-            .filter(|point| CAMERA_HEIGHT + point.z > FLOOR_MARGIN + 0.001)
-            .map(|point| {
-                let true_cell = cell_of(to_map(true_pose, point));
-                let solid_cell = floor.is_solid(true_cell).then_some(true_cell);
-                (to_map(believed_pose, point), solid_cell)
-            });
-        let sighting = self.add_hits(time, believed_pose, hits);
+            .filter(|pixel| pixel.point.norm() < MARKING_RANGE - LIMIT_MARGIN)
+            .filter(is_above_floor)
+            .map(|pixel| Hit {
+                believed_position: believed_pose.position + rotation * pixel.point.xy(),
+                true_position: pixel.true_position,
+            })
+            .collect();
+        let (sighting, _) = self.add_hits(time, believed_pose, &hits, world);
         push_sighting(&mut self.camera_sightings, sighting);
     }
 
-    fn add_hits(&mut self, time: f64, robot: SimPose, hits: impl Iterator<Item = Hit>) -> Sighting {
-        let squared_distance = self.mission.chassis.squared_distance_from(robot);
+    /// Returns the sighting, and the true positions of those hits that are on nothing fixed.
+    fn add_hits(
+        &mut self,
+        time: f64,
+        robot: SimPose,
+        hits: &[Hit],
+        world: &Floor,
+    ) -> (Sighting, Vec<Xy>) {
+        let distance_from_body = self.mission.chassis.distance_from(robot);
         let mut kept_hits: Vec<Xy> = Vec::new();
-        for (point, cell) in hits {
-            if squared_distance(point).sqrt() <= self.blind_distance {
+        let mut moving_hits = Vec::new();
+        for hit in hits {
+            let point = hit.believed_position;
+            let is_apart = |last: &Xy| (last - point).norm() > MIN_HIT_SPACING;
+            if distance_from_body(point) <= MIN_DISTANCE_FROM_BODY
+                || !kept_hits.last().is_none_or(is_apart)
+            {
                 continue;
             }
-            let is_apart = |last: &Xy| (last - point).norm() > MIN_HIT_SPACING;
-            if kept_hits.last().is_none_or(is_apart) {
-                kept_hits.push(point);
-            }
-            if let Some(index) = cell.and_then(|cell| self.mission.building.index(cell)) {
-                self.known_since[index] = self.known_since[index].min(time);
+            kept_hits.push(point);
+            if !self.note_in_view(time, hit.true_position, world) {
+                moving_hits.push(hit.true_position);
             }
         }
-        Sighting {
+        let sighting = Sighting {
             time,
+            robot: robot.position,
             hits: kept_hits,
+        };
+        (sighting, moving_hits)
+    }
+
+    /// The solid cells next to the end of a ray have been in view. Returns false if there are none.
+    fn note_in_view(&mut self, time: f64, end_of_ray: Xy, world: &Floor) -> bool {
+        let mut has_solid_cell = false;
+        for corner in Area::square_around(end_of_ray, CELL).corners() {
+            let cell = cell_of(corner);
+            if world.is_solid(cell) {
+                has_solid_cell = true;
+                if let Some(index) = self.mission.building.index(cell) {
+                    self.known_since[index] = self.known_since[index].min(time);
+                }
+            }
         }
+        has_solid_cell
     }
 }
 

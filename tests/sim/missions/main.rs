@@ -1,5 +1,6 @@
 //! Runs seeded missions on all cores, and says how they went. `scripts/missions` starts it.
 
+mod outcome;
 mod picture;
 mod recording;
 #[path = "../../reference/mod.rs"]
@@ -14,10 +15,11 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use clap::Parser;
 use indicatif::ProgressBar;
+use outcome::Outcome;
 use sim::chassis::Chassis;
+use sim::judge::Violation;
 use sim::mission::Mission;
-use sim::simulation::{Simulation, simulate};
-use summary::Outcome;
+use sim::simulation::{Ending, Simulation, simulate};
 
 /// Runs the planner's engine through seeded missions in virtual time.
 #[derive(Parser)]
@@ -75,7 +77,7 @@ fn run_on_all_cores(count: u64, args: &Args) -> Vec<Outcome> {
         }
     };
     let cores = std::thread::available_parallelism().map_or(1, usize::from);
-    let outcomes = std::thread::scope(|scope| {
+    let mut outcomes: Vec<Outcome> = std::thread::scope(|scope| {
         let threads: Vec<_> = (0..cores)
             .map(|_| scope.spawn(run_until_none_is_left))
             .collect();
@@ -83,6 +85,7 @@ fn run_on_all_cores(count: u64, args: &Args) -> Vec<Outcome> {
         results.flatten().collect()
     });
     progress.finish_and_clear();
+    outcomes.sort_by_key(|outcome| outcome.seed);
     outcomes
 }
 
@@ -106,13 +109,18 @@ fn run_mission(seed: u64, args: &Args, is_only_mission: bool, progress: &Progres
     outcome.unwrap_or_else(|_| {
         println!("seed {seed} FAILED with a panic");
         println!("  replay: {}", replay_command(&mission));
-        Outcome::failed(&mission)
+        Outcome::panicked(&mission)
     })
 }
 
 fn print_log(simulation: &Simulation) {
-    for (time, level, text) in &simulation.node.log {
-        println!("{time:7.2} s {level:?}: {text}");
+    for (index, drive) in simulation.drives.iter().enumerate() {
+        if index > 0 {
+            println!("The second robot's log:");
+        }
+        for (time, level, text) in &drive.node.log {
+            println!("{time:7.2} s {level:?}: {text}");
+        }
     }
 }
 
@@ -120,16 +128,33 @@ fn print_log(simulation: &Simulation) {
 fn describe(simulation: &Simulation, args: &Args) {
     let mission = simulation.mission;
     let seed = mission.seed;
-    let time = simulation.node.time;
+    let times = simulation.drives.iter().map(|drive| drive.node.time);
+    let time = times.fold(0.0, f64::max);
     match &simulation.verdict {
-        Err(cause) => println!("seed {seed} FAILED at {time:.2} s: {cause}"),
+        Err(Violation { fault, description }) => {
+            println!("seed {seed} FAILED at {time:.2} s with {fault:?}: {description}");
+        }
         Ok(()) if simulation.arrived => {
             let distance = simulation.robot.distance_driven;
             println!("seed {seed} arrived at {time:.2} s, after {distance:.2} m");
         }
-        Ok(()) => println!("seed {seed} has no path, and rightly gave up by {time:.2} s"),
+        Ok(()) if simulation.ending == Some(Ending::NoPath) => {
+            println!("seed {seed} has no path, and rightly gave up by {time:.2} s");
+        }
+        Ok(()) => {
+            let causes = simulation.excused_contacts();
+            println!("seed {seed} ended at {time:.2} s with an excused contact: {causes:?}");
+        }
     }
-    println!("  {:?} with {:?}", mission.mode, mission.troubles);
+    let steering = if mission.can_be_trapped() {
+        ", forwards only"
+    } else {
+        ""
+    };
+    println!(
+        "  {:?}, {:?}{steering}, with {:?}",
+        mission.setup, mission.mode, mission.troubles
+    );
     let file = args.pictures.join(format!("{seed}.png"));
     picture::draw(simulation, &file);
     let command = replay_command(mission);

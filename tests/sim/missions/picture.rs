@@ -22,6 +22,7 @@ const BLUE: Rgb<u8> = Rgb([20, 100, 220]);
 const DARK_BLUE: Rgb<u8> = Rgb([0, 0, 120]);
 
 /// The routes that were taken are grey, the robot's last path is green, and its trail is blue.
+/// People, and the second robot with its trail, are purple.
 pub fn draw(simulation: &Simulation, file: &Path) {
     let mission = simulation.mission;
     let robot = &simulation.robot;
@@ -46,6 +47,10 @@ pub fn draw(simulation: &Simulation, file: &Path) {
         1,
         GREEN,
     );
+    for second in &simulation.drives[1..] {
+        draw_dots(&mut image, second.trail.iter().copied(), 1, PURPLE);
+        draw_dots(&mut image, [second.robot.true_pose.position], 8, PURPLE);
+    }
     draw_dots(&mut image, simulation.scene.people(), 8, PURPLE);
     draw_dots(&mut image, [mission.start], 5, GREEN);
     draw_dots(&mut image, [mission.goal], 5, RED);

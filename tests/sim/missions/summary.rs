@@ -1,81 +1,20 @@
 //! Prints the statistics of a run of many missions, and checks the targets for the run as a whole.
 
+use std::collections::BTreeSet;
+
+use crate::outcome::Outcome;
 use crate::sim::building::PUBLIC_BUILDINGS;
 use crate::sim::chassis::Chassis;
 use crate::sim::generator::TROUBLE_PROBABILITIES;
-use crate::sim::geometry::cell_of;
-use crate::sim::mission::{Mission, Mode, RADIUS, Trouble};
-use crate::sim::reference_robot;
-use crate::sim::simulation::Simulation;
+use crate::sim::judge::{ContactCause, Fault};
+use crate::sim::mission::{Mode, Trouble};
+use crate::sim::setup::Setup;
 
 /// With fewer missions than this, the statistics are printed but the targets are not checked.
 const MIN_MISSIONS_FOR_TARGETS: usize = 300;
 
-/// What is kept of one mission for the statistics.
-#[derive(Default)]
-#[expect(clippy::struct_excessive_bools, reason = "each is counted separately")]
-pub struct Outcome {
-    passed: bool,
-    arrived: bool,
-    has_tree: bool,
-    troubles: Vec<Trouble>,
-    seconds: f64,
-    /// Whether the robot's first path was blocked, and it took another route.
-    was_diverted: bool,
-    route_changes: usize,
-    undone_route_changes: usize,
-    /// The distance driven, divided by that of the reference robot. `None` unless the robot arrived
-    /// in a world that does not change.
-    distance_ratio: Option<f64>,
-    touched_after_a_jump: bool,
-    touched_the_unseen: bool,
-}
-
-impl Outcome {
-    pub fn of(simulation: &Simulation) -> Self {
-        Self {
-            passed: simulation.verdict.is_ok(),
-            arrived: simulation.arrived,
-            seconds: simulation.node.time,
-            was_diverted: was_first_path_blocked(simulation) && simulation.routes.changes > 0,
-            route_changes: simulation.routes.changes,
-            undone_route_changes: simulation.routes.undone,
-            distance_ratio: distance_ratio(simulation),
-            touched_after_a_jump: simulation.judge.contacts_after_a_jump > 0,
-            touched_the_unseen: simulation.judge.contacts_with_the_unseen > 0,
-            ..Self::failed(simulation.mission)
-        }
-    }
-
-    /// The outcome of a mission that could not be run to its end.
-    pub fn failed(mission: &Mission) -> Self {
-        Self {
-            has_tree: mission.mode == Mode::Tree,
-            troubles: mission.troubles.clone(),
-            ..Self::default()
-        }
-    }
-}
-
-fn was_first_path_blocked(simulation: &Simulation) -> bool {
-    let mission = simulation.mission;
-    let all_obstacles = mission.obstacles.iter().map(|obstacle| obstacle.area);
-    let blocked = mission.final_floor().with(all_obstacles).inflated(RADIUS);
-    let first_path = simulation.routes.taken.first();
-    first_path.is_some_and(|path| path.iter().any(|&point| blocked.is_solid(cell_of(point))))
-}
-
-fn distance_ratio(simulation: &Simulation) -> Option<f64> {
-    let mission = simulation.mission;
-    let world_changes = mission.troubles.iter().any(|kind| kind.changes_the_world());
-    if !simulation.arrived || world_changes || mission.has(Trouble::CoveredGoal) {
-        return None;
-    }
-    Some(simulation.robot.distance_driven / reference_robot::distance_driven(mission)?)
-}
-
-/// Returns true if every mission passed and the run met its targets. The targets apply only to the
-/// disc, because the reference robot is a disc.
+/// Returns true if every mission passed and the run met its targets. The target for the distance
+/// applies only to the disc, because the reference robot is a disc.
 pub fn print(outcomes: &[Outcome], chassis: Chassis) -> bool {
     let total = outcomes.len();
     let mut summary = Summary {
@@ -84,17 +23,19 @@ pub fn print(outcomes: &[Outcome], chassis: Chassis) -> bool {
     };
     if total > 1 {
         summary.print_table();
-        summary.print_distance();
+        summary.print_distance(chassis);
         summary.print_route_changes();
-        summary.print_contacts_and_hours();
+        summary.print_endings();
+        summary.print_contacts();
+        summary.print_failures();
     }
-    if total < MIN_MISSIONS_FOR_TARGETS || chassis.has_footprint() {
+    if total < MIN_MISSIONS_FOR_TARGETS {
         summary.missed_targets.clear();
     }
     for target in &summary.missed_targets {
         println!("MISSED: {target}");
     }
-    let passed = summary.count(|outcome| outcome.passed);
+    let passed = summary.count(Outcome::has_passed);
     println!("{passed} of {total} missions passed");
     passed == total && summary.missed_targets.is_empty()
 }
@@ -112,8 +53,15 @@ impl Summary<'_> {
     fn print_table(&mut self) {
         let total = self.outcomes.len();
         println!("| | missions | passed | arrived |\n| --- | --- | --- | --- |");
-        self.print_row("ActiveGoal", |outcome| !outcome.has_tree);
-        self.print_row("Tree", |outcome| outcome.has_tree);
+        for mode in [Mode::ActiveGoal, Mode::Tree, Mode::ValidatingTree] {
+            self.print_row(&format!("{mode:?}"), |outcome| outcome.mode == mode);
+        }
+        for setup in [Setup::Tuned, Setup::Defaults, Setup::Nav2File] {
+            self.print_row(&format!("{setup:?}"), |outcome| outcome.setup == setup);
+        }
+        if self.count(|outcome| outcome.is_forward_only_car) > 0 {
+            self.print_row("Cannot reverse", |outcome| outcome.is_forward_only_car);
+        }
         for (trouble, _) in TROUBLE_PROBABILITIES {
             let name = format!("{trouble:?}");
             let count = self.print_row(&name, |outcome| outcome.troubles.contains(&trouble));
@@ -130,13 +78,13 @@ impl Summary<'_> {
     /// Returns the number of missions in the row.
     fn print_row(&self, name: &str, is_in_row: impl Fn(&Outcome) -> bool) -> usize {
         let all = self.count(&is_in_row);
-        let passed = self.count(|outcome| is_in_row(outcome) && outcome.passed);
+        let passed = self.count(|outcome| is_in_row(outcome) && outcome.has_passed());
         let arrived = self.count(|outcome| is_in_row(outcome) && outcome.arrived);
         println!("| {name} | {all} | {passed} | {arrived} |");
         all
     }
 
-    fn print_distance(&mut self) {
+    fn print_distance(&mut self, chassis: Chassis) {
         let outcomes = self.outcomes.iter();
         let ratios: Vec<f64> = outcomes.filter_map(|one| one.distance_ratio).collect();
         let count = ratios.len();
@@ -144,7 +92,7 @@ impl Summary<'_> {
         println!(
             "\nWhere nothing moves, {count} robots drove {mean:.3} times as far as the reference."
         );
-        if mean > 1.1 {
+        if mean > 1.1 && !chassis.has_footprint() {
             self.miss("the robot drives over 1.1 times as far as the reference");
         }
     }
@@ -164,13 +112,46 @@ impl Summary<'_> {
         }
     }
 
-    fn print_contacts_and_hours(&self) {
-        let after_a_jump = self.count(|outcome| outcome.touched_after_a_jump);
-        let unseen = self.count(|outcome| outcome.touched_the_unseen);
-        println!(
-            "Missions with contact that is counted apart: {after_a_jump} after a pose jump, \
-             {unseen} with something not yet seen."
-        );
+    /// Prints how many missions are of a kind, with their seeds.
+    fn print_seeds(&self, name: &str, is_of_kind: impl Fn(&Outcome) -> bool) {
+        let of_kind = self.outcomes.iter().filter(|&outcome| is_of_kind(outcome));
+        let seeds: Vec<String> = of_kind.map(|outcome| outcome.seed.to_string()).collect();
+        println!("| {name} | {} | {} |", seeds.len(), seeds.join(" "));
+    }
+
+    fn print_contacts(&self) {
+        println!("\n| Contact | missions | seeds |\n| --- | --- | --- |");
+        let causes = [
+            (ContactCause::NotInView, "Not in any sensor's view in time"),
+            (ContactCause::PoseJump, "During an uncorrected pose jump"),
+            (ContactCause::HitWhileStanding, "Hit while standing still"),
+        ];
+        for (cause, name) in causes {
+            self.print_seeds(name, |outcome| outcome.excused_contacts.contains(&cause));
+        }
+        self.print_seeds("With no excuse", |outcome| {
+            outcome.fault == Some(Fault::Contact)
+        });
+    }
+
+    fn print_failures(&self) {
+        let faults: BTreeSet<Fault> = self.outcomes.iter().filter_map(|one| one.fault).collect();
+        if !faults.is_empty() {
+            println!("\n| Failure | missions | seeds |\n| --- | --- | --- |");
+        }
+        for fault in faults {
+            self.print_seeds(&format!("{fault:?}"), |outcome| {
+                outcome.fault == Some(fault)
+            });
+        }
+        println!();
+    }
+
+    fn print_endings(&self) {
+        let aborted = self.count(|outcome| outcome.has_aborted);
+        println!("In {aborted} missions the tree aborted with good reason, and was started again.");
+        let cut_off = self.count(|outcome| outcome.was_cut_off);
+        println!("In {cut_off} missions the robot was shut in, or could not turn round.");
         let seconds: f64 = self.outcomes.iter().map(|outcome| outcome.seconds).sum();
         let with_or_without = if PUBLIC_BUILDINGS.is_empty() {
             "without"
