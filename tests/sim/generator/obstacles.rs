@@ -13,6 +13,8 @@ use crate::sim::setup::Setup;
 
 /// No obstacle or zone comes nearer than this to the start or the goal.
 const CLEARANCE_AT_ENDS: f64 = 1.2;
+/// Two robots start at least this many metres apart, so that their bodies do not overlap.
+const MIN_DISTANCE_BETWEEN_STARTS: f64 = 1.5;
 /// The camera may be turned by this many degrees from its transform.
 const MAX_MOUNTING_ERROR_DEGREES: f64 = 2.0;
 
@@ -165,6 +167,9 @@ impl MissionBuilder<'_> {
         let start = self.random_room_near(self.mission.goal)?;
         let goal = self.random_room_near(self.mission.start)?;
         let first = &self.mission;
+        if (start - first.start).norm() < MIN_DISTANCE_BETWEEN_STARTS {
+            return None;
+        }
         let mut second = Mission {
             seed: self.rng.u64(..),
             start,
