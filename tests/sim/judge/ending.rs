@@ -79,10 +79,15 @@ impl Judge<'_> {
             return self.no_path_answers >= MAX_TREE_FAILURES;
         }
         let standing_time = self
-            .standing_since
-            .map_or(0.0, |since| time - since.max(mission.settled_at()));
+            .seconds_without_path(time)
+            .min(time - mission.settled_at());
         let lifetime = mission.number("obstacle_lifetime", OBSTACLE_LIFETIME);
         standing_time >= 2.0 * lifetime.max(5.0)
+    }
+
+    /// For how many seconds the robot has been standing because its active goal has no path.
+    pub fn seconds_without_path(&self, time: f64) -> f64 {
+        self.standing_since.map_or(0.0, |since| time - since)
     }
 
     /// Whether the goal is reachable once the world has settled. The robot may by then be on the

@@ -22,6 +22,8 @@ pub struct Outcome {
     pub was_diverted: bool,
     /// Whether the robot rightly gave up, although there is a way from its start to the goal.
     pub was_cut_off: bool,
+    /// Whether two robots shut each other's only way.
+    pub had_deadlock: bool,
     /// Whether the behaviour tree aborted with good reason.
     pub has_aborted: bool,
     pub route_changes: usize,
@@ -43,6 +45,8 @@ impl Outcome {
             was_diverted: was_first_path_blocked(simulation) && simulation.routes.changes > 0,
             was_cut_off: simulation.ending == Some(Ending::NoPath)
                 && mission.has_clear_way(&mission.final_floor(), mission.start_pose()),
+            had_deadlock: (simulation.drives.iter())
+                .any(|drive| drive.ending == Some(Ending::TakenAway)),
             has_aborted: simulation.judge.aborts > 0,
             route_changes: simulation.routes.changes,
             undone_route_changes: simulation.routes.undone,
@@ -65,6 +69,7 @@ impl Outcome {
             seconds: 0.0,
             was_diverted: false,
             was_cut_off: false,
+            had_deadlock: false,
             has_aborted: false,
             route_changes: 0,
             undone_route_changes: 0,

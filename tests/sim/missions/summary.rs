@@ -150,6 +150,8 @@ impl Summary<'_> {
     fn print_endings(&self) {
         let aborted = self.count(|outcome| outcome.has_aborted);
         println!("In {aborted} missions the tree aborted with good reason, and was started again.");
+        let deadlocks = self.count(|outcome| outcome.had_deadlock);
+        println!("In {deadlocks} missions two robots shut each other's only way.");
         let cut_off = self.count(|outcome| outcome.was_cut_off);
         println!("In {cut_off} missions the robot was shut in, or could not turn round.");
         let seconds: f64 = self.outcomes.iter().map(|outcome| outcome.seconds).sum();

@@ -38,6 +38,8 @@ pub enum Ending {
     /// The robot has run into something, for a cause that excuses it. It has no bumper, so it cannot
     /// drive on.
     Contact,
+    /// It is the second robot, and the two robots have shut each other's only way.
+    TakenAway,
 }
 
 pub struct Drive<'a> {

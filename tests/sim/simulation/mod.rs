@@ -14,6 +14,10 @@ use super::judge::{ContactCause, Verdict};
 use super::mission::{Mission, STEP};
 use super::scene::Scene;
 
+/// Two robots are in a deadlock when both have stood with no path for this many seconds.
+const DEADLOCK_TIME: f64 = 5.0;
+const STEPS_PER_DEADLOCK_CHECK: u32 = 100;
+
 /// It dereferences to the drive of the mission's own robot.
 pub struct Simulation<'a> {
     pub scene: Scene<'a>,
@@ -90,7 +94,28 @@ impl<'a> Simulation<'a> {
             }
             verdict?;
         }
+        if step.is_multiple_of(STEPS_PER_DEADLOCK_CHECK) {
+            self.resolve_deadlock();
+        }
         Ok(())
+    }
+
+    /// If each of two robots stands in the other's only way, neither planner has a path to give. An
+    /// operator then takes the second robot away.
+    fn resolve_deadlock(&mut self) {
+        let is_stuck = |drive: &Drive| {
+            let mission = drive.mission;
+            let pose = drive.robot.true_pose;
+            let other_robots = self.scene.robots_apart_from(pose.position);
+            let other_robots = other_robots.map(|other| other.chassis.bounds(other.pose));
+            drive.ending.is_none()
+                && drive.judge.seconds_without_path(drive.node.time) >= DEADLOCK_TIME
+                && !mission.has_clear_way(&mission.final_floor().with(other_robots), pose)
+        };
+        if self.drives.len() == 2 && self.drives.iter().all(is_stuck) {
+            self.drives[1].ending = Some(Ending::TakenAway);
+            self.scene.robots[1] = None;
+        }
     }
 
     /// The causes of the contacts that have not failed the mission, for both robots.
