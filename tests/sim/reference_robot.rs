@@ -1,9 +1,10 @@
 //! An ideal robot to compare with. It is round, has no noise, forgets nothing, and always drives the
 //! shortest path that it knows of.
 
+use super::floor::Floor;
 use super::geometry::{SimPose, Xy, cell_of};
-use super::lidar::{BEAMS, beam_direction};
-use super::mission::{MARKING_RANGE, Mission, PADDING, RADIUS, SPEED};
+use super::lidar::{BEAMS, LIDAR_RANGE, beam_direction};
+use super::mission::{MARKING_RANGE, Mission, PADDING, RADIUS, SPEED, Trouble};
 
 /// The robot drives this many cells of its path as one straight line, to even out the grid's
 /// zigzag.
@@ -21,7 +22,9 @@ pub fn distance_driven(mission: &Mission) -> Option<f64> {
 /// world's last change before it sets off, and takes only the passages that are clearly open.
 pub fn time_needed(mission: &Mission) -> f64 {
     let trip = drive(mission, mission.clearly_open_radius());
-    mission.settled_at() + trip.distance / SPEED
+    // With a lucky view, it may know at once that there is no path. That takes a real robot longer.
+    let distance = trip.distance.max((mission.goal - mission.start).norm());
+    mission.settled_at() + distance / SPEED
 }
 
 struct Trip {
@@ -34,6 +37,12 @@ struct Trip {
 fn drive(mission: &Mission, radius: f64) -> Trip {
     let world = mission.final_floor();
     let mut known = mission.building.clone();
+    let mut sight_range = MARKING_RANGE;
+    // Under SLAM it has no map either, and maps as far as its lidar reaches.
+    if mission.has(Trouble::Slam) {
+        known = Floor::filled(known.size(), false);
+        sight_range = LIDAR_RANGE;
+    }
     let mut inflated = known.inflated(radius);
     let mut position = mission.start;
     let mut distance = 0.0;
@@ -42,7 +51,7 @@ fn drive(mission: &Mission, radius: f64) -> Trip {
     while (position - mission.goal).norm() > tolerance {
         for beam in 0..BEAMS {
             let direction = beam_direction(SimPose::default(), beam);
-            if let Some(hit) = world.cast_ray(position, direction, MARKING_RANGE)
+            if let Some(hit) = world.cast_ray(position, direction, sight_range)
                 && !known.is_solid(hit.cell)
             {
                 known.set(hit.cell, true);
