@@ -290,11 +290,12 @@ impl Mission {
         }
     }
 
-    /// Whether the planner knows how the robot steers, and so plans its heading.
-    pub fn has_motion_model(&self) -> bool {
+    /// Whether the robot has arrived only when it has the goal's heading. The engine does not ask
+    /// that of a cart that has no `motion_model`, but Nav2's goal checker does.
+    pub fn needs_goal_heading(&self) -> bool {
         match self.chassis {
             Chassis::Disc => false,
-            Chassis::Cart => self.setup == Setup::Tuned,
+            Chassis::Cart => self.setup == Setup::Tuned || self.mode != Mode::ActiveGoal,
             Chassis::Car => true,
         }
     }

@@ -68,7 +68,7 @@ impl Robot {
             is_standing: true,
             jitter: mission.has(Trouble::PoseJitter).then(SimPose::default),
             chassis: mission.chassis,
-            needs_heading: mission.has_motion_model(),
+            needs_heading: mission.needs_goal_heading(),
             follower: Follower::default(),
             rng,
         }

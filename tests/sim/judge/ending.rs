@@ -43,7 +43,7 @@ impl Judge<'_> {
         }
         let angle =
             angle_between(robot.true_pose.yaw, mission.goal_yaw).abs() - robot.pose_error.yaw.abs();
-        if mission.has_motion_model() && angle > YAW_GOAL_TOLERANCE + 0.15 {
+        if mission.needs_goal_heading() && angle > YAW_GOAL_TOLERANCE + 0.15 {
             return Fault::FalseArrival.because(format!(
                 "the robot arrived {angle:.2} rad off the goal's heading"
             ));

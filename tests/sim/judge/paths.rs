@@ -117,9 +117,9 @@ impl Judge<'_> {
         self.check_not_blocked(PathAhead::of(robot), time)
     }
 
-    /// A robot with a motion model must be able to steer along every step of its path.
+    /// A robot with a footprint must be able to steer along every step of its path.
     fn check_steering(&self, path: &[Pose]) -> Verdict {
-        if !self.mission.has_motion_model() {
+        if !self.mission.chassis.has_footprint() {
             return Ok(());
         }
         let mut robot = self.mission.chassis.reference_robot();
