@@ -2,13 +2,16 @@
 
 use super::{Fault, Judge, REACTION_TIME, Verdict};
 use crate::sim::geometry::{SimPose, Xy};
-use crate::sim::mission::Mode;
+use crate::sim::mission::{Mode, Trouble};
 use crate::sim::robot::Robot;
 use crate::sim::scene::Touched;
 
 /// A behaviour tree asks once a second, and asks again after a failure. However slowly the planner
 /// answers, what was in view this many seconds before a contact was in view in time.
 const MAX_TREE_DELAY: f64 = 3.0;
+/// The same with `Trouble::SlowSearches`, where both requests may have to wait 2.1 s for the
+/// processor. The planner has no part in that delay.
+const MAX_TREE_DELAY_IF_SLOW: f64 = 5.5;
 /// A person was already in the robot's way if a ray hit them within this many metres of the place
 /// where the robot's body is at the contact.
 const PERSON_TOLERANCE: f64 = 0.05;
@@ -53,9 +56,14 @@ impl Judge<'_> {
     /// The last time at which the planner could have prevented a contact at `time`. Under a
     /// behaviour tree, it can act only when it is asked.
     fn last_chance(&self, time: f64) -> f64 {
+        let max_delay = if self.mission.has(Trouble::SlowSearches) {
+            MAX_TREE_DELAY_IF_SLOW
+        } else {
+            MAX_TREE_DELAY
+        };
         match self.mission.mode {
             Mode::ActiveGoal => time,
-            Mode::Tree | Mode::ValidatingTree => self.path_confirmed_at.max(time - MAX_TREE_DELAY),
+            Mode::Tree | Mode::ValidatingTree => self.path_confirmed_at.max(time - max_delay),
         }
     }
 

@@ -6,7 +6,7 @@ use nalgebra::Rotation2;
 
 use crate::sim::camera::{CAMERA_HEIGHT, FLOOR_MARGIN, Pixel};
 use crate::sim::floor::Floor;
-use crate::sim::geometry::{Area, CELL, SimPose, Xy, cell_of};
+use crate::sim::geometry::{Area, CELL, SimPose, Xy, cell_of, centre};
 use crate::sim::lidar::{Beam, beam_direction, lidar_position};
 use crate::sim::mission::{MARKING_RANGE, Mission, Trouble};
 
@@ -19,7 +19,7 @@ const LIMIT_MARGIN: f64 = 0.01;
 /// Of neighbouring hits that are closer together than this, only one is kept.
 const MIN_HIT_SPACING: f64 = 0.02;
 /// Sightings are kept for this many seconds.
-const SIGHTING_HISTORY: f64 = 5.0;
+const SIGHTING_HISTORY: f64 = 6.0;
 
 /// The hits of one sensor message that the engine must have marked.
 pub struct Sighting {
@@ -110,6 +110,17 @@ impl<'a> Knowledge<'a> {
         for (index, cell) in floor.cells().enumerate() {
             if !floor.is_solid(cell) {
                 self.known_since[index] = f64::INFINITY;
+            }
+        }
+    }
+
+    /// The marks have been cleared on request. An obstacle that is out of the sensors' range has to
+    /// be seen anew. One that is nearer stays known, because the robot may not see it again.
+    pub fn forget_distant_obstacles(&mut self, robot: Xy) {
+        for (index, cell) in self.mission.building.cells().enumerate() {
+            if self.known_since[index].is_finite() && (centre(cell) - robot).norm() > MARKING_RANGE
+            {
+                self.known_since[index] = self.mapped_since[index];
             }
         }
     }

@@ -116,8 +116,9 @@ impl<'a> Judge<'a> {
     }
 
     /// The engine has been told to forget its marks.
-    pub fn note_cleared_costmap(&mut self, time: f64) {
+    pub fn note_cleared_costmap(&mut self, time: f64, robot: Xy) {
         self.cleared_at = Some(time);
+        self.knowledge.forget_distant_obstacles(robot);
         self.knowledge.forget_sightings();
     }
 

@@ -172,7 +172,8 @@ impl<'a> Drive<'a> {
             ClientEvent::Refused(status) => self.judge.check_refusal(time, status),
             ClientEvent::Validated => self.judge.check_validation(time, &self.robot),
             ClientEvent::ClearedCostmap => {
-                self.judge.note_cleared_costmap(time);
+                self.judge
+                    .note_cleared_costmap(time, self.robot.true_pose.position);
                 Ok(())
             }
             ClientEvent::TryFailed { cause, began_at } => {
@@ -254,7 +255,8 @@ impl<'a> Drive<'a> {
         self.node.ros_epoch = time - STEP;
         self.node.set_time(time);
         self.sensing.handle_clock_reset(&self.node, &self.robot);
-        self.judge.note_cleared_costmap(time);
+        self.judge
+            .note_cleared_costmap(time, self.robot.true_pose.position);
         if returns_to_start {
             self.robot.true_pose.position = self.mission.start;
             self.judge.knowledge.keep_only(&self.mission.building);
