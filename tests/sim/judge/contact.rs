@@ -14,7 +14,7 @@ const MAX_TREE_DELAY: f64 = 3.0;
 const MAX_TREE_DELAY_IF_SLOW: f64 = 5.5;
 /// A person was already in the robot's way if a ray hit them within this many metres of the place
 /// where the robot's body is at the contact.
-const PERSON_TOLERANCE: f64 = 0.05;
+const IN_THE_WAY_DISTANCE: f64 = 0.05;
 /// A ray that hit something moving within this many metres of where the other robot is at the
 /// contact is taken to have hit that robot.
 const OTHER_ROBOT_TOLERANCE: f64 = 1.5;
@@ -72,6 +72,8 @@ impl Judge<'_> {
     fn describe_if_known(&self, touched: Touched, robot: SimPose, deadline: f64) -> Option<String> {
         let at = |point: Xy| format!("({:.2}, {:.2})", point.x, point.y);
         let mut moving_hits = self.knowledge.moving_hits_by(deadline).iter();
+        let distance_from_body = self.mission.chassis.distance_from(robot);
+        let is_in_the_way = |hit: &Xy| distance_from_body(*hit) < IN_THE_WAY_DISTANCE;
         match touched {
             Touched::Fixed(point) => {
                 let since = self.knowledge.known_since(point);
@@ -83,15 +85,19 @@ impl Judge<'_> {
                 (since <= deadline)
                     .then(|| format!("{name} at {}, known since {since:.2} s", at(point)))
             }
-            Touched::Person(person) => {
-                let distance_from_body = self.mission.chassis.distance_from(robot);
+            Touched::Person(person) => moving_hits
+                .any(is_in_the_way)
+                .then(|| format!("a person at {}, who was seen there in time", at(person))),
+            Touched::Robot(other) => {
+                // During a dropout, the other robot can come from anywhere without being seen.
+                let is_watched = self.knowledge.has_fresh_scan_at(deadline);
                 moving_hits
-                    .any(|&hit| distance_from_body(hit) < PERSON_TOLERANCE)
-                    .then(|| format!("a person at {}, who was seen there in time", at(person)))
+                    .any(|hit| {
+                        is_in_the_way(hit)
+                            || (is_watched && (hit - other).norm() < OTHER_ROBOT_TOLERANCE)
+                    })
+                    .then(|| format!("the other robot at {}, which was seen in time", at(other)))
             }
-            Touched::Robot(other) => moving_hits
-                .any(|hit| (hit - other).norm() < OTHER_ROBOT_TOLERANCE)
-                .then(|| format!("the other robot at {}, which was seen in time", at(other))),
         }
     }
 }

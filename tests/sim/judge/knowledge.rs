@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 
 use nalgebra::Rotation2;
 
+use super::silence::MAX_PERIOD;
 use crate::sim::camera::{CAMERA_HEIGHT, FLOOR_MARGIN, Pixel};
 use crate::sim::floor::Floor;
 use crate::sim::geometry::{Area, CELL, SimPose, Xy, cell_of, centre};
@@ -88,6 +89,12 @@ impl<'a> Knowledge<'a> {
     pub fn moving_hits_by(&self, time: f64) -> &[Xy] {
         let last = self.moving_hits.iter().rfind(|hits| hits.time <= time);
         last.map_or(&[], |hits| &hits.positions)
+    }
+
+    /// Whether scans were arriving at that time, together with their transforms.
+    pub fn has_fresh_scan_at(&self, time: f64) -> bool {
+        let mut scan_times = self.moving_hits.iter().map(|hits| hits.time);
+        scan_times.any(|scan_time| (time - MAX_PERIOD..=time).contains(&scan_time))
     }
 
     /// The recent sightings of each sensor, from the oldest to the newest.

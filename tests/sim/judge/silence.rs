@@ -3,7 +3,7 @@
 /// A sensor is watched once it has sent messages without a gap for this many seconds.
 const STEADY_TIME: f64 = 3.0;
 /// A longer time between two messages, in seconds, is a gap. Every simulated sensor is faster.
-const MAX_PERIOD: f64 = 0.3;
+pub const MAX_PERIOD: f64 = 0.3;
 /// A watched sensor may be silent for this many seconds, which is over five of its periods.
 pub const MAX_SILENCE: f64 = 2.0;
 
