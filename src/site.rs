@@ -114,9 +114,7 @@ impl Site {
     /// # Errors
     /// If either file cannot be used.
     pub fn new(map: OccupancyMap, params: &Params) -> Result<Self, FileError> {
-        let mut settings = Settings::from(params.clone());
-        settings.given = vec!["keepout_file".into(), "zones_file".into()];
-        settings.load_keepout_and_zones()?;
+        let settings = Settings::with_zones(params, None)?;
         let layered = settings.layered_costmap(Arc::new(map));
         Ok(Self {
             layered,

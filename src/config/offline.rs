@@ -10,6 +10,8 @@ use crate::formats::FileError;
 use crate::grid::{OccupancyMap, Point};
 use crate::params::{FilterKind, Params};
 
+/// The occupancy of a cell that is certainly an obstacle.
+const OCCUPIED: i8 = 100;
 /// A Moving AI map is for a point robot, whatever a parameter file says.
 const POINT_ROBOT: [&str; 4] = [
     "robot_radius:=0",
@@ -19,8 +21,8 @@ const POINT_ROBOT: [&str; 4] = [
 ];
 
 impl Params {
-    /// Reads a ROS parameter file, and any `nav2_params_file` that it names. It does not read
-    /// `keepout_file` or `zones_file`. A [`Site`](crate::Site) does that.
+    /// Reads a ROS parameter file, and any `nav2_params_file` that it names. `keepout_file` and
+    /// `zones_file` are read later, by [`Costmap::new`] or by a [`Site`](crate::Site).
     ///
     /// # Errors
     /// If the file cannot be read, a value is refused, an enabled layer is not supported, or the
@@ -41,7 +43,7 @@ impl Params {
 
     /// With no ROS, a keepout filter gets no mask, so `keepout_file` must supply it. Returns the
     /// cause for a refusal if it does not.
-    pub(crate) fn missing_keepout_file(&self) -> Option<String> {
+    fn missing_keepout_file(&self) -> Option<String> {
         if !self.node().keepout_file.is_empty() {
             return None;
         }
@@ -57,7 +59,64 @@ impl Params {
     }
 }
 
+impl Costmap {
+    /// Inflates the obstacles of `map`, in time linear in its cells.
+    ///
+    /// The robot's size and the inflation are fixed here. A plan on this costmap is for that robot,
+    /// whatever size its own `params` give, so make a new costmap when the size changes.
+    ///
+    /// It reads the `keepout_file` and the `zones_file` that `params` name. If one cannot be used,
+    /// every cell is lethal, and every plan fails with the cause. A [`Site`](crate::Site) returns
+    /// that error at once.
+    pub fn new(map: &OccupancyMap, params: &Params) -> Self {
+        Self::from_settings(map, Settings::with_zones(params, None))
+    }
+
+    /// Like [`new`](Self::new), with the obstacles of `keepout` in place of `keepout_file`. The mask
+    /// may have another size, resolution and origin than the map.
+    pub fn with_keepout(map: &OccupancyMap, keepout: &OccupancyMap, params: &Params) -> Self {
+        let settings = Settings::with_zones(params, Some(Arc::new(keepout.clone())));
+        Self::from_settings(map, settings)
+    }
+
+    fn from_settings(map: &OccupancyMap, settings: Result<Settings, FileError>) -> Self {
+        match settings {
+            Ok(settings) => settings
+                .layered_costmap(Arc::new(map.clone()))
+                .into_costmap(),
+            Err(error) => {
+                let walls = OccupancyMap::new(*map.geometry(), vec![OCCUPIED; map.data().len()])
+                    .expect("the data has the size of the map's own");
+                let mut costmap =
+                    LayeredCostmap::with_single_map(Arc::new(walls), &Params::default())
+                        .into_costmap();
+                costmap.settings_error = Some(error.to_string());
+                costmap
+            }
+        }
+    }
+}
+
 impl Settings {
+    /// Settings with the keepout mask and the zones that `params` name. A `keepout` that is given
+    /// takes the place of `keepout_file`.
+    pub(crate) fn with_zones(
+        params: &Params,
+        keepout: Option<Arc<OccupancyMap>>,
+    ) -> Result<Self, FileError> {
+        let mut settings = Self::from(params.clone());
+        settings.given = vec!["zones_file".into()];
+        if keepout.is_none() {
+            if let Some(cause) = params.missing_keepout_file() {
+                return Err(FileError::new(Path::new("keepout_file"), cause));
+            }
+            settings.given.push("keepout_file".into());
+        }
+        settings.keepout = keepout;
+        settings.load_keepout_and_zones()?;
+        Ok(settings)
+    }
+
     /// Reads the parameter files, and then the assignments of the form `name:=value`. With
     /// `point_robot`, the robot's size in the files is replaced by zero.
     pub(crate) fn offline<'a>(

@@ -37,6 +37,9 @@ pub struct Costmap {
     /// For each cell that only a keepout zone makes lethal, an `UnderZone`, which may be combined
     /// with `ZONE_NOT_INFLATED`. For any other cell it is 0.
     under_zones: SparseRows,
+    /// Why nothing may be planned on this costmap, if the zones that it should have could not be
+    /// read. All of its cells are then lethal.
+    pub(crate) settings_error: Option<String>,
     /// The remaining fields are copied from the `Overlay`, where they are explained.
     mark_sources: SparseRows,
     source_topics: Arc<[String]>,
@@ -113,6 +116,7 @@ impl Costmap {
             robot_radius: inputs.inflation.inscribed_radius,
             robot_shape: inputs.inflation.robot_shape.clone(),
             hidden_unknown: HiddenUnknown::default(),
+            settings_error: None,
             under_zones: SparseRows::new(&geometry),
             mark_sources: SparseRows::new(&geometry),
             source_topics: inputs.overlay.source_topics.clone(),

@@ -292,22 +292,3 @@ impl LayeredCostmap {
         })
     }
 }
-
-impl Costmap {
-    /// Inflates the obstacles of `map`, in time linear in its cells.
-    ///
-    /// The robot's size and the inflation are fixed here. A plan on this costmap is for that robot,
-    /// whatever size its own `params` give, so make a new costmap when the size changes.
-    /// This ignores `keepout_file` and `zones_file`. Use a [`Site`](crate::Site) to apply them.
-    pub fn new(map: &OccupancyMap, params: &Params) -> Self {
-        LayeredCostmap::with_single_map(Arc::new(map.clone()), params).into_costmap()
-    }
-
-    /// Like [`new`](Self::new), with the obstacles of `keepout` added. The mask may have another
-    /// size, resolution and origin than the map.
-    pub fn with_keepout(map: &OccupancyMap, keepout: &OccupancyMap, params: &Params) -> Self {
-        let mut layered = LayeredCostmap::with_single_map(Arc::new(map.clone()), params);
-        layered.set_mask(MaskSource::File, Some(Arc::new(keepout.clone())));
-        layered.into_costmap()
-    }
-}

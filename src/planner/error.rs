@@ -22,7 +22,8 @@ pub enum PlanError {
     /// `max_planning_time` ran out.
     #[error("{0}")]
     Timeout(String),
-    /// The `motion_model` cannot plan for the robot that the costmap was made for.
+    /// The `motion_model` cannot plan for the robot that the costmap was made for, or a file of
+    /// keepout zones could not be read.
     #[error("{0}")]
     BadSettings(String),
     /// The request's cancel flag was set.

@@ -152,6 +152,11 @@ impl Planner {
         problem: &Problem,
         search: impl FnOnce(&mut Workspace, &Problem) -> Result<T, Failure>,
     ) -> Result<T, PlanError> {
+        if let Some(cause) = &problem.costmap.settings_error {
+            self.effort = Effort::default();
+            self.blocker = None;
+            return Err(PlanError::BadSettings(cause.clone()));
+        }
         let landmarks = self.landmarks.clone();
         let (result, effort) =
             self.workspace

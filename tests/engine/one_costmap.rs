@@ -6,7 +6,7 @@
 use std::path::Path;
 
 use astar_planner::internal::engine::SettingsReader;
-use astar_planner::{Costmap, MapFile, OccupancyMap, Params, Site};
+use astar_planner::{Costmap, MapFile, OccupancyMap, Params, Planner, Pose, Request, Site};
 
 use crate::fixture::Fixture;
 use crate::reference::{brute_force_costs, command_line};
@@ -46,7 +46,23 @@ fn the_engine_the_command_line_and_the_library_give_the_same_costs() {
 
     let params = Params::load(PARAMS_FILE).unwrap();
     let mut site = Site::new(MapFile::load(MAP_FILE).unwrap().map, &params).unwrap();
-    assert_eq!(costs_in(&site.costmap()), expected, "the library");
+    assert_eq!(costs_in(&site.costmap()), expected, "a site");
+    let costmap = Costmap::new(&MapFile::load(MAP_FILE).unwrap().map, &params);
+    assert_eq!(costs_in(&costmap), expected, "Costmap::new");
+}
+
+#[test]
+fn a_costmap_whose_zones_cannot_be_read_gives_no_path_and_names_the_file() {
+    let mut params = Params::default();
+    params.set("zones_file", "missing.yaml").unwrap();
+    let costmap = Costmap::new(&MapFile::load(MAP_FILE).unwrap().map, &params);
+    let point = costmap.geometry().centre_of([10, 20]);
+    let request = Request::new(Pose::new(point.x, point.y, 0.0), point);
+    let error = Planner::default()
+        .plan(&costmap, &params, &request)
+        .unwrap_err();
+    assert!(error.status() == "bad_settings" && error.to_string().contains("missing.yaml"));
+    assert_eq!(costmap.cost_at(point), Some(254));
 }
 
 #[test]

@@ -202,7 +202,11 @@ impl ObservationBuffer {
             return;
         }
         match message.check() {
-            Ok(()) => self.waiting.push_back(WaitingMessage { message, arrived }),
+            Ok(()) => {
+                // A sensor that arrives steadily is watched, even if TF cannot place it yet.
+                self.rate.add_message(context.now.ros);
+                self.waiting.push_back(WaitingMessage { message, arrived });
+            }
             Err(cause) => {
                 effects.reject_message(&source.topic, &cause, context);
                 self.report_unusable(&cause, context, effects);
@@ -321,7 +325,6 @@ impl ObservationBuffer {
         self.silence_before_reset = Duration::ZERO;
         self.unusable_since = None;
         self.tf_starting_at = None;
-        self.rate.add_message(context.now.ros);
 
         let located = LocatedMessage {
             source: self.index,

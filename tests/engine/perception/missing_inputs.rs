@@ -63,6 +63,21 @@ fn a_dead_sensor_stays_dead_when_the_clock_is_reset() {
 }
 
 #[test]
+fn a_sensor_counts_as_steady_even_while_tf_cannot_place_it() {
+    let mut fixture = with_camera();
+    send_clouds(&mut fixture, &[0.1; 10]);
+    let robot = fixture.robot.take();
+    send_clouds(&mut fixture, &[0.1; 30]);
+    fixture.robot = robot;
+    send_clouds(&mut fixture, &[0.1; 10]);
+    fixture.run_for(2.2);
+    assert_eq!(
+        fixture.compute_path(9.0, 4.0).unwrap_err().status,
+        "sensor_timeout"
+    );
+}
+
+#[test]
 fn a_slow_sensor_may_miss_five_periods() {
     let mut fixture = with_camera();
     send_clouds(&mut fixture, &[1.0; 5]);
