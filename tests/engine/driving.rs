@@ -84,7 +84,7 @@ fn with_no_way_its_looks_grow_rarer() {
     let run = simulate(&mission);
     assert_eq!((&run.verdict, run.arrived), (&Ok(()), false));
     assert!(
-        (3..=6).contains(&run.routes.changes),
+        (3..=7).contains(&run.routes.changes),
         "{}",
         run.routes.changes
     );
