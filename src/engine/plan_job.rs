@@ -50,9 +50,7 @@ impl PlanJob {
         let (decision, effort) = self.workspace.run_request(landmarks, elapsed, |workspace| {
             self.replanner.decide(workspace, &problem, &self.context)
         });
-        let forget_marks_after_s = self
-            .replanner
-            .update_recovery(&decision, &self.context.snapshot);
+        let forget_marks_after_s = self.replanner.update_recovery(&decision, &self.context);
         PlanResult {
             job: self,
             decision,

@@ -127,17 +127,21 @@ impl Replanner {
     /// Tells the recovery from stale marks what was decided. If obstacles leave no path, this
     /// returns an age in seconds: the marks that no sensor has seen for that long should be
     /// forgotten.
-    pub fn update_recovery(&mut self, decision: &Decision, snapshot: &Snapshot) -> Option<f64> {
+    pub fn update_recovery(&mut self, decision: &Decision, context: &ReplanContext) -> Option<f64> {
+        let snapshot = &context.snapshot;
         match decision {
             Decision::Drive(plan) => {
-                self.recovery.handle_path(plan.length, snapshot);
+                self.recovery
+                    .handle_path(plan.length, snapshot, context.now);
                 None
             }
             Decision::Wait => None,
             Decision::Fail { explanation, .. } => match explanation.error {
                 PlanError::NoValidPath(_)
                 | PlanError::GoalOccupied(_)
-                | PlanError::StartOccupied(_) => self.recovery.handle_no_path(snapshot),
+                | PlanError::StartOccupied(_) => {
+                    self.recovery.handle_no_path(snapshot, context.now)
+                }
                 _ => None,
             },
         }

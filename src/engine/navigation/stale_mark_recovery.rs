@@ -3,16 +3,22 @@
 //! A sensor cannot clear a mark that is out of its view. So when there is no path, marks that have
 //! not been seen for `obstacle_lifetime` are forgotten, and the robot drives back to check. If it
 //! finds the way still blocked, it waits twice as long before it tries again, up to a limit.
+//!
+//! The oldest marks are forgotten first, and they may be right while younger ones are stale. So the
+//! wait doubles only after a *round*, in which all the marks that shut the robot in were forgotten.
 
 use crate::engine::snapshot::{Revision, Snapshot};
+use crate::engine::time::{Moment, Now};
 
 /// The wait does not double beyond this, so that the robot soon finds a door that opens after
 /// hours.
 const MAX_WAIT_S: f64 = 300.0;
 
 pub(super) struct StaleMarkRecovery {
-    /// How many times in a row the robot has driven back and found the way still blocked.
-    failed_attempts: i32,
+    /// How many rounds in a row have ended with the way still blocked.
+    failed_rounds: i32,
+    /// When the robot was first left with no path in this round. `None` if it has not been yet.
+    round_began: Option<Moment>,
     /// The length of the shortest path to the goal that the robot has had. It tells how near to the
     /// goal the robot has come.
     shortest_path_m: f64,
@@ -33,13 +39,16 @@ enum State {
     Checking {
         /// The value of `shortest_path_m` before this attempt.
         shortest_path_before_m: f64,
+        /// Whether every mark from before the round was old enough to be forgotten.
+        ends_round: bool,
     },
 }
 
 impl Default for StaleMarkRecovery {
     fn default() -> Self {
         Self {
-            failed_attempts: 0,
+            failed_rounds: 0,
+            round_began: None,
             shortest_path_m: f64::INFINITY,
             state: State::Driving,
         }
@@ -48,14 +57,19 @@ impl Default for StaleMarkRecovery {
 
 impl StaleMarkRecovery {
     /// Records that a search found a path of this length.
-    pub fn handle_path(&mut self, length_m: f64, snapshot: &Snapshot) {
+    pub fn handle_path(&mut self, length_m: f64, snapshot: &Snapshot, now: Now) {
         if let State::Stuck { marks_forgotten_at } = self.state {
             self.state = if marks_forgotten_at < snapshot.marks_forgotten_at {
+                let wait_s = self.wait_s(snapshot);
                 State::Checking {
                     shortest_path_before_m: self.shortest_path_m,
+                    ends_round: self
+                        .round_began
+                        .is_some_and(|began| now.seconds_since(began) >= wait_s),
                 }
             } else {
                 // No mark was forgotten, so a sensor has seen the way open.
+                self.round_began = None;
                 State::Driving
             };
         }
@@ -64,9 +78,10 @@ impl StaleMarkRecovery {
 
     /// Records that a search found no path. Returns an age in seconds: the marks that no sensor has
     /// seen for that long should be forgotten. It is `None` if `obstacle_lifetime` is 0.
-    pub fn handle_no_path(&mut self, snapshot: &Snapshot) -> Option<f64> {
+    pub fn handle_no_path(&mut self, snapshot: &Snapshot, now: Now) -> Option<f64> {
         if let State::Checking {
             shortest_path_before_m,
+            ends_round,
         } = self.state
         {
             // If the robot has come much nearer to the goal than its sensors could see last time,
@@ -74,21 +89,26 @@ impl StaleMarkRecovery {
             let has_passed = shortest_path_before_m.is_finite()
                 && self.shortest_path_m < shortest_path_before_m - 2.0 * sensor_range_m(snapshot);
             if has_passed {
-                self.failed_attempts = 0;
-            } else {
-                self.failed_attempts += 1;
+                self.failed_rounds = 0;
+                self.round_began = None;
+            } else if ends_round {
+                self.failed_rounds += 1;
+                self.round_began = None;
             }
         }
+        self.round_began.get_or_insert(now.moment());
         self.state = State::Stuck {
             marks_forgotten_at: snapshot.marks_forgotten_at,
         };
+        let wait_s = self.wait_s(snapshot);
+        (wait_s > 0.0).then_some(wait_s)
+    }
+
+    /// The age in seconds at which marks are forgotten in this round. It is 0 if they never are.
+    fn wait_s(&self, snapshot: &Snapshot) -> f64 {
         let lifetime_s = snapshot.params.sensors().obstacle_lifetime;
-        if lifetime_s > 0.0 {
-            let doubled_s = lifetime_s * 2f64.powi(self.failed_attempts);
-            Some(doubled_s.min(MAX_WAIT_S).max(lifetime_s))
-        } else {
-            None
-        }
+        let doubled_s = lifetime_s * 2f64.powi(self.failed_rounds);
+        doubled_s.min(MAX_WAIT_S).max(lifetime_s)
     }
 }
 

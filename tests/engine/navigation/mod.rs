@@ -5,6 +5,7 @@ mod costmap_area;
 mod footprint_alone;
 mod one_way_lanes;
 mod slow_costmap;
+mod stale_marks;
 mod two_robots;
 mod unknown_space;
 
