@@ -114,7 +114,7 @@ impl Site {
     /// # Errors
     /// If either file cannot be used.
     pub fn new(map: OccupancyMap, params: &Params) -> Result<Self, FileError> {
-        let settings = Settings::with_zones(params, None)?;
+        let settings = Settings::with_zones(params)?;
         let layered = settings.layered_costmap(Arc::new(map));
         Ok(Self {
             layered,

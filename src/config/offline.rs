@@ -69,21 +69,25 @@ impl Costmap {
     /// every cell is lethal, and every plan fails with the cause. A [`Site`](crate::Site) returns
     /// that error at once.
     pub fn new(map: &OccupancyMap, params: &Params) -> Self {
-        Self::from_settings(map, Settings::with_zones(params, None))
+        let layered = Settings::with_zones(params)
+            .map(|settings| settings.layered_costmap(Arc::new(map.clone())));
+        Self::from_layers(map, layered)
     }
 
-    /// Like [`new`](Self::new), with the obstacles of `keepout` in place of `keepout_file`. The mask
-    /// may have another size, resolution and origin than the map.
+    /// Like [`new`](Self::new), with the obstacles of `keepout` added. The mask may have another
+    /// size, resolution and origin than the map.
     pub fn with_keepout(map: &OccupancyMap, keepout: &OccupancyMap, params: &Params) -> Self {
-        let settings = Settings::with_zones(params, Some(Arc::new(keepout.clone())));
-        Self::from_settings(map, settings)
+        let layered = Settings::with_files_of_zones(params).map(|settings| {
+            let mut layered = settings.layered_costmap(Arc::new(map.clone()));
+            layered.set_mask(MaskSource::Argument, Some(Arc::new(keepout.clone())));
+            layered
+        });
+        Self::from_layers(map, layered)
     }
 
-    fn from_settings(map: &OccupancyMap, settings: Result<Settings, FileError>) -> Self {
-        match settings {
-            Ok(settings) => settings
-                .layered_costmap(Arc::new(map.clone()))
-                .into_costmap(),
+    fn from_layers(map: &OccupancyMap, layered: Result<LayeredCostmap, FileError>) -> Self {
+        match layered {
+            Ok(layered) => layered.into_costmap(),
             Err(error) => {
                 let walls = OccupancyMap::new(*map.geometry(), vec![OCCUPIED; map.data().len()])
                     .expect("the data has the size of the map's own");
@@ -98,21 +102,18 @@ impl Costmap {
 }
 
 impl Settings {
-    /// Settings with the keepout mask and the zones that `params` name. A `keepout` that is given
-    /// takes the place of `keepout_file`.
-    pub(crate) fn with_zones(
-        params: &Params,
-        keepout: Option<Arc<OccupancyMap>>,
-    ) -> Result<Self, FileError> {
-        let mut settings = Self::from(params.clone());
-        settings.given = vec!["zones_file".into()];
-        if keepout.is_none() {
-            if let Some(cause) = params.missing_keepout_file() {
-                return Err(FileError::new(Path::new("keepout_file"), cause));
-            }
-            settings.given.push("keepout_file".into());
+    /// Like `with_files_of_zones`, but a keepout filter that has no mask is an error too.
+    pub(crate) fn with_zones(params: &Params) -> Result<Self, FileError> {
+        match params.missing_keepout_file() {
+            Some(cause) => Err(FileError::new(Path::new("keepout_file"), cause)),
+            None => Self::with_files_of_zones(params),
         }
-        settings.keepout = keepout;
+    }
+
+    /// Settings with the keepout mask and the zones that `params` name.
+    fn with_files_of_zones(params: &Params) -> Result<Self, FileError> {
+        let mut settings = Self::from(params.clone());
+        settings.given = vec!["keepout_file".into(), "zones_file".into()];
         settings.load_keepout_and_zones()?;
         Ok(settings)
     }

@@ -23,6 +23,8 @@ use crate::params::Params;
 pub(crate) enum MaskSource {
     /// The parameter `keepout_file`.
     File,
+    /// The argument of `Costmap::with_keepout`.
+    Argument,
     /// The topic `keepout_filter_mask`, when no keepout filter is declared.
     Topic,
     /// The keepout filter with this index in the list of filters.
@@ -169,10 +171,10 @@ impl LayeredCostmap {
         }
     }
 
-    /// See `MasterGrid::accept_posts_as_own_parts`.
-    pub fn accept_posts_as_own_parts(&mut self) {
+    /// See `MasterGrid::accept_slim_objects_as_own_parts`.
+    pub fn accept_slim_objects_as_own_parts(&mut self, blocker: Point) {
         if let Some(master_grid) = &mut self.master_grid {
-            master_grid.accept_posts_as_own_parts();
+            master_grid.accept_slim_objects_as_own_parts(blocker);
         }
     }
 
@@ -288,7 +290,8 @@ impl LayeredCostmap {
         Some(KeepoutMask {
             mask: mask.clone(),
             is_graded: matches!(source, MaskSource::Filter(_)),
-            is_inflated: source == MaskSource::File || self.params.costs().inflate_keepout,
+            is_inflated: matches!(source, MaskSource::File | MaskSource::Argument)
+                || self.params.costs().inflate_keepout,
         })
     }
 }

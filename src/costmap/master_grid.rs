@@ -23,7 +23,10 @@ use super::perception::{Observation, Preprocessor, Trail};
 use super::static_costs::StaticCosts;
 use super::static_maps::StaticMaps;
 use crate::grid::{Cell, MapError, OccupancyMap, Patch, Point, Pose, Rect};
-use crate::params::{Combination, Params};
+use crate::params::{Combination, DataType, Params};
+
+/// The sonars of a range layer have no marking range of their own. They reach about this far.
+const MAX_SONAR_RANGE_M: f64 = 4.0;
 
 /// A map with its patches, its keepout zones and what sensors have seen.
 pub struct MasterGrid {
@@ -184,10 +187,10 @@ impl MasterGrid {
             .insert(observation.source, observation);
     }
 
-    /// Takes slim objects that have always been within the padding for parts of the robot, and
-    /// removes their marks.
-    pub(crate) fn accept_posts_as_own_parts(&mut self) {
-        let trail = Arc::make_mut(&mut self.preprocessor).accept_posts_as_own_parts();
+    /// If a slim object within the padding blocks the start at `blocker`, this takes such objects
+    /// for parts of the robot, and removes their marks.
+    pub(crate) fn accept_slim_objects_as_own_parts(&mut self, blocker: Point) {
+        let trail = Arc::make_mut(&mut self.preprocessor).accept_slim_objects_as_own_parts(blocker);
         self.clear_trail(&trail);
     }
 
@@ -217,7 +220,12 @@ impl MasterGrid {
     /// to the robot. The others are removed, and the map's cleared cells are restored.
     pub(crate) fn move_marks_with_robot(&mut self, old_pose: Pose, new_pose: Pose) {
         let sources = self.params.layer_config().sources.iter();
-        let ranges = sources.map(|source| source.marking_range.max);
+        let ranges = sources
+            .filter(|source| source.enabled)
+            .map(|source| match source.data_type {
+                DataType::Range => source.marking_range.max.min(MAX_SONAR_RANGE_M),
+                DataType::LaserScan | DataType::PointCloud2 => source.marking_range.max,
+            });
         let reach_m = ranges.fold(0.0, f64::max) + self.params.robot_shape().circumscribed_radius();
         let correction = new_pose.isometry() * old_pose.isometry().inverse();
         let new_position = |point: Point| {

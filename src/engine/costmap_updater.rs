@@ -37,9 +37,11 @@ pub(crate) enum CostmapUpdate {
     },
     /// Moves the marks near the robot after a jump of localisation, and removes the others.
     MoveMarksWithRobot(Jump),
-    /// The robot cannot move, so the slim objects that have always been within its padding are
-    /// taken for its own parts.
-    AcceptPostsAsOwnParts,
+    /// A plan has failed with `start_occupied` because of the obstacle at `blocker`. If that is a
+    /// slim object within the padding, such objects are taken for parts of the robot.
+    AcceptSlimObjectsAsOwnParts {
+        blocker: Point,
+    },
     Params(Arc<Params>),
     /// Moves the centre of a rolling window.
     MoveWindow(Point),
@@ -140,7 +142,9 @@ impl CostmapUpdater {
                 self.layered
                     .move_marks_with_robot(jump.old_pose, jump.new_pose);
             }
-            CostmapUpdate::AcceptPostsAsOwnParts => self.layered.accept_posts_as_own_parts(),
+            CostmapUpdate::AcceptSlimObjectsAsOwnParts { blocker } => {
+                self.layered.accept_slim_objects_as_own_parts(*blocker);
+            }
             CostmapUpdate::Observation(message) => {
                 self.layered.observe(message.observation(usize::MAX));
                 let lifetime_s = self.layered.params().sensors().obstacle_lifetime;

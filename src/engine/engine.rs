@@ -214,9 +214,11 @@ impl Engine {
     /// Does what is common to the searches for the active goal and for actions.
     fn handle_any_search(&mut self, result: &PlanResult) {
         self.landmarks.count_search(result.effort);
-        if result.is_start_occupied() {
-            self.effects
-                .post(CostmapUpdate::AcceptPostsAsOwnParts, &self.context);
+        if let Some(blocker) = result.blocker_of_start() {
+            self.effects.post(
+                CostmapUpdate::AcceptSlimObjectsAsOwnParts { blocker },
+                &self.context,
+            );
         }
     }
 

@@ -5,7 +5,7 @@ use std::sync::atomic::AtomicBool;
 
 use super::navigation::replanner::{Decision, ReplanContext, Replanner};
 use crate::block_astar::Stopwatch;
-use crate::grid::Pose;
+use crate::grid::{Point, Pose};
 use crate::planner::{Effort, Goal, PlanError, Problem, Request, Workspace};
 
 /// The job owns the workspace and the replanner while it runs. Its result returns them.
@@ -28,11 +28,17 @@ pub(crate) struct PlanResult {
 }
 
 impl PlanResult {
-    pub fn is_start_occupied(&self) -> bool {
-        let Decision::Fail { explanation, .. } = &self.decision else {
-            return false;
-        };
-        matches!(explanation.error, PlanError::StartOccupied(_))
+    /// Where the obstacle is that blocks the start. `None` unless the search failed for that cause.
+    pub fn blocker_of_start(&self) -> Option<Point> {
+        match &self.decision {
+            Decision::Fail {
+                leg: 0,
+                explanation,
+            } if matches!(explanation.error, PlanError::StartOccupied(_)) => {
+                Some(explanation.blocker.as_ref()?.place)
+            }
+            _ => None,
+        }
     }
 }
 

@@ -49,6 +49,10 @@ fn the_engine_the_command_line_and_the_library_give_the_same_costs() {
     assert_eq!(costs_in(&site.costmap()), expected, "a site");
     let costmap = Costmap::new(&MapFile::load(MAP_FILE).unwrap().map, &params);
     assert_eq!(costs_in(&costmap), expected, "Costmap::new");
+    let map = MapFile::load(MAP_FILE).unwrap().map;
+    let no_zones = OccupancyMap::new(*map.geometry(), vec![0; map.data().len()]).unwrap();
+    let costmap = Costmap::with_keepout(&map, &no_zones, &params);
+    assert_eq!(costs_in(&costmap), expected, "Costmap::with_keepout");
 }
 
 #[test]

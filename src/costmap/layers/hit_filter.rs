@@ -30,8 +30,9 @@ pub(crate) struct HitFilter<'a> {
     /// The height limits, relative to the sensor.
     min_z: f32,
     max_z: f32,
-    /// A hit below this height, relative to the sensor, is not an obstacle for any source of the
-    /// layer. It is probably the floor.
+    /// A hit below this height, relative to the sensor, hides nothing behind it, because it is
+    /// probably the floor. It is this source's lower limit, or the lowest limit of the layer's
+    /// marking sources if that is higher.
     min_obstacle_z: f32,
     /// This is 1 if ranges are measured in 3D, and 0 if they are measured in the plane.
     weight_of_z: f32,
@@ -113,8 +114,8 @@ impl<'a> HitFilter<'a> {
 
     fn is_under_robot(&self, point: Point) -> bool {
         let padding_m = self.robot_shape.footprint_padding;
-        self.layer.clears_footprint
-            && self.distance_to_robot(point) + padding_m <= BODY_MARGIN_M.min(padding_m)
+        let distance_to_footprint_m = self.distance_to_padded_robot(point) + padding_m;
+        self.layer.clears_footprint && distance_to_footprint_m <= BODY_MARGIN_M.min(padding_m)
     }
 
     /// Whether the source marks hits within the padding, where they may be parts of the robot. A
@@ -126,7 +127,7 @@ impl<'a> HitFilter<'a> {
     }
 
     /// How far a point in the map's frame lies outside the padded robot.
-    pub fn distance_to_robot(&self, point: Point) -> f64 {
+    pub fn distance_to_padded_robot(&self, point: Point) -> f64 {
         self.robot_shape.distance_to(self.in_robot_frame(point))
     }
 
@@ -214,8 +215,8 @@ impl VoxelIndexer {
     /// The sensor is put this many voxels from the origin. Indices near it are then positive, so
     /// that the fast conversion to an integer rounds down.
     const SENSOR_OFFSET: f64 = 2048.0;
-    /// A cloud whose ground is removed clears by height in any layer, so rays are kept this far
-    /// apart.
+    /// A cloud whose ground is removed clears by height, even in an obstacle layer. So thinning
+    /// keeps one hit for each step of this height.
     const HEIGHT_FOR_CLEARING_M: f64 = 0.1;
     const BITS_PER_INDEX: u32 = 20;
 

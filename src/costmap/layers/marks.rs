@@ -11,6 +11,9 @@ use crate::grid::{Cell, Geometry, Point};
 
 /// A sensor that sends nothing for this many seconds counts as silent.
 pub(crate) const SENSOR_SILENCE: f64 = 2.0;
+/// A sensor that is this near to an earlier position after this many seconds is standing still.
+const SAME_PLACE_M: f64 = 0.03;
+const MIN_MISSED_S: f64 = 1.0;
 
 /// What a layer knows about a marked cell.
 #[derive(Clone, Debug, PartialEq)]
@@ -191,6 +194,14 @@ impl Marks {
         source.has_just_seen(mark) && self.current_time_s - source.last_time_s <= SENSOR_SILENCE
     }
 
+    /// Whether the current source made this mark from where it is now, and has since looked for a
+    /// while without hitting it. Its rays are then the same, so they cannot have passed over it.
+    pub fn is_missed_from_same_place(&self, mark: &Mark) -> bool {
+        mark.source == self.current_source
+            && mark.seen_from.distance(self.current_sensor) <= SAME_PLACE_M
+            && self.sources[&mark.source].active_time_s - mark.seen_at_s >= MIN_MISSED_S
+    }
+
     /// Whether a cell has a mark that no sensor sees now.
     pub fn has_clearable_mark(&self, cell: Cell) -> bool {
         self.get(cell).is_some_and(|mark| !self.is_in_sight(mark))
@@ -205,7 +216,7 @@ impl Marks {
 
     /// Records that the current observation has a reading of 0 in the direction of a cell's mark.
     /// Returns for how many seconds every observation of this source has had one.
-    pub fn count_zero(&mut self, cell: Cell) -> f64 {
+    pub fn record_zero_reading(&mut self, cell: Cell) -> f64 {
         let source = &self.sources[&self.current_source];
         let Some(mark) = self.by_cell.get_mut(&cell) else {
             return 0.0;

@@ -8,10 +8,13 @@ use super::ray_fan::{LOW_RAY_HEIGHT_M, RayFan};
 use super::raytracer::Raytracer;
 use crate::grid::Cell;
 
-/// A ray of such a cloud clears a mark if it passes between these distances below its lowest
-/// hit. A ray that is lower still may have passed under a table, and a higher one over a box.
+/// A cloud whose ground is removed clears a mark only with a ray that passes between these
+/// distances below the mark's lowest hit. A lower ray may have passed under a table, and a higher
+/// one over a box.
 const MIN_PASS_BELOW_M: f32 = 0.02;
 const MAX_PASS_BELOW_M: f32 = 0.15;
+/// The very ray that made a mark passes the centre of its cell up to this far above the hit.
+const SAME_RAY_M: f32 = 0.05;
 
 pub(super) fn observe(
     marks: &mut Marks,
@@ -73,8 +76,12 @@ fn clear_at_heights_of_marks(marks: &mut Marks, raytracer: &Raytracer) {
             && !marks.is_in_sight(mark)
             && !raytracer.is_occluded(cell, &occlusion)
         {
-            let heights =
-                lowest_m - MAX_PASS_BELOW_M..=(lowest_m - MIN_PASS_BELOW_M).max(LOW_RAY_HEIGHT_M);
+            let highest_m = if marks.is_missed_from_same_place(mark) {
+                lowest_m + SAME_RAY_M
+            } else {
+                (lowest_m - MIN_PASS_BELOW_M).max(LOW_RAY_HEIGHT_M)
+            };
+            let heights = lowest_m - MAX_PASS_BELOW_M..=highest_m;
             let mut ray_heights = fan.heights_in(cell);
             if ray_heights.any(|ray_m| heights.contains(&(sensor_height_m + ray_m))) {
                 cleared.push(cell);

@@ -16,6 +16,10 @@ const STOP_SHORT_CELLS: f32 = 2.0;
 /// A higher ray may have passed over an object of 0.10 m that is too near to be in view.
 pub(super) const LOW_RAY_HEIGHT_M: f32 = 0.09;
 
+/// Where the ground is removed, a hit below this height is on an object that stands on the ground.
+/// A sensor that has not moved since that hit clears it with any ray below this height.
+pub(super) const LOW_OBJECT_HEIGHT_M: f32 = 0.2;
+
 /// The part of a ray that may clear. Its ranges are horizontal.
 #[derive(Clone, Copy)]
 struct Ray {
@@ -43,10 +47,14 @@ impl<'a> RayFan<'a> {
         let observation = raytracer.filter.observation;
         let stop_short_m = STOP_SHORT_CELLS * raytracer.geometry.resolution() as f32;
         for &hit in &observation.hits {
-            fan.add(hit, raytracer.min_range_of_hits_m(), stop_short_m);
+            fan.add(
+                hit,
+                raytracer.min_clearing_range_with_echo_m(),
+                stop_short_m,
+            );
         }
         for &miss in &observation.misses {
-            fan.add(miss, raytracer.min_range_of_misses_m(), 0.0);
+            fan.add(miss, raytracer.min_clearing_range_without_echo_m(), 0.0);
         }
         for rays in &mut fan.sectors {
             rays.sort_unstable_by(|a, b| b.max_range_m.total_cmp(&a.max_range_m));

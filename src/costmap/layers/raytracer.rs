@@ -58,19 +58,20 @@ impl<'a> Raytracer<'a> {
     }
 
     /// A ray that has hit something clears nothing nearer than this.
-    pub(super) fn min_range_of_hits_m(&self) -> f32 {
+    pub(super) fn min_clearing_range_with_echo_m(&self) -> f32 {
         self.filter.source.clearing_range.min as f32
     }
 
     /// A ray with no echo clears nothing nearer than this. Some sensors report no echo for an
     /// object that is nearer than their minimum range, so every cell that reaches there is spared.
-    pub(super) fn min_range_of_misses_m(&self) -> f32 {
+    pub(super) fn min_clearing_range_without_echo_m(&self) -> f32 {
         let blind_m = self.filter.observation.min_range_m;
         let cell_diagonal_m = SQRT_2 * self.geometry.resolution() as f32;
         if blind_m > 0.0 {
-            self.min_range_of_hits_m().max(blind_m + cell_diagonal_m)
+            self.min_clearing_range_with_echo_m()
+                .max(blind_m + cell_diagonal_m)
         } else {
-            self.min_range_of_hits_m()
+            self.min_clearing_range_with_echo_m()
         }
     }
 
@@ -107,8 +108,8 @@ impl<'a> Raytracer<'a> {
             ends.into_iter()
                 .map(move |end| ClearingRay { end, min_range_m })
         };
-        rays(hit_ends, self.min_range_of_hits_m())
-            .chain(rays(miss_ends, self.min_range_of_misses_m()))
+        rays(hit_ends, self.min_clearing_range_with_echo_m())
+            .chain(rays(miss_ends, self.min_clearing_range_without_echo_m()))
             .collect()
     }
 
@@ -170,7 +171,7 @@ impl<'a> Raytracer<'a> {
             _ => None,
         };
         area.into_iter().flat_map(Rect::cells).filter(move |cell| {
-            filter.distance_to_robot(geometry.world_point(cell.centre())) <= max_distance_m
+            filter.distance_to_padded_robot(geometry.world_point(cell.centre())) <= max_distance_m
         })
     }
 }

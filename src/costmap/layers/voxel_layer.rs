@@ -7,13 +7,10 @@ use nalgebra::Vector3;
 use super::hit_filter::HitFilter;
 use super::marks::{Evidence, Marks, Remainder};
 use super::occlusion::Occlusion;
-use super::ray_fan::{LOW_RAY_HEIGHT_M, RayFan};
+use super::ray_fan::{LOW_OBJECT_HEIGHT_M, LOW_RAY_HEIGHT_M, RayFan};
 use super::raytracer::Raytracer;
 use crate::grid::Cell;
 use crate::params::{MIN_HEIGHT_ABOVE_GROUND_M, VoxelConfig};
-
-/// Where the ground is removed, a hit below this height is on an object that stands on the ground.
-const LOW_OBJECT_HEIGHT_M: f32 = 0.2;
 
 pub(super) fn observe(marks: &mut Marks, raytracer: &Raytracer, config: VoxelConfig) {
     let column = Column::new(config, &raytracer.filter);
@@ -78,20 +75,23 @@ impl Column {
         voxels
     }
 
-    /// The bit of the voxel that a ray at this height clears, or 0 if it clears none.
-    fn voxel_cleared_at(self, height_m: f32) -> u64 {
+    /// The bits of the voxels that a ray at this height clears. The voxel at the ground is cleared
+    /// only by a ray that is at most `low_ray_height_m` above the ground.
+    fn voxels_cleared_at(self, height_m: f32, low_ray_height_m: f32) -> u64 {
         let level = self.level_at(height_m);
-        if let Some(ground_m) = self.ground_m
-            && level <= self.ground_level(ground_m)
-        {
-            let is_low_enough = height_m <= ground_m + LOW_RAY_HEIGHT_M;
-            return u64::from(is_low_enough) << self.ground_level(ground_m);
-        }
+        let mut voxels = 0;
         if height_m >= self.lowest_m && level < self.config.z_voxels {
-            1 << level
-        } else {
-            0
+            voxels = 1 << level;
         }
+        if let Some(ground_m) = self.ground_m {
+            let ground_voxel = 1 << self.ground_level(ground_m);
+            if height_m <= ground_m + low_ray_height_m {
+                voxels |= ground_voxel;
+            } else {
+                voxels &= !ground_voxel;
+            }
+        }
+        voxels
     }
 
     fn is_lethal(self, voxels: u64) -> bool {
@@ -136,9 +136,17 @@ fn clear_crossed_voxels(marks: &mut Marks, raytracer: &Raytracer, column: Column
     };
     let fan = LazyCell::new(|| RayFan::new(raytracer));
     for (cell, clearable) in clearable_voxels(marks, raytracer) {
+        let is_from_same_place = marks
+            .get(cell)
+            .is_some_and(|mark| marks.is_missed_from_same_place(mark));
+        let low_ray_height_m = if is_from_same_place {
+            LOW_OBJECT_HEIGHT_M
+        } else {
+            LOW_RAY_HEIGHT_M
+        };
         let mut crossed = 0;
         for height_m in fan.heights_in(cell) {
-            crossed |= column.voxel_cleared_at(height_m) & clearable;
+            crossed |= column.voxels_cleared_at(height_m, low_ray_height_m) & clearable;
             if crossed == clearable {
                 break;
             }

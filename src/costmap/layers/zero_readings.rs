@@ -23,7 +23,7 @@ pub(super) fn clear_marks(marks: &mut Marks, raytracer: &Raytracer) {
         return;
     }
     for cell in cells_behind_zeros(marks, raytracer) {
-        if marks.count_zero(cell) >= MIN_DURATION_S {
+        if marks.record_zero_reading(cell) >= MIN_DURATION_S {
             marks.clear_cell(cell);
         }
     }
@@ -42,7 +42,7 @@ fn cells_behind_zeros(marks: &Marks, raytracer: &Raytracer) -> Vec<Cell> {
         let offset = raytracer.ray_to(cell);
         let range_m = offset.norm();
         let half_angle = raytracer.geometry.resolution() as f32 / range_m + ANGULAR_MARGIN;
-        range_m >= raytracer.min_range_of_misses_m()
+        range_m >= raytracer.min_clearing_range_without_echo_m()
             && raytracer.can_reach(cell)
             && sectors_around(offset, half_angle).any(|sector| has_zero[sector])
             && !raytracer.is_occluded(cell, &occlusion)

@@ -3,7 +3,8 @@
 //! The base frame may be at the axle, and the sensor may be mounted a little off its transform. So
 //! the floor appears as a plane that is offset and tilted. That plane does not change as the robot
 //! drives, while one cloud can mislead: a gentle ramp, or a pallet that fills the view, looks like
-//! a floor. So the estimate is the plane that the robot has seen at the most of its last places.
+//! a floor. So one plane is kept for each of the robot's last places, and the estimate is the
+//! plane that occurs most often.
 
 use std::collections::VecDeque;
 
@@ -33,6 +34,9 @@ const MIN_SECTORS: usize = 5;
 const NEW_PLACE_M: f64 = 0.25;
 const NEW_PLACE_RAD: f64 = 0.5;
 const REMEMBERED_PLACES: usize = 21;
+/// A plane that was seen for less time than this gives way to a higher one. A simulated robot that
+/// is dropped into its world sees the floor too low at first.
+const MIN_STEADY_S: f64 = 1.0;
 
 /// A plane whose heights are measured from the x-y plane of the base frame.
 #[derive(Clone, Copy, Debug, Default)]
@@ -60,38 +64,55 @@ impl Plane {
     }
 }
 
+/// A place at which the robot has been, and the lowest plane that it has seen steadily there.
+#[derive(Clone, Copy)]
+struct Place {
+    robot: Pose,
+    /// Its gradient is along the robot's own axes.
+    plane: Plane,
+    first_seen_s: f64,
+    last_seen_s: f64,
+}
+
 #[derive(Clone, Default)]
 pub(super) struct FloorEstimate {
-    /// The robot's last places, each with the lowest plane that it saw there. The newest is last,
-    /// and the gradients are along the robot's own axes.
-    places: VecDeque<(Pose, Plane)>,
+    /// The newest is last.
+    places: VecDeque<Place>,
 }
 
 impl FloorEstimate {
     /// Takes the low points of a cloud, with their heights above the plane of the base frame.
-    pub fn update(&mut self, sectors: &[Vec<LowPoint>], robot: Pose) {
+    pub fn update(&mut self, sectors: &[Vec<LowPoint>], robot: Pose, time_s: f64) {
         let Some(plane) = lowest_level_plane(sectors) else {
             return;
         };
-        let plane = plane.rotated(-robot.yaw);
-        if let Some((place, old_plane)) = self.places.back_mut()
-            && place.position().distance(robot.position()) < NEW_PLACE_M
-            && normalize_angle(place.yaw - robot.yaw).abs() < NEW_PLACE_RAD
+        let new = Place {
+            robot,
+            plane: plane.rotated(-robot.yaw),
+            first_seen_s: time_s,
+            last_seen_s: time_s,
+        };
+        if let Some(old) = self.places.back_mut()
+            && old.robot.position().distance(robot.position()) < NEW_PLACE_M
+            && normalize_angle(old.robot.yaw - robot.yaw).abs() < NEW_PLACE_RAD
         {
-            if plane.height_m < old_plane.height_m - SAME_PLANE_M {
-                *old_plane = plane;
+            let rise_m = new.plane.height_m - old.plane.height_m;
+            if rise_m.abs() <= SAME_PLANE_M {
+                old.last_seen_s = time_s;
+            } else if rise_m < 0.0 || old.last_seen_s - old.first_seen_s < MIN_STEADY_S {
+                *old = new;
             }
             return;
         }
         if self.places.len() == REMEMBERED_PLACES {
             self.places.pop_front();
         }
-        self.places.push_back((robot, plane));
+        self.places.push_back(new);
     }
 
     /// The floor, with its gradient along the map's axes. `None` until a cloud has shown it.
     pub fn plane(&self, robot: Pose) -> Option<Plane> {
-        let planes = || self.places.iter().map(|&(_, plane)| plane);
+        let planes = || self.places.iter().map(|place| place.plane);
         let planes_like = |plane: Plane| planes().filter(move |other| other.is_like(plane));
         // Of several maxima, `max_by_key` gives the last, so the oldest plane wins a tie.
         let most_usual = planes()
@@ -107,8 +128,9 @@ impl FloorEstimate {
     }
 }
 
-/// The lowest plane that is nearly level, and is the nearest such surface in a quarter of the
-/// sectors that show one.
+/// Fits a plane to the nearest level segment of each sector. It uses the segments near the lower
+/// quartile of their heights, so that a pallet or a few reflections do not decide it. `None` if too
+/// few sectors agree, or if the plane is too steep.
 fn lowest_level_plane(sectors: &[Vec<LowPoint>]) -> Option<Plane> {
     let mut segments: Vec<Segment> = sectors
         .iter()

@@ -18,8 +18,8 @@ const SAME_SURFACE_M: f32 = 0.03;
 /// more than near ones. That allowance stops growing at this range, to stay below a low obstacle.
 const MAX_TILT_BETWEEN_CLOUDS: f32 = 0.012;
 const MAX_TILTED_RANGE_M: f32 = 2.5;
-/// From one point to the next, the ground may rise by this much. A larger rise may be a hit on the
-/// face of a low obstacle, from which its top would be only one more step away.
+/// The ground may rise by this much from one point to the next. With a larger limit, it could climb
+/// a low obstacle in two steps: onto its face, and then onto its top.
 const MAX_STEP_M: f32 = 0.04;
 /// A ramp must be seen to climb this far, which noise alone does not explain.
 const MIN_CLIMB_M: f32 = 0.018;

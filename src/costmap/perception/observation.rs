@@ -27,7 +27,8 @@ pub struct Observation {
     pub base_gradient: Vector2<f32>,
     /// The heights in a Nav2 file count from this height above the floor.
     pub nav2_zero_height_m: f64,
-    /// The vector from the origin to each point that was hit.
+    /// The vector from the origin to each point that was hit. If the source removes the ground, the
+    /// preprocessor lowers each z by the rise of the ground under that hit.
     pub hits: Vec<Vector3<f32>>,
     /// The vector from the origin to the end of each ray that hit nothing.
     pub misses: Vec<Vector3<f32>>,

@@ -17,7 +17,7 @@ const NOISE_M: f64 = 0.03;
 /// An object is a part of the robot once it has moved this far with it.
 const MIN_TRAVEL_M: f64 = 0.1;
 /// An object whose diagonal is shorter than this is as slim as a post or a bracket.
-const MAX_POST_SIZE_M: f64 = 0.15;
+const MAX_SLIM_OBJECT_SIZE_M: f64 = 0.15;
 /// The positions of a trail are rounded to this.
 const TRAIL_RESOLUTION_M: f64 = 0.02;
 
@@ -97,7 +97,10 @@ struct TrackedObject {
     bounds: Bounds,
     /// Where its centre was in the odometry frame when it was first seen.
     first_position: Point2<f64>,
-    last_seen_s: f64,
+    /// Where its centre was in the map when it was last seen.
+    position: Point,
+    /// For how long the sensor has been publishing without seeing it.
+    unseen_for_s: f64,
     was_there_at_start: bool,
     is_own_part: bool,
     trail: Trail,
@@ -106,8 +109,8 @@ struct TrackedObject {
 #[derive(Clone, Default)]
 pub(super) struct OwnParts {
     objects: Vec<TrackedObject>,
-    /// Whether the sensor has made an observation before.
-    has_started: bool,
+    /// The time of the sensor's last observation. `None` before the first.
+    last_time_s: Option<f64>,
 }
 
 impl OwnParts {
@@ -121,12 +124,22 @@ impl OwnParts {
             .robot_in_odom
             .unwrap_or(observation.robot)
             .isometry();
+        // A silent sensor forgets nothing, or its known parts would hold the robot afterwards.
+        let interval_s = time_s - self.last_time_s.unwrap_or(time_s);
+        if (0.0..SENSOR_SILENCE).contains(&interval_s) {
+            for object in &mut self.objects {
+                object.unseen_for_s += interval_s;
+            }
+        }
         self.objects
-            .retain(|object| (time_s - object.last_seen_s).abs() <= SENSOR_SILENCE);
+            .retain(|object| object.unseen_for_s <= SENSOR_SILENCE);
         for mut cluster in clusters_near_robot(filter) {
+            let centre = observation.robot.isometry() * cluster.bounds.centre();
+            let position = Point::new(centre.x, centre.y);
             let is_tracked = |object: &&mut TrackedObject| object.bounds.is_like(cluster.bounds);
             if let Some(object) = self.objects.iter_mut().find(is_tracked) {
-                object.last_seen_s = time_s;
+                object.position = position;
+                object.unseen_for_s = 0.0;
                 if cluster.is_within_padding && !object.is_own_part {
                     object.trail.append(&mut cluster.trail);
                     object.is_own_part = object.travel_m(&odom_from_robot) >= MIN_TRAVEL_M;
@@ -135,24 +148,33 @@ impl OwnParts {
                 self.objects.push(TrackedObject {
                     bounds: cluster.bounds,
                     first_position: odom_from_robot * cluster.bounds.centre(),
-                    last_seen_s: time_s,
-                    was_there_at_start: !self.has_started,
+                    position,
+                    unseen_for_s: 0.0,
+                    was_there_at_start: self.last_time_s.is_none(),
                     is_own_part: false,
                     trail: cluster.trail,
                 });
             }
         }
-        self.has_started = true;
+        self.last_time_s = Some(time_s);
         self.take_trail()
     }
 
-    /// Takes the slim objects that have been there from the start for parts of the robot, and
-    /// returns their trail. This is for a robot that they leave no way to move, so that they can
-    /// never show what they are.
-    pub fn accept_posts(&mut self) -> Trail {
+    /// Whether a point of the map is on a slim object that was in the sensor's first message.
+    pub fn has_slim_object_at(&self, point: Point) -> bool {
+        let mut slim_objects = self
+            .objects
+            .iter()
+            .filter(|object| object.may_be_accepted());
+        slim_objects.any(|object| object.position.distance(point) <= MAX_SLIM_OBJECT_SIZE_M)
+    }
+
+    /// Takes the slim objects that were in the sensor's first message for parts of the robot, and
+    /// returns their trail. If such parts block the start, the robot cannot drive the distance that
+    /// would identify them.
+    pub fn accept_slim_objects(&mut self) -> Trail {
         for object in &mut self.objects {
-            object.is_own_part |=
-                object.was_there_at_start && object.bounds.size().norm() <= MAX_POST_SIZE_M;
+            object.is_own_part |= object.may_be_accepted();
         }
         self.take_trail()
     }
@@ -173,6 +195,10 @@ impl OwnParts {
 }
 
 impl TrackedObject {
+    fn may_be_accepted(&self) -> bool {
+        self.was_there_at_start && self.bounds.size().norm() <= MAX_SLIM_OBJECT_SIZE_M
+    }
+
     fn travel_m(&self, odom_from_robot: &Isometry2<f64>) -> f64 {
         (odom_from_robot * self.bounds.centre() - self.first_position).norm()
     }
@@ -182,7 +208,7 @@ impl TrackedObject {
 fn clusters_near_robot(filter: &HitFilter) -> Vec<Cluster> {
     let mut clusters: Vec<Cluster> = Vec::new();
     for point in filter.marked_points() {
-        let distance_m = filter.distance_to_robot(point);
+        let distance_m = filter.distance_to_padded_robot(point);
         if distance_m > NOISE_M + MAX_GAP_M {
             continue;
         }

@@ -48,9 +48,9 @@ impl PolarGrid {
         // makes the sectors between 1.8° and 3.6° wide.
         let ratio = y / (x.abs() + y.abs() + f32::MIN_POSITIVE);
         let diamond_angle = if x < 0.0 { 3.0 - ratio } else { 1.0 + ratio };
-        let sector = (diamond_angle * (SECTORS / 4) as f32).min((SECTORS - 1) as f32);
-        let last_bin = (self.bins_per_sector - 1) as f32;
-        let bin = ((x * x + y * y).sqrt() / BIN_LENGTH_M).min(last_bin);
+        let sector = (diamond_angle * (SECTORS / 4) as f32).min(SECTORS as f32 - 0.5);
+        let middle_of_last_bin = self.bins_per_sector as f32 - 0.5;
+        let bin = ((x * x + y * y).sqrt() / BIN_LENGTH_M).min(middle_of_last_bin);
         round_down(sector) * self.bins_per_sector as u32 + round_down(bin)
     }
 
@@ -106,7 +106,8 @@ pub(super) fn bins_of(grid: PolarGrid, hits: &[Vector3<f32>]) -> Vec<u32> {
     bins
 }
 
-/// The whole part of a number from 0 to 2^22. Unlike `as u32`, this lets a loop be vectorised.
+/// Rounds a number from 0 to 2^22 down, except that an odd whole number gives the one below it.
+/// Unlike `as u32`, this lets a loop be vectorised.
 #[inline]
 fn round_down(value: f32) -> u32 {
     // In a float from 2^23 to 2^24, the low bits are the whole number that is added to 2^23.

@@ -10,7 +10,7 @@ use super::ground_surface::GroundSurface;
 use super::own_parts::{OwnParts, Trail};
 use super::polar_grid::{LowPoint, PolarGrid, bins_of};
 use crate::costmap::{HitFilter, Observation};
-use crate::grid::Geometry;
+use crate::grid::{Geometry, Point};
 use crate::params::{DataType, MIN_HEIGHT_ABOVE_GROUND_M, Params, Source};
 
 /// The ground is followed this far beyond the marking range, because a line needs several points.
@@ -39,7 +39,7 @@ impl Preprocessor {
         let source = &params.layer_config().sources[observation.source];
         match source.data_type {
             DataType::PointCloud2 => self.segment_ground(&mut observation, source),
-            DataType::LaserScan => self.remove_hits_on_ramps(&mut observation),
+            DataType::LaserScan => self.remove_hits_on_ramps(&mut observation, params),
             DataType::Range => {}
         }
         self.measure_from_floor(&mut observation);
@@ -63,7 +63,7 @@ impl Preprocessor {
         measure_from(base_plane, &mut sectors);
 
         let estimate = self.floors.entry(cloud.source).or_default();
-        estimate.update(&sectors, cloud.robot);
+        estimate.update(&sectors, cloud.robot, cloud.time);
         let floor = estimate.plane(cloud.robot).unwrap_or_default();
         measure_from(floor, &mut sectors);
 
@@ -76,10 +76,16 @@ impl Preprocessor {
     }
 
     /// A level lidar hits a ramp ahead, and from a ramp it hits the floor below. Where a cloud
-    /// shows that a hit is on such ground, the beam counts as having hit nothing.
-    fn remove_hits_on_ramps(&self, scan: &mut Observation) {
-        let grounds = self.grounds.values();
-        let grounds: Vec<_> = grounds.filter(|ground| ground.is_recent(scan)).collect();
+    /// shows that a hit is on such ground, the beam counts as having hit nothing. Only a cloud that
+    /// marks is used, because it will mark whatever stands there.
+    fn remove_hits_on_ramps(&self, scan: &mut Observation, params: &Params) {
+        let sources = &params.layer_config().sources;
+        let grounds: Vec<&GroundSurface> = self
+            .grounds
+            .iter()
+            .filter(|&(&source, ground)| sources[source].marking && ground.is_recent(scan))
+            .map(|(_, ground)| ground.as_ref())
+            .collect();
         if grounds.is_empty() {
             return;
         }
@@ -137,11 +143,19 @@ impl Preprocessor {
         trail
     }
 
-    /// Calls `OwnParts::accept_posts` for every source, and returns all of their trails.
-    pub fn accept_posts_as_own_parts(&mut self) -> Trail {
+    /// If the obstacle at `blocker` is a slim object within the padding, this calls
+    /// `OwnParts::accept_slim_objects` for every source, and returns all of their trails.
+    pub fn accept_slim_objects_as_own_parts(&mut self, blocker: Point) -> Trail {
         let mut trail = Trail::default();
+        if !self
+            .own_parts
+            .values()
+            .any(|parts| parts.has_slim_object_at(blocker))
+        {
+            return trail;
+        }
         for own_parts in self.own_parts.values_mut() {
-            trail.append(&mut own_parts.accept_posts());
+            trail.append(&mut own_parts.accept_slim_objects());
         }
         trail
     }

@@ -286,7 +286,9 @@ impl CostmapFilters {
                 }
             } else {
                 let topic = &filter.info_topic;
-                let message = format!("it has no mask until {topic:?} names one, and that arrives");
+                let message = format!(
+                    "waiting for a message on {topic:?}, and then for the mask that it names"
+                );
                 DiagnosticStatus::new(Level::Warning, "waiting_for_mask", message)
             };
             diagnostics.set_and_log_change(&format!("filter {}", filter.name), status);

@@ -142,7 +142,7 @@ fn is_enabled_mask(id: GridId, params: &Params) -> bool {
     match id {
         GridId::Mask(MaskSource::Filter(index)) => params.layer_config().filters[index].enabled,
         GridId::Mask(MaskSource::Topic) => true,
-        GridId::Mask(MaskSource::File) | GridId::Map(_) => false,
+        GridId::Mask(MaskSource::File | MaskSource::Argument) | GridId::Map(_) => false,
     }
 }
 

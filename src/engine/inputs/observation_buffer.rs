@@ -34,7 +34,7 @@ pub(crate) struct ObservationBuffer {
     /// How long the sensor had been silent when the clock was reset, if it has been silent since.
     silence_before_reset: Duration,
     rate: SensorRate,
-    /// Since when TF has had the robot's pose with no message from this sensor.
+    /// When TF first gave the robot's pose while this sensor had still sent nothing.
     unheard_since: Option<Moment>,
     /// What the ROS graph shows that may explain why no message arrives. `None` if nothing does.
     graph_finding: Option<GraphFinding>,
@@ -139,9 +139,10 @@ impl ObservationBuffer {
                     self.graph_advice(source)
                 )))
             }
-            // In these two cases, a missing pose comes first, because it also silences the sensor.
+            // Without the robot's pose, no message can be used. So the remaining cases apply only
+            // while TF has that pose, and otherwise the missing pose is reported.
             (Timeout::Automatic, None)
-                if source.is_required && context.tf_buffer.gives_robot_pose() =>
+                if self.must_be_used(source) && context.tf_buffer.gives_robot_pose() =>
             {
                 Some(NotReady::SensorNeverHeard(format!(
                     "waiting for the first usable message on the topic {topic:?}; {advice}{}",
@@ -161,6 +162,13 @@ impl ObservationBuffer {
             }
             _ => None,
         }
+    }
+
+    /// Whether there is no path before a message has been used. That also holds for an optional
+    /// sensor that publishes steadily, because the robot evidently has it.
+    fn must_be_used(&self, source: &Source) -> bool {
+        let is_steady = self.rate.max_silence_s().is_some();
+        source.is_required || (is_steady && source.marking && source.data_type != DataType::Range)
     }
 
     /// What the ROS graph suggests, as the end of a sentence. It is empty if there is nothing.

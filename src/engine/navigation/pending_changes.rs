@@ -24,8 +24,8 @@ const MAX_CHECKS: usize = 4_000_000;
 /// The cells around this many consecutive poses are read together.
 const POSES_PER_GROUP: usize = 32;
 
-/// The same holds for the points of a cloud. In a sample of this many from a depth camera, a cube
-/// of 0.1 m still has several points at 2.5 m.
+/// Only about this many points of a cloud are checked, because more would delay the robot's stop.
+/// A cube of 0.1 m at 2.5 m still has several of them.
 const MAX_POINTS_TO_CHECK: usize = 10_000;
 
 /// A path, with what is needed to tell whether an update may block it.
@@ -64,7 +64,7 @@ impl PathAhead<'_> {
             CostmapUpdate::Zones(zones) => zones != self.snapshot.costmap.zones(),
             CostmapUpdate::MoveMarksWithRobot(_) => true,
             CostmapUpdate::RemoveMask(_)
-            | CostmapUpdate::AcceptPostsAsOwnParts
+            | CostmapUpdate::AcceptSlimObjectsAsOwnParts { .. }
             | CostmapUpdate::ClearMarks { .. }
             | CostmapUpdate::ForgetMarks { .. }
             | CostmapUpdate::MoveWindow(_)

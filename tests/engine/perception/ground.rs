@@ -202,7 +202,7 @@ fn a_low_pallet_that_fills_the_view_is_not_the_floor() {
         let mut rig = Rig::new(Terrain::default(), mounting, &[]);
         // If the base frame is at the axle, only a sight of the floor tells how far down that is.
         if axle_height > 0.0 {
-            rig.look();
+            (0..30).for_each(|_| rig.look());
         }
         rig.terrain = pallet.clone();
         for _ in 0..50 {
@@ -276,20 +276,18 @@ fn a_level_lidar_does_not_mark_a_ramp_that_the_camera_shows_but_marks_a_crate_on
             is_localised_in_3d,
             ..Mounting::default()
         };
-        let no_camera_marks = [("camera.marking", false.into())];
-        let mut rig = Rig::new(
-            Terrain::with_ramp(4.0, 3.0, slope),
-            mounting,
-            &no_camera_marks,
-        );
+        let mut rig = Rig::new(Terrain::with_ramp(4.0, 3.0, slope), mounting, &[]);
         rig.scan_source = Some(1);
         rig.drive_to(7.5, |rig| {
             assert_eq!(rig.marks().len(), 0, "{slope} at {}", rig.position.x)
         });
+        rig.position.x = 4.5;
+        (0..30).for_each(|_| rig.look());
+        // Only the lidar sees the crate, while the camera's last cloud still shows the ramp.
+        rig.cloud_sources.clear();
         rig.terrain
             .boxes
             .push((Area::new([6.0, 6.3], [3.8, 4.4]), 0.4));
-        rig.position.x = 4.5;
         rig.look();
         assert!(
             rig.marks().len() >= 6 && rig.false_marks().is_empty(),
@@ -342,4 +340,49 @@ fn a_camera_that_is_over_a_ramp_while_the_wheels_are_not_marks_nothing() {
             rig.position.x += 0.15;
         }
     }
+}
+
+#[test]
+fn a_cloud_that_does_not_mark_hides_no_hit_of_the_lidar() {
+    let values = [("camera.marking", false.into())];
+    let mut rig = Rig::new(
+        Terrain::with_ramp(2.3, 3.0, 0.1),
+        Mounting::default(),
+        &values,
+    );
+    rig.scan_source = Some(1);
+    rig.look();
+    assert!(!rig.marks().is_empty());
+}
+
+#[test]
+fn a_3d_lidar_that_stands_still_clears_a_person_who_has_left_from_close_by() {
+    for plugin in ["VoxelLayer", "ObstacleLayer"] {
+        let person = Terrain::with_box(Area::new([3.3, 3.6], [3.8, 4.2]), 1.8);
+        let mounting = Mounting {
+            sensor: CloudSensor::Lidar3d,
+            height: 0.5,
+            ..Mounting::default()
+        };
+        let mut rig = Rig::new(person, mounting, &[("camera.plugin", plugin.into())]);
+        // The rays that are above the horizon need this wall to end on.
+        rig.terrain
+            .boxes
+            .push((Area::new([7.0, 7.1], [0.0, 8.0]), 3.0));
+        rig.look();
+        assert!(!rig.marks().is_empty());
+        rig.terrain.boxes.remove(0);
+        (0..30).for_each(|_| rig.look());
+        assert_eq!(rig.marks().len(), 0, "{plugin}");
+    }
+}
+
+#[test]
+fn a_robot_that_is_dropped_into_its_world_does_not_mark_the_floor() {
+    let mut rig = Rig::new(Terrain::default(), Mounting::default(), &[]);
+    rig.height_in_air = 0.2;
+    rig.look();
+    rig.height_in_air = 0.0;
+    rig.look();
+    assert_eq!(rig.marks().len(), 0);
 }

@@ -22,7 +22,15 @@ struct Robot {
 
 impl Robot {
     fn new(dated_ahead_s: f64) -> Self {
-        let mut fixture = Fixture::new(&hall([]), &[("raytrace_max_range", 0.0.into())]);
+        let values = [
+            ("raytrace_max_range", 0.0.into()),
+            // A sonar's nominal range must not widen the area in which marks follow a jump.
+            ("plugins", "static_layer obstacle_layer sonars".into()),
+            ("obstacle_layer.observation_sources", "scan".into()),
+            ("sonars.plugin", "RangeSensorLayer".into()),
+            ("sonars.topics", "sonar".into()),
+        ];
+        let mut fixture = Fixture::new(&hall([]), &values);
         fixture.robot = None;
         let mut robot = Self {
             fixture,
@@ -103,13 +111,13 @@ fn marks_near_the_robot_follow_a_wrong_jump_and_its_correction() {
 fn a_jump_in_heading_turns_the_marks_and_removes_those_out_of_range() {
     let mut robot = Robot::new(0.0);
     robot.glimpse(1.0);
-    robot.in_odom.x += 5.0;
+    robot.in_odom.x += 6.0;
     robot.glimpse(1.0);
-    assert_marks(&robot.fixture, &[xy(3.1, 4.025), xy(8.1, 4.025)]);
+    assert_marks(&robot.fixture, &[xy(3.1, 4.025), xy(9.1, 4.025)]);
     // This turns the robot by a right angle where it stands.
-    robot.odom = Pose::new(7.025 + 4.025, 4.025 - 7.025, std::f64::consts::FRAC_PI_2);
+    robot.odom = Pose::new(8.025 + 4.025, 4.025 - 8.025, std::f64::consts::FRAC_PI_2);
     robot.run_for(0.5);
-    assert_marks(&robot.fixture, &[xy(7.025, 5.1)]);
+    assert_marks(&robot.fixture, &[xy(8.025, 5.1)]);
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! Sensors that stop or never start, and keepout masks that are late.
 
-use astar_planner::internal::engine::{GraphFinding, Level, PointCloud, Range, SensorData};
+use astar_planner::internal::engine::{GraphFinding, Level, PointCloud, Range, Scan, SensorData};
 
 use crate::fixture::{Fixture, hall, nav2};
 use crate::sim::geometry::xy;
@@ -74,6 +74,23 @@ fn a_sensor_counts_as_steady_even_while_tf_cannot_place_it() {
     assert_eq!(
         fixture.compute_path(9.0, 4.0).unwrap_err().status,
         "sensor_timeout"
+    );
+}
+
+#[test]
+fn a_default_lidar_that_arrives_in_an_unknown_frame_stops_the_robot() {
+    let mut fixture = Fixture::new(&hall([]), &[]);
+    let scan = Scan {
+        range_max: 5.0,
+        ..Scan::default()
+    };
+    for _ in 0..40 {
+        fixture.send_sensor_data(0, "lazer", SensorData::Scan(scan.clone()));
+        fixture.run_for(0.1);
+    }
+    assert_eq!(
+        fixture.compute_path(9.0, 4.0).unwrap_err().status,
+        "waiting_for_sensor"
     );
 }
 

@@ -1,9 +1,12 @@
 //! Hits within the robot's padding: obstacles are marked, and the robot's own parts are not.
 
 use astar_planner::Value;
+use astar_planner::internal::engine::ActionGoal;
 
 use crate::fixture::{Fixture, hall};
 use crate::sim::geometry::{Area, Xy, xy};
+use crate::sim::slam::MapMessage;
+use crate::sim::virtual_node::in_frame;
 
 const RADIUS: f64 = 0.22;
 
@@ -79,6 +82,12 @@ fn posts_on_every_side_do_not_hold_the_robot_in_place() {
     fixture.send_goal(8.0, 4.0);
     fixture.run_for(3.0);
     assert!(!fixture.path().is_empty(), "{:?}", fixture.errors());
+    // The parts are not forgotten while the lidar is silent.
+    fixture.world = None;
+    fixture.run_for(3.0);
+    drive(&mut fixture, 1, &offsets, None);
+    fixture.run_for(2.0);
+    assert!(!fixture.path().is_empty(), "{:?}", fixture.errors());
     drive(&mut fixture, 20, &offsets, None);
     assert!(!fixture.path().is_empty() && marks(&fixture).is_empty());
 }
@@ -94,4 +103,26 @@ fn a_wall_or_a_box_that_the_robot_passes_within_its_padding_stays_marked() {
         let passed = fixture.lethal_in(Area::new([3.0, 4.0], [4.3, 4.35]));
         assert!(passed.len() >= cells, "{passed:?}");
     }
+}
+
+#[test]
+fn a_table_leg_within_the_padding_stays_marked_when_another_start_is_blocked() {
+    let block = Area::new([7.0, 10.0], [2.0, 6.0]);
+    let mut fixture = padded(&[]);
+    fixture.send_map(MapMessage::of(&hall([block])));
+    fixture.step();
+    let leg = Area::new([3.3, 3.35], [4.0, 4.05]);
+    fixture.world = Some(hall([leg]));
+    fixture.run_for(0.5);
+    fixture.engine.handle_action_goal(ActionGoal {
+        start: Some(in_frame("map", xy(8.5, 4.0))),
+        goals: vec![in_frame("map", xy(1.0, 1.0))],
+        ..ActionGoal::default()
+    });
+    fixture.run_for(1.0);
+    assert_eq!(
+        fixture.action_results.remove(0).unwrap_err().status,
+        "start_occupied"
+    );
+    assert_eq!(fixture.lethal_in(leg).len(), 1);
 }

@@ -60,6 +60,8 @@ pub struct Rig {
     pub mounting: Mounting,
     pub position: Xy,
     pub yaw: f64,
+    /// How far the wheels are above the floor. TF does not show it.
+    pub height_in_air: f64,
     /// The sources that get each cloud, and the source that gets each scan.
     pub cloud_sources: Vec<usize>,
     pub scan_source: Option<usize>,
@@ -86,6 +88,7 @@ impl Rig {
             mounting,
             position: xy(2.0, 4.0),
             yaw: 0.0,
+            height_in_air: 0.0,
             cloud_sources: vec![0],
             scan_source: None,
             rng: Rng::with_seed(1),
@@ -104,8 +107,10 @@ impl Rig {
         let [left, right] = wheels(std::f64::consts::FRAC_PI_2);
         let roll = (left - right).atan2(2.0 * HALF_WHEELBASE);
         let pitch = (rear - front).atan2(2.0 * HALF_WHEELBASE);
-        Translation3::from(self.position.push(f64::midpoint(front, rear)))
-            * UnitQuaternion::from_euler_angles(roll, pitch, self.yaw)
+        Translation3::from(
+            self.position
+                .push(f64::midpoint(front, rear) + self.height_in_air),
+        ) * UnitQuaternion::from_euler_angles(roll, pitch, self.yaw)
     }
 
     fn send_transform(&mut self, parent: &str, child: &str, pose: Isometry3<f64>) {
