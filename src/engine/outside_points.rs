@@ -51,7 +51,8 @@ impl OutsidePoints {
                 let at = now.moment();
                 self.requests
                     .insert(square_of(point), PointRequest { point, at });
-                // A point that would make the costmap too large stays outside, although included.
+                // The costmap cannot grow to a point that is too far away. If such a point has
+                // already been requested, it is not requested again.
                 must_grow |= costmap.cost_at(point).is_none() && !self.included.contains(&point);
             }
         }

@@ -6,7 +6,7 @@ use astar_planner::Pose;
 use astar_planner::internal::engine::{StampedPose, TransformStamped};
 
 use crate::fixture::{Fixture, hall};
-use crate::sim::geometry::{Area, Xy, xy};
+use crate::sim::geometry::{Area, Xy, direction, xy};
 use crate::sim::slam::MapMessage;
 
 /// A robot whose pose is `map` → `odom` → `base_link`. Its lidar marks, but never clears.
@@ -114,10 +114,13 @@ fn a_jump_in_heading_turns_the_marks_and_removes_those_out_of_range() {
     robot.in_odom.x += 6.0;
     robot.glimpse(1.0);
     assert_marks(&robot.fixture, &[xy(3.1, 4.025), xy(9.1, 4.025)]);
-    // This turns the robot by a right angle where it stands.
-    robot.odom = Pose::new(8.025 + 4.025, 4.025 - 8.025, std::f64::consts::FRAC_PI_2);
+    // This turns the robot where it stands.
+    let turn = 0.5;
+    let position = xy(8.025, 4.025);
+    let origin = position - nalgebra::Rotation2::new(turn) * position;
+    robot.odom = Pose::new(origin.x, origin.y, turn);
     robot.run_for(0.5);
-    assert_marks(&robot.fixture, &[xy(8.025, 5.1)]);
+    assert_marks(&robot.fixture, &[position + direction(turn) * 1.08]);
 }
 
 #[test]
