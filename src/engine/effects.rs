@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use super::context::Context;
 use super::costmap_updater::CostmapUpdate;
+use super::navigation::sent_escapes::SentEscapes;
 use super::outside_points::OutsidePoints;
 use super::status::diagnostics::Diagnostics;
 use super::update_queue::UpdateQueue;
@@ -17,6 +18,7 @@ pub(crate) struct Effects {
     pub diagnostics: Diagnostics,
     /// What was in the way of the last search. It is shown in RViz.
     pub blocker: Option<Blocker>,
+    pub sent_escapes: SentEscapes,
     outside_points: OutsidePoints,
 }
 
@@ -26,6 +28,7 @@ impl Effects {
             updates: UpdateQueue::new(params),
             diagnostics: Diagnostics::default(),
             blocker: None,
+            sent_escapes: SentEscapes::default(),
             outside_points: OutsidePoints::default(),
         }
     }

@@ -111,7 +111,10 @@ impl Engine {
         let checker = path_checker_for(config, snapshot.params.robot_shape());
         let first = checker.locate(&path, robot, 0).index;
         let last = first + steps_within(&path[first..], lookahead_m);
-        let mut blocked = snapshot.costmap.blocked_poses_under(config, &path);
+        let costmap = &snapshot.costmap;
+        let sent_escapes = &self.effects.sent_escapes;
+        let keepout_cells = sent_escapes.max_keepout_length_cells(path[0], costmap.geometry());
+        let mut blocked = checker.blocked_poses(costmap, config, &path, keepout_cells);
         blocked.retain(|index| (first..=last).contains(index));
         if !blocked.is_empty() {
             return Some(blocked);

@@ -1,4 +1,4 @@
-//! Checks a path that comes without its `Plan`, as in Nav2's `is_path_valid`.
+//! Checks a path that comes without its `Plan`, for a program with no ROS.
 //!
 //! Such a path does not say which of its poses were planned as an escape. A path that starts in a
 //! keepout zone may instead be one that the zone was laid over later. So it may stay in the zone
@@ -13,20 +13,13 @@ use crate::costmap::Costmap;
 use crate::grid::Pose;
 use crate::params::{Params, PlannerConfig};
 
-/// The caller waits for the search for escapes. If that takes longer than this, the path is blocked.
-const MAX_ESCAPE_SEARCH_TIME_S: f64 = 1.0;
-
 impl Costmap {
     /// The indices of the poses of a path that are blocked or off the map, or that are reached by a
     /// step which touches an obstacle or runs against a one-way zone. An escape from blocked cells
     /// at the start is exempt, unless it stays in a keepout zone for longer than it has to. The
     /// path can be driven if the list is empty.
     pub fn blocked_poses(&self, params: &Params, path: &[Pose]) -> Vec<usize> {
-        self.blocked_poses_under(params.planner(), path)
-    }
-
-    /// Like `blocked_poses`, with the settings of any planner id.
-    pub(crate) fn blocked_poses_under(&self, config: &PlannerConfig, path: &[Pose]) -> Vec<usize> {
+        let config = params.planner();
         let checker = backend_for(config, self.robot_shape()).path_checker();
         let blocked_with_allowance = |cells: f64| checker.blocked_poses(self, config, path, cells);
         let blocked = blocked_with_allowance(0.0);
@@ -41,12 +34,10 @@ impl Costmap {
     }
 
     fn longest_escape_m(&self, config: &PlannerConfig, start: Pose) -> f64 {
-        let mut config = config.clone();
-        config.search.max_planning_time = MAX_ESCAPE_SEARCH_TIME_S;
         let began = Instant::now();
         let problem = Problem {
             costmap: self,
-            config: &config,
+            config,
             request: Request::new(start, start.position()),
             elapsed: &|| began.elapsed(),
         };

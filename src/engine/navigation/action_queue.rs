@@ -297,6 +297,7 @@ impl ActionQueue {
         match checked.path.check(robot, context, &effects.updates) {
             PathCheck::Valid => {
                 let path = checked.path;
+                effects.sent_escapes.record(&path.monitor.plan);
                 self.send_result(id, Ok(path.monitor.plan), path.status, effects);
             }
             PathCheck::Pending if waited_s < context.params.node().costmap_update_timeout => {

@@ -143,6 +143,7 @@ impl ActiveGoal {
                     PathCheck::Outdated | PathCheck::CannotRejoin => state.search_again(),
                     PathCheck::Valid => {
                         self.paths_to_publish.push(found.monitor.plan.poses.clone());
+                        effects.sent_escapes.record(&found.monitor.plan);
                         self.driven_path = Some(found.monitor);
                         state.last_published = LastPublished::PathTo(goal);
                         state.report(found.status, &mut effects.diagnostics);

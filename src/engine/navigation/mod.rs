@@ -13,4 +13,5 @@ mod obstacle_wait;
 mod path_monitor;
 pub(super) mod pending_changes;
 pub(super) mod replanner;
+pub(super) mod sent_escapes;
 mod stale_mark_recovery;
