@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use super::context::Context;
 use super::costmap_updater::CostmapUpdate;
+use super::navigation::give_way::GiveWay;
 use super::navigation::sent_escapes::SentEscapes;
 use super::outside_points::OutsidePoints;
 use super::status::diagnostics::Diagnostics;
@@ -18,6 +19,8 @@ pub(crate) struct Effects {
     pub diagnostics: Diagnostics,
     /// What was in the way of the last search. It is shown in RViz.
     pub blocker: Option<Blocker>,
+    /// What the lidars have seen moving near the robot.
+    pub give_way: GiveWay,
     pub sent_escapes: SentEscapes,
     outside_points: OutsidePoints,
 }
@@ -28,6 +31,7 @@ impl Effects {
             updates: UpdateQueue::new(params),
             diagnostics: Diagnostics::default(),
             blocker: None,
+            give_way: GiveWay::default(),
             sent_escapes: SentEscapes::default(),
             outside_points: OutsidePoints::default(),
         }

@@ -3,6 +3,7 @@
 pub(super) mod costmap_filters;
 pub(super) mod localisation_jumps;
 pub(super) mod map_frames;
+mod motion_detector;
 pub(super) mod observation_buffer;
 pub(super) mod point_cloud;
 pub(super) mod sensor_msgs;

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use nalgebra::{Isometry3, Vector3};
 
+use super::motion_detector::MotionDetector;
 use super::sensor_msgs::{LocatedMessage, SensorMessage};
 use super::sensor_rate::SensorRate;
 use super::tf_buffer::FrameError;
@@ -34,6 +35,7 @@ pub(crate) struct ObservationBuffer {
     /// How long the sensor had been silent when the clock was reset, if it has been silent since.
     silence_before_reset: Duration,
     rate: SensorRate,
+    motion: MotionDetector,
     /// When TF first gave the robot's pose while this sensor had still sent nothing.
     unheard_since: Option<Moment>,
     /// What the ROS graph shows that may explain why no message arrives. `None` if nothing does.
@@ -86,6 +88,7 @@ impl ObservationBuffer {
             last_used: None,
             silence_before_reset: Duration::ZERO,
             rate: SensorRate::default(),
+            motion: MotionDetector::default(),
             unheard_since: None,
             graph_finding: None,
             unusable_since: None,
@@ -345,6 +348,11 @@ impl ObservationBuffer {
             inf_is_valid: self.source(&context.params).inf_is_valid,
         };
         self.report(self.active_status(&located, context), effects);
+        if self.source(&context.params).marking {
+            let shape = context.params.robot_shape();
+            let moving_hits = self.motion.add(&located, shape, context.now);
+            effects.give_way.add_moving_hits(moving_hits, context.now);
+        }
         effects.post(CostmapUpdate::Observation(Box::new(located)), context);
     }
 

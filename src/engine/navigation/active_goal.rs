@@ -129,6 +129,11 @@ impl ActiveGoal {
             self.finish_goal(effects);
             return None;
         }
+        if let Some(path) = &self.driven_path
+            && must_give_way(path, robot, context, effects)
+        {
+            self.give_way(effects);
+        }
         effects.grow_to_include([goal.point, robot.position()], context);
         self.start_search_if_due(goal, robot, context, effects)
     }
@@ -141,6 +146,9 @@ impl ActiveGoal {
                 match found.check(Some(robot), context, &effects.updates) {
                     PathCheck::Pending => state.phase = Phase::Checking(found, goal),
                     PathCheck::Outdated | PathCheck::CannotRejoin => state.search_again(),
+                    PathCheck::Valid if must_give_way(&found.monitor, robot, context, effects) => {
+                        self.give_way(effects);
+                    }
                     PathCheck::Valid => {
                         self.paths_to_publish.push(found.monitor.plan.poses.clone());
                         effects.sent_escapes.record(&found.monitor.plan);
@@ -324,6 +332,12 @@ impl ActiveGoal {
         }
     }
 
+    fn give_way(&mut self, effects: &mut Effects) {
+        let message = "something is moving just ahead, so the robot waits a moment";
+        let status = DiagnosticStatus::new(Level::Info, "waiting_for_way", message);
+        self.report_and_stop(status, effects);
+    }
+
     /// Reports why the robot has no path, and publishes a stop unless that was the last message.
     fn report_and_stop(&mut self, status: DiagnosticStatus, effects: &mut Effects) {
         let Some(state) = &mut self.state else { return };
@@ -345,6 +359,18 @@ impl ActiveGoal {
             state.cancel.store(true, Ordering::Relaxed);
         }
     }
+}
+
+fn must_give_way(
+    path: &PathMonitor,
+    robot: Pose,
+    context: &Context,
+    effects: &mut Effects,
+) -> bool {
+    let shape = context.params.robot_shape();
+    effects
+        .give_way
+        .must_wait(robot, path.poses_ahead(), shape, context.now)
 }
 
 /// The goal and the robot's pose in the global frame, or the first reason why there can be no plan.

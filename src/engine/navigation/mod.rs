@@ -7,6 +7,7 @@ pub(super) mod active_goal;
 mod arrival;
 mod failure_cache;
 mod found_path;
+pub(super) mod give_way;
 mod goal_state;
 mod map_activity;
 mod obstacle_wait;

@@ -125,6 +125,11 @@ impl PathMonitor {
         }
     }
 
+    /// The poses from the one that the robot has reached to the end.
+    pub fn poses_ahead(&self) -> &[Pose] {
+        &self.plan.poses[self.robot_index..]
+    }
+
     /// Whether a pose that the robot has yet to drive is blocked.
     pub fn is_blocked(&self) -> bool {
         self.last_blocked_index

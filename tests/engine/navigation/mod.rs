@@ -3,6 +3,7 @@
 mod changes_during_a_search;
 mod costmap_area;
 mod footprint_alone;
+mod giving_way;
 mod one_way_lanes;
 mod slow_costmap;
 mod stale_marks;
