@@ -19,7 +19,7 @@ use crate::block_astar::{Limits, SearchError, StopReason};
 use crate::grid::GridPoint;
 
 /// The limit on a search's expansions. It bounds the memory, at about 150 bytes for each expansion.
-const MAX_EXPANSIONS: u64 = 500_000;
+pub(crate) const MAX_EXPANSIONS: u64 = 500_000;
 /// The limit on the expansions of a search that has a finite cost limit, and so is only trying to
 /// improve on a known path.
 const MAX_EXPANSIONS_TO_IMPROVE: u64 = 1500;
@@ -78,6 +78,9 @@ pub(crate) struct HybridAStar<'a> {
     pub limits: Limits<'a>,
     /// Only paths that cost less than this limit are looked for. It may be infinite.
     pub cost_limit_cells: f64,
+    /// The limit on the expansions of each search that has no cost limit. It is at most
+    /// `MAX_EXPANSIONS`.
+    pub max_expansions: u64,
     /// The number of expansions so far. Each call of `run` adds to it.
     pub expansions: u64,
 }
@@ -153,7 +156,7 @@ impl<'a> HybridAStar<'a> {
         let mut last_iteration = if cost_limit_cells.is_finite() {
             MAX_EXPANSIONS_TO_IMPROVE
         } else {
-            MAX_EXPANSIONS
+            self.max_expansions
         };
         let mut best: Option<TreeConnection> = None;
         let mut failure = HybridError::ExpansionLimit;

@@ -190,3 +190,23 @@ fn the_settings_of_a_nav2_controller_tell_whether_it_can_reverse() {
     let smoother = "velocity_smoother: {ros__parameters: {min_velocity: [0.0, 0.0, -2.0]}}";
     assert!(!may_reverse(&(nav2_file(MPPI) + smoother), ""));
 }
+
+#[test]
+fn to_find_out_that_reversing_would_not_help_adds_little_to_a_failed_search() {
+    // A passage between two rooms turns a corner that is too tight for the cart.
+    let map = hall(&[
+        [4.0, 10.0, 0.0, 0.65],
+        [4.0, 6.0, 1.35, 8.0],
+        [6.7, 10.0, 0.0, 4.0],
+    ]);
+    let request = request([Pose::new(1.0, 1.0, 0.0), Pose::new(8.5, 6.0, 0.0)]);
+    let expansions = |motion_model: &str| {
+        let params = with(&cart_params(), "motion_model", motion_model);
+        let mut planner = Planner::default();
+        let result = planner.plan(&Costmap::new(&map, &params), &params, &request);
+        assert_eq!(result.unwrap_err().status(), "no_valid_path");
+        planner.effort().expansions
+    };
+    let (round, differential) = (expansions("round"), expansions("differential"));
+    assert!(round <= differential + 25_000, "{round}, {differential}");
+}

@@ -13,6 +13,10 @@ use crate::planner::{Explanation, FailedSearch, Failure, Plan, PlanError, Proble
 
 /// How long the blocker of a blocked start or goal is reused before it is looked for again.
 const EXPLANATION_LIFETIME: Duration = Duration::from_secs(2);
+/// The cooldown grows with each failure in a row, up to this multiple of the planner's own.
+const MAX_COOLDOWN_FACTOR: u32 = 4;
+/// It does not grow beyond this, so that the robot soon takes a way that has opened.
+const MAX_GROWN_COOLDOWN: Duration = Duration::from_secs(3);
 
 #[derive(Default)]
 pub(super) struct FailureCache {
@@ -29,6 +33,8 @@ struct NoPath {
     /// For this long after `at`, the search for the active goal is not repeated. Actions ignore
     /// the cooldown.
     cooldown: Duration,
+    /// How many searches in a row have found no path, including this one.
+    failure_count: u32,
 }
 
 struct ExplainedFailure {
@@ -52,7 +58,10 @@ impl FailureCache {
         {
             return Err(no_path.explanation.clone());
         }
-        self.no_path = None;
+        let earlier_failures = self
+            .no_path
+            .take()
+            .map_or(0, |no_path| no_path.failure_count);
         let explanation = match workspace.plan(problem) {
             Ok(plan) => return Ok(plan),
             Err(failure) => self.explain(&failure, problem, context),
@@ -60,13 +69,17 @@ impl FailureCache {
         // A failure while the robot is driving is not cached, because the next search still has to
         // find its blocker.
         if matches!(explanation.error, PlanError::NoValidPath(_)) && !context.is_driving {
-            let expansions = workspace.expansions();
+            let failure_count = earlier_failures.saturating_add(1);
+            let cooldown = problem
+                .backend()
+                .cooldown_after_failure(workspace.expansions());
             self.no_path = Some(NoPath {
                 search: FailedSearch::new(problem),
                 explanation: explanation.clone(),
                 costs_revision: context.snapshot.costs_revision,
                 at: context.now.moment(),
-                cooldown: problem.backend().cooldown_after_failure(expansions),
+                cooldown: grown_cooldown(cooldown, failure_count),
+                failure_count,
             });
         }
         Err(explanation)
@@ -103,6 +116,11 @@ impl FailureCache {
     }
 }
 
+fn grown_cooldown(cooldown: Duration, failure_count: u32) -> Duration {
+    let grown = cooldown * failure_count.min(MAX_COOLDOWN_FACTOR);
+    grown.min(MAX_GROWN_COOLDOWN).max(cooldown)
+}
+
 impl NoPath {
     /// Whether a new search would fail too, or has to wait for the cooldown.
     fn still_holds(&mut self, problem: &Problem, context: &ReplanContext) -> bool {
@@ -113,5 +131,24 @@ impl NoPath {
         let settings = context.snapshot.params.navigation();
         let backend = problem.backend();
         backend.would_fail_again(problem, &mut self.search, costs_have_changed, settings)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_cooldown_grows_with_repeated_failures_but_not_beyond_a_few_seconds() {
+        let millis =
+            |base: u64, count| grown_cooldown(Duration::from_millis(base), count).as_millis();
+        assert_eq!(
+            [1, 2, 100].map(|count| millis(500, count)),
+            [500, 1000, 2000]
+        );
+        assert_eq!(
+            [0, 1000, 5000].map(|base| millis(base, 100)),
+            [0, 3000, 5000]
+        );
     }
 }

@@ -6,7 +6,7 @@
 
 use super::goal_poses::allowed_headings;
 use super::poses::plan_from_poses;
-use super::{check_request, plan_over_poses, vehicle};
+use super::{Budget, check_request, plan_over_poses, vehicle};
 use crate::grid::{Pose, normalize_angle};
 use crate::hybrid_astar::{CollisionChecker, GridPose, MAX_TURN_PER_STEP};
 use crate::planner::backend::PlannerBackend;
@@ -20,6 +20,9 @@ use crate::planner::workspace::Workspace;
 /// obstacle by less than a controller's error. Where the gap is smaller than this, the path of
 /// Hybrid A* is preferred, because that search keeps the corners away from obstacles.
 const CONTROLLER_MARGIN_M: f64 = 0.05;
+/// The limit on a search with reversing whose only use is to word a failure. If such a search finds
+/// no path, it would otherwise take several times as long as the search without reversing.
+const MAX_EXPANSIONS_FOR_ADVICE: u64 = 20_000;
 
 pub(super) fn plan(
     workspace: &mut Workspace,
@@ -31,7 +34,7 @@ pub(super) fn plan(
     if let Some(plan) = grid_plan.take_if(|plan| is_clear(plan, problem, CONTROLLER_MARGIN_M)) {
         return Ok(plan);
     }
-    let cause = match plan_over_poses(workspace, problem, cost_limit_m) {
+    let cause = match plan_over_poses(workspace, problem, Budget::with_cost_limit(cost_limit_m)) {
         Ok(plan) => return Ok(plan),
         Err(cause) => cause,
     };
@@ -95,7 +98,11 @@ fn try_reversing(
         config: &config,
         ..*problem
     };
-    match plan_over_poses(workspace, &reversing_problem, f64::INFINITY) {
+    let mut budget = Budget::FULL;
+    if !steering.reverse_as_last_resort {
+        budget.max_expansions = MAX_EXPANSIONS_FOR_ADVICE;
+    }
+    match plan_over_poses(workspace, &reversing_problem, budget) {
         Ok(plan) if steering.reverse_as_last_resort => Ok(plan),
         Ok(_) => Err(Cause::NeedsReversing(Box::new(cause))),
         Err(second_cause) if second_cause.is_cancelled() => Err(second_cause),

@@ -32,7 +32,7 @@ use crate::params::{NavigationSettings, PlannerConfig};
 const MAX_GOAL_POSES: usize = 20_000;
 /// Hybrid A* is not exact. Two searches for the same path may differ in cost by this much.
 const SEARCH_NOISE_M: f64 = 1.0;
-/// The pause after a failed search, which is about ten times as long as the search took.
+/// The pause after a failed search, which is a few times as long as the search took.
 const COOLDOWN_PER_EXPANSION: Duration = Duration::from_micros(10);
 /// A robot that has moved or turned by no more than this many metres or radians has stood still.
 const STANDSTILL_TOLERANCE: f64 = 0.02;
@@ -53,7 +53,9 @@ impl PlannerBackend for HybridPlanner {
         cost_limit_m: f64,
     ) -> Result<Plan, Cause> {
         match self {
-            Self::PosesOnly => plan_over_poses(workspace, problem, cost_limit_m),
+            Self::PosesOnly => {
+                plan_over_poses(workspace, problem, Budget::with_cost_limit(cost_limit_m))
+            }
             Self::GridFirst => grid_first::plan(workspace, problem, cost_limit_m),
         }
     }
@@ -186,23 +188,34 @@ struct PosePath {
     poses: Vec<GridPose>,
 }
 
+/// When a search over poses gives up, apart from the request's time limit.
+#[derive(Clone, Copy)]
+struct Budget {
+    cost_limit_m: f64,
+    max_expansions: u64,
+}
+
+impl Budget {
+    const FULL: Self = Self::with_cost_limit(f64::INFINITY);
+
+    const fn with_cost_limit(cost_limit_m: f64) -> Self {
+        Self {
+            cost_limit_m,
+            max_expansions: hybrid_astar::MAX_EXPANSIONS,
+        }
+    }
+}
+
 fn plan_over_poses(
     workspace: &mut Workspace,
     problem: &Problem,
-    cost_limit_m: f64,
+    budget: Budget,
 ) -> Result<Plan, Cause> {
     workspace.time_search(problem, |workspace| {
         let goal_area = check_request(problem)?;
         let vehicle = vehicle(problem);
         let escapes = find_escapes(problem, &vehicle)?;
-        let mut path = search(
-            workspace,
-            problem,
-            &vehicle,
-            escapes,
-            goal_area,
-            cost_limit_m,
-        )?;
+        let mut path = search(workspace, problem, &vehicle, escapes, goal_area, budget)?;
         smooth(problem, &vehicle, &mut path);
         Ok(poses::to_plan(problem, &vehicle, path))
     })
@@ -249,7 +262,7 @@ fn search(
     vehicle: &Vehicle,
     mut escapes: Vec<Escape>,
     goal_area: GoalArea,
-    cost_limit_m: f64,
+    budget: Budget,
 ) -> Result<PosePath, Cause> {
     let starts: Vec<Endpoint> = escapes
         .iter()
@@ -267,7 +280,8 @@ fn search(
     let mut hybrid_astar = HybridAStar {
         vehicle,
         limits: problem.limits(),
-        cost_limit_cells: cost_limit_m / problem.costmap.geometry().resolution(),
+        cost_limit_cells: budget.cost_limit_m / problem.costmap.geometry().resolution(),
+        max_expansions: budget.max_expansions,
         expansions: 0,
     };
     let mut result = hybrid_astar
@@ -278,7 +292,7 @@ fn search(
         Err(Cause::TooTight { .. } | Cause::StartEnclosed | Cause::GoalEnclosed)
     );
     // Under a cost limit, a failure only means that there is no cheaper path.
-    if is_unreachable && cost_limit_m.is_infinite() {
+    if is_unreachable && budget.cost_limit_m.is_infinite() {
         let other_goals: Vec<Endpoint> = goals_by_position.flatten().take(MAX_GOAL_POSES).collect();
         if !other_goals.is_empty() {
             result = hybrid_astar.run(&starts, &other_goals).map_err(Cause::from);

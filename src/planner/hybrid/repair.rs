@@ -6,7 +6,7 @@
 
 use super::goal_poses::allowed_headings;
 use super::poses::{ROUNDING_ERROR, move_all_to, plan_from_poses, snap_end_to_goal};
-use super::{plan_over_poses, vehicle};
+use super::{Budget, plan_over_poses, vehicle};
 use crate::grid::{Pose, normalize_angle};
 use crate::hybrid_astar::{self, GridPose, PathProgress};
 use crate::params::{HeadingMode, NavigationSettings};
@@ -164,7 +164,11 @@ fn repair(
     let max_length_m = length(&path[leave..=rejoin]) + MAX_REPAIR_EXTRA_LENGTH_M;
     // This is a generous cost for a detour of that length, even close to obstacles.
     let cost_limit_m = max_length_m * (1.0 + 2.0 * config.travel.cost_travel_multiplier);
-    match plan_over_poses(workspace, &detour_problem, cost_limit_m) {
+    match plan_over_poses(
+        workspace,
+        &detour_problem,
+        Budget::with_cost_limit(cost_limit_m),
+    ) {
         Ok(detour) if detour.length <= max_length_m => {
             path[leave] = start;
             replace_stretch(path, leave, rejoin, detour.poses);
