@@ -7,11 +7,13 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use nalgebra::Point2;
+
 use super::costmap::Costmap;
 use super::keepout_mask::KeepoutMask;
 use super::layers::static_layer::StaticLayer;
 use super::layers::zones::Zones;
-use super::map_replacement::shows_another_place;
+use super::map_replacement::{is_on_lost_wall, shows_another_place};
 use super::master_grid::MasterGrid;
 use super::perception::{Observation, Preprocessor};
 use super::static_costs::StaticCosts;
@@ -80,18 +82,30 @@ impl LayeredCostmap {
 
     /// Sets the map of the static layer with index `layer`. `frame` is the pose of the map's frame
     /// in the global frame. If the same map is sent again, its patches stay. If the first layer
-    /// gets a map of another place, the marks of the old place are removed.
+    /// gets a map of another place, the marks of the old place are removed. Otherwise only those
+    /// on walls that have gone are.
     pub fn set_map(&mut self, layer: usize, map: &Arc<OccupancyMap>, frame: Pose) {
         let old_map = self.static_layer.map(layer).cloned();
         if !self.static_layer.set_map(layer, map, frame) {
             return;
         }
         self.needs_merge = true;
-        if layer == 0
-            && old_map.is_some_and(|old_map| shows_another_place(&old_map, map))
-            && let Some(master_grid) = self.updated_master_grid()
-        {
+        let Some(old_map) = old_map.filter(|_| layer == 0) else {
+            return;
+        };
+        let all_sources: Vec<usize> = (0..self.params.layer_config().sources.len()).collect();
+        let Some(master_grid) = self.updated_master_grid() else {
+            return;
+        };
+        if shows_another_place(&old_map, map) {
             master_grid.restart_marks();
+        } else {
+            let map_from_global = frame.isometry().inverse();
+            let is_outdated = |point: Point| {
+                let in_map = map_from_global * Point2::new(point.x, point.y);
+                is_on_lost_wall(&old_map, map, Point::new(in_map.x, in_map.y))
+            };
+            master_grid.remove_marks(is_outdated, &all_sources);
         }
     }
 

@@ -14,6 +14,8 @@ const MAX_SHIFT_M: f64 = 0.3;
 /// fraction of its own walls stand in the old free space.
 const MAX_LOST_FRACTION: f64 = 0.1;
 const MAX_ADDED_FRACTION: f64 = 0.25;
+/// Noise puts the marks of a wall up to this far from it.
+const MARK_SPREAD_M: f64 = 0.1;
 /// Less wall than this is only furniture or people, however small the map is.
 const MIN_CHANGED_WALL_M: f64 = 5.0;
 /// Of a larger map, only about this many cells are looked at.
@@ -29,6 +31,12 @@ pub(super) fn shows_another_place(old: &OccupancyMap, new: &OccupancyMap) -> boo
     };
     has_many_walls(old, MAX_LOST_FRACTION, is_lost)
         || has_many_walls(new, MAX_ADDED_FRACTION, is_added)
+}
+
+/// Whether a mark at this point was made by a wall of the old map that the new map does not have.
+/// Two floors may be too alike for `shows_another_place`, and still have their doors elsewhere.
+pub(super) fn is_on_lost_wall(old: &OccupancyMap, new: &OccupancyMap, point: Point) -> bool {
+    has_wall_within(old, point, MARK_SPREAD_M) && !has_wall_within(new, point, MARK_SPREAD_M)
 }
 
 /// Whether `is_changed` holds for over `fraction` of the surface of a map's walls.
@@ -63,12 +71,16 @@ fn is_wall_surface(map: &OccupancyMap, cell: Cell) -> bool {
 }
 
 fn has_wall_near(map: &OccupancyMap, point: Point) -> bool {
+    has_wall_within(map, point, MAX_SHIFT_M)
+}
+
+fn has_wall_within(map: &OccupancyMap, point: Point, distance_m: f64) -> bool {
     let geometry = map.geometry();
     let cell = Cell::containing(geometry.grid_point(point));
     if geometry.contains(cell) && is_wall(map, cell) {
         return true;
     }
-    let reach_cells = (MAX_SHIFT_M / geometry.resolution()).ceil() as usize;
+    let reach_cells = (distance_m / geometry.resolution()).ceil() as usize;
     let nearby = Rect::around(cell, reach_cells, geometry.bounds());
     nearby.cells().any(|cell| is_wall(map, cell))
 }

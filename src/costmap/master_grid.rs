@@ -279,8 +279,7 @@ impl MasterGrid {
     /// Undoes what sensors have done at the points for which `is_chosen` is true. It keeps what a
     /// source in `live_sources` has just seen.
     pub fn clear_marks(&mut self, is_chosen: impl Fn(Point) -> bool, live_sources: &[usize]) {
-        self.sensor_layers.clear(&is_chosen, live_sources);
-        self.update_changed_marks();
+        self.remove_marks(&is_chosen, live_sources);
         let map = &self.static_costs.map;
         if let Some(restored_area) = self.static_clearing.restore(map, is_chosen) {
             self.mark_dirty(restored_area);
@@ -292,6 +291,12 @@ impl MasterGrid {
                 self.last_observations.insert(source, observation);
             }
         }
+    }
+
+    /// Like `clear_marks`, but the cells of the map that rays have cleared stay clear.
+    pub fn remove_marks(&mut self, is_chosen: impl Fn(Point) -> bool, live_sources: &[usize]) {
+        self.sensor_layers.clear(is_chosen, live_sources);
+        self.update_changed_marks();
     }
 
     /// The costs as they are now.

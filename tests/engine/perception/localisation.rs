@@ -161,3 +161,16 @@ fn marks_stay_when_slam_changes_the_map_and_go_when_another_floor_replaces_it() 
     robot.fixture.step();
     assert_marks(&robot.fixture, &[xy(4.1, 4.025)]);
 }
+
+#[test]
+fn the_marks_of_a_wall_go_when_a_similar_floor_has_a_door_there() {
+    let wall = Area::new([4.1, 4.2], [3.5, 4.5]);
+    let mut robot = Robot::new(0.0);
+    robot.fixture.send_map(MapMessage::of(&hall([wall])));
+    robot.run_for(0.2);
+    robot.glimpse(2.0);
+    robot.glimpse(1.0);
+    robot.fixture.send_map(MapMessage::of(&hall([])));
+    robot.fixture.step();
+    assert_marks(&robot.fixture, &[xy(3.1, 4.025)]);
+}
