@@ -22,7 +22,8 @@ pub(super) struct SensorRate {
 /// Messages that have followed each other with no unusual gap.
 #[derive(Clone, Copy)]
 struct Run {
-    first: Duration,
+    /// The time from the first message to the last.
+    duration: Duration,
     last: Duration,
     intervals: u32,
 }
@@ -30,15 +31,13 @@ struct Run {
 impl Run {
     /// `None` while the run has only one message.
     fn period_s(self) -> Option<f64> {
-        let duration_s = self.last.saturating_sub(self.first).as_secs_f64();
+        let duration_s = self.duration.as_secs_f64();
         (self.intervals > 0).then(|| duration_s / f64::from(self.intervals))
     }
 
     /// Any short gap is usual. A long one is usual only if the others have been about as long.
     fn is_continued_at(self, time: Duration) -> bool {
-        let Some(gap_s) = time.checked_sub(self.last).map(|gap| gap.as_secs_f64()) else {
-            return false;
-        };
+        let gap_s = time.saturating_sub(self.last).as_secs_f64();
         self.period_s().is_none_or(|period_s| {
             gap_s.max(period_s) <= SENSOR_SILENCE
                 || (period_s / 2.0..=period_s * 2.0).contains(&gap_s)
@@ -49,18 +48,20 @@ impl Run {
 impl SensorRate {
     pub fn add_message(&mut self, time: Duration) {
         let run = match self.run {
+            // The clock has gone back. That does not interrupt the sensor, but the gap is unknown.
+            Some(run) if time < run.last => Run { last: time, ..run },
             Some(run) if run.is_continued_at(time) => Run {
+                duration: run.duration + time.saturating_sub(run.last),
                 last: time,
                 intervals: run.intervals.saturating_add(1),
-                ..run
             },
             _ => Run {
-                first: time,
+                duration: Duration::ZERO,
                 last: time,
                 intervals: 0,
             },
         };
-        if run.intervals >= MIN_STEADY_INTERVALS && run.last >= run.first + MIN_STEADY_DURATION {
+        if run.intervals >= MIN_STEADY_INTERVALS && run.duration >= MIN_STEADY_DURATION {
             self.steady_period_s = run.period_s();
         }
         self.run = Some(run);

@@ -95,6 +95,17 @@ fn a_default_lidar_that_arrives_in_an_unknown_frame_stops_the_robot() {
 }
 
 #[test]
+fn a_sensor_stays_steady_across_a_reset_of_the_clock() {
+    let mut fixture = with_camera();
+    send_clouds(&mut fixture, &[0.1; 20]);
+    fixture.ros_epoch = fixture.time - 1.0;
+    send_clouds(&mut fixture, &[0.1; 20]);
+    fixture.send_goal(9.0, 4.0);
+    assert!(!fixture.path().is_empty());
+    assert!(fixture.run_until(|fixture| fixture.path().is_empty()) < 2.2);
+}
+
+#[test]
 fn a_slow_sensor_may_miss_five_periods() {
     let mut fixture = with_camera();
     send_clouds(&mut fixture, &[1.0; 5]);
