@@ -134,7 +134,10 @@ impl VirtualNode {
             }
             Output::ActionResult(_, result) => self.action_results.push(result),
             Output::Run(job) => self.start_job(job),
-            Output::Log(level, text) => self.log.push((self.time, level, text)),
+            Output::Log(level, text) => {
+                self.log
+                    .push((self.time, level, without_random_names(&text)));
+            }
             Output::Diagnostics(statuses) => self.diagnostics = statuses,
             Output::FilterOutput(_, output) => self.filter_outputs.push(output),
             Output::Markers(markers) => self.marker_sets.push(markers),
@@ -245,6 +248,18 @@ impl VirtualNode {
         std::fs::write(&file, yaml).unwrap();
         self.set_param("keepout_file", file.to_str().unwrap().into());
     }
+}
+
+/// Removes the random part from the names of temporary files, so that every run has the same log.
+fn without_random_names(text: &str) -> String {
+    const PREFIX: &str = "/.tmp";
+    let mut parts = text.split(PREFIX);
+    let mut result = parts.next().unwrap_or_default().to_string();
+    for part in parts {
+        result.push_str(PREFIX);
+        result.push_str(part.trim_start_matches(|c: char| c.is_ascii_alphanumeric()));
+    }
+    result
 }
 
 fn whole_milliseconds(seconds: f64) -> Duration {

@@ -17,7 +17,6 @@ use clap::Parser;
 use indicatif::ProgressBar;
 use outcome::Outcome;
 use sim::chassis::Chassis;
-use sim::judge::Violation;
 use sim::mission::Mission;
 use sim::simulation::{Ending, Simulation, simulate};
 
@@ -131,7 +130,9 @@ fn describe(simulation: &Simulation, args: &Args) {
     let times = simulation.drives.iter().map(|drive| drive.node.time);
     let time = times.fold(0.0, f64::max);
     match &simulation.verdict {
-        Err(Violation { fault, description }) => {
+        Err(violation) => {
+            let fault = violation.fault;
+            let description = &violation.description;
             println!("seed {seed} FAILED at {time:.2} s with {fault:?}: {description}");
         }
         Ok(()) if simulation.arrived => {
