@@ -8,12 +8,17 @@ use rustc_hash::FxHashMap;
 
 use super::hit_filter::HitFilter;
 use crate::grid::{Cell, Geometry, Point};
+use crate::params::DataType;
 
 /// A sensor that sends nothing for this many seconds counts as silent.
 pub(crate) const SENSOR_SILENCE: f64 = 2.0;
 /// A sensor that is this near to an earlier position after this many seconds is standing still.
 const SAME_PLACE_M: f64 = 0.03;
 const MIN_MISSED_S: f64 = 1.0;
+/// A request to clear marks spares a low one that is within this many metres of the robot, and was
+/// seen within this many seconds. The robot could reach it before its camera points that way again.
+const SPARED_DISTANCE_M: f64 = 2.0;
+const SPARED_AGE_S: f64 = 30.0;
 
 /// What a layer knows about a marked cell.
 #[derive(Clone, Debug, PartialEq)]
@@ -61,6 +66,9 @@ pub(super) struct Mark {
     observation: u64,
     /// Where that source was then.
     pub seen_from: Point,
+    /// Whether all its hits came from clouds, and were below their sensors. Such a mark is not a
+    /// person, and a lidar may not be able to see it.
+    is_low: bool,
     /// `None` until that source has had a reading of 0 in the mark's direction.
     zeros: Option<RunOfZeros>,
 }
@@ -79,6 +87,10 @@ struct SourceState {
     last_observation: u64,
     /// The number of the source's observation before the last.
     previous_observation: u64,
+    is_cloud: bool,
+    /// Where the robot was at the last observation, and how far it reaches from there, in metres.
+    robot: Point,
+    robot_radius_m: f64,
     /// The parameter `observation_persistence`.
     persistence_s: f64,
     /// A clock that stops while the sensor is silent, so that its marks do not expire meanwhile.
@@ -90,6 +102,13 @@ impl SourceState {
     fn has_just_seen(&self, mark: &Mark) -> bool {
         mark.observation == self.last_observation
             || self.active_time_s - mark.seen_at_s < self.persistence_s
+    }
+
+    /// Whether the mark is a low obstacle that the source has lately seen near the robot.
+    fn has_seen_low_and_near(&self, mark: &Mark) -> bool {
+        mark.is_low
+            && self.active_time_s - mark.seen_at_s < SPARED_AGE_S
+            && mark.position.distance(self.robot) < self.robot_radius_m + SPARED_DISTANCE_M
     }
 }
 
@@ -140,6 +159,9 @@ impl Marks {
         source.previous_observation = source.last_observation;
         source.last_observation = self.observation_count;
         source.persistence_s = filter.source.persistence;
+        source.is_cloud = filter.source.data_type == DataType::PointCloud2;
+        source.robot = filter.observation.robot.position();
+        source.robot_radius_m = filter.robot_shape.circumscribed_radius();
     }
 
     /// Marks a cell. `update` is given the cell's old evidence, and whether the current observation
@@ -148,6 +170,7 @@ impl Marks {
         &mut self,
         cell: Cell,
         position: Point,
+        is_below_sensor: bool,
         update: impl FnOnce(Option<Evidence>, bool) -> (Evidence, bool),
     ) {
         let old = self.by_cell.remove(&cell);
@@ -155,15 +178,19 @@ impl Marks {
         let is_already_hit = old
             .as_ref()
             .is_some_and(|old| old.observation == self.observation_count);
+        let source = &self.sources[&self.current_source];
+        let is_low =
+            source.is_cloud && is_below_sensor && old.as_ref().is_none_or(|old| old.is_low);
         let (evidence, is_lethal) = update(old.map(|old| old.evidence), is_already_hit);
         let mark = Mark {
             evidence,
             is_lethal,
             source: self.current_source,
             position,
-            seen_at_s: self.sources[&self.current_source].active_time_s,
+            seen_at_s: source.active_time_s,
             observation: self.observation_count,
             seen_from: self.current_sensor,
+            is_low,
             zeros: None,
         };
         self.by_cell.insert(cell, mark);
@@ -240,10 +267,13 @@ impl Marks {
         self.changed_cells.extend(removed.map(|(cell, _)| cell));
     }
 
-    /// Removes the marks at the chosen points, except for those that `live_sources` have just seen.
+    /// Removes the marks at the chosen points, except for those that `live_sources` have just seen,
+    /// and the low ones that they have lately seen near the robot.
     pub fn clear(&mut self, is_chosen: impl Fn(Point) -> bool, live_sources: &[usize]) {
         let must_stay = |mark: &Mark| {
-            live_sources.contains(&mark.source) && self.sources[&mark.source].has_just_seen(mark)
+            let source = &self.sources[&mark.source];
+            live_sources.contains(&mark.source)
+                && (source.has_just_seen(mark) || source.has_seen_low_and_near(mark))
         };
         let removed = self
             .by_cell

@@ -55,13 +55,18 @@ fn mark_hits(marks: &mut Marks, raytracer: &Raytracer) {
         let Some(cell) = raytracer.cell_of(hit) else {
             continue;
         };
-        marks.add_hit(cell, observation.end_of(hit), |old, is_already_hit| {
-            let mut height_m = observation.height_of(hit) as f32;
-            if is_already_hit && let Some(Evidence::Hit { lowest_m }) = old {
-                height_m = height_m.min(lowest_m);
-            }
-            (Evidence::Hit { lowest_m: height_m }, true)
-        });
+        marks.add_hit(
+            cell,
+            observation.end_of(hit),
+            hit.z < 0.0,
+            |old, is_already_hit| {
+                let mut height_m = observation.height_of(hit) as f32;
+                if is_already_hit && let Some(Evidence::Hit { lowest_m }) = old {
+                    height_m = height_m.min(lowest_m);
+                }
+                (Evidence::Hit { lowest_m: height_m }, true)
+            },
+        );
     }
 }
 

@@ -108,6 +108,7 @@ fn mark_hits(marks: &mut Marks, raytracer: &Raytracer, column: Column) {
         marks.add_hit(
             cell,
             raytracer.filter.observation.end_of(hit),
+            hit.z < 0.0,
             |old, is_already_hit| {
                 let (old_all, old_latest) = match old {
                     Some(Evidence::Voxels { all, latest }) => (all, latest),
