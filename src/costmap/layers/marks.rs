@@ -15,10 +15,10 @@ pub(crate) const SENSOR_SILENCE: f64 = 2.0;
 /// A sensor that is this near to an earlier position after this many seconds is standing still.
 const SAME_PLACE_M: f64 = 0.03;
 const MIN_MISSED_S: f64 = 1.0;
-/// A request to clear marks spares a low one that is within this many metres of the robot, and was
-/// seen within this many seconds. The robot could reach it before its camera points that way again.
+/// A low mark is neither cleared on request nor forgotten if it is within this many metres of the
+/// robot, and was seen within this many seconds. The robot could reach it before it sees it again.
 const SPARED_DISTANCE_M: f64 = 2.0;
-const SPARED_AGE_S: f64 = 30.0;
+const SPARED_AGE_S: f64 = 120.0;
 
 /// What a layer knows about a marked cell.
 #[derive(Clone, Debug, PartialEq)]
@@ -259,10 +259,13 @@ impl Marks {
         source.active_time_s - began_at_s
     }
 
-    /// Removes the marks that their source has not seen for `age_s` seconds of its active time.
+    /// Removes the marks that their source has not seen for `age_s` seconds of its active time,
+    /// except for the low ones that it has lately seen near the robot.
     pub fn forget(&mut self, age_s: f64) {
-        let is_old =
-            |mark: &Mark| self.sources[&mark.source].active_time_s - mark.seen_at_s > age_s;
+        let is_old = |mark: &Mark| {
+            let source = &self.sources[&mark.source];
+            source.active_time_s - mark.seen_at_s > age_s && !source.has_seen_low_and_near(mark)
+        };
         let removed = self.by_cell.extract_if(|_, mark| is_old(mark));
         self.changed_cells.extend(removed.map(|(cell, _)| cell));
     }

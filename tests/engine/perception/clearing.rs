@@ -41,14 +41,15 @@ fn it_is_cleared_once_the_robot_has_left() {
 }
 
 #[test]
-fn it_is_cleared_when_it_has_not_been_seen_for_long() {
+fn it_outlasts_the_lifetime_of_marks_but_not_two_minutes() {
     let mut rig = turned_away_from_box(0.15);
-    rig.fixture.set_param("obstacle_lifetime", 0.0.into());
-    for _ in 0..31 {
-        rig.fixture.run_for(1.0);
+    for second in 1..=125 {
+        rig.fixture.run_for(0.95);
         rig.look();
+        if second == 100 {
+            assert!(!rig.marks().is_empty());
+        }
     }
-    assert!(!rig.marks().is_empty());
     assert_eq!(marks_after_clearing(&mut rig), 0);
 }
 
