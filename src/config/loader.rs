@@ -73,7 +73,7 @@ impl SettingsReader {
     fn why_no_section(&self, sections: &[Section]) -> String {
         let names: Vec<String> = sections.iter().map(Section::node_name).collect();
         let advice = if names.iter().any(|name| name.ends_with("planner_server")) {
-            "give a Nav2 file as nav2_params_file"
+            "give a Nav2 file as the parameter nav2_params_file, as in -p nav2_params_file:=FILE"
         } else {
             "name the section `/**`"
         };

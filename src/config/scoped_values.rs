@@ -5,6 +5,7 @@
 
 use serde_yaml::Value as Yaml;
 
+use super::ConfigError;
 use super::loader::{IfUnknown, SettingsReader};
 use super::misspellings::intended_safety_parameter;
 use super::ros_yaml::to_value;
@@ -76,9 +77,28 @@ impl SettingsReader {
         Some(to_value(&given.yaml))
     }
 
+    /// A sensor that is described but not listed would be blind. That is an error unless
+    /// `observation_sources` is given, in which case it may have been left out on purpose.
+    fn report_unlisted_source(&mut self, sensor: &str, given: &ScopedValue) {
+        let cause = format!(
+            "{}: {sensor}.data_type is given, but the sensor is not used, because \
+             observation_sources does not list {sensor}",
+            given.source
+        );
+        self.misspellings.push(ConfigError {
+            parameter: Some("observation_sources".into()),
+            affects_safety: true,
+            cause: cause.clone(),
+        });
+        self.settings.warn(cause);
+    }
+
     fn report_unknown_scoped_name(&mut self, name: &str, given: &ScopedValue, trial: &Params) {
         let error = trial.unknown_name_error(name);
         let (scope, key) = name.rsplit_once('.').unwrap_or_default();
+        if key == "data_type" && !scope.contains('.') {
+            return self.report_unlisted_source(scope, given);
+        }
         // A misspelt parameter of a sensor could leave that sensor blind.
         let layer_config = trial.layer_config();
         let is_for_sensor = layer_config

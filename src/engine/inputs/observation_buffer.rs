@@ -126,7 +126,14 @@ impl ObservationBuffer {
             return None;
         }
         let topic = &source.topic;
-        let advice = "check the sensor, the topic's name and its TF";
+        let advice = || {
+            format!(
+                "check the sensor, the topic's name and its TF, or set {}.enabled to false to drive \
+                 without it{}",
+                source.name,
+                self.graph_advice(&context.params)
+            )
+        };
         // The silence is timed on the ROS clock, so that a paused simulation causes no timeout.
         let silence_s = self
             .last_used
@@ -138,8 +145,8 @@ impl ObservationBuffer {
             {
                 Some(NotReady::SensorTimeout(format!(
                     "the topic {topic:?} has had no usable message within its \
-                     expected_update_rate ({limit_s} s); {advice}{}",
-                    self.graph_advice(source)
+                     expected_update_rate ({limit_s} s); {}",
+                    advice()
                 )))
             }
             // Without the robot's pose, no message can be used. So the remaining cases apply only
@@ -148,8 +155,8 @@ impl ObservationBuffer {
                 if self.must_be_used(source) && context.tf_buffer.gives_robot_pose() =>
             {
                 Some(NotReady::SensorNeverHeard(format!(
-                    "waiting for the first usable message on the topic {topic:?}; {advice}{}",
-                    self.graph_advice(source)
+                    "waiting for the first usable message on the topic {topic:?}; {}",
+                    advice()
                 )))
             }
             (Timeout::Automatic, Some(silence_s))
@@ -159,7 +166,8 @@ impl ObservationBuffer {
                 (silence_s > limit_s && context.tf_buffer.gives_robot_pose()).then(|| {
                     NotReady::SensorTimeout(format!(
                         "the topic {topic:?} was arriving steadily, but has had no usable message \
-                         for over {limit_s:.1} s; {advice}"
+                         for over {limit_s:.1} s; {}",
+                        advice()
                     ))
                 })
             }
@@ -175,7 +183,12 @@ impl ObservationBuffer {
     }
 
     /// What the ROS graph suggests, as the end of a sentence. It is empty if there is nothing.
-    fn graph_advice(&self, source: &Source) -> String {
+    fn graph_advice(&self, params: &Params) -> String {
+        let source = self.source(params);
+        let mut topic_parameter = format!("{}.topic", source.name);
+        if params.get(&topic_parameter).is_none() {
+            topic_parameter = "scan_topics".into();
+        }
         match &self.graph_finding {
             Some(GraphFinding::WrongTypes(types)) => format!(
                 "; it has the type {}, but data_type is {:?}",
@@ -183,7 +196,7 @@ impl ObservationBuffer {
                 source.data_type
             ),
             Some(GraphFinding::OtherTopics(topics)) => format!(
-                "; there is a {:?} on {}",
+                "; there is a {:?} on {}, so {topic_parameter} may be wrong",
                 source.data_type,
                 topics.join(" and ")
             ),
@@ -282,7 +295,8 @@ impl ObservationBuffer {
         }
         let silent_for_s = context.now.seconds_since(self.last_received?);
         if silent_for_s >= SENSOR_SILENCE && !self.is_live(context.now) {
-            let message = "the sensor is silent, so its marks do not expire";
+            let message =
+                "the sensor is silent, so it shows no new obstacles, and its marks do not expire";
             return Some(DiagnosticStatus::new(Level::Warning, "silent", message));
         }
         None
@@ -301,7 +315,7 @@ impl ObservationBuffer {
         let message = format!(
             "nothing has been heard on the topic {:?}, so it shows no obstacles{}",
             source.topic,
-            self.graph_advice(source)
+            self.graph_advice(&context.params)
         );
         Some(DiagnosticStatus::new(Level::Warning, status, message))
     }

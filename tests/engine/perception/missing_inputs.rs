@@ -1,6 +1,8 @@
 //! Sensors that stop or never start, and keepout masks that are late.
 
-use astar_planner::internal::engine::{GraphFinding, Level, PointCloud, Range, Scan, SensorData};
+use astar_planner::internal::engine::{
+    GraphFinding, Level, PointCloud, Range, Scan, SensorData, SettingsReader,
+};
 
 use crate::fixture::{Fixture, hall, nav2};
 use crate::sim::geometry::xy;
@@ -43,6 +45,12 @@ fn a_lidar_that_dies_stops_the_robot_until_it_returns_or_is_disabled() {
             assert!((1.9..2.2).contains(&driven_s), "{driven_s}");
             let failure = fixture.compute_path(9.0, 4.0).unwrap_err();
             assert!(failure.status == "sensor_timeout" && failure.message.contains("\"scan\""));
+            // The parameter that the message names exists.
+            let named = failure
+                .message
+                .split(' ')
+                .find(|word| word.ends_with(".enabled"));
+            assert!(fixture.engine.params().get(named.unwrap()).is_some());
         }
         fixture.set_param("obstacle_layer.enabled", false.into());
         fixture.run_for(0.2);
@@ -103,6 +111,27 @@ fn a_sensor_stays_steady_across_a_reset_of_the_clock() {
     fixture.send_goal(9.0, 4.0);
     assert!(!fixture.path().is_empty());
     assert!(fixture.run_until(|fixture| fixture.path().is_empty()) < 2.2);
+}
+
+#[test]
+fn a_camera_that_is_described_but_not_listed_gives_no_path() {
+    for (list, is_refused) in [("", true), (", observation_sources: ''", false)] {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        let camera = "camera: {topic: points, data_type: PointCloud2}";
+        std::fs::write(
+            &file,
+            format!("/**: {{ros__parameters: {{{camera}{list}}}}}"),
+        )
+        .unwrap();
+        let mut reader = SettingsReader::for_node(None, "astar_planner");
+        reader.add_file(file.path());
+        let mut fixture = Fixture::without_map(reader.finish()).with_map(&hall([]));
+        let failure = fixture.compute_path(9.0, 4.0).err();
+        assert_eq!(
+            failure.is_some_and(|failure| failure.message.contains("does not list camera")),
+            is_refused
+        );
+    }
 }
 
 #[test]
@@ -183,7 +212,7 @@ fn the_default_lidar_and_a_nav2_files_sensors_are_optional_but_their_absence_is_
         fixture.engine.handle_graph_finding(0, Some(finding));
         fixture.run_for(0.5);
         let (_, level, text) = fixture.log.last().unwrap();
-        assert!(*level == Level::Warning && text.contains("/scan_filtered"));
+        assert!(*level == Level::Warning && text.contains("/scan_filtered, so"));
     }
 }
 
