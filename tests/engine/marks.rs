@@ -1,6 +1,6 @@
 //! What sensors mark, and how long that lasts.
 
-use astar_planner::internal::engine::ClearRequest;
+use astar_planner::internal::engine::{ClearRequest, Worker};
 
 use crate::fixture::{Fixture, barrier, hall, two_corridors};
 use crate::sim::geometry::{Area, CELL, xy};
@@ -29,6 +29,24 @@ fn hits_beyond_the_marking_range_do_not_clear_their_own_cells() {
     fixture.world = Some(hall([]));
     fixture.run_for(0.1);
     assert!(fixture.lethal_in(crate_ahead()).is_empty());
+}
+
+#[test]
+fn old_marks_are_forgotten_when_searches_keep_timing_out() {
+    for (search_seconds, are_kept) in [(0.5, true), (2.1, false)] {
+        let (mut fixture, marks) = having_seen_the_crate(5.0);
+        fixture.job_duration = Box::new(move |worker| {
+            if worker == Worker::Goal {
+                search_seconds
+            } else {
+                0.0
+            }
+        });
+        fixture.robot = Some(xy(9.0, 1.0));
+        fixture.send_goal(9.0, 7.0);
+        fixture.run_for(12.0);
+        assert_eq!(fixture.lethal_in(crate_ahead()) == marks, are_kept);
+    }
 }
 
 #[test]

@@ -20,7 +20,7 @@ const MAX_GROWN_COOLDOWN: Duration = Duration::from_secs(3);
 
 #[derive(Default)]
 pub(super) struct FailureCache {
-    /// The last search, if it found that no path exists.
+    /// The last search, if it found that no path exists, or ran out of time.
     no_path: Option<NoPath>,
     last_explained: Option<ExplainedFailure>,
 }
@@ -68,7 +68,11 @@ impl FailureCache {
         };
         // A failure while the robot is driving is not cached, because the next search still has to
         // find its blocker.
-        if matches!(explanation.error, PlanError::NoValidPath(_)) && !context.is_driving {
+        let is_slow_to_repeat = matches!(
+            explanation.error,
+            PlanError::NoValidPath(_) | PlanError::Timeout(_)
+        );
+        if is_slow_to_repeat && !context.is_driving {
             let failure_count = earlier_failures.saturating_add(1);
             let cooldown = problem
                 .backend()
@@ -126,6 +130,10 @@ impl NoPath {
     fn still_holds(&mut self, problem: &Problem, context: &ReplanContext) -> bool {
         if context.may_wait && context.now.since(self.at) < self.cooldown {
             return true;
+        }
+        // A search that ran out of time may succeed with the same inputs.
+        if matches!(self.explanation.error, PlanError::Timeout(_)) {
+            return false;
         }
         let costs_have_changed = context.snapshot.costs_revision != self.costs_revision;
         let settings = context.snapshot.params.navigation();

@@ -36,6 +36,8 @@ pub(crate) struct Replanner {
     wait: Option<Wait>,
     failures: FailureCache,
     recovery: StaleMarkRecovery,
+    /// Whether the last search ran out of time.
+    has_timed_out: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -129,6 +131,7 @@ impl Replanner {
     /// forgotten.
     pub fn update_recovery(&mut self, decision: &Decision, context: &ReplanContext) -> Option<f64> {
         let snapshot = &context.snapshot;
+        let had_timed_out = std::mem::take(&mut self.has_timed_out);
         match decision {
             Decision::Drive(plan) => {
                 self.recovery
@@ -141,6 +144,16 @@ impl Replanner {
                 | PlanError::GoalOccupied(_)
                 | PlanError::StartOccupied(_) => {
                     self.recovery.handle_no_path(snapshot, context.now)
+                }
+                // A search for a way that marks have shut may run out of time before it can tell.
+                // A single timeout may only mean that the computer was busy.
+                PlanError::Timeout(_) => {
+                    self.has_timed_out = true;
+                    if had_timed_out {
+                        self.recovery.handle_no_path(snapshot, context.now)
+                    } else {
+                        None
+                    }
                 }
                 _ => None,
             },
