@@ -98,7 +98,7 @@ impl Driver {
         }
         thread::spawn({
             let driver = driver.clone();
-            move || driver.publish_paths(path_receiver)
+            move || driver.publish_paths(&path_receiver)
         });
         let receivers = OutputReceivers {
             costmap: costmap_receiver,
@@ -176,7 +176,7 @@ impl Driver {
 
     /// The body of the thread that publishes paths. It is a separate thread because a long path
     /// is slow to serialize, and the engine must not stay locked for that time.
-    fn publish_paths(&self, paths: Receiver<Vec<Pose>>) {
+    fn publish_paths(&self, paths: &Receiver<Vec<Pose>>) {
         while let Ok(first) = paths.recv() {
             let waiting = std::iter::once(first).chain(paths.try_iter());
             for poses in paths_worth_publishing(waiting) {

@@ -79,7 +79,9 @@ class Cart(Robot):
     def start_planner(self):
         self.start("--params-file", self.simulation.params)
         self.publish("map", grid(room(*WALLS, size=(15, 4))), LATCHED)
-        mounts = transforms(("base_link", "lidar_link", 0, 0), ("base_link", "camera_link", 0.45, 0))
+        mounts = transforms(
+            ("base_link", "lidar_link", 0, 0), ("base_link", "camera_link", 0.45, 0)
+        )
         lidar, camera = (mount.transform for mount in mounts.transforms)
         lidar.translation.z, camera.translation.z = 0.35, 0.5
         camera.rotation = Quaternion(y=math.sin(0.2), w=math.cos(0.2))

@@ -17,6 +17,8 @@ const HEIGHT_SLACK_M: f64 = 1e-3;
 /// A hit up to this far outside the footprint is taken to be on the robot itself, unless the
 /// padding is less.
 const BODY_MARGIN_M: f64 = 0.03;
+/// The default of `max_obstacle_height`.
+const DEFAULT_MAX_HEIGHT_M: f64 = 2.0;
 
 /// An observation together with the settings of its source.
 pub(crate) struct HitFilter<'a> {
@@ -184,6 +186,10 @@ fn zero_height_m(observation: &Observation, source: &Source) -> f64 {
 fn height_limits(observation: &Observation, source: &Source, layer: &Layer) -> Interval {
     let zero_m = zero_height_m(observation, source);
     let mut max_m = source.heights.max;
+    // A robot is at least as tall as its lidar, so the default limit never excludes that lidar.
+    if source.data_type != DataType::PointCloud2 && max_m >= DEFAULT_MAX_HEIGHT_M {
+        max_m = max_m.max(observation.origin.z - zero_m);
+    }
     if let LayerKind::Voxel(voxels) = layer.kind {
         max_m = max_m.min(voxels.origin_z + voxels.z_resolution * voxels.z_voxels as f64);
     }

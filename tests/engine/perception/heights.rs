@@ -1,5 +1,8 @@
 //! Heights count from the floor under the robot.
 
+use astar_planner::Pose;
+use astar_planner::internal::engine::{StampedPose, TransformStamped};
+
 use super::rig::{Mounting, Rig};
 use super::terrain::Terrain;
 use crate::fixture::{Fixture, hall, nav2};
@@ -66,4 +69,22 @@ fn a_low_pallet_is_marked_with_the_base_frame_at_the_axle() {
             "{values:?}"
         );
     }
+}
+
+#[test]
+fn a_lidar_that_is_mounted_above_the_default_height_limit_marks() {
+    let mut fixture = Fixture::new(&hall([]), &[]);
+    let mut pose = StampedPose::flat("base_link", Pose::default());
+    pose.position.z = 2.4;
+    fixture.engine.handle_transform(&TransformStamped {
+        child: "laser".into(),
+        pose,
+        is_static: true,
+    });
+    fixture.send_scan(0, [1.5]);
+    fixture.step();
+    assert_eq!(
+        fixture.lethal_in(Area::new([2.0, 3.0], [0.5, 1.5])).len(),
+        1
+    );
 }
