@@ -163,7 +163,14 @@ impl ObservationBuffer {
                 if source.marking && source.data_type != DataType::Range =>
             {
                 let limit_s = self.rate.max_silence_s()?;
-                (silence_s > limit_s && context.tf_buffer.gives_robot_pose()).then(|| {
+                // A reset of the clock removes the robot's pose, and a missing pose stops the robot
+                // only after `transform_tolerance`. That must not delay the stop for a dead sensor.
+                let was_dead_across_reset = !self.silence_before_reset.is_zero()
+                    && self
+                        .last_received
+                        .is_some_and(|at| context.now.seconds_since(at) > limit_s);
+                let is_to_blame = context.tf_buffer.gives_robot_pose() || was_dead_across_reset;
+                (silence_s > limit_s && is_to_blame).then(|| {
                     NotReady::SensorTimeout(format!(
                         "the topic {topic:?} was arriving steadily, but has had no usable message \
                          for over {limit_s:.1} s; {}",

@@ -135,6 +135,18 @@ fn a_camera_that_is_described_but_not_listed_gives_no_path() {
 }
 
 #[test]
+fn a_reset_of_the_clock_with_no_pose_after_it_does_not_delay_the_stop() {
+    let mut fixture = with_camera();
+    send_clouds(&mut fixture, &[0.1; 40]);
+    fixture.send_goal(9.0, 4.0);
+    fixture.run_for(1.85);
+    assert!(!fixture.path().is_empty());
+    fixture.ros_epoch = fixture.time;
+    fixture.robot = None;
+    assert!(fixture.run_until(|fixture| fixture.path().is_empty()) < 0.27);
+}
+
+#[test]
 fn a_slow_sensor_may_miss_five_periods() {
     let mut fixture = with_camera();
     send_clouds(&mut fixture, &[1.0; 5]);
