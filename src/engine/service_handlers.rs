@@ -105,7 +105,12 @@ impl Engine {
         let tf_buffer = &self.context.tf_buffer;
         let frame = Pose::flattened(&tf_buffer.global_from(frame, Duration::ZERO).ok()?);
         let path: Vec<Pose> = path.iter().map(|&pose| frame.compose(pose)).collect();
-        let robot = tf_buffer.robot().unwrap_or(*path.first()?);
+        let first_pose = *path.first()?;
+        let robot = match tf_buffer.robot() {
+            // While the pose is stale, no sensor message can be placed, so the costmap is stale too.
+            Err(FrameError::Stale { .. }) => return None,
+            pose => pose.unwrap_or(first_pose),
+        };
 
         let config = snapshot.config(Some(DEFAULT_PLANNER_ID));
         let checker = path_checker_for(config, snapshot.params.robot_shape());

@@ -107,6 +107,20 @@ fn nor_does_it_keep_a_robot_driving_whose_tf_has_stopped() {
 }
 
 #[test]
+fn no_path_is_valid_while_the_pose_is_stale() {
+    let mut fixture = Fixture::new(&hall([]), &[]);
+    let path = fixture.compute_path(5.0, 5.0).unwrap().poses;
+    fixture.robot = None;
+    for answer in [Some(Vec::new()), None] {
+        fixture.run_for(1.5);
+        assert_eq!(
+            fixture.engine.blocked_ahead("map", &path, f64::INFINITY),
+            answer
+        );
+    }
+}
+
+#[test]
 fn a_stale_pose_stops_the_robot_until_tf_is_back() {
     let mut fixture = Fixture::new(&hall([]), &[]);
     fixture.send_goal(5.0, 5.0);
