@@ -380,7 +380,12 @@ fn planning_inputs(
     context: &Context,
 ) -> Result<(Goal, Pose), NotReady> {
     context.readiness.check_settings()?;
-    let goal = state.global_pose(context)?;
+    let goal = state.global_pose(context);
+    // A missing transform is given time to arrive. That must not delay the stop for a dead sensor.
+    if matches!(goal, Err(FrameError::Missing(_))) {
+        context.readiness.check_inputs()?;
+    }
+    let goal = goal?;
     context.ready_snapshot()?;
     Ok((goal, robot?))
 }

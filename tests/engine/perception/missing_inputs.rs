@@ -147,6 +147,18 @@ fn a_reset_of_the_clock_with_no_pose_after_it_does_not_delay_the_stop() {
 }
 
 #[test]
+fn a_goal_in_an_unknown_frame_does_not_delay_the_stop() {
+    let mut fixture = with_camera();
+    send_clouds(&mut fixture, &[0.1; 40]);
+    fixture.send_goal(9.0, 4.0);
+    fixture.run_for(1.85);
+    assert!(!fixture.path().is_empty());
+    let goal = in_frame("nowhere", xy(9.0, 4.0));
+    fixture.engine.handle_goal(goal);
+    assert!(fixture.run_until(|fixture| fixture.path().is_empty()) < 0.27);
+}
+
+#[test]
 fn a_slow_sensor_may_miss_five_periods() {
     let mut fixture = with_camera();
     send_clouds(&mut fixture, &[1.0; 5]);
