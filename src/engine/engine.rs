@@ -84,6 +84,8 @@ pub struct Engine {
     pub(super) state: State,
     /// The outputs that inputs have caused since the last poll.
     pub(super) outputs: Vec<Output>,
+    /// When localisation last jumped. `None` if it never has.
+    pub(super) last_jump: Option<Moment>,
     landmarks: LandmarkScheduler,
     diagnostics_updated_at: Moment,
     /// The blocker that RViz is showing.
@@ -123,6 +125,7 @@ impl Engine {
             actions: ActionQueue::new(),
             state: State::initial(params.node().managed),
             outputs: Vec::new(),
+            last_jump: None,
             landmarks: LandmarkScheduler::default(),
             diagnostics_updated_at: Moment::default(),
             published_blocker: None,
@@ -256,6 +259,7 @@ impl Engine {
                 jump.new_pose.position()
             );
             self.log(Level::Info, text);
+            self.last_jump = Some(self.context.now.moment());
             self.effects
                 .post_and_commit(CostmapUpdate::MoveMarksWithRobot(jump), &self.context);
         }

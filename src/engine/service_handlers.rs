@@ -15,6 +15,10 @@ use crate::config::Level;
 use crate::grid::{Point, Pose};
 use crate::planner::path_checker_for;
 
+/// For this long after a jump of localisation, a path that the robot is far from is not valid.
+/// Nav2's behaviour trees ask once a second.
+const DOUBT_AFTER_JUMP: Duration = Duration::from_secs(5);
+
 /// Which marks to clear. Each number is the side of a square, in metres.
 pub enum ClearRequest {
     Everything,
@@ -114,7 +118,17 @@ impl Engine {
 
         let config = snapshot.config(Some(DEFAULT_PLANNER_ID));
         let checker = path_checker_for(config, snapshot.params.robot_shape());
-        let first = checker.locate(&path, robot, 0).index;
+        let position = checker.locate(&path, robot, 0);
+        // Nothing has checked the way back to a path that a jump has left the robot far from.
+        let has_just_jumped = self
+            .last_jump
+            .is_some_and(|at| self.context.now.since(at) < DOUBT_AFTER_JUMP);
+        if has_just_jumped
+            && position.deviation_m > self.context.params.navigation().max_path_deviation
+        {
+            return None;
+        }
+        let first = position.index;
         let last = first + steps_within(&path[first..], lookahead_m);
         let costmap = &snapshot.costmap;
         let sent_escapes = &self.effects.sent_escapes;

@@ -174,3 +174,18 @@ fn the_marks_of_a_wall_go_when_a_similar_floor_has_a_door_there() {
     robot.fixture.step();
     assert_marks(&robot.fixture, &[xy(3.1, 4.025)]);
 }
+
+#[test]
+fn a_path_that_a_jump_has_left_the_robot_far_from_is_not_valid() {
+    let mut robot = Robot::new(0.0);
+    let path_along = |y: f64| [2.0, 2.05, 2.1].map(|x| Pose::new(x, y, 0.0));
+    let is_valid = |robot: &mut Robot, y: f64| {
+        let engine = &mut robot.fixture.engine;
+        engine.blocked_ahead("map", &path_along(y), f64::INFINITY) == Some(Vec::new())
+    };
+    assert!(is_valid(&mut robot, 4.0) && is_valid(&mut robot, 6.0));
+    robot.odom = Pose::new(0.0, 2.0, 0.0);
+    robot.run_for(1.0);
+    assert!(!is_valid(&mut robot, 4.0));
+    assert!(is_valid(&mut robot, 6.0));
+}
