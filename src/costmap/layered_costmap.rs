@@ -93,7 +93,6 @@ impl LayeredCostmap {
         let Some(old_map) = old_map.filter(|_| layer == 0) else {
             return;
         };
-        let all_sources: Vec<usize> = (0..self.params.layer_config().sources.len()).collect();
         let Some(master_grid) = self.updated_master_grid() else {
             return;
         };
@@ -105,7 +104,7 @@ impl LayeredCostmap {
                 let in_map = map_from_global * Point2::new(point.x, point.y);
                 is_on_lost_wall(&old_map, map, Point::new(in_map.x, in_map.y))
             };
-            master_grid.remove_marks(is_outdated, &all_sources);
+            master_grid.remove_outdated_marks(is_outdated);
         }
     }
 

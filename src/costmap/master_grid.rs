@@ -279,7 +279,8 @@ impl MasterGrid {
     /// Undoes what sensors have done at the points for which `is_chosen` is true. It keeps what a
     /// source in `live_sources` has just seen.
     pub fn clear_marks(&mut self, is_chosen: impl Fn(Point) -> bool, live_sources: &[usize]) {
-        self.remove_marks(&is_chosen, live_sources);
+        self.sensor_layers.clear(&is_chosen, live_sources);
+        self.update_changed_marks();
         let map = &self.static_costs.map;
         if let Some(restored_area) = self.static_clearing.restore(map, is_chosen) {
             self.mark_dirty(restored_area);
@@ -293,9 +294,9 @@ impl MasterGrid {
         }
     }
 
-    /// Like `clear_marks`, but the cells of the map that rays have cleared stay clear.
-    pub fn remove_marks(&mut self, is_chosen: impl Fn(Point) -> bool, live_sources: &[usize]) {
-        self.sensor_layers.clear(is_chosen, live_sources);
+    /// Removes the marks at the chosen points, except for those that their source has just seen.
+    pub fn remove_outdated_marks(&mut self, is_chosen: impl Fn(Point) -> bool) {
+        self.sensor_layers.remove_outdated(is_chosen);
         self.update_changed_marks();
     }
 

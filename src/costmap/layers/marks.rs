@@ -284,6 +284,15 @@ impl Marks {
         self.changed_cells.extend(removed.map(|(cell, _)| cell));
     }
 
+    /// Removes the marks at the chosen points, except for those that their source has just seen.
+    pub fn remove_outdated(&mut self, is_chosen: impl Fn(Point) -> bool) {
+        let is_outdated = |mark: &Mark| {
+            is_chosen(mark.position) && !self.sources[&mark.source].has_just_seen(mark)
+        };
+        let removed = self.by_cell.extract_if(|_, mark| is_outdated(mark));
+        self.changed_cells.extend(removed.map(|(cell, _)| cell));
+    }
+
     /// Moves each mark to the point that `new_position` gives for it, or removes it for `None`.
     pub fn relocate(&mut self, new_position: impl Fn(Point) -> Option<Point>, geometry: &Geometry) {
         let mut changed_cells = std::mem::take(&mut self.changed_cells);

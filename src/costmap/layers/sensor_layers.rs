@@ -69,6 +69,13 @@ impl SensorLayers {
         }
     }
 
+    /// Removes the marks at the chosen points, except for those that their source has just seen.
+    pub fn remove_outdated(&mut self, is_chosen: impl Fn(Point) -> bool) {
+        for layer in &mut self.layers {
+            layer.marks.remove_outdated(&is_chosen);
+        }
+    }
+
     /// Moves each mark to the point that `new_position` gives for it, or removes it for `None`.
     pub fn relocate(&mut self, new_position: impl Fn(Point) -> Option<Point>, geometry: &Geometry) {
         for layer in &mut self.layers {

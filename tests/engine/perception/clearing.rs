@@ -6,7 +6,9 @@ use astar_planner::internal::engine::ClearRequest;
 
 use super::rig::{Mounting, Rig};
 use super::terrain::Terrain;
-use crate::sim::geometry::Area;
+use crate::fixture::hall;
+use crate::sim::geometry::{Area, Xy};
+use crate::sim::slam::MapMessage;
 
 /// A robot that has seen a box of this height 1 m ahead, and has then turned its back on it.
 fn turned_away_from_box(height: f64) -> Rig {
@@ -51,6 +53,16 @@ fn it_outlasts_the_lifetime_of_marks_but_not_two_minutes() {
         }
     }
     assert_eq!(marks_after_clearing(&mut rig), 0);
+}
+
+#[test]
+fn it_goes_with_a_wall_that_a_new_map_no_longer_has() {
+    let mut rig = turned_away_from_box(0.15);
+    for walls in [vec![Area::new([2.95, 3.45], [3.75, 4.25])], Vec::new()] {
+        rig.fixture.send_map(MapMessage::of(&hall(walls)));
+        rig.look();
+    }
+    assert_eq!(rig.marks(), Vec::<Xy>::new());
 }
 
 #[test]
