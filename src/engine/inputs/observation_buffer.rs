@@ -34,6 +34,8 @@ pub(crate) struct ObservationBuffer {
     last_used: Option<Now>,
     /// How long the sensor had been silent when the clock was reset, if it has been silent since.
     silence_before_reset: Duration,
+    /// How many seconds the last used message had waited for its transform.
+    last_wait_s: f64,
     rate: SensorRate,
     motion: MotionDetector,
     /// When TF first gave the robot's pose while this sensor had still sent nothing.
@@ -87,6 +89,7 @@ impl ObservationBuffer {
             last_received: None,
             last_used: None,
             silence_before_reset: Duration::ZERO,
+            last_wait_s: 0.0,
             rate: SensorRate::default(),
             motion: MotionDetector::default(),
             unheard_since: None,
@@ -163,6 +166,8 @@ impl ObservationBuffer {
                 if source.marking && source.data_type != DataType::Range =>
             {
                 let limit_s = self.rate.max_silence_s()?;
+                // The silence began when the last message arrived, not when TF could place it.
+                let silence_s = silence_s + self.last_wait_s;
                 // A reset of the clock removes the robot's pose, and a missing pose stops the robot
                 // only after `transform_tolerance`. That must not delay the stop for a dead sensor.
                 let was_dead_across_reset = !self.silence_before_reset.is_zero()
@@ -267,7 +272,10 @@ impl ObservationBuffer {
             bytes -= waiting.message.size_bytes();
             match self.look_up_transforms(&waiting.message, context) {
                 Ok(_) if is_misplaced => {}
-                Ok(transforms) => self.use_message(waiting.message, &transforms, context, effects),
+                Ok(transforms) => {
+                    self.last_wait_s = context.now.seconds_since(waiting.arrived);
+                    self.use_message(waiting.message, &transforms, context, effects);
+                }
                 Err(cause) if has_timed_out || is_over_limit => {
                     self.drop_message(&cause, context, effects);
                 }

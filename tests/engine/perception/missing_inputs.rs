@@ -159,6 +159,19 @@ fn a_goal_in_an_unknown_frame_does_not_delay_the_stop() {
 }
 
 #[test]
+fn a_late_transform_for_the_last_cloud_does_not_delay_the_stop() {
+    let mut fixture = with_camera();
+    fixture.send_goal(9.0, 4.0);
+    send_clouds(&mut fixture, &[0.1; 40]);
+    let position = fixture.robot.take();
+    send_clouds(&mut fixture, &[0.1]);
+    fixture.run_for(0.2);
+    fixture.robot = position;
+    assert!(!fixture.path().is_empty());
+    assert!(fixture.run_until(|fixture| fixture.path().is_empty()) < 1.95);
+}
+
+#[test]
 fn a_slow_sensor_may_miss_five_periods() {
     let mut fixture = with_camera();
     send_clouds(&mut fixture, &[1.0; 5]);
