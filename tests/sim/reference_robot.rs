@@ -58,6 +58,9 @@ fn drive(mission: &Mission, radius: f64) -> Trip {
                 inflated.fill_disc(hit.cell, radius);
             }
         }
+        if mission.has(Trouble::Slam) {
+            open_the_edge(&mut inflated);
+        }
         if path.is_empty() || path.iter().any(|&point| inflated.is_solid(cell_of(point))) {
             let new_path = inflated.shortest_path(position, mission.goal, mission.tolerance());
             // The first point is the cell that the robot is in.
@@ -75,5 +78,18 @@ fn drive(mission: &Mission, radius: f64) -> Trip {
     Trip {
         distance: distance + (position - mission.goal).norm() - tolerance,
         has_arrived: true,
+    }
+}
+
+/// A SLAM map has unknown space around the building. So until a robot has seen an outer wall, there
+/// may be a way through it and round the outside. The floor's outermost cells stand for that space.
+fn open_the_edge(floor: &mut Floor) {
+    for x in 0..floor.width {
+        floor.set((x, 0), false);
+        floor.set((x, floor.height - 1), false);
+    }
+    for y in 0..floor.height {
+        floor.set((0, y), false);
+        floor.set((floor.width - 1, y), false);
     }
 }
