@@ -191,6 +191,8 @@ pub struct Mission {
     pub outage: Option<Outage>,
     /// The other robot's mission, in the same world. It is `None` without `Trouble::SecondRobot`.
     pub second_robot: Option<Box<Mission>>,
+    /// For the second robot, when the first robot's troubles end. They can hold that robot in its way.
+    pub first_robot_settles_at: f64,
     /// The times during which the goal is sent in a frame that does not exist.
     pub bad_goals: Vec<Range<f64>>,
     pub steps_per_scan: u32,
@@ -226,6 +228,7 @@ impl Mission {
             sensor_dropouts: Vec::new(),
             outage: None,
             second_robot: None,
+            first_robot_settles_at: 0.0,
             bad_goals: Vec::new(),
             steps_per_scan: 2,
             tf_lag_steps: 0,
@@ -428,6 +431,7 @@ impl Mission {
         spans
             .flat_map(|span| [span.start, span.end])
             .chain(self.events.iter().map(|(time, _)| *time))
+            .chain([self.first_robot_settles_at])
             .filter(|time| time.is_finite())
             .fold(self.starts_at(), f64::max)
     }

@@ -175,6 +175,7 @@ impl MissionBuilder<'_> {
             start,
             goal,
             start_yaw: Some(self.rng.f64() * TAU),
+            first_robot_settles_at: first.settled_at(),
             outage: None,
             tf_dropouts: Vec::new(),
             sensor_dropouts: Vec::new(),
