@@ -49,7 +49,8 @@ def test_only_inf_and_valid_ranges_clear_and_never_the_map(client, marks):
 
 
 def test_two_sensors_of_which_one_is_upside_down_and_one_too_high(client, marks):
-    client.start(scan_topics="[front, rear, mast]").with_world(room(), ROBOT)
+    client.start(scan_topics="[front, rear, mast]", max_obstacle_height=1.5)
+    client.with_world(room(), ROBOT)
     mounts = transforms(*[("base_link", name, 0.1, 0) for name in ("level", "flipped", "high")])
     mounts.transforms[1].transform.rotation = Quaternion(x=1.0, w=0.0)
     mounts.transforms[2].transform.translation.z = 2.5
