@@ -7,7 +7,9 @@
 
 use std::process::{Command, ExitCode, Stdio};
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
+
+use tokio::sync::watch;
 
 use super::driver::Driver;
 use super::executor::Executor;
@@ -15,33 +17,27 @@ use super::ros_args::resolve_topic;
 use crate::engine::GraphFinding;
 use crate::params::Source;
 
-/// With this argument, the node's program only prints the names of all topics.
+/// With this argument, the node's program only prints the names of all topics. The next argument is
+/// the number of seconds to wait for discovery.
 pub const LIST_TOPICS_ARGUMENT: &str = "--list-topics";
 const CHECK_PERIOD: Duration = Duration::from_millis(500);
-/// The child process waits this long for discovery.
-const DISCOVERY_TIME: Duration = Duration::from_secs(2);
+/// The child process waits this long for discovery. A busy computer needs the longer time, which is
+/// used from the second listing on.
+const FIRST_DISCOVERY_TIME: Duration = Duration::from_secs(4);
+const LATER_DISCOVERY_TIME: Duration = Duration::from_secs(8);
 /// While a sensor is missing, the topics are listed again after this time, which then doubles.
 /// Every node in the graph has to discover the child process, so it is not started often.
-const FIRST_LISTING_INTERVAL: Duration = Duration::from_secs(10);
+const FIRST_LISTING_INTERVAL: Duration = Duration::from_secs(5);
 
 pub fn watch(executor: &Executor, driver: Arc<Driver>) {
+    let (topics_sender, topics) = watch::channel(Vec::new());
+    tokio::spawn(list_topics_when_needed(driver.clone(), topics_sender));
     let task_sender = executor.task_sender();
     tokio::spawn(async move {
-        let mut topics: Arc<[String]> = Arc::default();
-        let mut next_listing = Instant::now();
-        let mut listing_interval = FIRST_LISTING_INTERVAL;
         loop {
             tokio::time::sleep(CHECK_PERIOD).await;
-            if Instant::now() >= next_listing
-                && driver.with_engine(|engine| engine.is_missing_a_sensor())
-            {
-                let listing = tokio::task::spawn_blocking(topics_from_child_process).await;
-                topics = listing.unwrap_or_default().into();
-                next_listing = Instant::now() + listing_interval;
-                listing_interval *= 2;
-            }
             let driver = driver.clone();
-            let topics = topics.clone();
+            let topics = topics.borrow().clone();
             let _ = task_sender.send(Box::new(move |executor| {
                 let _ = check_graph(executor.node(), &driver, &topics);
             }));
@@ -49,11 +45,29 @@ pub fn watch(executor: &Executor, driver: Arc<Driver>) {
     });
 }
 
+async fn list_topics_when_needed(driver: Arc<Driver>, topics: watch::Sender<Vec<String>>) {
+    let mut discovery_time = FIRST_DISCOVERY_TIME;
+    let mut interval = FIRST_LISTING_INTERVAL;
+    loop {
+        tokio::time::sleep(CHECK_PERIOD).await;
+        if driver.with_engine(|engine| engine.is_missing_a_sensor()) {
+            let list_topics = move || topics_from_child_process(discovery_time);
+            let listing = tokio::task::spawn_blocking(list_topics).await;
+            topics.send_replace(listing.unwrap_or_default());
+            tokio::time::sleep(interval).await;
+            discovery_time = LATER_DISCOVERY_TIME;
+            interval *= 2;
+        }
+    }
+}
+
 /// The list is empty if the child process fails. It is needed only for a hint.
-fn topics_from_child_process() -> Vec<String> {
+fn topics_from_child_process(discovery_time: Duration) -> Vec<String> {
     let output = std::env::current_exe().and_then(|program| {
         let mut command = Command::new(program);
-        command.arg(LIST_TOPICS_ARGUMENT).stdin(Stdio::null());
+        command
+            .args([LIST_TOPICS_ARGUMENT, &discovery_time.as_secs().to_string()])
+            .stdin(Stdio::null());
         command.output()
     });
     let printed = output.map(|output| output.stdout).unwrap_or_default();
@@ -65,10 +79,14 @@ fn topics_from_child_process() -> Vec<String> {
 
 /// The whole program of the child process.
 pub fn print_topics() -> ExitCode {
+    let Some(Ok(seconds)) = std::env::args().nth(2).map(|text| text.parse()) else {
+        eprintln!("{LIST_TOPICS_ARGUMENT} needs a whole number of seconds");
+        return ExitCode::FAILURE;
+    };
     let topics = r2r::Context::create().and_then(|context| {
         // ROS's tools hide a node whose name starts with an underscore.
         let node = r2r::Node::create(context, "_astar_planner_topic_list", "")?;
-        std::thread::sleep(DISCOVERY_TIME);
+        std::thread::sleep(Duration::from_secs(seconds));
         node.get_topic_names_and_types()
     });
     let Ok(topics) = topics else {
