@@ -91,6 +91,7 @@ class Robot(Client):
     def __init__(self, simulation, model):
         super().__init__()
         self.simulation, self.model, self.trail, self.contacts = simulation, model, [], 0
+        self.first_contact = None
 
     def bring_up(self, follower):
         transport, model = self.simulation.transport, f"/model/{self.model}"
@@ -138,10 +139,13 @@ class Robot(Client):
             self.yaw = 2 * math.atan2(poses.pose[0].orientation.z, poses.pose[0].orientation.w)
 
     def _note_contacts(self, contacts):
+        if contacts.contact and not self.contacts:
+            self.first_contact = (self.trail[-1], self.yaw, contacts.contact[0].collision2.name)
         self.contacts += len(contacts.contact)
 
     def logs(self):
-        return f"{super().logs()}\n{self.simulation.server.log()[-2000:]}\nat {self.trail[-1:]}"
+        place = f"at {self.trail[-1:]}, first contact: {self.first_contact}"
+        return f"{super().logs()}\n{self.simulation.server.log()[-2000:]}\n{place}"
 
     def happens(self, condition, sim_seconds):
         """Whether the condition holds within that much sim time."""

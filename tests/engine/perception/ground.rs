@@ -386,3 +386,37 @@ fn a_robot_that_is_dropped_into_its_world_does_not_mark_the_floor() {
     rig.look();
     assert_eq!(rig.marks().len(), 0);
 }
+
+#[test]
+fn a_low_box_keeps_its_marks_while_the_robot_stops_beside_it_and_drives_around_it() {
+    for_each_seed(|rng| {
+        let area = Area::new([4.6, 5.0], [3.75, 4.25]);
+        let mounting = Mounting {
+            sensor: CloudSensor::Camera { pitch_deg: 23.0 },
+            height: 0.5,
+            ahead: 0.45,
+            ..Mounting::default()
+        };
+        let mut rig = Rig::new(Terrain::with_box(area, 0.12), mounting, &[]);
+        let swerve_x = random_between(rng, 2.8, 3.4);
+        let mut stop_x = random_between(rng, 3.3, 4.2);
+        let mut marked: Vec<Xy> = Vec::new();
+        while rig.position.x < 5.2 {
+            rig.look();
+            if rig.position.x > stop_x {
+                (0..30).for_each(|_| rig.look());
+                stop_x = f64::INFINITY;
+            }
+            let marks = rig.fixture.lethal_in(Area::new([4.65, 4.95], [3.8, 4.2]));
+            if let Some(lost) = marked.iter().find(|mark| !marks.contains(mark)) {
+                return Some(format!("{lost:.2?} is lost at {:.2?}", rig.position));
+            }
+            marked = marks;
+            let is_swerving = rig.position.x > swerve_x && rig.position.y > 3.2;
+            let target_yaw = if is_swerving { -0.7 } else { 0.0 };
+            rig.yaw += (target_yaw - rig.yaw).clamp(-0.15, 0.15);
+            rig.position += direction(rig.yaw) * 0.1;
+        }
+        (marked.len() < 40).then(|| format!("only {} cells are marked", marked.len()))
+    });
+}
