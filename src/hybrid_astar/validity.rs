@@ -63,7 +63,8 @@ pub(crate) fn check_path(
         other_cells: config.search.max_escape_distance / geometry.resolution()
             + ESCAPE_LENGTH_SLACK,
     };
-    // A planned escape goes on past a pose that fits only by the lenient checker's allowance.
+    // The planner ends an escape at the first pose that its strict checker accepts. The lenient
+    // checker used here may accept an earlier one, so both ends are tried.
     let exact_checker = CollisionChecker::new(costmap, &config.travel);
     let first_fitting = pose_fits.iter().position(|&fits| fits);
     let first_fitting_exactly =

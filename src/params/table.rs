@@ -198,7 +198,7 @@ parameters! {
             "The radius of the tightest turn of an ackermann robot, in metres, measured at the \
              origin of robot_base_frame. Such a robot must set it.";
         allow_reverse: bool = false, Rule::Bool, LIVE,
-            "Whether a robot with a footprint may drive backwards.";
+            "Whether a robot with a footprint may drive backwards wherever that is cheaper.";
         reverse_as_last_resort: bool = false, Rule::Bool, LIVE,
             "If true, a robot with a footprint and motion_model round drives backwards where no \
              other path exists.";

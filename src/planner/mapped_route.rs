@@ -14,7 +14,7 @@ use crate::params::PlannerConfig;
 const MAX_UNKNOWN_LENGTH_M: f64 = 1.0;
 
 impl PlannerConfig {
-    /// Whether a path with this many metres in unknown cells should give way to a mapped route.
+    /// Whether a path with this many metres in unknown cells should be replaced by a mapped route.
     pub(crate) fn prefers_mapped_route_to(&self, unknown_length_m: f64) -> bool {
         self.search.prefer_mapped_routes
             && self.travel.allow_unknown
@@ -62,8 +62,8 @@ pub(super) fn prefer_mapped_route(
     if mapped.goal_offset > cheapest.goal_offset + resolution {
         return Ok(cheapest);
     }
-    // A robot that stands on unknown cells has left them by an escape, which may also have come
-    // nearer to a real obstacle than any other part of a path may.
+    // With unknown cells forbidden, a start on them gets an escape. An escape may pass too near to
+    // a real obstacle, so the path is checked again with the original settings.
     if mapped.escape_len > 0 && cheapest.escape_len == 0 {
         let checker = problem.backend().path_checker();
         let blocked = checker.blocked_poses(problem.costmap, problem.config, &mapped.poses, 0.0);

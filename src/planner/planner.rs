@@ -94,7 +94,8 @@ impl Planner {
     }
 
     /// Plans to the cheapest of several goals, and returns its index with the plan. The request's
-    /// goal has the index 0, and `others` count from 1. For a round robot this takes one search.
+    /// goal has the index 0, and `others` count from 1. For a round robot this takes one search,
+    /// unless the best path crosses over 1 m of unknown space.
     ///
     /// ```
     /// use astar_planner::{Costmap, MapFile, Params, Planner, Point, Pose, Request};

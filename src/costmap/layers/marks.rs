@@ -12,8 +12,9 @@ use crate::params::DataType;
 
 /// A sensor that sends nothing for this many seconds counts as silent.
 pub(crate) const SENSOR_SILENCE: f64 = 2.0;
-/// A sensor that is this near to an earlier position after this many seconds is standing still.
+/// A sensor within this many metres of where it made a mark counts as not having moved.
 const SAME_PLACE_M: f64 = 0.03;
+/// Such a sensor must miss the mark for this many seconds before the mark counts as gone.
 const MIN_MISSED_S: f64 = 1.0;
 /// A low mark is neither cleared on request nor forgotten if it is within this many metres of the
 /// robot, and was seen within this many seconds. The robot could reach it before it sees it again.
@@ -66,8 +67,8 @@ pub(super) struct Mark {
     observation: u64,
     /// Where that source was then.
     pub seen_from: Point,
-    /// Whether all its hits came from clouds, and were below their sensors. Such a mark is not a
-    /// person, and a lidar may not be able to see it.
+    /// Whether all its hits came from clouds, and were below their sensors. A lidar may not be able
+    /// to see such an obstacle. With a high camera, it can also be a person.
     is_low: bool,
     /// `None` until that source has had a reading of 0 in the mark's direction.
     zeros: Option<RunOfZeros>,

@@ -150,7 +150,8 @@ impl ActionQueue {
                 Err(error) => self.abort(action.id, error, effects),
             }
         }
-        // An action asks for its points only once, so they must not expire before it has ended.
+        // An action grows the costmap to its start and goal only once. So the costmap may shrink
+        // only while no action is running or waiting.
         if self.running.is_none() && !self.is_waiting() {
             effects.shrink_costmap(context);
         }

@@ -17,11 +17,12 @@ use crate::params::RobotShape;
 const LOOKAHEAD_M: f64 = 0.6;
 /// Something is near the path if it is within this many metres of the padded footprint there.
 const SIDE_DISTANCE_M: f64 = 0.35;
-/// The path must bring the robot this many metres nearer to it. So a person may follow the robot.
+/// A moving hit counts only if the path takes the robot at least this many metres nearer to it. So
+/// a person who follows the robot does not stop it.
 const MIN_APPROACH_M: f64 = 0.03;
 /// A moving hit counts for this many seconds after its scan.
 const HIT_LIFETIME_S: f64 = 0.3;
-/// After the last motion, the robot waits for between these many seconds. The times for opposite
+/// The shortest and the longest wait after the last motion, in seconds. The times for opposite
 /// directions differ by half of this range.
 const MIN_WAIT_S: f64 = 0.3;
 const MAX_WAIT_S: f64 = 4.3;

@@ -129,7 +129,7 @@ impl RowSearch<'_> {
     }
 
     /// The path from a passable cell to each station, or `None` where there is no path. A second
-    /// search finds the mapped routes, if any of the cheapest paths should give way to one.
+    /// search finds the mapped routes, if any of the cheapest paths should be replaced by one.
     fn paths_from(
         &mut self,
         source: Cell,

@@ -20,7 +20,8 @@ use crate::planner::workspace::Workspace;
 /// obstacle by less than a controller's error. Where the gap is smaller than this, the path of
 /// Hybrid A* is preferred, because that search keeps the corners away from obstacles.
 const CONTROLLER_MARGIN_M: f64 = 0.05;
-/// The limit on a search with reversing whose only use is to word a failure. If such a search finds
+/// The limit on the expansions of the search that only decides whether the error says that
+/// reversing would help. If such a search finds
 /// no path, it would otherwise take several times as long as the search without reversing.
 const MAX_EXPANSIONS_FOR_ADVICE: u64 = 20_000;
 

@@ -6,8 +6,9 @@ use crate::sim::mission::{Mode, Trouble};
 use crate::sim::robot::Robot;
 use crate::sim::scene::Touched;
 
-/// A behaviour tree asks once a second, and asks again after a failure. However slowly the planner
-/// answers, what was in view this many seconds before a contact was in view in time.
+/// A behaviour tree asks once a second, and asks again after a failure. An obstacle that was in
+/// view this many seconds before a contact counts as seen in time, however slowly the planner
+/// answered.
 const MAX_TREE_DELAY: f64 = 3.0;
 /// The same with `Trouble::SlowSearches`, where both requests may have to wait 2.1 s for the
 /// processor. The planner has no part in that delay.
