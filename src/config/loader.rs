@@ -236,13 +236,7 @@ impl SettingsReader {
                 name: name.into(),
                 nearest: intended.into(),
             };
-            let cause = format!("{source}: {error}");
-            self.misspellings.push(ConfigError {
-                parameter: Some(intended.into()),
-                affects_safety: true,
-                cause: cause.clone(),
-            });
-            return self.settings.warn(cause);
+            return self.refuse_unless_given(intended, format!("{source}: {error}"));
         }
         let error = self.settings.params.unknown_name_error(name);
         if if_unknown == IfUnknown::Error {
@@ -250,6 +244,16 @@ impl SettingsReader {
         } else {
             self.settings.warn(format!("{source}: {error}"));
         }
+    }
+
+    /// Logs a warning, which also becomes an error that affects safety unless `parameter` is given.
+    pub(super) fn refuse_unless_given(&mut self, parameter: &str, cause: String) {
+        self.misspellings.push(ConfigError {
+            parameter: Some(parameter.into()),
+            affects_safety: true,
+            cause: cause.clone(),
+        });
+        self.settings.warn(cause);
     }
 
     /// Records an error. Setting `parameter` resolves it. Without one, only a restart does.

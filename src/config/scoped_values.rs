@@ -5,7 +5,6 @@
 
 use serde_yaml::Value as Yaml;
 
-use super::ConfigError;
 use super::loader::{IfUnknown, SettingsReader};
 use super::misspellings::intended_safety_parameter;
 use super::ros_yaml::to_value;
@@ -85,12 +84,7 @@ impl SettingsReader {
              observation_sources does not list {sensor}",
             given.source
         );
-        self.misspellings.push(ConfigError {
-            parameter: Some("observation_sources".into()),
-            affects_safety: true,
-            cause: cause.clone(),
-        });
-        self.settings.warn(cause);
+        self.refuse_unless_given("observation_sources", cause);
     }
 
     fn report_unknown_scoped_name(&mut self, name: &str, given: &ScopedValue, trial: &Params) {

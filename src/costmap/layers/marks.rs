@@ -263,34 +263,31 @@ impl Marks {
     /// Removes the marks that their source has not seen for `age_s` seconds of its active time,
     /// except for the low ones that it has lately seen near the robot.
     pub fn forget(&mut self, age_s: f64) {
-        let is_old = |mark: &Mark| {
-            let source = &self.sources[&mark.source];
+        self.remove_if(|mark, source| {
             source.active_time_s - mark.seen_at_s > age_s && !source.has_seen_low_and_near(mark)
-        };
-        let removed = self.by_cell.extract_if(|_, mark| is_old(mark));
-        self.changed_cells.extend(removed.map(|(cell, _)| cell));
+        });
     }
 
     /// Removes the marks at the chosen points, except for those that `live_sources` have just seen,
     /// and the low ones that they have lately seen near the robot.
     pub fn clear(&mut self, is_chosen: impl Fn(Point) -> bool, live_sources: &[usize]) {
-        let must_stay = |mark: &Mark| {
-            let source = &self.sources[&mark.source];
-            live_sources.contains(&mark.source)
-                && (source.has_just_seen(mark) || source.has_seen_low_and_near(mark))
-        };
-        let removed = self
-            .by_cell
-            .extract_if(|_, mark| is_chosen(mark.position) && !must_stay(mark));
-        self.changed_cells.extend(removed.map(|(cell, _)| cell));
+        self.remove_if(|mark, source| {
+            let must_stay = live_sources.contains(&mark.source)
+                && (source.has_just_seen(mark) || source.has_seen_low_and_near(mark));
+            !must_stay && is_chosen(mark.position)
+        });
     }
 
     /// Removes the marks at the chosen points, except for those that their source has just seen.
     pub fn remove_outdated(&mut self, is_chosen: impl Fn(Point) -> bool) {
-        let is_outdated = |mark: &Mark| {
-            is_chosen(mark.position) && !self.sources[&mark.source].has_just_seen(mark)
-        };
-        let removed = self.by_cell.extract_if(|_, mark| is_outdated(mark));
+        self.remove_if(|mark, source| is_chosen(mark.position) && !source.has_just_seen(mark));
+    }
+
+    /// `should_remove` is given each mark, with the state of the source that made it.
+    fn remove_if(&mut self, should_remove: impl Fn(&Mark, &SourceState) -> bool) {
+        let removed = self
+            .by_cell
+            .extract_if(|_, mark| should_remove(mark, &self.sources[&mark.source]));
         self.changed_cells.extend(removed.map(|(cell, _)| cell));
     }
 

@@ -176,7 +176,7 @@ impl PathMonitor {
             heading: goal_has_heading.then_some(end.yaw),
         };
         arrival::is_at(robot, end, config, params)
-            && arrival::stays_near(&self.plan.poses[self.robot_index..], robot, params)
+            && arrival::stays_near(self.poses_ahead(), robot, params)
             && !self.has_cusp_ahead(params)
     }
 
