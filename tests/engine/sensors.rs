@@ -402,7 +402,7 @@ fn a_source_that_is_misspelt_or_dies_stops_planning_and_is_named() {
 fn a_plan_straight_after_a_clearing_goes_round_what_was_last_seen() {
     for plugin in ["VoxelLayer", "ObstacleLayer", "SpatioTemporalVoxelLayer"] {
         let mut fixture = with_camera(&[("camera.plugin", plugin.into())]);
-        fixture.show(0, &[[0.0, 1.5, 0.6]]);
+        fixture.show(0, &[[0.0, 2.4, 0.6]]);
         fixture.show(0, &[[1.5, 0.0, 0.4]]);
         fixture.engine.clear(&ClearRequest::Everything);
         assert_eq!((fixture.bends(), fixture.marks()), (true, 1), "{plugin}");
