@@ -7,7 +7,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::context::Context;
-use super::costmap_updater::{CostmapUpdate, GridId};
+use super::costmap_updater::{CostmapUpdate, GridId, Region};
 use super::effects::Effects;
 use super::inputs::costmap_filters::{CostmapFilters, FilterOutput};
 use super::inputs::localisation_jumps::LocalisationJumps;
@@ -183,8 +183,7 @@ impl Engine {
                 sensor.handle_clock_reset(before, now);
             }
             self.context.jumps = LocalisationJumps::default();
-            self.effects
-                .post_and_commit(CostmapUpdate::clear_all_marks(), &self.context);
+            self.clear_marks_in(Region::Everywhere);
         }
     }
 
@@ -338,7 +337,7 @@ impl Engine {
     /// If no input arrives, the engine must be polled again within this time.
     pub fn poll_timeout(&self) -> Duration {
         let is_busy = self.active_goal.has_goal()
-            || self.actions.is_waiting()
+            || self.actions.is_busy()
             || self.effects.diagnostics.has_unpublished_change;
         if is_busy {
             BUSY_POLL_PERIOD

@@ -52,15 +52,19 @@ impl Engine {
                 return false;
             }
         };
+        self.clear_marks_in(region);
+        true
+    }
+
+    pub(super) fn clear_marks_in(&mut self, region: Region) {
         let live_sources = (0..self.sensors.len())
-            .filter(|&source| self.sensors[source].is_live(self.context.now))
+            .filter(|&source| self.sensors[source].is_relied_on(&self.context))
             .collect();
         let update = CostmapUpdate::ClearMarks {
             region,
             live_sources,
         };
         self.effects.post_and_commit(update, &self.context);
-        true
     }
 
     fn region_to_clear(&self, request: &ClearRequest) -> Result<Region, FrameError> {

@@ -104,9 +104,21 @@ impl ObservationBuffer {
     }
 
     /// Whether the sensor has delivered a usable message recently.
-    pub fn is_live(&self, now: Now) -> bool {
+    fn is_live(&self, now: Now) -> bool {
         self.last_used
             .is_some_and(|used| now.seconds_since(used.moment()) < SENSOR_SILENCE)
+    }
+
+    /// Whether the robot depends on what the sensor last saw. That holds for a live sensor, and for
+    /// one that stops the robot while it is silent, because the robot sets off when it returns.
+    pub fn is_relied_on(&self, context: &Context) -> bool {
+        let source = self.source(&context.params);
+        let is_watched = match source.timeout {
+            Timeout::Seconds(_) => true,
+            Timeout::Automatic => self.is_steady_marking_source(source),
+            Timeout::Never => false,
+        };
+        self.is_live(context.now) || (source.enabled && is_watched)
     }
 
     /// Whether the sensor is enabled and no message has ever arrived from it.
@@ -190,8 +202,13 @@ impl ObservationBuffer {
     /// Whether there is no path before a message has been used. That also holds for an optional
     /// sensor that publishes steadily, because the robot evidently has it.
     fn must_be_used(&self, source: &Source) -> bool {
+        source.is_required || self.is_steady_marking_source(source)
+    }
+
+    /// Whether this is a marking scan or cloud that has published steadily.
+    fn is_steady_marking_source(&self, source: &Source) -> bool {
         let is_steady = self.rate.max_silence_s().is_some();
-        source.is_required || (is_steady && source.marking && source.data_type != DataType::Range)
+        is_steady && source.marking && source.data_type != DataType::Range
     }
 
     /// What the ROS graph suggests, as the end of a sentence. It is empty if there is nothing.

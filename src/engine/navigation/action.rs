@@ -1,5 +1,7 @@
 //! One goal of a Nav2 action, and the checks that it must pass before it is planned.
 
+use std::time::Duration;
+
 use super::action_result::{ActionError, ErrorCode};
 use crate::engine::context::Context;
 use crate::engine::effects::Effects;
@@ -7,7 +9,7 @@ use crate::engine::inputs::stamped_pose::StampedPose;
 use crate::engine::inputs::tf_buffer::{FrameError, TfBuffer};
 use crate::engine::snapshot::{Revision, Snapshot};
 use crate::engine::status::readiness::NotReady;
-use crate::engine::time::Moment;
+use crate::engine::time::{Moment, Now};
 use crate::grid::Pose;
 use crate::planner::Goal;
 
@@ -66,6 +68,11 @@ impl Action {
 
     pub fn starts_at_robot(&self) -> bool {
         self.goal.start.is_none()
+    }
+
+    /// Whether the action starts at the robot, and has had no result for `duration`.
+    pub fn has_kept_robot_waiting(&self, duration: Duration, now: Now) -> bool {
+        self.starts_at_robot() && now.since(self.arrived) >= duration
     }
 
     /// Makes the action's next search wait until the snapshot has reached this revision.

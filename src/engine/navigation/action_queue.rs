@@ -10,6 +10,7 @@ use std::time::Duration;
 
 use super::action::{Action, ActionGoal, RequestId};
 use super::action_result::{ActionError, ActionResult, ErrorCode};
+use super::driven_path::DrivenPath;
 use super::found_path::{FoundPath, PathCheck};
 use super::map_activity::MapActivity;
 use super::replanner::{Decision, ReplanContext, Replanner};
@@ -20,7 +21,7 @@ use crate::engine::effects::Effects;
 use crate::engine::plan_job::{PlanJob, PlanResult};
 use crate::engine::status::diagnostic_status::DiagnosticStatus;
 use crate::engine::time::{Moment, Now};
-use crate::engine::update_queue::UpdateQueue;
+use crate::engine::update_queue::{MAX_COSTMAP_LAG, UpdateQueue};
 use crate::grid::Point;
 use crate::planner::Workspace;
 
@@ -41,6 +42,8 @@ pub(crate) struct ActionQueue {
     workspace: Option<Box<Workspace>>,
     /// The replanner that was used last is at the end.
     replanners: Vec<KeptReplanner>,
+    /// `None` until a path has been sent for an action that started at the robot.
+    driven_path: Option<DrivenPath>,
     /// When a client last showed that the robot is navigating.
     last_navigation: Option<Moment>,
     map_activity: MapActivity,
@@ -75,15 +78,16 @@ impl ActionQueue {
             checking: Vec::new(),
             workspace: Some(Box::default()),
             replanners: Vec::new(),
+            driven_path: None,
             last_navigation: None,
             map_activity: MapActivity::default(),
             results_to_send: Vec::new(),
         }
     }
 
-    /// Whether any action is waiting for something that may time out.
-    pub fn is_waiting(&self) -> bool {
-        !self.waiting.is_empty() || !self.checking.is_empty()
+    /// Whether any action is waiting, or being searched for or checked.
+    pub fn is_busy(&self) -> bool {
+        !self.waiting.is_empty() || self.running.is_some() || !self.checking.is_empty()
     }
 
     /// Whether the robot is on its way to a goal of an action.
@@ -120,14 +124,7 @@ impl ActionQueue {
 
     /// Aborts every action that has no result yet.
     pub fn deactivate(&mut self, effects: &mut Effects) {
-        let mut ids: Vec<RequestId> = Vec::new();
-        ids.extend(self.checking.iter().map(|checked| checked.action.id));
-        if let Some(running) = &self.running
-            && !running.cancel.load(Ordering::Relaxed)
-        {
-            ids.push(running.action.id);
-        }
-        ids.extend(self.waiting.iter().map(|action| action.id));
+        let ids: Vec<RequestId> = self.unanswered().map(|action| action.id).collect();
         for id in ids {
             self.cancel(id);
             let message = "the planner was deactivated";
@@ -135,6 +132,43 @@ impl ActionQueue {
             self.abort(id, error, effects);
         }
         self.last_navigation = None;
+        self.driven_path = None;
+    }
+
+    /// The actions that have neither a result nor been cancelled.
+    fn unanswered(&self) -> impl Iterator<Item = &Action> {
+        let checked = self.checking.iter().map(|checked| &checked.action);
+        let running = self
+            .running
+            .iter()
+            .filter(|running| !running.cancel.load(Ordering::Relaxed))
+            .map(|running| &running.action);
+        checked.chain(running).chain(&self.waiting)
+    }
+
+    /// Aborts an action that is keeping the robot on an old path which is no longer safe.
+    fn abort_if_robot_must_stop(&mut self, context: &Context, effects: &mut Effects) {
+        let late_id = self
+            .unanswered()
+            .find(|action| action.has_kept_robot_waiting(MAX_COSTMAP_LAG, context.now))
+            .map(|action| action.id);
+        if let Some(id) = late_id
+            && let Some(driven_path) = &mut self.driven_path
+            && let Some(error) = driven_path.reason_to_fail(context, &effects.updates)
+        {
+            driven_path.count_failure();
+            self.cancel(id);
+            self.abort(id, error, effects);
+        }
+    }
+
+    /// Records that an action is about to get an error.
+    fn count_failure(&mut self, action: &Action) {
+        if action.starts_at_robot()
+            && let Some(driven_path) = &mut self.driven_path
+        {
+            driven_path.count_failure();
+        }
     }
 
     /// Sends the paths that have passed their check, aborts the actions that cannot be planned, and
@@ -147,12 +181,16 @@ impl ActionQueue {
         for mut action in std::mem::take(&mut self.waiting) {
             match action.prepare(context, effects) {
                 Ok(()) => self.waiting.push_back(action),
-                Err(error) => self.abort(action.id, error, effects),
+                Err(error) => {
+                    self.count_failure(&action);
+                    self.abort(action.id, error, effects);
+                }
             }
         }
+        self.abort_if_robot_must_stop(context, effects);
         // An action grows the costmap to its start and goal only once. So the costmap may shrink
         // only while no action is running or waiting.
-        if self.running.is_none() && !self.is_waiting() {
+        if !self.is_busy() {
             effects.shrink_costmap(context);
         }
         self.start_search(context)
@@ -272,6 +310,7 @@ impl ActionQueue {
                 let status = DiagnosticStatus::of_failure(&explanation, result.effort);
                 let error =
                     ActionError::from_plan_error(&explanation.error, leg, job.goal, &job.context);
+                self.count_failure(&action);
                 self.send_result(action.id, Err(error), status, effects);
             }
             Decision::Wait => unreachable!("the search of an action is not allowed to wait"),
@@ -299,14 +338,17 @@ impl ActionQueue {
             PathCheck::Valid => {
                 let path = checked.path;
                 effects.sent_escapes.record(&path.monitor.plan);
-                self.send_result(id, Ok(path.monitor.plan), path.status, effects);
+                self.send_result(id, Ok(path.monitor.plan.clone()), path.status, effects);
+                if checked.action.starts_at_robot() {
+                    self.driven_path = Some(DrivenPath::new(path.monitor));
+                }
             }
             PathCheck::Pending if waited_s < context.params.node().costmap_update_timeout => {
                 self.checking.push(checked);
             }
             PathCheck::Pending => {
                 let message = "the costmap is behind with a change that may block the path";
-                self.send_timeout(id, message, effects);
+                self.send_timeout(&checked.action, message, effects);
             }
             PathCheck::Outdated if checked.action.search_count < MAX_SEARCHES => {
                 checked.action.require_revision(effects.updates.committed);
@@ -314,21 +356,22 @@ impl ActionQueue {
             }
             PathCheck::Outdated => {
                 let message = "each path that was found was outdated before its search had ended";
-                self.send_timeout(id, message, effects);
+                self.send_timeout(&checked.action, message, effects);
             }
             PathCheck::CannotRejoin => {
                 let message = "the robot drove on during the search, and can no longer get onto \
                                the path that was found";
-                self.send_timeout(id, message, effects);
+                self.send_timeout(&checked.action, message, effects);
             }
         }
     }
 
     /// After a timeout, Nav2's behaviour trees stop the robot and ask again.
-    fn send_timeout(&mut self, id: RequestId, message: &str, effects: &mut Effects) {
+    fn send_timeout(&mut self, action: &Action, message: &str, effects: &mut Effects) {
         let status = DiagnosticStatus::new(Level::Warning, "timeout", message);
         let error = ActionError::new(ErrorCode::Timeout, "timeout", message);
-        self.send_result(id, Err(error), status, effects);
+        self.count_failure(action);
+        self.send_result(action.id, Err(error), status, effects);
     }
 
     /// Sends the result of a search. A client repeats its action every second, so only a change of

@@ -5,6 +5,7 @@ pub(super) mod action_queue;
 pub(super) mod action_result;
 pub(super) mod active_goal;
 mod arrival;
+mod driven_path;
 mod failure_cache;
 mod found_path;
 pub(super) mod give_way;

@@ -20,8 +20,8 @@ pub(super) struct PathMonitor {
     planner_id: Option<String>,
     /// The index of the pose that the robot has reached.
     robot_index: usize,
-    /// The index of the last pose that is blocked in the costs of `checked_revision`.
-    last_blocked_index: Option<usize>,
+    /// The indices of the poses that are blocked in the costs of `checked_revision`, in order.
+    blocked_indices: Vec<usize>,
     /// Whether the robot can safely steer back onto the path from where it is.
     can_rejoin: bool,
     /// The revision of the last snapshot that the path was checked against.
@@ -41,7 +41,7 @@ impl PathMonitor {
             plan,
             planner_id,
             robot_index: 0,
-            last_blocked_index: None,
+            blocked_indices: Vec::new(),
             can_rejoin: true,
             checked_revision: revision,
             last_compared_update: revision,
@@ -93,14 +93,13 @@ impl PathMonitor {
         }
         let config = snapshot.config(self.planner_id.as_deref());
         let checker = path_checker_for(config, snapshot.params.robot_shape());
-        let blocked = checker.blocked_poses(
+        self.blocked_indices = checker.blocked_poses(
             &snapshot.costmap,
             config,
             &self.plan.poses,
             self.plan
                 .max_keepout_length_cells(snapshot.costmap.geometry()),
         );
-        self.last_blocked_index = blocked.last().copied();
         self.checked_revision = snapshot.revision;
     }
 
@@ -132,8 +131,23 @@ impl PathMonitor {
 
     /// Whether a pose that the robot has yet to drive is blocked.
     pub fn is_blocked(&self) -> bool {
-        self.last_blocked_index
-            .is_some_and(|index| index >= self.robot_index)
+        self.first_blocked_index().is_some()
+    }
+
+    /// The index of the first blocked pose that the robot has yet to drive, if there is one.
+    pub fn first_blocked_index(&self) -> Option<usize> {
+        let mut indices = self.blocked_indices.iter().copied();
+        indices.find(|&index| index >= self.robot_index)
+    }
+
+    /// The length of the path from the robot to the pose with this index. It is 0 if the robot has
+    /// passed that pose.
+    pub fn distance_to_m(&self, index: usize) -> f64 {
+        let poses = &self.plan.poses[self.robot_index..=index.max(self.robot_index)];
+        let steps = poses.windows(2);
+        steps
+            .map(|step| step[0].position().distance(step[1].position()))
+            .sum()
     }
 
     /// Whether an update that is overdue in the costmap may block the rest of the path.

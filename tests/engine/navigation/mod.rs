@@ -2,6 +2,7 @@
 
 mod changes_during_a_search;
 mod costmap_area;
+mod driving_on;
 mod footprint_alone;
 mod giving_way;
 mod one_way_lanes;
