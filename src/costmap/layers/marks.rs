@@ -7,8 +7,8 @@ use nalgebra::Vector3;
 use rustc_hash::FxHashMap;
 
 use super::hit_filter::HitFilter;
+use super::ray_fan::LOW_OBJECT_HEIGHT_M;
 use crate::grid::{Cell, Geometry, Point};
-use crate::params::DataType;
 
 /// A sensor that sends nothing for this many seconds counts as silent.
 pub(crate) const SENSOR_SILENCE: f64 = 2.0;
@@ -16,16 +16,46 @@ pub(crate) const SENSOR_SILENCE: f64 = 2.0;
 const SAME_PLACE_M: f64 = 0.03;
 /// Such a sensor must miss the mark for this many seconds before the mark counts as gone.
 const MIN_MISSED_S: f64 = 1.0;
-/// A low mark is neither cleared on request nor forgotten if it is within this many metres of the
-/// robot, and was seen within this many seconds. The robot could reach it before it sees it again.
+/// A cloud's mark that no lidar can see is neither cleared on request nor forgotten if it is within
+/// this many metres of the robot, and was seen within this many seconds. The robot could reach it
+/// before it sees it again.
 const SPARED_DISTANCE_M: f64 = 2.0;
 const SPARED_AGE_S: f64 = 120.0;
+/// An observation that is this many seconds older than the last one follows a reset of the clock.
+const MIN_CLOCK_RESET_S: f64 = 1.0;
+
+/// The heights above the floor of the lowest and the highest of some hits.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) struct HitHeights {
+    pub lowest_m: f32,
+    pub highest_m: f32,
+}
+
+impl HitHeights {
+    fn of_one_hit(height_m: f64) -> Self {
+        Self {
+            lowest_m: height_m as f32,
+            highest_m: height_m as f32,
+        }
+    }
+
+    fn include(self, height_m: f32) -> bool {
+        (self.lowest_m..=self.highest_m).contains(&height_m)
+    }
+
+    fn joined_with(self, other: Self) -> Self {
+        Self {
+            lowest_m: self.lowest_m.min(other.lowest_m),
+            highest_m: self.highest_m.max(other.highest_m),
+        }
+    }
+}
 
 /// What a layer knows about a marked cell.
 #[derive(Clone, Debug, PartialEq)]
 pub(super) enum Evidence {
-    /// An obstacle layer knows the height above the floor of the lowest hit that the cell last had.
-    Hit { lowest_m: f32 },
+    /// An obstacle layer knows only that the cell was hit.
+    Hit,
     /// A voxel layer has one bit for each voxel of the cell's column.
     Voxels {
         all: u64,
@@ -67,9 +97,13 @@ pub(super) struct Mark {
     observation: u64,
     /// Where that source was then.
     pub seen_from: Point,
-    /// Whether all its hits came from clouds, and were below their sensors. A lidar may not be able
-    /// to see such an obstacle. With a high camera, it can also be a person.
-    is_low: bool,
+    /// The heights of that observation's hits in the cell.
+    pub heights: HitHeights,
+    /// Whether that observation was a cloud, and showed an obstacle that is above or below the
+    /// plane of every lidar, such as a pallet or a table top.
+    is_hidden_from_lidars: bool,
+    /// Whether that observation was a cloud, and showed an obstacle that reaches down to the floor.
+    pub stands_on_floor: bool,
     /// `None` until that source has had a reading of 0 in the mark's direction.
     zeros: Option<RunOfZeros>,
 }
@@ -88,7 +122,6 @@ struct SourceState {
     last_observation: u64,
     /// The number of the source's observation before the last.
     previous_observation: u64,
-    is_cloud: bool,
     /// Where the robot was at the last observation, and how far it reaches from there, in metres.
     robot: Point,
     robot_radius_m: f64,
@@ -105,9 +138,9 @@ impl SourceState {
             || self.active_time_s - mark.seen_at_s < self.persistence_s
     }
 
-    /// Whether the mark is a low obstacle that the source has lately seen near the robot.
-    fn has_seen_low_and_near(&self, mark: &Mark) -> bool {
-        mark.is_low
+    /// Whether the source has lately seen the mark near the robot, and no lidar can see it.
+    fn must_spare(&self, mark: &Mark) -> bool {
+        mark.is_hidden_from_lidars
             && self.active_time_s - mark.seen_at_s < SPARED_AGE_S
             && mark.position.distance(self.robot) < self.robot_radius_m + SPARED_DISTANCE_M
     }
@@ -130,6 +163,8 @@ pub(super) struct Marks {
     current_source: usize,
     current_sensor: Point,
     current_time_s: f64,
+    /// The cells that this observation has marked.
+    current_cells: Vec<Cell>,
 }
 
 impl Marks {
@@ -145,8 +180,15 @@ impl Marks {
         self.by_cell.get(&cell)
     }
 
+    /// The marks of a cell and of its eight neighbours.
+    pub fn around(&self, cell: Cell) -> impl Iterator<Item = &Mark> {
+        let cells = (-1..=1).flat_map(move |dy| (-1..=1).map(move |dx| cell.shifted(dx, dy)));
+        cells.filter_map(|cell| self.get(cell))
+    }
+
     /// Must be called once for each observation, before it changes any mark.
     pub fn begin_observation(&mut self, filter: &HitFilter) {
+        self.current_cells.clear();
         self.observation_count += 1;
         self.current_source = filter.observation.source;
         self.current_sensor = filter.observation.end_of(Vector3::zeros());
@@ -160,18 +202,32 @@ impl Marks {
         source.previous_observation = source.last_observation;
         source.last_observation = self.observation_count;
         source.persistence_s = filter.source.persistence;
-        source.is_cloud = filter.source.data_type == DataType::PointCloud2;
         source.robot = filter.observation.robot.position();
         source.robot_radius_m = filter.robot_shape.circumscribed_radius();
+        if gap_s < -MIN_CLOCK_RESET_S {
+            self.remove_marks_from_before_reset();
+        }
     }
 
-    /// Marks a cell. `update` is given the cell's old evidence, and whether the current observation
-    /// has already hit the cell. It returns the new evidence, and whether that is lethal.
+    /// A simulator that is reset may put the robot anywhere. The current source's first observation
+    /// after that shows where the robot is, and so which of its marks must be spared. Timed voxels
+    /// are never spared, because their times are now in the future.
+    fn remove_marks_from_before_reset(&mut self) {
+        let current_source = self.current_source;
+        self.remove_if(|mark, source| {
+            let is_timed = matches!(mark.evidence, Evidence::TimedVoxels(_));
+            mark.source == current_source && (is_timed || !source.must_spare(mark))
+        });
+    }
+
+    /// Marks a cell for a hit that is `height_m` above the floor. `update` is given the cell's old
+    /// evidence, and whether the current observation has already hit the cell. It returns
+    /// the new evidence, and whether that is lethal.
     pub fn add_hit(
         &mut self,
         cell: Cell,
         position: Point,
-        is_below_sensor: bool,
+        height_m: f64,
         update: impl FnOnce(Option<Evidence>, bool) -> (Evidence, bool),
     ) {
         let old = self.by_cell.remove(&cell);
@@ -180,8 +236,11 @@ impl Marks {
             .as_ref()
             .is_some_and(|old| old.observation == self.observation_count);
         let source = &self.sources[&self.current_source];
-        let is_low =
-            source.is_cloud && is_below_sensor && old.as_ref().is_none_or(|old| old.is_low);
+        let mut heights = HitHeights::of_one_hit(height_m);
+        match &old {
+            Some(old) if is_already_hit => heights = heights.joined_with(old.heights),
+            _ => self.current_cells.push(cell),
+        }
         let (evidence, is_lethal) = update(old.map(|old| old.evidence), is_already_hit);
         let mark = Mark {
             evidence,
@@ -191,12 +250,34 @@ impl Marks {
             seen_at_s: source.active_time_s,
             observation: self.observation_count,
             seen_from: self.current_sensor,
-            is_low,
+            heights,
+            is_hidden_from_lidars: false,
+            stands_on_floor: false,
             zeros: None,
         };
         self.by_cell.insert(cell, mark);
         if was_lethal != Some(is_lethal) {
             self.changed_cells.push(cell);
+        }
+    }
+
+    /// Finds out which of the marks that a cloud has just made stand on the floor, and which are
+    /// hidden from lidars at these heights above the floor. Noise spreads the hits on one surface
+    /// over neighbouring cells, so each cell is judged together with its neighbours.
+    pub fn classify_new_marks(&mut self, lidar_heights_m: &[f32]) {
+        for &cell in &self.current_cells {
+            let heights = self
+                .around(cell)
+                .filter(|mark| mark.observation == self.observation_count)
+                .map(|mark| mark.heights)
+                .reduce(HitHeights::joined_with);
+            if let Some(heights) = heights
+                && let Some(mark) = self.by_cell.get_mut(&cell)
+            {
+                let mut lidars = lidar_heights_m.iter();
+                mark.is_hidden_from_lidars = !lidars.any(|&height_m| heights.include(height_m));
+                mark.stands_on_floor = heights.lowest_m < LOW_OBJECT_HEIGHT_M;
+            }
         }
     }
 
@@ -261,19 +342,19 @@ impl Marks {
     }
 
     /// Removes the marks that their source has not seen for `age_s` seconds of its active time,
-    /// except for the low ones that it has lately seen near the robot.
+    /// except for those that it must spare.
     pub fn forget(&mut self, age_s: f64) {
         self.remove_if(|mark, source| {
-            source.active_time_s - mark.seen_at_s > age_s && !source.has_seen_low_and_near(mark)
+            source.active_time_s - mark.seen_at_s > age_s && !source.must_spare(mark)
         });
     }
 
     /// Removes the marks at the chosen points, except for those that `live_sources` have just seen,
-    /// and the low ones that they have lately seen near the robot.
+    /// and those that they must spare.
     pub fn clear(&mut self, is_chosen: impl Fn(Point) -> bool, live_sources: &[usize]) {
         self.remove_if(|mark, source| {
             let must_stay = live_sources.contains(&mark.source)
-                && (source.has_just_seen(mark) || source.has_seen_low_and_near(mark));
+                && (source.has_just_seen(mark) || source.must_spare(mark));
             !must_stay && is_chosen(mark.position)
         });
     }

@@ -55,18 +55,10 @@ fn mark_hits(marks: &mut Marks, raytracer: &Raytracer) {
         let Some(cell) = raytracer.cell_of(hit) else {
             continue;
         };
-        marks.add_hit(
-            cell,
-            observation.end_of(hit),
-            hit.z < 0.0,
-            |old, is_already_hit| {
-                let mut height_m = observation.height_of(hit) as f32;
-                if is_already_hit && let Some(Evidence::Hit { lowest_m }) = old {
-                    height_m = height_m.min(lowest_m);
-                }
-                (Evidence::Hit { lowest_m: height_m }, true)
-            },
-        );
+        let height_m = observation.height_of(hit);
+        marks.add_hit(cell, observation.end_of(hit), height_m, |_, _| {
+            (Evidence::Hit, true)
+        });
     }
 }
 
@@ -76,8 +68,8 @@ fn clear_at_heights_of_marks(marks: &mut Marks, raytracer: &Raytracer) {
     let fan = LazyCell::new(|| RayFan::new(raytracer));
     let mut cleared = Vec::new();
     for (cell, mark) in marks.iter() {
-        if let Evidence::Hit { lowest_m } = mark.evidence
-            && raytracer.can_reach(cell)
+        let lowest_m = mark.heights.lowest_m;
+        if raytracer.can_reach(cell)
             && !marks.is_in_sight(mark)
             && !raytracer.is_occluded(cell, &occlusion)
         {

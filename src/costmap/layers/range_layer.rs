@@ -45,7 +45,8 @@ pub(super) fn observe(
         let may_clear = source.clearing && offset.norm() >= source.clearing_range.min;
         if posterior > prior || is_echo_cell {
             let centre = raytracer.geometry.world_point(cell.centre());
-            marks.add_hit(cell, centre, false, |_, _| (evidence, is_lethal));
+            let height_m = raytracer.filter.observation.origin.z;
+            marks.add_hit(cell, centre, height_m, |_, _| (evidence, is_lethal));
         } else if posterior < prior && may_clear {
             marks.weaken(cell, |old| {
                 *old = evidence;

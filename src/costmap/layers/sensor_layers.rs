@@ -1,14 +1,18 @@
 //! All the layers that hold sensor marks. Each observation goes to the layer of its source.
 
+use std::collections::BTreeMap;
+
 use super::marks::Marks;
 use super::raytracer::Raytracer;
 use super::{obstacle_layer, range_layer, stvl_layer, voxel_layer, zero_readings};
 use crate::grid::{Cell, Geometry, Point};
-use crate::params::{Combination, Layer, LayerKind};
+use crate::params::{Combination, DataType, Layer, LayerKind};
 
 #[derive(Default)]
 pub(crate) struct SensorLayers {
     layers: Vec<SensorLayer>,
+    /// The height above the floor of each marking lidar that has been heard, by its source's index.
+    lidar_heights_m: BTreeMap<usize, f32>,
 }
 
 struct SensorLayer {
@@ -19,6 +23,7 @@ struct SensorLayer {
 impl SensorLayers {
     /// A layer loses its marks if it is disabled, or if the settings of its kind change.
     pub fn configure(&mut self, configs: &[Layer]) {
+        self.lidar_heights_m.clear();
         let mut old_layers = std::mem::take(&mut self.layers).into_iter();
         for config in configs {
             let marks = match old_layers.next() {
@@ -34,6 +39,11 @@ impl SensorLayers {
     /// cells, and it is faster than asking the layer's hash map about each.
     pub fn observe(&mut self, raytracer: &Raytracer, may_have_mark: impl Fn(Cell) -> bool) {
         let filter = &raytracer.filter;
+        if filter.source.data_type == DataType::LaserScan && filter.source.marking {
+            let height_m = filter.observation.origin.z as f32;
+            self.lidar_heights_m
+                .insert(filter.observation.source, height_m);
+        }
         let SensorLayer { config, marks } = &mut self.layers[filter.source.layer];
         marks.begin_observation(filter);
         match (config.kind, filter.observation.field_of_view) {
@@ -46,6 +56,10 @@ impl SensorLayers {
             (LayerKind::Obstacle | LayerKind::Range(_), _) => {
                 obstacle_layer::observe(marks, raytracer, &may_have_mark);
             }
+        }
+        if filter.source.data_type == DataType::PointCloud2 {
+            let lidar_heights_m: Vec<f32> = self.lidar_heights_m.values().copied().collect();
+            marks.classify_new_marks(&lidar_heights_m);
         }
         zero_readings::clear_marks(marks, raytracer);
         for cell in raytracer.cells_under_robot() {

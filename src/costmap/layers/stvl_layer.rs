@@ -23,7 +23,8 @@ fn mark_hits(marks: &mut Marks, raytracer: &Raytracer, config: StvlConfig) {
             level: (observation.height_of(hit) / config.voxel_size).floor() as i32,
             hit_time_s: observation.time,
         };
-        marks.add_hit(cell, observation.end_of(hit), hit.z < 0.0, |old, _| {
+        let height_m = observation.height_of(hit);
+        marks.add_hit(cell, observation.end_of(hit), height_m, |old, _| {
             let mut voxels = match old {
                 Some(Evidence::TimedVoxels(voxels)) => voxels,
                 _ => Vec::new(),

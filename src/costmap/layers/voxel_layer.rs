@@ -5,7 +5,7 @@ use std::cell::{LazyCell, OnceCell};
 use nalgebra::Vector3;
 
 use super::hit_filter::HitFilter;
-use super::marks::{Evidence, Marks, Remainder};
+use super::marks::{Evidence, Mark, Marks, Remainder};
 use super::occlusion::Occlusion;
 use super::ray_fan::{LOW_OBJECT_HEIGHT_M, LOW_RAY_HEIGHT_M, RayFan};
 use super::raytracer::Raytracer;
@@ -108,7 +108,7 @@ fn mark_hits(marks: &mut Marks, raytracer: &Raytracer, column: Column) {
         marks.add_hit(
             cell,
             raytracer.filter.observation.end_of(hit),
-            hit.z < 0.0,
+            raytracer.filter.observation.height_of(hit),
             |old, is_already_hit| {
                 let (old_all, old_latest) = match old {
                     Some(Evidence::Voxels { all, latest }) => (all, latest),
@@ -136,7 +136,8 @@ fn clear_crossed_voxels(marks: &mut Marks, raytracer: &Raytracer, column: Column
         raytracer.is_occluded(cell, occlusion)
     };
     let fan = LazyCell::new(|| RayFan::new(raytracer));
-    for (cell, clearable) in clearable_voxels(marks, raytracer) {
+    let clearable_cells = clearable_voxels(marks, raytracer);
+    for &(cell, clearable) in &clearable_cells {
         let is_from_same_place = marks
             .get(cell)
             .is_some_and(|mark| marks.is_missed_from_same_place(mark));
@@ -164,6 +165,28 @@ fn clear_crossed_voxels(marks: &mut Marks, raytracer: &Raytracer, column: Column
             _ => Remainder::Nothing,
         });
     }
+
+    // The upper voxels of a person who has left are often never crossed: a 3D lidar has few rings,
+    // and a camera reports nothing for a ray into open space. But what stood on the floor cannot
+    // float. So its whole column is cleared once the floor there, and all around, is seen free.
+    let Some(ground_m) = column.ground_m else {
+        return;
+    };
+    let ground_level = column.ground_level(ground_m);
+    for (cell, _) in clearable_cells {
+        let is_low_ray = |height_m: f32| height_m <= ground_m + LOW_RAY_HEIGHT_M;
+        if marks.get(cell).is_some_and(|mark| mark.stands_on_floor)
+            && !marks.around(cell).any(|mark| has_voxel(mark, ground_level))
+            && fan.heights_in(cell).any(is_low_ray)
+            && !is_occluded(cell, ground_level)
+        {
+            marks.clear_cell(cell);
+        }
+    }
+}
+
+fn has_voxel(mark: &Mark, level: usize) -> bool {
+    matches!(mark.evidence, Evidence::Voxels { all, .. } if all & 1 << level != 0)
 }
 
 /// The marked cells within the clearing range, each with its voxels that no sensor still sees.

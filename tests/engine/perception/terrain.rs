@@ -13,6 +13,8 @@ pub struct Terrain {
     pub slope: f64,
     /// Each box's area, and its height above the floor at its centre.
     pub boxes: Vec<(Area, f64)>,
+    /// The boxes hang in the air, and begin at this z. With `None`, they stand on the floor.
+    pub underside_z: Option<f64>,
 }
 
 impl Terrain {
@@ -28,7 +30,7 @@ impl Terrain {
             ramp_start_x,
             ramp_length,
             slope,
-            boxes: Vec::new(),
+            ..Self::default()
         }
     }
 
@@ -55,7 +57,8 @@ impl Terrain {
         }
         for (area, height) in &self.boxes {
             let top = self.floor_z((area.low + area.high) / 2.0) + height;
-            let [a, b] = [area.low.push(-10.0), area.high.push(top)]
+            let bottom = self.underside_z.unwrap_or(-10.0);
+            let [a, b] = [area.low.push(bottom), area.high.push(top)]
                 .map(|corner| (corner - from.coords).component_div(&direction));
             let entry = a.inf(&b).max();
             if 0.0 < entry && entry <= a.sup(&b).min() {
