@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::cost_values::{LETHAL, SPARE_BYTES, UNKNOWN};
+use super::cost_values::{LETHAL, MAX_NON_OBSTACLE, SPARE_BYTES, UNKNOWN};
 use super::costs_version::CostsVersion;
 use super::hidden_unknown::HiddenUnknown;
 use super::inflation::Inflation;
@@ -154,6 +154,23 @@ impl Costmap {
         self.finish_area(inputs, area);
     }
 
+    /// A copy in which these unknown cells are no longer forbidden when `allow_unknown` is false.
+    /// Travelling through them costs what it does when that is true, so landmark tables that allow
+    /// unknown space stay valid.
+    pub(crate) fn with_unknown_cells_allowed(&self, cells: &[Cell]) -> Self {
+        let mut copy = self.clone();
+        copy.version = CostsVersion::new_epoch();
+        for &cell in cells {
+            copy.hidden_unknown.remove(cell);
+            if self.cost(cell) == UNKNOWN {
+                copy.bordered[self.index(cell)] = MAX_NON_OBSTACLE;
+                copy.uniform_tiles
+                    .refresh(&copy.bordered, self.stride(), Rect::of(cell));
+            }
+        }
+        copy
+    }
+
     fn inflate(&mut self, inputs: CostInputs, area: Rect) {
         let stride = self.stride();
         let first_cell = self.row_start(0);
@@ -216,6 +233,11 @@ impl Costmap {
     /// Whether a keepout zone, and nothing else, makes a cell lethal. The cell may be off the map.
     pub(crate) fn is_only_zone(&self, cell: Cell) -> bool {
         self.under_zone(cell).is_some()
+    }
+
+    /// Whether a cell of the map is unknown, even if an obstacle or a zone has changed its cost.
+    pub(crate) fn is_unknown(&self, cell: Cell) -> bool {
+        self.cost(cell) == UNKNOWN || self.hidden_unknown.has(cell)
     }
 
     /// Whether a cell is an obstacle that is inflated. The cells of some keepout zones are not.

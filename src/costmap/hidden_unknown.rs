@@ -84,6 +84,14 @@ impl HiddenUnknown {
         }
     }
 
+    pub fn remove(&mut self, cell: Cell) {
+        let x = cell.x as usize;
+        let row = self.rows.get_mut(cell.y as usize);
+        if let Some(word) = row.and_then(|row| row.get_mut(x / CELLS_PER_WORD)) {
+            *word &= !(1 << (x % CELLS_PER_WORD));
+        }
+    }
+
     pub fn has(&self, cell: Cell) -> bool {
         let x = cell.x as usize;
         let row = self.rows.get(cell.y as usize);

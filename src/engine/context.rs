@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::inputs::localisation_jumps::LocalisationJumps;
 use super::inputs::tf_buffer::TfBuffer;
+use super::navigation::map_activity::MapActivity;
 use super::snapshot::Snapshot;
 use super::status::readiness::{NotReady, Readiness};
 use super::time::{Moment, Now};
@@ -20,6 +21,7 @@ pub(crate) struct Context {
     pub snapshot: Option<Snapshot>,
     /// When the engine received the oldest of the updates that went into the newest snapshot.
     pub oldest_update_arrived: Moment,
+    map_activity: MapActivity,
 }
 
 impl Context {
@@ -31,8 +33,22 @@ impl Context {
             readiness: Readiness::default(),
             snapshot: None,
             oldest_update_arrived: Moment::default(),
+            map_activity: MapActivity::default(),
             params,
         }
+    }
+
+    /// Takes the snapshot that the costmap's job has made.
+    pub fn set_snapshot(&mut self, snapshot: Option<Snapshot>) {
+        if let Some(snapshot) = &snapshot {
+            self.map_activity.update(snapshot, self.now);
+        }
+        self.snapshot = snapshot;
+    }
+
+    /// Whether the map has changed repeatedly of late, as it does under SLAM.
+    pub fn map_keeps_changing(&self) -> bool {
+        self.map_activity.keeps_changing(self.now)
     }
 
     /// The snapshot to plan on, or the reason why planning is not possible now.

@@ -234,7 +234,7 @@ impl Engine {
         {
             reports::report_new_map(snapshot, result.duration, &mut self.effects.diagnostics);
         }
-        self.context.snapshot = result.snapshot;
+        self.context.set_snapshot(result.snapshot);
         let applied = self.effects.updates.applied;
         self.outputs
             .push(Output::CostmapUpdated(applied, result.changed_area));

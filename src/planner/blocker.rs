@@ -60,6 +60,7 @@ pub(super) fn find(problem: &Problem, cause: &Cause) -> Option<Blocker> {
         Cause::BadSettings(_)
         | Cause::StartHasNoHeading
         | Cause::ExpansionLimit
+        | Cause::MappedRouteUndecided { .. }
         | Cause::Stopped(_) => None,
     }
 }

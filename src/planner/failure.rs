@@ -40,11 +40,26 @@ pub(crate) enum Cause {
     NeedsReversing(Box<Cause>),
     /// The search over poses has used all the memory that it may.
     ExpansionLimit,
+    /// The cheapest path crosses this much unknown space, and the search for a mapped route ran out
+    /// of time or memory.
+    MappedRouteUndecided {
+        unknown_length_m: f64,
+    },
     /// The search ran out of time, or was cancelled.
     Stopped(StopReason),
 }
 
 impl Cause {
+    /// Whether the search ran out of time or memory.
+    pub(super) fn is_timeout(&self) -> bool {
+        matches!(
+            self,
+            Self::Stopped(StopReason::Timeout)
+                | Self::ExpansionLimit
+                | Self::MappedRouteUndecided { .. }
+        )
+    }
+
     pub(super) fn is_cancelled(&self) -> bool {
         matches!(self, Self::Stopped(StopReason::Cancelled))
     }
@@ -89,10 +104,7 @@ impl Failure {
 
     /// Whether the search ran out of time or memory.
     pub(super) fn is_timeout(&self) -> bool {
-        matches!(
-            self.cause,
-            Cause::Stopped(StopReason::Timeout) | Cause::ExpansionLimit
-        )
+        self.cause.is_timeout()
     }
 
     pub(super) fn is_cancelled(&self) -> bool {

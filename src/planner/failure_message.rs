@@ -52,6 +52,9 @@ impl MessageWriter<'_> {
             Cause::TooTight { from_start, at } => self.too_tight(from_start, at),
             Cause::NeedsReversing(ref cause) => self.error_for(cause),
             Cause::ExpansionLimit => self.expansion_limit(),
+            Cause::MappedRouteUndecided { unknown_length_m } => {
+                self.mapped_route_undecided(unknown_length_m)
+            }
             Cause::Stopped(StopReason::Timeout) => self.timeout(),
             Cause::Stopped(StopReason::Cancelled) => PlanError::Cancelled,
         }
@@ -164,6 +167,15 @@ impl MessageWriter<'_> {
     fn expansion_limit(&self) -> PlanError {
         PlanError::Timeout(format!(
             "the search for {} has used up its memory; give a waypoint on the way",
+            self.goal
+        ))
+    }
+
+    fn mapped_route_undecided(&self, unknown_length_m: f64) -> PlanError {
+        PlanError::Timeout(format!(
+            "the cheapest path to {} crosses {unknown_length_m:.1} m of unknown space, and the \
+             search for a mapped route ran out of time or memory; raise max_planning_time, give a \
+             waypoint on the way, or set prefer_mapped_routes to false to accept that path",
             self.goal
         ))
     }

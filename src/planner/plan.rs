@@ -2,7 +2,8 @@
 
 use std::fmt;
 
-use crate::grid::{Geometry, GridPoint, Pose};
+use crate::costmap::{Costmap, UNKNOWN};
+use crate::grid::{Geometry, GridPoint, Point, Pose};
 
 /// A step from a cell to its neighbour is never longer than this, even if it is diagonal.
 const MAX_GRID_STEP_CELLS: f64 = 1.5;
@@ -57,6 +58,27 @@ impl Plan {
             .map(|pose| geometry.grid_point(pose.position()))
             .collect()
     }
+}
+
+/// The total length, in metres, of the steps whose middle lies in an unknown cell.
+pub(super) fn length_in_unknown_space(costmap: &Costmap, poses: &[Pose]) -> f64 {
+    let mut length_m = 0.0;
+    for step in poses.windows(2) {
+        let from = step[0].position();
+        let to = step[1].position();
+        let middle = Point::new(from.x.midpoint(to.x), from.y.midpoint(to.y));
+        if costmap.cost_at(middle) == Some(UNKNOWN) {
+            length_m += from.distance(to);
+        }
+    }
+    length_m
+}
+
+/// The length of a path in metres.
+pub(super) fn path_length(poses: &[Pose]) -> f64 {
+    poses.windows(2).fold(0.0, |length_m, step| {
+        length_m + step[0].position().distance(step[1].position())
+    })
 }
 
 impl fmt::Display for Plan {

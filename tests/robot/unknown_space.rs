@@ -9,8 +9,11 @@ use crate::rooms::{Area, is_in_any, load_nav2_params, plan};
 
 /// A map of 10 × 12 m with no walls, of which one area is unknown.
 fn partly_mapped(unknown: Area) -> OccupancyMap {
-    let data =
-        (0..200 * 240).map(|index| -i8::from(is_in_any(&[unknown], index % 200, index / 200)));
+    with_unknown_areas(&[unknown])
+}
+
+fn with_unknown_areas(unknown: &[Area]) -> OccupancyMap {
+    let data = (0..200 * 240).map(|index| -i8::from(is_in_any(unknown, index % 200, index / 200)));
     let geometry = Geometry::new(200, 240, 0.05, Pose::default()).unwrap();
     OccupancyMap::new(geometry, data.collect()).unwrap()
 }
@@ -19,15 +22,20 @@ const ENDS: [Pose; 2] = [Pose::new(2.0, 1.0, 0.0), Pose::new(8.0, 1.0, 0.0)];
 /// The mapped route passes above this strip.
 const WIDE_STRIP: Area = [4.0, 6.0, 0.0, 10.0];
 
-#[test]
-fn a_path_crosses_over_a_metre_of_unknown_space_only_if_no_mapped_route_exists() {
+/// A round robot, and a cart under each of the two planners that serve a footprint.
+fn robots() -> [Params; 3] {
     let cart = format!("{:?}", rectangle([-0.5, 0.5], 0.3));
     let cart = params(&[("footprint", cart.as_str().into())]);
-    for params in [
+    [
         Params::default(),
         with(&cart, "motion_model", "differential"),
         cart,
-    ] {
+    ]
+}
+
+#[test]
+fn a_path_crosses_over_a_metre_of_unknown_space_only_if_no_mapped_route_exists() {
+    for params in robots() {
         for (unknown, expected_m) in [
             (WIDE_STRIP, 0.0),
             ([4.0, 4.8, 0.0, 10.0], 0.8),
@@ -46,6 +54,30 @@ fn a_path_crosses_over_a_metre_of_unknown_space_only_if_no_mapped_route_exists()
 }
 
 #[test]
+fn unknown_cells_at_the_start_or_the_goal_do_not_open_a_short_cut() {
+    let speck_at = |x: f64, y: f64| [x - 0.05, x + 0.05, y - 0.05, y + 0.05];
+    for params in robots() {
+        for unknown in [
+            [speck_at(8.0, 1.0); 2],
+            [speck_at(2.0, 1.0); 2],
+            [speck_at(2.0, 1.0), speck_at(8.0, 1.0)],
+            // These lie under the cart's corners.
+            [speck_at(1.6, 1.2), speck_at(8.4, 0.75)],
+            // The start, and then the goal, is 0.7 m deep in unknown space.
+            [[0.0, 2.7, 0.0, 1.7]; 2],
+            [[7.3, 10.0, 0.0, 1.7]; 2],
+        ] {
+            let map = with_unknown_areas(&[WIDE_STRIP, unknown[0], unknown[1]]);
+            let plan = plan(&map, &params, ENDS).unwrap();
+            assert!(plan.poses.iter().any(|pose| pose.y > 10.0), "{unknown:?}");
+            assert_eq!((plan.goal_offset, plan.escape_len), (0.0, 0));
+            let is_deep = unknown[0][2] == 0.0;
+            assert_eq!(plan.unknown_length > 0.6, is_deep, "{unknown:?}: {plan}");
+        }
+    }
+}
+
+#[test]
 fn the_cheapest_of_several_goals_is_chosen_by_its_mapped_route() {
     let params = Params::default();
     let costmap = Costmap::new(&partly_mapped(WIDE_STRIP), &params);
@@ -55,10 +87,9 @@ fn the_cheapest_of_several_goals_is_chosen_by_its_mapped_route() {
     assert_eq!(choice.unwrap().0, 1);
 }
 
-#[test]
-fn the_matrix_has_the_cost_of_the_mapped_route() {
+/// The answer of the command `matrix` for a map of `with_unknown_areas`.
+fn matrix(map: &OccupancyMap, stations: &[Point]) -> serde_json::Value {
     let folder = tempfile::tempdir().unwrap();
-    let map = partly_mapped(WIDE_STRIP);
     let mut image = b"P5 200 240 255\n".to_vec();
     let pixels = map.data().chunks(200).rev().flatten();
     image.extend(pixels.map(|&value| if value == 0 { 254 } else { 205 }));
@@ -66,15 +97,41 @@ fn the_matrix_has_the_cost_of_the_mapped_route() {
                 occupied_thresh: 0.65, free_thresh: 0.196}";
     std::fs::write(folder.path().join("map.pgm"), image).unwrap();
     std::fs::write(folder.path().join("map.yaml"), yaml).unwrap();
-    let stations = "name,x,y\na,2,1\nb,8,1\nc,5,1\n";
-    std::fs::write(folder.path().join("stations.csv"), stations).unwrap();
+    let mut lines = vec!["name,x,y".to_string()];
+    for (index, station) in stations.iter().enumerate() {
+        lines.push(format!("s{index},{},{}", station.x, station.y));
+    }
+    std::fs::write(folder.path().join("stations.csv"), lines.join("\n")).unwrap();
     let output = command_line(env!("CARGO_BIN_EXE_astar-planner"))
         .args(["matrix", "map.yaml", "stations.csv", "--json"])
         .current_dir(&folder)
         .output()
         .unwrap();
-    let matrix: serde_json::Value = serde_json::from_slice(&output.stdout).unwrap();
+    serde_json::from_slice(&output.stdout).unwrap()
+}
 
+#[test]
+fn the_matrix_agrees_with_single_plans_for_stations_on_unknown_cells() {
+    let specks = [[1.95, 2.05, 0.95, 1.05], [7.8, 8.2, 2.8, 3.2]];
+    let map = with_unknown_areas(&[WIDE_STRIP, specks[0], specks[1]]);
+    let stations = [(2.0, 1.0), (2.0, 3.0), (8.0, 1.0), (8.0, 3.0), (5.5, 1.0)];
+    let stations = stations.map(|(x, y)| Point::new(x, y));
+    let matrix = matrix(&map, &stations);
+    for (from, &start) in stations.iter().enumerate() {
+        for (to, &goal) in stations.iter().enumerate() {
+            let plan = plan(&map, &Params::default(), [start, goal].map(facing_x)).unwrap();
+            let cost = matrix["cost"][from][to].as_f64().unwrap();
+            assert!((cost - plan.grid_cost).abs() < 0.01, "{from} to {to}");
+            let length = matrix["length"][from][to].as_f64().unwrap();
+            assert!((0.99 * plan.length..=1.1 * plan.length).contains(&length));
+        }
+    }
+}
+
+#[test]
+fn the_matrix_has_the_cost_of_the_mapped_route() {
+    let map = partly_mapped(WIDE_STRIP);
+    let matrix = matrix(&map, &[2.0, 8.0, 5.0].map(|x| Point::new(x, 1.0)));
     let mapped_only = params(&[("allow_unknown", false.into())]);
     let mapped_cost = plan(&map, &mapped_only, ENDS).unwrap().grid_cost;
     let cost = |from: usize, to: usize| matrix["cost"][from][to].as_f64().unwrap();

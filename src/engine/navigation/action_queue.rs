@@ -12,7 +12,6 @@ use super::action::{Action, ActionGoal, RequestId};
 use super::action_result::{ActionError, ActionResult, ErrorCode};
 use super::driven_path::DrivenPath;
 use super::found_path::{FoundPath, PathCheck};
-use super::map_activity::MapActivity;
 use super::replanner::{Decision, ReplanContext, Replanner};
 use crate::config::Level;
 use crate::engine::context::Context;
@@ -46,7 +45,6 @@ pub(crate) struct ActionQueue {
     driven_path: Option<DrivenPath>,
     /// When a client last showed that the robot is navigating.
     last_navigation: Option<Moment>,
-    map_activity: MapActivity,
     /// The results that the next poll returns.
     pub results_to_send: Vec<(RequestId, ActionResult)>,
 }
@@ -80,7 +78,6 @@ impl ActionQueue {
             replanners: Vec::new(),
             driven_path: None,
             last_navigation: None,
-            map_activity: MapActivity::default(),
             results_to_send: Vec::new(),
         }
     }
@@ -174,7 +171,6 @@ impl ActionQueue {
     /// Sends the paths that have passed their check, aborts the actions that cannot be planned, and
     /// returns a search for the first action that can.
     pub fn poll(&mut self, context: &Context, effects: &mut Effects) -> Option<PlanJob> {
-        self.map_activity.update(context);
         for checked in std::mem::take(&mut self.checking) {
             self.check_found_path(checked, context, effects);
         }
@@ -229,7 +225,7 @@ impl ActionQueue {
                 // So waiting for an obstacle to leave is left to Nav2's controller.
                 may_wait: false,
                 is_driving: false,
-                map_keeps_changing: self.map_activity.keeps_changing(context.now),
+                map_keeps_changing: context.map_keeps_changing(),
                 planner_id: Some(action.goal.planner_id.clone()),
             },
             start,

@@ -7,7 +7,6 @@ use std::sync::atomic::Ordering;
 use super::arrival;
 use super::found_path::{FoundPath, PathCheck};
 use super::goal_state::{GoalPose, GoalState, LastPublished, Phase};
-use super::map_activity::MapActivity;
 use super::path_monitor::PathMonitor;
 use super::replanner::{Decision, ReplanContext};
 use crate::config::Level;
@@ -31,7 +30,6 @@ pub(crate) struct ActiveGoal {
     workspace: Option<Box<Workspace>>,
     /// Since when planning has not been possible. A new goal does not reset this.
     not_ready_since: Option<Moment>,
-    map_activity: MapActivity,
     /// The paths that wait for the engine to publish them. An empty path stops the robot.
     pub paths_to_publish: Vec<Vec<Pose>>,
 }
@@ -43,7 +41,6 @@ impl ActiveGoal {
             driven_path: None,
             workspace: Some(Box::default()),
             not_ready_since: None,
-            map_activity: MapActivity::default(),
             paths_to_publish: Vec::new(),
         }
     }
@@ -93,7 +90,6 @@ impl ActiveGoal {
     /// Monitors the robot's path, publishes a new one that is ready, and returns a search if one
     /// is due.
     pub fn poll(&mut self, context: &Context, effects: &mut Effects) -> Option<PlanJob> {
-        self.map_activity.update(context);
         let state = self.state.as_mut()?;
         let robot = context.tf_buffer.robot();
         if let Some(path) = &mut self.driven_path {
@@ -221,7 +217,7 @@ impl ActiveGoal {
                 via: Vec::new(),
                 may_wait: true,
                 is_driving: self.driven_path.is_some(),
-                map_keeps_changing: self.map_activity.keeps_changing(context.now),
+                map_keeps_changing: context.map_keeps_changing(),
                 planner_id: None,
             },
             start: robot,

@@ -2,14 +2,14 @@
 
 use std::time::Duration;
 
-use crate::engine::context::Context;
+use crate::engine::snapshot::Snapshot;
 use crate::engine::time::{Moment, Now};
 
 /// The map keeps changing if its last two changes are both more recent than this.
 const MAX_AGE_OF_CHANGES: Duration = Duration::from_secs(30);
 
 #[derive(Default)]
-pub(super) struct MapActivity {
+pub(crate) struct MapActivity {
     /// The costmap's count of changes at the last update.
     change_count: u64,
     last_change: Option<Moment>,
@@ -17,13 +17,12 @@ pub(super) struct MapActivity {
 }
 
 impl MapActivity {
-    /// Must be called on every poll of the engine.
-    pub fn update(&mut self, context: &Context) {
-        if let Some(snapshot) = &context.snapshot
-            && snapshot.costmap.static_maps().change_count != self.change_count
-        {
-            self.change_count = snapshot.costmap.static_maps().change_count;
-            self.change_before_last = self.last_change.replace(context.now.moment());
+    /// Must be called for every new snapshot.
+    pub fn update(&mut self, snapshot: &Snapshot, now: Now) {
+        let change_count = snapshot.costmap.static_maps().change_count;
+        if change_count != self.change_count {
+            self.change_count = change_count;
+            self.change_before_last = self.last_change.replace(now.moment());
         }
     }
 

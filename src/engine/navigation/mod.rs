@@ -10,7 +10,7 @@ mod failure_cache;
 mod found_path;
 pub(super) mod give_way;
 mod goal_state;
-mod map_activity;
+pub(super) mod map_activity;
 mod obstacle_wait;
 mod path_monitor;
 pub(super) mod pending_changes;

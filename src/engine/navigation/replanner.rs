@@ -28,8 +28,8 @@ pub(crate) struct Replanner {
     kept_path: Option<KeptPath>,
     /// What the last search was made with. `None` before the first search.
     last_inputs: Option<SearchInputs>,
-    /// The revision of the costs on which a cheaper path was last looked for.
-    costs_last_compared: Revision,
+    /// What held when a better path was last looked for.
+    last_comparison: Comparison,
     /// When the path was last replaced although the map had not changed.
     last_detour: Option<Moment>,
     /// `None` unless the robot is waiting for an obstacle to leave its path.
@@ -38,6 +38,13 @@ pub(crate) struct Replanner {
     recovery: StaleMarkRecovery,
     /// Whether the last search ran out of time.
     has_timed_out: bool,
+}
+
+/// If any of this changes, a better path than the kept one may exist.
+#[derive(Clone, Copy, Default, PartialEq)]
+struct Comparison {
+    costs_revision: Revision,
+    map_keeps_changing: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -198,11 +205,14 @@ impl Replanner {
         problem: &Problem,
         context: &ReplanContext,
     ) -> Candidates {
-        let costs_revision = context.snapshot.costs_revision;
+        let comparison = Comparison {
+            costs_revision: context.snapshot.costs_revision,
+            map_keeps_changing: context.map_keeps_changing,
+        };
         let mut wants_better_path = false;
         if !self.is_in_hysteresis(context.now) {
-            wants_better_path = self.costs_last_compared != costs_revision;
-            self.costs_last_compared = costs_revision;
+            wants_better_path = self.last_comparison != comparison;
+            self.last_comparison = comparison;
         }
         let replan = Replan {
             kept_path: &mut self.kept_path,
@@ -285,7 +295,7 @@ fn is_better(new: &Plan, kept: &Plan, problem: &Problem, settings: &NavigationSe
     if nearer_by_m > 0.0 && ends_at_goal && new.length <= kept.length + LONG_DETOUR_M {
         return true;
     }
-    if problem.config.prefers_mapped_route_to(kept.unknown_length) && new.unknown_length == 0.0 {
+    if problem.config.prefers_as_better_mapped(new, kept) {
         return true;
     }
     let margin = settings.replan_margin;

@@ -9,6 +9,7 @@ use crate::costmap::cost::Graph;
 use crate::grid::Cell;
 use crate::params::SearchSettings;
 use crate::planner::failure::{Cause, Failure};
+use crate::planner::mapped_route::unknown_cells_at_end;
 use crate::planner::matrix::{MatrixProblem, MatrixRow, RowSolver, Trip};
 use crate::planner::multi_goal::{Choice, NumberedGoal};
 use crate::planner::problem::Problem;
@@ -77,18 +78,43 @@ pub(super) fn matrix_row_solver(problem: MatrixProblem<'_>) -> RowSolver<'_> {
         .iter()
         .map(|&station| end_cells(&graph, station, &problem.config.search))
         .collect();
+    let is_station_special = problem
+        .stations
+        .iter()
+        .map(|&station| has_special_mapped_routes(problem, &graph, station))
+        .collect();
     let mut search = RowSearch {
         problem,
         graph,
         mapped_graph: self::graph(problem.costmap, &problem.config.without_unknown_space()),
         all_ends: ends_by_station.concat(),
         ends_by_station,
+        is_station_special,
         dijkstra: Dijkstra::default(),
+        workspace: Workspace::default(),
     };
     Box::new(move |from| MatrixRow {
         trips: search.trips_from(from),
         timeouts: 0,
     })
+}
+
+/// Whether the mapped routes from and to a station may differ from the paths that Dijkstra's
+/// algorithm finds with unknown cells forbidden. That is so if the station is blocked, or has
+/// unknown cells around it that such a route may cross.
+fn has_special_mapped_routes(problem: MatrixProblem, graph: &Graph, station: Goal) -> bool {
+    let cell = problem.costmap.geometry().cell_at(station.point);
+    let trip = problem.trip(station, station, &Duration::default);
+    cell.is_some_and(|cell| !graph.is_passable(cell))
+        || unknown_cells_at_end(&trip, station.point).is_some_and(|cells| !cells.is_empty())
+}
+
+/// The path to a station, as far as the searches for a whole row can tell.
+enum RowPath {
+    None,
+    Found(PathMeasures),
+    /// The cheapest path crosses too much unknown space, and the trip needs a plan of its own.
+    NeedsOwnSearch,
 }
 
 /// Computes a row of the matrix with Dijkstra's algorithm.
@@ -99,7 +125,10 @@ struct RowSearch<'a> {
     mapped_graph: Graph<'a>,
     ends_by_station: Vec<Vec<Cell>>,
     all_ends: Vec<Cell>,
+    /// For each station, the result of `has_special_mapped_routes`.
+    is_station_special: Vec<bool>,
     dijkstra: Dijkstra,
+    workspace: Workspace,
 }
 
 impl RowSearch<'_> {
@@ -110,32 +139,63 @@ impl RowSearch<'_> {
         let problem = self.problem.trip(from, from, &Duration::default);
         let resolution = problem.costmap.geometry().resolution();
         let mut trips = vec![Trip::NO_PATH; self.ends_by_station.len()];
+        let is_special = has_special_mapped_routes(self.problem, &self.graph, from);
         for escape in escapes_from_start(&problem).unwrap_or_default() {
-            let Ok(paths) = self.paths_from(exit_of(&escape), problem.limits()) else {
+            let Ok(paths) = self.paths_from(exit_of(&escape), is_special, problem.limits()) else {
                 break;
             };
             let escape_cost = line_costs(&problem).steps_cost(&escape);
             let escape_length = length_in_cells(&escape);
-            for (trip, path) in trips.iter_mut().zip(paths) {
-                if let Some(path) = path
-                    && trip.cost.is_infinite()
-                {
-                    trip.cost = (escape_cost + path.cost) * resolution;
-                    trip.length = (escape_length + path.length) * resolution;
+            for ((trip, path), &to) in trips.iter_mut().zip(paths).zip(self.problem.stations) {
+                if trip.cost.is_finite() {
+                    continue;
+                }
+                match path {
+                    RowPath::None => {}
+                    RowPath::Found(path) => {
+                        trip.cost = (escape_cost + path.cost) * resolution;
+                        trip.length = (escape_length + path.length) * resolution;
+                    }
+                    RowPath::NeedsOwnSearch => *trip = self.plan_trip(from, to),
                 }
             }
         }
         trips
     }
 
-    /// The path from a passable cell to each station, or `None` where there is no path. A second
-    /// search finds the mapped routes, if any of the cheapest paths should be replaced by one.
+    /// Plans one trip as `Planner::plan` does.
+    fn plan_trip(&mut self, from: Goal, to: Goal) -> Trip {
+        if self.problem.is_cancelled() {
+            return Trip::NO_PATH;
+        }
+        let mut config = self.problem.config.clone();
+        config.path.smooth = false;
+        let problem = Problem {
+            config: &config,
+            ..self.problem.trip(from, to, &Duration::default)
+        };
+        let Ok(plan) = self.workspace.plan(&problem) else {
+            return Trip::NO_PATH;
+        };
+        let geometry = problem.costmap.geometry();
+        let points = plan.grid_points(geometry).into_iter();
+        let cells: Vec<Cell> = points.map(Cell::containing).collect();
+        Trip {
+            cost: plan.grid_cost,
+            length: length_in_cells(&cells) * geometry.resolution(),
+        }
+    }
+
+    /// The path from a passable cell to each station. A second search finds the mapped routes, if
+    /// any of the cheapest paths should be replaced by one.
     fn paths_from(
         &mut self,
         source: Cell,
+        is_source_special: bool,
         limits: Limits,
-    ) -> Result<Vec<Option<PathMeasures>>, StopReason> {
+    ) -> Result<Vec<RowPath>, StopReason> {
         let resolution = self.graph.costmap.geometry().resolution();
+        let config = self.problem.config;
         self.dijkstra
             .reach(&self.graph, source, &self.all_ends, limits)?;
         let mut paths = Vec::new();
@@ -145,17 +205,21 @@ impl RowSearch<'_> {
             let reached = ends
                 .iter()
                 .find_map(|&end| Some((end, self.dijkstra.measure(&self.graph, end)?)));
-            if let Some((end, path)) = &reached
-                && self
-                    .problem
-                    .config
-                    .prefers_mapped_route_to(path.unknown_length * resolution)
-                && self.mapped_graph.is_passable(*end)
-            {
-                stations_to_reroute.push(station);
-                ends_to_reroute.push(*end);
+            let Some((end, path)) = reached else {
+                paths.push(RowPath::None);
+                continue;
+            };
+            if config.prefers_mapped_route_to(path.unknown_length * resolution) {
+                if is_source_special || self.is_station_special[station] {
+                    paths.push(RowPath::NeedsOwnSearch);
+                    continue;
+                }
+                if self.mapped_graph.is_passable(end) {
+                    stations_to_reroute.push(station);
+                    ends_to_reroute.push(end);
+                }
             }
-            paths.push(reached.map(|(_, path)| path));
+            paths.push(RowPath::Found(path));
         }
 
         if !ends_to_reroute.is_empty() && self.mapped_graph.is_passable(source) {
@@ -163,7 +227,7 @@ impl RowSearch<'_> {
                 .reach(&self.mapped_graph, source, &ends_to_reroute, limits)?;
             for (station, end) in stations_to_reroute.into_iter().zip(ends_to_reroute) {
                 if let Some(mapped_path) = self.dijkstra.measure(&self.mapped_graph, end) {
-                    paths[station] = Some(mapped_path);
+                    paths[station] = RowPath::Found(mapped_path);
                 }
             }
         }

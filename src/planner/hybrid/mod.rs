@@ -112,6 +112,10 @@ impl PlannerBackend for HybridPlanner {
             .map(|kept| repair::reuse(kept, workspace, problem, replan.settings));
         let candidates = match kept {
             Some(Ok(kept)) if !replan.wants_better_path => Candidates::OnlyKept(kept),
+            // A mapped route replaces the kept path even if it costs more.
+            Some(Ok(kept)) if problem.config.prefers_mapped_route_to(kept.unknown_length) => {
+                Candidates::new((replan.search)(workspace), Some(Ok(kept)))
+            }
             // The kept path reaches the goal, so only a cheaper one is of interest. With that cost
             // limit, the search soon gives up.
             Some(Ok(kept)) if kept.goal_offset == 0.0 => {

@@ -1,10 +1,9 @@
 //! Turns the result of Hybrid A* into a plan in the map's frame, with the exact start and goal.
 
 use super::PosePath;
-use crate::costmap::UNKNOWN;
 use crate::grid::{Point, Pose, normalize_angle};
 use crate::hybrid_astar::Vehicle;
-use crate::planner::plan::Plan;
+use crate::planner::plan::{Plan, length_in_unknown_space, path_length};
 use crate::planner::problem::Problem;
 
 /// A difference of less than this many cells or radians is a rounding error.
@@ -75,18 +74,8 @@ pub(super) fn move_all_to(poses: &mut [Pose], position: Point) {
 /// A plan with these poses, and its lengths measured. The caller fills in `grid_cost` and
 /// `escape_len`.
 pub(super) fn plan_from_poses(problem: &Problem, poses: Vec<Pose>) -> Plan {
-    let mut length = 0.0;
-    let mut unknown_length = 0.0;
-    for step in poses.windows(2) {
-        let from = step[0];
-        let to = step[1];
-        let step_length = from.position().distance(to.position());
-        let middle = Point::new(from.x.midpoint(to.x), from.y.midpoint(to.y));
-        length += step_length;
-        if problem.costmap.cost_at(middle) == Some(UNKNOWN) {
-            unknown_length += step_length;
-        }
-    }
+    let length = path_length(&poses);
+    let unknown_length = length_in_unknown_space(problem.costmap, &poses);
     let offset = poses[poses.len() - 1]
         .position()
         .distance(problem.request.goal);

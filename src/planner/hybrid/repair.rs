@@ -10,7 +10,7 @@ use super::{Budget, plan_over_poses, vehicle};
 use crate::grid::{Pose, normalize_angle};
 use crate::hybrid_astar::{self, GridPose, PathProgress};
 use crate::params::{HeadingMode, NavigationSettings};
-use crate::planner::plan::Plan;
+use crate::planner::plan::{Plan, path_length};
 use crate::planner::problem::Problem;
 use crate::planner::replanning::{KeptPath, MAX_REPAIR_EXTRA_LENGTH_M, ReuseError};
 use crate::planner::workspace::Workspace;
@@ -50,7 +50,7 @@ pub(super) fn reuse(
     let mut validity = check(path);
     if let (Some(&first), Some(&last)) = (validity.blocked.first(), validity.blocked.last()) {
         let blocked = ReuseError::Blocked {
-            remaining_length_m: length(path),
+            remaining_length_m: path_length(path),
             at: path[first].position(),
         };
         if !repair(path, first, last, workspace, problem) {
@@ -161,7 +161,7 @@ fn repair(
         ..problem.between(start, path[rejoin].into())
     };
 
-    let max_length_m = length(&path[leave..=rejoin]) + MAX_REPAIR_EXTRA_LENGTH_M;
+    let max_length_m = path_length(&path[leave..=rejoin]) + MAX_REPAIR_EXTRA_LENGTH_M;
     // This is a generous cost for a detour of that length, even close to obstacles.
     let cost_limit_m = max_length_m * (1.0 + 2.0 * config.travel.cost_travel_multiplier);
     match plan_over_poses(
@@ -203,13 +203,6 @@ fn is_within_goal_tolerance(
     let is_near = a.position().distance(b.position()) <= fraction * settings.xy_goal_tolerance;
     let is_aligned = normalize_angle(a.yaw - b.yaw).abs() <= fraction * settings.yaw_goal_tolerance;
     is_near && (is_aligned || allowed_headings(problem).is_none())
-}
-
-/// The length of a path in metres.
-fn length(path: &[Pose]) -> f64 {
-    path.windows(2)
-        .map(|step| step[0].position().distance(step[1].position()))
-        .sum()
 }
 
 /// The cost of a path, as `Plan::grid_cost`.
