@@ -6,6 +6,7 @@ use std::path::Path;
 
 use serde_yaml::Value as Yaml;
 
+use super::messages::UNSUPPORTED_LAYER_EFFECT;
 use super::misspellings::intended_safety_parameter;
 use super::nav2::Finding;
 use super::ros_yaml::{self, Section, matches_node, name_parts};
@@ -150,7 +151,7 @@ impl SettingsReader {
     fn report_unsupported_layers(&mut self) {
         for layer in &self.settings.params.parsed_layers().unsupported {
             let text = format!(
-                "{}.plugin is {:?}, which is not supported, so there is no path while it is enabled",
+                "{}.plugin is {:?}, which is not supported, so {UNSUPPORTED_LAYER_EFFECT}",
                 layer.name, layer.class
             );
             self.settings.unsupported.push((Level::Error, text));

@@ -156,9 +156,7 @@ impl Settings {
             .unsupported
             .iter()
             .find(|(level, _)| *level == Level::Error)?;
-        Some(format!(
-            "{cause}; to plan without it, disable its layer (enabled: false) or remove the key"
-        ))
+        Some(cause.clone())
     }
 
     /// A costmap builder for `map`, with the keepout mask and the zones that

@@ -79,6 +79,11 @@ impl Field for String {
     }
 }
 
+/// The names in a list, or in a text that has spaces between them. Any other value has none.
+pub(crate) fn names_in(value: &Value) -> Vec<String> {
+    Vec::from_value(value).unwrap_or_default()
+}
+
 impl Field for Vec<String> {
     fn from_value(value: &Value) -> Option<Self> {
         // ROS cannot express an empty list, so `[""]` and `""` stand for it.

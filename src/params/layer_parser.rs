@@ -3,7 +3,7 @@
 //! Names and defaults are Nav2's, unless a comment says otherwise. This file reads the layers, the
 //! filters and the planner ids. `source_parser` reads the observation sources.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::layer_config::{
     Combination, DecayModel, Denoise, Filter, FilterKind, Interval, Layer, LayerConfig, LayerKind,
@@ -59,10 +59,16 @@ impl ParsedLayers {
     }
 }
 
-/// `given` holds the values that were given for scoped parameters.
-pub(super) fn parse_layers(flat: &Groups, given: &BTreeMap<String, Value>) -> ParsedLayers {
+/// `given` holds the values that were given for scoped parameters. `nav2_sources` holds the full
+/// names of the sources that a Nav2 file lists.
+pub(super) fn parse_layers(
+    flat: &Groups,
+    given: &BTreeMap<String, Value>,
+    nav2_sources: &BTreeSet<String>,
+) -> ParsedLayers {
     let mut parser = LayerParser {
         flat,
+        nav2_sources,
         given,
         parsed: ParsedLayers::default(),
     };
@@ -86,6 +92,7 @@ pub(super) fn parse_layers(flat: &Groups, given: &BTreeMap<String, Value>) -> Pa
 
 pub(super) struct LayerParser<'a> {
     pub flat: &'a Groups,
+    pub nav2_sources: &'a BTreeSet<String>,
     given: &'a BTreeMap<String, Value>,
     pub parsed: ParsedLayers,
 }

@@ -23,7 +23,7 @@ mod value;
 mod yaml_text;
 
 pub use error::ParamError;
-pub(crate) use field::{HeadingMode, Heuristic, MotionModel};
+pub(crate) use field::{HeadingMode, Heuristic, MotionModel, names_in};
 pub(crate) use footprint::{Footprint, MAX_CHECKED_CORNERS};
 pub(crate) use layer_config::{
     Combination, DataType, DecayModel, Denoise, Filter, FilterKind, Frustum, Interval, Layer,

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+use super::checks::suggest_scoped_name;
 use super::error::ParamError;
 use super::layer_config::LayerConfig;
 use super::layer_parser::{ParsedLayers, parse_layers};
@@ -33,6 +34,8 @@ pub struct Params {
     /// The values that were given for scoped parameters, and for keys of a Nav2 file that have no
     /// effect here.
     scoped_values: BTreeMap<String, Value>,
+    /// The sources that a Nav2 file lists, such as `obstacle_layer.scan`. They have Nav2's defaults.
+    nav2_sources: BTreeSet<String>,
     /// The layers that `groups` and `scoped_values` declare. They are parsed after each change.
     parsed: Arc<ParsedLayers>,
 }
@@ -41,8 +44,10 @@ impl Default for Params {
     fn default() -> Self {
         let groups = Groups::default();
         let scoped_values = BTreeMap::new();
+        let nav2_sources = BTreeSet::new();
         Self {
-            parsed: Arc::new(parse_layers(&groups, &scoped_values)),
+            parsed: Arc::new(parse_layers(&groups, &scoped_values, &nav2_sources)),
+            nav2_sources,
             groups,
             given_margins: BTreeSet::new(),
             scoped_values,
@@ -133,8 +138,18 @@ impl Params {
         self.parse_layers();
     }
 
+    /// Records the full names of the sources that a Nav2 file lists.
+    pub(crate) fn set_nav2_sources(&mut self, names: BTreeSet<String>) {
+        self.nav2_sources = names;
+        self.parse_layers();
+    }
+
     fn parse_layers(&mut self) {
-        self.parsed = Arc::new(parse_layers(&self.groups, &self.scoped_values));
+        self.parsed = Arc::new(parse_layers(
+            &self.groups,
+            &self.scoped_values,
+            &self.nav2_sources,
+        ));
     }
 
     /// The error for a scoped parameter whose stored value is not allowed.
@@ -147,16 +162,12 @@ impl Params {
         })
     }
 
-    /// The error for a name that does not exist. It suggests the most similar name of the same
-    /// kind, scoped or flat.
+    /// The error for a name that does not exist. It suggests the name that was probably meant.
     pub(crate) fn unknown_name_error(&self, name: &str) -> ParamError {
-        let mut nearest = ParamSpec::most_similar_name(name);
-        if name.contains('.') {
-            let scoped_names = self.parsed.scoped_params.keys().map(String::as_str);
-            nearest = scoped_names
-                .min_by_key(|known| strsim::damerau_levenshtein(name, known))
-                .unwrap_or(nearest);
-        }
+        let nearest = match name.rsplit_once('.') {
+            Some((scope, key)) => suggest_scoped_name(&self.parsed, scope, key),
+            None => ParamSpec::most_similar_name(name),
+        };
         ParamError::Unknown {
             name: name.into(),
             nearest: nearest.into(),

@@ -6,7 +6,7 @@
 
 use std::collections::BTreeMap;
 
-use super::field::Field;
+use super::field::{Field, names_in};
 use super::layer_config::Interval;
 use super::rule::{LIVE, Rule, START_ONLY, Usage};
 use super::value::Value;
@@ -108,6 +108,6 @@ impl ScopedReader<'_> {
             "".into(),
             normalise,
         );
-        Vec::from_value(&value).unwrap_or_default()
+        names_in(&value)
     }
 }

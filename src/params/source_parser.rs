@@ -36,7 +36,7 @@ impl LayerParser<'_> {
             let name = format!("{layer_name}.{short_name}");
             let mut default = self.default_source(&name, &short_name, layer);
             default.clearing = false;
-            if !self.flat.node.nav2_params_file.is_empty() {
+            if self.nav2_sources.contains(&name) {
                 default.is_from_nav2_file = true;
                 default.inf_is_valid = false;
                 // Real files list sensors that a robot may or may not have.

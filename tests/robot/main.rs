@@ -4,6 +4,7 @@ mod default_motion_model;
 mod escapes;
 mod goal_tolerance;
 mod margins;
+mod mistaken_settings;
 #[path = "../reference/mod.rs"]
 mod reference;
 mod rooms;

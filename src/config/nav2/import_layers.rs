@@ -3,12 +3,16 @@
 //! It also gives the sources Nav2's defaults where ours differ. Which layers and sources a file has
 //! is not worked out here: the layer parser is asked.
 
+use std::collections::BTreeSet;
+
 use serde_yaml::Value as Yaml;
 
 use super::import::{Import, Laser};
 use crate::config::ros_yaml::to_value;
 use crate::formats::yaml_number;
-use crate::params::{DataType, INFLATION_KEYS, Layer, LayerKind, ListedLayer, Plugin, Source};
+use crate::params::{
+    DataType, INFLATION_KEYS, Layer, LayerKind, ListedLayer, Plugin, Source, names_in,
+};
 
 const NAV2_INFLATION_RADIUS_M: f64 = 0.55;
 const NAV2_COST_SCALING_FACTOR: f64 = 10.0;
@@ -36,6 +40,18 @@ impl Import {
             self.import_source(source, &config.layers[source.layer], &mut scan_topics);
         }
         self.flat.insert("scan_topics", scan_topics.into());
+    }
+
+    /// The full names of the sources in the file's layers, even in those that `plugins` leaves out.
+    pub(super) fn source_names(&self) -> BTreeSet<String> {
+        let mut names = BTreeSet::new();
+        for (key, yaml) in &self.costmap.values {
+            if let Some(layer) = key.strip_suffix(".observation_sources") {
+                let sources = names_in(&to_value(yaml));
+                names.extend(sources.iter().map(|source| format!("{layer}.{source}")));
+            }
+        }
+        names
     }
 
     /// The topic of the first static layer becomes the flat `map_topic`.

@@ -175,6 +175,10 @@ pub(super) fn support_by_name(key: &str, value: &Yaml) -> KeySupport {
         Some(known) if normalised_text(value) == known.supported_value => {
             KeySupport::NoEffect("this is what is done anyway")
         }
+        Some(known) if known.level == Level::Error => {
+            let text = format!("{}; to accept that, remove the key", known.effect);
+            KeySupport::Unsupported(known.level, text)
+        }
         Some(known) => KeySupport::Unsupported(known.level, known.effect.into()),
         None => KeySupport::Unsupported(
             Level::Warning,

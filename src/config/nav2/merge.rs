@@ -57,6 +57,7 @@ impl SettingsReader {
                  hold: a radius of 0.1 m, and no sensors"
             ));
         }
+        self.settings.params.set_nav2_sources(import.source_names());
         let own = self.own_parameters();
         self.merge_flat_values(&file, &import, &own);
         self.merge_scoped_values(&file, &import, &own);

@@ -6,6 +6,7 @@ use super::import::Import;
 use super::known_keys::support_by_name;
 use super::planners::{SUPPORTED_PLANNERS, plugin_of};
 use crate::config::Level;
+use crate::config::messages::UNSUPPORTED_LAYER_EFFECT;
 use crate::params::{Params, class_name};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -41,7 +42,9 @@ impl Import {
         }
         for layer in &params.parsed_layers().unsupported {
             if layer.class.is_empty() {
-                let effect = "the layer is listed, but names no plugin, so there is no path while it is enabled";
+                let effect = format!(
+                    "the layer is listed, but names no plugin, so {UNSUPPORTED_LAYER_EFFECT}"
+                );
                 add(
                     format!("global_costmap.{}.plugin", layer.name),
                     error(effect),
@@ -72,7 +75,8 @@ impl Import {
         match planner_key {
             "plugin" if is_supported => KeySupport::Taken,
             "plugin" => error(format!(
-                "in place of {plugin}, paths are for a round robot that can turn on the spot"
+                "the settings of {plugin} cannot be read, so the robot is taken to turn on the \
+                 spot; remove the key, and set motion_model if the robot cannot do that"
             )),
             _ if !is_supported => {
                 KeySupport::NoEffect("it belongs to a plugin that is not supported")
@@ -97,7 +101,7 @@ impl Import {
             }
             let class = &layer.class;
             return error(format!(
-                "there is no such layer as {class} here, so there is no path while it is enabled"
+                "there is no such layer as {class} here, so {UNSUPPORTED_LAYER_EFFECT}"
             ));
         }
         if self.costmap.taken.contains(key) || parsed.scoped_params.contains_key(key) {

@@ -2,4 +2,7 @@
 
 mod area;
 mod steering;
+mod unknown_names;
 mod warnings;
+
+pub(super) use unknown_names::suggest_scoped_name;

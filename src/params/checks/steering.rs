@@ -36,10 +36,10 @@ impl SteeringSettings {
             MotionModel::Differential | MotionModel::Omni => (MAX_CHECKED_CORNERS, false),
             MotionModel::Ackermann => (MAX_CHECKED_CORNERS, true),
         };
-        if let Some(cause) = footprint_error(&robot_shape.footprint, max_corners) {
+        if let Some(cause) = footprint_error(&robot_shape.footprint, max_corners, model) {
             return Err(ParamError::Unfit {
                 name: "footprint",
-                cause: format!("{cause}; motion_model {model} cannot plan for that"),
+                cause,
             });
         }
         let radius_m = self.minimum_turning_radius;
@@ -57,12 +57,18 @@ impl SteeringSettings {
 }
 
 /// What is wrong with a footprint, if anything. An empty one is fine: it stands for `robot_radius`.
-fn footprint_error(footprint: &Footprint, max_corners: usize) -> Option<String> {
+fn footprint_error(
+    footprint: &Footprint,
+    max_corners: usize,
+    model: MotionModel,
+) -> Option<String> {
     match footprint.corners.len() {
         0 => None,
         count if count > max_corners => Some(format!(
-            "has {count} corners, and so more than {max_corners}"
+            "has {count} corners, and so more than {max_corners}, which is the limit for \
+             motion_model {model}; give a simpler polygon that contains the robot"
         )),
-        _ => polygon_error(&footprint.corners),
+        _ => polygon_error(&footprint.corners)
+            .map(|cause| format!("{cause}; list the corners in order around the robot")),
     }
 }

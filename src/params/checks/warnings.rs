@@ -5,9 +5,9 @@ use crate::params::margins::Margin;
 use crate::params::params::Params;
 use crate::params::value::Value;
 
-/// Many parameter files list this `minimum_turning_radius` for a round robot, so only a greater
-/// value suggests that the robot steers like a car.
-const COMMONLY_LISTED_RADIUS_M: f64 = 0.4;
+/// Copies of the config/planner.yaml of version 0.1.0 give this `minimum_turning_radius` to every
+/// robot. Any other value suggests that the robot steers like a car.
+const OLD_DEFAULT_RADIUS_M: f64 = 0.4;
 /// A value that suits the default robot is named if it leaves this robot less than this fraction of
 /// the default robot's margin.
 const MIN_MARGIN_FRACTION: f64 = 1.0 / 3.0;
@@ -25,7 +25,7 @@ impl Params {
             );
         }
         if planner.steering.motion_model == MotionModel::Round
-            && planner.steering.minimum_turning_radius > COMMONLY_LISTED_RADIUS_M
+            && ![0.0, OLD_DEFAULT_RADIUS_M].contains(&planner.steering.minimum_turning_radius)
         {
             warnings.push(
                 "minimum_turning_radius has no effect on a round robot; set motion_model to \

@@ -254,6 +254,36 @@ fn the_default_lidar_and_a_nav2_files_sensors_are_optional_but_their_absence_is_
 }
 
 #[test]
+fn a_sensor_that_our_own_file_adds_to_a_nav2_files_layers_must_be_heard() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    let yaml = "global_costmap: {global_costmap: {ros__parameters: \
+                {obstacle_layer: {observation_sources: scan}}}}";
+    std::fs::write(&file, yaml).unwrap();
+    for own_values in [
+        &["obstacle_layer.observation_sources:=scan rear"][..],
+        &[
+            "plugins:=[static_layer, obstacle_layer, extra]",
+            "extra.plugin:=ObstacleLayer",
+            "extra.observation_sources:=rear",
+        ],
+    ] {
+        let mut reader = SettingsReader::for_node(None, "planner_server");
+        reader.add_assignment(&format!("nav2_params_file:={}", file.path().display()));
+        for assignment in own_values {
+            reader.add_assignment(assignment);
+        }
+        let mut fixture = Fixture::without_map(reader.finish()).with_map(&hall([]));
+        let failure = fixture.compute_path(9.0, 4.0).unwrap_err();
+        assert!(failure.status == "waiting_for_sensor" && failure.message.contains("\"rear\""));
+
+        // The Nav2 file's own lidar stays optional.
+        fixture.send_scan(1, [f64::INFINITY; 8]);
+        fixture.step();
+        fixture.compute_path(9.0, 4.0).unwrap();
+    }
+}
+
+#[test]
 fn a_layer_of_sonars_times_out_only_when_all_of_them_are_silent() {
     let layers = "plugins: [static_layer, sonars], sonars: {topics: [left, right], \
                   plugin: 'nav2_costmap_2d::RangeSensorLayer', no_readings_timeout: 3.0}";
