@@ -48,6 +48,7 @@ pub(crate) struct CollisionChecker<'a> {
     pub(super) costmap: &'a Costmap,
     pub(super) footprint: GridFootprint,
     pub(super) distance_field: DistanceField<'a>,
+    travel: TravelSettings,
     line_costs: LineCost<'a>,
     /// `PROXIMITY_RANGE_M` in cells.
     proximity_range: f64,
@@ -80,6 +81,7 @@ impl<'a> CollisionChecker<'a> {
             costmap,
             footprint,
             distance_field: DistanceField::new(costmap, travel.allow_unknown, max_distance),
+            travel: travel.clone(),
             line_costs: LineCost::new(costmap, CostModel::new(travel)),
             proximity_range,
             proximity_weight: travel.cost_travel_multiplier,
@@ -94,6 +96,15 @@ impl<'a> CollisionChecker<'a> {
         Self {
             collision_margin: -2.0 * BISECTION_TOLERANCE,
             ..self
+        }
+    }
+
+    /// A checker that is as strict as this one, for the robot's body without its padding.
+    pub(super) fn without_padding(&self) -> Self {
+        let padding_m = self.costmap.robot_shape().footprint_padding;
+        Self {
+            collision_margin: self.collision_margin,
+            ..Self::with_margin(self.costmap, &self.travel, -padding_m)
         }
     }
 

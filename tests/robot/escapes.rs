@@ -6,7 +6,7 @@ use std::sync::Arc;
 use astar_planner::{Costmap, Geometry, OccupancyMap, Params, Planner, Point, Pose, Request, Site};
 use fastrand::Rng;
 
-use crate::reference::driving::{angle_between, rectangle};
+use crate::reference::driving::{Robot, angle_between, rectangle};
 use crate::reference::{map_of, params, with};
 use crate::rooms::{Area, hall};
 
@@ -114,6 +114,53 @@ fn an_escape_never_goes_through_a_wall_whatever_the_footprint_and_the_resolution
         }
     }
     assert!(escapes >= 100, "{escapes}");
+}
+
+/// A start at which only the padding overlaps the wall. The bare footprint is `gap` metres from it.
+fn start_at_wall(robot: &Robot, y: f64, yaw: f64, gap: f64) -> Pose {
+    let reach = greatest_x(&robot.corners, Pose::new(0.0, 0.0, yaw));
+    Pose::new(9.0 - gap - reach, y, yaw)
+}
+
+#[test]
+fn an_escape_keeps_the_body_clear_if_only_the_padding_overlaps_at_the_start() {
+    let map = hall(&[[9.0, 10.0, 0.0, 8.0]]);
+    let mut escapes = 0;
+    for seed in 0..120 {
+        let mut rng = Rng::with_seed(seed);
+        let robot = [Robot::cart(), Robot::car()][rng.usize(..2)].clone();
+        let params = with(&robot.params(), "footprint_padding", 0.01);
+        let start = start_at_wall(&robot, 3.0 + rng.f64(), 1.4 + 0.8 * rng.f64(), 0.005);
+        let request = Request::new(start, Point::new(5.0, 6.0));
+        let costmap = Costmap::new(&map, &params);
+        if let Ok(plan) = Planner::default().plan(&costmap, &params, &request) {
+            assert_eq!(robot.check_steps(&map, &plan.poses), Ok(()), "seed {seed}");
+            escapes += 1;
+        }
+    }
+    assert!(escapes >= 40, "{escapes}");
+}
+
+#[test]
+fn a_long_car_backs_off_when_only_its_padding_overlaps_the_wall_ahead() {
+    let map = hall(&[[9.0, 10.0, 0.0, 8.0]]);
+    let car = Robot {
+        corners: rectangle([-1.0, 3.5], 0.9),
+        radius: 4.0,
+        ..Robot::car().reversing()
+    };
+    let params = with(&car.params(), "footprint_padding", 0.05);
+    let costmap = Costmap::new(&map, &params);
+    for seed in 0..30 {
+        let mut rng = Rng::with_seed(seed);
+        let yaw = 0.2 * (rng.f64() - 0.5);
+        let start = start_at_wall(&car, 3.5 + rng.f64(), yaw, 0.01 + 0.035 * rng.f64());
+        let behind = Point::new(start.x - 2.0 * yaw.cos(), start.y - 2.0 * yaw.sin());
+        let plan = Planner::default()
+            .plan(&costmap, &params, &Request::new(start, behind))
+            .unwrap_or_else(|error| panic!("seed {seed}: {error}"));
+        assert_eq!(car.check_steps(&map, &plan.poses), Ok(()), "seed {seed}");
+    }
 }
 
 #[test]

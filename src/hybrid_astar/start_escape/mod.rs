@@ -1,7 +1,8 @@
 //! Escapes: short paths out of a start pose at which the padded footprint overlaps an obstacle.
 //!
-//! An escape deepens the overlap by less than one cell, and `wall_crossing` keeps it from passing
-//! through a wall. A robot that is in a keepout zone almost as far as its incentre, or farther, may
+//! If only the padding overlaps at the start, the robot's body stays clear. In any case an escape
+//! deepens the overlap by less than one cell, and `wall_crossing` keeps it from passing through a
+//! wall. A robot that is in a keepout zone almost as far as its incentre, or farther, may
 //! drive any distance to leave the zone.
 //!
 //! In this file, a *wall* is any obstacle cell that is not merely part of a keepout zone. The
@@ -115,6 +116,7 @@ pub(crate) fn escapes(
         nodes: vec![start_node],
         open: BinaryHeap::from([Reverse(start_entry)]),
         closed: FxHashSet::default(),
+        escape_bins: FxHashSet::default(),
     };
     search.run(&resolution.primitives, limits)
 }
@@ -138,6 +140,8 @@ pub(super) struct OverlapRule<'a> {
     /// Whether the start is so deep in a keepout zone that the escape may drive through zones.
     starts_deep_in_zone: bool,
     crossing_rule: WallCrossingRule<'a>,
+    /// A checker for the footprint without its padding. `None` if that overlaps at the start too.
+    body_checker: Option<CollisionChecker<'a>>,
 }
 
 /// The overlap at a pose that an `OverlapRule` allows.
@@ -165,6 +169,7 @@ impl<'a> OverlapRule<'a> {
         if start_depth < depth_limit {
             Some(Self {
                 checker,
+                body_checker: Some(checker.without_padding()).filter(|body| body.fits(start)),
                 start_depth,
                 starts_deep_in_zone,
                 crossing_rule: WallCrossingRule::new(checker, start, starts_deep_in_zone)?,
@@ -174,8 +179,8 @@ impl<'a> OverlapRule<'a> {
         }
     }
 
-    /// The overlap at the end of a step. Returns `None` if that is too deep, or if the step passes
-    /// through a wall.
+    /// The overlap at the end of a step. Returns `None` if that is too deep, if the step makes the
+    /// body touch something, or if it passes through a wall.
     pub fn check_step(&self, from: &GridPose, to: &GridPose) -> Option<AllowedOverlap> {
         // A robot that is leaving a zone only needs to know whether it still overlaps one.
         let sufficient_zone_depth = if self.starts_deep_in_zone {
@@ -195,7 +200,11 @@ impl<'a> OverlapRule<'a> {
         } else {
             TOUCHING_DEPTH
         };
-        if depth <= max_depth + DEPTH_TOLERANCE && self.crossing_rule.allows_step(from, to) {
+        let keeps_body_clear = |body: &CollisionChecker| body.is_clear(&[*from, *to]);
+        if depth <= max_depth + DEPTH_TOLERANCE
+            && self.body_checker.as_ref().is_none_or(keeps_body_clear)
+            && self.crossing_rule.allows_step(from, to)
+        {
             Some(AllowedOverlap {
                 deepening: depth - self.start_depth,
                 is_leaving_zone: self.starts_deep_in_zone && depths.zone > TOUCHING_DEPTH,
@@ -275,8 +284,11 @@ struct PoseEscapeSearch<'a> {
     bins: PoseBins,
     nodes: Vec<EscapeNode>,
     open: BinaryHeap<Reverse<OpenEscapeNode>>,
-    /// The keys of the bins from which a node has been taken off the open list.
+    /// The keys of the bins in which a node has been expanded.
     closed: FxHashSet<u64>,
+    /// The keys of the bins in which an escape ends. A large robot has large bins, so its way out
+    /// may lie in the very bin that it starts in.
+    escape_bins: FxHashSet<u64>,
 }
 
 impl PoseEscapeSearch<'_> {
@@ -295,16 +307,15 @@ impl PoseEscapeSearch<'_> {
             }
             taken_count += 1;
             let pose = self.nodes[node].pose;
-            let is_first_in_bin = self.closed.insert(self.bins.key(&pose));
-            if !is_first_in_bin {
-                continue;
-            }
-            if node != START_NODE && self.vehicle.checker.fits(&pose) {
-                escapes.push(self.escape_to(node));
-                continue;
-            }
-            for &primitive in primitives {
-                self.follow_primitive(node, primitive);
+            let bin = self.bins.key(&pose);
+            if self.vehicle.checker.fits(&pose) {
+                if self.escape_bins.insert(bin) {
+                    escapes.push(self.escape_to(node));
+                }
+            } else if self.closed.insert(bin) {
+                for &primitive in primitives {
+                    self.follow_primitive(node, primitive);
+                }
             }
         }
         if escapes.is_empty() {
