@@ -8,6 +8,7 @@ use super::inputs::stamped_pose::StampedPose;
 use super::inputs::tf_buffer::FrameError;
 use super::lifecycle::{State, Transition};
 use super::navigation::action::{ActionGoal, RequestId};
+use super::navigation::path_monitor::steps_within;
 use super::navigation::pending_changes::PathAhead;
 use super::snapshot::DEFAULT_PLANNER_ID;
 use super::status::diagnostic_status::DiagnosticStatus;
@@ -201,15 +202,4 @@ impl Engine {
         self.effects.diagnostics.set_and_log("lifecycle", status);
         Some(transition)
     }
-}
-
-/// How many steps from the start of `path` fit into `distance_m`. A NaN sets no limit.
-fn steps_within(path: &[Pose], distance_m: f64) -> usize {
-    let mut remaining_m = distance_m;
-    path.windows(2)
-        .take_while(|step| {
-            remaining_m -= step[0].position().distance(step[1].position());
-            remaining_m >= 0.0 || remaining_m.is_nan()
-        })
-        .count()
 }

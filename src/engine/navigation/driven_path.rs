@@ -2,21 +2,26 @@
 //!
 //! While an action is being planned, Nav2's controller drives on along the path of the previous
 //! one. The planner cannot tell it to stop, but a behaviour tree stops it after two failed actions.
-//! So an action fails early if the robot is about to reach a blocked pose, or is driving without a
+//! So an action fails early if the robot is about to touch an obstacle, or is driving without a
 //! sensor. The next action after the stop has all of its time again.
 
+use std::f64::consts::FRAC_1_SQRT_2;
 use std::time::Duration;
+
+use nalgebra::Point2;
 
 use super::action_result::{ActionError, ErrorCode};
 use super::path_monitor::PathMonitor;
+use crate::costmap::{Costmap, LETHAL};
 use crate::engine::context::Context;
 use crate::engine::inputs::tf_buffer::TfBuffer;
 use crate::engine::update_queue::UpdateQueue;
-use crate::grid::Pose;
+use crate::grid::{Pose, Rect};
 
-/// An action fails early if the robot would reach a blocked pose within this many seconds. That is
-/// enough for two actions to fail, and for the robot to brake.
-const MIN_TIME_TO_BLOCKED_POSE_S: f64 = 1.5;
+/// An action fails early if the robot would touch an obstacle within this many seconds. That is
+/// enough for two actions to fail, and for the robot to brake. It is no longer, because each stop
+/// uses up one of the behaviour tree's few recoveries.
+const MIN_TIME_TO_CONTACT_S: f64 = 0.6;
 /// Nav2's behaviour trees stop the robot after this many failed actions in a row.
 const FAILURES_UNTIL_STOP: u32 = 2;
 /// The robot's speed is averaged over this time.
@@ -27,8 +32,8 @@ const MIN_SPEED: f64 = 0.05;
 /// The path that was last sent for an action that started at the robot.
 pub(super) struct DrivenPath {
     monitor: PathMonitor,
-    /// The index of the first blocked pose ahead of the robot. `None` if the path is clear.
-    blocked_index: Option<usize>,
+    /// Whether the robot was about to touch an obstacle when the path was last checked.
+    was_contact_near: bool,
     /// How many actions that started at the robot have failed since the path was sent.
     failure_count: u32,
 }
@@ -37,7 +42,7 @@ impl DrivenPath {
     pub fn new(monitor: PathMonitor) -> Self {
         Self {
             monitor,
-            blocked_index: None,
+            was_contact_near: false,
             failure_count: 0,
         }
     }
@@ -65,17 +70,47 @@ impl DrivenPath {
         self.monitor
             .update(context.tf_buffer.robot().ok(), context, updates);
         // After a failure Nav2 clears the costmap, which does not show that the obstacle has gone.
-        if self.failure_count == 0 || self.monitor.is_blocked() {
-            self.blocked_index = self.monitor.first_blocked_index();
-        }
-        let distance_m = self.monitor.distance_to_m(self.blocked_index?);
-        if distance_m > speed * MIN_TIME_TO_BLOCKED_POSE_S {
+        let was_contact_near = self.failure_count > 0 && self.was_contact_near;
+        self.was_contact_near = was_contact_near || self.is_contact_near(speed, context);
+        if !self.was_contact_near {
             return None;
         }
         let message = "the robot is about to reach an obstacle on its old path, and there is no \
                        new path yet";
         Some(ActionError::new(ErrorCode::Timeout, "timeout", message))
     }
+
+    /// Whether the robot would soon touch an obstacle at this speed, in m/s. A pose at which only
+    /// the padding overlaps an obstacle is blocked, but is not worth a stop.
+    fn is_contact_near(&self, speed: f64, context: &Context) -> bool {
+        let Some(snapshot) = &context.snapshot else {
+            return false;
+        };
+        let lookahead_m = speed * MIN_TIME_TO_CONTACT_S;
+        self.monitor
+            .blocked_poses_within(lookahead_m)
+            .any(|pose| body_touches_obstacle(&snapshot.costmap, pose))
+    }
+}
+
+/// Whether the robot without its padding reaches a lethal cell at this pose.
+fn body_touches_obstacle(costmap: &Costmap, pose: Pose) -> bool {
+    let geometry = costmap.geometry();
+    let Some(robot_cell) = geometry.cell_at(pose.position()) else {
+        return false;
+    };
+    let shape = costmap.robot_shape();
+    let radius_cells = (shape.circumscribed_radius() / geometry.resolution()).ceil() as usize;
+    let robot_from_map = pose.isometry().inverse();
+    Rect::around(robot_cell, radius_cells + 1, geometry.bounds())
+        .cells()
+        .filter(|&cell| costmap.cost(cell) == LETHAL)
+        .any(|cell| {
+            let centre = geometry.world_point(cell.centre());
+            let in_robot_frame = robot_from_map * Point2::new(centre.x, centre.y);
+            let distance_m = shape.distance_to(in_robot_frame) + shape.footprint_padding;
+            distance_m <= FRAC_1_SQRT_2 * geometry.resolution()
+        })
 }
 
 /// The robot's speed in m/s at its latest pose. `None` if TF's history is too short to tell.

@@ -12,7 +12,7 @@ pub(super) mod give_way;
 mod goal_state;
 pub(super) mod map_activity;
 mod obstacle_wait;
-mod path_monitor;
+pub(super) mod path_monitor;
 pub(super) mod pending_changes;
 pub(super) mod replanner;
 pub(super) mod sent_escapes;

@@ -131,23 +131,18 @@ impl PathMonitor {
 
     /// Whether a pose that the robot has yet to drive is blocked.
     pub fn is_blocked(&self) -> bool {
-        self.first_blocked_index().is_some()
+        self.blocked_indices
+            .last()
+            .is_some_and(|&index| index >= self.robot_index)
     }
 
-    /// The index of the first blocked pose that the robot has yet to drive, if there is one.
-    pub fn first_blocked_index(&self) -> Option<usize> {
-        let mut indices = self.blocked_indices.iter().copied();
-        indices.find(|&index| index >= self.robot_index)
-    }
-
-    /// The length of the path from the robot to the pose with this index. It is 0 if the robot has
-    /// passed that pose.
-    pub fn distance_to_m(&self, index: usize) -> f64 {
-        let poses = &self.plan.poses[self.robot_index..=index.max(self.robot_index)];
-        let steps = poses.windows(2);
-        steps
-            .map(|step| step[0].position().distance(step[1].position()))
-            .sum()
+    /// The blocked poses within the next `distance_m` of the path.
+    pub fn blocked_poses_within(&self, distance_m: f64) -> impl Iterator<Item = Pose> {
+        let last_index = self.robot_index + steps_within(self.poses_ahead(), distance_m);
+        let indices = self.blocked_indices.iter();
+        indices
+            .filter(move |index| (self.robot_index..=last_index).contains(index))
+            .map(|&index| self.plan.poses[index])
     }
 
     /// Whether an update that is overdue in the costmap may block the rest of the path.
@@ -200,4 +195,15 @@ impl PathMonitor {
         let checker = path_checker_for(config, params.robot_shape());
         checker.has_cusp_after(&self.plan.poses, self.robot_index)
     }
+}
+
+/// How many steps from the start of `path` fit into `distance_m`. A NaN sets no limit.
+pub(crate) fn steps_within(path: &[Pose], distance_m: f64) -> usize {
+    let mut remaining_m = distance_m;
+    path.windows(2)
+        .take_while(|step| {
+            remaining_m -= step[0].position().distance(step[1].position());
+            remaining_m >= 0.0 || remaining_m.is_nan()
+        })
+        .count()
 }

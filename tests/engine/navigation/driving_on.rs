@@ -4,7 +4,7 @@
 use astar_planner::internal::engine::{ActionResult, ClearRequest, ErrorCode, Worker};
 
 use crate::fixture::{Fixture, barrier, two_corridors};
-use crate::sim::geometry::xy;
+use crate::sim::geometry::{Area, xy};
 use crate::sim::mission::STEP;
 use crate::sim::virtual_node::in_frame;
 
@@ -62,7 +62,7 @@ fn two_actions_fail_before_the_robot_reaches_an_obstacle_on_its_old_path() {
         assert!(error.message.contains("an obstacle on its old path"));
         fixture.engine.clear(&ClearRequest::Everything);
     }
-    assert!(fixture.robot.unwrap().x < 3.6);
+    assert!(fixture.robot.unwrap().x < 3.7);
 
     let path = request_while_driving(&mut fixture, 0.0).0.unwrap().poses;
     assert!(path.iter().any(|pose| pose.y > 6.0));
@@ -74,6 +74,17 @@ fn an_action_has_all_its_time_while_that_obstacle_is_far_away() {
     drive_for(&mut fixture, 0.7, 1.0);
     approach_barrier(&mut fixture, 0.2);
     assert!(request_while_driving(&mut fixture, 0.2).0.is_ok());
+}
+
+#[test]
+fn an_obstacle_that_only_the_padding_would_touch_is_not_worth_a_stop() {
+    let mut fixture = robot_with_path();
+    fixture.set_param("footprint_padding", 0.2.into());
+    let beside_path = Area::new([3.6, 4.0], [0.0, 0.65]);
+    fixture.world = Some(two_corridors().with([beside_path]));
+    drive_for(&mut fixture, 0.7, 3.0);
+    let result = request_while_driving(&mut fixture, 0.7).0;
+    assert!(result.is_ok(), "{:?}", fixture.errors());
 }
 
 #[test]
