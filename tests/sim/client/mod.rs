@@ -36,6 +36,8 @@ pub enum ClientEvent {
         cause: &'static str,
         began_at: f64,
     },
+    /// The last refusal is one that no recovery can help with. It alone makes the tree abort.
+    CannotRecover,
     /// The tree has given up. The goal is sent to a new tree a little later.
     Aborted,
 }

@@ -168,6 +168,7 @@ impl<'a> BehaviourTree<'a> {
             };
             self.events.push(ClientEvent::Refused(error.status));
             if !would_recovery_help(&error) {
+                self.events.push(ClientEvent::CannotRecover);
                 self.fail_try(error.status, sent_at, robot);
                 self.abort(time);
             } else if let Some(began_at) = first_sent_at {

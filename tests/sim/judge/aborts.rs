@@ -99,6 +99,11 @@ impl Judge<'_> {
         });
     }
 
+    /// The tries that have failed so far have no part in the coming abort.
+    pub fn forget_failed_tries(&mut self) {
+        self.tree.failed_tries.clear();
+    }
+
     /// The tree has aborted. At each of its tries, the way must have been shut.
     pub fn check_abort(&mut self) -> Verdict {
         let mission = self.mission;

@@ -180,6 +180,10 @@ impl<'a> Drive<'a> {
                 self.judge.note_failed_try(time, began_at, cause);
                 Ok(())
             }
+            ClientEvent::CannotRecover => {
+                self.judge.forget_failed_tries();
+                Ok(())
+            }
             ClientEvent::Aborted => self.judge.check_abort(),
         }
     }
