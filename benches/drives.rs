@@ -1,6 +1,7 @@
 //! Times plans for three robots with a footprint (a cart and two cars), and prints a Markdown
 //! table. The baseline is the `pathfinding` crate's A*, which plans for a round robot between the
-//! same points. Arguments other than `--bench` choose maps by name.
+//! same points. A second table shows what an opening costs that is too tight for the robot.
+//! Arguments other than `--bench` choose maps by name, and `openings` chooses the second table.
 
 mod common;
 #[path = "../tests/reference/mod.rs"]
@@ -12,6 +13,7 @@ use astar_planner::internal::read_queries;
 use astar_planner::{Costmap, Planner};
 use common::{TimesMs, format_number, format_statistics, is_chosen, mean, time_pathfinding};
 use reference::driving::{Robot, cusps, read_drives, request};
+use reference::halls::{Hall, Opening, wide_robot};
 use reference::{Grid, load_main_map, public_maps, quantile, reference_params};
 
 /// The public maps that have queries for these robots.
@@ -20,7 +22,62 @@ const MAPS: [&str; 3] = ["depot", "warehouse", "willow_full"];
 const PASSES: usize = 3;
 
 fn main() {
-    let Some(folder) = public_maps() else { return };
+    if let Some(folder) = public_maps()
+        && MAPS.into_iter().any(is_chosen)
+    {
+        measure_public_maps(&folder);
+    }
+    if is_chosen("openings") {
+        measure_false_openings();
+    }
+}
+
+/// Compares a plan round a false opening with the same plan when that opening is bricked up.
+fn measure_false_openings() {
+    println!("\nFalse openings: milliseconds a plan, and expansions\n");
+    println!("| | | open | bricked up | ratio |\n|{}", " --- |".repeat(5));
+    let door = Opening::Door { width: 0.9 };
+    let dog_leg = Opening::DogLeg { width: 0.8 };
+    let cases = [
+        ("door", door, "wide robot", wide_robot()),
+        ("dog-leg", dog_leg, "cart", Robot::cart()),
+        ("dog-leg", dog_leg, "car", Robot::car()),
+        (
+            "dog-leg",
+            dog_leg,
+            "reversing car",
+            Robot::car().reversing(),
+        ),
+    ];
+    for (opening_name, opening, robot_name, robot) in cases {
+        let hall = Hall::with_gate(opening);
+        let (open_ms, open_expansions) = time_hall(&hall, &robot);
+        let (bricked_ms, bricked_expansions) = time_hall(&hall.bricked_up(), &robot);
+        println!(
+            "| {opening_name} | {robot_name} | {} ({open_expansions}) | {} ({bricked_expansions}) | {} |",
+            format_number(open_ms),
+            format_number(bricked_ms),
+            format_number(open_ms / bricked_ms)
+        );
+    }
+}
+
+/// The median time in milliseconds of a plan across a hall, and the plan's expansions.
+fn time_hall(hall: &Hall, robot: &Robot) -> (f64, u64) {
+    let params = robot.params();
+    let costmap = Costmap::new(&hall.map(), &params);
+    let mut planner = Planner::default();
+    let mut times_ms = TimesMs::new();
+    for _ in 0..PASSES {
+        planner
+            .plan(&costmap, &params, &request(hall.ends()))
+            .unwrap();
+        times_ms.push(planner.effort().total_time.as_secs_f64() * 1e3);
+    }
+    (quantile(&times_ms, 0.5), planner.effort().expansions)
+}
+
+fn measure_public_maps(folder: &Path) {
     println!("\nDrives: milliseconds a plan, as mean / median / p99\n");
     println!(
         "| | | ours | `pathfinding`, round | ratio | length / known | cusps |\n|{}",

@@ -4,7 +4,8 @@
 //! - `Vehicle` says how the robot can move, and what each motion costs.
 //! - `escapes` finds short paths out of a start pose at which the footprint overlaps an obstacle.
 //! - `HybridAStar` grows a tree of motion primitives from the start and another from the goal,
-//!   until an analytic expansion (`connect`) joins the two.
+//!   until an analytic expansion (`connect`) joins the two. Where a tree is stuck, `openings`
+//!   finds out whether the robot can pass there, and corrects the heuristic if it cannot.
 //! - `shortcut` then replaces the detours of the path by analytic expansions.
 //! - `check_path`, `can_rejoin` and `PathProgress` are used while the robot follows the path.
 //!
@@ -22,6 +23,7 @@ mod grid_pose;
 mod motion_model;
 mod motion_primitives;
 mod obstacle_heuristic;
+mod openings;
 mod path_progress;
 mod resolution_levels;
 mod search;

@@ -8,11 +8,15 @@
 //! The costs come from Silver's Reverse Resumable A*. That search starts at the *sources*, which
 //! are the places that the Hybrid A* tree is trying to reach. It resumes whenever the cost is
 //! requested for a block that it has not settled yet.
+//!
+//! The circle gets through openings that the robot does not. Steps between blocks can be closed
+//! when such an opening is found, and the search then starts again.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use nalgebra::Vector2;
+use rustc_hash::FxHashMap;
 
 use super::collision_checker::CollisionChecker;
 use super::grid_pose::GridPose;
@@ -63,6 +67,21 @@ pub(super) struct CostToGo {
     pub direction: Vector2<f64>,
 }
 
+/// What a tree needs to know about the way to its target.
+pub(super) trait Heuristic {
+    /// The cost to go from `pose`, whose incentre must be on the map. Returns `None` if the tree
+    /// should not grow there.
+    fn cost_to_go(&mut self, pose: &GridPose) -> Result<Option<CostToGo>, StopReason>;
+}
+
+/// A step from a block to one of its eight neighbours.
+#[derive(Clone, Copy)]
+pub(super) struct BlockStep {
+    pub from: usize,
+    /// The index of the step in `STEPS`.
+    pub direction: usize,
+}
+
 /// The blocks are numbered in row-major order, and include an impassable border that is one block
 /// wide. The arrays start as zeros, so they take memory only where the search writes to them.
 pub(super) struct ObstacleHeuristic<'a> {
@@ -72,7 +91,7 @@ pub(super) struct ObstacleHeuristic<'a> {
     /// the sources, and with `Backward` it drives away from them.
     tree_direction: TimeDirection,
     /// The side of a block, in cells.
-    block_side: usize,
+    pub block_side: usize,
     blocks_per_row: usize,
     /// Each block's cost per cell, multiplied by `COST_SCALE`.
     scaled_costs: Vec<u16>,
@@ -85,6 +104,10 @@ pub(super) struct ObstacleHeuristic<'a> {
     /// The column and row of the block towards which the A* search is directed.
     target: Vector2<usize>,
     settled_count: usize,
+    /// The block of each source, with the source's own cost in units of `cost_unit()`.
+    sources: Vec<(usize, u32)>,
+    /// For a block, bit `i` is set if this search may not leave the block by `STEPS[i]`.
+    closed_steps: FxHashMap<usize, u8>,
 }
 
 impl<'a> ObstacleHeuristic<'a> {
@@ -114,15 +137,36 @@ impl<'a> ObstacleHeuristic<'a> {
             open: BinaryHeap::new(),
             target: target_point.map(|cells| cells as usize / block_side + 1),
             settled_count: 0,
+            sources: Vec::new(),
+            closed_steps: FxHashMap::default(),
         };
         for source in sources {
-            let block = heuristic.block_at(checker.incentre_at(&source.pose));
-            let column = block % blocks_per_row;
-            let row = block / blocks_per_row;
+            let block = heuristic.block_of(&source.pose);
             let cost = (source.cost / heuristic.cost_unit()) as u32;
-            heuristic.relax(block, column, row, cost, SOURCE);
+            heuristic.sources.push((block, cost));
         }
+        heuristic.open_sources();
         heuristic
+    }
+
+    fn open_sources(&mut self) {
+        for index in 0..self.sources.len() {
+            let (block, cost) = self.sources[index];
+            let column = block % self.blocks_per_row;
+            let row = block / self.blocks_per_row;
+            self.relax(block, column, row, cost, SOURCE);
+        }
+    }
+
+    /// Forbids this search, which spreads from the sources, to take `steps`. All costs to go are
+    /// computed again when they are next requested.
+    pub fn close_steps(&mut self, steps: impl Iterator<Item = BlockStep>) {
+        for step in steps {
+            *self.closed_steps.entry(step.from).or_default() |= 1 << step.direction;
+        }
+        self.states = vec![UNREACHED; self.states.len()];
+        self.open.clear();
+        self.open_sources();
     }
 
     /// Checks that the inscribed circle can get from the start to the goal. The error says which of
@@ -143,16 +187,54 @@ impl<'a> ObstacleHeuristic<'a> {
         }
     }
 
-    /// The cost to go from `pose`, whose incentre must be on the map. Returns `None` if no source
-    /// can be reached from there.
-    pub fn cost_to_go(&mut self, pose: &GridPose) -> Result<Option<CostToGo>, StopReason> {
-        let incentre = self.checker.incentre_at(pose);
-        let block = self.block_at(incentre);
+    /// The cost to go from the centre of `block`, in units that only serve to compare blocks.
+    /// Returns `None` if no source can be reached from there.
+    #[inline]
+    pub fn block_cost_to_go(&mut self, block: usize) -> Result<Option<u32>, StopReason> {
         while self.states[block] & SETTLED == 0 {
             if self.scaled_cost(block) == IMPASSABLE || self.settle_next()?.is_none() {
                 return Ok(None);
             }
         }
+        Ok(Some(self.costs_to_go[block]))
+    }
+
+    /// The next block on the way from a settled block to its source. `None` at the source.
+    pub fn next_block(&self, block: usize) -> Option<usize> {
+        let state = self.states[block];
+        let step = BlockStep {
+            from: block,
+            direction: usize::from(state & STEP_INDEX_MASK),
+        };
+        (state & SOURCE == 0).then(|| self.end_of(step))
+    }
+
+    /// The block that `step` leads to.
+    pub fn end_of(&self, step: BlockStep) -> usize {
+        let (dx, dy) = STEPS[step.direction];
+        self.neighbour(step.from, dx, dy)
+    }
+
+    /// The block that holds the incentre of `pose`, which must be on the map.
+    pub fn block_of(&self, pose: &GridPose) -> usize {
+        self.block_at(self.checker.incentre_at(pose))
+    }
+
+    pub fn block_centre(&self, block: usize) -> GridPoint {
+        let column = (block % self.blocks_per_row) as f64;
+        let row = (block / self.blocks_per_row) as f64;
+        GridPoint::new(column - 0.5, row - 0.5) * self.block_side as f64
+    }
+
+    /// About the greatest distance in cells from a cell of `block` to the nearest obstacle.
+    pub fn block_clearance(&self, block: usize) -> f64 {
+        let point = self.representative_point(block);
+        self.checker.distance_field.distance(point)
+    }
+
+    /// The heuristic's value at `incentre`, which lies in the settled `block`.
+    #[inline]
+    fn interpolate(&self, block: usize, incentre: GridPoint) -> CostToGo {
         let direction = self.direction_to_source(block);
 
         // The stored cost is for the block's centre. A point farther along the path costs less.
@@ -163,10 +245,10 @@ impl<'a> ObstacleHeuristic<'a> {
         let progress = offset_from_centre.dot(&direction);
         let saving = progress * f64::from(self.scaled_costs[block]) / COST_SCALE;
         let cost_from_centre = f64::from(self.costs_to_go[block]) * self.cost_unit();
-        Ok(Some(CostToGo {
+        CostToGo {
             cost: (cost_from_centre - saving).max(0.0),
             direction,
-        }))
+        }
     }
 
     /// The value of `CostToGo::direction` for a settled block.
@@ -225,8 +307,9 @@ impl<'a> ObstacleHeuristic<'a> {
         let neighbour_costs = STEPS.map(|(dx, dy)| self.scaled_cost(self.neighbour(block, dx, dy)));
         // `STEPS` goes round anticlockwise, so its odd indices are the diagonals.
         let is_passable = |index: usize| neighbour_costs[index % 8] != IMPASSABLE;
+        let closed_steps = self.closed_steps.get(&block).copied().unwrap_or(0);
         for (index, (dx, dy)) in STEPS.into_iter().enumerate() {
-            if !is_passable(index) {
+            if !is_passable(index) || closed_steps & (1 << index) != 0 {
                 continue;
             }
             // A diagonal step may not pass between two impassable blocks.
@@ -330,10 +413,8 @@ impl<'a> ObstacleHeuristic<'a> {
     fn representative_point(&self, block: usize) -> GridPoint {
         let field = &self.checker.distance_field;
         let side = self.block_side as f64;
-        let column = (block % self.blocks_per_row) as f64;
-        let row = (block / self.blocks_per_row) as f64;
-        let corner = GridPoint::new(column - 1.0, row - 1.0) * side;
-        let centre = corner + Vector2::repeat(side / 2.0);
+        let centre = self.block_centre(block);
+        let corner = centre - Vector2::repeat(side / 2.0);
 
         let centre_clearance = field.distance(centre);
         let spare_clearance = centre_clearance - self.checker.footprint.inscribed_radius;
@@ -358,5 +439,15 @@ impl<'a> ObstacleHeuristic<'a> {
             }
         }
         best_point
+    }
+}
+
+impl Heuristic for ObstacleHeuristic<'_> {
+    /// Returns `None` if no source can be reached from `pose`.
+    fn cost_to_go(&mut self, pose: &GridPose) -> Result<Option<CostToGo>, StopReason> {
+        let incentre = self.checker.incentre_at(pose);
+        let block = self.block_at(incentre);
+        let is_connected = self.block_cost_to_go(block)?.is_some();
+        Ok(is_connected.then(|| self.interpolate(block, incentre)))
     }
 }

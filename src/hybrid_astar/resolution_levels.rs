@@ -77,6 +77,11 @@ impl PoseBins {
         }
     }
 
+    /// The side of a bin, in cells.
+    pub fn side(self) -> f64 {
+        1.0 / self.bins_per_cell
+    }
+
     /// The number that identifies the bin of `pose`. It has 24 bits for x, 24 bits for y, and 16
     /// bits for the heading.
     pub fn key(self, pose: &GridPose) -> u64 {

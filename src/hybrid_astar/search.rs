@@ -3,18 +3,22 @@
 //!
 //! A search finds its way out of a tight place far more easily than into one, so each end of the
 //! path has a tree of its own. Also, if one end is enclosed, the search fails after an amount of
-//! work that is bounded by the size of the enclosed region.
+//! work that is bounded by the size of the enclosed region. If both ends are in large regions, and
+//! the openings between them are too tight, `openings` bounds the work by the size of those.
 //!
 //! The path is not proven to be the cheapest: the heuristic is weighted, and the search ends soon
 //! after it finds its first path.
+
+use nalgebra::Vector2;
 
 use super::analytic_expansion::connect;
 use super::grid_pose::GridPose;
 use super::motion_model::Vehicle;
 use super::motion_primitives::TimeDirection::{self, Backward, Forward};
 use super::obstacle_heuristic::ObstacleHeuristic;
-use super::tree::{Endpoint, Thoroughness, Tree};
-use super::tree_pair::{NodePair, TreeConnection, TreePair};
+use super::openings::{Outcome, StallMonitor};
+use super::tree::{Endpoint, Tree};
+use super::tree_pair::{MAX_DETOUR_RATIO, NodePair, TreeConnection, TreePair};
 use crate::block_astar::{Limits, SearchError, StopReason};
 use crate::grid::GridPoint;
 
@@ -23,9 +27,6 @@ pub(crate) const MAX_EXPANSIONS: u64 = 500_000;
 /// The limit on the expansions of a search that has a finite cost limit, and so is only trying to
 /// improve on a known path.
 const MAX_EXPANSIONS_TO_IMPROVE: u64 = 1500;
-/// A tree gives up after this many expansions at finer levels with nothing left at the coarse
-/// level.
-const MAX_FINE_ONLY_EXPANSIONS: u64 = 40_000;
 /// After a path is found, the search looks for a cheaper one for this many expansions, plus the
 /// expansions so far divided by `EXTRA_EXPANSIONS_DIVISOR`.
 const MIN_EXTRA_EXPANSIONS: u64 = 20;
@@ -35,23 +36,23 @@ const EXTRA_EXPANSIONS_DIVISOR: u64 = 8;
 const LIMIT_CHECK_INTERVAL: u64 = 256;
 /// A direct curve from the start is tried to at most this many of the goals.
 const MAX_DIRECT_GOALS: usize = 8;
-/// A curve between nearby nodes of the two trees may cost about this multiple of a straight line.
-const MAX_DETOUR_RATIO: f64 = 1.5;
-/// In a thorough search, each tree tries a random node of the other once in this many iterations.
-const RANDOM_CONNECTION_INTERVAL: u64 = 8;
-/// 2^64 divided by the golden ratio. Its multiples are spread evenly (Fibonacci hashing).
-const FIBONACCI_MULTIPLIER: u64 = 0x9E37_79B9_7F4A_7C15;
+/// While a tree is thorough, a curve to a random node is tried once in this many iterations. The
+/// number shares no factor with the intervals at which the trees take turns.
+const RANDOM_CONNECTION_INTERVAL: u64 = 5;
+/// When a tree cannot grow any farther, curves are tried between at most this many pairs of nodes.
+const MAX_LAST_CONNECTIONS: u64 = 1000;
 
 /// Why Hybrid A* found no path.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum HybridError {
     /// Not even the footprint's inscribed circle gets through, or the search was stopped.
     Search(SearchError),
-    /// One of the two trees could not grow any farther.
+    /// One of the two trees could not grow any farther, or every opening between them has turned
+    /// out to be too tight.
     TooTight {
         /// True for the tree from the start, and false for the tree from the goal.
         from_start: bool,
-        /// The position of the footprint's incentre where the tree came closest to the other end.
+        /// The position of the footprint's incentre where that tree was stuck.
         at: GridPoint,
     },
     /// The search used all of its expansions.
@@ -73,6 +74,33 @@ pub(crate) struct HybridSolution {
     pub path: Vec<GridPose>,
 }
 
+/// A box around all the positions that the robot can reach from the starts, known because the tree
+/// from the starts could not grow any farther.
+#[derive(Clone, Copy)]
+pub(crate) struct Enclosure {
+    min: GridPoint,
+    max: GridPoint,
+    /// The error of the search that found the enclosure.
+    error: HybridError,
+}
+
+impl Enclosure {
+    /// The box extends `margin` cells beyond the tree's nodes.
+    fn around(tree: &Tree, margin: f64, error: HybridError) -> Self {
+        let first = tree.node(0).pose.at;
+        let positions = || (0..tree.node_count()).map(|node| tree.node(node).pose.at);
+        Self {
+            min: positions().fold(first, |min, at| min.inf(&at)) - Vector2::repeat(margin),
+            max: positions().fold(first, |max, at| max.sup(&at)) + Vector2::repeat(margin),
+            error,
+        }
+    }
+
+    fn contains(&self, point: GridPoint) -> bool {
+        (self.min.x..=self.max.x).contains(&point.x) && (self.min.y..=self.max.y).contains(&point.y)
+    }
+}
+
 pub(crate) struct HybridAStar<'a> {
     pub vehicle: &'a Vehicle<'a>,
     pub limits: Limits<'a>,
@@ -83,18 +111,26 @@ pub(crate) struct HybridAStar<'a> {
     pub max_expansions: u64,
     /// The number of expansions so far. Each call of `run` adds to it.
     pub expansions: u64,
+    /// What an earlier call of `run` has found out about the starts. It is `None` at first.
+    pub start_enclosure: Option<Enclosure>,
 }
 
 impl<'a> HybridAStar<'a> {
     /// Finds a path from one of `starts` to one of `goals`.
     ///
     /// Each list must have at least one endpoint, and should have its cheapest endpoint first. The
-    /// footprint must fit at every endpoint.
+    /// footprint must fit at every endpoint. Every call must be given the same `starts`.
     pub fn run(
         &mut self,
         starts: &[Endpoint],
         goals: &[Endpoint],
     ) -> Result<HybridSolution, HybridError> {
+        if let Some(enclosure) = self.start_enclosure
+            && !goals.iter().any(|goal| enclosure.contains(goal.pose.at))
+        {
+            return Err(enclosure.error);
+        }
+
         // First try to join the best start directly to the best few goals.
         let start = &starts[0];
         let best_goals = goals
@@ -112,11 +148,11 @@ impl<'a> HybridAStar<'a> {
             }
         }
         let Some(direct) = best_direct else {
-            return self.search_with_retry(starts, goals);
+            return self.search(starts, goals, cost_limit_cells);
         };
 
         if !direct.is_near_optimal
-            && let Ok(cheaper) = self.search(starts, goals, cost_limit_cells, Thoroughness::Normal)
+            && let Ok(cheaper) = self.search(starts, goals, cost_limit_cells)
         {
             return Ok(cheaper);
         }
@@ -126,62 +162,39 @@ impl<'a> HybridAStar<'a> {
         })
     }
 
-    /// Runs a normal search, and then a thorough search if that may help. A robot that cannot turn
-    /// on the spot may need an exact approach that starts far out in open space.
-    fn search_with_retry(
-        &mut self,
-        starts: &[Endpoint],
-        goals: &[Endpoint],
-    ) -> Result<HybridSolution, HybridError> {
-        let cost_limit_cells = self.cost_limit_cells;
-        let result = self.search(starts, goals, cost_limit_cells, Thoroughness::Normal);
-        if matches!(result, Err(HybridError::TooTight { .. }))
-            && cost_limit_cells.is_infinite()
-            && !self.vehicle.capabilities.can_turn_on_the_spot
-        {
-            return self.search(starts, goals, cost_limit_cells, Thoroughness::Thorough);
-        }
-        result
-    }
-
     /// Expands the two trees in turn, and tries to join them after each expansion.
     fn search(
         &mut self,
         starts: &[Endpoint],
         goals: &[Endpoint],
         mut cost_limit_cells: f64,
-        thoroughness: Thoroughness,
     ) -> Result<HybridSolution, HybridError> {
-        let mut trees = self.create_trees(starts, goals, thoroughness)?;
-        let mut last_iteration = if cost_limit_cells.is_finite() {
+        let mut trees = self.create_trees(starts, goals)?;
+        let mut monitors = [Forward, Backward].map(StallMonitor::new);
+        let max_expansions = if cost_limit_cells.is_finite() {
             MAX_EXPANSIONS_TO_IMPROVE
         } else {
             self.max_expansions
         };
+        let mut last_iteration = max_expansions;
         let mut best: Option<TreeConnection> = None;
-        let mut failure = HybridError::ExpansionLimit;
+        let expansions_before = self.expansions;
         for iteration in 0u64.. {
             if iteration % LIMIT_CHECK_INTERVAL == 0 && best.is_none() {
                 self.limits.check()?;
             }
-            let direction = if iteration % 2 == 0 {
-                Forward
-            } else {
-                Backward
-            };
-            let tree = trees.tree_mut(direction);
-            let expanded = match tree.expand_next(cost_limit_cells)? {
-                Some(expanded) if tree.fine_only_expansions < MAX_FINE_ONLY_EXPANSIONS => expanded,
-                _ => {
-                    failure = self.too_tight_error(tree, direction);
-                    break;
+            let direction = trees.direction_for(iteration);
+            let monitor = &mut monitors[direction as usize];
+            let Some(node) = trees.expand_next(direction, cost_limit_cells)? else {
+                if best.is_none() {
+                    return self.finish_with_exhausted_tree(&trees, monitor, cost_limit_cells);
                 }
+                break;
             };
             self.expansions += 1;
-            trees.record(direction, expanded);
 
             let mut try_to_connect = |other_node: u32, max_detour_ratio: f64| {
-                let nodes = NodePair::new(direction, expanded.node, other_node);
+                let nodes = NodePair::new(direction, node, other_node);
                 let connection = trees.try_to_connect(nodes, max_detour_ratio, cost_limit_cells);
                 if let Some(connection) = connection {
                     cost_limit_cells = connection.total_cost;
@@ -190,22 +203,68 @@ impl<'a> HybridAStar<'a> {
                     last_iteration = last_iteration.min(iteration + extra);
                 }
             };
-            for other_node in trees.other_nodes_ahead(direction, expanded.node) {
+            for other_node in trees.other_nodes_ahead(direction, trees.tree(direction).node(node)) {
                 try_to_connect(other_node, MAX_DETOUR_RATIO);
             }
-            // The last resort is a curve of any length to a pseudo-random node of the other tree.
-            // Two consecutive iterations try this, so that each tree gets a turn.
-            if thoroughness == Thoroughness::Thorough && iteration % RANDOM_CONNECTION_INTERVAL < 2
+            // Where nearby nodes cannot be joined, a curve of any length may still get through.
+            if iteration.is_multiple_of(RANDOM_CONNECTION_INTERVAL)
+                && trees.trees.iter().any(|tree| tree.is_thorough)
             {
-                let other_tree = trees.tree(direction.opposite());
-                try_to_connect(pseudo_random_node(other_tree, iteration), f64::INFINITY);
+                let other_node = trees.pseudo_random_node(direction.opposite(), iteration);
+                try_to_connect(other_node, f64::INFINITY);
             }
-            if iteration >= last_iteration {
+            if best.is_some() {
+                if iteration >= last_iteration {
+                    break;
+                }
+                continue;
+            }
+
+            let outcome = monitor.handle_expansion(
+                &mut trees,
+                node,
+                cost_limit_cells,
+                &mut self.expansions,
+            )?;
+            match outcome {
+                Outcome::NothingLearned => {}
+                Outcome::OpeningClosed => {
+                    for monitor in &mut monitors {
+                        monitor.handle_new_heuristic(&mut trees, cost_limit_cells)?;
+                    }
+                }
+                Outcome::LastOpeningClosed => return Err(too_tight_error(monitor, &trees)),
+            }
+            if self.expansions - expansions_before > max_expansions {
                 break;
             }
         }
-        let connection = best.ok_or(failure)?;
+        let connection = best.ok_or(HybridError::ExpansionLimit)?;
         Ok(trees.solution_through(connection))
+    }
+
+    /// Ends a search that has no path, and in which the tree of `monitor` cannot grow any farther.
+    fn finish_with_exhausted_tree(
+        &mut self,
+        trees: &TreePair,
+        monitor: &StallMonitor,
+        cost_limit_cells: f64,
+    ) -> Result<HybridSolution, HybridError> {
+        let error = too_tight_error(monitor, trees);
+        if cost_limit_cells.is_finite() {
+            return Err(error);
+        }
+        if let Some(connection) = connect_any_nodes(trees, monitor.direction) {
+            return Ok(trees.solution_through(connection));
+        }
+        // With one-way zones, the tree leaves out places from which these goals cannot be reached.
+        // Other goals may lie there.
+        let checker = &self.vehicle.checker;
+        if monitor.direction == Forward && checker.costmap.one_way().is_none() {
+            let margin = checker.footprint.circumscribed_radius;
+            self.start_enclosure = Some(Enclosure::around(trees.tree(Forward), margin, error));
+        }
+        Err(error)
     }
 
     /// Creates both trees with their heuristics. Fails early if the heuristics show that the start
@@ -214,7 +273,6 @@ impl<'a> HybridAStar<'a> {
         &self,
         starts: &[Endpoint],
         goals: &[Endpoint],
-        thoroughness: Thoroughness,
     ) -> Result<TreePair<'a>, HybridError> {
         let vehicle = self.vehicle;
         let checker = &vehicle.checker;
@@ -225,22 +283,37 @@ impl<'a> HybridAStar<'a> {
         ObstacleHeuristic::check_connected(&mut to_goal, &mut to_start)
             .map_err(HybridError::Search)?;
 
-        let start_tree = Tree::new(vehicle, to_goal, starts, Forward, thoroughness)?;
-        let goal_tree = Tree::new(vehicle, to_start, goals, Backward, thoroughness)?;
-        Ok(TreePair::new(vehicle, start_tree, goal_tree))
-    }
-
-    /// The error for a tree that cannot grow any farther.
-    fn too_tight_error(&self, tree: &Tree, direction: TimeDirection) -> HybridError {
-        HybridError::TooTight {
-            from_start: direction == Forward,
-            at: self.vehicle.checker.incentre_at(tree.closest_pose()),
-        }
+        let start_tree = Tree::new(vehicle, &mut to_goal, starts, Forward)?;
+        let goal_tree = Tree::new(vehicle, &mut to_start, goals, Backward)?;
+        Ok(TreePair::new(
+            vehicle,
+            [start_tree, goal_tree],
+            [to_goal, to_start],
+        ))
     }
 }
 
-/// The index of a node of `tree`. It depends only on `seed` and on the size of the tree.
-fn pseudo_random_node(tree: &Tree, seed: u64) -> u32 {
-    let hash = (seed.wrapping_mul(FIBONACCI_MULTIPLIER) >> 32) as u32;
-    hash % tree.node_count()
+/// The error for the tree that `monitor` watches, when that tree cannot get any farther.
+fn too_tight_error(monitor: &StallMonitor, trees: &TreePair) -> HybridError {
+    HybridError::TooTight {
+        from_start: monitor.direction == Forward,
+        at: trees
+            .vehicle
+            .checker
+            .incentre_at(monitor.closest_pose(trees)),
+    }
+}
+
+/// The last resort when the tree with this `direction` cannot grow any farther: curves of any length
+/// from nodes all over that tree to pseudo-random nodes of the other.
+fn connect_any_nodes(trees: &TreePair, direction: TimeDirection) -> Option<TreeConnection> {
+    let node_count = u64::from(trees.tree(direction).node_count());
+    let other_node_count = u64::from(trees.tree(direction.opposite()).node_count());
+    let attempt_count = (node_count * other_node_count).min(MAX_LAST_CONNECTIONS);
+    (0..attempt_count).find_map(|attempt| {
+        let node = (attempt * node_count / attempt_count) as u32;
+        let other_node = trees.pseudo_random_node(direction.opposite(), attempt);
+        let nodes = NodePair::new(direction, node, other_node);
+        trees.try_to_connect(nodes, f64::INFINITY, f64::INFINITY)
+    })
 }

@@ -7,6 +7,10 @@
 //! has shorter primitives. The finer levels get their turn when the coarse level stalls, and they
 //! start from the place where it stalled.
 //!
+//! A robot that cannot turn on the spot may need an exact approach to a tight place that starts far
+//! out in open space. So when such a tree has nothing left to expand, it becomes *thorough*: it uses
+//! the finer levels in open space too.
+//!
 //! Collision checking is lazy. A successor is checked only when it is taken from the open list,
 //! which never happens to most successors.
 
@@ -14,12 +18,12 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::ops::Range;
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::grid_pose::GridPose;
 use super::motion_model::{DriveState, StepCost, Vehicle};
 use super::motion_primitives::{Primitive, TimeDirection};
-use super::obstacle_heuristic::ObstacleHeuristic;
+use super::obstacle_heuristic::{CostToGo, Heuristic};
 use super::resolution_levels::{COARSE_LEVEL, LEVEL_COUNT, PoseBins, ResolutionLevel};
 use crate::block_astar::StopReason;
 
@@ -28,9 +32,16 @@ const HEURISTIC_WEIGHT: f64 = 1.3;
 /// A level has stalled when its best priority is worse than that of the next finer level by this
 /// many circumscribed radii.
 const STALL_RADII: f64 = 4.0;
+/// A tree gives up after this many expansions at finer levels with nothing left at the coarse
+/// level.
+const MAX_FINE_ONLY_EXPANSIONS: u64 = 40_000;
+/// A thorough tree gives up after this many expansions with nothing left but at the finest level.
+/// Open space has far too many bins of that level to try them all.
+const MAX_FINEST_ONLY_EXPANSIONS: u64 = 2000;
 /// The parent index of a root.
 const NO_PARENT: u32 = u32::MAX;
-/// The primitive index of a root, and of an open-list entry that stands for an existing node.
+/// The primitive index of a root, of a node that `Tree::add_branch` has added, and of an open-list
+/// entry that stands for an existing node.
 const NO_PRIMITIVE: u8 = u8::MAX;
 
 /// A pose at which a path may start or end.
@@ -39,17 +50,6 @@ pub(crate) struct Endpoint {
     pub pose: GridPose,
     /// The cost in cells that choosing this pose adds to a path.
     pub cost: f64,
-}
-
-/// How much effort a search makes to find a path.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Thoroughness {
-    /// The finer levels are used only near obstacles. In open space, the coarse level can do nearly
-    /// all that they can.
-    Normal,
-    /// The finer levels are used everywhere, and connections of any length are tried between the
-    /// trees.
-    Thorough,
 }
 
 #[derive(Clone, Copy)]
@@ -114,33 +114,34 @@ struct LevelSearch {
 
 pub(super) struct Tree<'a> {
     vehicle: &'a Vehicle<'a>,
-    heuristic: ObstacleHeuristic<'a>,
     /// `Forward` for the tree from the start, and `Backward` for the tree from the goal.
-    direction: TimeDirection,
-    thoroughness: Thoroughness,
+    pub direction: TimeDirection,
+    /// Whether the finer levels are used in open space too. At first they are not, because there
+    /// the coarse level can do nearly all that they can.
+    pub is_thorough: bool,
     /// The primitives of all levels.
     primitives: Vec<PrecomputedPrimitive>,
     levels: [LevelSearch; LEVEL_COUNT],
     /// The roots come first, in the order of the endpoints.
     nodes: Vec<TreeNode>,
-    /// The least cost to go among the roots and the successors generated so far.
-    least_cost_to_go: f64,
-    /// The root with `least_cost_to_go`, or the node whose successor has it.
-    closest_node: u32,
+    /// For each node that `add_branch` has added, the poses between its parent and itself.
+    added_branches: FxHashMap<u32, Vec<GridPose>>,
     /// The number of expansions at finer levels while the coarse level's open list was empty.
     pub fine_only_expansions: u64,
+    /// The number of expansions of the thorough tree while only the finest level had open poses.
+    finest_only_expansions: u64,
     /// A buffer for the poses of the primitive that is being checked, reused to avoid allocation.
     sampled_poses: Vec<GridPose>,
 }
 
 impl<'a> Tree<'a> {
-    /// `heuristic` must give the cost from a pose to the other end of the path.
+    /// `heuristic` must give the cost from a pose to the other end of the path. The tree's other
+    /// methods must be given a heuristic with the same values.
     pub fn new(
         vehicle: &'a Vehicle<'a>,
-        heuristic: ObstacleHeuristic<'a>,
+        heuristic: &mut impl Heuristic,
         roots: &[Endpoint],
         direction: TimeDirection,
-        thoroughness: Thoroughness,
     ) -> Result<Self, StopReason> {
         let precompute = |driven: Primitive| {
             let primitive = match direction {
@@ -175,19 +176,18 @@ impl<'a> Tree<'a> {
         };
         let mut tree = Self {
             vehicle,
-            heuristic,
             direction,
-            thoroughness,
+            is_thorough: false,
             primitives,
             levels,
             nodes: roots.iter().map(root_node).collect(),
-            least_cost_to_go: f64::INFINITY,
-            closest_node: 0,
+            added_branches: FxHashMap::default(),
             fine_only_expansions: 0,
+            finest_only_expansions: 0,
             sampled_poses: Vec::new(),
         };
-        for (node, root) in (0..).zip(roots) {
-            tree.push_open(&root.pose, root.cost, node, NO_PRIMITIVE, f64::INFINITY)?;
+        for node in 0..tree.node_count() {
+            tree.open_node(heuristic, node, f64::INFINITY)?;
         }
         Ok(tree)
     }
@@ -200,15 +200,95 @@ impl<'a> Tree<'a> {
         self.nodes.len() as u32
     }
 
-    /// The pose at which the tree has come closest to the other end, according to the heuristic.
-    pub fn closest_pose(&self) -> &GridPose {
-        &self.node(self.closest_node).pose
+    /// The bins of the finest resolution level.
+    pub fn finest_bins(&self) -> PoseBins {
+        self.levels[LEVEL_COUNT - 1].bins
+    }
+
+    /// Adds a node at the end of `path`, and returns its index. The path starts at the node
+    /// `parent`, is free of collisions, and costs `path_cost`. Its poses are in the order in which
+    /// this tree grows, and there are at least two.
+    pub fn add_branch(
+        &mut self,
+        heuristic: &mut impl Heuristic,
+        parent: u32,
+        path: &[GridPose],
+        path_cost: f64,
+        cost_limit_cells: f64,
+    ) -> Result<u32, StopReason> {
+        let last = path.len() - 1;
+        let last_step = match self.direction {
+            TimeDirection::Forward => self.vehicle.evaluate_step(&path[last - 1], &path[last]),
+            TimeDirection::Backward => self.vehicle.evaluate_step(&path[last], &path[last - 1]),
+        };
+        let node = self.node_count();
+        self.nodes.push(TreeNode {
+            pose: path[last],
+            cost: self.node(parent).cost + path_cost as f32,
+            state: Some(last_step.state),
+            parent,
+            primitive: NO_PRIMITIVE,
+        });
+        self.added_branches.insert(node, path[1..last].to_vec());
+        self.open_node(heuristic, node, cost_limit_cells)?;
+        Ok(node)
+    }
+
+    /// Sorts the open lists again, after the heuristic's values have changed.
+    pub fn update_priorities(
+        &mut self,
+        heuristic: &mut impl Heuristic,
+        cost_limit_cells: f64,
+    ) -> Result<(), StopReason> {
+        for level in 0..self.levels.len() {
+            for entry in std::mem::take(&mut self.levels[level].open) {
+                let pose = self.pose_of(&entry);
+                let cost = f64::from(f32::from_bits(entry.cost_bits));
+                if let Some(to_go) = heuristic.cost_to_go(&pose)?
+                    && cost + to_go.cost < cost_limit_cells
+                {
+                    let priority_bits = self.priority_bits(&pose, cost, &to_go);
+                    self.levels[level].open.push(OpenPose {
+                        priority_bits,
+                        ..entry
+                    });
+                }
+            }
+        }
+        Ok(())
     }
 
     /// Expands one pose. Successors that cannot lead to a path under `cost_limit_cells` are
-    /// dropped. Returns `None` if no pose is left to expand.
+    /// dropped. Returns `None` if the tree cannot grow any farther.
     pub fn expand_next(
         &mut self,
+        heuristic: &mut impl Heuristic,
+        cost_limit_cells: f64,
+    ) -> Result<Option<ExpandedNode>, StopReason> {
+        if self.fine_only_expansions >= MAX_FINE_ONLY_EXPANSIONS
+            || self.finest_only_expansions >= MAX_FINEST_ONLY_EXPANSIONS
+        {
+            return Ok(None);
+        }
+        let expanded = self.expand_best_open_pose(heuristic, cost_limit_cells)?;
+        // Under a cost limit, running out of poses only means that there is no cheaper path.
+        let may_become_thorough = !self.is_thorough
+            && !self.vehicle.capabilities.can_turn_on_the_spot
+            && cost_limit_cells.is_infinite();
+        if expanded.is_some() || !may_become_thorough {
+            return Ok(expanded);
+        }
+        self.is_thorough = true;
+        for node in 0..self.node_count() {
+            self.open_node(heuristic, node, cost_limit_cells)?;
+        }
+        self.expand_best_open_pose(heuristic, cost_limit_cells)
+    }
+
+    /// Returns `None` if all the open lists are empty.
+    fn expand_best_open_pose(
+        &mut self,
+        heuristic: &mut impl Heuristic,
         cost_limit_cells: f64,
     ) -> Result<Option<ExpandedNode>, StopReason> {
         while let Some(level) = self.next_level()
@@ -224,11 +304,8 @@ impl<'a> Tree<'a> {
                 continue;
             };
             self.levels[level].closed.insert(bin);
-            self.levels[level].expansions += 1;
-            if level != COARSE_LEVEL && self.levels[COARSE_LEVEL].open.is_empty() {
-                self.fine_only_expansions += 1;
-            }
-            self.push_successors(node, level, cost_limit_cells)?;
+            self.count_expansion(level);
+            self.push_successors(heuristic, node, level, cost_limit_cells)?;
 
             // The same node may be expanded again later, with the primitives of a finer level.
             let same_node = OpenPose {
@@ -240,6 +317,21 @@ impl<'a> Tree<'a> {
             return Ok(Some(ExpandedNode { node, level }));
         }
         Ok(None)
+    }
+
+    fn count_expansion(&mut self, level: usize) {
+        self.levels[level].expansions += 1;
+        if level != COARSE_LEVEL && self.levels[COARSE_LEVEL].open.is_empty() {
+            self.fine_only_expansions += 1;
+        }
+        let is_finest = level == self.levels.len() - 1;
+        let coarser_levels = &self.levels[..level];
+        if self.is_thorough
+            && is_finest
+            && coarser_levels.iter().all(|coarser| coarser.open.is_empty())
+        {
+            self.finest_only_expansions += 1;
+        }
     }
 
     /// The level at which to expand next. Returns `None` if all the open lists are empty.
@@ -316,6 +408,7 @@ impl<'a> Tree<'a> {
     /// Applies each primitive of `level` to a node, and puts the resulting poses on the open lists.
     fn push_successors(
         &mut self,
+        heuristic: &mut impl Heuristic,
         node: u32,
         level: usize,
         cost_limit_cells: f64,
@@ -333,10 +426,22 @@ impl<'a> Tree<'a> {
             if motion_cost.is_finite() {
                 let change_cost = vehicle.state_change_cost(parent.state, terms.state);
                 let cost = f64::from(parent.cost) + motion_cost + change_cost;
-                self.push_open(&pose, cost, node, index as u8, cost_limit_cells)?;
+                self.push_open(heuristic, &pose, cost, node, index as u8, cost_limit_cells)?;
             }
         }
         Ok(())
+    }
+
+    /// Puts an existing node on an open list.
+    fn open_node(
+        &mut self,
+        heuristic: &mut impl Heuristic,
+        node: u32,
+        cost_limit_cells: f64,
+    ) -> Result<(), StopReason> {
+        let TreeNode { pose, cost, .. } = *self.node(node);
+        let cost = f64::from(cost);
+        self.push_open(heuristic, &pose, cost, node, NO_PRIMITIVE, cost_limit_cells)
     }
 
     /// Puts `pose`, which `primitive` leads to from `node`, on the open list of the coarsest level
@@ -344,6 +449,7 @@ impl<'a> Tree<'a> {
     /// shows no path from the pose under `cost_limit_cells`.
     fn push_open(
         &mut self,
+        heuristic: &mut impl Heuristic,
         pose: &GridPose,
         cost: f64,
         node: u32,
@@ -353,25 +459,28 @@ impl<'a> Tree<'a> {
         let Some(level) = self.first_level_with_open_bin(pose, COARSE_LEVEL) else {
             return Ok(());
         };
-        let Some(to_go) = self.heuristic.cost_to_go(pose)? else {
+        let Some(to_go) = heuristic.cost_to_go(pose)? else {
             return Ok(());
         };
-        if to_go.cost < self.least_cost_to_go {
-            self.least_cost_to_go = to_go.cost;
-            self.closest_node = node;
-        }
         if cost + to_go.cost < cost_limit_cells {
-            let cosine = self.direction.sign() * pose.heading_vector.dot(&to_go.direction);
-            let estimate = to_go.cost + self.vehicle.heading_cost(cosine, to_go.cost);
-            let priority = cost + HEURISTIC_WEIGHT * estimate;
+            let priority_bits = self.priority_bits(pose, cost, &to_go);
             self.levels[level].open.push(OpenPose {
-                priority_bits: Reverse((priority as f32).to_bits()),
+                priority_bits,
                 cost_bits: (cost as f32).to_bits(),
                 node,
                 primitive,
             });
         }
         Ok(())
+    }
+
+    /// The priority of a pose that the tree reaches at `cost`, as `OpenPose` stores it.
+    #[inline]
+    fn priority_bits(&self, pose: &GridPose, cost: f64, to_go: &CostToGo) -> Reverse<u32> {
+        let cosine = self.direction.sign() * pose.heading_vector.dot(&to_go.direction);
+        let estimate = to_go.cost + self.vehicle.heading_cost(cosine, to_go.cost);
+        let priority = cost + HEURISTIC_WEIGHT * estimate;
+        Reverse((priority as f32).to_bits())
     }
 
     /// Puts `entry` on the open list of the first level after `level` at which the bin of its
@@ -383,11 +492,11 @@ impl<'a> Tree<'a> {
     }
 
     /// The coarsest level, from `first_level` on, at which the bin of `pose` is not closed. Returns
-    /// `None` if the bin is closed at every level that `Thoroughness` allows at this pose.
+    /// `None` if the bin is closed at every level that the tree may use at this pose.
     fn first_level_with_open_bin(&self, pose: &GridPose, first_level: usize) -> Option<usize> {
         for index in first_level..LEVEL_COUNT {
             if index != COARSE_LEVEL
-                && self.thoroughness == Thoroughness::Normal
+                && !self.is_thorough
                 && self.vehicle.checker.is_in_open_space(pose)
             {
                 return None;
@@ -418,6 +527,8 @@ impl<'a> Tree<'a> {
                     .append_poses(self.vehicle.pose_spacing, &mut path);
                 // The node's own pose replaces the last sample, which has rounding errors.
                 path.pop();
+            } else if let Some(poses) = self.added_branches.get(&index) {
+                path.extend(poses);
             }
             path.push(node.pose);
         }

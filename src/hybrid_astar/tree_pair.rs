@@ -8,13 +8,15 @@ use std::f64::consts::FRAC_PI_4;
 
 use rustc_hash::FxHashMap;
 
-use super::analytic_expansion::connect;
+use super::analytic_expansion::{Connection, connect};
 use super::grid_pose::GridPose;
 use super::motion_model::{Gear, Vehicle};
 use super::motion_primitives::TimeDirection;
+use super::obstacle_heuristic::ObstacleHeuristic;
 use super::resolution_levels::{COARSE_LEVEL, PoseBins};
 use super::search::HybridSolution;
-use super::tree::{ExpandedNode, Tree};
+use super::tree::{ExpandedNode, Tree, TreeNode};
+use crate::block_astar::StopReason;
 
 /// The side of a meeting bin is this fraction of the turning radius, of the circumscribed radius or
 /// of `MIN_RADIUS`, whichever is the greatest.
@@ -28,6 +30,14 @@ const LOOK_AHEAD_BINS: [f64; 3] = [2.5, 1.2, 0.0];
 /// This many bin sides are added to the distance between two nodes when a detour is measured, so
 /// that nodes which are very near to each other can be joined too.
 const DETOUR_SLACK_BINS: f64 = 2.0;
+/// A curve between nearby nodes of two trees may cost about this multiple of a straight line.
+pub(super) const MAX_DETOUR_RATIO: f64 = 1.5;
+/// A tree is probably enclosed when it has made this many expansions with no coarse pose left.
+const ENCLOSED_TREE_EXPANSIONS: u64 = 500;
+/// While only one tree is enclosed, the other has one turn in this many.
+const FREE_TREE_TURN_INTERVAL: u64 = 6;
+/// 2^64 divided by the golden ratio. Its multiples are spread evenly (Fibonacci hashing).
+const FIBONACCI_MULTIPLIER: u64 = 0x9E37_79B9_7F4A_7C15;
 
 /// One node of each tree.
 #[derive(Clone, Copy)]
@@ -61,10 +71,12 @@ pub(super) struct TreeConnection {
     pub total_cost: f64,
 }
 
-/// Both arrays are indexed by the `TimeDirection` of a tree.
+/// The arrays are indexed by the `TimeDirection` of a tree.
 pub(super) struct TreePair<'a> {
-    vehicle: &'a Vehicle<'a>,
-    trees: [Tree<'a>; 2],
+    pub vehicle: &'a Vehicle<'a>,
+    pub trees: [Tree<'a>; 2],
+    /// For each tree, the cost to the roots of the other tree.
+    pub heuristics: [ObstacleHeuristic<'a>; 2],
     /// For each tree, one expanded node for the key of each meeting bin that the tree has entered.
     node_in_bin: [FxHashMap<u64, u32>; 2],
     bins: PoseBins,
@@ -73,7 +85,11 @@ pub(super) struct TreePair<'a> {
 }
 
 impl<'a> TreePair<'a> {
-    pub fn new(vehicle: &'a Vehicle<'a>, start_tree: Tree<'a>, goal_tree: Tree<'a>) -> Self {
+    pub fn new(
+        vehicle: &'a Vehicle<'a>,
+        trees: [Tree<'a>; 2],
+        heuristics: [ObstacleHeuristic<'a>; 2],
+    ) -> Self {
         let radius = vehicle
             .capabilities
             .turning_radius
@@ -82,7 +98,8 @@ impl<'a> TreePair<'a> {
         let bin_side = BIN_SIDE_FRACTION * radius;
         Self {
             vehicle,
-            trees: [start_tree, goal_tree],
+            trees,
+            heuristics,
             node_in_bin: Default::default(),
             bins: PoseBins::new(bin_side, BIN_ANGLE),
             bin_side,
@@ -93,8 +110,43 @@ impl<'a> TreePair<'a> {
         &self.trees[direction as usize]
     }
 
-    pub fn tree_mut(&mut self, direction: TimeDirection) -> &mut Tree<'a> {
-        &mut self.trees[direction as usize]
+    /// The direction of the tree whose turn it is. The trees alternate, unless one of them seems to
+    /// be enclosed. The result then depends on that tree, so it gets most of the turns.
+    pub fn direction_for(&self, iteration: u64) -> TimeDirection {
+        let is_enclosed = |tree: &Tree| tree.fine_only_expansions >= ENCLOSED_TREE_EXPANSIONS;
+        let [start_tree, goal_tree] = &self.trees;
+        let (direction, interval) = match (is_enclosed(start_tree), is_enclosed(goal_tree)) {
+            (true, false) => (goal_tree.direction, FREE_TREE_TURN_INTERVAL),
+            (false, true) => (start_tree.direction, FREE_TREE_TURN_INTERVAL),
+            _ => (start_tree.direction, 2),
+        };
+        if iteration.is_multiple_of(interval) {
+            direction
+        } else {
+            direction.opposite()
+        }
+    }
+
+    /// A node of the tree with this `direction`. It depends only on `seed` and on the tree's size.
+    pub fn pseudo_random_node(&self, direction: TimeDirection, seed: u64) -> u32 {
+        let hash = (seed.wrapping_mul(FIBONACCI_MULTIPLIER) >> 32) as u32;
+        hash % self.tree(direction).node_count()
+    }
+
+    /// Expands one pose of the tree with this `direction`, and records it in its meeting bin.
+    /// Returns `None` if the tree cannot grow any farther.
+    pub fn expand_next(
+        &mut self,
+        direction: TimeDirection,
+        cost_limit_cells: f64,
+    ) -> Result<Option<u32>, StopReason> {
+        let heuristic = &mut self.heuristics[direction as usize];
+        let tree = &mut self.trees[direction as usize];
+        let Some(expanded) = tree.expand_next(heuristic, cost_limit_cells)? else {
+            return Ok(None);
+        };
+        self.record(direction, expanded);
+        Ok(Some(expanded.node))
     }
 
     /// Records an expanded node of the tree with this `direction` in its meeting bin.
@@ -111,14 +163,13 @@ impl<'a> TreePair<'a> {
         }
     }
 
-    /// The other tree's nodes that lie ahead of a node of the tree with this `direction`, and that
+    /// The other tree's nodes that lie ahead of a node of a tree with this `direction`, and that
     /// have a similar heading. "Ahead" is the direction in which the node's branch is growing.
     pub fn other_nodes_ahead(
         &self,
         direction: TimeDirection,
-        node: u32,
+        node: &TreeNode,
     ) -> impl Iterator<Item = u32> + use<> {
-        let node = self.tree(direction).node(node);
         let is_reversing = node.state.is_some_and(|state| state.gear == Gear::Reverse);
         let grows_against_heading = (direction == TimeDirection::Backward) != is_reversing;
         let one_bin_ahead = if grows_against_heading {
@@ -138,10 +189,7 @@ impl<'a> TreePair<'a> {
     }
 
     /// Tries to join two nodes by a curve, so that the whole path costs less than
-    /// `cost_limit_cells`.
-    ///
-    /// The curve may cost at most about `max_detour_ratio` times as much as a straight line. This
-    /// rejects a loop between two poses that are nearly in line.
+    /// `cost_limit_cells`. See `connect_nodes` for `max_detour_ratio`.
     pub fn try_to_connect(
         &self,
         nodes: NodePair,
@@ -152,7 +200,26 @@ impl<'a> TreePair<'a> {
         let from = start_tree.node(nodes.start_tree_node);
         let to = goal_tree.node(nodes.goal_tree_node);
         let branches_cost = f64::from(from.cost + to.cost);
+        let connection =
+            self.connect_nodes(from, to, max_detour_ratio, cost_limit_cells - branches_cost)?;
+        Some(TreeConnection {
+            nodes,
+            poses: connection.path,
+            total_cost: branches_cost + connection.cost,
+        })
+    }
 
+    /// A curve that the robot can drive from one node to another for less than `cost_limit_cells`.
+    ///
+    /// The curve may cost at most about `max_detour_ratio` times as much as a straight line. This
+    /// rejects a loop between two poses that are nearly in line.
+    pub fn connect_nodes(
+        &self,
+        from: &TreeNode,
+        to: &TreeNode,
+        max_detour_ratio: f64,
+        cost_limit_cells: f64,
+    ) -> Option<Connection> {
         let checker = &self.vehicle.checker;
         let cost_per_cell = f64::max(
             checker.cost_per_cell(&from.pose),
@@ -160,17 +227,12 @@ impl<'a> TreePair<'a> {
         );
         let distance = (to.pose.at - from.pose.at).norm() + DETOUR_SLACK_BINS * self.bin_side;
         let max_curve_cost = max_detour_ratio * cost_per_cell * distance;
-        let connection = connect(
+        connect(
             self.vehicle,
             [&from.pose, &to.pose],
             [from.state, to.state],
-            max_curve_cost.min(cost_limit_cells - branches_cost),
-        )?;
-        Some(TreeConnection {
-            nodes,
-            poses: connection.path,
-            total_cost: branches_cost + connection.cost,
-        })
+            max_curve_cost.min(cost_limit_cells),
+        )
     }
 
     /// The whole path from a start, through `connection`, to a goal.

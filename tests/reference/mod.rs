@@ -2,6 +2,7 @@
 #![allow(dead_code, reason = "each test and benchmark uses a part")]
 
 pub mod driving;
+pub mod halls;
 pub mod random;
 pub mod tolerance;
 pub mod zones;

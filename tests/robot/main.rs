@@ -2,6 +2,7 @@
 
 mod default_motion_model;
 mod escapes;
+mod false_openings;
 mod goal_tolerance;
 mod margins;
 mod mistaken_settings;

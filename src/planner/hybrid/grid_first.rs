@@ -7,6 +7,7 @@
 use super::goal_poses::allowed_headings;
 use super::poses::plan_from_poses;
 use super::{Budget, check_request, plan_over_poses, vehicle};
+use crate::block_astar::StopReason;
 use crate::grid::{Pose, normalize_angle};
 use crate::hybrid_astar::{CollisionChecker, GridPose, MAX_TURN_PER_STEP};
 use crate::planner::backend::PlannerBackend;
@@ -21,9 +22,12 @@ use crate::planner::workspace::Workspace;
 /// Hybrid A* is preferred, because that search keeps the corners away from obstacles.
 const CONTROLLER_MARGIN_M: f64 = 0.05;
 /// The limit on the expansions of the search that only decides whether the error says that
-/// reversing would help. If such a search finds
-/// no path, it would otherwise take several times as long as the search without reversing.
+/// reversing would help. If such a search finds no path, it would otherwise take several times as
+/// long as the search without reversing.
 const MAX_EXPANSIONS_FOR_ADVICE: u64 = 20_000;
+/// With `reverse_as_last_resort`, the search without reversing may use this fraction of the time
+/// that is left. The rest is kept for the search with reversing.
+const FORWARD_TIME_FRACTION: f64 = 0.5;
 
 pub(super) fn plan(
     workspace: &mut Workspace,
@@ -35,7 +39,7 @@ pub(super) fn plan(
     if let Some(plan) = grid_plan.take_if(|plan| is_clear(plan, problem, CONTROLLER_MARGIN_M)) {
         return Ok(plan);
     }
-    let cause = match plan_over_poses(workspace, problem, Budget::with_cost_limit(cost_limit_m)) {
+    let cause = match plan_with_own_steering(workspace, problem, cost_limit_m) {
         Ok(plan) => return Ok(plan),
         Err(cause) => cause,
     };
@@ -47,6 +51,31 @@ pub(super) fn plan(
         Some(plan) if is_clear(&plan, problem, 0.0) => Ok(plan),
         _ => try_reversing(workspace, problem, cause),
     }
+}
+
+/// Searches over poses with the motions that the settings always allow. If a search with reversing
+/// may follow, this one ends early enough to leave time for it.
+fn plan_with_own_steering(
+    workspace: &mut Workspace,
+    problem: &Problem,
+    cost_limit_m: f64,
+) -> Result<Plan, Cause> {
+    let budget = Budget::with_cost_limit(cost_limit_m);
+    let steering = &problem.config.steering;
+    let may_search_again =
+        steering.reverse_as_last_resort && !steering.allow_reverse && cost_limit_m.is_infinite();
+    let time_left = problem.config.search.max_planning_time - (problem.elapsed)().as_secs_f64();
+    // A `max_planning_time` of 0, which means no limit, takes this branch too.
+    if !may_search_again || time_left <= 0.0 {
+        return plan_over_poses(workspace, problem, budget);
+    }
+    let mut config = problem.config.clone();
+    config.search.max_planning_time -= (1.0 - FORWARD_TIME_FRACTION) * time_left;
+    let hurried_problem = Problem {
+        config: &config,
+        ..*problem
+    };
+    plan_over_poses(workspace, &hurried_problem, budget)
 }
 
 /// The grid planner's path with the turns on the spot that it needs. `None` unless that path runs
@@ -90,7 +119,8 @@ fn try_reversing(
         cause,
         Cause::TooTight { .. } | Cause::FootprintOverlapsAtStart
     );
-    if steering.allow_reverse || !depends_on_steering {
+    let may_help = depends_on_steering || (has_given_up(&cause) && steering.reverse_as_last_resort);
+    if steering.allow_reverse || !may_help {
         return Err(cause);
     }
     let mut config = problem.config.clone();
@@ -107,8 +137,18 @@ fn try_reversing(
         Ok(plan) if steering.reverse_as_last_resort => Ok(plan),
         Ok(_) => Err(Cause::NeedsReversing(Box::new(cause))),
         Err(second_cause) if second_cause.is_cancelled() => Err(second_cause),
+        // Where the robot cannot get through with reversing, it cannot without it either.
+        Err(second_cause) if has_given_up(&cause) => Err(second_cause),
         Err(_) => Err(cause),
     }
+}
+
+/// Whether a search has run out of time or memory before it knew whether there is a path.
+fn has_given_up(cause: &Cause) -> bool {
+    matches!(
+        cause,
+        Cause::ExpansionLimit | Cause::Stopped(StopReason::Timeout)
+    )
 }
 
 /// The path of a robot that turns on the spot at the start, at each sharp corner, and at the goal.
@@ -150,4 +190,42 @@ fn turn_on_the_spot(poses: &mut Vec<Pose>, yaw: f64) {
         poses.push(Pose { yaw, ..from });
     }
     poses.push(Pose { yaw, ..from });
+}
+
+#[cfg(test)]
+mod tests {
+    use std::cell::Cell;
+    use std::time::Duration;
+
+    use super::*;
+    use crate::{Costmap, Geometry, OccupancyMap, Params, Point, Request};
+
+    #[test]
+    fn the_robot_reverses_as_a_last_resort_when_the_forward_search_runs_out_of_time() {
+        // The goal is behind the cart, in a corridor of 60 × 1 m in which it cannot turn around.
+        let geometry = Geometry::new(1200, 20, 0.05, Pose::default()).unwrap();
+        let map = OccupancyMap::new(geometry, vec![0; 1200 * 20]).unwrap();
+        let mut params = Params::default();
+        let footprint = "[[-0.5, -0.3], [0.5, -0.3], [0.5, 0.3], [-0.5, 0.3]]";
+        params.set("footprint", footprint).unwrap();
+        let costmap = Costmap::new(&map, &params);
+        let plan_with = |params: &Params| {
+            // The clock advances each time that it is read, so the machine's speed does not matter.
+            let reads = Cell::new(0);
+            let elapsed = || Duration::from_millis(100) * reads.replace(reads.get() + 1);
+            let problem = Problem {
+                costmap: &costmap,
+                config: params.planner(),
+                request: Request::new(Pose::new(30.0, 0.5, 0.0), Point::new(27.0, 0.5))
+                    .heading(0.0),
+                elapsed: &elapsed,
+            };
+            Workspace::default().plan(&problem)
+        };
+        assert!(plan_with(&params).unwrap_err().is_timeout());
+
+        params.set("reverse_as_last_resort", true).unwrap();
+        let plan = plan_with(&params).unwrap();
+        assert!((plan.length - 3.0).abs() < 0.05, "{}", plan.length);
+    }
 }

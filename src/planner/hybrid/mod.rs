@@ -287,6 +287,7 @@ fn search(
         cost_limit_cells: budget.cost_limit_m / problem.costmap.geometry().resolution(),
         max_expansions: budget.max_expansions,
         expansions: 0,
+        start_enclosure: None,
     };
     let mut result = hybrid_astar
         .run(&starts, &nearest_goals)

@@ -1,0 +1,135 @@
+//! A third tree, which grows from a cut back towards the tree that is stuck in front of the cut.
+//!
+//! The probe stays on the near side of the cut. That loses no path: any path through the opening
+//! reaches the far side for a first time, and is on the near side until then.
+
+use super::cut::Cut;
+use crate::block_astar::StopReason;
+use crate::hybrid_astar::grid_pose::GridPose;
+use crate::hybrid_astar::motion_primitives::TimeDirection;
+use crate::hybrid_astar::obstacle_heuristic::{CostToGo, Heuristic, ObstacleHeuristic};
+use crate::hybrid_astar::resolution_levels::FINE_LEVEL;
+use crate::hybrid_astar::tree::{ExpandedNode, Tree};
+use crate::hybrid_astar::tree_pair::{MAX_DETOUR_RATIO, TreePair};
+
+pub(super) enum ProbeResult {
+    Growing,
+    /// The stalled tree has a new branch, which ends at this node.
+    Joined {
+        node_on_cut: u32,
+    },
+    /// The probe cannot grow any farther, so the stalled tree cannot reach the cut.
+    Exhausted,
+}
+
+pub(super) struct Probe<'a> {
+    pub cut: Cut,
+    /// The direction of the stalled tree. The probe grows in the opposite direction.
+    stalled_direction: TimeDirection,
+    tree: Tree<'a>,
+    /// Whether the probe has expanded a pose at which the robot has room to turn around.
+    pub has_reached_open_space: bool,
+}
+
+impl<'a> Probe<'a> {
+    pub fn new(
+        cut: Cut,
+        stalled_direction: TimeDirection,
+        trees: &mut TreePair<'a>,
+    ) -> Result<Self, StopReason> {
+        let direction = stalled_direction.opposite();
+        let heuristic = &mut trees.heuristics[direction as usize];
+        let tree = Tree::new(trees.vehicle, heuristic, &cut.poses, direction)?;
+        Ok(Self {
+            cut,
+            stalled_direction,
+            tree,
+            has_reached_open_space: false,
+        })
+    }
+
+    /// Expands one pose, and tries to join it to the stalled tree.
+    pub fn expand_next(
+        &mut self,
+        trees: &mut TreePair<'a>,
+        cost_limit_cells: f64,
+    ) -> Result<ProbeResult, StopReason> {
+        let [to_goal, to_start] = &mut trees.heuristics;
+        let (of_stalled_tree, of_probe) = match self.stalled_direction {
+            TimeDirection::Forward => (to_goal, to_start),
+            TimeDirection::Backward => (to_start, to_goal),
+        };
+        let mut heuristic = NearSideHeuristic {
+            cut: &self.cut,
+            of_stalled_tree,
+            of_probe,
+        };
+        let Some(expanded) = self.tree.expand_next(&mut heuristic, f64::INFINITY)? else {
+            return Ok(ProbeResult::Exhausted);
+        };
+        let node = self.tree.node(expanded.node);
+        self.has_reached_open_space |= trees.vehicle.checker.is_in_open_space(&node.pose);
+        for tree_node in trees.other_nodes_ahead(self.tree.direction, node) {
+            let Some((path, cost)) = self.path_to_cut(trees, tree_node, expanded.node) else {
+                continue;
+            };
+            let index = self.stalled_direction as usize;
+            let heuristic = &mut trees.heuristics[index];
+            let node_on_cut = trees.trees[index].add_branch(
+                heuristic,
+                tree_node,
+                &path,
+                cost,
+                cost_limit_cells,
+            )?;
+            let added = ExpandedNode {
+                node: node_on_cut,
+                level: FINE_LEVEL,
+            };
+            trees.record(self.stalled_direction, added);
+            return Ok(ProbeResult::Joined { node_on_cut });
+        }
+        Ok(ProbeResult::Growing)
+    }
+
+    /// The poses from a node of the stalled tree through a node of the probe to the cut, and their
+    /// cost in cells. Returns `None` if no curve joins the two nodes.
+    fn path_to_cut(
+        &self,
+        trees: &TreePair,
+        tree_node: u32,
+        probe_node: u32,
+    ) -> Option<(Vec<GridPose>, f64)> {
+        let in_tree = trees.tree(self.stalled_direction).node(tree_node);
+        let in_probe = self.tree.node(probe_node);
+        let (from, to) = match self.stalled_direction {
+            TimeDirection::Forward => (in_tree, in_probe),
+            TimeDirection::Backward => (in_probe, in_tree),
+        };
+        let connection = trees.connect_nodes(from, to, MAX_DETOUR_RATIO, f64::INFINITY)?;
+        let mut path = connection.path;
+        if self.stalled_direction == TimeDirection::Backward {
+            path.reverse();
+        }
+        let from_cut = self.tree.branch_to(probe_node).path;
+        path.extend(from_cut.into_iter().rev().skip(1));
+        (path.len() >= 2).then_some((path, connection.cost + f64::from(in_probe.cost)))
+    }
+}
+
+/// Leads a probe towards the roots of the stalled tree, and keeps it on the near side of its cut.
+struct NearSideHeuristic<'h, 'a> {
+    cut: &'h Cut,
+    of_stalled_tree: &'h mut ObstacleHeuristic<'a>,
+    of_probe: &'h mut ObstacleHeuristic<'a>,
+}
+
+impl Heuristic for NearSideHeuristic<'_, '_> {
+    fn cost_to_go(&mut self, pose: &GridPose) -> Result<Option<CostToGo>, StopReason> {
+        let block = self.of_stalled_tree.block_of(pose);
+        match self.of_stalled_tree.block_cost_to_go(block)? {
+            Some(cost) if !self.cut.is_passed_at(cost) => self.of_probe.cost_to_go(pose),
+            _ => Ok(None),
+        }
+    }
+}
