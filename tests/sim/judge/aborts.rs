@@ -7,7 +7,7 @@ use std::ops::Range;
 use super::silence::MAX_SILENCE;
 use super::{Fault, Judge, NO_PATH_STATUSES, Verdict};
 use crate::sim::geometry::{Area, SimPose};
-use crate::sim::mission::Event;
+use crate::sim::mission::{Event, Trouble};
 use crate::sim::robot::Robot;
 use crate::sim::scene::Scene;
 
@@ -27,6 +27,10 @@ const INPUT_DELAY: f64 = 0.6;
 /// The world is recorded at intervals of this many seconds, and the records are kept this long.
 const RECORD_PERIOD: f64 = 0.2;
 const RECORD_HISTORY: f64 = 10.0;
+/// The robot is about to touch something if its body would come within `TOUCHING_MARGIN` metres of
+/// it on the next `TOUCHING_LOOKAHEAD` metres of its path. The margin allows for the grid's cells.
+const TOUCHING_LOOKAHEAD: f64 = 0.6;
+const TOUCHING_MARGIN: f64 = 0.1;
 
 #[derive(Default)]
 pub struct TreeHistory {
@@ -42,6 +46,8 @@ struct World {
     robot: SimPose,
     /// The obstacles, the people and the other robot.
     occupied_areas: Vec<Area>,
+    /// This is recorded only with `Trouble::SlowSearches`, and is otherwise false.
+    is_robot_about_to_touch: bool,
 }
 
 struct FailedTry {
@@ -68,6 +74,8 @@ impl Judge<'_> {
             time,
             robot: robot.true_pose,
             occupied_areas,
+            is_robot_about_to_touch: self.mission.has(Trouble::SlowSearches)
+                && is_about_to_touch(scene, robot),
         });
     }
 
@@ -84,7 +92,10 @@ impl Judge<'_> {
 
     pub fn note_failed_try(&mut self, time: f64, began_at: f64, cause: &'static str) {
         let during = began_at - INPUT_DELAY..time;
-        if self.was_pose_missing(&during) || self.was_sensor_dead(&during) {
+        if self.was_pose_missing(&during)
+            || self.was_sensor_dead(&during)
+            || self.had_to_stop_robot(&during)
+        {
             return;
         }
         // During a short dropout, the engine still has the last scan from before it.
@@ -135,6 +146,13 @@ impl Judge<'_> {
             || self.jump_corrected_at > during.start
     }
 
+    /// Whether the robot was about to touch something, while searches had to wait for the
+    /// processor. A failed try is then the planner's only way to stop the robot in time.
+    fn had_to_stop_robot(&self, during: &Range<f64>) -> bool {
+        let mut worlds = self.tree.recent_worlds.iter();
+        worlds.any(|world| world.time >= during.start && world.is_robot_about_to_touch)
+    }
+
     /// Whether a sensor had been silent for so long that the engine must not give a path.
     fn was_sensor_dead(&self, during: &Range<f64>) -> bool {
         let mission = self.mission;
@@ -148,6 +166,14 @@ impl Judge<'_> {
                 !overdue.is_empty() && overlap(&overdue, during)
             })
     }
+}
+
+fn is_about_to_touch(scene: &Scene, robot: &Robot) -> bool {
+    let here = robot.true_pose.position;
+    robot.path[robot.path_index()..]
+        .iter()
+        .take_while(|pose| (pose.position - here).norm() <= TOUCHING_LOOKAHEAD)
+        .any(|&pose| scene.touched_at(here, pose, TOUCHING_MARGIN).is_some())
 }
 
 fn overlap(first: &Range<f64>, second: &Range<f64>) -> bool {
