@@ -207,11 +207,10 @@ impl LayeredCostmap {
             .is_some_and(|master_grid| master_grid.forget_marks(age_s))
     }
 
-    /// Removes the marks at the points for which `is_chosen` is true. It keeps what a
-    /// source in `live_sources` has just seen.
-    pub fn clear_marks(&mut self, is_chosen: impl Fn(Point) -> bool, live_sources: &[usize]) {
+    /// See `MasterGrid::clear_marks`.
+    pub fn clear_marks(&mut self, is_chosen: impl Fn(Point) -> bool, relied_on_sources: &[usize]) {
         if let Some(master_grid) = self.updated_master_grid() {
-            master_grid.clear_marks(is_chosen, live_sources);
+            master_grid.clear_marks(is_chosen, relied_on_sources);
         }
     }
 

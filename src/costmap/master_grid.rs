@@ -277,16 +277,18 @@ impl MasterGrid {
     }
 
     /// Undoes what sensors have done at the points for which `is_chosen` is true. It keeps what a
-    /// source in `live_sources` has just seen.
-    pub fn clear_marks(&mut self, is_chosen: impl Fn(Point) -> bool, live_sources: &[usize]) {
-        self.sensor_layers.clear(&is_chosen, live_sources);
+    /// source in `relied_on_sources` has just seen, and its marks near the robot that no 2D lidar
+    /// can see.
+    pub fn clear_marks(&mut self, is_chosen: impl Fn(Point) -> bool, relied_on_sources: &[usize]) {
+        self.sensor_layers.clear(&is_chosen, relied_on_sources);
         self.update_changed_marks();
         let map = &self.static_costs.map;
         if let Some(restored_area) = self.static_clearing.restore(map, is_chosen) {
             self.mark_dirty(restored_area);
         }
         for (source, observation) in std::mem::take(&mut self.last_observations) {
-            if live_sources.contains(&source) && self.params.layer_config().sources[source].enabled
+            if relied_on_sources.contains(&source)
+                && self.params.layer_config().sources[source].enabled
             {
                 self.clear_map_cells(&observation);
                 self.last_observations.insert(source, observation);

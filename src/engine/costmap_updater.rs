@@ -26,10 +26,11 @@ pub(crate) enum CostmapUpdate {
     },
     Zones(Zones),
     Observation(Box<LocatedMessage>),
-    /// Removes the marks in a region, except for what the listed sources saw last.
+    /// Removes the marks in a region, except for what the listed sources saw last, and their marks
+    /// near the robot that no 2D lidar can see.
     ClearMarks {
         region: Region,
-        live_sources: Vec<usize>,
+        relied_on_sources: Vec<usize>,
     },
     /// Removes the marks that no sensor has seen for this many seconds.
     ForgetMarks {
@@ -53,7 +54,7 @@ impl CostmapUpdate {
     pub fn clear_all_marks() -> Self {
         Self::ClearMarks {
             region: Region::Everywhere,
-            live_sources: Vec::new(),
+            relied_on_sources: Vec::new(),
         }
     }
 
@@ -154,10 +155,10 @@ impl CostmapUpdater {
             }
             CostmapUpdate::ClearMarks {
                 region,
-                live_sources,
+                relied_on_sources,
             } => self
                 .layered
-                .clear_marks(|point| region.contains(point), live_sources),
+                .clear_marks(|point| region.contains(point), relied_on_sources),
             CostmapUpdate::ForgetMarks { age_s } => {
                 if self.layered.forget_marks(*age_s) {
                     self.marks_forgotten_at = revision;

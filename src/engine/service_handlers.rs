@@ -58,12 +58,12 @@ impl Engine {
     }
 
     pub(super) fn clear_marks_in(&mut self, region: Region) {
-        let live_sources = (0..self.sensors.len())
+        let relied_on_sources = (0..self.sensors.len())
             .filter(|&source| self.sensors[source].is_relied_on(&self.context))
             .collect();
         let update = CostmapUpdate::ClearMarks {
             region,
-            live_sources,
+            relied_on_sources,
         };
         self.effects.post_and_commit(update, &self.context);
     }

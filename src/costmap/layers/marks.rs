@@ -7,7 +7,7 @@ use nalgebra::Vector3;
 use rustc_hash::FxHashMap;
 
 use super::hit_filter::HitFilter;
-use super::ray_fan::LOW_OBJECT_HEIGHT_M;
+use crate::costmap::perception::hit_heights::HitHeights;
 use crate::grid::{Cell, Geometry, Point};
 
 /// A sensor that sends nothing for this many seconds counts as silent.
@@ -16,40 +16,13 @@ pub(crate) const SENSOR_SILENCE: f64 = 2.0;
 const SAME_PLACE_M: f64 = 0.03;
 /// Such a sensor must miss the mark for this many seconds before the mark counts as gone.
 const MIN_MISSED_S: f64 = 1.0;
-/// A cloud's mark that no lidar can see is neither cleared on request nor forgotten if it is within
-/// this many metres of the robot, and was seen within this many seconds. The robot could reach it
-/// before it sees it again.
-const SPARED_DISTANCE_M: f64 = 2.0;
-const SPARED_AGE_S: f64 = 120.0;
-/// An observation that is this many seconds older than the last one follows a reset of the clock.
+/// A cloud's mark that no 2D lidar can see is *protected* if it is within this many metres of the
+/// robot, and was seen within this many seconds. It is then neither cleared on request nor
+/// forgotten, because the robot could reach it before it sees it again.
+const PROTECTED_DISTANCE_M: f64 = 2.0;
+const PROTECTED_AGE_S: f64 = 120.0;
+/// If a source's time goes back by more than this many seconds, the clock has been reset.
 const MIN_CLOCK_RESET_S: f64 = 1.0;
-
-/// The heights above the floor of the lowest and the highest of some hits.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) struct HitHeights {
-    pub lowest_m: f32,
-    pub highest_m: f32,
-}
-
-impl HitHeights {
-    fn of_one_hit(height_m: f64) -> Self {
-        Self {
-            lowest_m: height_m as f32,
-            highest_m: height_m as f32,
-        }
-    }
-
-    fn include(self, height_m: f32) -> bool {
-        (self.lowest_m..=self.highest_m).contains(&height_m)
-    }
-
-    fn joined_with(self, other: Self) -> Self {
-        Self {
-            lowest_m: self.lowest_m.min(other.lowest_m),
-            highest_m: self.highest_m.max(other.highest_m),
-        }
-    }
-}
 
 /// What a layer knows about a marked cell.
 #[derive(Clone, Debug, PartialEq)]
@@ -100,10 +73,13 @@ pub(super) struct Mark {
     /// The heights of that observation's hits in the cell.
     pub heights: HitHeights,
     /// Whether that observation was a cloud, and showed an obstacle that is above or below the
-    /// plane of every lidar, such as a pallet or a table top.
+    /// plane of every 2D lidar, such as a pallet or a table top.
     is_hidden_from_lidars: bool,
-    /// Whether that observation was a cloud, and showed an obstacle that reaches down to the floor.
+    /// Whether that observation was a cloud, and showed a tall obstacle that stands on the floor.
     pub stands_on_floor: bool,
+    /// The least height at which any cloud has shown something here that is not joined to the
+    /// floor, such as a table top. It is infinite if none has.
+    pub overhang_from_m: f32,
     /// `None` until that source has had a reading of 0 in the mark's direction.
     zeros: Option<RunOfZeros>,
 }
@@ -138,11 +114,11 @@ impl SourceState {
             || self.active_time_s - mark.seen_at_s < self.persistence_s
     }
 
-    /// Whether the source has lately seen the mark near the robot, and no lidar can see it.
-    fn must_spare(&self, mark: &Mark) -> bool {
+    /// Whether the source has lately seen the mark near the robot, and no 2D lidar can see it.
+    fn protects(&self, mark: &Mark) -> bool {
         mark.is_hidden_from_lidars
-            && self.active_time_s - mark.seen_at_s < SPARED_AGE_S
-            && mark.position.distance(self.robot) < self.robot_radius_m + SPARED_DISTANCE_M
+            && self.active_time_s - mark.seen_at_s < PROTECTED_AGE_S
+            && mark.position.distance(self.robot) < self.robot_radius_m + PROTECTED_DISTANCE_M
     }
 }
 
@@ -209,14 +185,14 @@ impl Marks {
         }
     }
 
-    /// A simulator that is reset may put the robot anywhere. The current source's first observation
-    /// after that shows where the robot is, and so which of its marks must be spared. Timed voxels
-    /// are never spared, because their times are now in the future.
+    /// After a reset of the clock, removes the current source's marks, except the protected ones. A
+    /// simulator may have put the robot anywhere, so only a new observation shows which those are.
+    /// Timed voxels are always removed, because their times are now in the future.
     fn remove_marks_from_before_reset(&mut self) {
         let current_source = self.current_source;
         self.remove_if(|mark, source| {
             let is_timed = matches!(mark.evidence, Evidence::TimedVoxels(_));
-            mark.source == current_source && (is_timed || !source.must_spare(mark))
+            mark.source == current_source && (is_timed || !source.protects(mark))
         });
     }
 
@@ -236,6 +212,9 @@ impl Marks {
             .as_ref()
             .is_some_and(|old| old.observation == self.observation_count);
         let source = &self.sources[&self.current_source];
+        let overhang_from_m = old
+            .as_ref()
+            .map_or(f32::INFINITY, |old| old.overhang_from_m);
         let mut heights = HitHeights::of_one_hit(height_m);
         match &old {
             Some(old) if is_already_hit => heights = heights.joined_with(old.heights),
@@ -253,6 +232,7 @@ impl Marks {
             heights,
             is_hidden_from_lidars: false,
             stands_on_floor: false,
+            overhang_from_m,
             zeros: None,
         };
         self.by_cell.insert(cell, mark);
@@ -262,7 +242,7 @@ impl Marks {
     }
 
     /// Finds out which of the marks that a cloud has just made stand on the floor, and which are
-    /// hidden from lidars at these heights above the floor. Noise spreads the hits on one surface
+    /// hidden from 2D lidars at these heights above the floor. Noise spreads the hits on one surface
     /// over neighbouring cells, so each cell is judged together with its neighbours.
     pub fn classify_new_marks(&mut self, lidar_heights_m: &[f32]) {
         for &cell in &self.current_cells {
@@ -275,8 +255,14 @@ impl Marks {
                 && let Some(mark) = self.by_cell.get_mut(&cell)
             {
                 let mut lidars = lidar_heights_m.iter();
-                mark.is_hidden_from_lidars = !lidars.any(|&height_m| heights.include(height_m));
-                mark.stands_on_floor = heights.lowest_m < LOW_OBJECT_HEIGHT_M;
+                mark.is_hidden_from_lidars =
+                    !lidars.any(|&height_m| heights.has_surface_at(height_m));
+                let standing_height_m = heights.standing_height_m();
+                mark.stands_on_floor = standing_height_m.is_some();
+                let overhang_from_m = mark
+                    .heights
+                    .first_hit_above_m(standing_height_m.unwrap_or(0.0));
+                mark.overhang_from_m = mark.overhang_from_m.min(overhang_from_m);
             }
         }
     }
@@ -300,7 +286,9 @@ impl Marks {
     /// even by another sensor whose rays pass above the obstacle.
     pub fn is_in_sight(&self, mark: &Mark) -> bool {
         let source = &self.sources[&mark.source];
-        source.has_just_seen(mark) && self.current_time_s - source.last_time_s <= SENSOR_SILENCE
+        // The silence is negative for a source that has not been heard since a reset of the clock.
+        let silence_s = self.current_time_s - source.last_time_s;
+        source.has_just_seen(mark) && (-MIN_CLOCK_RESET_S..=SENSOR_SILENCE).contains(&silence_s)
     }
 
     /// Whether the current source made this mark from where it is now, and has since looked for a
@@ -342,19 +330,19 @@ impl Marks {
     }
 
     /// Removes the marks that their source has not seen for `age_s` seconds of its active time,
-    /// except for those that it must spare.
+    /// except for the protected ones.
     pub fn forget(&mut self, age_s: f64) {
         self.remove_if(|mark, source| {
-            source.active_time_s - mark.seen_at_s > age_s && !source.must_spare(mark)
+            source.active_time_s - mark.seen_at_s > age_s && !source.protects(mark)
         });
     }
 
-    /// Removes the marks at the chosen points, except for those that `live_sources` have just seen,
-    /// and those that they must spare.
-    pub fn clear(&mut self, is_chosen: impl Fn(Point) -> bool, live_sources: &[usize]) {
+    /// Removes the marks at the chosen points, except for those that `relied_on_sources` have just seen,
+    /// and their protected ones.
+    pub fn clear(&mut self, is_chosen: impl Fn(Point) -> bool, relied_on_sources: &[usize]) {
         self.remove_if(|mark, source| {
-            let must_stay = live_sources.contains(&mark.source)
-                && (source.has_just_seen(mark) || source.must_spare(mark));
+            let must_stay = relied_on_sources.contains(&mark.source)
+                && (source.has_just_seen(mark) || source.protects(mark));
             !must_stay && is_chosen(mark.position)
         });
     }

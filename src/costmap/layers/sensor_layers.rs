@@ -11,7 +11,7 @@ use crate::params::{Combination, DataType, Layer, LayerKind};
 #[derive(Default)]
 pub(crate) struct SensorLayers {
     layers: Vec<SensorLayer>,
-    /// The height above the floor of each marking lidar that has been heard, by its source's index.
+    /// The height above the floor of each marking 2D lidar that has been heard, by its source's index.
     lidar_heights_m: BTreeMap<usize, f32>,
 }
 
@@ -76,10 +76,10 @@ impl SensorLayers {
         }
     }
 
-    /// Removes the marks at the chosen points, except for those that `live_sources` have just seen.
-    pub fn clear(&mut self, is_chosen: impl Fn(Point) -> bool, live_sources: &[usize]) {
+    /// Calls `Marks::clear` for every layer.
+    pub fn clear(&mut self, is_chosen: impl Fn(Point) -> bool, relied_on_sources: &[usize]) {
         for layer in &mut self.layers {
-            layer.marks.clear(&is_chosen, live_sources);
+            layer.marks.clear(&is_chosen, relied_on_sources);
         }
     }
 

@@ -156,33 +156,59 @@ fn clear_crossed_voxels(marks: &mut Marks, raytracer: &Raytracer, column: Column
         let cleared = (0..column.config.z_voxels)
             .filter(|&level| crossed & 1 << level != 0 && !is_occluded(cell, level))
             .fold(0, |voxels: u64, level| voxels | 1 << level);
-        marks.weaken(cell, |evidence| match evidence {
-            Evidence::Voxels { all, .. } if *all != cleared => {
-                *all &= !cleared;
-                let is_lethal = column.is_lethal(*all);
-                Remainder::Mark { is_lethal }
-            }
-            _ => Remainder::Nothing,
-        });
+        clear_voxels(marks, cell, cleared, column);
     }
 
-    // The upper voxels of a person who has left are often never crossed: a 3D lidar has few rings,
-    // and a camera reports nothing for a ray into open space. But what stood on the floor cannot
-    // float. So its whole column is cleared once the floor there, and all around, is seen free.
     let Some(ground_m) = column.ground_m else {
         return;
     };
-    let ground_level = column.ground_level(ground_m);
-    for (cell, _) in clearable_cells {
+    let is_floor_seen_free = |cell: Cell| {
         let is_low_ray = |height_m: f32| height_m <= ground_m + LOW_RAY_HEIGHT_M;
-        if marks.get(cell).is_some_and(|mark| mark.stands_on_floor)
-            && !marks.around(cell).any(|mark| has_voxel(mark, ground_level))
-            && fan.heights_in(cell).any(is_low_ray)
-            && !is_occluded(cell, ground_level)
-        {
-            marks.clear_cell(cell);
-        }
+        fan.heights_in(cell).any(is_low_ray) && !is_occluded(cell, column.ground_level(ground_m))
+    };
+    for (cell, _) in clearable_cells {
+        clear_departed_object(marks, cell, column, ground_m, is_floor_seen_free);
     }
+}
+
+/// Clears the upper voxels of something that stood on the floor, once its foot has gone. Often no
+/// ray crosses them: a 3D lidar has few rings, and a camera reports nothing for a ray into open
+/// space. An overhang in the same cell stays marked. `ground_m` is relative to the sensor.
+fn clear_departed_object(
+    marks: &mut Marks,
+    cell: Cell,
+    column: Column,
+    ground_m: f32,
+    is_floor_seen_free: impl Fn(Cell) -> bool,
+) {
+    let Some(mark) = marks.get(cell) else {
+        return;
+    };
+    let is_foot = |neighbour: &Mark| has_voxel(neighbour, column.ground_level(ground_m));
+    if !mark.stands_on_floor
+        || marks.is_in_sight(mark)
+        || marks.around(cell).any(is_foot)
+        || !is_floor_seen_free(cell)
+    {
+        return;
+    }
+    let mut cleared = u64::MAX;
+    if mark.overhang_from_m.is_finite() {
+        let overhang_level = column.level_of(Vector3::z() * (ground_m + mark.overhang_from_m));
+        cleared = (1 << overhang_level) - 1;
+    }
+    clear_voxels(marks, cell, cleared, column);
+}
+
+fn clear_voxels(marks: &mut Marks, cell: Cell, cleared: u64, column: Column) {
+    marks.weaken(cell, |evidence| match evidence {
+        Evidence::Voxels { all, .. } if *all & !cleared != 0 => {
+            *all &= !cleared;
+            let is_lethal = column.is_lethal(*all);
+            Remainder::Mark { is_lethal }
+        }
+        _ => Remainder::Nothing,
+    });
 }
 
 fn has_voxel(mark: &Mark, level: usize) -> bool {

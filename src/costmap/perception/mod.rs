@@ -4,6 +4,7 @@
 mod floor;
 mod ground_profile;
 mod ground_surface;
+pub(super) mod hit_heights;
 mod line;
 mod observation;
 mod own_parts;

@@ -110,7 +110,8 @@ impl ObservationBuffer {
     }
 
     /// Whether the robot depends on what the sensor last saw. That holds for a live sensor, and for
-    /// one that stops the robot while it is silent, because the robot sets off when it returns.
+    /// one that stops the robot while it is silent. The robot drives again as soon as that sensor
+    /// is back, and needs its old marks then.
     pub fn is_relied_on(&self, context: &Context) -> bool {
         let source = self.source(&context.params);
         let is_watched = match source.timeout {
@@ -118,7 +119,7 @@ impl ObservationBuffer {
             Timeout::Automatic => self.is_steady_marking_source(source),
             Timeout::Never => false,
         };
-        self.is_live(context.now) || (source.enabled && is_watched)
+        source.enabled && (self.is_live(context.now) || is_watched)
     }
 
     /// Whether the sensor is enabled and no message has ever arrived from it.

@@ -71,7 +71,7 @@ impl Action {
     }
 
     /// Whether the action starts at the robot, and has had no result for `duration`.
-    pub fn has_kept_robot_waiting(&self, duration: Duration, now: Now) -> bool {
+    pub fn is_from_robot_and_older_than(&self, duration: Duration, now: Now) -> bool {
         self.starts_at_robot() && now.since(self.arrived) >= duration
     }
 

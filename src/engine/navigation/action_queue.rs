@@ -10,7 +10,7 @@ use std::time::Duration;
 
 use super::action::{Action, ActionGoal, RequestId};
 use super::action_result::{ActionError, ActionResult, ErrorCode};
-use super::driven_path::DrivenPath;
+use super::early_stop::{EarlyStop, MIN_PLANNING_TIME};
 use super::found_path::{FoundPath, PathCheck};
 use super::replanner::{Decision, ReplanContext, Replanner};
 use crate::config::Level;
@@ -20,7 +20,7 @@ use crate::engine::effects::Effects;
 use crate::engine::plan_job::{PlanJob, PlanResult};
 use crate::engine::status::diagnostic_status::DiagnosticStatus;
 use crate::engine::time::{Moment, Now};
-use crate::engine::update_queue::{MAX_COSTMAP_LAG, UpdateQueue};
+use crate::engine::update_queue::UpdateQueue;
 use crate::grid::Point;
 use crate::planner::Workspace;
 
@@ -42,7 +42,7 @@ pub(crate) struct ActionQueue {
     /// The replanner that was used last is at the end.
     replanners: Vec<KeptReplanner>,
     /// `None` until a path has been sent for an action that started at the robot.
-    driven_path: Option<DrivenPath>,
+    early_stop: Option<EarlyStop>,
     /// When a client last showed that the robot is navigating.
     last_navigation: Option<Moment>,
     /// The results that the next poll returns.
@@ -76,7 +76,7 @@ impl ActionQueue {
             checking: Vec::new(),
             workspace: Some(Box::default()),
             replanners: Vec::new(),
-            driven_path: None,
+            early_stop: None,
             last_navigation: None,
             results_to_send: Vec::new(),
         }
@@ -129,7 +129,7 @@ impl ActionQueue {
             self.abort(id, error, effects);
         }
         self.last_navigation = None;
-        self.driven_path = None;
+        self.early_stop = None;
     }
 
     /// The actions that have neither a result nor been cancelled.
@@ -147,13 +147,13 @@ impl ActionQueue {
     fn abort_if_robot_must_stop(&mut self, context: &Context, effects: &mut Effects) {
         let late_id = self
             .unanswered()
-            .find(|action| action.has_kept_robot_waiting(MAX_COSTMAP_LAG, context.now))
+            .find(|action| action.is_from_robot_and_older_than(MIN_PLANNING_TIME, context.now))
             .map(|action| action.id);
         if let Some(id) = late_id
-            && let Some(driven_path) = &mut self.driven_path
-            && let Some(error) = driven_path.reason_to_fail(context, &effects.updates)
+            && let Some(early_stop) = &mut self.early_stop
+            && let Some(error) = early_stop.reason_to_fail(context, &effects.updates)
         {
-            driven_path.count_failure();
+            early_stop.count_failure();
             self.cancel(id);
             self.abort(id, error, effects);
         }
@@ -162,9 +162,9 @@ impl ActionQueue {
     /// Records that an action is about to get an error.
     fn count_failure(&mut self, action: &Action) {
         if action.starts_at_robot()
-            && let Some(driven_path) = &mut self.driven_path
+            && let Some(early_stop) = &mut self.early_stop
         {
-            driven_path.count_failure();
+            early_stop.count_failure();
         }
     }
 
@@ -336,7 +336,7 @@ impl ActionQueue {
                 effects.sent_escapes.record(&path.monitor.plan);
                 self.send_result(id, Ok(path.monitor.plan.clone()), path.status, effects);
                 if checked.action.starts_at_robot() {
-                    self.driven_path = Some(DrivenPath::new(path.monitor));
+                    self.early_stop = Some(EarlyStop::new(path.monitor));
                 }
             }
             PathCheck::Pending if waited_s < context.params.node().costmap_update_timeout => {

@@ -5,7 +5,7 @@ pub(super) mod action_queue;
 pub(super) mod action_result;
 pub(super) mod active_goal;
 mod arrival;
-mod driven_path;
+mod early_stop;
 mod failure_cache;
 mod found_path;
 pub(super) mod give_way;

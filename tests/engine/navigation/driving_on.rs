@@ -69,7 +69,7 @@ fn two_actions_fail_before_the_robot_reaches_an_obstacle_on_its_old_path() {
 }
 
 #[test]
-fn an_action_has_all_its_time_while_that_obstacle_is_far_away() {
+fn an_action_is_not_failed_early_while_that_obstacle_is_far_away() {
     let mut fixture = robot_with_path();
     drive_for(&mut fixture, 0.7, 1.0);
     approach_barrier(&mut fixture, 0.2);
@@ -88,7 +88,7 @@ fn an_obstacle_that_only_the_padding_would_touch_is_not_worth_a_stop() {
 }
 
 #[test]
-fn it_has_all_its_time_while_the_robot_stands_at_the_obstacle() {
+fn an_action_is_not_failed_early_while_the_robot_stands_at_the_obstacle() {
     let mut fixture = robot_with_path();
     approach_barrier(&mut fixture, 0.9);
     fixture.run_for(1.0);

@@ -92,10 +92,21 @@ fn what_the_lidar_would_see_is_cleared_even_if_the_camera_is_above_it() {
 #[test]
 fn a_table_top_above_the_camera_stays_marked() {
     let table_top = Terrain {
-        underside_z: Some(0.5),
+        gap_z: Some([-1.0, 0.5]),
         ..box_ahead(0.6)
     };
     let mut rig = turned_away_from(table_top, Mounting::default());
+    let count = rig.marks().len();
+    assert_eq!(marks_after_clearing(&mut rig), count);
+}
+
+#[test]
+fn a_trolley_stays_marked_if_the_lidar_looks_between_its_shelves() {
+    let shelves = Terrain {
+        gap_z: Some([0.12, 0.55]),
+        ..box_ahead(0.6)
+    };
+    let mut rig = turned_away_from(shelves, Mounting::default());
     let count = rig.marks().len();
     assert_eq!(marks_after_clearing(&mut rig), count);
 }
@@ -153,7 +164,7 @@ fn a_person_who_has_left_is_cleared_although_the_upper_rays_have_no_echo() {
 #[test]
 fn a_table_top_stays_marked_when_only_the_floor_under_it_is_in_view() {
     let table_top = Terrain {
-        underside_z: Some(0.7),
+        gap_z: Some([-1.0, 0.7]),
         ..Terrain::with_box(Area::new([4.0, 4.4], [3.8, 4.2]), 0.75)
     };
     let mut rig = Rig::new(table_top, Mounting::default(), &[]);
@@ -163,4 +174,12 @@ fn a_table_top_stays_marked_when_only_the_floor_under_it_is_in_view() {
     rig.position.x = 3.3;
     rig.look();
     assert_eq!(rig.marks(), marks);
+
+    // From here the table top is out of view. Something stands under it for a moment.
+    let under_table = Terrain::with_box(Area::new([4.0, 4.1], [3.8, 4.2]), 0.4);
+    for terrain in [under_table, Terrain::default()] {
+        rig.terrain = terrain;
+        rig.look();
+    }
+    assert!(marks.iter().all(|mark| rig.marks().contains(mark)));
 }

@@ -13,8 +13,8 @@ pub struct Terrain {
     pub slope: f64,
     /// Each box's area, and its height above the floor at its centre.
     pub boxes: Vec<(Area, f64)>,
-    /// The boxes hang in the air, and begin at this z. With `None`, they stand on the floor.
-    pub underside_z: Option<f64>,
+    /// The boxes are open between these two values of z, as a table or a trolley is.
+    pub gap_z: Option<[f64; 2]>,
 }
 
 impl Terrain {
@@ -57,12 +57,17 @@ impl Terrain {
         }
         for (area, height) in &self.boxes {
             let top = self.floor_z((area.low + area.high) / 2.0) + height;
-            let bottom = self.underside_z.unwrap_or(-10.0);
-            let [a, b] = [area.low.push(bottom), area.high.push(top)]
-                .map(|corner| (corner - from.coords).component_div(&direction));
-            let entry = a.inf(&b).max();
-            if 0.0 < entry && entry <= a.sup(&b).min() {
-                nearest = nearest.min(entry);
+            let solid_parts = match self.gap_z {
+                Some([low, high]) => vec![[-10.0, low], [high, top]],
+                None => vec![[-10.0, top]],
+            };
+            for [bottom, top] in solid_parts {
+                let [a, b] = [area.low.push(bottom), area.high.push(top)]
+                    .map(|corner| (corner - from.coords).component_div(&direction));
+                let entry = a.inf(&b).max();
+                if 0.0 < entry && entry <= a.sup(&b).min() {
+                    nearest = nearest.min(entry);
+                }
             }
         }
         nearest

@@ -3,7 +3,7 @@
 //! While an action is being planned, Nav2's controller drives on along the path of the previous
 //! one. The planner cannot tell it to stop, but a behaviour tree stops it after two failed actions.
 //! So an action fails early if the robot is about to touch an obstacle, or is driving without a
-//! sensor. The next action after the stop has all of its time again.
+//! sensor. After the stop, the next action may use the whole `max_planning_time`.
 
 use std::f64::consts::FRAC_1_SQRT_2;
 use std::time::Duration;
@@ -18,9 +18,11 @@ use crate::engine::inputs::tf_buffer::TfBuffer;
 use crate::engine::update_queue::UpdateQueue;
 use crate::grid::{Pose, Rect};
 
+/// An action may always take this long.
+pub(super) const MIN_PLANNING_TIME: Duration = Duration::from_millis(100);
 /// An action fails early if the robot would touch an obstacle within this many seconds. That is
-/// enough for two actions to fail, and for the robot to brake. It is no longer, because each stop
-/// uses up one of the behaviour tree's few recoveries.
+/// enough for two actions to fail, and for the robot to brake. A longer time would stop the robot
+/// more often, and each stop uses up one of the behaviour tree's few recoveries.
 const MIN_TIME_TO_CONTACT_S: f64 = 0.6;
 /// Nav2's behaviour trees stop the robot after this many failed actions in a row.
 const FAILURES_UNTIL_STOP: u32 = 2;
@@ -29,20 +31,20 @@ const SPEED_WINDOW: Duration = Duration::from_millis(400);
 /// A robot that is slower than this, in m/s, stands still.
 const MIN_SPEED: f64 = 0.05;
 
-/// The path that was last sent for an action that started at the robot.
-pub(super) struct DrivenPath {
+/// Watches the path that was last sent for an action that started at the robot.
+pub(super) struct EarlyStop {
     monitor: PathMonitor,
-    /// Whether the robot was about to touch an obstacle when the path was last checked.
-    was_contact_near: bool,
+    /// Whether the robot was about to touch an obstacle. Once an action has failed, it stays true.
+    is_stop_needed: bool,
     /// How many actions that started at the robot have failed since the path was sent.
     failure_count: u32,
 }
 
-impl DrivenPath {
+impl EarlyStop {
     pub fn new(monitor: PathMonitor) -> Self {
         Self {
             monitor,
-            was_contact_near: false,
+            is_stop_needed: false,
             failure_count: 0,
         }
     }
@@ -70,9 +72,10 @@ impl DrivenPath {
         self.monitor
             .update(context.tf_buffer.robot().ok(), context, updates);
         // After a failure Nav2 clears the costmap, which does not show that the obstacle has gone.
-        let was_contact_near = self.failure_count > 0 && self.was_contact_near;
-        self.was_contact_near = was_contact_near || self.is_contact_near(speed, context);
-        if !self.was_contact_near {
+        if self.failure_count == 0 || !self.is_stop_needed {
+            self.is_stop_needed = self.is_contact_near(speed, context);
+        }
+        if !self.is_stop_needed {
             return None;
         }
         let message = "the robot is about to reach an obstacle on its old path, and there is no \
@@ -101,6 +104,7 @@ fn body_touches_obstacle(costmap: &Costmap, pose: Pose) -> bool {
     };
     let shape = costmap.robot_shape();
     let radius_cells = (shape.circumscribed_radius() / geometry.resolution()).ceil() as usize;
+    let half_cell_diagonal_m = FRAC_1_SQRT_2 * geometry.resolution();
     let robot_from_map = pose.isometry().inverse();
     Rect::around(robot_cell, radius_cells + 1, geometry.bounds())
         .cells()
@@ -108,8 +112,8 @@ fn body_touches_obstacle(costmap: &Costmap, pose: Pose) -> bool {
         .any(|cell| {
             let centre = geometry.world_point(cell.centre());
             let in_robot_frame = robot_from_map * Point2::new(centre.x, centre.y);
-            let distance_m = shape.distance_to(in_robot_frame) + shape.footprint_padding;
-            distance_m <= FRAC_1_SQRT_2 * geometry.resolution()
+            let distance_from_body_m = shape.distance_to(in_robot_frame) + shape.footprint_padding;
+            distance_from_body_m <= half_cell_diagonal_m
         })
 }
 
