@@ -13,6 +13,7 @@ use super::geometry::{Area, SimPose, Xy};
 use super::lidar::LIDAR_HEIGHT;
 use super::pose_search::can_drive_to_goal;
 use super::ramp::Ramp;
+use super::robot::Controller;
 use super::setup::{SIDE_ROOM, Setup};
 
 /// The radius of the disc, and half the width of the cart and the car.
@@ -165,6 +166,7 @@ pub struct Mission {
     pub mode: Mode,
     pub setup: Setup,
     pub chassis: Chassis,
+    pub controller: Controller,
     /// Whether the planner may give the cart or the car a path that reverses.
     pub may_reverse: bool,
     pub building: Floor,
@@ -210,6 +212,7 @@ impl Mission {
             mode,
             setup: Setup::Tuned,
             chassis: Chassis::Disc,
+            controller: Controller::default(),
             may_reverse: false,
             building,
             other_floor: None,
@@ -246,6 +249,14 @@ impl Mission {
         self.chassis = chassis;
         self.may_reverse = may_reverse;
         self.params = setup.robot_params(chassis, may_reverse);
+    }
+
+    /// Gives both robots this controller.
+    pub fn set_controller(&mut self, controller: Controller) {
+        self.controller = controller;
+        if let Some(second_robot) = &mut self.second_robot {
+            second_robot.controller = controller;
+        }
     }
 
     /// Adds a tall box that is there all the time.

@@ -13,11 +13,12 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use clap::Parser;
+use clap::{Parser, ValueEnum};
 use indicatif::ProgressBar;
 use outcome::Outcome;
 use sim::chassis::Chassis;
 use sim::mission::Mission;
+use sim::robot::Controller;
 use sim::simulation::{Ending, Simulation, simulate};
 
 /// Runs the planner's engine through seeded missions in virtual time.
@@ -33,6 +34,9 @@ struct Args {
     /// The robot's body and steering
     #[arg(long, value_enum, default_value_t)]
     robot: Chassis,
+    /// How the cart or the car follows its path
+    #[arg(long, value_enum, default_value_t)]
+    controller: Controller,
     /// Where failed missions are drawn
     #[arg(long, value_name = "FOLDER", default_value = "target/missions")]
     pictures: PathBuf,
@@ -90,7 +94,8 @@ fn run_on_all_cores(count: u64, args: &Args) -> Vec<Outcome> {
 
 /// A mission that fails is described. So is the only mission of a run, together with its log.
 fn run_mission(seed: u64, args: &Args, is_only_mission: bool, progress: &ProgressBar) -> Outcome {
-    let mission = sim::generator::random_mission(seed, args.robot);
+    let mut mission = sim::generator::random_mission(seed, args.robot);
+    mission.set_controller(args.controller);
     let outcome = std::panic::catch_unwind(|| {
         let simulation = simulate(&mission);
         if let Some(folder) = &args.record {
@@ -163,9 +168,16 @@ fn describe(simulation: &Simulation, args: &Args) {
 }
 
 fn replay_command(mission: &Mission) -> String {
-    let command = format!("scripts/missions --seed {}", mission.seed);
-    match mission.chassis {
-        Chassis::Disc => command,
-        chassis => format!("{command} --robot {chassis:?}").to_lowercase(),
-    }
+    let mut words = vec![format!("scripts/missions --seed {}", mission.seed)];
+    words.extend(option_unless_default("robot", mission.chassis));
+    words.extend(option_unless_default("controller", mission.controller));
+    words.join(" ")
+}
+
+fn option_unless_default<T: ValueEnum + Default + PartialEq + Copy>(
+    name: &str,
+    value: T,
+) -> Option<String> {
+    let text = value.to_possible_value()?;
+    (value != T::default()).then(|| format!("--{name} {}", text.get_name()))
 }

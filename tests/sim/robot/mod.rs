@@ -2,18 +2,21 @@
 //!
 //! It has no bumper and does not look for obstacles, so only the planner keeps it from contact.
 
+mod regulated_pure_pursuit;
+
 use std::f64::consts::TAU;
 
 use astar_planner::Pose;
 use astar_planner::internal::Follower;
 use fastrand::Rng;
 
-use super::chassis::Chassis;
-use super::geometry::{SimPose, noise, xy};
-use super::mission::{Mission, SPEED, STEP, Trouble};
-use super::people::RobotInScene;
-use super::scene::{Scene, Touched};
+use self::regulated_pure_pursuit::RegulatedPurePursuit;
 use crate::reference::driving::angle_between;
+use crate::sim::chassis::Chassis;
+use crate::sim::geometry::{SimPose, noise, xy};
+use crate::sim::mission::{Mission, SPEED, STEP, Trouble};
+use crate::sim::people::RobotInScene;
+use crate::sim::scene::{Scene, Touched};
 
 /// The lookahead distance of the disc's pure pursuit controller.
 const LOOKAHEAD: f64 = 0.25;
@@ -21,9 +24,37 @@ const LOOKAHEAD: f64 = 0.25;
 const MAX_DRIVING_BEARING: f64 = 0.6;
 /// People can tell where the robot is going for this many metres.
 const EVIDENT_PATH_LENGTH: f64 = 1.0;
-/// The tolerances of Nav2's default goal checker.
-const XY_GOAL_TOLERANCE: f64 = 0.25;
-const YAW_GOAL_TOLERANCE: f64 = 0.25;
+
+/// How the cart or the car follows its path. The disc always has a pure pursuit controller.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+pub enum Controller {
+    /// The controller of `path_follower`, which keeps to the path's positions and headings
+    #[default]
+    PathFollower,
+    /// Like Nav2's Regulated Pure Pursuit, which cuts corners
+    PurePursuit,
+    /// The same, but it turns round 0.2 m before a cusp, as MPPI does
+    EarlyReversal,
+    /// Like pure-pursuit, with a goal checker of 0.08 m and 0.1 rad under a behaviour tree
+    TightGoalChecker,
+}
+
+/// The tolerances of Nav2's goal checker, in metres and radians.
+#[derive(Clone, Copy)]
+struct GoalChecker {
+    xy_tolerance: f64,
+    yaw_tolerance: f64,
+}
+
+impl GoalChecker {
+    fn of(controller: Controller) -> Self {
+        let is_tight = controller == Controller::TightGoalChecker;
+        Self {
+            xy_tolerance: if is_tight { 0.08 } else { 0.25 },
+            yaw_tolerance: if is_tight { 0.1 } else { 0.25 },
+        }
+    }
+}
 
 /// A speed in m/s, which is negative in reverse, and a rate of turn in rad/s.
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -50,12 +81,26 @@ pub struct Robot {
     needs_heading: bool,
     /// The controller of the cart and the car.
     follower: Follower,
+    /// If this is set, it is used in place of `follower`.
+    nav2_controller: Option<RegulatedPurePursuit>,
+    goal_checker: GoalChecker,
     rng: Rng,
 }
 
 impl Robot {
     pub fn new(mission: &Mission, mut rng: Rng) -> Self {
         let random_yaw = rng.f64() * TAU;
+        let controller = mission.controller;
+        let goal_checker = GoalChecker::of(controller);
+        let reverses_early = controller == Controller::EarlyReversal;
+        let nav2_controller =
+            (controller != Controller::PathFollower).then(|| RegulatedPurePursuit {
+                turning_radius: mission.chassis.turning_radius(),
+                cusp_tolerance: if reverses_early { 0.2 } else { 0.03 },
+                // The cart stops well inside the tolerance, so that jitter does not put it outside.
+                xy_goal_tolerance: goal_checker.xy_tolerance / 2.0,
+                index: 0,
+            });
         Self {
             true_pose: SimPose {
                 position: mission.start,
@@ -70,6 +115,8 @@ impl Robot {
             chassis: mission.chassis,
             needs_heading: mission.needs_goal_heading(),
             follower: Follower::default(),
+            nav2_controller,
+            goal_checker,
             rng,
         }
     }
@@ -77,6 +124,9 @@ impl Robot {
     pub fn follow(&mut self, path: &[Pose]) {
         self.path = path.iter().map(|&pose| pose.into()).collect();
         self.follower.follow(path.to_vec());
+        if let Some(controller) = &mut self.nav2_controller {
+            controller.index = 0;
+        }
     }
 
     /// The pose that localisation reports.
@@ -91,7 +141,8 @@ impl Robot {
     /// The index of the pose on its path that the robot has reached.
     pub fn path_index(&self) -> usize {
         if self.chassis.has_footprint() {
-            return self.follower.step();
+            let nav2_controller = self.nav2_controller.as_ref();
+            return nav2_controller.map_or(self.follower.step(), |controller| controller.index);
         }
         let here = self.believed_pose().position;
         let squared_distances = self
@@ -120,9 +171,11 @@ impl Robot {
     /// Whether Nav2's goal checker would accept the robot's pose.
     pub fn is_at_path_end(&self) -> bool {
         let has_heading = self.path.last().is_some_and(|end| {
-            angle_between(end.yaw, self.believed_pose().yaw).abs() <= YAW_GOAL_TOLERANCE
+            angle_between(end.yaw, self.believed_pose().yaw).abs()
+                <= self.goal_checker.yaw_tolerance
         });
-        self.has_path_left_within(XY_GOAL_TOLERANCE) && (has_heading || !self.needs_heading)
+        self.has_path_left_within(self.goal_checker.xy_tolerance)
+            && (has_heading || !self.needs_heading)
     }
 
     /// The robot as people and other robots see it.
@@ -166,12 +219,14 @@ impl Robot {
         let believed_pose = self.believed_pose();
         if let Some(velocity) = self.recovery {
             velocity
-        } else if self.chassis.has_footprint() {
+        } else if !self.chassis.has_footprint() {
+            self.pure_pursuit(believed_pose).unwrap_or_default()
+        } else if let Some(controller) = &mut self.nav2_controller {
+            controller.command(&self.path, believed_pose)
+        } else {
             let turning_radius = self.chassis.turning_radius();
             let [speed, turn_rate] = self.follower.command(believed_pose.into(), turning_radius);
             Velocity { speed, turn_rate }
-        } else {
-            self.pure_pursuit(believed_pose).unwrap_or_default()
         }
     }
 
