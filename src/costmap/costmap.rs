@@ -245,6 +245,12 @@ impl Costmap {
         self.cost(cell) == LETHAL && self.under_zones.get(cell) & ZONE_NOT_INFLATED == 0
     }
 
+    /// Whether a sensor's mark, and no wall of the map, makes a cell lethal. The cell may be off the
+    /// map.
+    pub(crate) fn is_mark(&self, cell: Cell) -> bool {
+        self.mark_sources.get(cell) != 0
+    }
+
     /// The topic of the sensor whose mark makes a cell lethal. `None` if the map has a wall there.
     pub(super) fn mark_topic(&self, cell: Cell) -> Option<&str> {
         let source = usize::from(self.mark_sources.get(cell)).checked_sub(1)?;

@@ -102,9 +102,9 @@ impl MessageWriter<'_> {
 
     fn footprint_overlaps_at_start(&self) -> PlanError {
         PlanError::StartOccupied(format!(
-            "at the start {} the robot's outline overlaps {}, with no way out within \
-             max_escape_distance ({} m) that goes no deeper{}; check the robot's localisation, or \
-             move the robot{}",
+            "at the start {} the robot's padded outline overlaps {}, with no way out within \
+             max_escape_distance ({} m) that touches nothing more{}; check the robot's \
+             localisation, move the robot, or raise max_escape_distance{}",
             self.start,
             self.what_blocks_a_footprint(),
             self.problem.config.search.max_escape_distance,

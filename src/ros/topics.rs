@@ -138,7 +138,10 @@ fn serve_trigger(
 fn clear_obstacles(engine: &mut Engine) -> Trigger::Response {
     Trigger::Response {
         success: engine.clear(&ClearRequest::Everything),
-        message: "the scan marks are cleared".into(),
+        message:
+            "the marks are cleared, except for what the sensors see now, and what a camera has \
+                  lately seen near the robot and no longer faces"
+                .into(),
     }
 }
 

@@ -1,9 +1,11 @@
 //! Paths that start where the robot overlaps a wall or a keepout zone.
 
-use std::f64::consts::TAU;
+use std::f64::consts::{FRAC_PI_2, TAU};
 use std::sync::Arc;
 
-use astar_planner::{Costmap, Geometry, OccupancyMap, Params, Planner, Point, Pose, Request, Site};
+use astar_planner::{
+    Costmap, Geometry, OccupancyMap, Params, Planner, Point, Pose, Request, Sighting, Site,
+};
 use fastrand::Rng;
 
 use crate::reference::driving::{Robot, angle_between, rectangle};
@@ -139,6 +141,44 @@ fn an_escape_keeps_the_body_clear_if_only_the_padding_overlaps_at_the_start() {
         }
     }
     assert!(escapes >= 40, "{escapes}");
+}
+
+#[test]
+fn marks_in_front_of_a_wall_do_not_let_an_escape_touch_the_wall() {
+    let map = hall(&[[9.0, 10.0, 0.0, 8.0]]);
+    let hits: Vec<_> = (0..80)
+        .map(|n| [8.99, 2.0 + 0.05 * f64::from(n), 0.2])
+        .collect();
+    let sighting = Sighting::new(0.0, Pose::new(8.0, 4.0, 0.0), [8.0, 4.0, 0.2]).hits(&hits);
+    let mut escapes = 0;
+    for seed in 0..40 {
+        let mut rng = Rng::with_seed(seed);
+        let robot = Robot::car();
+        let params = with(&robot.params(), "footprint_padding", 0.01);
+        let gap = 0.003 + 0.04 * rng.f64();
+        let start = start_at_wall(&robot, 3.0 + rng.f64(), FRAC_PI_2, gap);
+        let mut site = Site::new(map.clone(), &params).unwrap();
+        site.observe("scan", &sighting).unwrap();
+        let request = Request::new(start, Point::new(5.0, 6.0));
+        if let Ok(plan) = Planner::default().plan(&site.costmap(), &params, &request) {
+            assert_eq!(robot.check_steps(&map, &plan.poses), Ok(()), "seed {seed}");
+            escapes += usize::from(plan.escape_len > 0);
+        }
+    }
+    assert!(escapes >= 10, "{escapes}");
+}
+
+#[test]
+fn a_car_that_is_parked_along_a_wall_leaves_on_a_gentle_arc() {
+    let map = hall(&[[9.0, 10.0, 0.0, 8.0]]);
+    let robot = Robot::car();
+    let params = with(&robot.params(), "footprint_padding", 0.01);
+    for gap in [0.007, 0.008, 0.009] {
+        let start = start_at_wall(&robot, 2.0, FRAC_PI_2, gap);
+        let request = Request::new(start, Point::new(5.0, 6.0));
+        let plan = Planner::default().plan(&Costmap::new(&map, &params), &params, &request);
+        assert_eq!(robot.check_steps(&map, &plan.unwrap().poses), Ok(()));
+    }
 }
 
 #[test]

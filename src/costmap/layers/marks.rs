@@ -8,13 +8,15 @@ use rustc_hash::FxHashMap;
 
 use super::hit_filter::HitFilter;
 use crate::costmap::perception::hit_heights::HitHeights;
-use crate::grid::{Cell, Geometry, Point};
+use crate::grid::{Cell, Geometry, Point, Pose, normalize_angle};
 
 /// A sensor that sends nothing for this many seconds counts as silent.
 pub(crate) const SENSOR_SILENCE: f64 = 2.0;
 /// A sensor within this many metres of where it made a mark counts as not having moved.
 const SAME_PLACE_M: f64 = 0.03;
-/// Such a sensor must miss the mark for this many seconds before the mark counts as gone.
+/// A robot whose heading is within this many radians of what it was counts as not having turned.
+const SAME_HEADING_RAD: f64 = 0.05;
+/// A sensor that has not moved must miss the mark for this many seconds before the mark counts as gone.
 const MIN_MISSED_S: f64 = 1.0;
 /// A cloud's mark that no 2D lidar can see is *protected* if it is within this many metres of the
 /// robot, and was seen within this many seconds. It is then neither cleared on request nor
@@ -70,6 +72,8 @@ pub(super) struct Mark {
     observation: u64,
     /// Where that source was then.
     pub seen_from: Point,
+    /// The robot's heading then.
+    seen_at_yaw: f64,
     /// The heights of that observation's hits in the cell.
     pub heights: HitHeights,
     /// Whether that observation was a cloud, and showed an obstacle that is above or below the
@@ -99,8 +103,10 @@ struct SourceState {
     /// The number of the source's observation before the last.
     previous_observation: u64,
     /// Where the robot was at the last observation, and how far it reaches from there, in metres.
-    robot: Point,
+    robot: Pose,
     robot_radius_m: f64,
+    /// Where the sensor was then.
+    sensor: Point,
     /// The parameter `observation_persistence`.
     persistence_s: f64,
     /// A clock that stops while the sensor is silent, so that its marks do not expire meanwhile.
@@ -114,11 +120,22 @@ impl SourceState {
             || self.active_time_s - mark.seen_at_s < self.persistence_s
     }
 
-    /// Whether the source has lately seen the mark near the robot, and no 2D lidar can see it.
+    /// Whether the sensor is where it made the mark, and has not hit it for a while.
+    fn has_missed_from_same_place(&self, mark: &Mark) -> bool {
+        mark.seen_from.distance(self.sensor) <= SAME_PLACE_M
+            && self.active_time_s - mark.seen_at_s >= MIN_MISSED_S
+    }
+
+    /// Whether the source has lately seen the mark near the robot, no 2D lidar can see it, and the
+    /// source would not see it now either.
     fn protects(&self, mark: &Mark) -> bool {
+        let has_same_view = self.has_missed_from_same_place(mark)
+            && normalize_angle(self.robot.yaw - mark.seen_at_yaw).abs() <= SAME_HEADING_RAD;
         mark.is_hidden_from_lidars
+            && !has_same_view
             && self.active_time_s - mark.seen_at_s < PROTECTED_AGE_S
-            && mark.position.distance(self.robot) < self.robot_radius_m + PROTECTED_DISTANCE_M
+            && mark.position.distance(self.robot.position())
+                < self.robot_radius_m + PROTECTED_DISTANCE_M
     }
 }
 
@@ -135,9 +152,8 @@ pub(super) struct Marks {
     observation_count_at_move: u64,
     sources: FxHashMap<usize, SourceState>,
     observation_count: u64,
-    /// The source, the place and the time of the observation that is being processed.
+    /// The source and the time of the observation that is being processed.
     current_source: usize,
-    current_sensor: Point,
     current_time_s: f64,
     /// The cells that this observation has marked.
     current_cells: Vec<Cell>,
@@ -167,7 +183,6 @@ impl Marks {
         self.current_cells.clear();
         self.observation_count += 1;
         self.current_source = filter.observation.source;
-        self.current_sensor = filter.observation.end_of(Vector3::zeros());
         self.current_time_s = filter.observation.time;
         let source = self.sources.entry(self.current_source).or_default();
         let gap_s = self.current_time_s - source.last_time_s;
@@ -178,7 +193,8 @@ impl Marks {
         source.previous_observation = source.last_observation;
         source.last_observation = self.observation_count;
         source.persistence_s = filter.source.persistence;
-        source.robot = filter.observation.robot.position();
+        source.robot = filter.observation.robot;
+        source.sensor = filter.observation.end_of(Vector3::zeros());
         source.robot_radius_m = filter.robot_shape.circumscribed_radius();
         if gap_s < -MIN_CLOCK_RESET_S {
             self.remove_marks_from_before_reset();
@@ -228,7 +244,8 @@ impl Marks {
             position,
             seen_at_s: source.active_time_s,
             observation: self.observation_count,
-            seen_from: self.current_sensor,
+            seen_from: source.sensor,
+            seen_at_yaw: source.robot.yaw,
             heights,
             is_hidden_from_lidars: false,
             stands_on_floor: false,
@@ -295,8 +312,7 @@ impl Marks {
     /// while without hitting it. Its rays are then the same, so they cannot have passed over it.
     pub fn is_missed_from_same_place(&self, mark: &Mark) -> bool {
         mark.source == self.current_source
-            && mark.seen_from.distance(self.current_sensor) <= SAME_PLACE_M
-            && self.sources[&mark.source].active_time_s - mark.seen_at_s >= MIN_MISSED_S
+            && self.sources[&mark.source].has_missed_from_same_place(mark)
     }
 
     /// Whether a cell has a mark that no sensor sees now.

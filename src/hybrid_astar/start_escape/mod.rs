@@ -1,6 +1,6 @@
 //! Escapes: short paths out of a start pose at which the padded footprint overlaps an obstacle.
 //!
-//! If only the padding overlaps at the start, the robot's body stays clear. In any case an escape
+//! If only the padding overlaps at the start, `body_rule` keeps the rest clear. In any case an escape
 //! deepens the overlap by less than one cell, and `wall_crossing` keeps it from passing through a
 //! wall. A robot that is in a keepout zone almost as far as its incentre, or farther, may
 //! drive any distance to leave the zone.
@@ -11,6 +11,7 @@
 //! `OverlapRule` says which steps an escape may use, and `escapes` is a best-first search over
 //! motion primitives under that rule.
 
+mod body_rule;
 mod wall_crossing;
 
 use std::cmp::Reverse;
@@ -18,6 +19,7 @@ use std::collections::BinaryHeap;
 
 use rustc_hash::FxHashSet;
 
+use self::body_rule::BodyRule;
 use self::wall_crossing::WallCrossingRule;
 use super::collision_checker::CollisionChecker;
 use super::grid_pose::GridPose;
@@ -49,6 +51,9 @@ const MAX_ESCAPES: usize = 24;
 const FIRST_SEARCH_MARGIN: usize = 32;
 /// How many entries the search takes from its open list between two checks of the limits.
 const ENTRIES_PER_LIMIT_CHECK: u64 = 256;
+/// A robot that stands beside a wall swings its tail into the wall on any tight turn. So the start
+/// is also left along gentle arcs with these radii.
+const GENTLE_RADII_M: [f64; 7] = [1.5, 2.0, 3.0, 4.0, 6.0, 9.0, 16.0];
 /// The index of the start pose in `PoseEscapeSearch::nodes`.
 const START_NODE: usize = 0;
 
@@ -118,7 +123,35 @@ pub(crate) fn escapes(
         closed: FxHashSet::default(),
         escape_bins: FxHashSet::default(),
     };
+    for arc in gentle_arcs(vehicle, &resolution.primitives, max_length_cells) {
+        search.follow_primitive(START_NODE, arc);
+    }
     search.run(&resolution.primitives, limits)
+}
+
+/// Arcs of `length_cells` with each of the `GENTLE_RADII_M` that the robot can drive, to both sides.
+/// They go forwards or in reverse, as the straight ones among `primitives` do.
+fn gentle_arcs(vehicle: &Vehicle, primitives: &[Primitive], length_cells: f64) -> Vec<Primitive> {
+    let resolution = vehicle.checker.costmap.geometry().resolution();
+    let mut arcs = Vec::new();
+    for primitive in primitives {
+        let &Primitive::Arc {
+            distance,
+            turn: 0.0,
+        } = primitive
+        else {
+            continue;
+        };
+        for radius_cells in GENTLE_RADII_M.map(|radius_m| radius_m / resolution) {
+            if radius_cells > vehicle.capabilities.turning_radius && length_cells > 0.0 {
+                arcs.extend([1.0, -1.0].map(|side| Primitive::Arc {
+                    distance: length_cells.copysign(distance),
+                    turn: side * length_cells / radius_cells,
+                }));
+            }
+        }
+    }
+    arcs
 }
 
 /// The length of a step, as it counts towards the limit on an escape's length. It is the distance
@@ -140,8 +173,7 @@ pub(super) struct OverlapRule<'a> {
     /// Whether the start is so deep in a keepout zone that the escape may drive through zones.
     starts_deep_in_zone: bool,
     crossing_rule: WallCrossingRule<'a>,
-    /// A checker for the footprint without its padding. `None` if that overlaps at the start too.
-    body_checker: Option<CollisionChecker<'a>>,
+    body_rule: BodyRule<'a>,
 }
 
 /// The overlap at a pose that an `OverlapRule` allows.
@@ -169,7 +201,7 @@ impl<'a> OverlapRule<'a> {
         if start_depth < depth_limit {
             Some(Self {
                 checker,
-                body_checker: Some(checker.without_padding()).filter(|body| body.fits(start)),
+                body_rule: BodyRule::new(checker, start),
                 start_depth,
                 starts_deep_in_zone,
                 crossing_rule: WallCrossingRule::new(checker, start, starts_deep_in_zone)?,
@@ -200,9 +232,8 @@ impl<'a> OverlapRule<'a> {
         } else {
             TOUCHING_DEPTH
         };
-        let keeps_body_clear = |body: &CollisionChecker| body.is_clear(&[*from, *to]);
         if depth <= max_depth + DEPTH_TOLERANCE
-            && self.body_checker.as_ref().is_none_or(keeps_body_clear)
+            && self.body_rule.allows_step(from, to)
             && self.crossing_rule.allows_step(from, to)
         {
             Some(AllowedOverlap {

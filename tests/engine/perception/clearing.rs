@@ -101,6 +101,23 @@ fn a_table_top_above_the_camera_stays_marked() {
 }
 
 #[test]
+fn a_table_that_has_been_taken_away_in_plain_view_can_be_cleared() {
+    let table_top = Terrain {
+        gap_z: Some([-1.0, 0.5]),
+        ..box_ahead(0.6)
+    };
+    let mut rig = Rig::new(table_top, Mounting::default(), &[]);
+    rig.look();
+    rig.terrain = Terrain::default();
+    for _ in 0..25 {
+        rig.look();
+    }
+    // The rays at its height now have no echo, so they have cleared nothing.
+    assert!(!rig.marks().is_empty());
+    assert_eq!(marks_after_clearing(&mut rig), 0);
+}
+
+#[test]
 fn a_trolley_stays_marked_if_the_lidar_looks_between_its_shelves() {
     let shelves = Terrain {
         gap_z: Some([0.12, 0.55]),
