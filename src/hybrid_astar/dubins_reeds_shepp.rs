@@ -22,6 +22,8 @@ use crate::grid::normalize_angle;
 const TANGENT_TOLERANCE: f64 = 1e-12;
 /// An angle that is at most this far below zero is a rounding error, and not almost a full circle.
 const ANGLE_TOLERANCE: f64 = 1e-7;
+/// Between centres that are closer than this many turning radii, the direction is a rounding error.
+const SAME_CENTRE_TOLERANCE: f64 = 1e-9;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum CurveFamily {
@@ -81,10 +83,15 @@ pub(super) fn for_each_curve(
                 let middle_end = end_pose(middle);
                 let unrotated_centre = middle_end.transform_point(Vector2::new(0.0, last_sign));
                 let unrotated = unrotated_centre.coords - Vector2::y();
-                let first_angle = f64::atan2(
-                    unrotated.perp(&between_centres),
-                    unrotated.dot(&between_centres),
-                );
+                // If the two circles coincide, the last arc alone leads to the goal.
+                let first_angle = if between_centres.norm() < SAME_CENTRE_TOLERANCE {
+                    0.0
+                } else {
+                    f64::atan2(
+                        unrotated.perp(&between_centres),
+                        unrotated.dot(&between_centres),
+                    )
+                };
                 let last_angle = (goal.yaw * mirror - first_angle - middle_end.yaw) * last_sign;
 
                 let first_arc = segment(Left, family.arc_length(first_angle));

@@ -74,6 +74,12 @@ pub(super) fn length_in_unknown_space(costmap: &Costmap, poses: &[Pose]) -> f64 
     length_m
 }
 
+/// The distance between the poses of a path for a robot with a footprint. It is one cell, but from
+/// 0.05 to 0.1 m.
+pub(super) fn pose_spacing_m(geometry: &Geometry) -> f64 {
+    geometry.resolution().clamp(0.05, 0.1)
+}
+
 /// The length of a path in metres.
 pub(super) fn path_length(poses: &[Pose]) -> f64 {
     poses.windows(2).fold(0.0, |length_m, step| {

@@ -5,8 +5,12 @@ use super::failure::Cause;
 use super::request::{Goal, Request};
 use crate::block_astar::{GoalArea, Limits, Stopwatch};
 use crate::costmap::Costmap;
-use crate::grid::{Cell, Pose};
+use crate::grid::{Cell, Point, Pose, normalize_angle};
 use crate::params::PlannerConfig;
+
+/// Two yaws that differ by at most this many radians are the same heading. That is about half of
+/// one of the 72 heading bins that Nav2's Smac planners use.
+const SAME_HEADING_TOLERANCE: f64 = 0.045;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Problem<'a> {
@@ -31,6 +35,31 @@ impl<'a> Problem<'a> {
             ..self.request
         };
         Self { request, ..*self }
+    }
+
+    /// Whether no motion is needed between two points. They are then in the same cell, or within
+    /// half a cell of each other across a cell's border.
+    pub(super) fn is_same_place(&self, a: Point, b: Point) -> bool {
+        let geometry = self.costmap.geometry();
+        let distance_m = a.distance(b);
+        let is_same_cell = geometry
+            .cell_at(a)
+            .is_some_and(|cell| Some(cell) == geometry.cell_at(b));
+        let arrival = self.request.arrival;
+        (is_same_cell || distance_m <= geometry.resolution() / 2.0)
+            && arrival.is_none_or(|settings| distance_m <= settings.xy_goal_tolerance)
+    }
+
+    /// Whether no turn is needed between two yaws.
+    pub(super) fn is_same_heading(&self, a: f64, b: f64) -> bool {
+        let turn = normalize_angle(a - b).abs();
+        let arrival = self.request.arrival;
+        turn <= SAME_HEADING_TOLERANCE
+            && arrival.is_none_or(|settings| turn <= settings.yaw_goal_tolerance)
+    }
+
+    pub(super) fn is_same_pose(&self, a: Pose, b: Pose) -> bool {
+        self.is_same_place(a.position(), b.position()) && self.is_same_heading(a.yaw, b.yaw)
     }
 
     /// The deadline and the cancel flag, for a search to check.

@@ -17,11 +17,16 @@ pub(super) const MAX_REPAIR_EXTRA_LENGTH_M: f64 = 1.0;
 pub(crate) struct KeptPath {
     /// The backend changes this as the robot advances, or when it repairs the path.
     pub(super) plan: Plan,
+    /// The goal that the path was planned for, or that its end was last fitted to.
+    pub(super) goal: Goal,
 }
 
 impl KeptPath {
-    pub fn new(plan: Plan) -> Self {
-        Self { plan }
+    pub fn new(plan: Plan, problem: &Problem) -> Self {
+        Self {
+            plan,
+            goal: problem.request.goal(),
+        }
     }
 }
 
@@ -99,5 +104,15 @@ impl FailedSearch {
             goal: problem.request.goal(),
             goal_region: None,
         }
+    }
+
+    /// Whether the problem's goal is in the same cell as that of this search, with the same heading.
+    pub fn has_goal_of(&self, problem: &Problem) -> bool {
+        let request = &problem.request;
+        let is_same_heading = match (self.goal.heading, request.heading) {
+            (Some(old), Some(new)) => problem.is_same_heading(old, new),
+            (old, new) => old == new,
+        };
+        is_same_heading && problem.is_same_place(self.goal.point, request.goal)
     }
 }

@@ -3,6 +3,7 @@
 use std::sync::atomic::AtomicBool;
 
 use crate::grid::{Point, Pose};
+use crate::params::NavigationSettings;
 
 /// A place to go to. A goal made from a `Point` allows any heading on arrival, and a goal made from
 /// a `Pose` asks for the heading of that pose.
@@ -44,6 +45,9 @@ pub struct Request<'a> {
     pub(crate) goal: Point,
     pub(crate) heading: Option<f64>,
     pub(crate) cancel: Option<&'a AtomicBool>,
+    /// The tolerances within which the robot must arrive, if the caller has any. A start outside
+    /// them never counts as being at the goal, even in the goal's cell.
+    pub(crate) arrival: Option<&'a NavigationSettings>,
 }
 
 impl<'a> Request<'a> {
@@ -54,6 +58,7 @@ impl<'a> Request<'a> {
             goal,
             heading: None,
             cancel: None,
+            arrival: None,
         }
     }
 

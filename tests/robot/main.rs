@@ -6,6 +6,7 @@ mod false_openings;
 mod goal_tolerance;
 mod margins;
 mod mistaken_settings;
+mod near_goals;
 #[path = "../reference/mod.rs"]
 mod reference;
 mod rooms;

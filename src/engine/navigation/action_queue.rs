@@ -221,10 +221,8 @@ impl ActionQueue {
                 snapshot: snapshot.clone(),
                 now: context.now,
                 via: via.to_vec(),
-                // An action can only succeed or fail, and after a failure Nav2 clears the costmap.
-                // So waiting for an obstacle to leave is left to Nav2's controller.
-                may_wait: false,
                 is_driving: false,
+                may_stop_here: false,
                 map_keeps_changing: context.map_keeps_changing(),
                 planner_id: Some(action.goal.planner_id.clone()),
             },

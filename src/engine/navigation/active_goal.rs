@@ -215,8 +215,8 @@ impl ActiveGoal {
                 snapshot: snapshot.clone(),
                 now: context.now,
                 via: Vec::new(),
-                may_wait: true,
                 is_driving: self.driven_path.is_some(),
+                may_stop_here: may_stop_at(robot, goal, self.driven_path.as_ref(), context),
                 map_keeps_changing: context.map_keeps_changing(),
                 planner_id: None,
             },
@@ -279,25 +279,22 @@ impl ActiveGoal {
     }
 
     /// Whether the robot is within the goal's tolerances, but could get onto the goal only by
-    /// leaving them, or not at all. For example, the robot may have stopped just past its goal in a
+    /// leaving them, by going back and forth, or not at all. For example, the robot may have stopped just past its goal in a
     /// one-way aisle.
     fn can_stop_where_it_is(&self, decision: &Decision, goal: Goal, context: &Context) -> bool {
         let (Ok(robot), Some(state)) = (context.tf_buffer.robot(), &self.state) else {
             return false;
         };
         let is_latest_goal = matches!(state.pose, GoalPose::Global(latest) if latest == goal);
-        let is_manoeuvring = self
-            .driven_path
-            .as_ref()
-            .is_some_and(|path| path.has_cusp_ahead(&context.params));
         let has_short_path = match decision {
-            Decision::Drive(plan) => arrival::stays_near(&plan.poses, robot, &context.params),
+            Decision::Drive(plan) => {
+                arrival::is_short_and_direct(&plan.poses, robot, &context.params)
+            }
             Decision::Wait | Decision::Fail { .. } => false,
         };
         is_latest_goal
-            && !is_manoeuvring
             && !has_short_path
-            && arrival::is_within_tolerances(robot, goal, context)
+            && may_stop_at(robot, goal, self.driven_path.as_ref(), context)
     }
 
     /// A map or a transform that is missing gets `transform_tolerance` to arrive. Anything else
@@ -356,6 +353,12 @@ impl ActiveGoal {
             state.cancel.store(true, Ordering::Relaxed);
         }
     }
+}
+
+/// Whether the robot is within the goal's tolerances, and not in the middle of a manoeuvre.
+fn may_stop_at(robot: Pose, goal: Goal, path: Option<&PathMonitor>, context: &Context) -> bool {
+    let is_manoeuvring = path.is_some_and(|path| path.has_cusp_ahead(&context.params));
+    !is_manoeuvring && arrival::is_within_tolerances(robot, goal, context)
 }
 
 fn must_give_way(

@@ -30,6 +30,12 @@ pub(super) fn stays_near(poses: &[Pose], robot: Pose, params: &Params) -> bool {
         .all(|pose| pose.position().distance(robot.position()) <= max_distance_m)
 }
 
+/// Whether a path to the active goal stays near to the robot, and has no cusp.
+pub(super) fn is_short_and_direct(poses: &[Pose], robot: Pose, params: &Params) -> bool {
+    let checker = path_checker_for(params.planner(), params.robot_shape());
+    stays_near(poses, robot, params) && !checker.has_cusp_after(poses, 0)
+}
+
 /// Whether the robot is at the active goal, with no obstacle between the two.
 pub(super) fn is_within_tolerances(robot: Pose, goal: Goal, context: &Context) -> bool {
     let params = &context.params;

@@ -31,7 +31,7 @@ struct NoPath {
     costs_revision: Revision,
     at: Moment,
     /// For this long after `at`, the search for the active goal is not repeated. Actions ignore
-    /// the cooldown.
+    /// the cooldown, and so does a goal that has been moved or turned.
     cooldown: Duration,
     /// How many searches in a row have found no path, including this one.
     failure_count: u32,
@@ -128,7 +128,8 @@ fn grown_cooldown(cooldown: Duration, failure_count: u32) -> Duration {
 impl NoPath {
     /// Whether a new search would fail too, or has to wait for the cooldown.
     fn still_holds(&mut self, problem: &Problem, context: &ReplanContext) -> bool {
-        if context.may_wait && context.now.since(self.at) < self.cooldown {
+        let is_in_cooldown = context.may_wait() && context.now.since(self.at) < self.cooldown;
+        if is_in_cooldown && self.search.has_goal_of(problem) {
             return true;
         }
         // A search that ran out of time may succeed with the same inputs.

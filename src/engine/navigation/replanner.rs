@@ -14,14 +14,17 @@ use crate::engine::snapshot::{Revision, Snapshot};
 use crate::engine::time::{Moment, Now};
 use crate::params::{NavigationSettings, Params, PlannerConfig};
 use crate::planner::{
-    Blocker, Candidates, Explanation, Goal, KeptPath, Plan, PlanError, Problem, Replan, ReuseError,
-    Workspace,
+    Blocker, Candidates, Explanation, Goal, KeptPath, Plan, PlanError, Problem, Replan, Request,
+    ReuseError, Workspace,
 };
 
 /// After sensor marks have changed the path, a cheaper path does not replace it for this long.
 const HYSTERESIS_TIME: Duration = Duration::from_secs(4);
 /// A detour that adds more than this takes longer than waiting for a person to pass.
 const LONG_DETOUR_M: f64 = 2.0;
+/// A robot that is already within its goal's tolerances has use only for a very short path, so its
+/// search gives up after this many seconds.
+const MAX_SEARCH_AT_GOAL_S: f64 = 0.1;
 
 #[derive(Default)]
 pub(crate) struct Replanner {
@@ -67,11 +70,11 @@ pub(crate) struct ReplanContext {
     pub now: Now,
     /// The waypoints. A path through waypoints is never kept.
     pub via: Vec<Goal>,
-    /// Whether the robot can be told to stop and wait without that failing its goal.
-    pub may_wait: bool,
     /// True while the robot is driving. A failure must then stop it at once, so looking for the
     /// blocker is left to the next search.
     pub is_driving: bool,
+    /// True if the robot has reached the active goal unless a very short path leads nearer to it.
+    pub may_stop_here: bool,
     /// True under SLAM. Unknown space may then be a way that has just not been seen yet.
     pub map_keeps_changing: bool,
     /// The planner id that an action named. It is `None` for the active goal.
@@ -79,6 +82,14 @@ pub(crate) struct ReplanContext {
 }
 
 impl ReplanContext {
+    /// Whether the robot can be told to stop and wait without that failing its goal.
+    ///
+    /// An action can only succeed or fail, and after a failure Nav2 clears the costmap. So waiting
+    /// for an obstacle to leave is left to Nav2's controller.
+    pub fn may_wait(&self) -> bool {
+        self.planner_id.is_none()
+    }
+
     pub fn config(&self) -> &PlannerConfig {
         self.snapshot.config(self.planner_id.as_deref())
     }
@@ -116,8 +127,16 @@ impl Replanner {
         let is_same_map = self.drop_outdated_results(&context.snapshot, problem.config);
         let mut config = problem.config.clone();
         config.search.prefer_mapped_routes &= !context.map_keeps_changing;
+        let max_seconds = &mut config.search.max_planning_time;
+        if context.may_stop_here && (*max_seconds == 0.0 || *max_seconds > MAX_SEARCH_AT_GOAL_S) {
+            *max_seconds = MAX_SEARCH_AT_GOAL_S;
+        }
         let problem = &Problem {
             config: &config,
+            request: Request {
+                arrival: Some(context.snapshot.params.navigation()),
+                ..problem.request
+            },
             ..*problem
         };
         if context.via.is_empty() {
@@ -253,7 +272,7 @@ impl Replanner {
                     remaining_length_m,
                     at,
                 }) = reuse_error
-                    && context.may_wait
+                    && context.may_wait()
                     && is_same_map
                     && new.length > remaining_length_m + LONG_DETOUR_M
                 {
@@ -270,7 +289,7 @@ impl Replanner {
                 new
             }
         };
-        let old_path = self.kept_path.replace(KeptPath::new(new.clone()));
+        let old_path = self.kept_path.replace(KeptPath::new(new.clone(), problem));
         if old_path.is_some() && is_same_map {
             self.last_detour = Some(now.moment());
         }

@@ -28,6 +28,11 @@ impl SteeringSettings {
         self.allow_reverse || self.motion_model == MotionModel::Omni
     }
 
+    /// The radius in metres of the robot's tightest turn. `None` if it can turn on the spot.
+    pub(crate) fn tightest_turn_m(&self) -> Option<f64> {
+        (self.motion_model == MotionModel::Ackermann).then_some(self.minimum_turning_radius)
+    }
+
     /// Returns an error if the motion model cannot plan for this robot.
     pub fn check(&self, robot_shape: &RobotShape) -> Result<(), ParamError> {
         let model = self.motion_model;

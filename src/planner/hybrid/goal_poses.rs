@@ -2,8 +2,9 @@
 
 use std::f64::consts::{PI, TAU};
 
+use super::poses::snap_end_to_goal;
 use crate::block_astar::GoalArea;
-use crate::grid::{Cell, GridPoint, normalize_angle};
+use crate::grid::{Cell, GridPoint, Pose, normalize_angle};
 use crate::hybrid_astar::{Endpoint, GridPose, Vehicle};
 use crate::params::{HeadingMode, PlannerConfig};
 use crate::planner::problem::Problem;
@@ -34,6 +35,35 @@ pub(super) fn allowed_headings(problem: &Problem) -> Option<Vec<f64>> {
     } else {
         Some(vec![yaw])
     }
+}
+
+/// The goal's position, with the allowed heading that is nearest to that of `pose`.
+pub(super) fn goal_pose_like(problem: &Problem, pose: Pose) -> Pose {
+    let turn_to = |yaw: f64| normalize_angle(yaw - pose.yaw).abs();
+    let yaws = allowed_headings(problem).into_iter().flatten();
+    let yaw = yaws.min_by(|&a, &b| turn_to(a).total_cmp(&turn_to(b)));
+    let goal = problem.request.goal;
+    Pose::new(goal.x, goal.y, yaw.unwrap_or(pose.yaw))
+}
+
+/// The pose that a search would aim at first: the goal, or the nearest position within its tolerance
+/// at which the footprint fits. Of several headings there, it has the one nearest to that of `pose`.
+pub(super) fn nearest_fitting_goal(
+    problem: &Problem,
+    vehicle: &Vehicle,
+    pose: Pose,
+) -> Option<Pose> {
+    let geometry = problem.costmap.geometry();
+    let from = GridPose::of(pose, geometry);
+    let goal_area = problem.goal_area().ok()?;
+    let endpoints = goal_poses_nearest_first(problem, vehicle, goal_area, from).next()?;
+    let turn_to = |endpoint: &Endpoint| from.turn_to(&endpoint.pose).abs();
+    let nearest = endpoints
+        .iter()
+        .min_by(|a, b| turn_to(a).total_cmp(&turn_to(b)))?;
+    let mut end = [nearest.pose.in_world(geometry)];
+    snap_end_to_goal(problem, &mut end);
+    Some(end[0])
 }
 
 /// For the goal's position and then for each cell within its tolerance, the poses there at which

@@ -1,11 +1,13 @@
 //! The planner for a robot with a footprint: Hybrid A* over poses, followed by shortcuts.
 
+mod already_met;
 mod clearance;
 mod goal_poses;
 mod grid_first;
 mod path_checker;
 mod poses;
 mod repair;
+mod single_arc;
 
 use std::time::{Duration, Instant};
 
@@ -52,10 +54,12 @@ impl PlannerBackend for HybridPlanner {
         problem: &Problem,
         cost_limit_m: f64,
     ) -> Result<Plan, Cause> {
+        check_request(problem)?;
+        if let Some(plan) = already_met::plan(problem) {
+            return Ok(plan);
+        }
         match self {
-            Self::PosesOnly => {
-                plan_over_poses(workspace, problem, Budget::with_cost_limit(cost_limit_m))
-            }
+            Self::PosesOnly => single_arc::plan_or_take_arc(workspace, problem, cost_limit_m),
             Self::GridFirst => grid_first::plan(workspace, problem, cost_limit_m),
         }
     }

@@ -2,7 +2,7 @@
 
 use super::PosePath;
 use crate::grid::{Point, Pose, normalize_angle};
-use crate::hybrid_astar::Vehicle;
+use crate::hybrid_astar::{GridPose, Vehicle};
 use crate::planner::plan::{Plan, length_in_unknown_space, path_length};
 use crate::planner::problem::Problem;
 
@@ -88,4 +88,28 @@ pub(super) fn plan_from_poses(problem: &Problem, poses: Vec<Pose>) -> Plan {
         escape_len: 0,
         unknown_length,
     }
+}
+
+pub(super) fn to_grid_poses(problem: &Problem, path: &[Pose]) -> Vec<GridPose> {
+    let geometry = problem.costmap.geometry();
+    let poses = path.iter();
+    poses.map(|&pose| GridPose::of(pose, geometry)).collect()
+}
+
+/// The cost of a path, as `Plan::grid_cost`.
+pub(super) fn cost(problem: &Problem, vehicle: &Vehicle, path: &[Pose]) -> f64 {
+    vehicle.cost(&to_grid_poses(problem, path)) * problem.costmap.geometry().resolution()
+}
+
+/// Whether a path stays on the map, obeys the one-way zones and touches nothing.
+pub(super) fn is_drivable(problem: &Problem, vehicle: &Vehicle, path: &[Pose]) -> bool {
+    let costmap = problem.costmap;
+    let poses = to_grid_poses(problem, path);
+    let obeys_one_way = |step: &[GridPose]| {
+        let rules = costmap.one_way();
+        rules.is_none_or(|rules| rules.allows(step[0].at, step[1].at))
+    };
+    poses.iter().all(|pose| costmap.geometry().covers(pose.at))
+        && poses.windows(2).all(obeys_one_way)
+        && vehicle.checker.is_clear(&poses)
 }

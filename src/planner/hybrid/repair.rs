@@ -4,8 +4,9 @@
 //! car would have to drive a loop to correct a small sideways error, so that is left to the
 //! controller.
 
-use super::goal_poses::allowed_headings;
-use super::poses::{ROUNDING_ERROR, move_all_to, plan_from_poses, snap_end_to_goal};
+use super::goal_poses::{allowed_headings, nearest_fitting_goal};
+use super::poses::{ROUNDING_ERROR, cost, move_all_to, plan_from_poses, snap_end_to_goal};
+use super::single_arc::connect_by_arc;
 use super::{Budget, plan_over_poses, vehicle};
 use crate::grid::{Pose, normalize_angle};
 use crate::hybrid_astar::{self, GridPose, PathProgress};
@@ -29,14 +30,14 @@ pub(super) fn reuse(
     problem: &Problem,
     settings: &NavigationSettings,
 ) -> Result<Plan, ReuseError> {
-    let goal_offset = kept.plan.goal_offset;
     let max_keepout_length_cells = kept
         .plan
         .max_keepout_length_cells(problem.costmap.geometry());
     let path = &mut kept.plan.poses;
     drop_passed_poses(path, problem, settings)?;
-    if !fit_end_to_goal(path, goal_offset, problem, settings) {
-        return Err(ReuseError::TooFarFromPath);
+    if kept.goal != problem.request.goal() {
+        fit_end_to_goal(path, problem, settings).ok_or(ReuseError::TooFarFromPath)?;
+        kept.goal = problem.request.goal();
     }
 
     let check = |path: &[Pose]| {
@@ -62,9 +63,8 @@ pub(super) fn reuse(
         }
     }
     Ok(Plan {
-        grid_cost: cost(problem, &path[validity.escape_len..]),
+        grid_cost: cost(problem, &vehicle(problem), &path[validity.escape_len..]),
         escape_len: validity.escape_len,
-        goal_offset,
         ..plan_from_poses(problem, path.clone())
     })
 }
@@ -79,7 +79,7 @@ fn drop_passed_poses(
     let mut progress = PathProgress::default();
     let deviation_m = progress.advance(path, robot);
     let has_missed_the_end = progress.is_at_end(path, robot)
-        && !is_within_goal_tolerance(robot, path[path.len() - 1], 1.0, problem, settings);
+        && !is_within_goal_tolerance(robot, path[path.len() - 1], problem, settings);
     if deviation_m > settings.max_path_deviation
         || has_missed_the_end
         || !hybrid_astar::can_rejoin(problem.costmap, problem.config, path, robot)
@@ -91,48 +91,38 @@ fn drop_passed_poses(
     Ok(())
 }
 
-/// Bends the end of the path to a goal that has moved a little, if a gentle curve can reach it.
-/// Otherwise the old end stays, as long as it is within half of the goal's tolerances.
-/// Returns false if the path no longer leads to the goal.
+/// Bends the end of the path to a goal that has moved a little. Returns `None` unless a gentle curve
+/// can reach it.
 fn fit_end_to_goal(
     path: &mut Vec<Pose>,
-    goal_offset: f64,
     problem: &Problem,
     settings: &NavigationSettings,
-) -> bool {
+) -> Option<()> {
     let geometry = problem.costmap.geometry();
-    let end = path[path.len() - 1];
-    let turn_from_end = |yaw: f64| normalize_angle(yaw - end.yaw).abs();
-    let goal_yaw = allowed_headings(problem)
-        .into_iter()
-        .flatten()
-        .min_by(|&a, &b| turn_from_end(a).total_cmp(&turn_from_end(b)))
-        .unwrap_or(end.yaw);
-    let goal = Pose::new(problem.request.goal.x, problem.request.goal.y, goal_yaw);
-
-    // A path that ended short of the goal is not bent, because the goal was blocked or unreachable.
-    if goal_offset > 0.0 {
-        let distance = end.position().distance(goal.position());
-        return distance <= goal_offset + settings.xy_goal_tolerance / 2.0
-            && turn_from_end(goal_yaw) <= settings.yaw_goal_tolerance / 2.0;
-    }
-    if goal.position() == end.position() && turn_from_end(goal_yaw) < ROUNDING_ERROR {
-        return true;
+    let vehicle = vehicle(problem);
+    let last = path.len() - 1;
+    let goal = nearest_fitting_goal(problem, &vehicle, path[last])?;
+    let turn = normalize_angle(goal.yaw - path[last].yaw).abs();
+    if goal.position() == path[last].position() && turn < ROUNDING_ERROR {
+        return Some(());
     }
 
     let first = path.len().saturating_sub(MAX_REPLACED_END_POSES);
-    let cost_limit_m = cost(problem, &path[first..]) + settings.xy_goal_tolerance;
+    let cost_limit_m = cost(problem, &vehicle, &path[first..]) + settings.xy_goal_tolerance;
     let from = GridPose::of(path[first], geometry);
     let to = GridPose::of(goal, geometry);
     let cost_limit_cells = cost_limit_m / geometry.resolution();
-    let curve = hybrid_astar::connect(&vehicle(problem), [&from, &to], [None; 2], cost_limit_cells);
-    let Some(curve) = curve else {
-        return is_within_goal_tolerance(goal, end, 0.5, problem, settings);
+    let new_end = match hybrid_astar::connect(&vehicle, [&from, &to], [None; 2], cost_limit_cells) {
+        Some(curve) => curve
+            .path
+            .iter()
+            .map(|pose| pose.in_world(geometry))
+            .collect(),
+        None => connect_by_arc(problem, &vehicle, path[first], goal)?,
     };
-    let new_end = curve.path.iter().map(|pose| pose.in_world(geometry));
-    replace_stretch(path, first, path.len() - 1, new_end.collect());
+    replace_stretch(path, first, last, new_end);
     snap_end_to_goal(problem, path);
-    true
+    Some(())
 }
 
 /// Replaces the blocked stretch of a path by a short detour. Returns false if there is none.
@@ -191,26 +181,15 @@ fn replace_stretch(path: &mut Vec<Pose>, first: usize, last: usize, mut new: Vec
     path.splice(first..=last, new);
 }
 
-/// Whether two poses agree within `fraction` of the goal's tolerances. The headings are compared
-/// only if the goal's heading must be reached.
+/// Whether two poses agree within the goal's tolerances. The headings are compared only if the
+/// goal's heading must be reached.
 fn is_within_goal_tolerance(
     a: Pose,
     b: Pose,
-    fraction: f64,
     problem: &Problem,
     settings: &NavigationSettings,
 ) -> bool {
-    let is_near = a.position().distance(b.position()) <= fraction * settings.xy_goal_tolerance;
-    let is_aligned = normalize_angle(a.yaw - b.yaw).abs() <= fraction * settings.yaw_goal_tolerance;
+    let is_near = a.position().distance(b.position()) <= settings.xy_goal_tolerance;
+    let is_aligned = normalize_angle(a.yaw - b.yaw).abs() <= settings.yaw_goal_tolerance;
     is_near && (is_aligned || allowed_headings(problem).is_none())
-}
-
-/// The cost of a path, as `Plan::grid_cost`.
-fn cost(problem: &Problem, path: &[Pose]) -> f64 {
-    let geometry = problem.costmap.geometry();
-    let grid_poses: Vec<GridPose> = path
-        .iter()
-        .map(|&pose| GridPose::of(pose, geometry))
-        .collect();
-    vehicle(problem).cost(&grid_poses) * geometry.resolution()
 }

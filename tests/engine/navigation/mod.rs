@@ -1,7 +1,9 @@
 //! When the engine gives a path, waits, or reports that the robot has arrived.
 
+mod changed_goals;
 mod changes_during_a_search;
 mod costmap_area;
+mod drive;
 mod driving_on;
 mod footprint_alone;
 mod giving_way;
