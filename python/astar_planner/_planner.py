@@ -64,17 +64,18 @@ class Planner:
         """Builds landmark tables. That takes a moment, and makes plans two to four times faster."""
         self._core.prepare()
 
-    def plan(self, start: Place, goal: Place) -> Plan:
-        """Finds the cheapest path, or raises PlanError. A goal's yaw is optional."""
-        return self.plan_to_cheapest(start, [goal])
+    def plan(self, start: Place, goal: Place, via: Iterable[Place] = ()) -> Plan:
+        """Finds the cheapest path through the waypoints in `via`, or raises PlanError.
+
+        The yaw of the goal and of each waypoint is optional.
+        """
+        waypoints = [_pose_tuple(waypoint) for waypoint in via]
+        return _plan_or_raise(self._core.plan(_pose_tuple(start), [_pose_tuple(goal)], waypoints))
 
     def plan_to_cheapest(self, start: Place, goals: Iterable[Place]) -> Plan:
         """Plans to whichever goal is cheapest. The plan's `goal_index` says which."""
-        fields = self._core.plan(_pose_tuple(start), [_pose_tuple(goal) for goal in goals])
-        if fields["status"] == "ok":
-            return Plan(**fields)
-        blocker = Blocker(**fields["blocker"]) if fields["blocker"] else None
-        raise PlanError(fields["message"], fields["status"], blocker)
+        goal_tuples = [_pose_tuple(goal) for goal in goals]
+        return _plan_or_raise(self._core.plan(_pose_tuple(start), goal_tuples, []))
 
     def matrix(self, stations: Iterable[Place]) -> NDArray[np.float64]:
         """The `grid_cost` of each trip as `[start, goal]`. It is inf if there is no path."""
@@ -98,6 +99,13 @@ class Planner:
     def origin(self) -> tuple[float, float, float]:
         """The outer corner of `costs[0, 0]`, and the direction of the rows."""
         return self._core.origin()
+
+
+def _plan_or_raise(fields: dict[str, Any]) -> Plan:
+    if fields["status"] == "ok":
+        return Plan(**fields)
+    blocker = Blocker(**fields["blocker"]) if fields["blocker"] else None
+    raise PlanError(fields["message"], fields["status"], blocker)
 
 
 def _pose_tuple(place: Place) -> tuple[float, float, float | None]:

@@ -56,6 +56,21 @@ def test_plans_and_the_matrix_have_dijkstras_costs():
     assert planner.plan_to_cheapest(stations[0], stations[1:]).goal_index == 1
 
 
+def test_a_plan_passes_its_waypoints_in_order_and_a_failure_names_its_leg():
+    planner = Planner.from_array(room())
+    via = [(1.0, 0.4), (0.4, 1.5, 2.0)]
+    for waypoints in (via, np.array([place[:2] for place in via])):
+        positions = planner.plan((0.4, 0.4), (2.5, 0.4), via=waypoints).poses[:, :2]
+        distances = [np.linalg.norm(positions - place[:2], axis=1) for place in via]
+        assert max(each.min() for each in distances) < 1e-6
+        assert distances[0].argmin() < distances[1].argmin()
+    with pytest.raises(PlanError, match=r"^leg 2 of 3: ") as caught:
+        planner.plan((0.4, 0.4), (2.5, 0.4), via=[(1.0, 0.4), (9.0, 9.0)])
+    assert caught.value.status == "goal_outside_map"
+    with pytest.raises(ValueError, match="a place is"):
+        planner.plan((0.4, 0.4), (2.5, 0.4), via=(1.0, 0.4))
+
+
 def test_a_failure_has_its_status_and_blocker_and_can_be_pickled():
     with pytest.raises(PlanError, match="the widest way is 0.40 m") as caught:
         Planner.from_array(room(door=7)).plan((0.5, 0.5), (2.5, 0.5))

@@ -44,6 +44,9 @@ pub(super) struct PlanArgs {
     #[arg(long, value_name = "X,Y[,YAW]", value_parser = parse_pose, allow_hyphen_values = true)]
     #[arg(required = true)]
     pub goal: Vec<Goal>,
+    /// A waypoint on the way to the goal. Repeat it for several, in their order
+    #[arg(long, value_name = "X,Y[,YAW]", value_parser = parse_pose, allow_hyphen_values = true)]
+    pub via: Vec<Goal>,
     /// Draw the map, its inflation and zones, the searched area, and the path or the blocker
     #[arg(long, value_name = "FILE")]
     pub png: Option<PathBuf>,

@@ -12,12 +12,24 @@ use crate::{Plan, Planner, Request};
 
 /// Returns true if there is a path.
 pub(super) fn run(args: &PlanArgs) -> Result<bool, Error> {
-    let inputs = load(&args.common, args.png.as_deref(), &[args.start], &args.goal)?;
+    if !args.via.is_empty() && args.goal.len() > 1 {
+        let cause = "--via cannot be combined with several goals; give one --goal";
+        return Err(Error::Parameters(cause.into()));
+    }
+    let places = [&args.via[..], &args.goal[..]].concat();
+    let inputs = load(&args.common, args.png.as_deref(), &[args.start], &places)?;
     let first_goal = args.goal[0];
     let other_goals = &args.goal[1..];
     let request = Request::new(args.start.pose(), first_goal.point).heading(first_goal.heading);
     let mut planner = Planner::default();
-    let cheapest = planner.plan_to_cheapest(&inputs.costmap, &inputs.params, &request, other_goals);
+    let cheapest = if args.via.is_empty() {
+        planner.plan_to_cheapest(&inputs.costmap, &inputs.params, &request, other_goals)
+    } else {
+        planner
+            .plan_through(&inputs.costmap, &inputs.params, &request, &args.via)
+            .map(|plan| (0, plan))
+            .map_err(|(leg, error)| error.in_leg(leg, args.via.len()))
+    };
     let goal_index = cheapest.as_ref().ok().map(|&(index, _)| index);
     let result = cheapest.map(|(_, plan)| plan);
 
@@ -59,7 +71,7 @@ fn draw(args: &PlanArgs, inputs: &Inputs, planner: &Planner, plan: Option<&Plan>
         picture.draw_footprints(params.robot_shape(), poses, requested_ends.into_iter());
     }
     picture.draw_path(poses);
-    for goal in &args.goal {
+    for goal in args.via.iter().chain(&args.goal) {
         picture.draw_start_and_goal(args.start.point, goal.point);
     }
     if let Some(blocker) = planner.blocker() {

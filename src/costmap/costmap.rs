@@ -171,6 +171,16 @@ impl Costmap {
         copy
     }
 
+    /// A copy in which a path may run against the one-way zones. No landmark tables serve it.
+    pub(crate) fn without_one_way_zones(&self) -> Self {
+        Self {
+            one_way: None,
+            version: CostsVersion::new_epoch(),
+            static_version: CostsVersion::new_epoch(),
+            ..self.clone()
+        }
+    }
+
     fn inflate(&mut self, inputs: CostInputs, area: Rect) {
         let stride = self.stride();
         let first_cell = self.row_start(0);

@@ -53,6 +53,10 @@ pub(crate) trait PlannerBackend {
     /// `grid_cost` and `escape_len`.
     fn join_legs(&self, problem: &Problem, legs: &[Plan]) -> Plan;
 
+    /// The cost in metres of driving exactly along these poses, of which there is at least one.
+    /// `None` if they touch an obstacle, leave the map or run against a one-way zone.
+    fn cost_if_clear(&self, problem: &Problem, poses: &[Pose]) -> Option<f64>;
+
     /// Removes from `goals` the goals that this planner can compare in a single search, and returns
     /// the cheapest of them, if any is reachable. The caller plans to the remaining goals one by
     /// one.

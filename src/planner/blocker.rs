@@ -8,6 +8,7 @@ use nalgebra::Vector2;
 use super::backend::ClearanceModel;
 use super::failure::Cause;
 use super::grid;
+use super::one_way_conflict;
 use super::problem::Problem;
 use crate::block_astar::{Bottleneck, BottleneckSearch, Clearance, GoalArea, StopReason};
 use crate::costmap::cost::Graph;
@@ -56,6 +57,8 @@ pub(super) fn find(problem: &Problem, cause: &Cause) -> Option<Blocker> {
                 .between_start_and_goal()
                 .or_else(|| search.at_tight_turn(at))
         }
+        Cause::FinalApproachBlocked { at, .. } => one_way_conflict::on_final_approach(problem, at)
+            .or_else(|| search().at_blocked_pose(at)),
         Cause::NeedsReversing(ref cause) => find(problem, cause),
         Cause::BadSettings(_)
         | Cause::StartHasNoHeading

@@ -32,6 +32,29 @@ pub enum PlanError {
 }
 
 impl PlanError {
+    /// Replaces the text by what `edit` makes of it.
+    pub(super) fn edit_message(&mut self, edit: impl FnOnce(&str) -> String) {
+        match self {
+            Self::StartOutsideMap(message)
+            | Self::GoalOutsideMap(message)
+            | Self::StartOccupied(message)
+            | Self::GoalOccupied(message)
+            | Self::NoValidPath(message)
+            | Self::Timeout(message)
+            | Self::BadSettings(message) => *message = edit(message),
+            Self::Cancelled => {}
+        }
+    }
+
+    /// Begins the text with the number of the leg that failed. `leg` counts from 0, and there is one
+    /// more leg than there are waypoints.
+    pub(crate) fn in_leg(mut self, leg: usize, waypoint_count: usize) -> Self {
+        self.edit_message(|message| {
+            format!("leg {} of {}: {message}", leg + 1, waypoint_count + 1)
+        });
+        self
+    }
+
     /// The cause as one word, such as `no_valid_path`.
     pub fn status(&self) -> &'static str {
         match self {

@@ -3,6 +3,7 @@
 use super::blocker::{self, Blocker};
 use super::error::PlanError;
 use super::failure_message;
+use super::one_way_conflict;
 use super::problem::Problem;
 use super::request::Goal;
 use crate::block_astar::{SearchError, StopReason};
@@ -36,6 +37,12 @@ pub(crate) enum Cause {
         from_start: bool,
         at: GridPoint,
     },
+    /// The straight of `final_approach_distance` cannot be driven as far as the pose `at`.
+    FinalApproachBlocked {
+        at: Pose,
+        /// True if the robot does not even fit at the goal, or within `tolerance` before it.
+        is_at_goal: bool,
+    },
     /// The search failed for this cause, but one that may reverse has found a path.
     NeedsReversing(Box<Cause>),
     /// The search over poses has used all the memory that it may.
@@ -50,6 +57,15 @@ pub(crate) enum Cause {
 }
 
 impl Cause {
+    /// Where the footprint could not be steered any farther, if that is the cause.
+    pub(super) fn tight_place(&self) -> Option<GridPoint> {
+        match self {
+            Self::TooTight { at, .. } => Some(*at),
+            Self::NeedsReversing(cause) => cause.tight_place(),
+            _ => None,
+        }
+    }
+
     /// Whether the search ran out of time or memory.
     pub(super) fn is_timeout(&self) -> bool {
         matches!(
@@ -82,7 +98,9 @@ impl From<SearchError> for Cause {
 pub(crate) struct Failure {
     start: Pose,
     goal: Goal,
-    cause: Cause,
+    pub(super) cause: Cause,
+    /// True if `goal` is the pose at which the final approach to the request's goal begins.
+    is_for_entry: bool,
 }
 
 /// A failure as the user is told it.
@@ -99,6 +117,15 @@ impl Failure {
             start: problem.request.start,
             goal: problem.request.goal(),
             cause,
+            is_for_entry: false,
+        }
+    }
+
+    /// Marks the failure as that of the search for the beginning of a final approach.
+    pub(super) fn on_way_to_entry(self) -> Self {
+        Self {
+            is_for_entry: true,
+            ..self
         }
     }
 
@@ -113,18 +140,50 @@ impl Failure {
 
     /// Looks for what is in the way, which takes a search of its own, and words the failure.
     pub fn explain(&self, problem: &Problem) -> Explanation {
-        let problem = problem.between(self.start, self.goal);
-        let blocker = blocker::find(&problem, &self.cause);
-        let error = failure_message::describe(&problem, &self.cause, blocker.as_ref());
-        Explanation { error, blocker }
+        self.explain_with(problem, |problem| {
+            let tight_place = self.cause.tight_place();
+            if let Some(zone) =
+                tight_place.and_then(|at| one_way_conflict::at_tight_place(problem, at))
+            {
+                return Explanation {
+                    error: failure_message::describe_one_way_conflict(problem, &self.cause, &zone),
+                    blocker: Some(zone),
+                };
+            }
+            let blocker = blocker::find(problem, &self.cause);
+            let error = failure_message::describe(problem, &self.cause, blocker.as_ref());
+            Explanation { error, blocker }
+        })
     }
 
     /// Words the failure at once, without looking for what is in the way.
     pub fn explain_quickly(&self, problem: &Problem) -> Explanation {
-        let problem = problem.between(self.start, self.goal);
-        Explanation {
-            error: failure_message::describe(&problem, &self.cause, None),
+        self.explain_with(problem, |problem| Explanation {
+            error: failure_message::describe(problem, &self.cause, None),
             blocker: None,
+        })
+    }
+
+    /// Calls `explain` with the problem of the search that failed, which is a part of `problem`.
+    fn explain_with(
+        &self,
+        problem: &Problem,
+        explain: impl FnOnce(&Problem) -> Explanation,
+    ) -> Explanation {
+        let failed_problem = problem.between(self.start, self.goal);
+        if !self.is_for_entry {
+            return explain(&failed_problem);
         }
+        let mut explanation = explain(&Problem {
+            config: &problem.config.with_exact_goal(),
+            ..failed_problem
+        });
+        explanation.error.edit_message(|message| {
+            format!(
+                "{message}; {} is where the final approach to the goal {} begins",
+                self.goal.point, problem.request.goal
+            )
+        });
+        explanation
     }
 }

@@ -10,16 +10,16 @@ use crate::grid::{GridPoint, Point};
 
 /// The error for a cause. It names the blocker too, if one is given.
 pub(super) fn describe(problem: &Problem, cause: &Cause, blocker: Option<&Blocker>) -> PlanError {
-    let writer = MessageWriter {
-        problem,
-        start: problem.request.start.position(),
-        goal: problem.request.goal,
-        blocker_clause: blocker
-            .map(|blocker| format!("; {}", blocker.description))
-            .unwrap_or_default(),
-        would_reversing_help: matches!(cause, Cause::NeedsReversing(_)),
-    };
-    writer.error_for(cause)
+    MessageWriter::new(problem, cause, blocker).error_for(cause)
+}
+
+/// The error for a robot that could be steered to the goal, if it were not for this one-way zone.
+pub(super) fn describe_one_way_conflict(
+    problem: &Problem,
+    cause: &Cause,
+    zone: &Blocker,
+) -> PlanError {
+    MessageWriter::new(problem, cause, Some(zone)).one_way_conflict()
 }
 
 /// Has one method for each message, and below them the phrases that several messages share.
@@ -33,7 +33,19 @@ struct MessageWriter<'a> {
     would_reversing_help: bool,
 }
 
-impl MessageWriter<'_> {
+impl<'a> MessageWriter<'a> {
+    fn new(problem: &'a Problem<'a>, cause: &Cause, blocker: Option<&Blocker>) -> Self {
+        Self {
+            problem,
+            start: problem.request.start.position(),
+            goal: problem.request.goal,
+            blocker_clause: blocker
+                .map(|blocker| format!("; {}", blocker.description))
+                .unwrap_or_default(),
+            would_reversing_help: matches!(cause, Cause::NeedsReversing(_)),
+        }
+    }
+
     fn error_for(&self, cause: &Cause) -> PlanError {
         match *cause {
             Cause::BadSettings(ref text) => PlanError::BadSettings(text.clone()),
@@ -50,6 +62,9 @@ impl MessageWriter<'_> {
             }
             Cause::GoalEnclosed => self.no_path("the goal is in an area that is closed off"),
             Cause::TooTight { from_start, at } => self.too_tight(from_start, at),
+            Cause::FinalApproachBlocked { at, is_at_goal } => {
+                self.final_approach_blocked(at.position(), is_at_goal)
+            }
             Cause::NeedsReversing(ref cause) => self.error_for(cause),
             Cause::ExpansionLimit => self.expansion_limit(),
             Cause::MappedRouteUndecided { unknown_length_m } => {
@@ -162,6 +177,32 @@ impl MessageWriter<'_> {
             self.blocker_clause,
             self.reversing_clause(),
         ))
+    }
+
+    fn one_way_conflict(&self) -> PlanError {
+        PlanError::NoValidPath(format!(
+            "there is no path from {} to {}: the robot cannot be steered there with the traffic{}; \
+             turn the robot or the goal to follow the traffic, or change the zone{}",
+            self.start,
+            self.goal,
+            self.blocker_clause,
+            self.reversing_clause(),
+        ))
+    }
+
+    fn final_approach_blocked(&self, at: Point, is_at_goal: bool) -> PlanError {
+        let message = format!(
+            "the final approach to the goal {}, a straight of {:.2} m, cannot be driven at {at}{}; \
+             make room there, move or turn the goal, or change final_approach_distance",
+            self.goal,
+            self.problem.config.path.final_approach_distance.abs(),
+            self.blocker_clause,
+        );
+        if is_at_goal {
+            PlanError::GoalOccupied(message)
+        } else {
+            PlanError::NoValidPath(message)
+        }
     }
 
     fn expansion_limit(&self) -> PlanError {

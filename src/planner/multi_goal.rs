@@ -42,6 +42,10 @@ impl Workspace {
             .enumerate()
             .map(|(index, goal)| NumberedGoal { index, goal })
             .collect();
+        // Each goal's straight begins somewhere else, and may be blocked.
+        if problem.config.has_final_approach() {
+            return self.plan_to_each(problem, all_goals, None);
+        }
         let mut remaining_goals = all_goals.clone();
         let best = problem
             .backend()

@@ -66,11 +66,14 @@ impl Planner {
         params: &Params,
         request: &Request,
     ) -> Result<Plan, PlanError> {
-        self.solve_on_wall_clock(costmap, params, request, Workspace::plan)
+        on_wall_clock(costmap, params, request, |problem| {
+            self.solve(problem, Workspace::plan)
+        })
     }
 
     /// Plans to the request's goal through the waypoints in `via`, all within one
-    /// `max_planning_time`. Under `motion_model: round`, a waypoint's heading is ignored.
+    /// `max_planning_time`. Under `motion_model: round`, a waypoint's heading is ignored. A
+    /// waypoint with no heading is passed at one from which the rest of the path can be driven.
     ///
     /// # Errors
     /// The number of the first leg that failed, counted from 0, and the cause.
@@ -81,16 +84,9 @@ impl Planner {
         request: &Request,
         via: &[Goal],
     ) -> Result<Plan, (usize, PlanError)> {
-        let mut failed_leg = 0;
-        let result = self.solve_on_wall_clock(costmap, params, request, |workspace, problem| {
-            workspace
-                .plan_through(problem, via)
-                .map_err(|(leg, failure)| {
-                    failed_leg = leg;
-                    failure
-                })
-        });
-        result.map_err(|error| (failed_leg, error))
+        on_wall_clock(costmap, params, request, |problem| {
+            self.solve_through(problem, via)
+        })
     }
 
     /// Plans to the cheapest of several goals, and returns its index with the plan. The request's
@@ -119,8 +115,10 @@ impl Planner {
         request: &Request,
         others: &[Goal],
     ) -> Result<(usize, Plan), PlanError> {
-        self.solve_on_wall_clock(costmap, params, request, |workspace, problem| {
-            workspace.plan_to_cheapest(problem, others)
+        on_wall_clock(costmap, params, request, |problem| {
+            self.solve(problem, |workspace, problem| {
+                workspace.plan_to_cheapest(problem, others)
+            })
         })
     }
 
@@ -172,21 +170,37 @@ impl Planner {
         })
     }
 
-    /// Like `solve`, with `max_planning_time` counted from now on the wall clock.
-    fn solve_on_wall_clock<T>(
+    /// Like `solve`, for a path through waypoints. The error has the number of the leg that failed.
+    pub(crate) fn solve_through(
         &mut self,
-        costmap: &Costmap,
-        params: &Params,
-        request: &Request,
-        search: impl FnOnce(&mut Workspace, &Problem) -> Result<T, Failure>,
-    ) -> Result<T, PlanError> {
-        let began = Instant::now();
-        let problem = Problem {
-            costmap,
-            config: params.planner(),
-            request: *request,
-            elapsed: &|| began.elapsed(),
-        };
-        self.solve(&problem, search)
+        problem: &Problem,
+        via: &[Goal],
+    ) -> Result<Plan, (usize, PlanError)> {
+        let mut failed_leg = 0;
+        let result = self.solve(problem, |workspace, problem| {
+            workspace
+                .plan_through(problem, via)
+                .map_err(|(leg, failure)| {
+                    failed_leg = leg;
+                    failure
+                })
+        });
+        result.map_err(|error| (failed_leg, error))
     }
+}
+
+/// Calls `solve` with a problem whose `max_planning_time` counts from now on the wall clock.
+fn on_wall_clock<T>(
+    costmap: &Costmap,
+    params: &Params,
+    request: &Request,
+    solve: impl FnOnce(&Problem) -> T,
+) -> T {
+    let began = Instant::now();
+    solve(&Problem {
+        costmap,
+        config: params.planner(),
+        request: *request,
+        elapsed: &|| began.elapsed(),
+    })
 }

@@ -71,6 +71,14 @@ impl<'a> Problem<'a> {
         }
     }
 
+    /// Fails if the motion model cannot plan for the robot that the costmap was made for.
+    pub(super) fn check_settings(&self) -> Result<(), Cause> {
+        let steering = &self.config.steering;
+        steering
+            .check(self.costmap.robot_shape())
+            .map_err(|error| Cause::BadSettings(error.to_string()))
+    }
+
     pub(super) fn start_cell(&self) -> Result<Cell, Cause> {
         let start = self.request.start.position();
         let cell = self.costmap.geometry().cell_at(start);

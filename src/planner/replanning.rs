@@ -43,6 +43,19 @@ pub(crate) enum ReuseError {
     },
 }
 
+impl ReuseError {
+    /// The same error for a path that goes on for this many metres more.
+    pub(super) fn with_further_length(mut self, length_m: f64) -> Self {
+        if let Self::Blocked {
+            remaining_length_m, ..
+        } = &mut self
+        {
+            *remaining_length_m += length_m;
+        }
+        self
+    }
+}
+
 /// The arguments of `PlannerBackend::replan`.
 pub(crate) struct Replan<'a> {
     pub kept_path: &'a mut Option<KeptPath>,

@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::failure::Failure;
+use super::final_approach::FinalApproach;
 use super::mapped_route::prefer_mapped_route;
 use super::plan::Plan;
 use super::problem::Problem;
@@ -74,6 +75,10 @@ impl Workspace {
         problem: &Problem,
         cost_limit_m: f64,
     ) -> Result<Plan, Failure> {
+        let approach = FinalApproach::of(problem).map_err(|cause| Failure::new(problem, cause))?;
+        if let Some(approach) = approach {
+            return approach.plan(self, problem, cost_limit_m);
+        }
         problem
             .backend()
             .plan(self, problem, cost_limit_m)

@@ -109,22 +109,24 @@ impl Core {
         Ok(())
     }
 
-    /// Plans to the cheapest of the goals.
+    /// Plans to the cheapest of the goals, or through the waypoints in `via` to the only goal.
     fn plan<'py>(
         &self,
         py: Python<'py>,
         start: PoseTuple,
         goals: Vec<PoseTuple>,
+        via: Vec<PoseTuple>,
     ) -> PyResult<PlanOrError<'py>> {
         let start = to_goal(start);
         let goals: Vec<Goal> = goals.into_iter().map(to_goal).collect();
         let Some((first_goal, other_goals)) = goals.split_first() else {
             return Err(value_error("there are no goals"));
         };
+        let via: Vec<Goal> = via.into_iter().map(to_goal).collect();
         let mut planner = self.idle_planners().pop().unwrap_or_default();
         planner.use_landmarks(self.landmarks.get().cloned());
         let result = py.detach(|| {
-            let costmap = self.costmap_including(&[&[start], &goals[..]].concat());
+            let costmap = self.costmap_including(&[&[start], &via[..], &goals[..]].concat());
             interruptible(|elapsed, cancel| {
                 let problem = Problem {
                     costmap: &costmap,
@@ -134,9 +136,15 @@ impl Core {
                         .cancel_on(cancel),
                     elapsed,
                 };
-                planner.solve(&problem, |workspace, problem| {
-                    workspace.plan_to_cheapest(problem, other_goals)
-                })
+                if via.is_empty() {
+                    return planner.solve(&problem, |workspace, problem| {
+                        workspace.plan_to_cheapest(problem, other_goals)
+                    });
+                }
+                planner
+                    .solve_through(&problem, &via)
+                    .map(|plan| (0, plan))
+                    .map_err(|(leg, error)| error.in_leg(leg, via.len()))
             })
         })?;
         let fields = match result {

@@ -113,7 +113,7 @@ fn has_special_mapped_routes(problem: MatrixProblem, graph: &Graph, station: Goa
 enum RowPath {
     None,
     Found(PathMeasures),
-    /// The cheapest path crosses too much unknown space, and the trip needs a plan of its own.
+    /// The trip needs a plan of its own, for its mapped route or its final approach.
     NeedsOwnSearch,
 }
 
@@ -205,6 +205,10 @@ impl RowSearch<'_> {
             let reached = ends
                 .iter()
                 .find_map(|&end| Some((end, self.dijkstra.measure(&self.graph, end)?)));
+            if config.has_final_approach() && self.problem.stations[station].heading.is_some() {
+                paths.push(RowPath::NeedsOwnSearch);
+                continue;
+            }
             let Some((end, path)) = reached else {
                 paths.push(RowPath::None);
                 continue;

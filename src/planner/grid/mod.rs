@@ -24,7 +24,7 @@ use super::workspace::Workspace;
 use crate::block_astar::{self, EscapeError, GoalArea, GoalRegion, SearchError};
 use crate::costmap::Costmap;
 use crate::costmap::cost::{CostModel, Graph, LineCost};
-use crate::grid::Cell;
+use crate::grid::{Cell, Pose};
 use crate::params::{NavigationSettings, PlannerConfig};
 use crate::smoother;
 
@@ -52,6 +52,18 @@ impl PlannerBackend for GridPlanner {
         };
         let end = legs[legs.len() - 1].last_pose().position();
         poses::plan_from_points(problem, &points, end)
+    }
+
+    fn cost_if_clear(&self, problem: &Problem, poses: &[Pose]) -> Option<f64> {
+        let geometry = problem.costmap.geometry();
+        let line_costs = line_costs(problem);
+        let positions = poses.iter().map(|pose| pose.position());
+        let points: Vec<_> = positions.map(|point| geometry.grid_point(point)).collect();
+        if !points.iter().all(|&point| line_costs.is_free(point, point)) {
+            return None;
+        }
+        let cost_m = line_costs.path_cost(&points) * geometry.resolution();
+        cost_m.is_finite().then_some(cost_m)
     }
 
     fn plan_to_goals_at_once(

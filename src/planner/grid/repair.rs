@@ -3,11 +3,14 @@
 //! Each result is derived from the path as it was planned or last repaired, and not from the last
 //! result. So the path does not drift, however often it is reused.
 
+use std::f64::consts::FRAC_PI_3;
+
 use super::path_checker::nearest_pose;
 use super::{line_costs, poses};
 use crate::costmap::cost::LineCost;
 use crate::grid::{Cell, GridPoint, Point, Pose};
-use crate::planner::plan::Plan;
+use crate::planner::final_approach::{FinalApproach, append_straight, entry_index};
+use crate::planner::plan::{Plan, path_length};
 use crate::planner::problem::Problem;
 use crate::planner::replanning::{KeptPath, MAX_REPAIR_EXTRA_LENGTH_M, ReuseError};
 use crate::planner::request::Goal;
@@ -18,10 +21,59 @@ use crate::smoother;
 const REPAIR_MARGIN_M: f64 = 1.0;
 /// A robot that is one cell off the path joins it this many cells ahead, at a shallow angle.
 const MERGE_SLOPE: f64 = 4.0;
+/// A robot is driving its final approach only if it faces within this many radians of the goal's
+/// heading. The path to the straight may run along the straight in the other direction.
+const MAX_YAW_ERROR_ON_STRAIGHT: f64 = FRAC_PI_3;
 
 /// The plan from the robot onto the kept path and along it. If the robot stands on a blocked cell,
 /// it first follows the escape of `new_plan`, which was just planned for the same problem.
 pub(super) fn reuse(
+    kept: &mut KeptPath,
+    workspace: &mut Workspace,
+    problem: &Problem,
+    new_plan: Option<&Plan>,
+    max_deviation_m: f64,
+) -> Result<Plan, ReuseError> {
+    // If the final approach is blocked, the search has failed too, and says why.
+    let Some(approach) = FinalApproach::of(problem).or(Err(ReuseError::TooFarFromPath))? else {
+        return reuse_whole_path(kept, workspace, problem, new_plan, max_deviation_m);
+    };
+    let robot = problem.request.start;
+    let to_entry = &kept.plan.poses[..=entry_index(problem, &kept.plan.poses)];
+    let cell_m = problem.costmap.geometry().resolution();
+    let max_distance_m = max_deviation_m.min(nearest_pose(to_entry, robot).deviation_m + cell_m);
+    let distance_m = approach.distance_from_straight(robot, MAX_YAW_ERROR_ON_STRAIGHT);
+    if distance_m.is_some_and(|distance_m| distance_m <= max_distance_m) {
+        let rest = approach.merge_onto_straight(problem);
+        return rest.ok_or(ReuseError::TooFarFromPath);
+    }
+
+    // Only the path to the entry is smoothed and repaired, so that the straight stays straight.
+    let straight = approach
+        .plan_of_straight(problem)
+        .or(Err(ReuseError::TooFarFromPath))?;
+    let problem = approach.problem_to_entry(problem);
+    let plan_to_entry = Plan {
+        poses: to_entry.to_vec(),
+        length: path_length(to_entry),
+        goal_offset: 0.0,
+        ..kept.plan
+    };
+    let mut kept_to_entry = KeptPath::new(plan_to_entry, &problem);
+    let reused = reuse_whole_path(
+        &mut kept_to_entry,
+        workspace,
+        &problem,
+        new_plan,
+        max_deviation_m,
+    );
+    let reused = reused.map_err(|error| error.with_further_length(straight.length))?;
+    kept.plan = append_straight(kept_to_entry.plan, &straight);
+    Ok(append_straight(reused, &straight))
+}
+
+/// Like `reuse`, for a problem with no final approach.
+fn reuse_whole_path(
     kept: &mut KeptPath,
     workspace: &mut Workspace,
     problem: &Problem,

@@ -24,7 +24,7 @@ use super::replanning::{Candidates, FailedSearch, Replan};
 use super::waypoints::concatenate;
 use super::workspace::Workspace;
 use crate::block_astar::{EscapeError, GoalArea, SearchError};
-use crate::grid::normalize_angle;
+use crate::grid::{Pose, normalize_angle};
 use crate::hybrid_astar::{
     self, CollisionChecker, Endpoint, Escape, GridPose, HybridAStar, HybridError, Vehicle,
 };
@@ -66,6 +66,11 @@ impl PlannerBackend for HybridPlanner {
 
     fn join_legs(&self, problem: &Problem, legs: &[Plan]) -> Plan {
         poses::plan_from_poses(problem, concatenate(legs.iter().map(|leg| &leg.poses)))
+    }
+
+    fn cost_if_clear(&self, problem: &Problem, path: &[Pose]) -> Option<f64> {
+        let vehicle = vehicle(problem);
+        poses::is_drivable(problem, &vehicle, path).then(|| poses::cost(problem, &vehicle, path))
     }
 
     /// Each goal needs a search of its own.
@@ -231,10 +236,7 @@ fn plan_over_poses(
 
 /// Checks the settings, the start and the goal. Returns the area in which the path may end.
 fn check_request(problem: &Problem) -> Result<GoalArea, Cause> {
-    let steering = &problem.config.steering;
-    steering
-        .check(problem.costmap.robot_shape())
-        .map_err(|error| Cause::BadSettings(error.to_string()))?;
+    problem.check_settings()?;
     problem.start_cell()?;
     let goal_area = problem.goal_area()?;
     if !problem.request.start.yaw.is_finite() {

@@ -10,7 +10,8 @@ use super::single_arc::connect_by_arc;
 use super::{Budget, plan_over_poses, vehicle};
 use crate::grid::{Pose, normalize_angle};
 use crate::hybrid_astar::{self, GridPose, PathProgress};
-use crate::params::{HeadingMode, NavigationSettings};
+use crate::params::NavigationSettings;
+use crate::planner::final_approach::entry_index;
 use crate::planner::plan::{Plan, path_length};
 use crate::planner::problem::Problem;
 use crate::planner::replanning::{KeptPath, MAX_REPAIR_EXTRA_LENGTH_M, ReuseError};
@@ -98,6 +99,10 @@ fn fit_end_to_goal(
     problem: &Problem,
     settings: &NavigationSettings,
 ) -> Option<()> {
+    // A final approach moves with its goal, and must not be bent.
+    if problem.config.has_final_approach() {
+        return None;
+    }
     let geometry = problem.costmap.geometry();
     let vehicle = vehicle(problem);
     let last = path.len() - 1;
@@ -134,18 +139,18 @@ fn repair(
     problem: &Problem,
 ) -> bool {
     let leave = first_blocked.saturating_sub(REPAIR_MARGIN_POSES);
-    let rejoin = (last_blocked + REPAIR_MARGIN_POSES).min(path.len() - 1);
+    // No part of a final approach may be replaced.
+    let rejoin = (last_blocked + REPAIR_MARGIN_POSES).min(entry_index(problem, path));
+    if rejoin < last_blocked {
+        return false;
+    }
     let start = if leave == 0 {
         problem.request.start
     } else {
         path[leave]
     };
 
-    // The detour must end at exactly the pose at which it rejoins the path.
-    let mut config = problem.config.clone();
-    config.search.tolerance = 0.0;
-    config.path.use_final_approach_orientation = false;
-    config.steering.goal_heading_mode = HeadingMode::Default;
+    let config = problem.config.with_exact_goal();
     let detour_problem = Problem {
         config: &config,
         ..problem.between(start, path[rejoin].into())
