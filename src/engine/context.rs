@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::inputs::gear_changes::GearChanges;
 use super::inputs::localisation_jumps::LocalisationJumps;
 use super::inputs::tf_buffer::TfBuffer;
 use super::navigation::map_activity::MapActivity;
@@ -16,6 +17,7 @@ pub(crate) struct Context {
     pub params: Arc<Params>,
     pub tf_buffer: TfBuffer,
     pub jumps: LocalisationJumps,
+    pub gear_changes: GearChanges,
     pub readiness: Readiness,
     /// `None` until the required maps have arrived.
     pub snapshot: Option<Snapshot>,
@@ -30,6 +32,7 @@ impl Context {
             now: Now::default(),
             tf_buffer: TfBuffer::new(params.frames()),
             jumps: LocalisationJumps::default(),
+            gear_changes: GearChanges::default(),
             readiness: Readiness::default(),
             snapshot: None,
             oldest_update_arrived: Moment::default(),

@@ -262,6 +262,9 @@ impl Engine {
             self.effects
                 .post_and_commit(CostmapUpdate::MoveMarksWithRobot(jump), &self.context);
         }
+        if let Ok(robot) = self.context.tf_buffer.robot() {
+            self.context.gear_changes.update(robot, self.context.now);
+        }
         for sensor in &mut self.sensors {
             sensor.poll(&self.context, &mut self.effects);
         }

@@ -38,7 +38,7 @@ pub(crate) use collision_checker::CollisionChecker;
 pub(crate) use grid_pose::GridPose;
 pub(crate) use motion_model::Vehicle;
 pub(crate) use motion_primitives::MAX_TURN_PER_STEP;
-pub(crate) use path_progress::{PathProgress, is_cusp};
+pub(crate) use path_progress::{PathProgress, is_cusp, is_in_reverse};
 pub(crate) use search::{HybridAStar, HybridError, MAX_EXPANSIONS};
 pub(crate) use shortcut::shortcut;
 pub(crate) use start_escape::{Escape, escapes};

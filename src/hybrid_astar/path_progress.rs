@@ -4,7 +4,7 @@
 //! A path with cusps can cross and retrace itself, so the pose nearest to the robot may belong to
 //! another part of the path. Therefore progress only moves forwards, and headings are compared too.
 
-use crate::grid::{Pose, normalize_angle};
+use crate::grid::{Point, Pose, normalize_angle};
 
 /// A heading error of one radian counts as this many metres.
 const YAW_WEIGHT: f64 = 0.4;
@@ -21,6 +21,8 @@ const SEARCH_END_MARGIN_M: f64 = 0.8;
 /// `is_at_end` checks whether the robot is beside the last step only if less path than this is
 /// left.
 const NEAR_END_M: f64 = 0.5;
+/// A change of gear within this distance of the next cusp stands for that cusp.
+const MAX_CUSP_SHORTFALL_M: f64 = 0.4;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct PathProgress {
@@ -58,6 +60,20 @@ impl PathProgress {
         distance.max(weighted_yaw_error(pose, robot))
     }
 
+    /// The index of the next cusp, if the robot has made that cusp's change of gear near it, at
+    /// `place`.
+    pub fn cusp_taken_at(
+        self,
+        path: &[Pose],
+        place: Point,
+        is_into_reverse: bool,
+    ) -> Option<usize> {
+        let cusp = (self.index + 1..path.len()).find(|&index| is_cusp(path, index))?;
+        let is_near = path[cusp].position().distance(place) <= MAX_CUSP_SHORTFALL_M;
+        let is_same_change = is_in_reverse(path[cusp], path[cusp + 1]) == is_into_reverse;
+        (is_near && is_same_change).then_some(cusp)
+    }
+
     pub fn is_past_last_cusp(self, path: &[Pose]) -> bool {
         !(self.index + 1..path.len()).any(|index| is_cusp(path, index))
     }
@@ -93,6 +109,11 @@ fn pose_error(pose: Pose, robot: Pose) -> f64 {
 
 fn weighted_yaw_error(pose: Pose, robot: Pose) -> f64 {
     YAW_WEIGHT * normalize_angle(pose.yaw - robot.yaw).abs()
+}
+
+/// Whether the step between two poses moves the robot against its heading.
+pub(crate) fn is_in_reverse(from: Pose, to: Pose) -> bool {
+    (to.x - from.x) * to.yaw.cos() + (to.y - from.y) * to.yaw.sin() < 0.0
 }
 
 /// Whether `path[index]` is a cusp by the test that Nav2's controllers use: the steps before and

@@ -35,7 +35,7 @@ pub use planner::Planner;
 #[cfg(feature = "python")]
 pub(crate) use planner::build_landmarks;
 pub(crate) use problem::Problem;
-pub(crate) use replanning::{Candidates, FailedSearch, KeptPath, Replan, ReuseError};
+pub(crate) use replanning::{Candidates, FailedSearch, GearChange, KeptPath, Replan, ReuseError};
 pub use request::{Goal, Request};
 pub use workspace::Effort;
 pub(crate) use workspace::Workspace;

@@ -1,5 +1,7 @@
 //! What the backends take and return when a robot that is already on its way is planned for again.
 
+use std::time::Duration;
+
 use super::failure::Explanation;
 use super::plan::Plan;
 use super::problem::Problem;
@@ -19,6 +21,8 @@ pub(crate) struct KeptPath {
     pub(super) plan: Plan,
     /// The goal that the path was planned for, or that its end was last fitted to.
     pub(super) goal: Goal,
+    /// How old the path was when a robot with a footprint was last seen to advance along it.
+    pub(super) age_at_last_progress: Duration,
 }
 
 impl KeptPath {
@@ -26,8 +30,16 @@ impl KeptPath {
         Self {
             plan,
             goal: problem.request.goal(),
+            age_at_last_progress: Duration::ZERO,
         }
     }
+}
+
+/// The robot has changed between driving forwards and in reverse.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct GearChange {
+    pub place: Point,
+    pub is_into_reverse: bool,
 }
 
 /// Why a kept path cannot be reused.
@@ -59,7 +71,14 @@ impl ReuseError {
 /// The arguments of `PlannerBackend::replan`.
 pub(crate) struct Replan<'a> {
     pub kept_path: &'a mut Option<KeptPath>,
+    /// How long ago the kept path was found.
+    pub kept_path_age: Duration,
+    /// The change of gear that the robot has made on the kept path since the last call.
+    pub gear_change: Option<GearChange>,
     pub settings: &'a NavigationSettings,
+    /// False for an action. Its client decides when the robot stops and when it has arrived, with
+    /// tolerances that may be tighter than those in `settings`.
+    pub is_for_active_goal: bool,
     /// False if a kept path that is still clear would not be replaced now. A backend whose search
     /// is slow can then leave the search out.
     pub wants_better_path: bool,

@@ -1,6 +1,7 @@
 //! What arrives from the robot: transforms, sensor messages, maps and filter masks.
 
 pub(super) mod costmap_filters;
+pub(super) mod gear_changes;
 pub(super) mod localisation_jumps;
 pub(super) mod map_frames;
 mod motion_detector;

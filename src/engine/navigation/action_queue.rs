@@ -224,6 +224,7 @@ impl ActionQueue {
                 is_driving: false,
                 may_stop_here: false,
                 map_keeps_changing: context.map_keeps_changing(),
+                last_gear_change: context.gear_changes.last(),
                 planner_id: Some(action.goal.planner_id.clone()),
             },
             start,

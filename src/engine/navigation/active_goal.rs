@@ -218,6 +218,7 @@ impl ActiveGoal {
                 is_driving: self.driven_path.is_some(),
                 may_stop_here: may_stop_at(robot, goal, self.driven_path.as_ref(), context),
                 map_keeps_changing: context.map_keeps_changing(),
+                last_gear_change: context.gear_changes.last(),
                 planner_id: None,
             },
             start: robot,

@@ -14,8 +14,8 @@ use crate::engine::snapshot::{Revision, Snapshot};
 use crate::engine::time::{Moment, Now};
 use crate::params::{NavigationSettings, Params, PlannerConfig};
 use crate::planner::{
-    Blocker, Candidates, Explanation, Goal, KeptPath, Plan, PlanError, Problem, Replan, Request,
-    ReuseError, Workspace,
+    Blocker, Candidates, Explanation, GearChange, Goal, KeptPath, Plan, PlanError, Problem, Replan,
+    Request, ReuseError, Workspace,
 };
 
 /// After sensor marks have changed the path, a cheaper path does not replace it for this long.
@@ -29,6 +29,10 @@ const MAX_SEARCH_AT_GOAL_S: f64 = 0.1;
 #[derive(Default)]
 pub(crate) struct Replanner {
     kept_path: Option<KeptPath>,
+    /// When the kept path was found.
+    kept_since: Moment,
+    /// When the robot made the last change of gear that the planner was told of.
+    reported_gear_change: Option<Moment>,
     /// What the last search was made with. `None` before the first search.
     last_inputs: Option<SearchInputs>,
     /// What held when a better path was last looked for.
@@ -77,6 +81,8 @@ pub(crate) struct ReplanContext {
     pub may_stop_here: bool,
     /// True under SLAM. Unknown space may then be a way that has just not been seen yet.
     pub map_keeps_changing: bool,
+    /// The robot's last change of gear, and when it got to that place.
+    pub last_gear_change: Option<(GearChange, Moment)>,
     /// The planner id that an action named. It is `None` for the active goal.
     pub planner_id: Option<String>,
 }
@@ -234,12 +240,23 @@ impl Replanner {
             self.last_comparison = comparison;
         }
         let replan = Replan {
+            gear_change: self.take_new_gear_change(context),
+            kept_path_age: context.now.since(self.kept_since),
+            is_for_active_goal: context.planner_id.is_none(),
             kept_path: &mut self.kept_path,
             settings: context.snapshot.params.navigation(),
             wants_better_path,
             search: &mut |workspace| self.failures.search(workspace, problem, context),
         };
         problem.backend().replan(workspace, problem, replan)
+    }
+
+    /// The change of gear that the robot has made on the kept path since the last search.
+    fn take_new_gear_change(&mut self, context: &ReplanContext) -> Option<GearChange> {
+        let (change, made_at) = context.last_gear_change?;
+        let is_new = self.reported_gear_change.replace(made_at) != Some(made_at);
+        let is_on_kept_path = context.now.since(made_at) < context.now.since(self.kept_since);
+        (is_new && is_on_kept_path).then_some(change)
     }
 
     fn choose(
@@ -290,6 +307,7 @@ impl Replanner {
             }
         };
         let old_path = self.kept_path.replace(KeptPath::new(new.clone(), problem));
+        self.kept_since = now.moment();
         if old_path.is_some() && is_same_map {
             self.last_detour = Some(now.moment());
         }

@@ -2,12 +2,16 @@
 
 mod already_met;
 mod clearance;
+mod early_cusp;
 mod goal_poses;
 mod grid_first;
 mod path_checker;
 mod poses;
 mod repair;
+mod replanning;
+mod settling;
 mod single_arc;
+mod tracking;
 
 use std::time::{Duration, Instant};
 
@@ -113,34 +117,8 @@ impl PlannerBackend for HybridPlanner {
         })
     }
 
-    /// The search is slow, so the kept path is tried first.
     fn replan(&self, workspace: &mut Workspace, problem: &Problem, replan: Replan) -> Candidates {
-        let kept = replan
-            .kept_path
-            .as_mut()
-            .map(|kept| repair::reuse(kept, workspace, problem, replan.settings));
-        let candidates = match kept {
-            Some(Ok(kept)) if !replan.wants_better_path => Candidates::OnlyKept(kept),
-            // A mapped route replaces the kept path even if it costs more.
-            Some(Ok(kept)) if problem.config.prefers_mapped_route_to(kept.unknown_length) => {
-                Candidates::new((replan.search)(workspace), Some(Ok(kept)))
-            }
-            // The kept path reaches the goal, so only a cheaper one is of interest. With that cost
-            // limit, the search soon gives up.
-            Some(Ok(kept)) if kept.goal_offset == 0.0 => {
-                let margin = replan.settings.replan_margin;
-                let cost_limit_m = kept.grid_cost * (1.0 - margin) - SEARCH_NOISE_M;
-                match workspace.plan_within(problem, cost_limit_m) {
-                    Ok(new) => Candidates::Both { new, kept },
-                    Err(_) => Candidates::OnlyKept(kept),
-                }
-            }
-            kept => Candidates::new((replan.search)(workspace), kept),
-        };
-        if matches!(candidates, Candidates::Neither(_)) {
-            *replan.kept_path = None;
-        }
-        candidates
+        replanning::find_candidates(workspace, problem, replan)
     }
 
     fn is_cheaper(&self, _: &Problem, new: &Plan, kept: &Plan, margin: f64) -> bool {

@@ -2,7 +2,7 @@
 
 use super::PosePath;
 use crate::grid::{Point, Pose, normalize_angle};
-use crate::hybrid_astar::{GridPose, Vehicle};
+use crate::hybrid_astar::{GridPose, Vehicle, is_in_reverse};
 use crate::planner::plan::{Plan, length_in_unknown_space, path_length};
 use crate::planner::problem::Problem;
 
@@ -112,4 +112,16 @@ pub(super) fn is_drivable(problem: &Problem, vehicle: &Vehicle, path: &[Pose]) -
     poses.iter().all(|pose| costmap.geometry().covers(pose.at))
         && poses.windows(2).all(obeys_one_way)
         && vehicle.checker.is_clear(&poses)
+}
+
+pub(super) fn starts_in_reverse(path: &[Pose]) -> bool {
+    matches!(*path, [from, to, ..] if is_in_reverse(from, to))
+}
+
+/// The pose after a short step along an arc. `step_m` is negative in reverse, and `curvature` is in
+/// 1/m.
+pub(super) fn after_step(pose: Pose, step_m: f64, curvature: f64) -> Pose {
+    let turn = curvature * step_m;
+    let (sin, cos) = (turn / 2.0).sin_cos();
+    pose.compose(Pose::new(step_m * cos, step_m * sin, turn))
 }

@@ -6,6 +6,7 @@
 
 use super::goal_poses::{allowed_headings, nearest_fitting_goal};
 use super::poses::{ROUNDING_ERROR, cost, move_all_to, plan_from_poses, snap_end_to_goal};
+use super::settling::leave_room_to_settle;
 use super::single_arc::connect_by_arc;
 use super::{Budget, plan_over_poses, vehicle};
 use crate::grid::{Pose, normalize_angle};
@@ -127,6 +128,7 @@ fn fit_end_to_goal(
     };
     replace_stretch(path, first, last, new_end);
     snap_end_to_goal(problem, path);
+    leave_room_to_settle(problem, path, first);
     Some(())
 }
 
@@ -174,7 +176,7 @@ fn repair(
 }
 
 /// Replaces the poses from `first` to `last` by `new`, which starts at the pose `first`.
-fn replace_stretch(path: &mut Vec<Pose>, first: usize, last: usize, mut new: Vec<Pose>) {
+pub(super) fn replace_stretch(path: &mut Vec<Pose>, first: usize, last: usize, mut new: Vec<Pose>) {
     // The new start may be off by a rounding error. That would put a tiny step into a turn on the
     // spot, so the old position is kept.
     let new_start = new[0].position();
@@ -188,7 +190,7 @@ fn replace_stretch(path: &mut Vec<Pose>, first: usize, last: usize, mut new: Vec
 
 /// Whether two poses agree within the goal's tolerances. The headings are compared only if the
 /// goal's heading must be reached.
-fn is_within_goal_tolerance(
+pub(super) fn is_within_goal_tolerance(
     a: Pose,
     b: Pose,
     problem: &Problem,

@@ -3,11 +3,14 @@
 mod changed_goals;
 mod changes_during_a_search;
 mod costmap_area;
+mod docking;
 mod drive;
 mod driving_on;
+mod following;
 mod footprint_alone;
 mod giving_way;
 mod one_way_lanes;
+mod pure_pursuit;
 mod slow_costmap;
 mod stale_marks;
 mod two_robots;

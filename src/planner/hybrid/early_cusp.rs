@@ -1,0 +1,112 @@
+//! Leads a robot on after its controller has changed gear short of a cusp, as Nav2's MPPI does.
+//!
+//! A path that led back to that cusp would make the controller turn round again, for ever.
+
+use super::poses::{after_step, cost, is_drivable, plan_from_poses, starts_in_reverse};
+use super::vehicle;
+use crate::grid::Pose;
+use crate::hybrid_astar::{MAX_TURN_PER_STEP, PathProgress};
+use crate::planner::plan::{Plan, pose_spacing_m};
+use crate::planner::problem::Problem;
+use crate::planner::replanning::{GearChange, KeptPath};
+use crate::planner::workspace::Workspace;
+
+/// A new path first goes on in the robot's gear for this distance.
+const LEAD_ON_DISTANCE_M: f64 = 0.5;
+/// It may cost this much more than the cheapest path.
+const MAX_EXTRA_COST_M: f64 = 3.0;
+
+/// Removes the poses before the next cusp, and returns true, if the change of gear stands for it.
+pub(super) fn skip_to_cusp(kept: &mut KeptPath, change: GearChange) -> bool {
+    let path = &mut kept.plan.poses;
+    let Some(cusp) =
+        PathProgress::default().cusp_taken_at(path, change.place, change.is_into_reverse)
+    else {
+        return false;
+    };
+    path.drain(..cusp);
+    true
+}
+
+/// The change of gear that a robot which stands still would make at its path's next cusp.
+pub(super) fn next_gear_change_here(kept: &KeptPath, robot: Pose) -> GearChange {
+    GearChange {
+        place: robot.position(),
+        is_into_reverse: !starts_in_reverse(&kept.plan.poses),
+    }
+}
+
+/// The index of the pose up to which a path from `lead_on` must stay as it is.
+pub(super) fn end_of_lead(problem: &Problem, plan: &Plan) -> usize {
+    let step_count = (LEAD_ON_DISTANCE_M / pose_spacing_m(problem.costmap.geometry())).ceil();
+    (step_count as usize).min(plan.poses.len() - 1)
+}
+
+/// A plan that starts in the gear that the robot has changed into. It is `cheapest` itself if that
+/// does so, or if no other is found.
+pub(super) fn lead_on(
+    workspace: &mut Workspace,
+    problem: &Problem,
+    cheapest: Plan,
+    change: GearChange,
+) -> Plan {
+    let steering = &problem.config.steering;
+    let Some(radius_m) = steering.tightest_turn_m() else {
+        return cheapest;
+    };
+    let is_gear_allowed = steering.allow_reverse || !change.is_into_reverse;
+    if !is_gear_allowed || starts_in_reverse(&cheapest.poses) == change.is_into_reverse {
+        return cheapest;
+    }
+    let distance_m = if change.is_into_reverse {
+        -LEAD_ON_DISTANCE_M
+    } else {
+        LEAD_ON_DISTANCE_M
+    };
+    let cost_limit_m = cheapest.grid_cost + MAX_EXTRA_COST_M;
+    [0.0, 1.0 / radius_m, -1.0 / radius_m]
+        .into_iter()
+        .map(|curvature| arc_from_start(problem, distance_m, curvature))
+        .filter_map(|arc| plan_after(workspace, problem, arc, cost_limit_m))
+        .filter(|plan| plan.goal_offset <= cheapest.goal_offset)
+        .min_by(|a, b| a.grid_cost.total_cmp(&b.grid_cost))
+        .unwrap_or(cheapest)
+}
+
+/// The poses along an arc. `distance_m` is negative in reverse, and `curvature` is in 1/m.
+fn arc_from_start(problem: &Problem, distance_m: f64, curvature: f64) -> Vec<Pose> {
+    let step_count = (distance_m.abs() / pose_spacing_m(problem.costmap.geometry()))
+        .max((distance_m * curvature).abs() / MAX_TURN_PER_STEP)
+        .ceil();
+    let step_m = distance_m / step_count;
+    let mut poses = vec![problem.request.start];
+    for _ in 0..step_count as u32 {
+        poses.push(after_step(poses[poses.len() - 1], step_m, curvature));
+    }
+    poses
+}
+
+/// The plan that drives `poses`, and then goes on to the goal.
+fn plan_after(
+    workspace: &mut Workspace,
+    problem: &Problem,
+    mut poses: Vec<Pose>,
+    cost_limit_m: f64,
+) -> Option<Plan> {
+    let vehicle = vehicle(problem);
+    if !is_drivable(problem, &vehicle, &poses) {
+        return None;
+    }
+    let joint = poses[poses.len() - 1];
+    let rest_problem = problem.between(joint, problem.request.goal());
+    let rest = workspace.plan_within(&rest_problem, cost_limit_m).ok()?;
+    // A path along a final approach may start beside the pose that it was asked for.
+    if rest.poses[0] != joint {
+        return None;
+    }
+    poses.extend(&rest.poses[1..]);
+    Some(Plan {
+        grid_cost: cost(problem, &vehicle, &poses),
+        ..plan_from_poses(problem, poses)
+    })
+}
