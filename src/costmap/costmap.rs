@@ -155,8 +155,8 @@ impl Costmap {
     }
 
     /// A copy in which these unknown cells are no longer forbidden when `allow_unknown` is false.
-    /// Travelling through them costs what it does when that is true, so landmark tables that allow
-    /// unknown space stay valid.
+    /// They get the cost that unknown cells have with `allow_unknown`. So landmark tables that were
+    /// built with that setting stay valid.
     pub(crate) fn with_unknown_cells_allowed(&self, cells: &[Cell]) -> Self {
         let mut copy = self.clone();
         copy.version = CostsVersion::new_epoch();

@@ -34,7 +34,8 @@ pub struct Params {
     /// The values that were given for scoped parameters, and for keys of a Nav2 file that have no
     /// effect here.
     scoped_values: BTreeMap<String, Value>,
-    /// The sources that a Nav2 file lists, such as `obstacle_layer.scan`. They have Nav2's defaults.
+    /// The sources that a Nav2 file lists, such as `obstacle_layer.scan`. They have Nav2's
+    /// defaults.
     nav2_sources: BTreeSet<String>,
     /// The layers that `groups` and `scoped_values` declare. They are parsed after each change.
     parsed: Arc<ParsedLayers>,

@@ -189,8 +189,8 @@ parameters! {
             "If true, the last pose faces in the direction of approach, and not in that of the \
              goal.";
         final_approach_distance: f64 = 0.0, Rule::Number(-100.0, 100.0), LIVE.for_safety(),
-            "The path ends with a straight of this many metres along the goal's heading. A negative \
-             value backs in.";
+            "The path ends with a straight of this many metres along the goal's heading. A \
+             negative value backs in.";
     }
 
     /// How the robot steers.

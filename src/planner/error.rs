@@ -46,8 +46,8 @@ impl PlanError {
         }
     }
 
-    /// Begins the text with the number of the leg that failed. `leg` counts from 0, and there is one
-    /// more leg than there are waypoints.
+    /// Begins the text with the number of the leg that failed. `leg` counts from 0, and there is
+    /// one more leg than there are waypoints.
     pub(crate) fn in_leg(mut self, leg: usize, waypoint_count: usize) -> Self {
         self.edit_message(|message| {
             format!("leg {} of {}: {message}", leg + 1, waypoint_count + 1)

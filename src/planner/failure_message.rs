@@ -216,7 +216,7 @@ impl<'a> MessageWriter<'a> {
         PlanError::Timeout(format!(
             "the cheapest path to {} crosses {unknown_length_m:.1} m of unknown space, and the \
              search for a mapped route ran out of time or memory; raise max_planning_time, give a \
-             waypoint on the way, or set prefer_mapped_routes to false to accept that path",
+             waypoint on the way, or set prefer_mapped_routes to false to take that path",
             self.goal
         ))
     }

@@ -2,8 +2,8 @@
 //!
 //! On a finished map, unknown space is mostly the inside of walls and furniture, or the outside of
 //! the building. A short cut through it is seldom real. A little of it is accepted, because most
-//! maps have unknown specks on their floors. Such a speck may lie at the start or the goal. A mapped
-//! route may then cross the unknown cells there, and no others.
+//! maps have unknown specks on their floors. Such a speck may lie at the start or the goal. A
+//! mapped route may then cross the unknown cells there, and no others.
 
 use super::failure::Cause;
 use super::plan::{Plan, length_in_unknown_space};
@@ -15,9 +15,17 @@ use crate::params::PlannerConfig;
 
 /// A path that crosses more unknown space than this is replaced by a mapped one, if one exists.
 const MAX_UNKNOWN_LENGTH_M: f64 = 1.0;
-/// Around a start or a goal in unknown space, a mapped route may use this much more of that space
-/// than the straight way out needs.
+/// Unknown cells are allowed within the distance to the nearest free cell, plus this margin.
 const MARGIN_AROUND_ENDS_M: f64 = 0.25;
+
+/// How far from the start and the goal a mapped route may cross unknown cells.
+#[derive(Clone, Copy)]
+pub(super) enum Reach {
+    /// As far as the nearest free cell.
+    NearestFreeCell,
+    /// As far as `MAX_UNKNOWN_LENGTH_M`. The nearest free cell may be isolated, or behind a wall.
+    Full,
+}
 
 impl PlannerConfig {
     /// Whether a path with this many metres in unknown cells should be replaced by a mapped route.
@@ -27,8 +35,9 @@ impl PlannerConfig {
             && unknown_length_m > MAX_UNKNOWN_LENGTH_M
     }
 
-    /// Whether `new` should replace `old` because it crosses less unknown space.
-    pub(crate) fn prefers_as_better_mapped(&self, new: &Plan, old: &Plan) -> bool {
+    /// Whether `old` crosses over 1 m of unknown space, and `new` crosses either at most 1 m or
+    /// over 1 m less than `old`. It is false if the settings do not prefer mapped routes.
+    pub(crate) fn crosses_much_less_unknown_space(&self, new: &Plan, old: &Plan) -> bool {
         let is_acceptable = new.unknown_length <= MAX_UNKNOWN_LENGTH_M;
         let is_much_better = new.unknown_length + MAX_UNKNOWN_LENGTH_M < old.unknown_length;
         self.prefers_mapped_route_to(old.unknown_length) && (is_acceptable || is_much_better)
@@ -61,24 +70,28 @@ pub(super) fn prefer_mapped_route(
     }
 
     let ends = [problem.request.start, cheapest.last_pose()];
-    let [Some(at_start), Some(at_goal)] =
-        ends.map(|end| unknown_cells_at_end(problem, end.position()))
-    else {
-        return Ok(cheapest);
-    };
-    let cells = [at_start, at_goal].concat();
-    if cells.is_empty() {
-        return Ok(cheapest);
-    }
-    let costmap = problem.costmap.with_unknown_cells_allowed(&cells);
-    let relaxed_problem = Problem {
-        costmap: &costmap,
-        ..*problem
-    };
-    if let Some(mut mapped) = find_mapped_route(workspace, &relaxed_problem, &cheapest)? {
-        mapped.unknown_length = length_in_unknown_space(problem.costmap, &mapped.poses);
-        if mapped.unknown_length < cheapest.unknown_length {
-            return Ok(mapped);
+    let mut allowed_cell_count = 0;
+    for reach in [Reach::NearestFreeCell, Reach::Full] {
+        let [Some(at_start), Some(at_goal)] =
+            ends.map(|end| unknown_cells_at_end(problem, end.position(), reach))
+        else {
+            break;
+        };
+        let cells = [at_start, at_goal].concat();
+        if cells.len() == allowed_cell_count {
+            continue;
+        }
+        allowed_cell_count = cells.len();
+        let relaxed_problem = Problem {
+            costmap: &problem.costmap.with_unknown_cells_allowed(&cells),
+            ..*problem
+        };
+        if let Some(mut mapped) = find_mapped_route(workspace, &relaxed_problem, &cheapest)? {
+            mapped.unknown_length = length_in_unknown_space(problem.costmap, &mapped.poses);
+            if mapped.unknown_length < cheapest.unknown_length {
+                return Ok(mapped);
+            }
+            break;
         }
     }
     Ok(cheapest)
@@ -119,7 +132,11 @@ fn find_mapped_route(
 
 /// The unknown cells that the robot may have to touch between mapped space and one end of its path.
 /// `None` if that end is so deep in unknown space that no route to it counts as mapped.
-pub(super) fn unknown_cells_at_end(problem: &Problem, end: Point) -> Option<Vec<Cell>> {
+pub(super) fn unknown_cells_at_end(
+    problem: &Problem,
+    end: Point,
+    reach: Reach,
+) -> Option<Vec<Cell>> {
     let costmap = problem.costmap;
     let geometry = costmap.geometry();
     let centre = geometry.cell_at(end)?;
@@ -127,7 +144,10 @@ pub(super) fn unknown_cells_at_end(problem: &Problem, end: Point) -> Option<Vec<
         .filter(|&cell| costmap.cost(cell) <= MAX_NON_OBSTACLE)
         .map(|cell| (cell.centre() - centre.centre()).norm() * geometry.resolution())
         .reduce(f64::min)?;
-    let mut radius_m = depth_m + MARGIN_AROUND_ENDS_M;
+    let mut radius_m = match reach {
+        Reach::NearestFreeCell => depth_m + MARGIN_AROUND_ENDS_M,
+        Reach::Full => MAX_UNKNOWN_LENGTH_M + MARGIN_AROUND_ENDS_M,
+    };
     // The grid planner keeps only the robot's centre out of unknown space.
     if problem.backend().path_checker().uses_heading() {
         radius_m += costmap.robot_shape().circumscribed_radius();

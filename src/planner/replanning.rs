@@ -138,7 +138,8 @@ impl FailedSearch {
         }
     }
 
-    /// Whether the problem's goal is in the same cell as that of this search, with the same heading.
+    /// Whether the problem's goal is in the same cell as that of this search, with the same
+    /// heading.
     pub fn has_goal_of(&self, problem: &Problem) -> bool {
         let request = &problem.request;
         let is_same_heading = match (self.goal.heading, request.heading) {

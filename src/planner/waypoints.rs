@@ -53,7 +53,8 @@ impl Workspace {
         }
     }
 
-    /// The legs to the waypoints are planned with `via_config`, and the last with the problem's own.
+    /// The legs to the waypoints are planned with `via_config`, and the last with the problem's
+    /// own.
     fn plan_legs(
         &mut self,
         problem: &Problem,

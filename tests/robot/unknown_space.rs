@@ -78,6 +78,27 @@ fn unknown_cells_at_the_start_or_the_goal_do_not_open_a_short_cut() {
 }
 
 #[test]
+fn free_cells_that_lead_nowhere_do_not_open_a_short_cut_to_a_goal_in_unknown_space() {
+    // In the first map, one cell next to the goal is free. In the second, the goal is on an island.
+    for [left, right, bottom, top] in [[8.1, 8.15, 1.0, 1.05], [7.7, 8.3, 0.7, 1.3]] {
+        let map = with_unknown_areas(&[
+            WIDE_STRIP,
+            [7.3, left, 0.0, 1.7],
+            [right, 10.0, 0.0, 1.7],
+            [left, right, 0.0, bottom],
+            [left, right, top, 1.7],
+        ]);
+        let costs = robots().map(|params| {
+            let plan = plan(&map, &params, ENDS).unwrap();
+            assert!(plan.poses.iter().any(|pose| pose.y > 10.0), "{plan}");
+            plan.grid_cost
+        });
+        let matrix = matrix(&map, &ENDS.map(Pose::position));
+        assert!((matrix["cost"][0][1].as_f64().unwrap() - costs[0]).abs() < 0.01);
+    }
+}
+
+#[test]
 fn the_cheapest_of_several_goals_is_chosen_by_its_mapped_route() {
     let params = Params::default();
     let costmap = Costmap::new(&partly_mapped(WIDE_STRIP), &params);

@@ -176,7 +176,7 @@ pub(super) fn support_by_name(key: &str, value: &Yaml) -> KeySupport {
             KeySupport::NoEffect("this is what is done anyway")
         }
         Some(known) if known.level == Level::Error => {
-            let text = format!("{}; to accept that, remove the key", known.effect);
+            let text = format!("{}; to plan anyway, remove the key", known.effect);
             KeySupport::Unsupported(known.level, text)
         }
         Some(known) => KeySupport::Unsupported(known.level, known.effect.into()),

@@ -1,7 +1,8 @@
 //! Notices when the robot changes between driving forwards and in reverse.
 //!
 //! Some controllers, such as Nav2's MPPI, turn round before they have reached a cusp. The robot's
-//! pose alone cannot show that, because the parts of a path before and after a cusp lie side by side.
+//! pose alone cannot show that, because the parts of a path before and after a cusp lie side by
+//! side.
 
 use crate::engine::time::{Moment, Now};
 use crate::grid::Pose;

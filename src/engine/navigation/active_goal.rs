@@ -280,8 +280,8 @@ impl ActiveGoal {
     }
 
     /// Whether the robot is within the goal's tolerances, but could get onto the goal only by
-    /// leaving them, by going back and forth, or not at all. For example, the robot may have stopped just past its goal in a
-    /// one-way aisle.
+    /// leaving them, by going back and forth, or not at all. For example, the robot may have
+    /// stopped just past its goal in a one-way aisle.
     fn can_stop_where_it_is(&self, decision: &Decision, goal: Goal, context: &Context) -> bool {
         let (Ok(robot), Some(state)) = (context.tf_buffer.robot(), &self.state) else {
             return false;

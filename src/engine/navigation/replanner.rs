@@ -20,6 +20,8 @@ use crate::planner::{
 
 /// After sensor marks have changed the path, a cheaper path does not replace it for this long.
 const HYSTERESIS_TIME: Duration = Duration::from_secs(4);
+/// A search for a better path that ran out of time or was cancelled is repeated after this long.
+const RETRY_TIME: Duration = Duration::from_secs(5);
 /// A detour that adds more than this takes longer than waiting for a person to pass.
 const LONG_DETOUR_M: f64 = 2.0;
 /// A robot that is already within its goal's tolerances has use only for a very short path, so its
@@ -35,8 +37,10 @@ pub(crate) struct Replanner {
     reported_gear_change: Option<Moment>,
     /// What the last search was made with. `None` before the first search.
     last_inputs: Option<SearchInputs>,
-    /// What held when a better path was last looked for.
-    last_comparison: Comparison,
+    /// Their values at the last search for a better path.
+    last_triggers: ReplanTriggers,
+    /// When that search began, if it was stopped before it could tell whether there is such a path.
+    stopped_search: Option<Moment>,
     /// When the path was last replaced although the map had not changed.
     last_detour: Option<Moment>,
     /// `None` unless the robot is waiting for an obstacle to leave its path.
@@ -49,7 +53,7 @@ pub(crate) struct Replanner {
 
 /// If any of this changes, a better path than the kept one may exist.
 #[derive(Clone, Copy, Default, PartialEq)]
-struct Comparison {
+struct ReplanTriggers {
     costs_revision: Revision,
     map_keeps_changing: bool,
 }
@@ -230,14 +234,18 @@ impl Replanner {
         problem: &Problem,
         context: &ReplanContext,
     ) -> Candidates {
-        let comparison = Comparison {
+        let triggers = ReplanTriggers {
             costs_revision: context.snapshot.costs_revision,
             map_keeps_changing: context.map_keeps_changing,
         };
         let mut wants_better_path = false;
         if !self.is_in_hysteresis(context.now) {
-            wants_better_path = self.last_comparison != comparison;
-            self.last_comparison = comparison;
+            let is_retry_due = self
+                .stopped_search
+                .take_if(|&mut began| context.now.since(began) >= RETRY_TIME)
+                .is_some();
+            wants_better_path = is_retry_due || self.last_triggers != triggers;
+            self.last_triggers = triggers;
         }
         let replan = Replan {
             gear_change: self.take_new_gear_change(context),
@@ -246,7 +254,14 @@ impl Replanner {
             kept_path: &mut self.kept_path,
             settings: context.snapshot.params.navigation(),
             wants_better_path,
-            search: &mut |workspace| self.failures.search(workspace, problem, context),
+            search: &mut |workspace| {
+                let result = self.failures.search(workspace, problem, context);
+                let error = result.as_ref().err().map(|explanation| &explanation.error);
+                let was_stopped =
+                    matches!(error, Some(PlanError::Timeout(_) | PlanError::Cancelled));
+                self.stopped_search = was_stopped.then_some(context.now.moment());
+                result
+            },
         };
         problem.backend().replan(workspace, problem, replan)
     }
@@ -320,8 +335,9 @@ impl Replanner {
     }
 }
 
-/// Whether `new` ends nearer to the goal than `kept`, keeps to mapped space where `kept` does not, or
-/// is cheaper by `replan_margin`.
+/// Whether `new` ends nearer to the goal than `kept`, or is cheaper by `replan_margin`. If `kept`
+/// crosses over 1 m of unknown space, it is also better if it crosses at most 1 m, or over 1 m
+/// less.
 fn is_better(new: &Plan, kept: &Plan, problem: &Problem, settings: &NavigationSettings) -> bool {
     let nearer_by_m = kept.goal_offset - new.goal_offset;
     if nearer_by_m > settings.xy_goal_tolerance {
@@ -332,7 +348,7 @@ fn is_better(new: &Plan, kept: &Plan, problem: &Problem, settings: &NavigationSe
     if nearer_by_m > 0.0 && ends_at_goal && new.length <= kept.length + LONG_DETOUR_M {
         return true;
     }
-    if problem.config.prefers_as_better_mapped(new, kept) {
+    if problem.config.crosses_much_less_unknown_space(new, kept) {
         return true;
     }
     let margin = settings.replan_margin;

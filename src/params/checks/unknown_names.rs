@@ -29,7 +29,7 @@ pub(in crate::params) fn suggest_scoped_name<'a>(
     });
     match candidates.min() {
         Some((_, name)) => name,
-        None => list_for(parsed, scope, key),
+        None => parameter_that_declares_scope(parsed, scope, key),
     }
 }
 
@@ -45,7 +45,7 @@ fn scope_distance(scope: &str, known: &str) -> Option<usize> {
     is_abbreviation.then_some(1)
 }
 
-fn list_for(parsed: &ParsedLayers, scope: &str, key: &str) -> &'static str {
+fn parameter_that_declares_scope(parsed: &ParsedLayers, scope: &str, key: &str) -> &'static str {
     let mut sources = parsed.layer_config.sources.iter();
     if sources.any(|source| source.topic == scope && source.name != scope) {
         "scan_topics"

@@ -130,8 +130,8 @@ impl FinalApproach {
         self.join(problem, to_entry, &straight)
     }
 
-    /// Adds the straight to a new plan to the entry. Even with no tolerance, a search may end at the
-    /// centre of the entry's cell, from where the straight cannot be driven. That is a failure.
+    /// Adds the straight to a new plan to the entry. Even with no tolerance, a search may end at
+    /// the centre of the entry's cell, from where the straight cannot be driven. That is a failure.
     pub fn join(
         &self,
         problem: &Problem,
@@ -208,8 +208,8 @@ impl FinalApproach {
         plan_if_clear(problem, self.straight.poses_through(&corners))
     }
 
-    /// The robot's distance from the straight in metres, if it has passed the entry and faces within
-    /// `max_yaw_error` radians of the goal's heading.
+    /// The robot's distance from the straight in metres, if it has passed the entry and faces
+    /// within `max_yaw_error` radians of the goal's heading.
     pub fn distance_from_straight(&self, robot: Pose, max_yaw_error: f64) -> Option<f64> {
         let offset = self.straight.offset_of(robot);
         let is_alongside = (0.0..=self.straight.length_m).contains(&offset.remaining_m);

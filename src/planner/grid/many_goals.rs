@@ -9,7 +9,7 @@ use crate::costmap::cost::Graph;
 use crate::grid::Cell;
 use crate::params::SearchSettings;
 use crate::planner::failure::{Cause, Failure};
-use crate::planner::mapped_route::unknown_cells_at_end;
+use crate::planner::mapped_route::{Reach, unknown_cells_at_end};
 use crate::planner::matrix::{MatrixProblem, MatrixRow, RowSolver, Trip};
 use crate::planner::multi_goal::{Choice, NumberedGoal};
 use crate::planner::problem::Problem;
@@ -78,10 +78,10 @@ pub(super) fn matrix_row_solver(problem: MatrixProblem<'_>) -> RowSolver<'_> {
         .iter()
         .map(|&station| end_cells(&graph, station, &problem.config.search))
         .collect();
-    let is_station_special = problem
+    let surroundings = problem
         .stations
         .iter()
-        .map(|&station| has_special_mapped_routes(problem, &graph, station))
+        .map(|&station| Surroundings::of(problem, &graph, station))
         .collect();
     let mut search = RowSearch {
         problem,
@@ -89,7 +89,7 @@ pub(super) fn matrix_row_solver(problem: MatrixProblem<'_>) -> RowSolver<'_> {
         mapped_graph: self::graph(problem.costmap, &problem.config.without_unknown_space()),
         all_ends: ends_by_station.concat(),
         ends_by_station,
-        is_station_special,
+        surroundings,
         dijkstra: Dijkstra::default(),
         workspace: Workspace::default(),
     };
@@ -99,14 +99,31 @@ pub(super) fn matrix_row_solver(problem: MatrixProblem<'_>) -> RowSolver<'_> {
     })
 }
 
-/// Whether the mapped routes from and to a station may differ from the paths that Dijkstra's
-/// algorithm finds with unknown cells forbidden. That is so if the station is blocked, or has
-/// unknown cells around it that such a route may cross.
-fn has_special_mapped_routes(problem: MatrixProblem, graph: &Graph, station: Goal) -> bool {
-    let cell = problem.costmap.geometry().cell_at(station.point);
-    let trip = problem.trip(station, station, &Duration::default);
-    cell.is_some_and(|cell| !graph.is_passable(cell))
-        || unknown_cells_at_end(&trip, station.point).is_some_and(|cells| !cells.is_empty())
+/// What lies at a station. It decides whether the mapped routes from and to that station are the
+/// paths that Dijkstra's algorithm finds with unknown cells forbidden. For a trip, the greater
+/// value of its two stations holds.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Surroundings {
+    /// They are those paths.
+    Mapped,
+    /// Where there is no such path, a mapped route may cross the unknown cells around the station.
+    PartlyUnknown,
+    /// The escape from the station, or the end that is moved off it, may differ.
+    Blocked,
+}
+
+impl Surroundings {
+    fn of(problem: MatrixProblem, graph: &Graph, station: Goal) -> Self {
+        let cell = problem.costmap.geometry().cell_at(station.point);
+        if cell.is_some_and(|cell| !graph.is_passable(cell)) {
+            return Self::Blocked;
+        }
+        let trip = problem.trip(station, station, &Duration::default);
+        match unknown_cells_at_end(&trip, station.point, Reach::Full) {
+            Some(cells) if !cells.is_empty() => Self::PartlyUnknown,
+            _ => Self::Mapped,
+        }
+    }
 }
 
 /// The path to a station, as far as the searches for a whole row can tell.
@@ -125,8 +142,8 @@ struct RowSearch<'a> {
     mapped_graph: Graph<'a>,
     ends_by_station: Vec<Vec<Cell>>,
     all_ends: Vec<Cell>,
-    /// For each station, the result of `has_special_mapped_routes`.
-    is_station_special: Vec<bool>,
+    /// The surroundings of each station.
+    surroundings: Vec<Surroundings>,
     dijkstra: Dijkstra,
     workspace: Workspace,
 }
@@ -139,9 +156,9 @@ impl RowSearch<'_> {
         let problem = self.problem.trip(from, from, &Duration::default);
         let resolution = problem.costmap.geometry().resolution();
         let mut trips = vec![Trip::NO_PATH; self.ends_by_station.len()];
-        let is_special = has_special_mapped_routes(self.problem, &self.graph, from);
+        let at_source = Surroundings::of(self.problem, &self.graph, from);
         for escape in escapes_from_start(&problem).unwrap_or_default() {
-            let Ok(paths) = self.paths_from(exit_of(&escape), is_special, problem.limits()) else {
+            let Ok(paths) = self.paths_from(exit_of(&escape), at_source, problem.limits()) else {
                 break;
             };
             let escape_cost = line_costs(&problem).steps_cost(&escape);
@@ -191,7 +208,7 @@ impl RowSearch<'_> {
     fn paths_from(
         &mut self,
         source: Cell,
-        is_source_special: bool,
+        at_source: Surroundings,
         limits: Limits,
     ) -> Result<Vec<RowPath>, StopReason> {
         let resolution = self.graph.costmap.geometry().resolution();
@@ -213,17 +230,21 @@ impl RowSearch<'_> {
                 paths.push(RowPath::None);
                 continue;
             };
+            let mut needs_own_search = false;
             if config.prefers_mapped_route_to(path.unknown_length * resolution) {
-                if is_source_special || self.is_station_special[station] {
-                    paths.push(RowPath::NeedsOwnSearch);
-                    continue;
-                }
-                if self.mapped_graph.is_passable(end) {
+                let surroundings = at_source.max(self.surroundings[station]);
+                needs_own_search = surroundings != Surroundings::Mapped;
+                if surroundings != Surroundings::Blocked && self.mapped_graph.is_passable(end) {
                     stations_to_reroute.push(station);
                     ends_to_reroute.push(end);
                 }
             }
-            paths.push(RowPath::Found(path));
+            // If the second search finds a path, that replaces either of these.
+            paths.push(if needs_own_search {
+                RowPath::NeedsOwnSearch
+            } else {
+                RowPath::Found(path)
+            });
         }
 
         if !ends_to_reroute.is_empty() && self.mapped_graph.is_passable(source) {

@@ -46,8 +46,9 @@ pub(super) fn goal_pose_like(problem: &Problem, pose: Pose) -> Pose {
     Pose::new(goal.x, goal.y, yaw.unwrap_or(pose.yaw))
 }
 
-/// The pose that a search would aim at first: the goal, or the nearest position within its tolerance
-/// at which the footprint fits. Of several headings there, it has the one nearest to that of `pose`.
+/// The pose that a search would aim at first: the goal, or the nearest position within its
+/// tolerance at which the footprint fits. Of several headings there, it has the one nearest to that
+/// of `pose`.
 pub(super) fn nearest_fitting_goal(
     problem: &Problem,
     vehicle: &Vehicle,

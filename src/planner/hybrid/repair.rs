@@ -93,8 +93,8 @@ fn drop_passed_poses(
     Ok(())
 }
 
-/// Bends the end of the path to a goal that has moved a little. Returns `None` unless a gentle curve
-/// can reach it.
+/// Bends the end of the path to a goal that has moved a little. Returns `None` unless a gentle
+/// curve can reach it.
 fn fit_end_to_goal(
     path: &mut Vec<Pose>,
     problem: &Problem,

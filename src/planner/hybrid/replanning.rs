@@ -193,7 +193,8 @@ fn find_rival(
     if !replan.wants_better_path {
         return None;
     }
-    // A path that ends nearer to the goal, or keeps to mapped space, is better even if it costs more.
+    // A path that ends nearer to the goal, or keeps to mapped space, is better even if it costs
+    // more.
     if kept.goal_offset > 0.0 || problem.config.prefers_mapped_route_to(kept.unknown_length) {
         return (replan.search)(workspace).ok();
     }

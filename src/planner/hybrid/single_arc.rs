@@ -1,8 +1,9 @@
 //! Joins two poses of a car by one arc or straight line that misses by only a few millimetres.
 //!
-//! The length of the shortest Dubins curve is not continuous. If a goal lies a millimetre inside the
-//! turning circle, or just ahead and a millimetre to the side, the exact curve has a full circle in
-//! it. No controller is that precise, so such an error is spread evenly along a single arc instead.
+//! The length of the shortest Dubins curve is not continuous. If a goal lies a millimetre inside
+//! the turning circle, or just ahead and a millimetre to the side, the exact curve has a full
+//! circle in it. No controller is that precise, so such an error is spread evenly along a single
+//! arc instead.
 
 use std::f64::consts::{PI, TAU};
 
@@ -121,8 +122,8 @@ struct Arc {
 }
 
 impl Arc {
-    /// `travel_direction` is the direction in which the wheels roll at `from`. Without an `end_yaw`,
-    /// the arc has no slip.
+    /// `travel_direction` is the direction in which the wheels roll at `from`. Without an
+    /// `end_yaw`, the arc has no slip.
     fn new(from: Pose, travel_direction: f64, to: Point, end_yaw: Option<f64>) -> Self {
         let chord_direction = (to.y - from.y).atan2(to.x - from.x);
         // The chord of an arc points at half of the arc's turn.

@@ -87,3 +87,29 @@ fn a_search_for_the_mapped_route_that_runs_out_of_time_does_not_give_the_short_c
     statuses.dedup();
     assert_eq!(statuses, ["no time for the mapped route", "ok"]);
 }
+
+#[test]
+fn a_short_cut_is_replaced_even_if_the_first_search_for_the_mapped_route_runs_out_of_time() {
+    let cart = [
+        ("footprint", CART.into()),
+        ("motion_model", "differential".into()),
+    ];
+    let mut fixture = Fixture::new(&hall([]), &cart);
+    for revision in 0..4 {
+        fixture.run_for(5.0);
+        fixture
+            .engine
+            .handle_map(0, "map", map_with_unknown_strip(revision));
+        fixture.step();
+    }
+    let takes_short_cut =
+        |fixture: &mut Fixture| fixture.compute_path(11.0, 1.0).unwrap().unknown_length > 1.0;
+    assert!(takes_short_cut(&mut fixture));
+
+    fixture.run_for(40.0);
+    fixture.seconds_per_batch = 3.0;
+    assert!(takes_short_cut(&mut fixture));
+    fixture.seconds_per_batch = 0.0;
+    fixture.run_for(5.0);
+    assert!(!takes_short_cut(&mut fixture));
+}
