@@ -11,34 +11,34 @@ const CELL_CORNERS: [[f64; 2]; 4] = [[-0.5, -0.5], [0.5, -0.5], [0.5, 0.5], [-0.
 /// What the body is clear of at the start, and so must stay clear of.
 pub(super) enum BodyRule<'a> {
     /// Every obstacle. The checker is for the body.
-    ClearOfAll(Box<CollisionChecker<'a>>),
+    AllObstacles(Box<CollisionChecker<'a>>),
     /// Everything except sensor marks, which can be a cell thicker than their obstacle. The checker
     /// is for the padded footprint.
-    ClearOfMap(&'a CollisionChecker<'a>),
+    MapOnly(&'a CollisionChecker<'a>),
     /// The body overlaps an obstacle of the map already.
-    ClearOfNothing,
+    Nothing,
 }
 
 impl<'a> BodyRule<'a> {
     pub fn new(checker: &'a CollisionChecker<'a>, start: &GridPose) -> Self {
         let body_checker = checker.without_padding();
         if body_checker.fits(start) {
-            Self::ClearOfAll(Box::new(body_checker))
+            Self::AllObstacles(Box::new(body_checker))
         } else if body_touches_map(checker, start) {
-            Self::ClearOfNothing
+            Self::Nothing
         } else {
-            Self::ClearOfMap(checker)
+            Self::MapOnly(checker)
         }
     }
 
     /// Whether the robot may move from `from`, which is an allowed pose, to `to`.
     pub fn allows_step(&self, from: &GridPose, to: &GridPose) -> bool {
         match self {
-            Self::ClearOfAll(body_checker) => body_checker.is_clear(&[*from, *to]),
-            Self::ClearOfMap(checker) => {
+            Self::AllObstacles(body_checker) => body_checker.is_clear(&[*from, *to]),
+            Self::MapOnly(checker) => {
                 !body_touches_map(checker, &from.halfway_to(to)) && !body_touches_map(checker, to)
             }
-            Self::ClearOfNothing => true,
+            Self::Nothing => true,
         }
     }
 }
