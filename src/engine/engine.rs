@@ -262,8 +262,11 @@ impl Engine {
             self.effects
                 .post_and_commit(CostmapUpdate::MoveMarksWithRobot(jump), &self.context);
         }
-        if let Ok(robot) = self.context.tf_buffer.robot() {
-            self.context.gear_changes.update(robot, self.context.now);
+        if let Ok((robot, stamp)) = self.context.tf_buffer.robot_with_stamp() {
+            let in_odom = self.context.tf_buffer.robot_in_odom(stamp);
+            self.context
+                .gear_changes
+                .update(robot, in_odom, self.context.now);
         }
         for sensor in &mut self.sensors {
             sensor.poll(&self.context, &mut self.effects);

@@ -21,7 +21,7 @@ const SEARCH_END_MARGIN_M: f64 = 0.8;
 /// `is_at_end` checks whether the robot is beside the last step only if less path than this is
 /// left.
 const NEAR_END_M: f64 = 0.5;
-/// A change of gear within this distance of the next cusp stands for that cusp.
+/// A change of gear within this distance of the next cusp counts as reaching that cusp.
 const MAX_CUSP_SHORTFALL_M: f64 = 0.4;
 
 #[derive(Clone, Copy, Debug, Default)]

@@ -118,7 +118,7 @@ impl<'a> MessageWriter<'a> {
     fn footprint_overlaps_at_start(&self) -> PlanError {
         PlanError::StartOccupied(format!(
             "at the start {} the robot's padded outline overlaps {}, with no way out within \
-             max_escape_distance ({} m) that touches nothing more{}; check the robot's \
+             max_escape_distance ({} m) that goes no deeper{}; check the robot's \
              localisation, move the robot, or raise max_escape_distance{}",
             self.start,
             self.what_blocks_a_footprint(),

@@ -20,11 +20,11 @@ const MARGIN_AROUND_ENDS_M: f64 = 0.25;
 
 /// How far from the start and the goal a mapped route may cross unknown cells.
 #[derive(Clone, Copy)]
-pub(super) enum Reach {
+pub(super) enum UnknownRadius {
     /// As far as the nearest free cell.
     NearestFreeCell,
     /// As far as `MAX_UNKNOWN_LENGTH_M`. The nearest free cell may be isolated, or behind a wall.
-    Full,
+    Maximum,
 }
 
 impl PlannerConfig {
@@ -71,7 +71,7 @@ pub(super) fn prefer_mapped_route(
 
     let ends = [problem.request.start, cheapest.last_pose()];
     let mut allowed_cell_count = 0;
-    for reach in [Reach::NearestFreeCell, Reach::Full] {
+    for reach in [UnknownRadius::NearestFreeCell, UnknownRadius::Maximum] {
         let [Some(at_start), Some(at_goal)] =
             ends.map(|end| unknown_cells_at_end(problem, end.position(), reach))
         else {
@@ -135,7 +135,7 @@ fn find_mapped_route(
 pub(super) fn unknown_cells_at_end(
     problem: &Problem,
     end: Point,
-    reach: Reach,
+    reach: UnknownRadius,
 ) -> Option<Vec<Cell>> {
     let costmap = problem.costmap;
     let geometry = costmap.geometry();
@@ -145,8 +145,8 @@ pub(super) fn unknown_cells_at_end(
         .map(|cell| (cell.centre() - centre.centre()).norm() * geometry.resolution())
         .reduce(f64::min)?;
     let mut radius_m = match reach {
-        Reach::NearestFreeCell => depth_m + MARGIN_AROUND_ENDS_M,
-        Reach::Full => MAX_UNKNOWN_LENGTH_M + MARGIN_AROUND_ENDS_M,
+        UnknownRadius::NearestFreeCell => depth_m + MARGIN_AROUND_ENDS_M,
+        UnknownRadius::Maximum => MAX_UNKNOWN_LENGTH_M + MARGIN_AROUND_ENDS_M,
     };
     // The grid planner keeps only the robot's centre out of unknown space.
     if problem.backend().path_checker().uses_heading() {

@@ -44,11 +44,15 @@ impl Workspace {
             return self.plan_legs(&problem, via, &via_config);
         };
         let straight = approach.plan_of_straight(problem).map_err(in_last_leg)?;
-        match self.plan_legs(&approach.problem_to_entry(problem), via, &via_config) {
+        let earlier = approach.waypoints_before_straight(problem, via);
+        if earlier.is_empty() {
+            return self.plan(problem).map_err(|failure| (0, failure));
+        }
+        match self.plan_legs(&approach.problem_to_entry(problem), earlier, &via_config) {
             Ok(to_entry) => approach
                 .join(problem, to_entry, &straight)
                 .map_err(|failure| (via.len(), failure)),
-            Err((leg, failure)) if leg == via.len() => Err((leg, failure.on_way_to_entry())),
+            Err((leg, failure)) if leg == earlier.len() => Err((leg, failure.on_way_to_entry())),
             Err(leg_failure) => Err(leg_failure),
         }
     }
@@ -212,7 +216,7 @@ impl LegSearch<'_> {
             let next_point = self.leg_ends[index + 1].goal.point;
             let mut untried = leg
                 .untried_headings
-                .unwrap_or_else(|| headings_by_promise(arrival, next_point));
+                .unwrap_or_else(|| headings_best_last(arrival, next_point));
             while let Some(heading) = untried.pop() {
                 if let Some(plan) = self.try_heading(arrival.position(), heading)? {
                     self.push_leg(plan, Some(heading), Some(untried));
@@ -281,7 +285,7 @@ fn yaw_of(heading: usize) -> f64 {
 
 /// All the headings, with the most promising one last. That is the one halfway between the heading
 /// of `arrival` and the direction of the next waypoint.
-fn headings_by_promise(arrival: Pose, next_point: Point) -> Vec<usize> {
+fn headings_best_last(arrival: Pose, next_point: Point) -> Vec<usize> {
     let to_next = Vector2::new(next_point.x - arrival.x, next_point.y - arrival.y);
     let best_yaw = arrival.yaw + normalize_angle(to_next.y.atan2(to_next.x) - arrival.yaw) / 2.0;
     let turn_from_best = |heading: usize| normalize_angle(yaw_of(heading) - best_yaw).abs();

@@ -241,3 +241,25 @@ fn the_matrix_has_the_cost_of_the_plan_with_its_straight() {
     );
     assert_eq!(matrix["cost"][1][1], 0.0);
 }
+
+#[test]
+fn a_robot_beside_the_straight_is_not_taken_to_be_on_it_if_it_is_in_a_wall() {
+    let dock = hall(&[[6.0, 8.0, 3.0, 3.65], [6.0, 8.0, 4.35, 5.0]]);
+    let params = params_of(Some(&Robot::cart()), 2.0);
+    let ends = [Pose::new(6.4, 4.09, 0.0), Pose::new(7.0, 4.0, 0.0)];
+    let plan = plan(&dock, &params, ends);
+    assert!(!plan.is_ok_and(|plan| plan.escape_len == 0));
+}
+
+#[test]
+fn waypoints_on_the_straight_add_no_motion() {
+    let ends = [Pose::new(1.5, 1.5, 1.0), Pose::new(6.5, 4.0, 0.0)];
+    let via = [Point::new(6.0, 4.0).into(), ends[1].into()];
+    for robot in robots() {
+        let params = params_of(robot.as_ref(), 1.0);
+        let costmap = Costmap::new(&hall(&[]), &params);
+        let through = Planner::default().plan_through(&costmap, &params, &request(ends), &via);
+        let direct = plan(&hall(&[]), &params, ends);
+        assert_eq!(through.unwrap().poses, direct.unwrap().poses);
+    }
+}

@@ -3,19 +3,19 @@
 //! A mark is a cell in which a sensor has seen something. All kinds of sensor layer store their
 //! marks here. They differ in the `Evidence` that they keep for each.
 
-use nalgebra::Vector3;
+use nalgebra::{UnitQuaternion, Vector3};
 use rustc_hash::FxHashMap;
 
 use super::hit_filter::HitFilter;
 use crate::costmap::perception::hit_heights::HitHeights;
-use crate::grid::{Cell, Geometry, Point, Pose, normalize_angle};
+use crate::grid::{Cell, Geometry, Point};
 
 /// A sensor that sends nothing for this many seconds counts as silent.
 pub(crate) const SENSOR_SILENCE: f64 = 2.0;
 /// A sensor within this many metres of where it made a mark counts as not having moved.
 const SAME_PLACE_M: f64 = 0.03;
-/// A robot whose heading is within this many radians of what it was counts as not having turned.
-const SAME_HEADING_RAD: f64 = 0.05;
+/// A sensor within this many radians of its earlier orientation counts as not having turned.
+const SAME_ORIENTATION_RAD: f32 = 0.05;
 /// A sensor that has not moved must miss the mark for this many seconds before the mark counts as gone.
 const MIN_MISSED_S: f64 = 1.0;
 /// A cloud's mark that no 2D lidar can see is *protected* if it is within this many metres of the
@@ -72,13 +72,15 @@ pub(super) struct Mark {
     observation: u64,
     /// Where that source was then.
     pub seen_from: Point,
-    /// The robot's heading then.
-    seen_at_yaw: f64,
+    /// The source's orientation then.
+    seen_with: UnitQuaternion<f32>,
     /// The heights of that observation's hits in the cell.
     pub heights: HitHeights,
     /// Whether that observation was a cloud, and showed an obstacle that is above or below the
     /// plane of every 2D lidar, such as a pallet or a table top.
     is_hidden_from_lidars: bool,
+    /// Whether that source has since had the same view with nothing in the way, and no hit here.
+    was_missed_in_plain_view: bool,
     /// Whether that observation was a cloud, and showed a tall obstacle that stands on the floor.
     pub stands_on_floor: bool,
     /// The least height at which any cloud has shown something here that is not joined to the
@@ -103,10 +105,11 @@ struct SourceState {
     /// The number of the source's observation before the last.
     previous_observation: u64,
     /// Where the robot was at the last observation, and how far it reaches from there, in metres.
-    robot: Pose,
+    robot: Point,
     robot_radius_m: f64,
-    /// Where the sensor was then.
+    /// The sensor's position and orientation then.
     sensor: Point,
+    orientation: UnitQuaternion<f32>,
     /// The parameter `observation_persistence`.
     persistence_s: f64,
     /// A clock that stops while the sensor is silent, so that its marks do not expire meanwhile.
@@ -126,16 +129,12 @@ impl SourceState {
             && self.active_time_s - mark.seen_at_s >= MIN_MISSED_S
     }
 
-    /// Whether the source has lately seen the mark near the robot, no 2D lidar can see it, and the
-    /// source would not see it now either.
+    /// Whether the mark may be protected, and the source has lately seen it near the robot.
     fn protects(&self, mark: &Mark) -> bool {
-        let has_same_view = self.has_missed_from_same_place(mark)
-            && normalize_angle(self.robot.yaw - mark.seen_at_yaw).abs() <= SAME_HEADING_RAD;
         mark.is_hidden_from_lidars
-            && !has_same_view
+            && !mark.was_missed_in_plain_view
             && self.active_time_s - mark.seen_at_s < PROTECTED_AGE_S
-            && mark.position.distance(self.robot.position())
-                < self.robot_radius_m + PROTECTED_DISTANCE_M
+            && mark.position.distance(self.robot) < self.robot_radius_m + PROTECTED_DISTANCE_M
     }
 }
 
@@ -193,7 +192,8 @@ impl Marks {
         source.previous_observation = source.last_observation;
         source.last_observation = self.observation_count;
         source.persistence_s = filter.source.persistence;
-        source.robot = filter.observation.robot;
+        source.robot = filter.observation.robot.position();
+        source.orientation = filter.observation.map_from_sensor;
         source.sensor = filter.observation.end_of(Vector3::zeros());
         source.robot_radius_m = filter.robot_shape.circumscribed_radius();
         if gap_s < -MIN_CLOCK_RESET_S {
@@ -245,9 +245,10 @@ impl Marks {
             seen_at_s: source.active_time_s,
             observation: self.observation_count,
             seen_from: source.sensor,
-            seen_at_yaw: source.robot.yaw,
+            seen_with: source.orientation,
             heights,
             is_hidden_from_lidars: false,
+            was_missed_in_plain_view: false,
             stands_on_floor: false,
             overhang_from_m,
             zeros: None,
@@ -280,6 +281,21 @@ impl Marks {
                     .heights
                     .first_hit_above_m(standing_height_m.unwrap_or(0.0));
                 mark.overhang_from_m = mark.overhang_from_m.min(overhang_from_m);
+            }
+        }
+    }
+
+    /// Finds the marks that the current source made with the view that it has now, and has not hit
+    /// for a while. Their obstacles have probably gone, even if no ray could show that.
+    pub fn note_marks_missed_in_plain_view(&mut self, is_occluded: impl Fn(Cell) -> bool) {
+        let source = &self.sources[&self.current_source];
+        for (&cell, mark) in &mut self.by_cell {
+            if mark.source == self.current_source
+                && source.protects(mark)
+                && source.has_missed_from_same_place(mark)
+                && source.orientation.angle_to(&mark.seen_with) <= SAME_ORIENTATION_RAD
+            {
+                mark.was_missed_in_plain_view = !is_occluded(cell);
             }
         }
     }

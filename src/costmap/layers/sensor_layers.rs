@@ -1,5 +1,6 @@
 //! All the layers that hold sensor marks. Each observation goes to the layer of its source.
 
+use std::cell::LazyCell;
 use std::collections::BTreeMap;
 
 use super::marks::Marks;
@@ -60,6 +61,8 @@ impl SensorLayers {
         if filter.source.data_type == DataType::PointCloud2 {
             let lidar_heights_m: Vec<f32> = self.lidar_heights_m.values().copied().collect();
             marks.classify_new_marks(&lidar_heights_m);
+            let occlusion = LazyCell::new(|| raytracer.occlusion(|_| true));
+            marks.note_marks_missed_in_plain_view(|cell| raytracer.is_occluded(cell, &occlusion));
         }
         zero_readings::clear_marks(marks, raytracer);
         for cell in raytracer.cells_under_robot() {

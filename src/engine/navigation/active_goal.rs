@@ -75,7 +75,7 @@ impl ActiveGoal {
     }
 
     /// Returns true if there was a goal. The robot is stopped in any case, because after arrival
-    /// its controller may still be on the final approach.
+    /// its controller may still be driving the last few centimetres.
     pub fn cancel(&mut self, effects: &mut Effects) -> bool {
         let had_goal = self.has_goal();
         self.drop_goal();

@@ -15,11 +15,15 @@ pub(super) fn is_at(robot: Pose, goal: Goal, config: &PlannerConfig, params: &Pa
     let settings = params.navigation();
     let needs_heading =
         path_checker_for(config, params.robot_shape()).requires_goal_heading(config);
-    let has_heading = goal
-        .heading
-        .is_none_or(|yaw| normalize_angle(yaw - robot.yaw).abs() <= settings.yaw_goal_tolerance);
     goal.point.distance(robot.position()) <= settings.xy_goal_tolerance
-        && (has_heading || !needs_heading)
+        && (has_heading(robot, goal, params) || !needs_heading)
+}
+
+/// Whether the robot has the goal's heading within `yaw_goal_tolerance`, or the goal has none.
+fn has_heading(robot: Pose, goal: Goal, params: &Params) -> bool {
+    let tolerance = params.navigation().yaw_goal_tolerance;
+    goal.heading
+        .is_none_or(|yaw| normalize_angle(yaw - robot.yaw).abs() <= tolerance)
 }
 
 /// Whether all of these poses are so near to the robot that it need not drive them.
@@ -39,7 +43,11 @@ pub(super) fn is_short_and_direct(poses: &[Pose], robot: Pose, params: &Params) 
 /// Whether the robot is at the active goal, with no obstacle between the two.
 pub(super) fn is_within_tolerances(robot: Pose, goal: Goal, context: &Context) -> bool {
     let params = &context.params;
+    // A path to a final approach may first cross the goal in another direction.
+    let may_be_crossing =
+        params.planner().has_final_approach() && !has_heading(robot, goal, params);
     is_at(robot, goal, params.planner(), params)
+        && !may_be_crossing
         && context.snapshot.as_ref().is_some_and(|snapshot| {
             let line = [robot.position(), goal.point];
             snapshot.costmap.cost_along_edges(&line) != LETHAL

@@ -37,7 +37,7 @@ pub(crate) struct Replanner {
     reported_gear_change: Option<Moment>,
     /// What the last search was made with. `None` before the first search.
     last_inputs: Option<SearchInputs>,
-    /// Their values at the last search for a better path.
+    /// The triggers at the last search for a better path.
     last_triggers: ReplanTriggers,
     /// When that search began, if it was stopped before it could tell whether there is such a path.
     stopped_search: Option<Moment>,

@@ -49,12 +49,13 @@ fn body_touches_map(checker: &CollisionChecker, pose: &GridPose) -> bool {
     let costmap = checker.costmap;
     let shape = costmap.robot_shape();
     let resolution = costmap.geometry().resolution();
-    let is_on_map = |cell: Cell| checker.distance_field.is_obstacle(cell) && !costmap.is_mark(cell);
+    let is_static_obstacle =
+        |cell: Cell| checker.distance_field.is_obstacle(cell) && !costmap.is_mark(cell);
     let mut body_corners = shape
         .corners()
         .into_iter()
         .map(|corner_m| pose.transform_point(Vector2::from(corner_m) / resolution));
-    if body_corners.any(|corner| is_on_map(Cell::containing(corner))) {
+    if body_corners.any(|corner| is_static_obstacle(Cell::containing(corner))) {
         return true;
     }
 
@@ -68,7 +69,7 @@ fn body_touches_map(checker: &CollisionChecker, pose: &GridPose) -> bool {
     let radius = checker.footprint.circumscribed_radius as i32 + 2;
     (-radius..=radius)
         .flat_map(|dy| (-radius..=radius).map(move |dx| centre.shifted(dx, dy)))
-        .filter(|&cell| is_on_map(cell))
+        .filter(|&cell| is_static_obstacle(cell))
         .flat_map(|cell| CELL_CORNERS.map(|offset| cell.centre() + Vector2::from(offset)))
         .any(is_in_body)
 }

@@ -10,6 +10,7 @@ use self::straight::{ROUNDING_ERROR_M, Straight};
 use super::failure::{Cause, Failure};
 use super::plan::{Plan, length_in_unknown_space, path_length, pose_spacing_m};
 use super::problem::Problem;
+use super::request::Goal;
 use super::workspace::Workspace;
 use crate::costmap::LETHAL;
 use crate::grid::Pose;
@@ -27,9 +28,10 @@ const MAX_YAW_ERROR: f64 = 0.25;
 /// A robot with a footprint may also join the line up to this far before the entry. From there, it
 /// might need a loop or a turn on the spot to reach the entry exactly.
 const MAX_LEAD_IN_M: f64 = 1.0;
-/// It does so only if the exact path costs this much more.
+/// It joins early only if the exact path costs this much more.
 const MAX_COST_OF_EXACTNESS_M: f64 = 0.1;
-/// A round robot that is beside the straight joins it this many times as far ahead.
+/// A round robot that is beside the straight joins it this many metres ahead for each metre of
+/// its sideways offset.
 const MERGE_SLOPE: f64 = 4.0;
 
 pub(super) struct FinalApproach {
@@ -40,7 +42,7 @@ pub(super) struct FinalApproach {
 
 impl PlannerConfig {
     /// Whether a path to a goal that has a heading ends with a straight.
-    pub(super) fn has_final_approach(&self) -> bool {
+    pub(crate) fn has_final_approach(&self) -> bool {
         self.path.final_approach_distance.abs() >= MIN_LENGTH_M
     }
 
@@ -88,6 +90,28 @@ impl FinalApproach {
             config: &self.config_to_entry,
             ..problem.between(problem.request.start, self.straight.entry().into())
         }
+    }
+
+    /// `via` without the waypoints at its end that the straight itself passes in their order.
+    pub fn waypoints_before_straight<'v>(&self, problem: &Problem, via: &'v [Goal]) -> &'v [Goal] {
+        let straight = &self.straight;
+        let mut earlier = via;
+        let mut min_remaining_m = 0.0;
+        while let Some((waypoint, rest)) = earlier.split_last() {
+            let offset = straight.offset_of(waypoint.pose());
+            let remaining_m = offset.remaining_m.clamp(min_remaining_m, straight.length_m);
+            let nearest = straight.pose_at(remaining_m);
+            let is_passed = problem.is_same_place(nearest.position(), waypoint.point)
+                && waypoint
+                    .heading
+                    .is_none_or(|yaw| problem.is_same_heading(yaw, nearest.yaw));
+            if !is_passed {
+                break;
+            }
+            earlier = rest;
+            min_remaining_m = remaining_m;
+        }
+        earlier
     }
 
     /// Plans from the problem's start to the end of the straight.
@@ -183,6 +207,9 @@ impl FinalApproach {
         if !uses_heading {
             return self.merge_onto_straight(problem);
         }
+        if !is_clear(problem, &[start]) {
+            return None;
+        }
         // As on a kept path, the small errors are left to the controller.
         let corners = [
             offset.remaining_m,
@@ -218,7 +245,7 @@ impl FinalApproach {
 }
 
 /// The index of the entry in a path that was planned for `problem`. It is 0 if the path begins on
-/// the straight, and that of the last pose if the problem has no final approach.
+/// the straight. With no final approach, it is the last index.
 pub(super) fn entry_index(problem: &Problem, path: &[Pose]) -> usize {
     let mut index = path.len() - 1;
     if !problem.config.has_final_approach() || problem.request.heading.is_none() {

@@ -9,7 +9,7 @@ use crate::costmap::cost::Graph;
 use crate::grid::Cell;
 use crate::params::SearchSettings;
 use crate::planner::failure::{Cause, Failure};
-use crate::planner::mapped_route::{Reach, unknown_cells_at_end};
+use crate::planner::mapped_route::{UnknownRadius, unknown_cells_at_end};
 use crate::planner::matrix::{MatrixProblem, MatrixRow, RowSolver, Trip};
 use crate::planner::multi_goal::{Choice, NumberedGoal};
 use crate::planner::problem::Problem;
@@ -104,7 +104,7 @@ pub(super) fn matrix_row_solver(problem: MatrixProblem<'_>) -> RowSolver<'_> {
 /// value of its two stations holds.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Surroundings {
-    /// They are those paths.
+    /// All cells around the station are known, so those paths are the mapped routes.
     Mapped,
     /// Where there is no such path, a mapped route may cross the unknown cells around the station.
     PartlyUnknown,
@@ -119,7 +119,7 @@ impl Surroundings {
             return Self::Blocked;
         }
         let trip = problem.trip(station, station, &Duration::default);
-        match unknown_cells_at_end(&trip, station.point, Reach::Full) {
+        match unknown_cells_at_end(&trip, station.point, UnknownRadius::Maximum) {
             Some(cells) if !cells.is_empty() => Self::PartlyUnknown,
             _ => Self::Mapped,
         }

@@ -3,7 +3,7 @@
 //! A search would join the two poses exactly. For a difference of a few millimetres, a car would
 //! then drive a full circle, and a differential robot would turn sideways and back.
 
-use super::goal_poses::{goal_pose_like, nearest_fitting_goal};
+use super::goal_poses::{goal_with_nearest_heading, nearest_fitting_goal};
 use super::poses::plan_from_poses;
 use super::vehicle;
 use crate::hybrid_astar::GridPose;
@@ -15,7 +15,7 @@ use crate::planner::problem::Problem;
 pub(super) fn plan(problem: &Problem) -> Option<Plan> {
     let geometry = problem.costmap.geometry();
     let start = problem.request.start;
-    let goal = goal_pose_like(problem, start);
+    let goal = goal_with_nearest_heading(problem, start);
     // The factor covers the diagonals of a square tolerance and of the cells.
     let reach_m = 1.5 * (problem.config.search.tolerance + 2.0 * geometry.resolution());
     if start.position().distance(goal.position()) > reach_m

@@ -1,6 +1,6 @@
 //! Leads a robot on after its controller has changed gear short of a cusp, as Nav2's MPPI does.
 //!
-//! A path that led back to that cusp would make the controller turn round again, for ever.
+//! A path that led back to that cusp would make the controller change gear again, for ever.
 
 use super::poses::{after_step, cost, is_drivable, plan_from_poses, starts_in_reverse};
 use super::vehicle;
@@ -16,7 +16,7 @@ const LEAD_ON_DISTANCE_M: f64 = 0.5;
 /// It may cost this much more than the cheapest path.
 const MAX_EXTRA_COST_M: f64 = 3.0;
 
-/// Removes the poses before the next cusp, and returns true, if the change of gear stands for it.
+/// Removes the poses before the next cusp, and returns true, if the change of gear counts as it.
 pub(super) fn skip_to_cusp(kept: &mut KeptPath, change: GearChange) -> bool {
     let path = &mut kept.plan.poses;
     let Some(cusp) =
@@ -36,15 +36,15 @@ pub(super) fn next_gear_change_here(kept: &KeptPath, robot: Pose) -> GearChange 
     }
 }
 
-/// The index of the pose up to which a path from `lead_on` must stay as it is.
-pub(super) fn end_of_lead(problem: &Problem, plan: &Plan) -> usize {
+/// The index of the pose up to which a path from `continue_in_new_gear` must stay as it is.
+pub(super) fn last_fixed_index(problem: &Problem, plan: &Plan) -> usize {
     let step_count = (LEAD_ON_DISTANCE_M / pose_spacing_m(problem.costmap.geometry())).ceil();
     (step_count as usize).min(plan.poses.len() - 1)
 }
 
 /// A plan that starts in the gear that the robot has changed into. It is `cheapest` itself if that
 /// does so, or if no other is found.
-pub(super) fn lead_on(
+pub(super) fn continue_in_new_gear(
     workspace: &mut Workspace,
     problem: &Problem,
     cheapest: Plan,

@@ -38,7 +38,7 @@ pub(super) fn allowed_headings(problem: &Problem) -> Option<Vec<f64>> {
 }
 
 /// The goal's position, with the allowed heading that is nearest to that of `pose`.
-pub(super) fn goal_pose_like(problem: &Problem, pose: Pose) -> Pose {
+pub(super) fn goal_with_nearest_heading(problem: &Problem, pose: Pose) -> Pose {
     let turn_to = |yaw: f64| normalize_angle(yaw - pose.yaw).abs();
     let yaws = allowed_headings(problem).into_iter().flatten();
     let yaw = yaws.min_by(|&a, &b| turn_to(a).total_cmp(&turn_to(b)));

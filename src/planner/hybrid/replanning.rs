@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use super::poses::{cost, plan_from_poses, starts_in_reverse};
 use super::settling::{final_straight_length, leave_room_to_settle};
-use super::tracking::{self, Outlook};
+use super::tracking::{self, PredictedEnd};
 use super::{SEARCH_NOISE_M, early_cusp, repair, vehicle};
 use crate::grid::Pose;
 use crate::hybrid_astar::is_cusp;
@@ -22,7 +22,7 @@ const STALL_TIME: Duration = Duration::from_millis(1500);
 const END_OF_PATH_M: f64 = 0.15;
 /// To avoid a small miss, a robot that is driving takes a new path that costs this much more.
 const MAX_EXTRA_COST_WHILE_DRIVING_M: f64 = 0.3;
-/// A robot that has stalled takes one that costs this much more. That rules out a loop, because the
+/// A robot that has stalled takes one that costs this much more. The limit is low, because the
 /// robot may only be waiting for a person.
 const MAX_EXTRA_COST_AFTER_STALL_M: f64 = 3.0;
 /// The straights at the ends of two paths are equally long if they differ by less than this.
@@ -44,8 +44,8 @@ pub(super) fn find_candidates(
         Candidates::Both { new, .. } | Candidates::OnlyNew { new, .. } => {
             let mut first_replaceable = 0;
             if let Some(change) = advance.early_gear_change {
-                *new = early_cusp::lead_on(workspace, problem, new.clone(), change);
-                first_replaceable = early_cusp::end_of_lead(problem, new);
+                *new = early_cusp::continue_in_new_gear(workspace, problem, new.clone(), change);
+                first_replaceable = early_cusp::last_fixed_index(problem, new);
             }
             settle(problem, new, first_replaceable);
         }
@@ -57,7 +57,7 @@ pub(super) fn find_candidates(
 
 /// What has become of the kept path since the last call.
 #[derive(Default)]
-struct Advance {
+struct KeptPathState {
     /// What is left of the path. `None` if there is no kept path.
     rest: Option<Result<Plan, ReuseError>>,
     has_stalled: bool,
@@ -69,9 +69,9 @@ fn advance_along_kept_path(
     workspace: &mut Workspace,
     problem: &Problem,
     replan: &mut Replan,
-) -> Advance {
+) -> KeptPathState {
     let Some(kept) = replan.kept_path else {
-        return Advance::default();
+        return KeptPathState::default();
     };
     let old_first_pose = kept.plan.poses[0];
     let mut early_gear_change = replan
@@ -95,7 +95,7 @@ fn advance_along_kept_path(
     if kept.plan.poses[0] != old_first_pose {
         kept.age_at_last_progress = replan.kept_path_age;
     }
-    Advance {
+    KeptPathState {
         rest: Some(rest),
         has_stalled,
         early_gear_change,
@@ -110,13 +110,25 @@ fn compare_with_kept(
     kept: Plan,
     has_stalled: bool,
 ) -> Candidates {
-    if let Some(new) = find_path_that_avoids_miss(workspace, problem, replan, &kept, has_stalled) {
+    let predicted_end = tracking::predict(problem, &kept, replan.settings);
+    if predicted_end == PredictedEnd::Contact {
+        let reuse_error = Err(ReuseError::TooFarFromPath);
+        return Candidates::new((replan.search)(workspace), Some(reuse_error));
+    }
+    if let Some(new) = find_path_that_avoids_miss(
+        workspace,
+        problem,
+        replan,
+        &kept,
+        predicted_end,
+        has_stalled,
+    ) {
         return Candidates::OnlyNew {
             new,
             reuse_error: Some(ReuseError::TooFarFromPath),
         };
     }
-    match find_rival(workspace, problem, replan, &kept) {
+    match find_better_path(workspace, problem, replan, &kept) {
         Some(new) => Candidates::Both { new, kept },
         None => Candidates::OnlyKept(kept),
     }
@@ -129,22 +141,22 @@ fn find_path_that_avoids_miss(
     problem: &Problem,
     replan: &mut Replan,
     kept: &Plan,
+    predicted_end: PredictedEnd,
     has_stalled: bool,
 ) -> Option<Plan> {
     let robot = problem.request.start;
-    let outlook = tracking::predict(problem, kept, replan.settings);
-    if outlook == Outlook::Fails {
+    if predicted_end == PredictedEnd::LargeMiss {
         return (replan.search)(workspace).ok();
     }
     if replan.is_for_active_goal {
         return None;
     }
-    // A client that keeps asking while its robot stands at the end does not accept that pose.
+    // If Nav2 still asks while the robot stands at the end, its goal checker is not satisfied.
     if has_stalled && kept.length <= END_OF_PATH_M && !tracking::is_at_end(problem, robot, kept) {
         return (replan.search)(workspace).ok();
     }
     let is_car = problem.config.steering.tightest_turn_m().is_some();
-    let may_miss = outlook == Outlook::SmallMiss;
+    let may_miss = predicted_end == PredictedEnd::SmallMiss;
     if has_stalled && is_car && (may_miss || tracking::is_off_path(robot, kept)) {
         return plan_within_cost(
             workspace,
@@ -184,7 +196,7 @@ fn is_as_easy_to_follow(new: &[Pose], kept: &[Pose]) -> bool {
 }
 
 /// A new path that may be better than the kept one, if one is wanted now.
-fn find_rival(
+fn find_better_path(
     workspace: &mut Workspace,
     problem: &Problem,
     replan: &mut Replan,

@@ -15,7 +15,7 @@ use crate::planner::problem::Problem;
 
 /// The lengths to try, longest first. A controller settles within one or two lookahead distances.
 const STRAIGHT_LENGTHS_M: [f64; 4] = [1.5, 1.0, 0.6, 0.3];
-/// The straight may make a path this much dearer.
+/// The straight may make a path cost this much more.
 const MAX_EXTRA_COST_M: f64 = 0.25;
 /// A manoeuvre that begins within this distance of its goal is a correction.
 const MAX_CORRECTION_DISTANCE_M: f64 = 0.5;
@@ -174,7 +174,7 @@ impl EndingSearch<'_> {
         let extra_cost_m = cost_of(&with_lead_in) - old_cost_m;
         let unknown_length_of = |poses| length_in_unknown_space(self.problem.costmap, poses);
         let is_acceptable = extra_cost_m <= self.max_extra_cost_m
-            && !has_short_shuffle(&poses)
+            && !has_cusps_too_close(&poses)
             && unknown_length_of(&poses) <= unknown_length_of(&self.path[first..]);
         is_acceptable.then_some(Ending {
             first,
@@ -185,7 +185,7 @@ impl EndingSearch<'_> {
 }
 
 /// Whether a cusp comes too soon after the start or after another cusp.
-fn has_short_shuffle(path: &[Pose]) -> bool {
+fn has_cusps_too_close(path: &[Pose]) -> bool {
     let mut last_stop = 0;
     for cusp in (0..path.len()).filter(|&index| is_cusp(path, index)) {
         if path_length(&path[last_stop..=cusp]) < MIN_DISTANCE_BETWEEN_CUSPS_M {

@@ -24,31 +24,37 @@ const CURVATURE_RESERVE: f64 = 1.1;
 /// radius that it drives.
 const DECAY_PER_RADIUS: f64 = 2.0;
 /// An error of less than this many metres and radians may be the noise of localisation, so a
-/// collision that follows from it is not believed.
+/// collision that follows from it is ignored.
 const NOISE_M: f64 = 0.05;
 const NOISE_RADIANS: f64 = 0.1;
 
-/// How the drive along a path will end. A better outlook compares as less.
+/// How the drive along a path will end. A better end compares as less.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Outlook {
+pub(super) enum PredictedEnd {
     /// The robot gets to the cell and the heading of the path's end, or it is too early to tell.
     Arrives,
     /// It ends within `xy_goal_tolerance` and `yaw_goal_tolerance`.
     SmallMiss,
-    /// It ends outside those tolerances, or touches something on the way.
-    Fails,
+    /// It ends outside those tolerances.
+    LargeMiss,
+    /// It touches something on the way.
+    Contact,
 }
 
 /// `kept` begins at the pose that the robot has reached. A robot that can turn on the spot can
 /// always correct its errors.
-pub(super) fn predict(problem: &Problem, kept: &Plan, settings: &NavigationSettings) -> Outlook {
+pub(super) fn predict(
+    problem: &Problem,
+    kept: &Plan,
+    settings: &NavigationSettings,
+) -> PredictedEnd {
     let Some(radius_m) = problem.config.steering.tightest_turn_m() else {
-        return Outlook::Arrives;
+        return PredictedEnd::Arrives;
     };
     if kept.escape_len > 0 || kept.length > MIN_HORIZON_M.max(HORIZON_IN_RADII * radius_m) {
-        return Outlook::Arrives;
+        return PredictedEnd::Arrives;
     }
-    let outlook_with = |decay_per_m: f64| {
+    let end_with = |decay_per_m: f64| {
         let controller = Controller {
             decay_per_m,
             max_curvature: CURVATURE_RESERVE / radius_m,
@@ -56,17 +62,17 @@ pub(super) fn predict(problem: &Problem, kept: &Plan, settings: &NavigationSetti
         let track = controller.follow(&kept.poses, problem.request.start);
         let end = track[track.len() - 1];
         if is_off_path(problem.request.start, kept) && touches_something(problem, &track) {
-            Outlook::Fails
+            PredictedEnd::Contact
         } else if is_at_end(problem, end, kept) {
-            Outlook::Arrives
+            PredictedEnd::Arrives
         } else if is_within_goal_tolerance(end, kept.last_pose(), problem, settings) {
-            Outlook::SmallMiss
+            PredictedEnd::SmallMiss
         } else {
-            Outlook::Fails
+            PredictedEnd::LargeMiss
         }
     };
     // Near the end, it is better to accept a lateral error than to turn towards the path.
-    outlook_with(DECAY_PER_RADIUS / radius_m).min(outlook_with(0.0))
+    end_with(DECAY_PER_RADIUS / radius_m).min(end_with(0.0))
 }
 
 /// Whether a pose is in the cell of the path's end, and has its heading if that is needed.

@@ -65,6 +65,16 @@ fn each_answer_on_the_way_ends_with_the_straight_and_none_leads_back_to_its_begi
 }
 
 #[test]
+fn a_robot_that_crosses_its_goal_on_the_way_to_the_straight_has_not_arrived() {
+    let [params, ..] = robots(1.5);
+    let mut drive = Drive::new(params, &hall([]), Pose::new(2.0, 5.0, 0.0));
+    drive.send_goal(Pose::new(6.0, 5.0, PI));
+    drive.move_to(Pose::new(6.0, 5.0, 0.0));
+    drive.stand_for(2.5);
+    assert_ne!(drive.fixture.status("goal"), "reached");
+}
+
+#[test]
 fn a_round_robot_that_has_cut_the_corner_is_led_onto_the_rest_of_the_straight() {
     let [params, ..] = robots(1.5);
     let mut drive = Drive::new(params, &hall([]), Pose::new(6.5, 1.0, 0.0));

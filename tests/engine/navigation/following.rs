@@ -3,10 +3,11 @@
 use std::f64::consts::PI;
 
 use astar_planner::Pose;
+use astar_planner::internal::engine::StampedPose;
 
 use super::drive::{Drive, assert_ends_at};
 use super::pure_pursuit::{PurePursuit, distance, split_at_cusps};
-use crate::fixture::hall;
+use crate::fixture::{Fixture, hall};
 use crate::reference::driving::Robot;
 use crate::reference::with;
 use crate::sim::floor::Floor;
@@ -222,4 +223,41 @@ fn a_car_arrives_although_its_controller_turns_round_before_every_cusp() {
         }
     }
     assert!(failures.is_empty(), "{failures:?}");
+}
+
+#[test]
+fn a_car_that_would_hit_the_side_of_its_bay_and_has_no_other_way_is_stopped() {
+    let bay = hall([
+        Area::new([6.2, 8.5], [2.0, 3.65]),
+        Area::new([6.2, 8.5], [4.35, 6.0]),
+    ]);
+    let mut drive = Drive::new(Robot::car().params(), &bay, Pose::new(3.0, 4.0, 0.0));
+    drive.send_goal(Pose::new(7.0, 4.0, 0.0));
+    assert!(!drive.published_path().is_empty());
+    drive.move_to(Pose::new(5.39, 4.08, 0.0));
+    drive.stand_for(1.2);
+    assert!(drive.published_path().is_empty());
+}
+
+#[test]
+fn a_correction_of_localisation_is_not_taken_for_a_change_of_gear() {
+    let params = Robot::car().reversing().params();
+    let mut fixture = Fixture::without_map(params);
+    fixture.send_map(MapMessage::of(&parking_space()));
+    let mut request_at = |in_odom: Pose, in_map: Pose| {
+        fixture.step();
+        let stamp = fixture.stamp();
+        fixture.send_localisation(stamp, in_odom.into(), in_map.into());
+        fixture.request(StampedPose::flat("map", PARKING_GOAL));
+        fixture.settle();
+        fixture.action_results.pop().unwrap().unwrap().poses
+    };
+    let legs = split_at_cusps(&request_at(PARKING_START, PARKING_START));
+    let first_leg = &legs[0];
+    let near_cusp = first_leg.len() - 5;
+    for &pose in &first_leg[..=near_cusp] {
+        request_at(pose, pose);
+    }
+    let path = request_at(first_leg[near_cusp], first_leg[near_cusp - 2]);
+    assert_eq!(split_at_cusps(&path).len(), legs.len());
 }

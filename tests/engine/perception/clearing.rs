@@ -118,6 +118,21 @@ fn a_table_that_has_been_taken_away_in_plain_view_can_be_cleared() {
 }
 
 #[test]
+fn a_low_box_stays_marked_while_someone_stands_in_front_of_it() {
+    let mut rig = Rig::new(box_ahead(0.15), Mounting::default(), &[]);
+    rig.look();
+    let marks = rig.marks();
+    rig.terrain
+        .boxes
+        .push((Area::new([2.6, 2.7], [3.7, 4.3]), 1.7));
+    for _ in 0..25 {
+        rig.look();
+    }
+    marks_after_clearing(&mut rig);
+    assert!(marks.iter().all(|mark| rig.marks().contains(mark)));
+}
+
+#[test]
 fn a_trolley_stays_marked_if_the_lidar_looks_between_its_shelves() {
     let shelves = Terrain {
         gap_z: Some([0.12, 0.55]),

@@ -33,7 +33,7 @@ pub enum Controller {
     PathFollower,
     /// Like Nav2's Regulated Pure Pursuit, which cuts corners
     PurePursuit,
-    /// The same, but it turns round 0.2 m before a cusp, as MPPI does
+    /// The same, but it changes gear 0.2 m before a cusp, as MPPI does
     EarlyReversal,
     /// Like pure-pursuit, with a goal checker of 0.08 m and 0.1 rad under a behaviour tree
     TightGoalChecker,
