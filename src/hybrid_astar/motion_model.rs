@@ -176,13 +176,18 @@ impl Vehicle<'_> {
     /// `length` cells, or turns it by `turn` radians, or does both.
     pub(super) fn primitives(&self, length: f64, turn: f64) -> Vec<Primitive> {
         let capabilities = &self.capabilities;
-        let mut tightest_radius = 0.0;
-        let mut full_length_turn = turn;
-        if !capabilities.can_turn_on_the_spot {
-            tightest_radius = capabilities.turning_radius;
-            full_length_turn = turn.min(length / tightest_radius);
-        }
+        let tightest_radius = if capabilities.can_turn_on_the_spot {
+            0.0
+        } else {
+            capabilities.turning_radius
+        };
+        // The tightest turn must always be among the primitives, because a tight place may need it.
         let has_tight_turns = tightest_radius * turn < MAX_TIGHT_TURN_FRACTION * length;
+        let full_length_turn = if has_tight_turns {
+            turn
+        } else {
+            length / tightest_radius
+        };
         let gears: &[Gear] = if capabilities.can_reverse {
             &[Gear::Forward, Gear::Reverse]
         } else {

@@ -1,5 +1,9 @@
-//! The three resolutions at which Hybrid A* searches. Each level has its own motion primitives, and
-//! its own bins of position and heading.
+//! The resolutions at which Hybrid A* searches. Each level has its own motion primitives, and its
+//! own bins of position and heading.
+//!
+//! The first three levels are in proportion to the robot's size. But a large robot must find the
+//! same few centimetres of spare room as a small one, so it has more levels, each twice as fine as
+//! the one before.
 
 use std::f64::consts::{PI, TAU};
 
@@ -11,12 +15,15 @@ use super::motion_primitives::Primitive;
 pub(super) const COARSE_LEVEL: usize = 0;
 pub(super) const MEDIUM_LEVEL: usize = 1;
 pub(super) const FINE_LEVEL: usize = 2;
-pub(super) const LEVEL_COUNT: usize = 3;
+/// No robot has more levels than this.
+const MAX_LEVEL_COUNT: usize = 8;
+/// Levels are added until the side of a bin is at most this long.
+const MAX_FINEST_BIN_SIDE_M: f64 = 0.05;
 
-/// The side of a bin at each level, as a fraction of the robot's size.
-const BIN_SIDE_FRACTIONS: [f64; LEVEL_COUNT] = [0.5, 0.2, 0.07];
-/// The least number of heading bins in a full turn, at each level.
-const HEADING_COUNTS: [f64; LEVEL_COUNT] = [16.0, 40.0, 96.0];
+/// The side of a bin at the first levels, as a fraction of the robot's size.
+const BIN_SIDE_FRACTIONS: [f64; FINE_LEVEL + 1] = [0.5, 0.2, 0.07];
+/// The least number of heading bins in a full turn, at the first levels.
+const HEADING_COUNTS: [f64; FINE_LEVEL + 1] = [16.0, 40.0, 96.0];
 /// The robot's size is its circumscribed radius, but at least this many cells. A robot that is
 /// small compared with a cell would otherwise need too many bins.
 const MIN_ROBOT_SIZE: f64 = 4.0;
@@ -35,15 +42,18 @@ pub(super) struct ResolutionLevel {
 }
 
 impl ResolutionLevel {
+    /// The number of levels that the search has for this robot.
+    pub fn count(vehicle: &Vehicle) -> usize {
+        let resolution = vehicle.checker.costmap.geometry().resolution();
+        let is_fine_enough =
+            |&level: &usize| bin_side(vehicle, level) * resolution <= MAX_FINEST_BIN_SIDE_M;
+        let finest_level = (FINE_LEVEL..MAX_LEVEL_COUNT).find(is_fine_enough);
+        finest_level.map_or(MAX_LEVEL_COUNT, |level| level + 1)
+    }
+
     pub fn new(vehicle: &Vehicle, level: usize) -> Self {
-        let robot_size = vehicle
-            .checker
-            .footprint
-            .circumscribed_radius
-            .max(vehicle.capabilities.turning_radius / MAX_TURNING_RADIUS_RATIO)
-            .max(MIN_ROBOT_SIZE);
-        let bin_side = BIN_SIDE_FRACTIONS[level] * robot_size;
-        let max_bin_angle = TAU / HEADING_COUNTS[level];
+        let bin_side = bin_side(vehicle, level);
+        let max_bin_angle = TAU / HEADING_COUNTS[level.min(FINE_LEVEL)] / refinement(level);
         let primitives = vehicle.primitives(
             PRIMITIVE_LENGTH_BINS * bin_side,
             PRIMITIVE_TURN_BINS * max_bin_angle,
@@ -59,6 +69,22 @@ impl ResolutionLevel {
             bins: PoseBins::new(bin_side, bin_angle),
         }
     }
+}
+
+/// How many times finer than `FINE_LEVEL` a level is. It is 1 for the coarser levels too.
+fn refinement(level: usize) -> f64 {
+    f64::from(1 << level.saturating_sub(FINE_LEVEL))
+}
+
+/// The side of a bin at `level`, in cells.
+fn bin_side(vehicle: &Vehicle, level: usize) -> f64 {
+    let robot_size = vehicle
+        .checker
+        .footprint
+        .circumscribed_radius
+        .max(vehicle.capabilities.turning_radius / MAX_TURNING_RADIUS_RATIO)
+        .max(MIN_ROBOT_SIZE);
+    BIN_SIDE_FRACTIONS[level.min(FINE_LEVEL)] * robot_size / refinement(level)
 }
 
 /// Divides all poses into bins. A bin is a square of positions with an interval of headings.

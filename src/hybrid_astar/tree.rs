@@ -1,5 +1,5 @@
 //! One tree of the bidirectional search: a weighted Hybrid A* from the start or from the goal, at
-//! three resolutions at once.
+//! several resolutions at once.
 //!
 //! Hybrid A* expands only one pose in each bin, and so can discard the only pose that gets through
 //! a narrow gap. Here each pose is expanded at the coarsest level at which its bin is still open.
@@ -24,7 +24,7 @@ use super::grid_pose::GridPose;
 use super::motion_model::{DriveState, StepCost, Vehicle};
 use super::motion_primitives::{Primitive, TimeDirection};
 use super::obstacle_heuristic::{CostToGo, Heuristic};
-use super::resolution_levels::{COARSE_LEVEL, LEVEL_COUNT, PoseBins, ResolutionLevel};
+use super::resolution_levels::{COARSE_LEVEL, PoseBins, ResolutionLevel};
 use crate::block_astar::StopReason;
 
 /// The weight of the heuristic. `shortcut` recovers most of the path quality that the weight loses.
@@ -121,7 +121,7 @@ pub(super) struct Tree<'a> {
     pub is_thorough: bool,
     /// The primitives of all levels.
     primitives: Vec<PrecomputedPrimitive>,
-    levels: [LevelSearch; LEVEL_COUNT],
+    levels: Vec<LevelSearch>,
     /// The roots come first, in the order of the endpoints.
     nodes: Vec<TreeNode>,
     /// For each node that `add_branch` has added, the poses between its parent and itself.
@@ -155,7 +155,7 @@ impl<'a> Tree<'a> {
             }
         };
         let mut primitives = Vec::new();
-        let levels = std::array::from_fn(|level| {
+        let level_search = |level| {
             let resolution = ResolutionLevel::new(vehicle, level);
             let first = primitives.len();
             primitives.extend(resolution.primitives.into_iter().map(precompute));
@@ -166,7 +166,10 @@ impl<'a> Tree<'a> {
                 open: BinaryHeap::new(),
                 expansions: 0,
             }
-        });
+        };
+        let levels = (0..ResolutionLevel::count(vehicle))
+            .map(level_search)
+            .collect();
         let root_node = |root: &Endpoint| TreeNode {
             pose: root.pose,
             cost: root.cost as f32,
@@ -202,7 +205,7 @@ impl<'a> Tree<'a> {
 
     /// The bins of the finest resolution level.
     pub fn finest_bins(&self) -> PoseBins {
-        self.levels[LEVEL_COUNT - 1].bins
+        self.levels[self.levels.len() - 1].bins
     }
 
     /// Adds a node at the end of `path`, and returns its index. The path starts at the node
@@ -494,7 +497,7 @@ impl<'a> Tree<'a> {
     /// The coarsest level, from `first_level` on, at which the bin of `pose` is not closed. Returns
     /// `None` if the bin is closed at every level that the tree may use at this pose.
     fn first_level_with_open_bin(&self, pose: &GridPose, first_level: usize) -> Option<usize> {
-        for index in first_level..LEVEL_COUNT {
+        for index in first_level..self.levels.len() {
             if index != COARSE_LEVEL
                 && !self.is_thorough
                 && self.vehicle.checker.is_in_open_space(pose)
