@@ -22,7 +22,7 @@ struct BucketEntry {
     next: u32,
 }
 
-pub(super) struct BucketQueue {
+pub(crate) struct BucketQueue {
     /// For each bucket, the index of its newest entry. The index is stale if the bucket is empty.
     heads: Vec<u32>,
     /// A bit for each bucket that is not empty, in words of 64 bits.

@@ -72,6 +72,7 @@ mod uniform_tile;
 
 pub(crate) use astar::BlockAStar;
 pub(crate) use bottleneck::{Bottleneck, BottleneckSearch, Clearance};
+pub(crate) use bucket_queue::BucketQueue;
 pub(crate) use dijkstra::{Dijkstra, PathMeasures};
 pub(crate) use goal_area::GoalArea;
 pub(crate) use landmarks::Landmarks;

@@ -282,8 +282,8 @@ impl Costmap {
         y: usize,
         area: Rect,
         allow_unknown: bool,
-        open: i16,
-        output: &mut [i16],
+        open: u8,
+        output: &mut [u8],
     ) {
         let costs = &self.bordered[self.row_start(y)..][area.x0..area.x1];
         // The loop always compares with two values, so that it has no branch.

@@ -40,6 +40,11 @@ pub(crate) fn connect(
         if candidate.free_space_cost >= cost_limit_cells {
             continue;
         }
+        // Most curves hit an obstacle or cost too much, and a few poses are enough to show that.
+        let allowance = cost_limit_cells - candidate.free_space_cost;
+        if vehicle.estimate_added_cost(&candidate.curve, from, allowance) >= allowance {
+            continue;
+        }
         sample_curve(&candidate.curve, from, to, vehicle.pose_spacing, &mut path);
         let cost = vehicle.cost_between_states(&path, state_before, state_after, cost_limit_cells);
         if cost < cost_limit_cells

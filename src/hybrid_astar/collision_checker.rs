@@ -179,19 +179,17 @@ impl<'a> CollisionChecker<'a> {
         if clearance > footprint.circumscribed_radius + self.proximity_range + 1.0 {
             return self.costmap_cost(pose.at);
         }
-        let corner_clearances = footprint
-            .outermost_corners
-            .map(|corner| self.distance_field.distance(pose.transform_point(corner)));
-        // A plain comparison is faster than `f64::min`, which has to handle NaN.
-        let lesser = |a: f64, b: f64| if a < b { a } else { b };
-        let least_clearance = corner_clearances
-            .into_iter()
-            .fold(clearance - footprint.inscribed_radius, lesser);
+        let corners = footprint.outermost_corners.iter();
+        let corner_clearance = self
+            .distance_field
+            .least_distance(corners.map(|&corner| pose.transform_point(corner)));
+        let least_clearance = corner_clearance.min(clearance - footprint.inscribed_radius);
         self.costmap_cost(pose.at) + self.proximity_cost(least_clearance)
     }
 
     /// The cost per cell for the inscribed circle alone, centred on `incentre`. This estimates
     /// `cost_per_cell` at the best heading. The cost is infinite where the circle cannot fit.
+    #[inline]
     pub(super) fn inscribed_circle_cost(&self, incentre: GridPoint) -> f64 {
         let clearance = self.distance_field.distance(incentre);
         if self.may_fit_inscribed_circle(clearance) {
@@ -203,6 +201,7 @@ impl<'a> CollisionChecker<'a> {
     }
 
     /// The value of the distance field at the footprint's incentre.
+    #[inline]
     fn incentre_clearance(&self, pose: &GridPose) -> f64 {
         self.distance_field.distance(self.incentre_at(pose))
     }
@@ -216,6 +215,7 @@ impl<'a> CollisionChecker<'a> {
     }
 
     /// The cost per cell that the costmap gives to a point on the map. The cost is always finite.
+    #[inline]
     fn costmap_cost(&self, point: GridPoint) -> f64 {
         self.line_costs
             .finite_price(Cell::new(point.x as i32, point.y as i32))

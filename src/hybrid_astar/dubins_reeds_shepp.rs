@@ -56,11 +56,13 @@ fn segment(steering: TurnDirection, length: f64) -> UnitSegment {
     UnitSegment { steering, length }
 }
 
-/// Calls `visit` with each curve from `GridPose::ORIGIN` to `goal`.
+/// Calls `visit` with each curve from `GridPose::ORIGIN` to `goal`. Curves that are longer than
+/// `max_length` cells may be left out.
 pub(super) fn for_each_curve(
     goal: &GridPose,
     turning_radius: f64,
     family: CurveFamily,
+    max_length: f64,
     mut visit: impl FnMut(Curve),
 ) {
     // Every curve is constructed with a first arc to the left. A curve that starts to the right is
@@ -79,6 +81,18 @@ pub(super) fn for_each_curve(
             let between_centres = Vector2::new(last_centre.x, last_centre.y * mirror - 1.0);
 
             for_each_middle(between_centres.norm(), last_steering, family, |middle| {
+                // The first and the last arc must make up the turn that the middle lacks. This
+                // bound on the length saves the trigonometry for most curves.
+                let middle_length: f64 = middle.iter().map(|segment| segment.length.abs()).sum();
+                let middle_turn: f64 = middle
+                    .iter()
+                    .map(|segment| segment.length * segment.steering.sign())
+                    .sum();
+                let missing_turn = normalize_angle(goal.yaw * mirror - middle_turn).abs();
+                if (middle_length + missing_turn) * turning_radius > max_length {
+                    return;
+                }
+
                 // Without a first arc, the middle segments would put the last circle here.
                 let middle_end = end_pose(middle);
                 let unrotated_centre = middle_end.transform_point(Vector2::new(0.0, last_sign));
@@ -230,7 +244,7 @@ mod tests {
             };
 
             let mut curve_count = 0;
-            for_each_curve(&goal, TURNING_RADIUS, family, |curve| {
+            for_each_curve(&goal, TURNING_RADIUS, family, f64::INFINITY, |curve| {
                 assert_ends_at(&curve, &goal);
                 if family == CurveFamily::Dubins {
                     assert!(curve.iter().all(is_forward_arc));

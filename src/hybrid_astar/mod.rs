@@ -18,6 +18,7 @@ mod analytic_expansion;
 mod collision_checker;
 mod distance_field;
 mod dubins_reeds_shepp;
+mod enclosure;
 mod grid_footprint;
 mod grid_pose;
 mod motion_model;
@@ -32,6 +33,7 @@ mod start_escape;
 mod tree;
 mod tree_pair;
 mod validity;
+mod wall_departure;
 
 pub(crate) use analytic_expansion::connect;
 pub(crate) use collision_checker::CollisionChecker;

@@ -42,6 +42,8 @@ const STRAIGHT_TOLERANCE: f64 = 1e-9;
 /// The least `weighted_length` that a step of a path is charged for. Even a free turn on the spot
 /// must get an infinite cost where the cost per cell is infinite.
 const MIN_WEIGHTED_LENGTH: f64 = 1e-9;
+/// `estimate_added_cost` reads the cost per cell once in this many steps.
+const ESTIMATE_STEPS: f64 = 8.0;
 
 /// The robot's motion model, together with the collision checker for its surroundings.
 pub(crate) struct Vehicle<'a> {
@@ -59,7 +61,7 @@ pub(super) struct Capabilities {
     pub turning_radius: f64,
     pub can_turn_on_the_spot: bool,
     can_move_sideways: bool,
-    can_reverse: bool,
+    pub can_reverse: bool,
 }
 
 /// The costs that are added to a path's length, in cells of free space.
@@ -247,7 +249,13 @@ impl Vehicle<'_> {
         } else {
             CurveFamily::Dubins
         };
-        for_each_curve(&goal, capabilities.turning_radius, family, &mut offer);
+        for_each_curve(
+            &goal,
+            capabilities.turning_radius,
+            family,
+            cost_limit_cells,
+            &mut offer,
+        );
         if capabilities.can_turn_on_the_spot {
             self.for_each_curve_with_turns_on_the_spot(&goal, distance, &mut offer);
         }
@@ -338,6 +346,41 @@ impl Vehicle<'_> {
             }
         }
         cost + state_after.map_or(0.0, |after| self.state_change_cost(state, after))
+    }
+
+    /// A quick estimate of what the map adds to the free-space cost of `curve`, which starts at
+    /// `from`. The cost per cell is read only once in `ESTIMATE_STEPS` steps. The estimate ends as
+    /// soon as it reaches `limit_cells`.
+    pub(super) fn estimate_added_cost(
+        &self,
+        curve: &Curve,
+        from: &GridPose,
+        limit_cells: f64,
+    ) -> f64 {
+        let mut added_cost = 0.0;
+        let mut pose = *from;
+        for &primitive in curve.iter().filter(|primitive| !primitive.is_negligible()) {
+            let Primitive::Arc { distance, turn } = primitive else {
+                break;
+            };
+            let piece_count = (primitive.step_count(self.pose_spacing) / ESTIMATE_STEPS).ceil();
+            let half_piece = Primitive::Arc {
+                distance: distance / piece_count / 2.0,
+                turn: turn / piece_count / 2.0,
+            };
+            let half_piece = half_piece.end_pose();
+            let piece_length = self.primitive_cost(primitive).weighted_length / piece_count;
+            let piece_length = piece_length.max(MIN_WEIGHTED_LENGTH);
+            for _ in 0..piece_count as usize {
+                let middle = pose.compose(&half_piece);
+                added_cost += piece_length * (self.checker.cost_per_cell(&middle) - 1.0);
+                if added_cost >= limit_cells {
+                    return added_cost;
+                }
+                pose = middle.compose(&half_piece);
+            }
+        }
+        added_cost
     }
 
     /// The cost and the state of the step between two poses, with the cost per cell taken at `to`.

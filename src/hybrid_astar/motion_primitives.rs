@@ -16,6 +16,8 @@ const NEGLIGIBLE_TURN: f64 = 1e-7;
 const TINY_STEP_FRACTION: f64 = 0.25;
 /// See `TINY_STEP_FRACTION`. The angle is in radians.
 const TINY_STEP_TURN: f64 = 0.05;
+/// A pose is never left out if that would make a step longer than this many pose spacings.
+const MAX_MERGED_STEP_SPACINGS: f64 = 1.4;
 
 /// The order in which a search generates poses, relative to the order in which they are driven.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -146,6 +148,13 @@ impl Primitive {
         }
     }
 
+    /// The number of steps of at most `pose_spacing` cells into which the primitive is sampled.
+    pub fn step_count(self, pose_spacing: f64) -> f64 {
+        (self.length() / pose_spacing)
+            .max(self.turn().abs() / MAX_TURN_PER_STEP)
+            .ceil()
+    }
+
     /// Continues `path` from its last pose by this primitive, in equal steps of at most
     /// `pose_spacing` cells. An empty path stays empty.
     pub fn append_poses(self, pose_spacing: f64, path: &mut Vec<GridPose>) {
@@ -155,9 +164,7 @@ impl Primitive {
         if self.is_negligible() {
             return;
         }
-        let step_count = (self.length() / pose_spacing)
-            .max(self.turn().abs() / MAX_TURN_PER_STEP)
-            .ceil();
+        let step_count = self.step_count(pose_spacing);
         // Each step is an arc in the robot's frame, followed by a shift in the grid's frame.
         let (arc, shift) = match self {
             Self::Arc { distance, turn } => {
@@ -222,7 +229,8 @@ fn is_redundant(before: &GridPose, pose: &GridPose, after: &GridPose, pose_spaci
             && from.turn_to(to).abs() < TINY_STEP_TURN
     };
     let keeps_direction = (pose.at - before.at).dot(&(after.at - pose.at)) > 0.0;
-    keeps_direction && (is_tiny_step(before, pose) || is_tiny_step(pose, after))
+    let stays_short = (after.at - before.at).norm() <= pose_spacing * MAX_MERGED_STEP_SPACINGS;
+    keeps_direction && stays_short && (is_tiny_step(before, pose) || is_tiny_step(pose, after))
 }
 
 /// Removes the rounding error at the end of `path`, so that its last pose is exactly `to`. The

@@ -4,18 +4,17 @@
 //! A search finds its way out of a tight place far more easily than into one, so each end of the
 //! path has a tree of its own. Also, if one end is enclosed, the search fails after an amount of
 //! work that is bounded by the size of the enclosed region. If both ends are in large regions, and
-//! the openings between them are too tight, `openings` bounds the work by the size of those.
+//! the openings between them are too tight, `openings` bounds the work by the size of the openings.
 //!
 //! The path is not proven to be the cheapest: the heuristic is weighted, and the search ends soon
 //! after it finds its first path.
 
-use nalgebra::Vector2;
-
 use super::analytic_expansion::connect;
+use super::enclosure::Enclosure;
 use super::grid_pose::GridPose;
 use super::motion_model::Vehicle;
 use super::motion_primitives::TimeDirection::{self, Backward, Forward};
-use super::obstacle_heuristic::ObstacleHeuristic;
+use super::obstacle_heuristic::{BlockGrid, ObstacleHeuristic};
 use super::openings::{Outcome, StallMonitor};
 use super::tree::{Endpoint, Tree};
 use super::tree_pair::{MAX_DETOUR_RATIO, NodePair, TreeConnection, TreePair};
@@ -36,8 +35,8 @@ const EXTRA_EXPANSIONS_DIVISOR: u64 = 8;
 const LIMIT_CHECK_INTERVAL: u64 = 256;
 /// A direct curve from the start is tried to at most this many of the goals.
 const MAX_DIRECT_GOALS: usize = 8;
-/// While a tree is thorough, a curve to a random node is tried once in this many iterations. The
-/// number shares no factor with the intervals at which the trees take turns.
+/// While a tree is thorough or seems enclosed, a curve to a random node is tried once in this many
+/// iterations. The number shares no factor with the intervals at which the trees take turns.
 const RANDOM_CONNECTION_INTERVAL: u64 = 5;
 /// When a tree cannot grow any farther, curves are tried between at most this many pairs of nodes.
 const MAX_LAST_CONNECTIONS: u64 = 1000;
@@ -72,33 +71,6 @@ pub(crate) struct HybridSolution {
     pub start_index: usize,
     /// The poses from that start to one of the goals, including both.
     pub path: Vec<GridPose>,
-}
-
-/// A box around all the positions that the robot can reach from the starts, known because the tree
-/// from the starts could not grow any farther.
-#[derive(Clone, Copy)]
-pub(crate) struct Enclosure {
-    min: GridPoint,
-    max: GridPoint,
-    /// The error of the search that found the enclosure.
-    error: HybridError,
-}
-
-impl Enclosure {
-    /// The box extends `margin` cells beyond the tree's nodes.
-    fn around(tree: &Tree, margin: f64, error: HybridError) -> Self {
-        let first = tree.node(0).pose.at;
-        let positions = || (0..tree.node_count()).map(|node| tree.node(node).pose.at);
-        Self {
-            min: positions().fold(first, |min, at| min.inf(&at)) - Vector2::repeat(margin),
-            max: positions().fold(first, |max, at| max.sup(&at)) + Vector2::repeat(margin),
-            error,
-        }
-    }
-
-    fn contains(&self, point: GridPoint) -> bool {
-        (self.min.x..=self.max.x).contains(&point.x) && (self.min.y..=self.max.y).contains(&point.y)
-    }
 }
 
 pub(crate) struct HybridAStar<'a> {
@@ -169,7 +141,8 @@ impl<'a> HybridAStar<'a> {
         goals: &[Endpoint],
         mut cost_limit_cells: f64,
     ) -> Result<HybridSolution, HybridError> {
-        let mut trees = self.create_trees(starts, goals)?;
+        let grid = BlockGrid::new(&self.vehicle.checker);
+        let mut trees = self.create_trees(&grid, starts, goals)?;
         let mut monitors = [Forward, Backward].map(StallMonitor::new);
         let max_expansions = if cost_limit_cells.is_finite() {
             MAX_EXPANSIONS_TO_IMPROVE
@@ -208,7 +181,10 @@ impl<'a> HybridAStar<'a> {
             }
             // Where nearby nodes cannot be joined, a curve of any length may still get through.
             if iteration.is_multiple_of(RANDOM_CONNECTION_INTERVAL)
-                && trees.trees.iter().any(|tree| tree.is_thorough)
+                && trees
+                    .trees
+                    .iter()
+                    .any(|tree| tree.is_thorough || tree.seems_enclosed())
             {
                 let other_node = trees.pseudo_random_node(direction.opposite(), iteration);
                 try_to_connect(other_node, f64::INFINITY);
@@ -269,22 +245,26 @@ impl<'a> HybridAStar<'a> {
 
     /// Creates both trees with their heuristics. Fails early if the heuristics show that the start
     /// or the goal is enclosed.
-    fn create_trees(
+    fn create_trees<'g>(
         &self,
+        grid: &'g BlockGrid<'g>,
         starts: &[Endpoint],
         goals: &[Endpoint],
-    ) -> Result<TreePair<'a>, HybridError> {
+    ) -> Result<TreePair<'g>, HybridError>
+    where
+        'a: 'g,
+    {
         let vehicle = self.vehicle;
-        let checker = &vehicle.checker;
         let limits = self.limits;
-        let mut to_goal = ObstacleHeuristic::new(checker, goals, &starts[0].pose, Forward, limits);
-        let mut to_start =
-            ObstacleHeuristic::new(checker, starts, &goals[0].pose, Backward, limits);
+        let mut to_goal = ObstacleHeuristic::new(grid, goals, &starts[0].pose, Forward, limits);
+        let mut to_start = ObstacleHeuristic::new(grid, starts, &goals[0].pose, Backward, limits);
         ObstacleHeuristic::check_connected(&mut to_goal, &mut to_start)
             .map_err(HybridError::Search)?;
 
-        let start_tree = Tree::new(vehicle, &mut to_goal, starts, Forward)?;
-        let goal_tree = Tree::new(vehicle, &mut to_start, goals, Backward)?;
+        let mut start_tree = Tree::new(vehicle, &mut to_goal, starts, Forward)?;
+        let mut goal_tree = Tree::new(vehicle, &mut to_start, goals, Backward)?;
+        start_tree.add_wall_departures(&mut to_goal)?;
+        goal_tree.add_wall_departures(&mut to_start)?;
         Ok(TreePair::new(
             vehicle,
             [start_tree, goal_tree],
@@ -304,9 +284,19 @@ fn too_tight_error(monitor: &StallMonitor, trees: &TreePair) -> HybridError {
     }
 }
 
-/// The last resort when the tree with this `direction` cannot grow any farther: curves of any length
-/// from nodes all over that tree to pseudo-random nodes of the other.
+/// The last resort when the tree with this `direction` cannot grow any farther. It tries short curves
+/// between nearby nodes of the two trees, and then curves of any length.
 fn connect_any_nodes(trees: &TreePair, direction: TimeDirection) -> Option<TreeConnection> {
+    let short_curve = trees
+        .nearby_pairs(trees.tree(direction))
+        .find_map(|(node, other_node)| {
+            let nodes = NodePair::new(direction, node, other_node);
+            trees.try_to_connect(nodes, MAX_DETOUR_RATIO, f64::INFINITY)
+        });
+    if short_curve.is_some() {
+        return short_curve;
+    }
+
     let node_count = u64::from(trees.tree(direction).node_count());
     let other_node_count = u64::from(trees.tree(direction.opposite()).node_count());
     let attempt_count = (node_count * other_node_count).min(MAX_LAST_CONNECTIONS);

@@ -7,8 +7,11 @@ use super::analytic_expansion::connect;
 use super::grid_pose::GridPose;
 use super::motion_model::{DriveState, EvaluatedStep, Vehicle};
 
-/// A replacement must lower the cost by more than this many cells.
+/// A replacement must lower the cost by more than this many cells, plus
+/// `MIN_SAVING_FRACTION` of the section's cost.
 const MIN_SAVING: f64 = 0.02;
+/// See `MIN_SAVING`.
+const MIN_SAVING_FRACTION: f64 = 0.002;
 /// Each round starts with sections of this many steps, or with the whole path if that is shorter.
 const MAX_SECTION_STEPS: usize = 256;
 /// A round ends when its sections would have fewer steps than this.
@@ -16,7 +19,7 @@ const MIN_SECTION_STEPS: usize = 8;
 /// The number of steps in the sections of the one pass that follows the last round.
 const FINAL_SECTION_STEPS: usize = 40;
 /// Another round follows only if a round saves at least this fraction of the path's cost.
-const MIN_ROUND_SAVING_FRACTION: f64 = 0.02;
+const MIN_ROUND_SAVING_FRACTION: f64 = 0.05;
 /// No more rounds than this are made, however much each of them saves.
 const MAX_ROUNDS: usize = 5;
 
@@ -60,19 +63,19 @@ impl CurveSmoother<'_> {
         self.steps.iter().map(|step| step.cost).sum()
     }
 
-    /// Makes several passes along the path. The sections of each pass are 3/5 as long as before.
+    /// Makes several passes along the path. The sections of each pass are half as long as before.
     fn run_round(&mut self) {
         let mut section_steps = self.steps.len().min(MAX_SECTION_STEPS);
         while section_steps >= MIN_SECTION_STEPS {
             self.run_pass(section_steps);
-            section_steps = section_steps * 3 / 5;
+            section_steps /= 2;
         }
     }
 
     /// Tries to replace sections of `section_steps` steps, from the start of the path to its end.
-    /// The sections overlap by about two thirds, so that the joint of two lies inside a third.
+    /// The sections overlap by about half, so that the joint of two lies inside a third.
     fn run_pass(&mut self, section_steps: usize) {
-        for first in (0..).step_by(section_steps / 3 + 1) {
+        for first in (0..).step_by(section_steps / 2 + 1) {
             let last = (first + section_steps).min(self.steps.len());
             if first >= last {
                 break;
@@ -90,8 +93,8 @@ impl CurveSmoother<'_> {
         let vehicle = self.vehicle;
         let state_before = self.steps[..first].last().map(|step| step.state);
         let state_after = self.steps.get(last).map(|step| step.state);
-        let mut cost_limit_cells =
-            self.section_cost(&self.steps[first..last], state_before, state_after) - MIN_SAVING;
+        let section_cost = self.section_cost(&self.steps[first..last], state_before, state_after);
+        let mut cost_limit_cells = section_cost * (1.0 - MIN_SAVING_FRACTION) - MIN_SAVING;
 
         let from = self.path[first];
         let mut end_poses = vec![self.path[last]];

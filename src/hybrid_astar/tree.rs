@@ -24,7 +24,8 @@ use super::grid_pose::GridPose;
 use super::motion_model::{DriveState, StepCost, Vehicle};
 use super::motion_primitives::{Primitive, TimeDirection};
 use super::obstacle_heuristic::{CostToGo, Heuristic};
-use super::resolution_levels::{COARSE_LEVEL, PoseBins, ResolutionLevel};
+use super::resolution_levels::{COARSE_LEVEL, FINE_LEVEL, PoseBins, ResolutionLevel};
+use super::wall_departure::departures;
 use crate::block_astar::StopReason;
 
 /// The weight of the heuristic. `shortcut` recovers most of the path quality that the weight loses.
@@ -38,6 +39,10 @@ const MAX_FINE_ONLY_EXPANSIONS: u64 = 40_000;
 /// A thorough tree gives up after this many expansions with nothing left but at the finest level.
 /// Open space has far too many bins of that level to try them all.
 const MAX_FINEST_ONLY_EXPANSIONS: u64 = 2000;
+/// A tree seems enclosed after this many expansions with nothing left at the coarse level.
+const ENCLOSED_EXPANSIONS: u64 = 500;
+/// Paths away from a wall are built for at most this many roots.
+const MAX_DEPARTURE_ROOTS: usize = 32;
 /// The parent index of a root.
 const NO_PARENT: u32 = u32::MAX;
 /// The primitive index of a root, of a node that `Tree::add_branch` has added, and of an open-list
@@ -127,7 +132,7 @@ pub(super) struct Tree<'a> {
     /// For each node that `add_branch` has added, the poses between its parent and itself.
     added_branches: FxHashMap<u32, Vec<GridPose>>,
     /// The number of expansions at finer levels while the coarse level's open list was empty.
-    pub fine_only_expansions: u64,
+    fine_only_expansions: u64,
     /// The number of expansions of the thorough tree while only the finest level had open poses.
     finest_only_expansions: u64,
     /// A buffer for the poses of the primitive that is being checked, reused to avoid allocation.
@@ -190,7 +195,7 @@ impl<'a> Tree<'a> {
             sampled_poses: Vec::new(),
         };
         for node in 0..tree.node_count() {
-            tree.open_node(heuristic, node, f64::INFINITY)?;
+            tree.push_node(heuristic, node, f64::INFINITY)?;
         }
         Ok(tree)
     }
@@ -201,6 +206,11 @@ impl<'a> Tree<'a> {
 
     pub fn node_count(&self) -> u32 {
         self.nodes.len() as u32
+    }
+
+    /// Whether the tree has for some time grown only at the finer levels.
+    pub fn seems_enclosed(&self) -> bool {
+        self.fine_only_expansions >= ENCLOSED_EXPANSIONS
     }
 
     /// The bins of the finest resolution level.
@@ -233,8 +243,33 @@ impl<'a> Tree<'a> {
             primitive: NO_PRIMITIVE,
         });
         self.added_branches.insert(node, path[1..last].to_vec());
-        self.open_node(heuristic, node, cost_limit_cells)?;
+        self.push_node(heuristic, node, cost_limit_cells)?;
         Ok(node)
+    }
+
+    /// Adds a branch to each of the first roots that is too close to a wall for any primitive to
+    /// turn away from it. Call this before the tree has any other nodes.
+    pub fn add_wall_departures(
+        &mut self,
+        heuristic: &mut impl Heuristic,
+    ) -> Result<(), StopReason> {
+        // The first primitive of each level is a straight line.
+        let straight = &self.primitives[self.levels[FINE_LEVEL].primitives.start];
+        let step_length = straight.primitive.length();
+        for root in (0..self.node_count()).take(MAX_DEPARTURE_ROOTS) {
+            let pose = self.node(root).pose;
+            for path in departures(self.vehicle, &pose, self.direction, step_length) {
+                let mut driven = path.clone();
+                if self.direction == TimeDirection::Backward {
+                    driven.reverse();
+                }
+                let cost = self.vehicle.cost(&driven);
+                if cost.is_finite() {
+                    self.add_branch(heuristic, root, &path, cost, f64::INFINITY)?;
+                }
+            }
+        }
+        Ok(())
     }
 
     /// Sorts the open lists again, after the heuristic's values have changed.
@@ -283,7 +318,7 @@ impl<'a> Tree<'a> {
         }
         self.is_thorough = true;
         for node in 0..self.node_count() {
-            self.open_node(heuristic, node, cost_limit_cells)?;
+            self.push_node(heuristic, node, cost_limit_cells)?;
         }
         self.expand_best_open_pose(heuristic, cost_limit_cells)
     }
@@ -436,7 +471,7 @@ impl<'a> Tree<'a> {
     }
 
     /// Puts an existing node on an open list.
-    fn open_node(
+    fn push_node(
         &mut self,
         heuristic: &mut impl Heuristic,
         node: u32,

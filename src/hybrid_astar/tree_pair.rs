@@ -32,10 +32,12 @@ const LOOK_AHEAD_BINS: [f64; 3] = [2.5, 1.2, 0.0];
 const DETOUR_SLACK_BINS: f64 = 2.0;
 /// A curve between nearby nodes of two trees may cost about this multiple of a straight line.
 pub(super) const MAX_DETOUR_RATIO: f64 = 1.5;
-/// A tree is probably enclosed when it has made this many expansions with no coarse pose left.
-const ENCLOSED_TREE_EXPANSIONS: u64 = 500;
 /// While only one tree is enclosed, the other has one turn in this many.
 const FREE_TREE_TURN_INTERVAL: u64 = 6;
+/// `nearby_pairs` draws this many nodes of the other tree for each node of the exhausted tree.
+const DRAWS_PER_NODE: u64 = 8;
+/// Two nodes are nearby if they are at most this many bin sides apart.
+const NEARBY_BINS: f64 = 2.5;
 /// 2^64 divided by the golden ratio. Its multiples are spread evenly (Fibonacci hashing).
 const FIBONACCI_MULTIPLIER: u64 = 0x9E37_79B9_7F4A_7C15;
 
@@ -113,9 +115,9 @@ impl<'a> TreePair<'a> {
     /// The direction of the tree whose turn it is. The trees alternate, unless one of them seems to
     /// be enclosed. The result then depends on that tree, so it gets most of the turns.
     pub fn direction_for(&self, iteration: u64) -> TimeDirection {
-        let is_enclosed = |tree: &Tree| tree.fine_only_expansions >= ENCLOSED_TREE_EXPANSIONS;
         let [start_tree, goal_tree] = &self.trees;
-        let (direction, interval) = match (is_enclosed(start_tree), is_enclosed(goal_tree)) {
+        let (direction, interval) = match (start_tree.seems_enclosed(), goal_tree.seems_enclosed())
+        {
             (true, false) => (goal_tree.direction, FREE_TREE_TURN_INTERVAL),
             (false, true) => (start_tree.direction, FREE_TREE_TURN_INTERVAL),
             _ => (start_tree.direction, 2),
@@ -131,6 +133,27 @@ impl<'a> TreePair<'a> {
     pub fn pseudo_random_node(&self, direction: TimeDirection, seed: u64) -> u32 {
         let hash = (seed.wrapping_mul(FIBONACCI_MULTIPLIER) >> 32) as u32;
         hash % self.tree(direction).node_count()
+    }
+
+    /// Pseudo-random pairs of a node of `exhausted` and a nearby node with a similar heading, of the
+    /// tree that grows in the opposite direction. `exhausted` may also be a probe.
+    ///
+    /// Along a car's tightest turn, two trees can overlap although a curve joins only few of their
+    /// pairs of nodes. The meeting bins offer too few pairs to find one of those.
+    pub fn nearby_pairs(&self, exhausted: &Tree) -> impl Iterator<Item = (u32, u32)> {
+        let other_direction = exhausted.direction.opposite();
+        let max_distance = NEARBY_BINS * self.bin_side;
+        (0..u64::from(exhausted.node_count()) * DRAWS_PER_NODE)
+            .map(move |draw| {
+                let node = (draw / DRAWS_PER_NODE) as u32;
+                (node, self.pseudo_random_node(other_direction, draw))
+            })
+            .filter(move |&(node, other_node)| {
+                let pose = &exhausted.node(node).pose;
+                let other_pose = &self.tree(other_direction).node(other_node).pose;
+                (pose.at - other_pose.at).norm() <= max_distance
+                    && pose.heading_vector.dot(&other_pose.heading_vector) > 0.0
+            })
     }
 
     /// Expands one pose of the tree with this `direction`, and records it in its meeting bin.

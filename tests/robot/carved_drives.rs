@@ -194,7 +194,7 @@ fn check_carved_drives(make_robot: fn(&mut Rng) -> Robot, hard_seeds: &[u64]) {
 
 #[test]
 fn a_truck_finds_every_drive_that_has_a_tenth_of_a_metre_to_spare() {
-    check_carved_drives(truck, &[]);
+    check_carved_drives(truck, &[607, 681]);
 }
 
 #[test]

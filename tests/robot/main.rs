@@ -1,5 +1,6 @@
 //! What a robot gets when little more than its size is set.
 
+mod beside_walls;
 mod carved_drives;
 mod default_motion_model;
 mod escapes;

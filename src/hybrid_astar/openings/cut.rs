@@ -55,7 +55,7 @@ impl Cut {
             steps_from_far_side: Vec::new(),
             poses: Vec::new(),
         };
-        let sampling = Sampling::new(checker, heuristic.block_side, max_spacing);
+        let sampling = Sampling::new(checker, heuristic.grid.side, max_spacing);
         let max_sides = max_poses / (sampling.positions_per_side * sampling.headings.len());
         if !cut.follow_contour(first_block, heuristic, max_sides)? {
             return Ok(None);
@@ -80,7 +80,7 @@ impl Cut {
     /// Every step across the cut, from a block on the near side to a block on the far side.
     pub fn steps_from_near_side(&self, heuristic: &ObstacleHeuristic) -> Vec<BlockStep> {
         let reversed = |&step: &BlockStep| BlockStep {
-            from: heuristic.end_of(step),
+            from: heuristic.grid.end_of(step),
             direction: (step.direction + STEPS.len() / 2) % STEPS.len(),
         };
         self.steps_from_far_side.iter().map(reversed).collect()
@@ -102,7 +102,7 @@ impl Cut {
             let mut is_on_contour = false;
             for direction in 0..STEPS.len() {
                 let step = BlockStep { from, direction };
-                let neighbour = heuristic.end_of(step);
+                let neighbour = heuristic.grid.end_of(step);
                 match heuristic.block_cost_to_go(neighbour)? {
                     Some(cost) if self.is_passed_at(cost) => far_neighbours.push(neighbour),
                     Some(_) => {
@@ -141,11 +141,11 @@ fn narrowest_block_ahead(
     checker: &CollisionChecker,
 ) -> Option<usize> {
     let look_ahead = LOOK_AHEAD_RADII * checker.footprint.circumscribed_radius;
-    let block_count = (look_ahead / heuristic.block_side as f64) as usize + 1;
-    let first = heuristic.next_block(heuristic.block_of(pose));
+    let block_count = (look_ahead / heuristic.grid.side as f64) as usize + 1;
+    let first = heuristic.next_block(heuristic.grid.block_of(pose));
     std::iter::successors(first, |&block| heuristic.next_block(block))
         .take(block_count)
-        .map(|block| (block, heuristic.block_clearance(block)))
+        .map(|block| (block, heuristic.grid.clearance(block)))
         .min_by(|(_, a), (_, b)| a.total_cmp(b))
         .map(|(block, _)| block)
 }
@@ -188,9 +188,9 @@ impl Sampling {
         let (dx, dy) = STEPS[step.direction];
         let outwards = Vector2::new(dx, dy).cast::<f64>();
         let along = Vector2::new(dy.abs(), dx.abs()).cast::<f64>();
-        let side = heuristic.block_side as f64;
+        let side = heuristic.grid.side as f64;
         let half_side = side / 2.0 - FAR_SIDE_OFFSET;
-        let first = heuristic.block_centre(step.from) + (outwards - along) * half_side;
+        let first = heuristic.grid.centre(step.from) + (outwards - along) * half_side;
         let spacing = side / self.positions_per_side as f64;
         (0..self.positions_per_side).map(move |index| first + along * (index as f64 * spacing))
     }

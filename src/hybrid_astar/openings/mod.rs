@@ -135,7 +135,7 @@ impl<'a> StallMonitor<'a> {
     fn record_progress(&mut self, trees: &mut TreePair, node: u32) -> Result<(), StopReason> {
         let index = self.direction as usize;
         let heuristic = &mut trees.heuristics[index];
-        let block = heuristic.block_of(&trees.trees[index].node(node).pose);
+        let block = heuristic.grid.block_of(&trees.trees[index].node(node).pose);
         let Some(cost_to_go) = heuristic.block_cost_to_go(block)? else {
             return Ok(());
         };

@@ -22,6 +22,15 @@ pub(super) enum ProbeResult {
     Exhausted,
 }
 
+/// A path from the node `parent` of the stalled tree to the cut.
+struct BranchToCut {
+    parent: u32,
+    /// The poses in the order in which the stalled tree grows, including both ends.
+    path: Vec<GridPose>,
+    /// The cost in cells.
+    cost: f64,
+}
+
 pub(super) struct Probe<'a> {
     pub cut: Cut,
     /// The direction of the stalled tree. The probe grows in the opposite direction.
@@ -65,41 +74,58 @@ impl<'a> Probe<'a> {
             of_probe,
         };
         let Some(expanded) = self.tree.expand_next(&mut heuristic, f64::INFINITY)? else {
-            return Ok(ProbeResult::Exhausted);
+            let branch = trees
+                .nearby_pairs(&self.tree)
+                .find_map(|(probe_node, tree_node)| {
+                    self.branch_to_cut(trees, tree_node, probe_node)
+                });
+            return match branch {
+                Some(branch) => self.join(trees, &branch, cost_limit_cells),
+                None => Ok(ProbeResult::Exhausted),
+            };
         };
         let node = self.tree.node(expanded.node);
         self.has_reached_open_space |= trees.vehicle.checker.is_in_open_space(&node.pose);
-        for tree_node in trees.other_nodes_ahead(self.tree.direction, node) {
-            let Some((path, cost)) = self.path_to_cut(trees, tree_node, expanded.node) else {
-                continue;
-            };
-            let index = self.stalled_direction as usize;
-            let heuristic = &mut trees.heuristics[index];
-            let node_on_cut = trees.trees[index].add_branch(
-                heuristic,
-                tree_node,
-                &path,
-                cost,
-                cost_limit_cells,
-            )?;
-            let added = ExpandedNode {
-                node: node_on_cut,
-                level: FINE_LEVEL,
-            };
-            trees.record(self.stalled_direction, added);
-            return Ok(ProbeResult::Joined { node_on_cut });
+        let branch = trees
+            .other_nodes_ahead(self.tree.direction, node)
+            .find_map(|tree_node| self.branch_to_cut(trees, tree_node, expanded.node));
+        match branch {
+            Some(branch) => self.join(trees, &branch, cost_limit_cells),
+            None => Ok(ProbeResult::Growing),
         }
-        Ok(ProbeResult::Growing)
     }
 
-    /// The poses from a node of the stalled tree through a node of the probe to the cut, and their
-    /// cost in cells. Returns `None` if no curve joins the two nodes.
-    fn path_to_cut(
+    /// Adds `branch` to the stalled tree.
+    fn join(
+        &self,
+        trees: &mut TreePair<'a>,
+        branch: &BranchToCut,
+        cost_limit_cells: f64,
+    ) -> Result<ProbeResult, StopReason> {
+        let index = self.stalled_direction as usize;
+        let node_on_cut = trees.trees[index].add_branch(
+            &mut trees.heuristics[index],
+            branch.parent,
+            &branch.path,
+            branch.cost,
+            cost_limit_cells,
+        )?;
+        let added = ExpandedNode {
+            node: node_on_cut,
+            level: FINE_LEVEL,
+        };
+        trees.record(self.stalled_direction, added);
+        Ok(ProbeResult::Joined { node_on_cut })
+    }
+
+    /// The way from a node of the stalled tree through a node of the probe to the cut. Returns
+    /// `None` if no curve joins the two nodes.
+    fn branch_to_cut(
         &self,
         trees: &TreePair,
         tree_node: u32,
         probe_node: u32,
-    ) -> Option<(Vec<GridPose>, f64)> {
+    ) -> Option<BranchToCut> {
         let in_tree = trees.tree(self.stalled_direction).node(tree_node);
         let in_probe = self.tree.node(probe_node);
         let (from, to) = match self.stalled_direction {
@@ -113,7 +139,11 @@ impl<'a> Probe<'a> {
         }
         let from_cut = self.tree.branch_to(probe_node).path;
         path.extend(from_cut.into_iter().rev().skip(1));
-        (path.len() >= 2).then_some((path, connection.cost + f64::from(in_probe.cost)))
+        (path.len() >= 2).then_some(BranchToCut {
+            parent: tree_node,
+            path,
+            cost: connection.cost + f64::from(in_probe.cost),
+        })
     }
 }
 
@@ -126,7 +156,7 @@ struct NearSideHeuristic<'h, 'a> {
 
 impl Heuristic for NearSideHeuristic<'_, '_> {
     fn cost_to_go(&mut self, pose: &GridPose) -> Result<Option<CostToGo>, StopReason> {
-        let block = self.of_stalled_tree.block_of(pose);
+        let block = self.of_stalled_tree.grid.block_of(pose);
         match self.of_stalled_tree.block_cost_to_go(block)? {
             Some(cost) if !self.cut.is_passed_at(cost) => self.of_probe.cost_to_go(pose),
             _ => Ok(None),

@@ -7,7 +7,6 @@
 use super::goal_poses::allowed_headings;
 use super::poses::plan_from_poses;
 use super::{Budget, check_request, plan_over_poses, vehicle};
-use crate::block_astar::StopReason;
 use crate::grid::{Pose, normalize_angle};
 use crate::hybrid_astar::{CollisionChecker, GridPose, MAX_TURN_PER_STEP};
 use crate::planner::backend::PlannerBackend;
@@ -39,7 +38,7 @@ pub(super) fn plan(
     if let Some(plan) = grid_plan.take_if(|plan| is_clear(plan, problem, CONTROLLER_MARGIN_M)) {
         return Ok(plan);
     }
-    let cause = match plan_with_own_steering(workspace, problem, cost_limit_m) {
+    let cause = match plan_before_last_resort(workspace, problem, cost_limit_m) {
         Ok(plan) => return Ok(plan),
         Err(cause) => cause,
     };
@@ -55,7 +54,7 @@ pub(super) fn plan(
 
 /// Searches over poses with the motions that the settings always allow. If a search with reversing
 /// may follow, this one ends early enough to leave time for it.
-fn plan_with_own_steering(
+fn plan_before_last_resort(
     workspace: &mut Workspace,
     problem: &Problem,
     cost_limit_m: f64,
@@ -119,7 +118,7 @@ fn try_reversing(
         cause,
         Cause::TooTight { .. } | Cause::FootprintOverlapsAtStart
     );
-    let may_help = depends_on_steering || (has_given_up(&cause) && steering.reverse_as_last_resort);
+    let may_help = depends_on_steering || (cause.is_timeout() && steering.reverse_as_last_resort);
     if steering.allow_reverse || !may_help {
         return Err(cause);
     }
@@ -138,17 +137,9 @@ fn try_reversing(
         Ok(_) => Err(Cause::NeedsReversing(Box::new(cause))),
         Err(second_cause) if second_cause.is_cancelled() => Err(second_cause),
         // Where the robot cannot get through with reversing, it cannot without it either.
-        Err(second_cause) if has_given_up(&cause) => Err(second_cause),
+        Err(second_cause) if cause.is_timeout() => Err(second_cause),
         Err(_) => Err(cause),
     }
-}
-
-/// Whether a search has run out of time or memory before it knew whether there is a path.
-fn has_given_up(cause: &Cause) -> bool {
-    matches!(
-        cause,
-        Cause::ExpansionLimit | Cause::Stopped(StopReason::Timeout)
-    )
 }
 
 /// The path of a robot that turns on the spot at the start, at each sharp corner, and at the goal.
