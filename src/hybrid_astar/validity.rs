@@ -129,7 +129,8 @@ fn is_allowed_escape(
 /// Whether the controller may be left to steer the robot back onto `path`.
 ///
 /// A car cannot correct a deviation at once. So if the robot is off its path, the next part of the
-/// path must also be clear when it is driven from the robot's actual pose.
+/// path must also be clear when it is driven from the robot's actual pose. A robot that can turn on
+/// the spot must also have room to turn to the path's heading, which swings its tail out.
 pub(crate) fn can_rejoin(
     costmap: &Costmap,
     config: &PlannerConfig,
@@ -167,5 +168,15 @@ pub(crate) fn can_rejoin(
         return false;
     }
     let checker = CollisionChecker::new(costmap, &config.travel).lenient();
+    let turn_to_path = [
+        robot,
+        Pose {
+            yaw: ahead[0].yaw,
+            ..robot
+        },
+    ];
+    let turn_to_path = turn_to_path.map(|pose| GridPose::of(pose, geometry));
+    let can_turn_on_the_spot = config.steering.tightest_turn_m().is_none();
     checker.is_clear(&moved_path)
+        && (!can_turn_on_the_spot || checker.without_padding().is_clear(&turn_to_path))
 }

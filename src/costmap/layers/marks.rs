@@ -78,9 +78,8 @@ pub(super) struct Mark {
     pub heights: HitHeights,
     /// Whether that observation was a cloud, and showed an obstacle that is above or below the
     /// plane of every 2D lidar, such as a pallet or a table top.
-    is_hidden_from_lidars: bool,
-    /// Whether that source has since had the same view with nothing in the way, and no hit here.
-    was_missed_in_plain_view: bool,
+    /// It becomes false once that source has had the same view, with nothing in the way and no hit.
+    may_be_protected: bool,
     /// Whether that observation was a cloud, and showed a tall obstacle that stands on the floor.
     pub stands_on_floor: bool,
     /// The least height at which any cloud has shown something here that is not joined to the
@@ -131,8 +130,7 @@ impl SourceState {
 
     /// Whether the mark may be protected, and the source has lately seen it near the robot.
     fn protects(&self, mark: &Mark) -> bool {
-        mark.is_hidden_from_lidars
-            && !mark.was_missed_in_plain_view
+        mark.may_be_protected
             && self.active_time_s - mark.seen_at_s < PROTECTED_AGE_S
             && mark.position.distance(self.robot) < self.robot_radius_m + PROTECTED_DISTANCE_M
     }
@@ -247,8 +245,7 @@ impl Marks {
             seen_from: source.sensor,
             seen_with: source.orientation,
             heights,
-            is_hidden_from_lidars: false,
-            was_missed_in_plain_view: false,
+            may_be_protected: false,
             stands_on_floor: false,
             overhang_from_m,
             zeros: None,
@@ -273,8 +270,7 @@ impl Marks {
                 && let Some(mark) = self.by_cell.get_mut(&cell)
             {
                 let mut lidars = lidar_heights_m.iter();
-                mark.is_hidden_from_lidars =
-                    !lidars.any(|&height_m| heights.has_surface_at(height_m));
+                mark.may_be_protected = !lidars.any(|&height_m| heights.has_surface_at(height_m));
                 let standing_height_m = heights.standing_height_m();
                 mark.stands_on_floor = standing_height_m.is_some();
                 let overhang_from_m = mark
@@ -295,7 +291,7 @@ impl Marks {
                 && source.has_missed_from_same_place(mark)
                 && source.orientation.angle_to(&mark.seen_with) <= SAME_ORIENTATION_RAD
             {
-                mark.was_missed_in_plain_view = !is_occluded(cell);
+                mark.may_be_protected = is_occluded(cell);
             }
         }
     }

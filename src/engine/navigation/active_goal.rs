@@ -286,16 +286,20 @@ impl ActiveGoal {
         let (Ok(robot), Some(state)) = (context.tf_buffer.robot(), &self.state) else {
             return false;
         };
-        let is_latest_goal = matches!(state.pose, GoalPose::Global(latest) if latest == goal);
+        // The goal may have been sent again, and moved a little, during the search.
+        let GoalPose::Global(latest_goal) = state.pose else {
+            return false;
+        };
         let has_short_path = match decision {
             Decision::Drive(plan) => {
                 arrival::is_short_and_direct(&plan.poses, robot, &context.params)
             }
             Decision::Wait | Decision::Fail { .. } => false,
         };
-        is_latest_goal
-            && !has_short_path
-            && may_stop_at(robot, goal, self.driven_path.as_ref(), context)
+        let path = self.driven_path.as_ref();
+        !has_short_path
+            && may_stop_at(robot, goal, path, context)
+            && may_stop_at(robot, latest_goal, path, context)
     }
 
     /// A map or a transform that is missing gets `transform_tolerance` to arrive. Anything else

@@ -3,6 +3,7 @@
 use std::f64::consts::PI;
 
 use astar_planner::Pose;
+use astar_planner::internal::engine::Worker;
 
 use super::drive::{Drive, assert_ends_at};
 use crate::fixture::hall;
@@ -92,4 +93,21 @@ fn a_failed_goal_that_is_sent_again_with_another_heading_is_searched_for_at_once
     drive.send_goal(goal);
     assert!(!drive.published_path().is_empty());
     assert_ends_at(drive.published_path(), goal);
+}
+
+#[test]
+fn a_robot_at_a_goal_that_is_sent_faster_than_it_can_be_searched_for_has_arrived() {
+    let robot = Pose::new(6.0, 4.0, 0.0);
+    let mut drive = Drive::new(Robot::car().params(), &hall([]), robot);
+    drive.fixture.job_duration = Box::new(|worker| if worker == Worker::Goal { 0.3 } else { 0.0 });
+    let has_arrived = (0..40).any(|step| {
+        drive.send_goal(Pose::new(6.0, 4.1 + 0.001 * f64::from(step), 0.0));
+        drive.step();
+        drive
+            .fixture
+            .log
+            .iter()
+            .any(|(.., line)| line.contains("reached"))
+    });
+    assert!(has_arrived);
 }

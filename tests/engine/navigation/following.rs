@@ -261,3 +261,15 @@ fn a_correction_of_localisation_is_not_taken_for_a_change_of_gear() {
     let path = request_at(first_leg[near_cusp], first_leg[near_cusp - 2]);
     assert_eq!(split_at_cusps(&path).len(), legs.len());
 }
+
+#[test]
+fn a_cart_does_not_keep_its_path_if_turning_back_to_it_would_swing_its_tail_into_a_post() {
+    let post = Area::new([3.5, 3.6], [4.4, 4.5]);
+    let mut drive = Drive::new(Robot::cart().params(), &hall([]), Pose::new(2.0, 4.0, 0.0));
+    drive.send_goal(Pose::new(9.0, 4.0, 0.0));
+    drive.move_to(Pose::new(3.95, 4.25, 0.7));
+    drive.fixture.send_map(MapMessage::of(&hall([post])));
+    drive.stand_for(1.2);
+    let first_pose = drive.published_path().first();
+    assert!(first_pose.is_none_or(|&pose| distance(pose, drive.robot) < 1e-6));
+}
