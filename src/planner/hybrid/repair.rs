@@ -38,7 +38,8 @@ pub(super) fn reuse(
     let path = &mut kept.plan.poses;
     drop_passed_poses(path, problem, settings)?;
     if kept.goal != problem.request.goal() {
-        fit_end_to_goal(path, problem, settings).ok_or(ReuseError::TooFarFromPath)?;
+        fit_end_to_goal(path, kept.plan.goal_offset, problem, settings)
+            .ok_or(ReuseError::TooFarFromPath)?;
         kept.goal = problem.request.goal();
     }
 
@@ -94,9 +95,10 @@ fn drop_passed_poses(
 }
 
 /// Bends the end of the path to a goal that has moved a little. Returns `None` unless a gentle
-/// curve can reach it.
+/// curve can reach it. `goal_offset_m` is how far from its goal the path ended when it was planned.
 fn fit_end_to_goal(
     path: &mut Vec<Pose>,
+    goal_offset_m: f64,
     problem: &Problem,
     settings: &NavigationSettings,
 ) -> Option<()> {
@@ -109,7 +111,15 @@ fn fit_end_to_goal(
     let last = path.len() - 1;
     let goal = nearest_fitting_goal(problem, &vehicle, path[last])?;
     let turn = normalize_angle(goal.yaw - path[last].yaw).abs();
-    if goal.position() == path[last].position() && turn < ROUNDING_ERROR {
+    // The nearest place beside a blocked goal can jump to the obstacle's other side when the goal
+    // moves by a centimetre. So an end that is still about as near as it was stays.
+    let is_goal_blocked = goal.position() != problem.request.goal;
+    let is_still_near = goal_offset_m > 0.0
+        && path[last].position().distance(problem.request.goal)
+            <= goal_offset_m + settings.xy_goal_tolerance / 2.0;
+    let keeps_position =
+        goal.position() == path[last].position() || (is_goal_blocked && is_still_near);
+    if keeps_position && turn < ROUNDING_ERROR {
         return Some(());
     }
 

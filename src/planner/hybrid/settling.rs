@@ -14,7 +14,7 @@ use crate::planner::plan::{length_in_unknown_space, path_length, pose_spacing_m}
 use crate::planner::problem::Problem;
 
 /// The lengths to try, longest first. A controller settles within one or two lookahead distances.
-const STRAIGHT_LENGTHS_M: [f64; 4] = [1.5, 1.0, 0.6, 0.3];
+const STRAIGHT_LENGTHS_M: [f64; 7] = [1.5, 1.2, 1.0, 0.85, 0.7, 0.5, 0.3];
 /// The straight may make a path cost this much more.
 const MAX_EXTRA_COST_M: f64 = 0.25;
 /// A manoeuvre that begins within this distance of its goal is a correction.

@@ -58,6 +58,15 @@ fn a_path_that_ended_short_of_a_blocked_goal_follows_the_next_goal() {
 }
 
 #[test]
+fn the_end_beside_a_covered_goal_does_not_change_sides_when_the_goal_jitters() {
+    let map = hall([Area::new([6.8, 7.2], [3.8, 4.2])]);
+    let params = with(&Robot::cart().params(), "tolerance", 0.8);
+    let mut drive = Drive::new(params, &map, START);
+    let end = *drive.request(Pose::new(7.0, 4.03, 0.0)).last().unwrap();
+    assert_ends_at(&drive.request(Pose::new(7.0, 3.97, 0.0)), end);
+}
+
+#[test]
 fn a_robot_inside_the_tolerances_has_reached_its_goal_at_once() {
     let start = Pose::new(10.0, 4.0, 0.0);
     for robot in [Robot::car(), Robot::car().reversing()] {
