@@ -10,6 +10,7 @@ mod poses;
 mod repair;
 mod replanning;
 mod settling;
+mod shuffle;
 mod single_arc;
 mod tracking;
 

@@ -7,6 +7,7 @@
 use super::goal_poses::allowed_headings;
 use super::poses::{ROUNDING_ERROR, cost, is_drivable};
 use super::repair::replace_stretch;
+use super::shuffle::shuffle;
 use super::vehicle;
 use crate::grid::{Pose, normalize_angle};
 use crate::hybrid_astar::{self, GridPose, Vehicle, is_cusp};
@@ -14,7 +15,7 @@ use crate::planner::plan::{length_in_unknown_space, path_length, pose_spacing_m}
 use crate::planner::problem::Problem;
 
 /// The lengths to try, longest first. A controller settles within one or two lookahead distances.
-const STRAIGHT_LENGTHS_M: [f64; 7] = [1.5, 1.2, 1.0, 0.85, 0.7, 0.5, 0.3];
+const STRAIGHT_LENGTHS_M: [f64; 4] = [1.5, 1.0, 0.6, 0.3];
 /// The straight may make a path cost this much more.
 const MAX_EXTRA_COST_M: f64 = 0.25;
 /// A manoeuvre that begins within this distance of its goal is a correction.
@@ -27,7 +28,8 @@ const REPLACED_POSE_COUNTS: [usize; 4] = [20, 40, 80, 160];
 const MIN_DISTANCE_BETWEEN_CUSPS_M: f64 = 0.15;
 
 /// Gives the path the longest straight that is worth its cost, and returns true if that has changed
-/// the path. The poses up to the index `first_replaceable` stay.
+/// the path. A correction becomes a shuffle instead, if there is room for one. The poses up to
+/// the index `first_replaceable` stay.
 pub(super) fn leave_room_to_settle(
     problem: &Problem,
     path: &mut Vec<Pose>,
@@ -40,6 +42,13 @@ pub(super) fn leave_room_to_settle(
         || allowed_headings(problem).is_none()
     {
         return false;
+    }
+    if first_replaceable == 0
+        && is_correction(path)
+        && let Some(poses) = shuffle(problem, path[0], path[path.len() - 1])
+    {
+        *path = poses;
+        return true;
     }
     let max_extra_cost_m = if is_correction(path) {
         MAX_EXTRA_COST_OF_CORRECTION_M
