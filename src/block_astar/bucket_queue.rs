@@ -6,6 +6,8 @@
 //!
 //! Why the search is still exact: the frontier queues a tile again when it finds a cheaper path to
 //! it, and stops only when [`BucketQueue::key_lower_bound`] proves that no better tile is left.
+//!
+//! The obstacle heuristic of Hybrid A* uses this queue too, and accepts the approximate order.
 
 /// A bucket spans 2¹⁰ keys, which is a 27th of the cost of a straight step on free cells.
 const BUCKET_WIDTH_BITS: u32 = 10;

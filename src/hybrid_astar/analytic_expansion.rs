@@ -41,6 +41,7 @@ pub(crate) fn connect(
             continue;
         }
         // Most curves hit an obstacle or cost too much, and a few poses are enough to show that.
+        // The estimate is not a lower bound, so a few curves just under the limit are lost.
         let allowance = cost_limit_cells - candidate.free_space_cost;
         if vehicle.estimate_added_cost(&candidate.curve, from, allowance) >= allowance {
             continue;

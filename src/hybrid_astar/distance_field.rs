@@ -211,11 +211,11 @@ fn distance_transform(window: &mut Window, margin: usize, tile: &mut DistanceTil
         }
         let own_columns = &row_at(y)[margin..][..TILE_SIDE];
         // A column cannot hold a nearer obstacle if it is farther away than the cell's own obstacle.
-        let max_dx = own_columns
+        let dx_limit = own_columns
             .iter()
             .fold(0, |max: u8, &distance| max.max(distance));
         let squares = &window.squares[y * row_length..][..row_length];
-        tile.squared_distances[y] = transform_row(squares, margin, usize::from(max_dx));
+        tile.squared_distances[y] = transform_row(squares, margin, usize::from(dx_limit));
         tile.obstacle_bits[y] = zero_bits(own_columns);
     }
 }
@@ -241,13 +241,13 @@ fn transform_columns(distances: &mut [u8], row_length: usize) {
 }
 
 /// The squared distances of one row of a tile. Each is the least dx² + dy² over the columns that
-/// are less than `max_dx` away. `squares` holds dy² for that row of the window.
+/// are less than `dx_limit` away. `squares` holds dy² for that row of the window.
 #[inline(always)]
 #[allow(clippy::inline_always, reason = "see `distance_transform`")]
-fn transform_row(squares: &[i16], margin: usize, max_dx: usize) -> [i16; TILE_SIDE] {
+fn transform_row(squares: &[i16], margin: usize, dx_limit: usize) -> [i16; TILE_SIDE] {
     let mut least = [0; TILE_SIDE];
     least.copy_from_slice(&squares[margin..][..TILE_SIDE]);
-    for dx in 1..max_dx {
+    for dx in 1..dx_limit {
         let dx_squared = (dx * dx) as i16;
         let left = &squares[margin - dx..][..TILE_SIDE];
         let right = &squares[margin + dx..][..TILE_SIDE];

@@ -1,5 +1,5 @@
-//! What a failed search has found out about its starts. It saves a second search, to other goals
-//! within the tolerance, where the robot cannot get anywhere near those either.
+//! A box that the start tree could not leave. If all other goals within the tolerance lie outside
+//! it, the second search is skipped.
 
 use nalgebra::Vector2;
 

@@ -43,7 +43,7 @@ const STRAIGHT_TOLERANCE: f64 = 1e-9;
 /// must get an infinite cost where the cost per cell is infinite.
 const MIN_WEIGHTED_LENGTH: f64 = 1e-9;
 /// `estimate_added_cost` reads the cost per cell once in this many steps.
-const ESTIMATE_STEPS: f64 = 8.0;
+const STEPS_PER_COST_SAMPLE: f64 = 8.0;
 
 /// The robot's motion model, together with the collision checker for its surroundings.
 pub(crate) struct Vehicle<'a> {
@@ -349,7 +349,7 @@ impl Vehicle<'_> {
     }
 
     /// A quick estimate of what the map adds to the free-space cost of `curve`, which starts at
-    /// `from`. The cost per cell is read only once in `ESTIMATE_STEPS` steps. The estimate ends as
+    /// `from`. The cost per cell is read only once in `STEPS_PER_COST_SAMPLE` steps. The estimate ends as
     /// soon as it reaches `limit_cells`.
     pub(super) fn estimate_added_cost(
         &self,
@@ -363,7 +363,8 @@ impl Vehicle<'_> {
             let Primitive::Arc { distance, turn } = primitive else {
                 break;
             };
-            let piece_count = (primitive.step_count(self.pose_spacing) / ESTIMATE_STEPS).ceil();
+            let piece_count =
+                (primitive.step_count(self.pose_spacing) / STEPS_PER_COST_SAMPLE).ceil();
             let half_piece = Primitive::Arc {
                 distance: distance / piece_count / 2.0,
                 turn: turn / piece_count / 2.0,

@@ -230,7 +230,7 @@ impl<'a> HybridAStar<'a> {
         if cost_limit_cells.is_finite() {
             return Err(error);
         }
-        if let Some(connection) = connect_any_nodes(trees, monitor.direction) {
+        if let Some(connection) = connect_any_nodes(trees, monitor.direction)? {
             return Ok(trees.solution_through(connection));
         }
         // With one-way zones, the tree leaves out places from which these goals cannot be reached.
@@ -286,24 +286,26 @@ fn too_tight_error(monitor: &StallMonitor, trees: &TreePair) -> HybridError {
 
 /// The last resort when the tree with this `direction` cannot grow any farther. It tries short curves
 /// between nearby nodes of the two trees, and then curves of any length.
-fn connect_any_nodes(trees: &TreePair, direction: TimeDirection) -> Option<TreeConnection> {
-    let short_curve = trees
-        .nearby_pairs(trees.tree(direction))
-        .find_map(|(node, other_node)| {
+fn connect_any_nodes(
+    trees: &TreePair,
+    direction: TimeDirection,
+) -> Result<Option<TreeConnection>, StopReason> {
+    let short_curve =
+        trees.find_among_nearby_pairs(trees.tree(direction), |node, other_node| {
             let nodes = NodePair::new(direction, node, other_node);
             trees.try_to_connect(nodes, MAX_DETOUR_RATIO, f64::INFINITY)
-        });
+        })?;
     if short_curve.is_some() {
-        return short_curve;
+        return Ok(short_curve);
     }
 
     let node_count = u64::from(trees.tree(direction).node_count());
     let other_node_count = u64::from(trees.tree(direction.opposite()).node_count());
     let attempt_count = (node_count * other_node_count).min(MAX_LAST_CONNECTIONS);
-    (0..attempt_count).find_map(|attempt| {
+    Ok((0..attempt_count).find_map(|attempt| {
         let node = (attempt * node_count / attempt_count) as u32;
         let other_node = trees.pseudo_random_node(direction.opposite(), attempt);
         let nodes = NodePair::new(direction, node, other_node);
         trees.try_to_connect(nodes, f64::INFINITY, f64::INFINITY)
-    })
+    }))
 }

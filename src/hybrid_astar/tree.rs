@@ -208,7 +208,8 @@ impl<'a> Tree<'a> {
         self.nodes.len() as u32
     }
 
-    /// Whether the tree has for some time grown only at the finer levels.
+    /// Whether the tree has, in total, made many expansions with no coarse pose left. This stays
+    /// true even if the tree gets out later.
     pub fn seems_enclosed(&self) -> bool {
         self.fine_only_expansions >= ENCLOSED_EXPANSIONS
     }
@@ -297,7 +298,8 @@ impl<'a> Tree<'a> {
     }
 
     /// Expands one pose. Successors that cannot lead to a path under `cost_limit_cells` are
-    /// dropped. Returns `None` if the tree cannot grow any farther.
+    /// dropped. Returns `None` if no pose is left, or if the tree has used up its expansions at the
+    /// finer levels. The second case does not prove that there is no path.
     pub fn expand_next(
         &mut self,
         heuristic: &mut impl Heuristic,

@@ -36,6 +36,10 @@ pub(super) const MAX_DETOUR_RATIO: f64 = 1.5;
 const FREE_TREE_TURN_INTERVAL: u64 = 6;
 /// `nearby_pairs` draws this many nodes of the other tree for each node of the exhausted tree.
 const DRAWS_PER_NODE: u64 = 8;
+/// At most this many nearby pairs are tried.
+const MAX_NEARBY_PAIRS: usize = 20_000;
+/// Timeout and cancellation are checked once for this many nearby pairs.
+const PAIRS_PER_LIMIT_CHECK: usize = 1024;
 /// Two nodes are nearby if they are at most this many bin sides apart.
 const NEARBY_BINS: f64 = 2.5;
 /// 2^64 divided by the golden ratio. Its multiples are spread evenly (Fibonacci hashing).
@@ -135,12 +139,30 @@ impl<'a> TreePair<'a> {
         hash % self.tree(direction).node_count()
     }
 
-    /// Pseudo-random pairs of a node of `exhausted` and a nearby node with a similar heading, of the
+    /// The first result that `try_pair` gives for one of the `nearby_pairs` of `exhausted`.
+    pub fn find_among_nearby_pairs<T>(
+        &self,
+        exhausted: &Tree,
+        try_pair: impl Fn(u32, u32) -> Option<T>,
+    ) -> Result<Option<T>, StopReason> {
+        let pairs = self.nearby_pairs(exhausted).take(MAX_NEARBY_PAIRS);
+        for (index, (node, other_node)) in pairs.enumerate() {
+            if (index + 1).is_multiple_of(PAIRS_PER_LIMIT_CHECK) {
+                self.heuristics[0].limits.check()?;
+            }
+            if let Some(result) = try_pair(node, other_node) {
+                return Ok(Some(result));
+            }
+        }
+        Ok(None)
+    }
+
+    /// Pseudo-random pairs of a node of `exhausted` and a nearby node with a heading within 90°, of the
     /// tree that grows in the opposite direction. `exhausted` may also be a probe.
     ///
     /// Along a car's tightest turn, two trees can overlap although a curve joins only few of their
     /// pairs of nodes. The meeting bins offer too few pairs to find one of those.
-    pub fn nearby_pairs(&self, exhausted: &Tree) -> impl Iterator<Item = (u32, u32)> {
+    fn nearby_pairs(&self, exhausted: &Tree) -> impl Iterator<Item = (u32, u32)> {
         let other_direction = exhausted.direction.opposite();
         let max_distance = NEARBY_BINS * self.bin_side;
         (0..u64::from(exhausted.node_count()) * DRAWS_PER_NODE)

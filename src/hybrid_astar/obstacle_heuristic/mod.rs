@@ -59,7 +59,7 @@ pub(super) trait Heuristic {
 /// writes to them.
 pub(super) struct ObstacleHeuristic<'a> {
     pub grid: &'a BlockGrid<'a>,
-    limits: Limits<'a>,
+    pub limits: Limits<'a>,
     /// The direction of the tree that uses this heuristic. With `Forward` the robot drives towards
     /// the sources, and with `Backward` it drives away from them.
     tree_direction: TimeDirection,

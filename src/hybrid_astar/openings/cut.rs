@@ -33,7 +33,7 @@ pub(super) struct Cut {
 }
 
 impl Cut {
-    /// The cut across the heuristic's way from `pose`, whose cost to go must be known.
+    /// The cut across the coarse path from `pose`, whose cost to go must be known.
     ///
     /// The cut's poses are at most `max_spacing` cells apart. Returns `None` if more than
     /// `max_poses` poses would have to be checked, or if `pose` is already at the way's end.
@@ -56,8 +56,8 @@ impl Cut {
             poses: Vec::new(),
         };
         let sampling = Sampling::new(checker, heuristic.grid.side, max_spacing);
-        let max_sides = max_poses / (sampling.positions_per_side * sampling.headings.len());
-        if !cut.follow_contour(first_block, heuristic, max_sides)? {
+        let max_block_edges = max_poses / (sampling.positions_per_side * sampling.headings.len());
+        if !cut.follow_contour(first_block, heuristic, max_block_edges)? {
             return Ok(None);
         }
         for &step in cut
@@ -73,7 +73,7 @@ impl Cut {
     }
 
     /// Whether a block with this cost to go is on the far side.
-    pub fn is_passed_at(&self, block_cost_to_go: u32) -> bool {
+    pub fn is_on_far_side(&self, block_cost_to_go: u32) -> bool {
         block_cost_to_go <= self.contour
     }
 
@@ -87,14 +87,14 @@ impl Cut {
     }
 
     /// Collects the steps across the contour, by a flood fill along its far side from
-    /// `first_block`. Returns false if the cut is longer than `max_sides` sides of blocks.
+    /// `first_block`. Returns false if the cut is longer than `max_block_edges` edges of blocks.
     fn follow_contour(
         &mut self,
         first_block: usize,
         heuristic: &mut ObstacleHeuristic,
-        max_sides: usize,
+        max_block_edges: usize,
     ) -> Result<bool, StopReason> {
-        let mut side_count = 0;
+        let mut block_edge_count = 0;
         let mut seen = FxHashSet::from_iter([first_block]);
         let mut pending = vec![first_block];
         while let Some(from) = pending.pop() {
@@ -104,16 +104,16 @@ impl Cut {
                 let step = BlockStep { from, direction };
                 let neighbour = heuristic.grid.end_of(step);
                 match heuristic.block_cost_to_go(neighbour)? {
-                    Some(cost) if self.is_passed_at(cost) => far_neighbours.push(neighbour),
+                    Some(cost) if self.is_on_far_side(cost) => far_neighbours.push(neighbour),
                     Some(_) => {
                         is_on_contour = true;
-                        side_count += usize::from(crosses_side(&step));
+                        block_edge_count += usize::from(crosses_side(&step));
                         self.steps_from_far_side.push(step);
                     }
                     None => {}
                 }
             }
-            if side_count > max_sides {
+            if block_edge_count > max_block_edges {
                 return Ok(false);
             }
             if is_on_contour {
@@ -134,7 +134,7 @@ fn crosses_side(step: &BlockStep) -> bool {
     dx == 0 || dy == 0
 }
 
-/// The block with the least clearance among the next few on the heuristic's way from `pose`.
+/// The block with the least clearance among the next few on the coarse path from `pose`.
 fn narrowest_block_ahead(
     pose: &GridPose,
     heuristic: &ObstacleHeuristic,

@@ -31,10 +31,10 @@ const STALL_EXPANSIONS: u64 = 128;
 /// opening, which is rarely the cause of a stall, is probed only if the stall lasts.
 const CUT_POSES_PER_EXPANSION: u64 = 32;
 /// A probe makes this many expansions for each expansion of the stalled tree.
-const PROBE_EXPANSIONS_PER_TURN: u64 = 2;
+const PROBE_EXPANSIONS_PER_TREE_EXPANSION: u64 = 2;
 /// A probe that has reached open space is unlikely to show that its opening is closed. It makes one
 /// expansion for this many of the stalled tree.
-const TURNS_PER_OPEN_SPACE_EXPANSION: u64 = 4;
+const OPEN_SPACE_PROBE_INTERVAL: u64 = 4;
 
 /// What `StallMonitor::handle_expansion` has found out.
 pub(super) enum Outcome {
@@ -87,6 +87,7 @@ impl<'a> StallMonitor<'a> {
         if self.stalled_expansions < STALL_EXPANSIONS {
             return Ok(Outcome::NothingLearned);
         }
+        // A cut is tried again each time that the stall has doubled in length.
         if self.probe.is_none() && self.stalled_expansions.is_power_of_two() {
             self.probe = self.start_probe(trees)?;
         }
@@ -96,10 +97,10 @@ impl<'a> StallMonitor<'a> {
         let probe_expansions = if probe.has_reached_open_space {
             u64::from(
                 self.stalled_expansions
-                    .is_multiple_of(TURNS_PER_OPEN_SPACE_EXPANSION),
+                    .is_multiple_of(OPEN_SPACE_PROBE_INTERVAL),
             )
         } else {
-            PROBE_EXPANSIONS_PER_TURN
+            PROBE_EXPANSIONS_PER_TREE_EXPANSION
         };
         for _ in 0..probe_expansions {
             *expansions += 1;
@@ -144,7 +145,7 @@ impl<'a> StallMonitor<'a> {
             self.least_cost_to_go = Some(cost_to_go);
             self.stalled_expansions = 0;
             self.probe
-                .take_if(|probe| probe.cut.is_passed_at(cost_to_go));
+                .take_if(|probe| probe.cut.is_on_far_side(cost_to_go));
         }
         Ok(())
     }
@@ -169,9 +170,9 @@ impl<'a> StallMonitor<'a> {
 fn close(cut: &Cut, direction: TimeDirection, trees: &mut TreePair) -> Result<Outcome, StopReason> {
     // A heuristic's search spreads in the opposite direction to the tree that it guides.
     let own_heuristic = &mut trees.heuristics[direction as usize];
-    let forward_steps = cut.steps_from_near_side(own_heuristic);
+    let steps_from_near_side = cut.steps_from_near_side(own_heuristic);
     own_heuristic.close_steps(cut.steps_from_far_side.iter().copied());
-    trees.heuristics[direction.opposite() as usize].close_steps(forward_steps.into_iter());
+    trees.heuristics[direction.opposite() as usize].close_steps(steps_from_near_side.into_iter());
 
     let [to_goal, to_start] = &mut trees.heuristics;
     match ObstacleHeuristic::check_connected(to_goal, to_start) {

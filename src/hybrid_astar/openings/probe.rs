@@ -18,7 +18,8 @@ pub(super) enum ProbeResult {
     Joined {
         node_on_cut: u32,
     },
-    /// The probe cannot grow any farther, so the stalled tree cannot reach the cut.
+    /// The probe has no poses left, or has used up its fine expansions. The stalled tree is then
+    /// taken to be unable to reach the cut.
     Exhausted,
 }
 
@@ -64,21 +65,19 @@ impl<'a> Probe<'a> {
         cost_limit_cells: f64,
     ) -> Result<ProbeResult, StopReason> {
         let [to_goal, to_start] = &mut trees.heuristics;
-        let (of_stalled_tree, of_probe) = match self.stalled_direction {
+        let (stalled_tree_heuristic, probe_heuristic) = match self.stalled_direction {
             TimeDirection::Forward => (to_goal, to_start),
             TimeDirection::Backward => (to_start, to_goal),
         };
         let mut heuristic = NearSideHeuristic {
             cut: &self.cut,
-            of_stalled_tree,
-            of_probe,
+            stalled_tree_heuristic,
+            probe_heuristic,
         };
         let Some(expanded) = self.tree.expand_next(&mut heuristic, f64::INFINITY)? else {
-            let branch = trees
-                .nearby_pairs(&self.tree)
-                .find_map(|(probe_node, tree_node)| {
-                    self.branch_to_cut(trees, tree_node, probe_node)
-                });
+            let branch = trees.find_among_nearby_pairs(&self.tree, |probe_node, tree_node| {
+                self.branch_to_cut(trees, tree_node, probe_node)
+            })?;
             return match branch {
                 Some(branch) => self.join(trees, &branch, cost_limit_cells),
                 None => Ok(ProbeResult::Exhausted),
@@ -110,6 +109,7 @@ impl<'a> Probe<'a> {
             branch.cost,
             cost_limit_cells,
         )?;
+        // A node of a finer level replaces the node that its meeting bin already has.
         let added = ExpandedNode {
             node: node_on_cut,
             level: FINE_LEVEL,
@@ -150,15 +150,15 @@ impl<'a> Probe<'a> {
 /// Leads a probe towards the roots of the stalled tree, and keeps it on the near side of its cut.
 struct NearSideHeuristic<'h, 'a> {
     cut: &'h Cut,
-    of_stalled_tree: &'h mut ObstacleHeuristic<'a>,
-    of_probe: &'h mut ObstacleHeuristic<'a>,
+    stalled_tree_heuristic: &'h mut ObstacleHeuristic<'a>,
+    probe_heuristic: &'h mut ObstacleHeuristic<'a>,
 }
 
 impl Heuristic for NearSideHeuristic<'_, '_> {
     fn cost_to_go(&mut self, pose: &GridPose) -> Result<Option<CostToGo>, StopReason> {
-        let block = self.of_stalled_tree.grid.block_of(pose);
-        match self.of_stalled_tree.block_cost_to_go(block)? {
-            Some(cost) if !self.cut.is_passed_at(cost) => self.of_probe.cost_to_go(pose),
+        let block = self.stalled_tree_heuristic.grid.block_of(pose);
+        match self.stalled_tree_heuristic.block_cost_to_go(block)? {
+            Some(cost) if !self.cut.is_on_far_side(cost) => self.probe_heuristic.cost_to_go(pose),
             _ => Ok(None),
         }
     }
