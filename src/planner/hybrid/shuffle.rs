@@ -104,9 +104,15 @@ fn two_arcs(start: Pose, end: Pose, first_length_m: f64, max_curvature: f64) -> 
 /// Adds the poses along an arc from the last of `poses`.
 fn append_arc(poses: &mut Vec<Pose>, arc: Arc, spacing_m: f64) {
     let from = poses[poses.len() - 1];
+    let turn = arc.curvature * arc.length_m;
     let step_count = (arc.length_m.abs() / spacing_m).ceil() as u32;
     for step in 1..=step_count {
-        let driven_m = arc.length_m * f64::from(step) / f64::from(step_count);
-        poses.push(after_step(from, driven_m, arc.curvature));
+        let fraction = f64::from(step) / f64::from(step_count);
+        // On a circle, a chord is proportional to the sine of half of its turn.
+        let mut chord_m = fraction * arc.length_m;
+        if turn != 0.0 {
+            chord_m = arc.length_m * (fraction * turn / 2.0).sin() / (turn / 2.0).sin();
+        }
+        poses.push(after_step(from, chord_m, fraction * turn / chord_m));
     }
 }
