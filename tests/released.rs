@@ -474,7 +474,6 @@ fn parameter_files_and_flags_give_their_costs() {
 fn the_files_of_format_2_give_their_costs() {
     for (flags, cost) in [
         ("--params-file ../v2/planner.yaml", COST),
-        ("--params-file ../v2/sensors.yaml", 3.907_073),
         ("--zones ../v2/zones.yaml", 4.873_405),
     ] {
         let command = format!("{PLAN} {flags}");
@@ -482,6 +481,12 @@ fn the_files_of_format_2_give_their_costs() {
         let (_, warnings) = run(&command, None, 0);
         assert_eq!(warnings, "", "{flags}");
     }
+
+    // This file has a footprint. Hybrid A* is not exact, so a later search may do a little better.
+    let command = format!("{PLAN} --params-file ../v2/sensors.yaml");
+    let ratio = objects(&command, 0)[0]["grid_cost"].as_f64().unwrap() / 3.907_073;
+    assert!((0.97..=1.000_001).contains(&ratio), "{ratio}");
+    assert_eq!(run(&command, None, 0).1, "");
 
     let params = Params::load(data().join("../v2/sensors.yaml")).unwrap();
     assert_eq!(params.get("camera.topic"), Some("camera/points".into()));
