@@ -6,7 +6,8 @@
 use std::time::Duration;
 
 use super::poses::{cost, plan_from_poses, starts_in_reverse};
-use super::settling::{final_straight_length, leave_room_to_settle};
+use super::settling::{final_straight_length, is_correction, leave_room_to_settle};
+use super::shuffle::shuffle;
 use super::tracking::{self, PredictedEnd};
 use super::{SEARCH_NOISE_M, early_cusp, repair, vehicle};
 use crate::grid::Pose;
@@ -47,7 +48,13 @@ pub(super) fn find_candidates(
                 *new = early_cusp::continue_in_new_gear(workspace, problem, new.clone(), change);
                 first_replaceable = early_cusp::last_fixed_index(problem, new);
             }
-            settle(problem, new, first_replaceable);
+            // Only a robot that stands gets a shuffle. One that is driving would begin a new shuffle
+            // each time that its goal moves, and never finish any.
+            let may_shuffle = advance.has_stalled && first_replaceable == 0;
+            match may_shuffle.then(|| as_shuffle(problem, new)).flatten() {
+                Some(plan) => *new = plan,
+                None => settle(problem, new, first_replaceable),
+            }
         }
         Candidates::OnlyKept(_) => {}
         Candidates::Neither(_) => *replan.kept_path = None,
@@ -213,6 +220,19 @@ fn find_better_path(
     // Only a cheaper path is of interest. With that cost limit, the search soon gives up.
     let cost_limit_m = kept.grid_cost * (1.0 - replan.settings.replan_margin) - SEARCH_NOISE_M;
     workspace.plan_within(problem, cost_limit_m).ok()
+}
+
+/// The plan of a shuffle between the same poses. `None` unless `plan` only corrects a car's pose near
+/// its goal, and there is room for a shuffle.
+fn as_shuffle(problem: &Problem, plan: &Plan) -> Option<Plan> {
+    if plan.escape_len > 0 || problem.config.has_final_approach() || !is_correction(&plan.poses) {
+        return None;
+    }
+    let poses = shuffle(problem, plan.poses[0], plan.last_pose())?;
+    Some(Plan {
+        grid_cost: cost(problem, &vehicle(problem), &poses),
+        ..plan_from_poses(problem, poses)
+    })
 }
 
 /// Gives a car's controller room to settle before the goal. The escape stays as it is, and so do

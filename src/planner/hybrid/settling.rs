@@ -7,7 +7,6 @@
 use super::goal_poses::allowed_headings;
 use super::poses::{ROUNDING_ERROR, cost, is_drivable};
 use super::repair::replace_stretch;
-use super::shuffle::shuffle;
 use super::vehicle;
 use crate::grid::{Pose, normalize_angle};
 use crate::hybrid_astar::{self, GridPose, Vehicle, is_cusp};
@@ -28,8 +27,7 @@ const REPLACED_POSE_COUNTS: [usize; 4] = [20, 40, 80, 160];
 const MIN_DISTANCE_BETWEEN_CUSPS_M: f64 = 0.15;
 
 /// Gives the path the longest straight that is worth its cost, and returns true if that has changed
-/// the path. A correction becomes a shuffle instead, if there is room for one. The poses up to
-/// the index `first_replaceable` stay.
+/// the path. The poses up to the index `first_replaceable` stay.
 pub(super) fn leave_room_to_settle(
     problem: &Problem,
     path: &mut Vec<Pose>,
@@ -42,13 +40,6 @@ pub(super) fn leave_room_to_settle(
         || allowed_headings(problem).is_none()
     {
         return false;
-    }
-    if first_replaceable == 0
-        && is_correction(path)
-        && let Some(poses) = shuffle(problem, path[0], path[path.len() - 1])
-    {
-        *path = poses;
-        return true;
     }
     let max_extra_cost_m = if is_correction(path) {
         MAX_EXTRA_COST_OF_CORRECTION_M
@@ -75,7 +66,7 @@ pub(super) fn leave_room_to_settle(
 }
 
 /// Whether a path takes the robot away from a goal that it is already near to, and back.
-fn is_correction(path: &[Pose]) -> bool {
+pub(super) fn is_correction(path: &[Pose]) -> bool {
     let distance_m = path[0].position().distance(path[path.len() - 1].position());
     let has_cusp = (0..path.len()).any(|index| is_cusp(path, index));
     let is_loop = path_length(path) > 2.0 * MAX_CORRECTION_DISTANCE_M;
