@@ -51,7 +51,7 @@ pub use site::{Sighting, SightingError, Site};
 #[doc(hidden)]
 pub mod internal {
     pub use crate::cli::main as command_line;
-    pub use crate::costmap::{MasterGrid, Observation};
+    pub use crate::costmap::{KeptMarks, MasterGrid, Observation};
     pub use crate::demo_controller::{Follower, MAX_PATH_AGE};
     pub use crate::formats::{Query, read_queries};
     pub use crate::grid::Patch;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use nalgebra::{Point3, Vector3};
 
 use crate::config::Settings;
-use crate::costmap::{Costmap, LayeredCostmap, Observation};
+use crate::costmap::{Costmap, KeptMarks, LayeredCostmap, Observation};
 use crate::formats::FileError;
 use crate::grid::{MapError, OccupancyMap, Patch, Pose};
 use crate::params::Params;
@@ -176,7 +176,7 @@ impl Site {
 
     /// Removes all that sensors have seen.
     pub fn clear_marks(&mut self) {
-        self.layered.clear_marks(|_| true, &[]);
+        self.layered.clear_marks(|_| true, &KeptMarks::default());
     }
 
     /// The costs as they are now. They never change, so any thread can plan on them. Only what

@@ -4,7 +4,7 @@ mod reference;
 
 use std::sync::Arc;
 
-use astar_planner::internal::{MasterGrid, Observation, Patch};
+use astar_planner::internal::{KeptMarks, MasterGrid, Observation, Patch};
 use astar_planner::{Costmap, OccupancyMap, Params, PlanError, Planner, Request};
 use proptest::collection::vec;
 use proptest::prelude::*;
@@ -154,7 +154,7 @@ proptest! {
         }
         // Tables that were built among marks must not outlive them.
         planner.prepare(&live.snapshot(), &params);
-        live.clear_marks(|_| true, &[]);
+        live.clear_marks(|_| true, &KeptMarks::default());
         assert_optimal(&mut planner, &live.snapshot(), &params, &picks);
         assert_optimal(&mut planner, &live.snapshot(), &others, &picks);
         live.set_params(&others);
@@ -183,7 +183,7 @@ proptest! {
             prop_assert!(snapshot.rows().eq(full.rows()));
             held.extend(hold.then_some((snapshot, full)));
         }
-        live.clear_marks(|_| true, &[]);
+        live.clear_marks(|_| true, &KeptMarks::default());
         prop_assert!(live.snapshot().rows().eq(in_full(data).rows()));
         prop_assert!(held.iter().all(|(snapshot, full)| snapshot.rows().eq(full.rows())));
     }

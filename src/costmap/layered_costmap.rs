@@ -17,6 +17,7 @@ use super::map_replacement::{is_on_lost_wall, shows_another_place};
 use super::master_grid::MasterGrid;
 use super::perception::{Observation, Preprocessor};
 use super::static_costs::StaticCosts;
+use crate::costmap::KeptMarks;
 use crate::grid::{MapError, OccupancyMap, Patch, Point, Pose, Rect};
 use crate::params::Params;
 
@@ -208,9 +209,9 @@ impl LayeredCostmap {
     }
 
     /// See `MasterGrid::clear_marks`.
-    pub fn clear_marks(&mut self, is_chosen: impl Fn(Point) -> bool, relied_on_sources: &[usize]) {
+    pub fn clear_marks(&mut self, is_chosen: impl Fn(Point) -> bool, kept: &KeptMarks) {
         if let Some(master_grid) = self.updated_master_grid() {
-            master_grid.clear_marks(is_chosen, relied_on_sources);
+            master_grid.clear_marks(is_chosen, kept);
         }
     }
 

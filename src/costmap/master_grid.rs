@@ -8,6 +8,7 @@ use std::sync::Arc;
 
 use nalgebra::Point2;
 
+use super::KeptMarks;
 use super::buffer_pool::BufferPool;
 use super::cost_values::{UNKNOWN_OCCUPANCY, is_occupied};
 use super::costmap::Costmap;
@@ -196,7 +197,8 @@ impl MasterGrid {
 
     fn clear_trail(&mut self, trail: &Trail) {
         if !trail.is_empty() {
-            self.sensor_layers.clear(|point| trail.contains(point), &[]);
+            self.sensor_layers
+                .clear(|point| trail.contains(point), &KeptMarks::default());
             self.update_changed_marks();
         }
     }
@@ -204,7 +206,7 @@ impl MasterGrid {
     /// Undoes all that sensors have done, and applies again what the live ones saw last.
     pub(crate) fn restart_marks(&mut self) {
         let mut observations = std::mem::take(&mut self.last_observations);
-        self.clear_marks(|_| true, &[]);
+        self.clear_marks(|_| true, &KeptMarks::default());
         let times = observations.values().map(|observation| observation.time);
         let newest_s = times.fold(f64::NEG_INFINITY, f64::max);
         observations.retain(|&source, observation| {
@@ -276,18 +278,17 @@ impl MasterGrid {
         self.update_changed_marks()
     }
 
-    /// Undoes what sensors have done at the points for which `is_chosen` is true. It keeps what a
-    /// source in `relied_on_sources` has just seen, and its marks near the robot that no 2D lidar
-    /// can see.
-    pub fn clear_marks(&mut self, is_chosen: impl Fn(Point) -> bool, relied_on_sources: &[usize]) {
-        self.sensor_layers.clear(&is_chosen, relied_on_sources);
+    /// Undoes what sensors have done at the points for which `is_chosen` is true. It leaves the
+    /// marks that `kept` names.
+    pub fn clear_marks(&mut self, is_chosen: impl Fn(Point) -> bool, kept: &KeptMarks) {
+        self.sensor_layers.clear(&is_chosen, kept);
         self.update_changed_marks();
         let map = &self.static_costs.map;
         if let Some(restored_area) = self.static_clearing.restore(map, is_chosen) {
             self.mark_dirty(restored_area);
         }
         for (source, observation) in std::mem::take(&mut self.last_observations) {
-            if relied_on_sources.contains(&source)
+            if kept.latest_of.contains(&source)
                 && self.params.layer_config().sources[source].enabled
             {
                 self.clear_map_cells(&observation);

@@ -29,6 +29,7 @@ pub(crate) use cost_values::{
 pub use costmap::Costmap;
 pub(crate) use costs_version::CostsVersion;
 pub(crate) use layered_costmap::{LayeredCostmap, MaskSource};
+pub use layers::KeptMarks;
 pub use layers::zones::{Zone, Zones};
 pub(crate) use layers::{HitFilter, SENSOR_SILENCE};
 pub use master_grid::MasterGrid;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::inputs::localisation_jumps::Jump;
 use super::inputs::sensor_msgs::LocatedMessage;
 use super::snapshot::{Revision, Snapshot};
-use crate::costmap::{LayeredCostmap, MaskSource, StaticCosts, Zones};
+use crate::costmap::{KeptMarks, LayeredCostmap, MaskSource, StaticCosts, Zones};
 use crate::grid::{OccupancyMap, Patch, Point, Pose, Rect};
 use crate::params::Params;
 
@@ -26,11 +26,10 @@ pub(crate) enum CostmapUpdate {
     },
     Zones(Zones),
     Observation(Box<LocatedMessage>),
-    /// Removes the marks in a region, except for what the listed sources saw last, and their marks
-    /// near the robot that no 2D lidar can see.
+    /// Removes the marks in a region, except for those that `kept` names.
     ClearMarks {
         region: Region,
-        relied_on_sources: Vec<usize>,
+        kept: KeptMarks,
     },
     /// Removes the marks that no sensor has seen for this many seconds.
     ForgetMarks {
@@ -54,7 +53,7 @@ impl CostmapUpdate {
     pub fn clear_all_marks() -> Self {
         Self::ClearMarks {
             region: Region::Everywhere,
-            relied_on_sources: Vec::new(),
+            kept: KeptMarks::default(),
         }
     }
 
@@ -153,12 +152,9 @@ impl CostmapUpdater {
                     self.layered.forget_marks(lifetime_s);
                 }
             }
-            CostmapUpdate::ClearMarks {
-                region,
-                relied_on_sources,
-            } => self
+            CostmapUpdate::ClearMarks { region, kept } => self
                 .layered
-                .clear_marks(|point| region.contains(point), relied_on_sources),
+                .clear_marks(|point| region.contains(point), kept),
             CostmapUpdate::ForgetMarks { age_s } => {
                 if self.layered.forget_marks(*age_s) {
                     self.marks_forgotten_at = revision;

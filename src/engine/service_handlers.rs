@@ -13,6 +13,7 @@ use super::navigation::pending_changes::PathAhead;
 use super::snapshot::DEFAULT_PLANNER_ID;
 use super::status::diagnostic_status::DiagnosticStatus;
 use crate::config::Level;
+use crate::costmap::KeptMarks;
 use crate::grid::{Point, Pose};
 use crate::planner::path_checker_for;
 
@@ -58,13 +59,16 @@ impl Engine {
     }
 
     pub(super) fn clear_marks_in(&mut self, region: Region) {
-        let relied_on_sources = (0..self.sensors.len())
-            .filter(|&source| self.sensors[source].is_relied_on(&self.context))
-            .collect();
-        let update = CostmapUpdate::ClearMarks {
-            region,
-            relied_on_sources,
-        };
+        let mut kept = KeptMarks::default();
+        for (source, sensor) in self.sensors.iter().enumerate() {
+            if sensor.is_relied_on(&self.context) {
+                kept.protected_of.push(source);
+                if sensor.is_live(self.context.now) {
+                    kept.latest_of.push(source);
+                }
+            }
+        }
+        let update = CostmapUpdate::ClearMarks { region, kept };
         self.effects.post_and_commit(update, &self.context);
     }
 

@@ -26,6 +26,15 @@ const PROTECTED_AGE_S: f64 = 120.0;
 /// If a source's time goes back by more than this many seconds, the clock has been reset.
 const MIN_CLOCK_RESET_S: f64 = 1.0;
 
+/// The marks that a request to clear leaves. The numbers are the indices of sources.
+#[derive(Default)]
+pub struct KeptMarks {
+    /// These sources keep the marks of their latest observation.
+    pub latest_of: Vec<usize>,
+    /// These keep their marks near the robot that no 2D lidar can see.
+    pub protected_of: Vec<usize>,
+}
+
 /// What a layer knows about a marked cell.
 #[derive(Clone, Debug, PartialEq)]
 pub(super) enum Evidence {
@@ -365,12 +374,11 @@ impl Marks {
         });
     }
 
-    /// Removes the marks at the chosen points, except for those that `relied_on_sources` have just seen,
-    /// and their protected ones.
-    pub fn clear(&mut self, is_chosen: impl Fn(Point) -> bool, relied_on_sources: &[usize]) {
+    /// Removes the marks at the chosen points, except for those that `kept` names.
+    pub fn clear(&mut self, is_chosen: impl Fn(Point) -> bool, kept: &KeptMarks) {
         self.remove_if(|mark, source| {
-            let must_stay = relied_on_sources.contains(&mark.source)
-                && (source.has_just_seen(mark) || source.protects(mark));
+            let must_stay = (kept.latest_of.contains(&mark.source) && source.has_just_seen(mark))
+                || (kept.protected_of.contains(&mark.source) && source.protects(mark));
             !must_stay && is_chosen(mark.position)
         });
     }

@@ -19,6 +19,7 @@ mod zone_visualisation;
 pub(super) mod zones;
 
 pub(crate) use hit_filter::HitFilter;
+pub use marks::KeptMarks;
 pub(crate) use marks::SENSOR_SILENCE;
 pub(super) use raytracer::Raytracer;
 pub(super) use sensor_layers::SensorLayers;

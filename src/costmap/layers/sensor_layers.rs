@@ -6,6 +6,7 @@ use std::collections::BTreeMap;
 use super::marks::Marks;
 use super::raytracer::Raytracer;
 use super::{obstacle_layer, range_layer, stvl_layer, voxel_layer, zero_readings};
+use crate::costmap::KeptMarks;
 use crate::grid::{Cell, Geometry, Point};
 use crate::params::{Combination, DataType, Layer, LayerKind};
 
@@ -80,9 +81,9 @@ impl SensorLayers {
     }
 
     /// Calls `Marks::clear` for every layer.
-    pub fn clear(&mut self, is_chosen: impl Fn(Point) -> bool, relied_on_sources: &[usize]) {
+    pub fn clear(&mut self, is_chosen: impl Fn(Point) -> bool, kept: &KeptMarks) {
         for layer in &mut self.layers {
-            layer.marks.clear(&is_chosen, relied_on_sources);
+            layer.marks.clear(&is_chosen, kept);
         }
     }
 

@@ -104,7 +104,7 @@ impl ObservationBuffer {
     }
 
     /// Whether the sensor has delivered a usable message recently.
-    fn is_live(&self, now: Now) -> bool {
+    pub fn is_live(&self, now: Now) -> bool {
         self.last_used
             .is_some_and(|used| now.seconds_since(used.moment()) < SENSOR_SILENCE)
     }
