@@ -134,7 +134,7 @@ fn measure_map(maps_folder: &Path, map_name: &str) -> [f64; 3] {
         let length_ratio = mean(&length_ratios);
         let mean_cusps = mean(&cusp_counts);
         println!(
-            "| {map_name} | {robot_name} | {} | {} | {} | {length_ratio:.2} | {mean_cusps:.1} |",
+            "| {map_name} | {robot_name} | {} | {} | {} | {length_ratio:.3} | {mean_cusps:.1} |",
             format_statistics(&our_ms),
             format_statistics(&baseline_ms),
             format_number(ratio)

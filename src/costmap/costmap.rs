@@ -4,14 +4,15 @@ use std::sync::Arc;
 
 use super::cost_values::{LETHAL, MAX_NON_OBSTACLE, SPARE_BYTES, UNKNOWN};
 use super::costs_version::CostsVersion;
-use super::hidden_unknown::HiddenUnknown;
+use super::derived::cache::GridCache;
+use super::derived::hidden_unknown::HiddenUnknown;
+use super::derived::uniform_tiles::UniformTiles;
 use super::inflation::Inflation;
 use super::layers::one_way::OneWayRules;
 use super::layers::zones::Zones;
 use super::overlay::{KEEPOUT, LETHAL_MARK, Overlay, UNINFLATED_KEEPOUT};
 use super::sparse_rows::SparseRows;
 use super::static_maps::StaticMaps;
-use super::uniform_tiles::UniformTiles;
 use crate::grid::tiles::Tile;
 use crate::grid::{Cell, Geometry, OccupancyMap, Point, Rect, sparse, walk};
 use crate::params::RobotShape;
@@ -25,6 +26,7 @@ pub struct Costmap {
     /// search never has to check for the map's edge.
     bordered: Vec<u8>,
     uniform_tiles: UniformTiles,
+    cache: GridCache,
     /// The version of the costs without sensor marks.
     pub(super) static_version: CostsVersion,
     /// The version of the actual costs. It equals `static_version` unless sensors have changed
@@ -110,6 +112,7 @@ impl Costmap {
             geometry,
             bordered: costs.bordered,
             uniform_tiles: UniformTiles::new(&geometry),
+            cache: GridCache::default(),
             static_version,
             version: static_version,
             static_maps: StaticMaps::default(),
@@ -152,6 +155,7 @@ impl Costmap {
     pub(super) fn refresh(&mut self, inputs: CostInputs, area: Rect) {
         self.inflate(inputs, area);
         self.finish_area(inputs, area);
+        self.cache.invalidate(area);
     }
 
     /// A copy in which these unknown cells are no longer forbidden when `allow_unknown` is false.
@@ -389,6 +393,10 @@ impl Costmap {
 
     pub(crate) fn uniform_tiles(&self) -> &UniformTiles {
         &self.uniform_tiles
+    }
+
+    pub(crate) fn cache(&self) -> &GridCache {
+        &self.cache
     }
 
     pub(crate) fn version(&self) -> CostsVersion {

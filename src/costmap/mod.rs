@@ -7,7 +7,7 @@ pub(crate) mod cost;
 mod cost_values;
 mod costmap;
 mod costs_version;
-mod hidden_unknown;
+mod derived;
 mod inflation;
 mod keepout_mask;
 mod layered_costmap;
@@ -21,13 +21,13 @@ mod perception;
 mod sparse_rows;
 mod static_costs;
 mod static_maps;
-mod uniform_tiles;
 
 pub(crate) use cost_values::{
     FREE, INSCRIBED, LETHAL, MAX_NON_OBSTACLE, UNKNOWN, UNKNOWN_OCCUPANCY, is_occupied,
 };
 pub use costmap::Costmap;
 pub(crate) use costs_version::CostsVersion;
+pub(crate) use derived::cache::CachedGrid;
 pub(crate) use layered_costmap::{LayeredCostmap, MaskSource};
 pub use layers::KeptMarks;
 pub use layers::zones::{Zone, Zones};

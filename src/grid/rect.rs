@@ -115,6 +115,16 @@ impl Rect {
         }
     }
 
+    /// The columns and rows of the square blocks, each `side` cells wide, that this area overlaps.
+    pub(crate) fn in_blocks_of(self, side: usize) -> Self {
+        Self {
+            x0: self.x0 / side,
+            y0: self.y0 / side,
+            x1: self.x1.div_ceil(side),
+            y1: self.y1.div_ceil(side),
+        }
+    }
+
     /// Whether two non-empty rectangles have a cell in common.
     pub(crate) fn overlaps(self, other: Self) -> bool {
         self.x0 < other.x1 && other.x0 < self.x1 && self.y0 < other.y1 && other.y0 < self.y1

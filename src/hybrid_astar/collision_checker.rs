@@ -44,19 +44,27 @@ const DISTANCE_FIELD_SLACK: f64 = 2.0;
 /// An edge is parallel to the grid's rows if the x component of its unit normal is at most this.
 const PARALLEL_TOLERANCE: f64 = 1e-9;
 
+/// Everything apart from the costmap that a checker's answers depend on.
+#[derive(Clone, PartialEq)]
+pub(super) struct CheckerSettings {
+    travel: TravelSettings,
+    /// What is added to the robot's `footprint_padding`.
+    extra_padding_m: f64,
+    /// The margin in cells for the tests that decide a collision: of a single pose, and of a step
+    /// that is not bisected further. A negative margin allows a slight overlap.
+    collision_margin: f64,
+}
+
 pub(crate) struct CollisionChecker<'a> {
     pub(super) costmap: &'a Costmap,
     pub(super) footprint: GridFootprint,
     pub(super) distance_field: DistanceField<'a>,
-    travel: TravelSettings,
+    pub(super) settings: CheckerSettings,
     line_costs: LineCost<'a>,
     /// `PROXIMITY_RANGE_M` in cells.
     proximity_range: f64,
     /// What touching an obstacle would add to the cost per cell.
     proximity_weight: f64,
-    /// The margin in cells for the tests that decide a collision: of a single pose, and of a step
-    /// that is not bisected further. A negative margin allows a slight overlap.
-    collision_margin: f64,
     /// A buffer that `hull_touches_obstacle` reuses, to avoid allocation.
     hull_edges: RefCell<Vec<HullEdge>>,
 }
@@ -81,31 +89,31 @@ impl<'a> CollisionChecker<'a> {
             costmap,
             footprint,
             distance_field: DistanceField::new(costmap, travel.allow_unknown, max_distance),
-            travel: travel.clone(),
+            settings: CheckerSettings {
+                travel: travel.clone(),
+                extra_padding_m: margin_m,
+                collision_margin: ROUNDING_MARGIN,
+            },
             line_costs: LineCost::new(costmap, CostModel::new(travel)),
             proximity_range,
             proximity_weight: travel.cost_travel_multiplier,
-            collision_margin: ROUNDING_MARGIN,
             hull_edges: RefCell::default(),
         }
     }
 
     /// A checker for existing paths. It treats borderline cases as clear, so that a path that has
     /// just been planned always passes.
-    pub(super) fn lenient(self) -> Self {
-        Self {
-            collision_margin: -2.0 * BISECTION_TOLERANCE,
-            ..self
-        }
+    pub(super) fn lenient(mut self) -> Self {
+        self.settings.collision_margin = -2.0 * BISECTION_TOLERANCE;
+        self
     }
 
     /// A checker that is as strict as this one, for the robot's body without its padding.
-    pub(super) fn without_padding(&self) -> Self {
+    pub fn without_padding(&self) -> Self {
         let padding_m = self.costmap.robot_shape().footprint_padding;
-        Self {
-            collision_margin: self.collision_margin,
-            ..Self::with_margin(self.costmap, &self.travel, -padding_m)
-        }
+        let mut checker = Self::with_margin(self.costmap, &self.settings.travel, -padding_m);
+        checker.settings.collision_margin = self.settings.collision_margin;
+        checker
     }
 
     /// The radius of the largest circle inside the footprint, in metres.
@@ -130,7 +138,7 @@ impl<'a> CollisionChecker<'a> {
             return true;
         }
         self.may_fit_inscribed_circle(clearance)
-            && !self.sweep_touches_obstacle(pose, pose, pose, self.collision_margin)
+            && !self.sweep_touches_obstacle(pose, pose, pose, self.settings.collision_margin)
     }
 
     /// Whether the footprint touches no obstacle cell, at the poses of `path` or between them. The
@@ -209,7 +217,8 @@ impl<'a> CollisionChecker<'a> {
     /// Returns false only if the inscribed circle cannot fit anywhere in a cell with this
     /// `clearance`. At the distance field's maximum, the true clearance may be any larger value.
     fn may_fit_inscribed_circle(&self, clearance: f64) -> bool {
-        let needed = self.footprint.inscribed_radius - MAX_UNDERESTIMATE + self.collision_margin;
+        let needed =
+            self.footprint.inscribed_radius - MAX_UNDERESTIMATE + self.settings.collision_margin;
         clearance > 0.0
             && (clearance > needed || clearance >= self.distance_field.max_distance as f64)
     }
@@ -251,7 +260,7 @@ impl<'a> CollisionChecker<'a> {
             section[half]
         };
         if is_single_step && turn.abs() * self.footprint.radius_from_origin < BISECTION_TOLERANCE {
-            let margin = deviation + self.collision_margin;
+            let margin = deviation + self.settings.collision_margin;
             return !self.sweep_touches_obstacle(first, &middle, last, margin);
         }
         if !self.sweep_touches_obstacle(first, &middle, last, deviation + ROUNDING_MARGIN) {

@@ -6,13 +6,15 @@
 //! map's edge.
 //!
 //! The distances come from an exact Euclidean distance transform. Each tile is computed when it is
-//! first read, so the work is proportional to the area searched.
+//! first read, so the work is proportional to the area searched. The costmap keeps the tiles for
+//! later plans.
 
-use std::cell::{OnceCell, RefCell};
+use std::cell::RefCell;
+use std::sync::{Arc, OnceLock};
 
 use multiversion::multiversion;
 
-use crate::costmap::Costmap;
+use crate::costmap::{CachedGrid, Costmap};
 use crate::grid::{Cell, GridPoint, Rect};
 
 /// The side of a tile, in cells. One row of a tile fills the bits of a `u64`.
@@ -26,6 +28,25 @@ struct DistanceTile {
     obstacle_bits: [u64; TILE_SIDE],
     /// The squared distances to the nearest obstacle cell, indexed by `[y][x]`.
     squared_distances: [[i16; TILE_SIDE]; TILE_SIDE],
+}
+
+/// The tiles of one distance field, which the costmap keeps from plan to plan.
+struct DistanceTiles {
+    allow_unknown: bool,
+    max_distance: usize,
+    map_bounds: Rect,
+    /// The tiles in row-major order.
+    tiles: Vec<OnceLock<Box<DistanceTile>>>,
+}
+
+impl CachedGrid for DistanceTiles {
+    fn invalidate(&mut self, area: Rect) {
+        let tiles_per_row = self.map_bounds.width().div_ceil(TILE_SIDE);
+        let affected = area.grown(self.max_distance, self.map_bounds);
+        for tile in affected.in_blocks_of(TILE_SIDE).cells() {
+            self.tiles[tile.y as usize * tiles_per_row + tile.x as usize].take();
+        }
+    }
 }
 
 /// A tile with a margin of `max_distance` cells on each side, which holds every obstacle cell that
@@ -42,11 +63,9 @@ struct Window {
 
 pub(super) struct DistanceField<'a> {
     costmap: &'a Costmap,
-    allow_unknown: bool,
     /// Greater distances are reported as this many cells.
     pub max_distance: usize,
-    /// The tiles in row-major order.
-    tiles: Vec<OnceCell<Box<DistanceTile>>>,
+    shared: Arc<DistanceTiles>,
     tiles_per_row: usize,
     window: RefCell<Window>,
 }
@@ -58,11 +77,22 @@ impl<'a> DistanceField<'a> {
         let geometry = costmap.geometry();
         let tiles_per_row = geometry.width().div_ceil(TILE_SIDE);
         let tile_count = tiles_per_row * geometry.height().div_ceil(TILE_SIDE);
+        let max_distance = (max_distance.ceil() as usize).min(MAX_DISTANCE_LIMIT);
+        let shared = costmap.cache().get_or_create(
+            |tiles: &DistanceTiles| {
+                tiles.allow_unknown == allow_unknown && tiles.max_distance == max_distance
+            },
+            || DistanceTiles {
+                allow_unknown,
+                max_distance,
+                map_bounds: geometry.bounds(),
+                tiles: (0..tile_count).map(|_| OnceLock::new()).collect(),
+            },
+        );
         Self {
             costmap,
-            allow_unknown,
-            max_distance: (max_distance.ceil() as usize).min(MAX_DISTANCE_LIMIT),
-            tiles: (0..tile_count).map(|_| OnceCell::new()).collect(),
+            max_distance,
+            shared,
             tiles_per_row,
             window: RefCell::default(),
         }
@@ -144,7 +174,7 @@ impl<'a> DistanceField<'a> {
     fn tile_at(&self, x: usize, y: usize) -> &DistanceTile {
         let column = x / TILE_SIDE;
         let row = y / TILE_SIDE;
-        self.tiles[row * self.tiles_per_row + column]
+        self.shared.tiles[row * self.tiles_per_row + column]
             .get_or_init(|| self.compute_tile(column * TILE_SIDE, row * TILE_SIDE))
     }
 
@@ -174,7 +204,7 @@ impl<'a> DistanceField<'a> {
             let row_start = (y + margin - y0) * window.row_length + on_map.x0 + margin - x0;
             let row = &mut window.column_distances[row_start..][..on_map.width()];
             self.costmap
-                .write_open(y, on_map, self.allow_unknown, free_value, row);
+                .write_open(y, on_map, self.shared.allow_unknown, free_value, row);
         }
 
         let mut tile = Box::new(DistanceTile {

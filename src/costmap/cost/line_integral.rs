@@ -13,7 +13,7 @@
 use super::cost_model::CostPerLengthTable;
 use crate::costmap::Costmap;
 use crate::costmap::cost_values::FREE;
-use crate::costmap::uniform_tiles::MIXED;
+use crate::costmap::derived::uniform_tiles::MIXED;
 use crate::grid::GridPoint;
 use crate::grid::tiles::PITCH;
 

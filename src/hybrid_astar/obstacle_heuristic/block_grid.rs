@@ -3,10 +3,11 @@
 //! A block is passable if the footprint's inscribed circle may fit in any of its cells. So where
 //! this grid has no path, the robot has none either.
 
-use std::cell::RefCell;
+use std::sync::Arc;
 
 use nalgebra::Vector2;
 
+use super::block_costs::BlockCosts;
 use crate::grid::{Cell, GridPoint, Rect, STEPS};
 use crate::hybrid_astar::collision_checker::CollisionChecker;
 use crate::hybrid_astar::grid_pose::GridPose;
@@ -21,8 +22,6 @@ pub(super) const COST_SCALE: f64 = 16.0;
 pub(super) const STRAIGHT_STEP: u32 = 10;
 /// The integer length of a step to a diagonal neighbour.
 pub(super) const DIAGONAL_STEP: u32 = 14;
-/// The scaled cost per cell of a block that has not been looked at yet.
-const NOT_COMPUTED: u16 = 0;
 /// The scaled cost per cell of an impassable block. An infinite cost converts to this value.
 pub(super) const IMPASSABLE: u16 = u16::MAX;
 /// The cost in cells of a step against a one-way zone at the very end of the zone, where the
@@ -50,25 +49,23 @@ pub(in crate::hybrid_astar) struct BlockGrid<'a> {
     blocks_per_row: usize,
     /// For each of `STEPS`, the difference between the numbers of the blocks at its two ends.
     step_offsets: [isize; 8],
-    /// Each block's cost per cell, multiplied by `COST_SCALE`. It is computed on first use. The
-    /// array starts as zeros, so it takes memory only where it is written to.
-    scaled_costs: RefCell<Vec<u16>>,
+    /// Each block's cost per cell, multiplied by `COST_SCALE`. It is computed on first use.
+    scaled_costs: Arc<BlockCosts>,
 }
 
 impl<'a> BlockGrid<'a> {
     pub fn new(checker: &'a CollisionChecker<'a>) -> Self {
         let ideal_side = checker.footprint.inscribed_radius / BLOCKS_PER_INSCRIBED_RADIUS;
         let side = ideal_side.round().max(1.0) as usize;
-        let geometry = checker.costmap.geometry();
-        let blocks_per_row = geometry.width().div_ceil(side) + 2;
-        let block_count = blocks_per_row * (geometry.height().div_ceil(side) + 2);
+        let scaled_costs = BlockCosts::shared(checker, side);
+        let blocks_per_row = scaled_costs.blocks_per_row;
         Self {
             checker,
             side,
-            block_count,
+            block_count: scaled_costs.block_count(),
             blocks_per_row,
             step_offsets: STEPS.map(|(dx, dy)| dy as isize * blocks_per_row as isize + dx as isize),
-            scaled_costs: RefCell::new(vec![NOT_COMPUTED; block_count]),
+            scaled_costs,
         }
     }
 
@@ -117,18 +114,16 @@ impl<'a> BlockGrid<'a> {
     /// The block's cost per cell, multiplied by `COST_SCALE`, or `IMPASSABLE`.
     #[inline]
     pub fn scaled_cost(&self, block: usize) -> u16 {
-        let known = self.scaled_costs.borrow()[block];
-        if known == NOT_COMPUTED {
-            return self.compute_scaled_cost(block);
-        }
-        known
+        self.scaled_costs
+            .get(block)
+            .unwrap_or_else(|| self.compute_scaled_cost(block))
     }
 
     #[inline(never)]
     fn compute_scaled_cost(&self, block: usize) -> u16 {
         let point = self.representative_point(block);
         let scaled_cost = (self.checker.inscribed_circle_cost(point) * COST_SCALE) as u16;
-        self.scaled_costs.borrow_mut()[block] = scaled_cost;
+        self.scaled_costs.set(block, scaled_cost);
         scaled_cost
     }
 

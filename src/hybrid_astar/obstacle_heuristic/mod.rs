@@ -8,6 +8,7 @@
 //! The circle gets through openings that the robot does not. Steps between blocks can be closed
 //! when such an opening is found, and the search then starts again.
 
+mod block_costs;
 mod block_grid;
 
 use nalgebra::Vector2;

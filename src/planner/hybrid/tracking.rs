@@ -91,8 +91,7 @@ pub(super) fn is_off_path(robot: Pose, kept: &Plan) -> bool {
 /// The padding is there to be used up by a controller's errors, so this checks the bare footprint.
 fn touches_something(problem: &Problem, track: &[Pose]) -> bool {
     let costmap = problem.costmap;
-    let padding_m = costmap.robot_shape().footprint_padding;
-    let checker = CollisionChecker::with_margin(costmap, &problem.config.travel, -padding_m);
+    let checker = CollisionChecker::new(costmap, &problem.config.travel).without_padding();
     let poses = to_grid_poses(problem, track);
     !poses.iter().all(|pose| costmap.geometry().covers(pose.at)) || !checker.is_clear(&poses)
 }

@@ -1,12 +1,12 @@
 //! Records which tiles have the same cost in every cell. Searches and line integrals can cross such
 //! a tile without reading its cells.
 
-use super::cost_values::LETHAL;
+use crate::costmap::cost_values::LETHAL;
 use crate::grid::tiles::{PITCH, SIZE, Tile, Tiling};
 use crate::grid::{Geometry, Rect};
 
 /// The entry for a tile whose costs differ. A tile that is lethal throughout gets it too.
-pub(super) const MIXED: u8 = LETHAL;
+pub(in crate::costmap) const MIXED: u8 = LETHAL;
 
 #[derive(Clone, Debug)]
 pub(crate) struct UniformTiles {
@@ -16,7 +16,7 @@ pub(crate) struct UniformTiles {
 }
 
 impl UniformTiles {
-    pub(super) fn new(geometry: &Geometry) -> Self {
+    pub(in crate::costmap) fn new(geometry: &Geometry) -> Self {
         let tiling = Tiling::of(geometry);
         Self {
             tiling,
@@ -31,13 +31,13 @@ impl UniformTiles {
     }
 
     /// The entries of all the tiles row by row, and the number of tiles in a row.
-    pub(super) fn by_rows(&self) -> (&[u8], usize) {
+    pub(in crate::costmap) fn by_rows(&self) -> (&[u8], usize) {
         (&self.costs, self.tiling.across())
     }
 
     /// Updates the tiles that contain a cell of `area`. `bordered` is the cost array with its
     /// border, and `stride` is the length of its rows.
-    pub(super) fn refresh(&mut self, bordered: &[u8], stride: usize, area: Rect) {
+    pub(in crate::costmap) fn refresh(&mut self, bordered: &[u8], stride: usize, area: Rect) {
         let mut tiles = Tile::over(area);
         let first_column = area.x0 / PITCH * PITCH;
         let width = (area.x1 / PITCH + 1) * PITCH + 1 - first_column;

@@ -8,14 +8,14 @@
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch, u8x16};
 
-use super::cost_values::{INSCRIBED, LETHAL, UNKNOWN_OCCUPANCY};
+use crate::costmap::cost_values::{INSCRIBED, LETHAL, UNKNOWN_OCCUPANCY};
 use crate::grid::{Cell, Geometry, Rect};
 
 const CELLS_PER_WORD: usize = 16;
 
 /// One bit for each cell. A row takes no memory until a bit is set in it.
 #[derive(Clone, Debug, Default)]
-pub(super) struct HiddenUnknown {
+pub(in crate::costmap) struct HiddenUnknown {
     rows: Vec<Vec<u16>>,
 }
 
