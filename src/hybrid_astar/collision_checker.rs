@@ -191,6 +191,10 @@ impl<'a> CollisionChecker<'a> {
         let corner_clearance = self
             .distance_field
             .least_distance(corners.map(|&corner| pose.transform_point(corner)));
+        // This rejects most poses that collide, far more cheaply than `fits` does.
+        if corner_clearance == 0.0 {
+            return f64::INFINITY;
+        }
         let least_clearance = corner_clearance.min(clearance - footprint.inscribed_radius);
         self.costmap_cost(pose.at) + self.proximity_cost(least_clearance)
     }
@@ -351,7 +355,8 @@ impl<'a> CollisionChecker<'a> {
 
         let mut edges = self.hull_edges.borrow_mut();
         edges.clear();
-        edges.extend(hull.edges());
+        // With chained iterators, `for_each` is much faster than `extend`.
+        hull.edges().for_each(|edge| edges.push(edge));
         rows_with_obstacles.any(|y| {
             let mut first_x = min_x as f64;
             let mut last_x = max_x as f64;

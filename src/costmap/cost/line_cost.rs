@@ -145,7 +145,7 @@ impl<'a> LineCost<'a> {
     /// passable cell. This is for callers that check for collisions by other means.
     #[inline]
     pub fn finite_price(&self, cell: Cell) -> f64 {
-        self.capped_cost_per_length(self.costmap.cost(cell))
+        self.capped_cost_per_length(self.costmap.cost_on_path(cell))
     }
 
     /// Whether the one-way zones allow a line. Both ends of the line must be on the map.

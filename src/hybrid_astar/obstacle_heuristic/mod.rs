@@ -30,6 +30,20 @@ const KEY_SHIFT: u32 = 8;
 /// Timeout and cancellation are checked each time that this many blocks have been settled.
 const LIMIT_CHECK_INTERVAL: usize = 4096;
 
+/// The length of each of `STEPS`. They go round anticlockwise, so every second one is a diagonal.
+const STEP_LENGTHS: [u32; 8] = [
+    STRAIGHT_STEP,
+    DIAGONAL_STEP,
+    STRAIGHT_STEP,
+    DIAGONAL_STEP,
+    STRAIGHT_STEP,
+    DIAGONAL_STEP,
+    STRAIGHT_STEP,
+    DIAGONAL_STEP,
+];
+/// Bit `i` is set if `STEPS[i]` runs along an axis.
+const STRAIGHT_STEPS_MASK: u8 = 0b0101_0101;
+
 /// The state of a block that the search has not reached.
 const UNREACHED: u8 = 0;
 /// The bits of a block's state that hold the index in `STEPS` of the step towards the source.
@@ -110,7 +124,9 @@ impl<'a> ObstacleHeuristic<'a> {
     fn push_sources(&mut self) {
         for index in 0..self.sources.len() {
             let (block, cost) = self.sources[index];
-            self.relax(block, self.grid.position(block), cost, SOURCE);
+            if self.would_improve(block, cost) {
+ self.reach(block, self.grid.position(block), cost, SOURCE);
+}
         }
     }
 
@@ -229,61 +245,71 @@ impl<'a> ObstacleHeuristic<'a> {
         let grid = self.grid;
         let own_cost = u32::from(grid.scaled_cost(block));
         let cost_to_go = self.costs_to_go[block];
-        let closed_steps = self.closed_steps.get(&block).copied().unwrap_or(0);
         let has_one_way_zones = grid.checker.costmap.one_way().is_some();
         let step_towards = |direction: usize| BlockStep {
             from: block,
-            direction: direction % STEPS.len(),
+            direction,
         };
-        let is_passable =
-            |direction| grid.scaled_cost(grid.end_of(step_towards(direction))) != IMPASSABLE;
-        for (direction, (dx, dy)) in STEPS.into_iter().enumerate() {
+
+        // Which neighbours can be improved is hard for the processor to predict. So all eight are
+        // first tested without a branch. Bit `i` of each mask is for `STEPS[i]`.
+        let mut costs = [0; STEPS.len()];
+        let mut passable: u8 = 0;
+        let mut improved: u8 = 0;
+        for (direction, cost) in costs.iter_mut().enumerate() {
+            let neighbour = grid.end_of(step_towards(direction));
+            let neighbour_cost = grid.scaled_cost(neighbour);
+            let step_cost = (own_cost + u32::from(neighbour_cost)) * STEP_LENGTHS[direction] / 2;
+            *cost = cost_to_go.saturating_add(step_cost);
+            passable |= u8::from(neighbour_cost != IMPASSABLE) << direction;
+            improved |= u8::from(self.would_improve(neighbour, *cost)) << direction;
+        }
+        // A diagonal step may not pass between two impassable blocks.
+        let has_room = STRAIGHT_STEPS_MASK | passable.rotate_left(1) | passable.rotate_right(1);
+        let closed = self.closed_steps.get(&block).copied().unwrap_or(0);
+
+        let mut remaining = improved & passable & has_room & !closed;
+        while remaining != 0 {
+            let direction = remaining.trailing_zeros() as usize;
+            remaining &= remaining - 1;
             let step = step_towards(direction);
             let neighbour = grid.end_of(step);
-            if self.states[neighbour] & SETTLED != 0 {
-                continue;
-            }
-            let neighbour_cost = grid.scaled_cost(neighbour);
-            if neighbour_cost == IMPASSABLE || closed_steps & (1 << direction) != 0 {
-                continue;
-            }
-            // `STEPS` goes round anticlockwise, so its odd indices are the diagonals. A diagonal
-            // step may not pass between two impassable blocks.
-            let is_diagonal = direction % 2 == 1;
-            if is_diagonal && !is_passable(direction + 1) && !is_passable(direction + 7) {
-                continue;
-            }
-            let length = if is_diagonal {
-                DIAGONAL_STEP
-            } else {
-                STRAIGHT_STEP
-            };
-            let mut step_cost = (own_cost + u32::from(neighbour_cost)) * length / 2;
+            let mut cost = costs[direction];
             if has_one_way_zones {
                 let Some(one_way_cost) = grid.one_way_cost(step, self.tree_direction) else {
                     continue;
                 };
-                step_cost += one_way_cost;
+                cost = cost.saturating_add(one_way_cost);
+                if !self.would_improve(neighbour, cost) {
+                    continue;
+                }
             }
+            let (dx, dy) = STEPS[direction];
             let opposite_direction = (direction as u8 + 4) % 8;
-            self.relax(
+            self.reach(
                 neighbour,
                 position + Vector2::new(dx, dy),
-                cost_to_go.saturating_add(step_cost),
+                cost,
                 opposite_direction,
             );
         }
     }
 
-    /// Puts `block`, whose column and row are `position`, on the open list if `cost` is its lowest
-    /// cost to go so far. `step_to_source` is an index in `STEPS`, or the bit `SOURCE`.
+    /// Whether `cost` is the lowest cost to go so far for a block that is not settled.
     #[inline]
-    fn relax(&mut self, block: usize, position: Vector2<i32>, cost: u32, step_to_source: u8) {
-        if self.states[block] == UNREACHED || cost < self.costs_to_go[block] {
-            self.costs_to_go[block] = cost;
-            self.states[block] = REACHED | step_to_source;
-            self.open.push(self.key(block, position), block);
-        }
+    fn would_improve(&self, block: usize, cost: u32) -> bool {
+        let state = self.states[block];
+        let is_cheaper = cost < self.costs_to_go[block];
+        (state == UNREACHED) | (is_cheaper & (state & SETTLED == 0))
+    }
+
+    /// Gives `block`, whose column and row are `position`, a new cost to go, and puts it on the
+    /// open list. `step_to_source` is an index in `STEPS`, or the bit `SOURCE`.
+    #[inline]
+    fn reach(&mut self, block: usize, position: Vector2<i32>, cost: u32, step_to_source: u8) {
+        self.costs_to_go[block] = cost;
+        self.states[block] = REACHED | step_to_source;
+        self.open.push(self.key(block, position), block);
     }
 
     /// The key in the open list of a reached block, whose column and row are `position`.
