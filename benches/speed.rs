@@ -18,7 +18,7 @@ const MAPS: [&str; 4] = ["depot", "warehouse", "100by100_20", "willow_full"];
 /// How many times each query is planned. Each pass plans all of a map's queries in turn, so that
 /// no query finds its own data still in the CPU's cache.
 const PASSES: usize = 5;
-/// How many box-shaped obstacles, which are not on the map, are marked for the table's last row.
+/// How many box-shaped obstacles, which are not on the map, are marked for the table's last rows.
 const BOX_COUNT: usize = 50;
 /// The length of a box's side.
 const BOX_SIDE_M: f64 = 0.5;
@@ -84,6 +84,12 @@ fn measure_map(folder: &Path, params: &Params) -> Vec<(&'static str, TimesMs)> {
     rows.push((
         "default, with 50 boxes marked",
         median_times(&with_boxes, total_time),
+    ));
+    site.prepare(&mut planner, params);
+    let with_box_tables = plan_queries(&mut planner, &site.costmap(), params, &queries);
+    rows.push((
+        "the same, with tables for the boxes",
+        median_times(&with_box_tables, total_time),
     ));
     eprintln!(
         "{}: tables built in {build_time_s} s",

@@ -4,11 +4,13 @@ use std::sync::Arc;
 
 use nalgebra::{Point3, Vector3};
 
+use crate::block_astar::Limits;
 use crate::config::Settings;
-use crate::costmap::{Costmap, KeptMarks, LayeredCostmap, Observation};
+use crate::costmap::{CostFloor, Costmap, KeptMarks, LayeredCostmap, Observation};
 use crate::formats::FileError;
 use crate::grid::{MapError, OccupancyMap, Patch, Pose};
 use crate::params::Params;
+use crate::planner::{Planner, build_landmarks};
 
 /// A map with its zones, its patches and what sensors have seen on it.
 ///
@@ -177,6 +179,19 @@ impl Site {
     /// Removes all that sensors have seen.
     pub fn clear_marks(&mut self) {
         self.layered.clear_marks(|_| true, &KeptMarks::default());
+    }
+
+    /// Like [`Planner::prepare`], for a site that has marks. The tables account for those marks, which
+    /// makes plans among them faster. They serve this site's later costmaps, with any new marks, until
+    /// one of the present marks is cleared or another cost falls.
+    pub fn prepare(&mut self, planner: &mut Planner, params: &Params) {
+        let snapshot = self.costmap();
+        let tables = self.layered.static_costs().and_then(|static_costs| {
+            let mut costs = static_costs.costs();
+            let floor = CostFloor::raise(&mut costs, vec![snapshot]);
+            build_landmarks(&costs, floor, params, Limits::NONE)
+        });
+        planner.use_landmarks(tables);
     }
 
     /// The costs as they are now. They never change, so any thread can plan on them. Only what

@@ -291,3 +291,32 @@ fn exits(grid: &Grid, start: Cell, clearance: impl Fn(Cell) -> Option<i32>) -> V
         .filter(|&cell| grid.price(cell).is_some())
         .collect()
 }
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 24, ..seeded() })]
+
+    #[test]
+    fn a_cart_gets_the_same_path_whatever_was_planned_before_the_costs_changed(
+        map in maps(140), changes in changes(), picks in any::<[Index; 2]>(),
+    ) {
+        let params = params(&[
+            ("footprint", "[[-0.1, -0.1], [0.2, -0.1], [0.2, 0.1], [-0.1, 0.1]]".into()),
+            ("motion_model", "differential".into()),
+            ("max_planning_time", 0.0.into()),
+        ]);
+        let mut live = MasterGrid::new(Arc::new(map.clone()), &params);
+        let grid = Grid::new(&live.snapshot(), &params);
+        let free = grid.cells(|cell| grid.price(cell).is_some());
+        prop_assume!(!free.is_empty());
+        let [start, goal] = picks.map(|pick| grid.centre(*pick.get(&free)));
+        let request = Request::new(facing_x(start), goal);
+        let plan_on = |costmap: &Costmap| Planner::default().plan(costmap, &params, &request).ok();
+        for change in &changes {
+            plan_on(&live.snapshot());
+            apply(change, &mut live, &grid, &mut map.data().to_vec());
+            let snapshot = live.snapshot();
+            // A copy has none of what earlier plans have stored in the costmap.
+            prop_assert_eq!(plan_on(&snapshot), plan_on(&Costmap::clone(&snapshot)));
+        }
+    }
+}

@@ -9,8 +9,8 @@ use fearless_simd::{Level, dispatch};
 use super::frontier::Frontier;
 use super::tile_records::TileRecord;
 use super::tile_sweep::{CellCosts, UNREACHED};
-use super::uniform_tile::{self, CellWithCost};
-use crate::costmap::cost::{Direction, Graph};
+use super::uniform_tile::{self, CellWithCost, StepRun};
+use crate::costmap::cost::{Direction, Graph, UniformCells};
 use crate::grid::tiles::{LocalCell, SIZE, Tile};
 use crate::grid::{Cell, STEPS};
 
@@ -46,12 +46,6 @@ pub(super) struct Backtracker<'a> {
     last_record: Option<&'a TileRecord>,
 }
 
-/// A number of equal steps.
-struct StepRun {
-    offset: (i32, i32),
-    count: i32,
-}
-
 impl<'a> Backtracker<'a> {
     /// Starts a walk at `cell`. Returns `None` if the frontier has not reached `cell`.
     pub fn new(frontier: &'a Frontier, graph: &'a Graph<'a>, cell: Cell) -> Option<Self> {
@@ -85,13 +79,10 @@ impl<'a> Backtracker<'a> {
             let start = record.tile.local_cell(self.cell);
             let on_local_step =
                 |local_cell, direction| on_step(record.tile.cell(local_cell), direction);
-            let end = match self.graph.uniform_cost(record.tile) {
-                Some(value) if !record.has_source => self.cross_uniform_tile(
-                    record,
-                    start,
-                    self.graph.steps_on(value),
-                    on_local_step,
-                ),
+            let end = match self.graph.uniform_cells(record.tile) {
+                Some(cells) if !record.has_source => {
+                    self.cross_uniform_tile(record, start, cells, on_local_step)
+                }
                 _ => self.follow_predecessors(record, start, on_local_step),
             };
             if let Some(end) = end {
@@ -136,18 +127,18 @@ impl<'a> Backtracker<'a> {
 
     /// Walks from `start` directly to the side cell at which the path entered a uniform tile,
     /// without computing the costs inside the tile. Returns that cell, or `None` if the path does
-    /// not come through this record. `step_costs` is `[straight, diagonal]`.
+    /// not come through this record.
     fn cross_uniform_tile(
         &mut self,
         record: &TileRecord,
         start: LocalCell,
-        step_costs: [u32; 2],
+        cells: UniformCells,
         mut on_step: impl FnMut(LocalCell, Direction),
     ) -> Option<CellWithCost> {
         let cost_in_window = self.cost.checked_sub(record.base_cost())?;
         let max_cost = cost_in_window.min(u64::from(UNREACHED - 1)) as u32;
         let entry = dispatch!(Level::new(), simd => {
-            uniform_tile::cheapest_entry(simd, step_costs, &record.sides, start, max_cost)
+            uniform_tile::cheapest_entry(simd, self.graph, cells, &record.sides, start, max_cost)
         })?;
         let mut local_cell = start;
         for run in self.runs_between(start, entry.local_cell) {
@@ -166,26 +157,8 @@ impl<'a> Backtracker<'a> {
     /// The steps of a shortest path between two cells of a uniform tile. Some runs may be empty.
     /// The diagonal run comes first if it continues the walk's direction, and otherwise last.
     #[inline]
-    fn runs_between(&self, [from_x, from_y]: LocalCell, [to_x, to_y]: LocalCell) -> [StepRun; 3] {
-        let dx = to_x as i32 - from_x as i32;
-        let dy = to_y as i32 - from_y as i32;
-        let diagonal_steps = if self.graph.model.diagonals {
-            dx.abs().min(dy.abs())
-        } else {
-            0
-        };
-        let diagonal = StepRun {
-            offset: (dx.signum(), dy.signum()),
-            count: diagonal_steps,
-        };
-        let horizontal = StepRun {
-            offset: (dx.signum(), 0),
-            count: dx.abs() - diagonal_steps,
-        };
-        let vertical = StepRun {
-            offset: (0, dy.signum()),
-            count: dy.abs() - diagonal_steps,
-        };
+    fn runs_between(&self, from: LocalCell, to: LocalCell) -> [StepRun; 3] {
+        let [diagonal, horizontal, vertical] = uniform_tile::runs_between(self.graph, from, to);
         if STEPS[self.direction] == diagonal.offset {
             [diagonal, horizontal, vertical]
         } else {

@@ -184,8 +184,8 @@ impl Frontier {
         heuristic.prefetch_except(tile, lowered_sides);
 
         let distances = graph
-            .uniform_cost(tile)
-            .and_then(|value| tables.for_costmap_value(value));
+            .uniform_cells(tile)
+            .and_then(|cells| tables.for_cells(graph, cells));
         let new_sides = if let Some(distances) = distances {
             uniform_tile::relax_sides(simd, distances, &record.sides, lowered_sides)
         } else {

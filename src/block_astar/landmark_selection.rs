@@ -10,6 +10,7 @@ use super::landmarks::TableDirection;
 use super::tile_records::TileRecords;
 use super::tile_sweep::UNREACHED;
 use super::{Landmarks, Limits, StopReason};
+use crate::costmap::CostFloor;
 use crate::costmap::cost::{Graph, UndirectedGraph};
 use crate::grid::Cell;
 use crate::grid::tiles::{SIZE, SOUTH, Tile, Tiling, WEST, side_cell};
@@ -22,13 +23,14 @@ const MIN_COMPONENT_TILES: usize = 9;
 const DISTANCE_SUM_EXPONENT: i32 = 4;
 
 impl Landmarks {
-    /// Builds `count` tables. `graph` must hold the static costs, without sensor marks.
+    /// Builds `count` tables. They serve later costmaps only if `graph` holds the static costs,
+    /// raised by nothing but `floor`.
     /// Returns `None` if `count` is 0, or if the limits stop the work.
-    pub fn build(graph: &Graph, count: usize, limits: Limits) -> Option<Self> {
+    pub fn build(graph: &Graph, floor: CostFloor, count: usize, limits: Limits) -> Option<Self> {
         if count == 0 {
             return None;
         }
-        let mut landmarks = Self::empty(graph, count);
+        let mut landmarks = Self::empty(graph, floor, count);
         let mut dijkstra = Dijkstra::default();
         let undirected = graph.undirected();
         let reversed = graph.reversed();

@@ -34,7 +34,7 @@ use prefetch_index::prefetch_index;
 use super::tile_records::TileRecord;
 use super::tile_sweep::{self, UNREACHED};
 use crate::costmap::cost::{CostModel, Graph};
-use crate::costmap::{Costmap, CostsVersion};
+use crate::costmap::{CostFloor, Costmap, CostsVersion};
 use crate::grid::Cell;
 use crate::grid::tiles::{SIZE, SOUTH, Sides, Tile, Tiling, WEST};
 use crate::params::LandmarkSettings;
@@ -61,6 +61,8 @@ pub(crate) struct Landmarks {
     is_directed: bool,
     /// The version of the costs that the tables were built on.
     built_on: CostsVersion,
+    /// The costs of sensor marks that the tables were built on in addition.
+    floor: CostFloor,
     model: CostModel,
 }
 
@@ -120,13 +122,19 @@ impl LandmarkBounds<'_> {
 impl Landmarks {
     /// How many landmarks the settings and their memory budget allow on this costmap.
     pub fn count(costmap: &Costmap, settings: &LandmarkSettings) -> usize {
+        let affordable_count = Self::affordable_count(costmap, settings);
+        settings.landmarks.min(affordable_count)
+    }
+
+    /// How many tables for this costmap fit in the memory budget.
+    pub fn affordable_count(costmap: &Costmap, settings: &LandmarkSettings) -> usize {
         let bytes_per_table = Tiling::of(costmap.geometry()).seams() * size_of::<SideProximities>();
         let budget_bytes = settings.landmark_memory_mb << 20;
-        settings.landmarks.min(budget_bytes / bytes_per_table)
+        budget_bytes / bytes_per_table
     }
 
     /// Tables in which every proximity is zero, so that they give no useful bound yet.
-    pub(super) fn empty(graph: &Graph, table_count: usize) -> Self {
+    pub(super) fn empty(graph: &Graph, floor: CostFloor, table_count: usize) -> Self {
         let tiling = Tiling::of(graph.costmap.geometry());
         let max_padding = SIDES_PER_CACHE_LINE * SIZE;
         let proximities = vec![0; tiling.seams() * table_count * SIZE + max_padding];
@@ -141,6 +149,7 @@ impl Landmarks {
             tiling,
             is_directed: graph.is_directed(),
             built_on: graph.costmap.version(),
+            floor,
             model: graph.model,
         }
     }
@@ -174,7 +183,7 @@ impl Landmarks {
         let costmap = graph.costmap;
         let no_cost_has_fallen = costmap.static_version().is_at_least(self.built_on)
             || costmap.version() == self.built_on;
-        no_cost_has_fallen && graph.model.is_at_least(self.model)
+        no_cost_has_fallen && graph.model.is_at_least(self.model) && self.floor.holds_on(costmap)
     }
 
     /// Whether the landmark that gives the highest bound between `start` and `goal` is nearer to

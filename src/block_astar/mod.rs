@@ -11,7 +11,7 @@
 //! - A **tile** is a block of 8 × 8 cells. Neighbouring tiles overlap by one row or column, so
 //!   every step between two cells lies inside one tile. A **local cell** is a cell in the
 //!   coordinates of its tile. A tile is **uniform** if all its cells are passable, have the same
-//!   costmap value, and forbid no direction. See [`crate::grid::tiles`].
+//!   costmap value, and forbid the same directions. See [`crate::grid::tiles`].
 //! - A **side** is one of the four outer rows and columns of a tile: south, north, west or east.
 //!   The tile shares each side with one neighbour, and a path passes from tile to tile only through
 //!   sides. The 8 cells of a side fill one SIMD vector, so a cell's index on a side is its

@@ -175,6 +175,18 @@ impl Costmap {
         copy
     }
 
+    /// Sets the costs at these indices of `bordered`. The versions do not change, so the result is
+    /// only fit for building landmark tables on.
+    pub(super) fn overwrite_costs(&mut self, costs: &[(u32, u8)]) {
+        for &(index, cost) in costs {
+            self.bordered[index as usize] = cost;
+        }
+        let stride = self.stride();
+        let bounds = self.geometry.bounds();
+        self.uniform_tiles.refresh(&self.bordered, stride, bounds);
+        self.cache.invalidate(bounds);
+    }
+
     /// A copy in which a path may run against the one-way zones. No landmark tables serve it.
     pub(crate) fn without_one_way_zones(&self) -> Self {
         Self {

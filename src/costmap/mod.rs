@@ -4,6 +4,7 @@
 
 mod buffer_pool;
 pub(crate) mod cost;
+mod cost_floor;
 mod cost_values;
 mod costmap;
 mod costs_version;
@@ -22,6 +23,7 @@ mod sparse_rows;
 mod static_costs;
 mod static_maps;
 
+pub(crate) use cost_floor::CostFloor;
 pub(crate) use cost_values::{
     FREE, INSCRIBED, LETHAL, MAX_NON_OBSTACLE, UNKNOWN, UNKNOWN_OCCUPANCY, is_occupied,
 };

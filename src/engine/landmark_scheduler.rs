@@ -3,6 +3,10 @@
 //! Building them takes as long as many plans, so it waits until the map has stopped changing, or
 //! until the searches without tables have done more work than building them would. Old tables stay
 //! in use meanwhile if they are still admissible, which they are when costs have only risen.
+//!
+//! The *static* tables ignore sensor marks, so marks make their bounds weaker. Whenever the searches
+//! among marks have done as much work as a build, a second set is built with the marks that have
+//! stayed in place. Searches use that set until one of those marks goes.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -16,7 +20,7 @@ use super::time::{Moment, Now};
 use crate::block_astar::{Landmarks, Limits};
 use crate::config::Level;
 use crate::costmap::cost::{CostModel, Graph};
-use crate::costmap::{CostsVersion, StaticCosts};
+use crate::costmap::{CostFloor, Costmap, CostsVersion, StaticCosts};
 use crate::planner::{Effort, backend_for};
 
 /// The map must stay unchanged for at least this long before tables are built.
@@ -26,8 +30,10 @@ const MIN_DELAY: Duration = Duration::from_secs(1);
 const MAX_SLAM_PERIOD: Duration = Duration::from_secs(15);
 /// Building one landmark's table for 100 cells takes about as long as this many expansions.
 const EXPANSIONS_PER_100_CELLS: usize = 4;
+/// The tables include a mark only if it has stayed for this long, which leaves out people who walk.
+const MIN_MARK_AGE: Duration = Duration::from_secs(3);
 
-/// Everything that the tables depend on. Sensor marks change none of it.
+/// Everything that the static tables depend on. Sensor marks change none of it.
 #[derive(Clone, Copy, PartialEq)]
 struct LandmarkKey {
     costs: CostsVersion,
@@ -59,10 +65,12 @@ pub(crate) struct LandmarkScheduler {
     /// The tables that the newest snapshot should have.
     wanted: Option<LandmarkKey>,
     state: State,
-    /// The newest tables that are admissible. They may be for older costs.
+    /// The newest static tables that are admissible. They may be for older costs.
     tables: Option<Arc<Landmarks>>,
+    /// The newest tables with sensor marks. `None` if there are none that are admissible.
+    tables_with_marks: Option<Arc<Landmarks>>,
     last_costs_change: Option<Moment>,
-    /// The expansions of all searches since the costs last changed.
+    /// The expansions of all searches since the static costs last changed or tables were built.
     expansions: u64,
 }
 
@@ -73,6 +81,11 @@ enum State {
     Waiting {
         since: Moment,
         delay: Duration,
+    },
+    /// The static tables are ready. Tables with marks are due when `MIN_MARK_AGE` has passed.
+    WatchingMarks {
+        since: Moment,
+        costmap_then: Arc<Costmap>,
     },
     Building {
         cancel: Arc<AtomicBool>,
@@ -89,23 +102,42 @@ impl LandmarkScheduler {
     ) -> Option<LandmarkJob> {
         let key = LandmarkKey::for_snapshot(snapshot);
         let graph = Graph::new(&snapshot.costmap, key.model);
-        self.tables
-            .take_if(|tables| key.count == 0 || !tables.fit(&graph));
-        snapshot.landmarks.clone_from(&self.tables);
-        let cell_count = snapshot.costmap.geometry().bounds().len();
+        let is_unusable = |tables: &mut Arc<Landmarks>| key.count == 0 || !tables.fit(&graph);
+        self.tables.take_if(is_unusable);
+        if self.tables_with_marks.take_if(is_unusable).is_some() && self.wanted == Some(key) {
+            self.report_tables(key, &mut effects.diagnostics);
+        }
+        let best_tables = self.tables_with_marks.as_ref().or(self.tables.as_ref());
+        snapshot.landmarks = best_tables.cloned();
         if self.wanted != Some(key) {
             self.schedule(key, now);
             self.report_schedule(key, &mut effects.diagnostics);
         }
 
-        let State::Waiting { since, delay } = self.state else {
-            return None;
-        };
+        let cell_count = snapshot.costmap.geometry().bounds().len();
         let build_expansions = cell_count * key.count * EXPANSIONS_PER_100_CELLS / 100;
-        let would_pay_off = self.tables.is_none() && self.expansions > build_expansions as u64;
-        if now.since(since) < delay && !would_pay_off {
-            return None;
-        }
+        let would_pay_off = self.expansions > build_expansions as u64;
+        let marked_costmaps = match &self.state {
+            State::Waiting { since, delay }
+                if now.since(*since) >= *delay || (would_pay_off && self.tables.is_none()) =>
+            {
+                Vec::new()
+            }
+            State::WatchingMarks {
+                since,
+                costmap_then,
+            } if now.since(*since) >= MIN_MARK_AGE => {
+                vec![costmap_then.clone(), snapshot.costmap.clone()]
+            }
+            State::Idle if would_pay_off && can_use_tables_with_marks(snapshot, key) => {
+                self.state = State::WatchingMarks {
+                    since: now.moment(),
+                    costmap_then: snapshot.costmap.clone(),
+                };
+                return None;
+            }
+            _ => return None,
+        };
         let static_costs = effects.updates.static_costs()?;
         let cancel = Arc::<AtomicBool>::default();
         self.state = State::Building {
@@ -113,6 +145,7 @@ impl LandmarkScheduler {
         };
         Some(LandmarkJob {
             static_costs,
+            marked_costmaps,
             key,
             cancel,
         })
@@ -170,36 +203,69 @@ impl LandmarkScheduler {
             return;
         }
         self.state = State::Idle;
-        self.tables = result.tables.map(Arc::new);
-        let message = format!("{} landmarks", result.key.count);
+        self.expansions = 0;
+        if result.has_marks {
+            self.tables_with_marks = result.tables.map(Arc::new);
+        } else {
+            self.tables = result.tables.map(Arc::new);
+            self.tables_with_marks = None;
+        }
+        self.report_tables(result.key, diagnostics);
+    }
+
+    fn report_tables(&self, key: LandmarkKey, diagnostics: &mut Diagnostics) {
+        let mut message = format!("{} landmarks", key.count);
+        if self.tables_with_marks.is_some() {
+            message += ", with the sensor marks that have stayed in place";
+        }
         let status = DiagnosticStatus::new(Level::Info, "ready", message);
         diagnostics.set("landmarks", status);
     }
 }
 
+/// Whether sensors have changed the snapshot's costs, and a second set of tables fits in memory.
+fn can_use_tables_with_marks(snapshot: &Snapshot, key: LandmarkKey) -> bool {
+    let costmap = &snapshot.costmap;
+    key.count > 0
+        && costmap.version() != costmap.static_version()
+        && 2 * key.count <= Landmarks::affordable_count(costmap, snapshot.params.landmarks())
+}
+
 /// The job that builds the tables.
 pub(crate) struct LandmarkJob {
     static_costs: StaticCosts,
+    /// The tables include the marks that all of these have. It is empty for the static tables.
+    marked_costmaps: Vec<Arc<Costmap>>,
     key: LandmarkKey,
     cancel: Arc<AtomicBool>,
 }
 
 pub(crate) struct LandmarkResult {
+    /// `None` if the job was cancelled, or if it was for marks and none had stayed in place.
     tables: Option<Landmarks>,
+    has_marks: bool,
     key: LandmarkKey,
     cancel: Arc<AtomicBool>,
 }
 
 impl LandmarkJob {
     pub fn run(self) -> LandmarkResult {
-        let costmap = self.static_costs.costs();
-        let graph = Graph::new(&costmap, self.key.model);
+        let has_marks = !self.marked_costmaps.is_empty();
+        let mut costs = self.static_costs.costs();
+        let floor = CostFloor::raise(&mut costs, self.marked_costmaps);
         let limits = Limits {
             cancel: Some(&self.cancel),
             ..Limits::NONE
         };
+        let tables = if has_marks && floor.is_empty() {
+            None
+        } else {
+            let graph = Graph::new(&costs, self.key.model);
+            Landmarks::build(&graph, floor, self.key.count, limits)
+        };
         LandmarkResult {
-            tables: Landmarks::build(&graph, self.key.count, limits),
+            tables,
+            has_marks,
             key: self.key,
             cancel: self.cancel,
         }

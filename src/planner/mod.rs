@@ -32,7 +32,6 @@ pub(crate) use failure::{Explanation, Failure};
 pub(crate) use matrix::{MAX_STATIONS, Matrix, Trip, matrix, station_warning};
 pub use plan::Plan;
 pub use planner::Planner;
-#[cfg(feature = "python")]
 pub(crate) use planner::build_landmarks;
 pub(crate) use problem::Problem;
 pub(crate) use replanning::{Candidates, FailedSearch, GearChange, KeptPath, Replan, ReuseError};

@@ -13,7 +13,7 @@ use super::problem::Problem;
 use super::request::{Goal, Request};
 use super::workspace::{Effort, Workspace};
 use crate::block_astar::{Landmarks, Limits};
-use crate::costmap::Costmap;
+use crate::costmap::{CostFloor, Costmap};
 use crate::grid::Cell;
 use crate::params::Params;
 
@@ -29,8 +29,10 @@ pub struct Planner {
 }
 
 /// Builds landmark tables. Returns `None` if the settings allow none, or `limits` stops the work.
+/// `floor` tells which costs of `costmap` have been raised for sensor marks.
 pub(crate) fn build_landmarks(
     costmap: &Costmap,
+    floor: CostFloor,
     params: &Params,
     limits: Limits,
 ) -> Option<Arc<Landmarks>> {
@@ -39,7 +41,7 @@ pub(crate) fn build_landmarks(
     }
     let graph = grid::graph(costmap, params.planner());
     let count = Landmarks::count(costmap, params.landmarks());
-    Landmarks::build(&graph, count, limits).map(Arc::new)
+    Landmarks::build(&graph, floor, count, limits).map(Arc::new)
 }
 
 impl Planner {
@@ -49,7 +51,12 @@ impl Planner {
     /// The tables serve this costmap. If it has no sensor marks, they also serve the later costmaps
     /// of the same [`Site`](crate::Site), as long as costs only rise. Other plans ignore them.
     pub fn prepare(&mut self, costmap: &Costmap, params: &Params) {
-        self.use_landmarks(build_landmarks(costmap, params, Limits::NONE));
+        self.use_landmarks(build_landmarks(
+            costmap,
+            CostFloor::default(),
+            params,
+            Limits::NONE,
+        ));
     }
 
     /// Finds the cheapest path on the grid, and smooths it. With a `footprint`, or a `motion_model`

@@ -18,6 +18,7 @@ use results::PlanOrError;
 
 use crate::block_astar::{Landmarks, Limits};
 use crate::config::{Level, Settings};
+use crate::costmap::CostFloor;
 use crate::planner::{self, Goal, MAX_STATIONS, Matrix, Problem, build_landmarks, station_warning};
 use crate::{Costmap, Geometry, MapFile, OccupancyMap, Planner, Point, Pose, Request};
 
@@ -100,7 +101,12 @@ impl Core {
                     cancel: Some(cancel),
                     ..Limits::NONE
                 };
-                build_landmarks(&self.costmap, &self.settings.params, limits)
+                build_landmarks(
+                    &self.costmap,
+                    CostFloor::default(),
+                    &self.settings.params,
+                    limits,
+                )
             })
         })?;
         if let Some(tables) = tables {

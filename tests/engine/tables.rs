@@ -5,9 +5,10 @@ use std::rc::Rc;
 
 use astar_planner::internal::engine::Worker;
 
-use crate::fixture::{Fixture, hall};
+use crate::fixture::{Fixture, barrier, hall, takes_long_corridor, two_corridors};
 use crate::sim::geometry::{Area, xy};
 use crate::sim::slam::MapMessage;
+use crate::sim::virtual_node::positions;
 
 /// With the count of the builds.
 fn fixture() -> (Fixture, Rc<Cell<u32>>) {
@@ -75,4 +76,28 @@ fn tables_outlive_a_new_obstacle_but_not_one_that_goes() {
     fixture.send_map(MapMessage::of(&hall([])));
     fixture.run_until(|fixture| fixture.status("landmarks") == "building");
     assert_eq!(builds.get(), 2);
+}
+
+#[test]
+fn many_plans_among_marks_get_tables_for_the_marks_until_those_go() {
+    let mut fixture = Fixture::new(&two_corridors(), &[("landmarks", 2.into())]);
+    fixture.world = Some(two_corridors().with([barrier(3.0)]));
+    fixture.run_until(|fixture| fixture.status("landmarks") == "ready");
+    // The goals differ, so that no path is kept.
+    let mut goal_x = [10.5, 11.0].into_iter().cycle();
+    let mut plan = |fixture: &mut Fixture| {
+        let plan = fixture.compute_path(goal_x.next().unwrap(), 1.0).unwrap();
+        positions(&plan.poses)
+    };
+    fixture.run_until(|fixture| {
+        assert!(takes_long_corridor(&plan(fixture)));
+        fixture.diagnostics["landmarks"]
+            .message
+            .contains("sensor marks")
+    });
+
+    fixture.world = Some(two_corridors());
+    fixture.run_for(1.0);
+    assert!(!takes_long_corridor(&plan(&mut fixture)));
+    assert_eq!(fixture.diagnostics["landmarks"].message, "2 landmarks");
 }

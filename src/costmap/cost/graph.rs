@@ -48,6 +48,14 @@ impl Iterator for DirectionIter {
     }
 }
 
+/// What all cells of a uniform tile have in common.
+#[derive(Clone, Copy)]
+pub(crate) struct UniformCells {
+    pub cost_byte: u8,
+    /// The mask of the directions that one-way zones forbid.
+    pub forbidden_steps: u8,
+}
+
 /// The graph that the grid search runs on. A node is the index of a cell in `costs`.
 ///
 /// A step costs the same in both directions, but a one-way zone may allow only one of the two.
@@ -158,15 +166,22 @@ impl<'a> Graph<'a> {
         [straight, diagonal]
     }
 
-    /// The cost byte that all cells of `tile` share. Returns `None` if the cells differ, if they
-    /// are blocked, or if a one-way zone forbids a step in the tile.
+    /// What all cells of `tile` share. Returns `None` if the cells differ in their cost or in the
+    /// steps that they forbid, or if they are blocked.
     #[inline]
-    pub fn uniform_cost(&self, tile: Tile) -> Option<u8> {
+    pub fn uniform_cells(&self, tile: Tile) -> Option<UniformCells> {
         let cost_byte = self.costmap.uniform_tiles().cost(tile)?;
-        if self.tariff.is_blocked(cost_byte) || self.forbidden_steps_in(tile).is_some() {
+        if self.tariff.is_blocked(cost_byte) {
             return None;
         }
-        Some(cost_byte)
+        let forbidden_steps = match self.one_way {
+            Some(one_way) => self.to_graph_directions(one_way.forbidden_steps_throughout(tile)?),
+            None => 0,
+        };
+        Some(UniformCells {
+            cost_byte,
+            forbidden_steps,
+        })
     }
 
     /// The cost bytes of `tile`, row by row. Where the tile extends past the costmap's lethal
@@ -187,9 +202,14 @@ impl<'a> Graph<'a> {
     #[inline]
     pub fn forbidden_steps_in(&self, tile: Tile) -> Option<[[u8; SIZE]; SIZE]> {
         let one_way = self.one_way?;
-        let corner = self.costmap.index(tile.cell([0, 0]));
-        let masks = one_way.forbidden_steps_in_block(corner)?;
-        Some(masks.map(|row| row.map(|mask| self.to_graph_directions(mask))))
+        match one_way.forbidden_steps_throughout(tile) {
+            Some(0) => None,
+            Some(mask) => Some([[self.to_graph_directions(mask); SIZE]; SIZE]),
+            None => {
+                let masks = one_way.forbidden_steps_by_cell(tile);
+                Some(masks.map(|row| row.map(|mask| self.to_graph_directions(mask))))
+            }
+        }
     }
 
     /// Whether the step from `node` in `direction` is allowed. See `legal_moves` for the rules.

@@ -22,5 +22,5 @@ mod line_integral;
 pub(crate) use cost_model::CostModel;
 pub(crate) use escape_rule::EscapeRule;
 pub(crate) use fixed_point::{BLOCKED, DIAGONAL, STRAIGHT};
-pub(crate) use graph::{Direction, Graph, UndirectedGraph};
+pub(crate) use graph::{Direction, Graph, UndirectedGraph, UniformCells};
 pub(crate) use line_cost::LineCost;

@@ -6,7 +6,8 @@ use rustc_hash::FxHashMap;
 
 use super::zones::Zone;
 use crate::costmap::cost_values::SPARE_BYTES;
-use crate::grid::{Cell, Geometry, GridPoint, STEPS, walk};
+use crate::grid::tiles::{SIZE, Tile, Tiling};
+use crate::grid::{Cell, Geometry, GridPoint, Rect, STEPS, walk};
 
 /// A move is allowed if its angle to the traffic is at most 90° plus this many radians.
 const ANGLE_TOLERANCE: f64 = 0.005;
@@ -14,6 +15,8 @@ const ANGLE_TOLERANCE: f64 = 0.005;
 const MIN_LENGTH_IN_CELL: f64 = 1e-6;
 /// A flag in `OneWayRules::rules`: the cell and one of its neighbours forbid different steps.
 const AT_RULE_CHANGE: u16 = 1 << 8;
+/// The entry in `OneWayRules::tile_rules` for a tile whose cells forbid different steps.
+const MIXED_RULES: u16 = u16::MAX;
 /// The entry in `OneWayRules::zone_lists` for a cell that is in no zone.
 const EMPTY_LIST: u32 = 0;
 
@@ -27,6 +30,9 @@ pub(crate) struct OneWayRules {
     /// For each node, one bit for each of the eight `STEPS` that is forbidden, and
     /// `AT_RULE_CHANGE`.
     rules: Vec<u16>,
+    tiling: Tiling,
+    /// For each tile, the steps that all its cells forbid, or `MIXED_RULES`.
+    tile_rules: Vec<u16>,
     /// For each node, the list of the zones that contain it, as the index of its head in `entries`.
     /// Nodes that are in the same zones share one list.
     zone_lists: Vec<u32>,
@@ -58,8 +64,11 @@ impl OneWayRules {
         }
         let stride = geometry.width() + 2;
         let node_count = stride * (geometry.height() + 2);
+        let tiling = Tiling::of(geometry);
         let mut one_way = Self {
             stride,
+            tiling,
+            tile_rules: vec![0; tiling.tiles()],
             rules: vec![0; node_count + SPARE_BYTES],
             zone_lists: vec![EMPTY_LIST; node_count],
             entries: vec![ZoneEntry::default()],
@@ -78,6 +87,9 @@ impl OneWayRules {
         for zone in zones.iter().filter(|zone| zone.one_way.is_some()) {
             for cell in zone.cells(geometry) {
                 one_way.flag_rule_changes_around(cell, geometry);
+            }
+            if let Some(area) = zone.cells(geometry).map(Rect::of).reduce(Rect::union) {
+                one_way.summarise_tiles(area);
             }
         }
         (one_way.entries.len() > 1).then_some(one_way)
@@ -116,6 +128,19 @@ impl OneWayRules {
         }
     }
 
+    /// Fills in `tile_rules` for the tiles that have a cell in `area`.
+    fn summarise_tiles(&mut self, area: Rect) {
+        for tile in Tile::over(area) {
+            let steps = self.forbidden_steps_by_cell(tile);
+            let first = steps[0][0];
+            self.tile_rules[self.tiling.index(tile)] = if steps == [[first; SIZE]; SIZE] {
+                u16::from(first)
+            } else {
+                MIXED_RULES
+            };
+        }
+    }
+
     fn node(&self, cell: Cell) -> usize {
         (cell.y + 1) as usize * self.stride + (cell.x + 1) as usize
     }
@@ -126,19 +151,24 @@ impl OneWayRules {
         self.rules[node] as u8
     }
 
-    /// The `forbidden_steps` of the 8 × 8 nodes whose lowest corner is the node `corner`, row by
-    /// row. It is `None` if they are all zero.
-    pub fn forbidden_steps_in_block(&self, corner: usize) -> Option<[[u8; 8]; 8]> {
+    /// The `forbidden_steps` that all cells of a tile have. Returns `None` if the cells differ.
+    #[inline]
+    pub fn forbidden_steps_throughout(&self, tile: Tile) -> Option<u8> {
+        u8::try_from(self.tile_rules[self.tiling.index(tile)]).ok()
+    }
+
+    /// The `forbidden_steps` of each cell of a tile, row by row.
+    pub fn forbidden_steps_by_cell(&self, tile: Tile) -> [[u8; SIZE]; SIZE] {
+        let corner = self.node(tile.cell([0, 0]));
         let row_of_rules = |y: usize| {
             self.rules
                 .get(corner + y * self.stride..)?
-                .first_chunk::<8>()
+                .first_chunk::<SIZE>()
         };
-        let block = std::array::from_fn(|y| match row_of_rules(y) {
+        std::array::from_fn(|y| match row_of_rules(y) {
             Some(rules) => rules.map(|rule| rule as u8),
-            None => [0; 8],
-        });
-        (block != [[0; 8]; 8]).then_some(block)
+            None => [0; SIZE],
+        })
     }
 
     /// A number that is the same for nodes in the same set of zones. `None` outside all zones.

@@ -125,8 +125,8 @@ impl<'a> ObstacleHeuristic<'a> {
         for index in 0..self.sources.len() {
             let (block, cost) = self.sources[index];
             if self.would_improve(block, cost) {
- self.reach(block, self.grid.position(block), cost, SOURCE);
-}
+                self.reach(block, self.grid.position(block), cost, SOURCE);
+            }
         }
     }
 
