@@ -29,6 +29,9 @@ const BISECTION_TOLERANCE: f64 = 0.01;
 const ROUNDING_MARGIN: f64 = 1e-6;
 /// A corner of the footprint that is nearer than this to an obstacle adds cost.
 const PROXIMITY_RANGE_M: f64 = 0.2;
+/// The same range for a checker that keeps extra clearance, and the weight of its cost.
+const EXTRA_CLEARANCE_RANGE_M: f64 = 0.35;
+const EXTRA_CLEARANCE_WEIGHT: f64 = 10.0;
 /// The most by which the distance field overestimates the distance from a point to the square of an
 /// obstacle cell. Each end of that distance is up to 0.71 cells from the centre of its cell.
 const MAX_OVERESTIMATE: f64 = 1.5;
@@ -50,9 +53,25 @@ pub(super) struct CheckerSettings {
     travel: TravelSettings,
     /// What is added to the robot's `footprint_padding`.
     extra_padding_m: f64,
+    /// A corner of the footprint that is nearer than this to an obstacle adds cost.
+    proximity_range_m: f64,
+    /// What touching an obstacle would add to the cost per cell.
+    proximity_weight: f64,
     /// The margin in cells for the tests that decide a collision: of a single pose, and of a step
     /// that is not bisected further. A negative margin allows a slight overlap.
     collision_margin: f64,
+}
+
+impl CheckerSettings {
+    fn new(travel: &TravelSettings) -> Self {
+        Self {
+            travel: travel.clone(),
+            extra_padding_m: 0.0,
+            proximity_range_m: PROXIMITY_RANGE_M,
+            proximity_weight: travel.cost_travel_multiplier,
+            collision_margin: ROUNDING_MARGIN,
+        }
+    }
 }
 
 pub(crate) struct CollisionChecker<'a> {
@@ -61,10 +80,8 @@ pub(crate) struct CollisionChecker<'a> {
     pub(super) distance_field: DistanceField<'a>,
     pub(super) settings: CheckerSettings,
     line_costs: LineCost<'a>,
-    /// `PROXIMITY_RANGE_M` in cells.
+    /// The settings' `proximity_range_m` in cells.
     proximity_range: f64,
-    /// What touching an obstacle would add to the cost per cell.
-    proximity_weight: f64,
     /// A buffer that `hull_touches_obstacle` reuses, to avoid allocation.
     hull_edges: RefCell<Vec<HullEdge>>,
 }
@@ -77,26 +94,40 @@ impl<'a> CollisionChecker<'a> {
 
     /// Like `new`, for a robot whose padding is greater by `margin_m`.
     pub fn with_margin(costmap: &'a Costmap, travel: &TravelSettings, margin_m: f64) -> Self {
+        let settings = CheckerSettings {
+            extra_padding_m: margin_m,
+            ..CheckerSettings::new(travel)
+        };
+        Self::with_settings(costmap, settings)
+    }
+
+    /// Like `new`, with a much higher cost for being near to an obstacle. The same poses fit.
+    pub fn with_extra_clearance(costmap: &'a Costmap, travel: &TravelSettings) -> Self {
+        let settings = CheckerSettings {
+            proximity_range_m: EXTRA_CLEARANCE_RANGE_M,
+            proximity_weight: EXTRA_CLEARANCE_WEIGHT.max(travel.cost_travel_multiplier),
+            ..CheckerSettings::new(travel)
+        };
+        Self::with_settings(costmap, settings)
+    }
+
+    fn with_settings(costmap: &'a Costmap, settings: CheckerSettings) -> Self {
         let resolution = costmap.geometry().resolution();
         let mut robot_shape = costmap.robot_shape().clone();
-        robot_shape.footprint_padding += margin_m;
+        robot_shape.footprint_padding += settings.extra_padding_m;
         let footprint = GridFootprint::new(&robot_shape, resolution);
-        let proximity_range = PROXIMITY_RANGE_M / resolution;
+        let proximity_range = settings.proximity_range_m / resolution;
         let max_distance = footprint.circumscribed_radius
             + DISTANCE_FIELD_SLACK
             + proximity_range.max(OPEN_SPACE_MARGIN);
+        let travel = &settings.travel;
         Self {
             costmap,
             footprint,
             distance_field: DistanceField::new(costmap, travel.allow_unknown, max_distance),
-            settings: CheckerSettings {
-                travel: travel.clone(),
-                extra_padding_m: margin_m,
-                collision_margin: ROUNDING_MARGIN,
-            },
             line_costs: LineCost::new(costmap, CostModel::new(travel)),
+            settings,
             proximity_range,
-            proximity_weight: travel.cost_travel_multiplier,
             hull_edges: RefCell::default(),
         }
     }
@@ -110,10 +141,11 @@ impl<'a> CollisionChecker<'a> {
 
     /// A checker that is as strict as this one, for the robot's body without its padding.
     pub fn without_padding(&self) -> Self {
-        let padding_m = self.costmap.robot_shape().footprint_padding;
-        let mut checker = Self::with_margin(self.costmap, &self.settings.travel, -padding_m);
-        checker.settings.collision_margin = self.settings.collision_margin;
-        checker
+        let settings = CheckerSettings {
+            extra_padding_m: -self.costmap.robot_shape().footprint_padding,
+            ..self.settings.clone()
+        };
+        Self::with_settings(self.costmap, settings)
     }
 
     /// The radius of the largest circle inside the footprint, in metres.
@@ -240,7 +272,7 @@ impl<'a> CollisionChecker<'a> {
     fn proximity_cost(&self, clearance: f64) -> f64 {
         let gap_to_cell_edge = clearance - 0.5;
         let proximity = (1.0 - gap_to_cell_edge / self.proximity_range).clamp(0.0, 1.0);
-        self.proximity_weight * proximity.powi(2)
+        self.settings.proximity_weight * proximity.powi(2)
     }
 
     /// The recursive bisection that the module's header describes.

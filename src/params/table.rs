@@ -27,6 +27,9 @@ pub(crate) struct PlannerConfig {
     pub search: SearchSettings,
     pub path: PathSettings,
     pub steering: SteeringSettings,
+    /// Whether a footprint keeps farther from obstacles than usual. This is not a parameter: the
+    /// planner sets it where a controller could not follow the usual path.
+    pub keeps_extra_clearance: bool,
 }
 
 /// The definition of one flat parameter. It is one row of `TABLE`.

@@ -2,7 +2,7 @@
 //!
 //! A path that led back to that cusp would make the controller change gear again, for ever.
 
-use super::poses::{after_step, cost, is_drivable, plan_from_poses, starts_in_reverse};
+use super::poses::{after_step, costed_plan, is_drivable, starts_in_reverse};
 use super::vehicle;
 use crate::grid::Pose;
 use crate::hybrid_astar::{MAX_TURN_PER_STEP, PathProgress};
@@ -74,7 +74,7 @@ pub(super) fn continue_in_new_gear(
 }
 
 /// The poses along an arc. `distance_m` is negative in reverse, and `curvature` is in 1/m.
-fn arc_from_start(problem: &Problem, distance_m: f64, curvature: f64) -> Vec<Pose> {
+pub(super) fn arc_from_start(problem: &Problem, distance_m: f64, curvature: f64) -> Vec<Pose> {
     let step_count = (distance_m.abs() / pose_spacing_m(problem.costmap.geometry()))
         .max((distance_m * curvature).abs() / MAX_TURN_PER_STEP)
         .ceil();
@@ -87,7 +87,7 @@ fn arc_from_start(problem: &Problem, distance_m: f64, curvature: f64) -> Vec<Pos
 }
 
 /// The plan that drives `poses`, and then goes on to the goal.
-fn plan_after(
+pub(super) fn plan_after(
     workspace: &mut Workspace,
     problem: &Problem,
     mut poses: Vec<Pose>,
@@ -105,8 +105,5 @@ fn plan_after(
         return None;
     }
     poses.extend(&rest.poses[1..]);
-    Some(Plan {
-        grid_cost: cost(problem, &vehicle, &poses),
-        ..plan_from_poses(problem, poses)
-    })
+    Some(costed_plan(problem, poses, 0))
 }

@@ -5,7 +5,7 @@
 //! as it does for a differential robot.
 
 use super::goal_poses::allowed_headings;
-use super::poses::plan_from_poses;
+use super::poses::{plan_from_poses, turn_on_the_spot};
 use super::{Budget, check_request, plan_over_poses, vehicle};
 use crate::grid::{Pose, normalize_angle};
 use crate::hybrid_astar::{CollisionChecker, GridPose, MAX_TURN_PER_STEP};
@@ -34,6 +34,9 @@ pub(super) fn plan(
     cost_limit_m: f64,
 ) -> Result<Plan, Cause> {
     check_request(problem)?;
+    if problem.config.keeps_extra_clearance {
+        return plan_before_last_resort(workspace, problem, cost_limit_m);
+    }
     let mut grid_plan = plan_on_grid(workspace, problem);
     if let Some(plan) = grid_plan.take_if(|plan| is_clear(plan, problem, CONTROLLER_MARGIN_M)) {
         return Ok(plan);
@@ -151,7 +154,7 @@ fn with_turns_on_the_spot(path: &[Pose], problem: &Problem) -> Vec<Pose> {
         let is_sharp = normalize_angle(step[0].yaw - heading).abs() > MAX_TURN_PER_STEP;
         heading = step[0].yaw;
         if is_sharp {
-            turn_on_the_spot(&mut poses, heading);
+            turn_to_yaw(&mut poses, heading);
         }
         poses.push(Pose::new(step[1].x, step[1].y, heading));
     }
@@ -164,23 +167,17 @@ fn with_turns_on_the_spot(path: &[Pose], problem: &Problem) -> Vec<Pose> {
             let last = poses.len() - 1;
             poses[last].yaw = goal_yaw;
         } else {
-            turn_on_the_spot(&mut poses, goal_yaw);
+            turn_to_yaw(&mut poses, goal_yaw);
         }
     }
     poses
 }
 
 /// Adds the poses that turn the robot from the last of `poses` to `yaw`, the shorter way around.
-fn turn_on_the_spot(poses: &mut Vec<Pose>, yaw: f64) {
-    let from = poses[poses.len() - 1];
-    let turn = normalize_angle(yaw - from.yaw);
-    let step_count = (turn.abs() / MAX_TURN_PER_STEP).ceil() as u32;
-    for step in 1..step_count {
-        let fraction = f64::from(step) / f64::from(step_count);
-        let yaw = normalize_angle(from.yaw + turn * fraction);
-        poses.push(Pose { yaw, ..from });
-    }
-    poses.push(Pose { yaw, ..from });
+fn turn_to_yaw(poses: &mut Vec<Pose>, yaw: f64) {
+    turn_on_the_spot(poses, normalize_angle(yaw - poses[poses.len() - 1].yaw));
+    let last = poses.len() - 1;
+    poses[last].yaw = yaw;
 }
 
 #[cfg(test)]

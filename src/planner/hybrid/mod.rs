@@ -1,18 +1,21 @@
 //! The planner for a robot with a footprint: Hybrid A* over poses, followed by shortcuts.
 
 mod already_met;
+mod alternatives;
 mod clearance;
 mod early_cusp;
 mod goal_poses;
 mod grid_first;
 mod path_checker;
 mod poses;
+mod pure_pursuit;
 mod repair;
 mod replanning;
 mod settling;
-mod shuffle;
 mod single_arc;
+mod three_point_turn;
 mod tracking;
+mod trial_drive;
 
 use std::time::{Duration, Instant};
 
@@ -225,8 +228,13 @@ fn check_request(problem: &Problem) -> Result<GoalArea, Cause> {
 }
 
 fn vehicle<'a>(problem: &Problem<'a>) -> Vehicle<'a> {
-    let checker = CollisionChecker::new(problem.costmap, &problem.config.travel);
-    Vehicle::new(checker, problem.config)
+    let config = problem.config;
+    let checker = if config.keeps_extra_clearance {
+        CollisionChecker::with_extra_clearance(problem.costmap, &config.travel)
+    } else {
+        CollisionChecker::new(problem.costmap, &config.travel)
+    };
+    Vehicle::new(checker, config)
 }
 
 /// The paths from the start to poses at which the footprint is clear. There is at least one. If the

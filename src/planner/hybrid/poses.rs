@@ -1,8 +1,8 @@
 //! Turns the result of Hybrid A* into a plan in the map's frame, with the exact start and goal.
 
-use super::PosePath;
+use super::{PosePath, vehicle};
 use crate::grid::{Point, Pose, normalize_angle};
-use crate::hybrid_astar::{GridPose, Vehicle, is_in_reverse};
+use crate::hybrid_astar::{GridPose, MAX_TURN_PER_STEP, Vehicle, is_in_reverse};
 use crate::planner::plan::{Plan, length_in_unknown_space, path_length};
 use crate::planner::problem::Problem;
 
@@ -90,6 +90,15 @@ pub(super) fn plan_from_poses(problem: &Problem, poses: Vec<Pose>) -> Plan {
     }
 }
 
+/// A plan with these poses, of which the first `escape_len` are an escape, and with its cost.
+pub(super) fn costed_plan(problem: &Problem, poses: Vec<Pose>, escape_len: usize) -> Plan {
+    Plan {
+        grid_cost: cost(problem, &vehicle(problem), &poses[escape_len..]),
+        escape_len,
+        ..plan_from_poses(problem, poses)
+    }
+}
+
 pub(super) fn to_grid_poses(problem: &Problem, path: &[Pose]) -> Vec<GridPose> {
     let geometry = problem.costmap.geometry();
     let poses = path.iter();
@@ -124,4 +133,14 @@ pub(super) fn after_step(pose: Pose, step_m: f64, curvature: f64) -> Pose {
     let turn = curvature * step_m;
     let (sin, cos) = (turn / 2.0).sin_cos();
     pose.compose(Pose::new(step_m * cos, step_m * sin, turn))
+}
+
+/// Adds the poses of a turn by this many radians from the last of `poses`.
+pub(super) fn turn_on_the_spot(poses: &mut Vec<Pose>, turn: f64) {
+    let from = poses[poses.len() - 1];
+    let step_count = (turn.abs() / MAX_TURN_PER_STEP).ceil() as u32;
+    for step in 1..=step_count {
+        let yaw = normalize_angle(from.yaw + turn * f64::from(step) / f64::from(step_count));
+        poses.push(Pose { yaw, ..from });
+    }
 }

@@ -5,7 +5,7 @@
 //! controller.
 
 use super::goal_poses::{allowed_headings, nearest_fitting_goal};
-use super::poses::{ROUNDING_ERROR, cost, move_all_to, plan_from_poses, snap_end_to_goal};
+use super::poses::{ROUNDING_ERROR, cost, costed_plan, move_all_to, snap_end_to_goal};
 use super::settling::leave_room_to_settle;
 use super::single_arc::connect_by_arc;
 use super::{Budget, plan_over_poses, vehicle};
@@ -65,11 +65,7 @@ pub(super) fn reuse(
             return Err(blocked);
         }
     }
-    Ok(Plan {
-        grid_cost: cost(problem, &vehicle(problem), &path[validity.escape_len..]),
-        escape_len: validity.escape_len,
-        ..plan_from_poses(problem, path.clone())
-    })
+    Ok(costed_plan(problem, path.clone(), validity.escape_len))
 }
 
 /// Fails if the robot can no longer follow the path to its end.

@@ -5,13 +5,15 @@
 
 use std::time::Duration;
 
-use super::poses::{cost, plan_from_poses, starts_in_reverse};
-use super::settling::{final_straight_length, is_correction, leave_room_to_settle};
-use super::shuffle::shuffle;
+use super::alternatives::easiest_to_follow;
+use super::poses::starts_in_reverse;
+use super::settling::{final_straight_length, with_room_to_settle};
 use super::tracking::{self, PredictedEnd};
-use super::{SEARCH_NOISE_M, early_cusp, repair, vehicle};
+use super::trial_drive::TrialDriver;
+use super::{SEARCH_NOISE_M, early_cusp, repair};
 use crate::grid::Pose;
 use crate::hybrid_astar::is_cusp;
+use crate::planner::failure::Explanation;
 use crate::planner::plan::Plan;
 use crate::planner::problem::Problem;
 use crate::planner::replanning::{Candidates, GearChange, Replan, ReuseError};
@@ -26,6 +28,8 @@ const MAX_EXTRA_COST_WHILE_DRIVING_M: f64 = 0.3;
 /// A robot that has stalled takes one that costs this much more. The limit is low, because the
 /// robot may only be waiting for a person.
 const MAX_EXTRA_COST_AFTER_STALL_M: f64 = 3.0;
+/// A robot that has stalled on a risky path takes one whose cost and penalties are this much less.
+const MIN_GAIN_AFTER_STALL_M: f64 = 0.5;
 /// The straights at the ends of two paths are equally long if they differ by less than this.
 const SAME_LENGTH_TOLERANCE_M: f64 = 0.05;
 
@@ -34,32 +38,55 @@ pub(super) fn find_candidates(
     problem: &Problem,
     mut replan: Replan,
 ) -> Candidates {
-    let advance = advance_along_kept_path(workspace, problem, &mut replan);
-    let mut candidates = match advance.rest {
-        Some(Ok(kept)) => {
-            compare_with_kept(workspace, problem, &mut replan, kept, advance.has_stalled)
-        }
-        rest => Candidates::new((replan.search)(workspace), rest),
+    let driver = TrialDriver::new(problem, replan.settings);
+    let state = advance_along_kept_path(workspace, problem, &mut replan);
+    let finisher = Finisher {
+        problem,
+        driver: &driver,
+        has_stalled: state.has_stalled,
+        early_gear_change: state.early_gear_change,
     };
-    match &mut candidates {
-        Candidates::Both { new, .. } | Candidates::OnlyNew { new, .. } => {
-            let mut first_replaceable = 0;
-            if let Some(change) = advance.early_gear_change {
-                *new = early_cusp::continue_in_new_gear(workspace, problem, new.clone(), change);
-                first_replaceable = early_cusp::last_fixed_index(problem, new);
-            }
-            // Only a robot that stands gets a shuffle. One that is driving would begin a new shuffle
-            // each time that its goal moves, and never finish any.
-            let may_shuffle = advance.has_stalled && first_replaceable == 0;
-            match may_shuffle.then(|| as_shuffle(problem, new)).flatten() {
-                Some(plan) => *new = plan,
-                None => settle(problem, new, first_replaceable),
-            }
-        }
-        Candidates::OnlyKept(_) => {}
-        Candidates::Neither(_) => *replan.kept_path = None,
+    let candidates = match state.rest {
+        Some(Ok(kept)) => compare_with_kept(workspace, &finisher, &mut replan, kept),
+        rest => Candidates::new(finisher.search(workspace, &mut replan), rest),
+    };
+    if matches!(candidates, Candidates::Neither(_)) {
+        *replan.kept_path = None;
     }
     candidates
+}
+
+/// Turns the result of a search into a path that the robot's controller can follow from here.
+struct Finisher<'a> {
+    problem: &'a Problem<'a>,
+    driver: &'a TrialDriver<'a>,
+    has_stalled: bool,
+    /// The change of gear for which a cusp has just been left out.
+    early_gear_change: Option<GearChange>,
+}
+
+impl Finisher<'_> {
+    fn search(&self, workspace: &mut Workspace, replan: &mut Replan) -> Result<Plan, Explanation> {
+        let plan = (replan.search)(workspace)?;
+        Ok(self.finish(workspace, plan))
+    }
+
+    /// Returns `None` unless the search finds a path that costs at most `cost_limit_m`.
+    fn search_within(&self, workspace: &mut Workspace, cost_limit_m: f64) -> Option<Plan> {
+        let plan = workspace.plan_within(self.problem, cost_limit_m).ok()?;
+        (plan.grid_cost <= cost_limit_m).then(|| self.finish(workspace, plan))
+    }
+
+    fn finish(&self, workspace: &mut Workspace, plan: Plan) -> Plan {
+        let problem = self.problem;
+        let Some(change) = self.early_gear_change else {
+            let plan = with_room_to_settle(problem, plan, 0);
+            return easiest_to_follow(workspace, problem, self.driver, plan, self.has_stalled);
+        };
+        let plan = early_cusp::continue_in_new_gear(workspace, problem, plan, change);
+        let first_replaceable = early_cusp::last_fixed_index(problem, &plan);
+        with_room_to_settle(problem, plan, first_replaceable)
+    }
 }
 
 /// What has become of the kept path since the last call.
@@ -112,81 +139,88 @@ fn advance_along_kept_path(
 /// The candidates if the kept path is still clear.
 fn compare_with_kept(
     workspace: &mut Workspace,
-    problem: &Problem,
+    finisher: &Finisher,
     replan: &mut Replan,
     kept: Plan,
-    has_stalled: bool,
 ) -> Candidates {
-    let predicted_end = tracking::predict(problem, &kept, replan.settings);
+    let predicted_end = tracking::predict(finisher.problem, &kept, replan.settings);
     if predicted_end == PredictedEnd::Contact {
         let reuse_error = Err(ReuseError::TooFarFromPath);
-        return Candidates::new((replan.search)(workspace), Some(reuse_error));
+        return Candidates::new(finisher.search(workspace, replan), Some(reuse_error));
     }
-    if let Some(new) = find_path_that_avoids_miss(
-        workspace,
-        problem,
-        replan,
-        &kept,
-        predicted_end,
-        has_stalled,
-    ) {
+    let replacement = find_path_that_avoids_contact(workspace, finisher, replan, &kept)
+        .or_else(|| find_path_that_avoids_miss(workspace, finisher, replan, &kept, predicted_end));
+    if let Some(new) = replacement {
         return Candidates::OnlyNew {
             new,
             reuse_error: Some(ReuseError::TooFarFromPath),
         };
     }
-    match find_better_path(workspace, problem, replan, &kept) {
+    match find_better_path(workspace, finisher, replan, &kept) {
         Some(new) => Candidates::Both { new, kept },
         None => Candidates::OnlyKept(kept),
     }
+}
+
+/// A new path, if a controller that cuts corners would soon touch something on the kept path, and
+/// would not on the new one.
+fn find_path_that_avoids_contact(
+    workspace: &mut Workspace,
+    finisher: &Finisher,
+    replan: &mut Replan,
+    kept: &Plan,
+) -> Option<Plan> {
+    if !finisher.driver.touches_soon(kept) {
+        return None;
+    }
+    let new = finisher.search(workspace, replan).ok()?;
+    (!finisher.driver.touches_soon(&new)).then_some(new)
 }
 
 /// A new path from the robot's pose, if the robot would miss the goal's pose on the kept path, and
 /// the new one is worth its cost.
 fn find_path_that_avoids_miss(
     workspace: &mut Workspace,
-    problem: &Problem,
+    finisher: &Finisher,
     replan: &mut Replan,
     kept: &Plan,
     predicted_end: PredictedEnd,
-    has_stalled: bool,
 ) -> Option<Plan> {
+    let problem = finisher.problem;
+    let has_stalled = finisher.has_stalled;
     let robot = problem.request.start;
-    if predicted_end == PredictedEnd::LargeMiss {
-        return (replan.search)(workspace).ok();
+    // A robot that is beside its path may be cutting a corner, and still be on its way to the goal.
+    if predicted_end == PredictedEnd::LargeMiss && (has_stalled || !finisher.driver.arrives(kept)) {
+        return finisher.search(workspace, replan).ok();
+    }
+    // The robot may have stalled because its controller cannot drive this path.
+    if has_stalled
+        && finisher.driver.risks(kept).total_m() > 0.0
+        && let Ok(new) = finisher.search(workspace, replan)
+        && finisher.driver.total_m(&new) + MIN_GAIN_AFTER_STALL_M < finisher.driver.total_m(kept)
+    {
+        return Some(new);
     }
     if replan.is_for_active_goal {
         return None;
     }
     // If Nav2 still asks while the robot stands at the end, its goal checker is not satisfied.
     if has_stalled && kept.length <= END_OF_PATH_M && !tracking::is_at_end(problem, robot, kept) {
-        return (replan.search)(workspace).ok();
+        return finisher.search(workspace, replan).ok();
     }
     let is_car = problem.config.steering.tightest_turn_m().is_some();
     let may_miss = predicted_end == PredictedEnd::SmallMiss;
     if has_stalled && is_car && (may_miss || tracking::is_off_path(robot, kept)) {
-        return plan_within_cost(
-            workspace,
-            problem,
-            kept.grid_cost + MAX_EXTRA_COST_AFTER_STALL_M,
-        );
+        return finisher.search_within(workspace, kept.grid_cost + MAX_EXTRA_COST_AFTER_STALL_M);
     }
     if may_miss {
         let cost_limit_m = kept.grid_cost + MAX_EXTRA_COST_WHILE_DRIVING_M;
-        let mut new = plan_within_cost(workspace, problem, cost_limit_m)?;
-        settle(problem, &mut new, 0);
-        return is_as_easy_to_follow(&new.poses, &kept.poses).then_some(new);
+        let new = finisher.search_within(workspace, cost_limit_m)?;
+        let is_no_riskier =
+            finisher.driver.risks(&new).total_m() <= finisher.driver.risks(kept).total_m();
+        return (is_no_riskier && is_as_easy_to_follow(&new.poses, &kept.poses)).then_some(new);
     }
     None
-}
-
-fn plan_within_cost(
-    workspace: &mut Workspace,
-    problem: &Problem,
-    cost_limit_m: f64,
-) -> Option<Plan> {
-    let plan = workspace.plan_within(problem, cost_limit_m).ok()?;
-    (plan.grid_cost <= cost_limit_m).then_some(plan)
 }
 
 /// Whether a new path starts in the same gear as the kept one, has no more cusps, and ends with a
@@ -205,7 +239,7 @@ fn is_as_easy_to_follow(new: &[Pose], kept: &[Pose]) -> bool {
 /// A new path that may be better than the kept one, if one is wanted now.
 fn find_better_path(
     workspace: &mut Workspace,
-    problem: &Problem,
+    finisher: &Finisher,
     replan: &mut Replan,
     kept: &Plan,
 ) -> Option<Plan> {
@@ -214,40 +248,12 @@ fn find_better_path(
     }
     // A path that ends nearer to the goal, or keeps to mapped space, is better even if it costs
     // more.
-    if kept.goal_offset > 0.0 || problem.config.prefers_mapped_route_to(kept.unknown_length) {
-        return (replan.search)(workspace).ok();
+    let config = finisher.problem.config;
+    if kept.goal_offset > 0.0 || config.prefers_mapped_route_to(kept.unknown_length) {
+        return finisher.search(workspace, replan).ok();
     }
     // Only a cheaper path is of interest. With that cost limit, the search soon gives up.
     let cost_limit_m = kept.grid_cost * (1.0 - replan.settings.replan_margin) - SEARCH_NOISE_M;
-    workspace.plan_within(problem, cost_limit_m).ok()
-}
-
-/// The plan of a shuffle between the same poses. `None` unless `plan` only corrects a car's pose near
-/// its goal, and there is room for a shuffle.
-fn as_shuffle(problem: &Problem, plan: &Plan) -> Option<Plan> {
-    if plan.escape_len > 0 || problem.config.has_final_approach() || !is_correction(&plan.poses) {
-        return None;
-    }
-    let poses = shuffle(problem, plan.poses[0], plan.last_pose())?;
-    Some(Plan {
-        grid_cost: cost(problem, &vehicle(problem), &poses),
-        ..plan_from_poses(problem, poses)
-    })
-}
-
-/// Gives a car's controller room to settle before the goal. The escape stays as it is, and so do
-/// the poses up to the index `first_replaceable`.
-fn settle(problem: &Problem, plan: &mut Plan, first_replaceable: usize) {
-    if leave_room_to_settle(
-        problem,
-        &mut plan.poses,
-        first_replaceable.max(plan.escape_len),
-    ) {
-        let poses = std::mem::take(&mut plan.poses);
-        *plan = Plan {
-            grid_cost: cost(problem, &vehicle(problem), &poses[plan.escape_len..]),
-            escape_len: plan.escape_len,
-            ..plan_from_poses(problem, poses)
-        };
-    }
+    let new = finisher.search_within(workspace, cost_limit_m)?;
+    (finisher.driver.total_m(&new) < finisher.driver.total_m(kept)).then_some(new)
 }

@@ -5,12 +5,12 @@
 //! approach, this straight is left out where it is blocked or costs too much.
 
 use super::goal_poses::allowed_headings;
-use super::poses::{ROUNDING_ERROR, cost, is_drivable};
+use super::poses::{ROUNDING_ERROR, cost, costed_plan, is_drivable};
 use super::repair::replace_stretch;
 use super::vehicle;
 use crate::grid::{Pose, normalize_angle};
 use crate::hybrid_astar::{self, GridPose, Vehicle, is_cusp};
-use crate::planner::plan::{length_in_unknown_space, path_length, pose_spacing_m};
+use crate::planner::plan::{Plan, length_in_unknown_space, path_length, pose_spacing_m};
 use crate::planner::problem::Problem;
 
 /// The lengths to try, longest first. A controller settles within one or two lookahead distances.
@@ -25,6 +25,20 @@ const MAX_EXTRA_COST_OF_CORRECTION_M: f64 = 4.0;
 const REPLACED_POSE_COUNTS: [usize; 4] = [20, 40, 80, 160];
 /// A controller cannot drive a shorter distance than this between two stops.
 const MIN_DISTANCE_BETWEEN_CUSPS_M: f64 = 0.15;
+
+/// The same plan, with room for a car's controller to settle before the goal. The escape stays as
+/// it is, and so do the poses up to the index `first_replaceable`.
+pub(super) fn with_room_to_settle(
+    problem: &Problem,
+    mut plan: Plan,
+    first_replaceable: usize,
+) -> Plan {
+    let first_replaceable = first_replaceable.max(plan.escape_len);
+    if leave_room_to_settle(problem, &mut plan.poses, first_replaceable) {
+        return costed_plan(problem, plan.poses, plan.escape_len);
+    }
+    plan
+}
 
 /// Gives the path the longest straight that is worth its cost, and returns true if that has changed
 /// the path. The poses up to the index `first_replaceable` stay.

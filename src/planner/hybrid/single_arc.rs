@@ -8,7 +8,7 @@
 use std::f64::consts::{PI, TAU};
 
 use super::goal_poses::allowed_headings;
-use super::poses::{cost, is_drivable, plan_from_poses};
+use super::poses::{cost, costed_plan, is_drivable};
 use super::{Budget, plan_over_poses, vehicle};
 use crate::grid::{Point, Pose, normalize_angle};
 use crate::hybrid_astar::{MAX_TURN_PER_STEP, Vehicle};
@@ -61,10 +61,7 @@ fn plan_along_arc(problem: &Problem) -> Option<Plan> {
     }
     let vehicle = vehicle(problem);
     let poses = cheapest_drivable(problem, &vehicle, arcs)?;
-    Some(Plan {
-        grid_cost: cost(problem, &vehicle, &poses),
-        ..plan_from_poses(problem, poses)
-    })
+    Some(costed_plan(problem, poses, 0))
 }
 
 /// The poses along a clear arc from `from` to `to`, if there is one.

@@ -19,7 +19,7 @@ const HORIZON_IN_RADII: f64 = 4.0;
 const MIN_HORIZON_M: f64 = 3.0;
 /// A car is taken to steer this much more sharply than its paths do, since `minimum_turning_radius`
 /// is meant to leave its controller a reserve.
-const CURVATURE_RESERVE: f64 = 1.1;
+pub(super) const CURVATURE_RESERVE: f64 = 1.1;
 /// The simulated controller is critically damped. Its errors decay at this rate for each turning
 /// radius that it drives.
 const DECAY_PER_RADIUS: f64 = 2.0;

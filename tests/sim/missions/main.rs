@@ -34,9 +34,9 @@ struct Args {
     /// The robot's body and steering
     #[arg(long, value_enum, default_value_t)]
     robot: Chassis,
-    /// How the cart or the car follows its path
-    #[arg(long, value_enum, default_value_t)]
-    controller: Controller,
+    /// How the cart or the car follows its path [default: each in turn, by the seed]
+    #[arg(long, value_enum)]
+    controller: Option<Controller>,
     /// Where failed missions are drawn
     #[arg(long, value_name = "FOLDER", default_value = "target/missions")]
     pictures: PathBuf,
@@ -95,7 +95,7 @@ fn run_on_all_cores(count: u64, args: &Args) -> Vec<Outcome> {
 /// A mission that fails is described. So is the only mission of a run, together with its log.
 fn run_mission(seed: u64, args: &Args, is_only_mission: bool, progress: &ProgressBar) -> Outcome {
     let mut mission = sim::generator::random_mission(seed, args.robot);
-    mission.set_controller(args.controller);
+    mission.set_controller(args.controller.unwrap_or(Controller::for_seed(seed)));
     let outcome = std::panic::catch_unwind(|| {
         let simulation = simulate(&mission);
         if let Some(folder) = &args.record {
@@ -158,8 +158,8 @@ fn describe(simulation: &Simulation, args: &Args) {
         ""
     };
     println!(
-        "  {:?}, {:?}{steering}, with {:?}",
-        mission.setup, mission.mode, mission.troubles
+        "  {:?}, {:?}, {:?}{steering}, with {:?}",
+        mission.setup, mission.mode, mission.controller, mission.troubles
     );
     let file = args.pictures.join(format!("{seed}.png"));
     picture::draw(simulation, &file);
@@ -169,15 +169,17 @@ fn describe(simulation: &Simulation, args: &Args) {
 
 fn replay_command(mission: &Mission) -> String {
     let mut words = vec![format!("scripts/missions --seed {}", mission.seed)];
-    words.extend(option_unless_default("robot", mission.chassis));
-    words.extend(option_unless_default("controller", mission.controller));
+    if mission.chassis != Chassis::default() {
+        words.extend(option("robot", &mission.chassis));
+    }
+    if mission.controller != Controller::for_seed(mission.seed) {
+        words.extend(option("controller", &mission.controller));
+    }
     words.join(" ")
 }
 
-fn option_unless_default<T: ValueEnum + Default + PartialEq + Copy>(
-    name: &str,
-    value: T,
-) -> Option<String> {
+/// The command-line option that gives `value`.
+fn option(name: &str, value: &impl ValueEnum) -> Option<String> {
     let text = value.to_possible_value()?;
-    (value != T::default()).then(|| format!("--{name} {}", text.get_name()))
+    Some(format!("--{name} {}", text.get_name()))
 }

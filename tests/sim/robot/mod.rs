@@ -39,6 +39,20 @@ pub enum Controller {
     TightGoalChecker,
 }
 
+impl Controller {
+    /// The seed's remainders by 2 and 3 choose the client and the settings. So six seeds in a row
+    /// have the same controller, which then meets every combination of those.
+    pub fn for_seed(seed: u64) -> Self {
+        let all = [
+            Self::PathFollower,
+            Self::PurePursuit,
+            Self::EarlyReversal,
+            Self::TightGoalChecker,
+        ];
+        all[(seed / 6) as usize % all.len()]
+    }
+}
+
 /// The tolerances of Nav2's goal checker, in metres and radians.
 #[derive(Clone, Copy)]
 struct GoalChecker {

@@ -1,5 +1,5 @@
-//! Corrects a car's pose near its goal with a *shuffle*: three arcs with a cusp between each two, as
-//! in a three-point turn. Two arcs would not do, because they cannot change the heading alone.
+//! Corrects a car's pose near its goal with a small three-point turn: three arcs with a cusp between
+//! each two. Two arcs would not do, because they cannot change the heading alone.
 //!
 //! Pure pursuit drives a single arc exactly, whatever its lookahead distance. On any other short leg
 //! it steers straight for the end, and arrives with its heading error mirrored instead of corrected.
@@ -28,8 +28,8 @@ struct Arc {
     curvature: f64,
 }
 
-/// The first shuffle from `start` to `end` that the car can drive. `None` if there is none.
-pub(super) fn shuffle(problem: &Problem, start: Pose, end: Pose) -> Option<Vec<Pose>> {
+/// The first three-point turn from `start` to `end` that the car can drive. `None` if there is none.
+pub(super) fn three_point_turn(problem: &Problem, start: Pose, end: Pose) -> Option<Vec<Pose>> {
     let steering = &problem.config.steering;
     let max_curvature = 1.0 / steering.tightest_turn_m()?;
     if !steering.allow_reverse {

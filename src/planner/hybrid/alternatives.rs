@@ -1,0 +1,182 @@
+//! Replaces a new path by one that real controllers follow better, where a trial drive shows a risk.
+//!
+//! Each kind of risk has its own alternatives. The plan with the least sum of cost and penalties is
+//! taken, so a path with no risk stays as it is, and costs no further search.
+
+use super::early_cusp::{arc_from_start, plan_after};
+use super::goal_poses::allowed_headings;
+use super::poses::{after_step, costed_plan, is_drivable};
+use super::settling::{is_correction, with_room_to_settle};
+use super::three_point_turn::three_point_turn;
+use super::trial_drive::{Risks, TrialDriver};
+use super::vehicle;
+use crate::grid::Pose;
+use crate::hybrid_astar::{is_cusp, is_in_reverse};
+use crate::params::PlannerConfig;
+use crate::planner::plan::{Plan, pose_spacing_m};
+use crate::planner::problem::Problem;
+use crate::planner::request::Goal;
+use crate::planner::workspace::Workspace;
+
+/// A straight of this length at the start keeps pure pursuit from turning until the robot has left
+/// a tight place.
+const LEAD_IN_LENGTH_M: f64 = 0.8;
+/// The lengths of the straights with which an alternative may end.
+const FINAL_STRAIGHT_LENGTHS_M: [f64; 3] = [0.7, 1.1, 1.6];
+/// A cusp is moved this far along a straight, so that a controller may change gear early.
+const CUSP_EXTENSION_M: f64 = 0.25;
+/// An alternative may cross this much more unknown space than the original plan.
+const MAX_EXTRA_UNKNOWN_LENGTH_M: f64 = 0.5;
+
+/// The best of `plan` and its alternatives. They all end at the same pose.
+///
+/// Only a robot that stands gets a three-point turn. One that is driving would begin a new turn each
+/// time that its goal moves, and never finish any.
+pub(super) fn easiest_to_follow(
+    workspace: &mut Workspace,
+    problem: &Problem,
+    driver: &TrialDriver,
+    plan: Plan,
+    is_standing: bool,
+) -> Plan {
+    let mut choice = Choice {
+        problem,
+        driver,
+        max_unknown_length_m: plan.unknown_length + MAX_EXTRA_UNKNOWN_LENGTH_M,
+        risks: driver.risks(&plan),
+        best: plan,
+    };
+    if choice.risks.total_m() == 0.0 {
+        return choice.best;
+    }
+    choice.offer(with_extended_cusps(problem, &choice.best));
+
+    let mut config = problem.config.with_exact_goal();
+    let end = choice.best.last_pose();
+    let has_final_approach = problem.config.has_final_approach();
+    config.path.final_approach_distance = problem.config.path.final_approach_distance;
+    if choice.risks.contact_m > 0.0 {
+        config.keeps_extra_clearance = true;
+        choice.offer_search(workspace, &config, None);
+    }
+    if driver.touches_soon(&choice.best) {
+        for length_m in in_allowed_gears(problem, LEAD_IN_LENGTH_M) {
+            choice.offer_search(workspace, &config, Some(length_m));
+        }
+    }
+    if has_final_approach {
+        return choice.best;
+    }
+
+    if choice.needs_better_ending() && is_standing && is_correction(&choice.best.poses) {
+        let poses = three_point_turn(problem, problem.request.start, end);
+        choice.offer(poses.map(|poses| costed_plan(problem, poses, 0)));
+    }
+    for length_m in FINAL_STRAIGHT_LENGTHS_M {
+        if !choice.needs_better_ending() || allowed_headings(problem).is_none() {
+            break;
+        }
+        for signed_length_m in in_allowed_gears(problem, length_m) {
+            config.path.final_approach_distance = signed_length_m;
+            choice.offer_search(workspace, &config, None);
+        }
+    }
+    choice.best
+}
+
+/// A length forwards, and also as a negative length if the robot may reverse.
+fn in_allowed_gears(problem: &Problem, length_m: f64) -> Vec<f64> {
+    if problem.config.steering.allow_reverse {
+        vec![length_m, -length_m]
+    } else {
+        vec![length_m]
+    }
+}
+
+/// The best plan so far.
+struct Choice<'a> {
+    problem: &'a Problem<'a>,
+    driver: &'a TrialDriver<'a>,
+    max_unknown_length_m: f64,
+    best: Plan,
+    risks: Risks,
+}
+
+impl Choice<'_> {
+    fn needs_better_ending(&self) -> bool {
+        self.risks.miss_m > 0.0 || (self.risks.short_leg_m > 0.0 && is_correction(&self.best.poses))
+    }
+
+    /// Takes `plan` if its cost and its penalties add up to less than those of the best.
+    fn offer(&mut self, plan: Option<Plan>) {
+        let Some(plan) = plan else { return };
+        let risks = self.driver.risks(&plan);
+        let is_better =
+            plan.grid_cost + risks.total_m() < self.best.grid_cost + self.risks.total_m();
+        if is_better && plan.unknown_length <= self.max_unknown_length_m {
+            self.best = plan;
+            self.risks = risks;
+        }
+    }
+
+    /// Searches with `config` for a path to the end of the best plan, and offers it. The path begins
+    /// with a straight of `lead_in_m`, if that is given. The length is negative in reverse.
+    fn offer_search(
+        &mut self,
+        workspace: &mut Workspace,
+        config: &PlannerConfig,
+        lead_in_m: Option<f64>,
+    ) {
+        let end = self.best.last_pose();
+        let goal = Goal {
+            point: end.position(),
+            heading: allowed_headings(self.problem).map(|_| end.yaw),
+        };
+        let problem = &Problem {
+            config,
+            ..self.problem.between(self.problem.request.start, goal)
+        };
+        // With a cost limit, a search that finds nothing better soon gives up.
+        let best_cost_m = costed_plan(problem, self.best.poses.clone(), 0).grid_cost;
+        let cost_limit_m = best_cost_m + self.risks.total_m();
+        let found = match lead_in_m {
+            None => workspace.plan_within(problem, cost_limit_m).ok(),
+            Some(length_m) => {
+                let straight = arc_from_start(problem, length_m, 0.0);
+                plan_after(workspace, problem, straight, cost_limit_m)
+            }
+        };
+        let Some(found) = found.filter(|plan| plan.escape_len == 0) else {
+            return;
+        };
+        let plan = with_room_to_settle(self.problem, costed_plan(self.problem, found.poses, 0), 0);
+        let extended = with_extended_cusps(self.problem, &plan);
+        self.offer(Some(plan));
+        self.offer(extended);
+    }
+}
+
+/// The same plan, in which the robot drives straight on past each cusp and then back to it. A cusp
+/// with no room for that stays as it is. Returns `None` if no cusp has changed.
+fn with_extended_cusps(problem: &Problem, plan: &Plan) -> Option<Plan> {
+    let vehicle = vehicle(problem);
+    let step_count = (CUSP_EXTENSION_M / pose_spacing_m(problem.costmap.geometry())).ceil() as u32;
+    let step_m = CUSP_EXTENSION_M / f64::from(step_count);
+    let mut poses = Vec::new();
+    for (index, &pose) in plan.poses.iter().enumerate() {
+        poses.push(pose);
+        if !is_cusp(&plan.poses, index) {
+            continue;
+        }
+        let arrives_in_reverse = is_in_reverse(plan.poses[index - 1], pose);
+        let signed_step_m = if arrives_in_reverse { -step_m } else { step_m };
+        let there_and_back: Vec<Pose> = (0..=step_count)
+            .chain((0..step_count).rev())
+            .map(|steps| after_step(pose, f64::from(steps) * signed_step_m, 0.0))
+            .collect();
+        if is_drivable(problem, &vehicle, &there_and_back) {
+            poses.extend(&there_and_back[1..]);
+        }
+    }
+    (poses.len() > plan.poses.len()).then(|| costed_plan(problem, poses, 0))
+}
