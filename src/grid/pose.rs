@@ -92,6 +92,12 @@ impl Pose {
         Self::new(position.x, position.y, self.yaw + relative.yaw)
     }
 
+    /// The inverse of `isometry`.
+    pub(crate) fn from_isometry(isometry: &nalgebra::Isometry2<f64>) -> Self {
+        let position = isometry.translation;
+        Self::new(position.x, position.y, isometry.rotation.angle())
+    }
+
     /// The rigid transform from coordinates relative to this pose into the frame that this pose
     /// is given in.
     pub(crate) fn isometry(self) -> nalgebra::Isometry2<f64> {

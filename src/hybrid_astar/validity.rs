@@ -151,11 +151,7 @@ pub(crate) fn can_rejoin(
     let mut driven_m = 0.0;
     for index in 1..ahead.len() {
         let motion = ahead[0].isometry().inv_mul(&ahead[index].isometry());
-        let moved_pose = robot.compose(Pose::new(
-            motion.translation.x,
-            motion.translation.y,
-            motion.rotation.angle(),
-        ));
+        let moved_pose = robot.compose(Pose::from_isometry(&motion));
         moved_path.push(GridPose::of(moved_pose, geometry));
         driven_m += ahead[index - 1]
             .position()

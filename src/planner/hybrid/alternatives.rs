@@ -5,7 +5,7 @@
 
 use super::early_cusp::{arc_from_start, plan_after};
 use super::goal_poses::allowed_headings;
-use super::poses::{after_step, costed_plan, is_drivable};
+use super::poses::{after_step, costed_plan, is_drivable, turn_on_the_spot};
 use super::settling::{is_correction, with_room_to_settle};
 use super::three_point_turn::three_point_turn;
 use super::trial_drive::{Risks, TrialDriver};
@@ -21,8 +21,10 @@ use crate::planner::workspace::Workspace;
 /// A straight of this length at the start keeps pure pursuit from turning until the robot has left
 /// a tight place.
 const LEAD_IN_LENGTH_M: f64 = 0.8;
+/// The turns on the spot that may come before that straight, in radians.
+const LEAD_IN_TURNS: [f64; 8] = [0.5, -0.5, 1.0, -1.0, 1.6, -1.6, 2.4, -2.4];
 /// The lengths of the straights with which an alternative may end.
-const FINAL_STRAIGHT_LENGTHS_M: [f64; 3] = [0.7, 1.1, 1.6];
+const FINAL_STRAIGHT_LENGTHS_M: [f64; 4] = [0.4, 0.7, 1.1, 1.6];
 /// A cusp is moved this far along a straight, so that a controller may change gear early.
 const CUSP_EXTENSION_M: f64 = 0.25;
 /// An alternative may cross this much more unknown space than the original plan.
@@ -59,10 +61,16 @@ pub(super) fn easiest_to_follow(
         config.keeps_extra_clearance = true;
         choice.offer_search(workspace, &config, None);
     }
-    if driver.touches_soon(&choice.best) {
-        for length_m in in_allowed_gears(problem, LEAD_IN_LENGTH_M) {
-            choice.offer_search(workspace, &config, Some(length_m));
+    if choice.risks.short_leg_m > 0.0 && problem.config.steering.tightest_turn_m().is_none() {
+        let mut forwards_config = config.clone();
+        forwards_config.steering.allow_reverse = false;
+        choice.offer_search(workspace, &forwards_config, None);
+    }
+    for lead_in in lead_ins(problem) {
+        if !driver.touches_soon(&choice.best) {
+            break;
         }
+        choice.offer_search(workspace, &config, Some(lead_in));
     }
     if has_final_approach {
         return choice.best;
@@ -82,6 +90,24 @@ pub(super) fn easiest_to_follow(
         }
     }
     choice.best
+}
+
+/// The straights with which a path may begin. A robot that can turn on the spot may turn first.
+fn lead_ins(problem: &Problem) -> Vec<Vec<Pose>> {
+    let mut lead_ins: Vec<Vec<Pose>> = in_allowed_gears(problem, LEAD_IN_LENGTH_M)
+        .into_iter()
+        .map(|length_m| arc_from_start(problem, length_m, 0.0))
+        .collect();
+    if problem.config.steering.tightest_turn_m().is_none() {
+        for turn in LEAD_IN_TURNS {
+            let mut poses = vec![problem.request.start];
+            turn_on_the_spot(&mut poses, turn);
+            let after_turn = problem.between(poses[poses.len() - 1], problem.request.goal());
+            poses.extend(&arc_from_start(&after_turn, LEAD_IN_LENGTH_M, 0.0)[1..]);
+            lead_ins.push(poses);
+        }
+    }
+    lead_ins
 }
 
 /// A length forwards, and also as a negative length if the robot may reverse.
@@ -120,12 +146,12 @@ impl Choice<'_> {
     }
 
     /// Searches with `config` for a path to the end of the best plan, and offers it. The path begins
-    /// with a straight of `lead_in_m`, if that is given. The length is negative in reverse.
+    /// with the poses of `lead_in`, if those are given.
     fn offer_search(
         &mut self,
         workspace: &mut Workspace,
         config: &PlannerConfig,
-        lead_in_m: Option<f64>,
+        lead_in: Option<Vec<Pose>>,
     ) {
         let end = self.best.last_pose();
         let goal = Goal {
@@ -139,12 +165,9 @@ impl Choice<'_> {
         // With a cost limit, a search that finds nothing better soon gives up.
         let best_cost_m = costed_plan(problem, self.best.poses.clone(), 0).grid_cost;
         let cost_limit_m = best_cost_m + self.risks.total_m();
-        let found = match lead_in_m {
+        let found = match lead_in {
             None => workspace.plan_within(problem, cost_limit_m).ok(),
-            Some(length_m) => {
-                let straight = arc_from_start(problem, length_m, 0.0);
-                plan_after(workspace, problem, straight, cost_limit_m)
-            }
+            Some(poses) => plan_after(workspace, problem, poses, cost_limit_m),
         };
         let Some(found) = found.filter(|plan| plan.escape_len == 0) else {
             return;

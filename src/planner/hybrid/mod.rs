@@ -6,6 +6,7 @@ mod clearance;
 mod early_cusp;
 mod goal_poses;
 mod grid_first;
+mod moved_goal;
 mod path_checker;
 mod poses;
 mod pure_pursuit;

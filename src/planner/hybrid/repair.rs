@@ -4,13 +4,12 @@
 //! car would have to drive a loop to correct a small sideways error, so that is left to the
 //! controller.
 
-use super::goal_poses::{allowed_headings, nearest_fitting_goal};
-use super::poses::{ROUNDING_ERROR, cost, costed_plan, move_all_to, snap_end_to_goal};
-use super::settling::leave_room_to_settle;
-use super::single_arc::connect_by_arc;
-use super::{Budget, plan_over_poses, vehicle};
+use super::goal_poses::allowed_headings;
+use super::moved_goal::fit_end_to_goal;
+use super::poses::{costed_plan, move_all_to};
+use super::{Budget, plan_over_poses};
 use crate::grid::{Pose, normalize_angle};
-use crate::hybrid_astar::{self, GridPose, PathProgress};
+use crate::hybrid_astar::{self, PathProgress};
 use crate::params::NavigationSettings;
 use crate::planner::final_approach::entry_index;
 use crate::planner::plan::{Plan, path_length};
@@ -21,8 +20,6 @@ use crate::planner::workspace::Workspace;
 /// A detour leaves the path this many poses before the blocked stretch, and rejoins it this many
 /// poses after.
 const REPAIR_MARGIN_POSES: usize = 30;
-/// This many poses at the end of the path may be replaced to reach a goal that has moved.
-const MAX_REPLACED_END_POSES: usize = 40;
 
 /// The rest of the kept path, with a short detour around anything that now blocks it. The poses
 /// that the robot has passed are removed from `kept`.
@@ -88,54 +85,6 @@ fn drop_passed_poses(
     // Two poses always stay, because a controller needs them to tell the direction of travel.
     path.drain(..progress.index.min(path.len().saturating_sub(2)));
     Ok(())
-}
-
-/// Bends the end of the path to a goal that has moved a little. Returns `None` unless a gentle
-/// curve can reach it. `goal_offset_m` is how far from its goal the path ended when it was planned.
-fn fit_end_to_goal(
-    path: &mut Vec<Pose>,
-    goal_offset_m: f64,
-    problem: &Problem,
-    settings: &NavigationSettings,
-) -> Option<()> {
-    // A final approach moves with its goal, and must not be bent.
-    if problem.config.has_final_approach() {
-        return None;
-    }
-    let geometry = problem.costmap.geometry();
-    let vehicle = vehicle(problem);
-    let last = path.len() - 1;
-    let goal = nearest_fitting_goal(problem, &vehicle, path[last])?;
-    let turn = normalize_angle(goal.yaw - path[last].yaw).abs();
-    // The nearest place beside a blocked goal can jump to the obstacle's other side when the goal
-    // moves by a centimetre. So an end that is still about as near as it was stays.
-    let is_goal_blocked = goal.position() != problem.request.goal;
-    let is_still_near = goal_offset_m > 0.0
-        && path[last].position().distance(problem.request.goal)
-            <= goal_offset_m + settings.xy_goal_tolerance / 2.0;
-    let keeps_position =
-        goal.position() == path[last].position() || (is_goal_blocked && is_still_near);
-    if keeps_position && turn < ROUNDING_ERROR {
-        return Some(());
-    }
-
-    let first = path.len().saturating_sub(MAX_REPLACED_END_POSES);
-    let cost_limit_m = cost(problem, &vehicle, &path[first..]) + settings.xy_goal_tolerance;
-    let from = GridPose::of(path[first], geometry);
-    let to = GridPose::of(goal, geometry);
-    let cost_limit_cells = cost_limit_m / geometry.resolution();
-    let new_end = match hybrid_astar::connect(&vehicle, [&from, &to], [None; 2], cost_limit_cells) {
-        Some(curve) => curve
-            .path
-            .iter()
-            .map(|pose| pose.in_world(geometry))
-            .collect(),
-        None => connect_by_arc(problem, &vehicle, path[first], goal)?,
-    };
-    replace_stretch(path, first, last, new_end);
-    snap_end_to_goal(problem, path);
-    leave_room_to_settle(problem, path, first);
-    Some(())
 }
 
 /// Replaces the blocked stretch of a path by a short detour. Returns false if there is none.

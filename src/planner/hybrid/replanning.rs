@@ -144,7 +144,7 @@ fn compare_with_kept(
     kept: Plan,
 ) -> Candidates {
     let predicted_end = tracking::predict(finisher.problem, &kept, replan.settings);
-    if predicted_end == PredictedEnd::Contact {
+    if predicted_end == PredictedEnd::Contact || is_stuck_at_end(finisher, replan, &kept) {
         let reuse_error = Err(ReuseError::TooFarFromPath);
         return Candidates::new(finisher.search(workspace, replan), Some(reuse_error));
     }
@@ -160,6 +160,16 @@ fn compare_with_kept(
         Some(new) => Candidates::Both { new, kept },
         None => Candidates::OnlyKept(kept),
     }
+}
+
+/// Whether Nav2 still asks while the robot stands at the end of its path, but not at the goal's pose.
+/// Nav2's goal checker is then not satisfied, and the rest of this path cannot change that.
+fn is_stuck_at_end(finisher: &Finisher, replan: &Replan, kept: &Plan) -> bool {
+    let problem = finisher.problem;
+    !replan.is_for_active_goal
+        && finisher.has_stalled
+        && kept.length <= END_OF_PATH_M
+        && !tracking::is_at_end(problem, problem.request.start, kept)
 }
 
 /// A new path, if a controller that cuts corners would soon touch something on the kept path, and
@@ -203,10 +213,6 @@ fn find_path_that_avoids_miss(
     }
     if replan.is_for_active_goal {
         return None;
-    }
-    // If Nav2 still asks while the robot stands at the end, its goal checker is not satisfied.
-    if has_stalled && kept.length <= END_OF_PATH_M && !tracking::is_at_end(problem, robot, kept) {
-        return finisher.search(workspace, replan).ok();
     }
     let is_car = problem.config.steering.tightest_turn_m().is_some();
     let may_miss = predicted_end == PredictedEnd::SmallMiss;

@@ -134,10 +134,5 @@ impl Controller {
 
 /// `pose` in the frame of `origin`.
 fn relative_to(origin: Pose, pose: Pose) -> Pose {
-    let motion = origin.isometry().inv_mul(&pose.isometry());
-    Pose::new(
-        motion.translation.x,
-        motion.translation.y,
-        motion.rotation.angle(),
-    )
+    Pose::from_isometry(&origin.isometry().inv_mul(&pose.isometry()))
 }
