@@ -27,6 +27,8 @@ const LEAD_IN_TURNS: [f64; 8] = [0.5, -0.5, 1.0, -1.0, 1.6, -1.6, 2.4, -2.4];
 const FINAL_STRAIGHT_LENGTHS_M: [f64; 4] = [0.4, 0.7, 1.1, 1.6];
 /// A cusp is moved this far along a straight, so that a controller may change gear early.
 const CUSP_EXTENSION_M: f64 = 0.25;
+/// All searches for alternatives share this time, because the robot may be driving on meanwhile.
+const MAX_SEARCH_TIME_S: f64 = 0.1;
 /// An alternative may cross this much more unknown space than the original plan.
 const MAX_EXTRA_UNKNOWN_LENGTH_M: f64 = 0.5;
 
@@ -54,6 +56,11 @@ pub(super) fn easiest_to_follow(
     choice.offer(with_extended_cusps(problem, &choice.best));
 
     let mut config = problem.config.with_exact_goal();
+    let deadline_s = (problem.elapsed)().as_secs_f64() + MAX_SEARCH_TIME_S;
+    let max_seconds = &mut config.search.max_planning_time;
+    if *max_seconds == 0.0 || *max_seconds > deadline_s {
+        *max_seconds = deadline_s;
+    }
     let end = choice.best.last_pose();
     let has_final_approach = problem.config.has_final_approach();
     config.path.final_approach_distance = problem.config.path.final_approach_distance;
@@ -169,7 +176,13 @@ impl Choice<'_> {
             None => workspace.plan_within(problem, cost_limit_m).ok(),
             Some(poses) => plan_after(workspace, problem, poses, cost_limit_m),
         };
-        let Some(found) = found.filter(|plan| plan.escape_len == 0) else {
+        // A path that ends with a straight may start beside the robot, on that straight. Only a user
+        // who has asked for a final approach expects that.
+        let has_usable_start = |plan: &Plan| {
+            plan.poses[0] == self.problem.request.start || self.problem.config.has_final_approach()
+        };
+        let Some(found) = found.filter(|plan| plan.escape_len == 0 && has_usable_start(plan))
+        else {
             return;
         };
         let plan = with_room_to_settle(self.problem, costed_plan(self.problem, found.poses, 0), 0);

@@ -3,6 +3,7 @@
 //! A path that led back to that cusp would make the controller change gear again, for ever.
 
 use super::poses::{after_step, costed_plan, is_drivable, starts_in_reverse};
+use super::trial_drive::TrialDriver;
 use super::vehicle;
 use crate::grid::Pose;
 use crate::hybrid_astar::{MAX_TURN_PER_STEP, PathProgress};
@@ -47,6 +48,7 @@ pub(super) fn last_fixed_index(problem: &Problem, plan: &Plan) -> usize {
 pub(super) fn continue_in_new_gear(
     workspace: &mut Workspace,
     problem: &Problem,
+    driver: &TrialDriver,
     cheapest: Plan,
     change: GearChange,
 ) -> Plan {
@@ -69,7 +71,7 @@ pub(super) fn continue_in_new_gear(
         .map(|curvature| arc_from_start(problem, distance_m, curvature))
         .filter_map(|arc| plan_after(workspace, problem, arc, cost_limit_m))
         .filter(|plan| plan.goal_offset <= cheapest.goal_offset)
-        .min_by(|a, b| a.grid_cost.total_cmp(&b.grid_cost))
+        .min_by(|a, b| driver.total_m(a).total_cmp(&driver.total_m(b)))
         .unwrap_or(cheapest)
 }
 

@@ -82,9 +82,16 @@ fn drop_passed_poses(
     {
         return Err(ReuseError::TooFarFromPath);
     }
-    // Two poses always stay, because a controller needs them to tell the direction of travel.
-    path.drain(..progress.index.min(path.len().saturating_sub(2)));
+    path.drain(..passed_pose_count(path, robot));
     Ok(())
+}
+
+/// How many poses at the start of a path the robot has left behind. The last two never count,
+/// because a controller needs them to tell the direction of travel.
+pub(super) fn passed_pose_count(path: &[Pose], robot: Pose) -> usize {
+    let mut progress = PathProgress::default();
+    progress.advance(path, robot);
+    progress.index.min(path.len().saturating_sub(2))
 }
 
 /// Replaces the blocked stretch of a path by a short detour. Returns false if there is none.

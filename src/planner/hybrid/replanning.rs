@@ -83,9 +83,14 @@ impl Finisher<'_> {
             let plan = with_room_to_settle(problem, plan, 0);
             return easiest_to_follow(workspace, problem, self.driver, plan, self.has_stalled);
         };
-        let plan = early_cusp::continue_in_new_gear(workspace, problem, plan, change);
+        let plan = early_cusp::continue_in_new_gear(workspace, problem, self.driver, plan, change);
         let first_replaceable = early_cusp::last_fixed_index(problem, &plan);
-        with_room_to_settle(problem, plan, first_replaceable)
+        let plan = with_room_to_settle(problem, plan, first_replaceable);
+        // An alternative may lead back to the cusp, so it is only worth it to avoid an obstacle.
+        if self.driver.risks(&plan).contact_m > 0.0 {
+            return easiest_to_follow(workspace, problem, self.driver, plan, self.has_stalled);
+        }
+        plan
     }
 }
 
@@ -107,13 +112,14 @@ fn advance_along_kept_path(
     let Some(kept) = replan.kept_path else {
         return KeptPathState::default();
     };
-    let old_first_pose = kept.plan.poses[0];
     let mut early_gear_change = replan
         .gear_change
         .filter(|&change| early_cusp::skip_to_cusp(kept, change));
+    let has_advanced = early_gear_change.is_some()
+        || repair::passed_pose_count(&kept.plan.poses, problem.request.start) > 0;
     let mut rest = repair::reuse(kept, workspace, problem, replan.settings);
-    let has_stalled = kept.plan.poses[0] == old_first_pose
-        && replan.kept_path_age >= kept.age_at_last_progress + STALL_TIME;
+    let has_stalled =
+        !has_advanced && replan.kept_path_age >= kept.age_at_last_progress + STALL_TIME;
 
     // A client's controller that stalls just short of a cusp is taken to be done with that cusp.
     let change = early_cusp::next_gear_change_here(kept, problem.request.start);
@@ -126,7 +132,7 @@ fn advance_along_kept_path(
         early_gear_change = Some(change);
         rest = repair::reuse(kept, workspace, problem, replan.settings);
     }
-    if kept.plan.poses[0] != old_first_pose {
+    if has_advanced || early_gear_change.is_some() {
         kept.age_at_last_progress = replan.kept_path_age;
     }
     KeptPathState {

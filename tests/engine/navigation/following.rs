@@ -36,10 +36,10 @@ fn controllers(lookaheads_m: &[f64], xy_tolerance_m: f64, yaw_tolerance: f64) ->
     controllers
 }
 
-const PARKING_START: Pose = Pose::new(3.0, 2.3, 0.0);
-const PARKING_GOAL: Pose = Pose::new(5.2, 0.8, 0.0);
+pub const PARKING_START: Pose = Pose::new(3.0, 2.3, 0.0);
+pub const PARKING_GOAL: Pose = Pose::new(5.2, 0.8, 0.0);
 
-fn parking_space() -> Floor {
+pub fn parking_space() -> Floor {
     hall([
         Area::new([3.0, 4.3], [0.3, 1.2]),
         Area::new([6.8, 8.0], [0.3, 1.2]),

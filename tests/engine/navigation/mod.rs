@@ -11,6 +11,7 @@ mod footprint_alone;
 mod giving_way;
 mod one_way_lanes;
 mod pure_pursuit;
+mod real_controllers;
 mod slow_costmap;
 mod stale_marks;
 mod two_robots;
