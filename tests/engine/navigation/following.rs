@@ -254,7 +254,9 @@ fn a_correction_of_localisation_is_not_taken_for_a_change_of_gear() {
     };
     let legs = split_at_cusps(&request_at(PARKING_START, PARKING_START));
     let first_leg = &legs[0];
-    let near_cusp = first_leg.len() - 5;
+    // This is near enough for a change of gear to count as the cusp. Nearer still, the path runs
+    // back over the same poses, and the robot may rightly be taken to be on the way back.
+    let near_cusp = first_leg.len() - 8;
     for &pose in &first_leg[..=near_cusp] {
         request_at(pose, pose);
     }
