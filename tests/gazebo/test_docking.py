@@ -1,6 +1,7 @@
 """The car docks between two boxes, with a straight final approach."""
 
 import math
+from itertools import takewhile
 
 import pytest
 from simulation import SIM, Simulation
@@ -26,12 +27,11 @@ def sim(ros, tmp_path):
 
 
 def docks_straight(car, x, y, yaw):
-    """Whether the car arrives, and stays within 5 cm of the dock's axis on its last 0.8 m."""
-    first = len(car.trail)
+    """Whether the car arrives, and stays within 5 cm of the dock's axis on its last metre."""
     if not reaches(car, x, y, yaw):
         return False
-    near = [point for point in car.trail[first:] if math.dist(point, (x, y)) < 0.8]
-    offset = max(abs(point[1] - y) for point in near)
+    last_stretch = takewhile(lambda point: math.dist(point, (x, y)) < 1.0, car.trail[::-1])
+    offset = max(abs(point[1] - y) for point in last_stretch)
     print(f", at most {offset:.3f} m from the axis", end="")
     return offset <= 0.05
 
