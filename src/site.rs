@@ -188,7 +188,7 @@ impl Site {
         let snapshot = self.costmap();
         let tables = self.layered.static_costs().and_then(|static_costs| {
             let mut costs = static_costs.costs();
-            let floor = CostFloor::raise(&mut costs, vec![snapshot]);
+            let floor = CostFloor::build_and_apply(&mut costs, vec![snapshot]);
             build_landmarks(&costs, floor, params, Limits::NONE)
         });
         planner.use_landmarks(tables);

@@ -4,7 +4,7 @@
 //! of its cells is exactly their octile distance, weighted by the costs of a straight and a diagonal
 //! step.
 //!
-//! The cells also forbid the same steps. A one-way zone allows a half-plane of directions, so a cell
+//! All its cells also have the same one-way rules. A one-way zone allows a half-plane of directions, so a cell
 //! that the octile path may not reach cannot be reached by any other path within the tile either.
 #![expect(
     clippy::inline_always,

@@ -4,7 +4,7 @@
 //! built on. The edge of an obstacle that a sensor is looking at flickers with the sensor's noise, so
 //! tables that were built on one snapshot could be useless after the next scan. They are built on a
 //! *floor* instead. It is the least cost that each cell has in several snapshots. Near a difference
-//! between the snapshots, it also takes the marks to be one cell smaller on every side.
+//! between the snapshots, it is the least cost in each cell's 3 × 3 neighbourhood.
 
 use std::sync::{Arc, Mutex, PoisonError};
 
@@ -30,7 +30,7 @@ pub(crate) struct CostFloor {
 impl CostFloor {
     /// Raises `static_costs` to the floor of the marks that all the `snapshots` have in common. It
     /// changes nothing if there are none, or if one was made from other static costs.
-    pub fn raise(static_costs: &mut Costmap, mut snapshots: Vec<Arc<Costmap>>) -> Self {
+    pub fn build_and_apply(static_costs: &mut Costmap, mut snapshots: Vec<Arc<Costmap>>) -> Self {
         snapshots.dedup_by(|a, b| Arc::ptr_eq(a, b));
         let is_comparable =
             |snapshot: &Arc<Costmap>| snapshot.static_version() == static_costs.static_version();
@@ -40,13 +40,13 @@ impl CostFloor {
         let least_cost = |cell: Cell| {
             let costs = snapshots
                 .iter()
-                .map(|snapshot| certain_cost(snapshot.cost(cell)));
+                .map(|snapshot| lower_bound_cost(snapshot.cost(cell)));
             costs.min().unwrap_or(FREE)
         };
         let flickering = blocks_near_differences(&snapshots);
         let mut raised_cells = Vec::new();
         for cell in static_costs.geometry().bounds().cells() {
-            let static_cost = certain_cost(static_costs.cost(cell));
+            let static_cost = lower_bound_cost(static_costs.cost(cell));
             let own_cost = least_cost(cell);
             if own_cost <= static_cost || static_costs.cost(cell) == UNKNOWN {
                 continue;
@@ -90,7 +90,7 @@ impl CostFloor {
         let holds = self
             .raised_cells
             .iter()
-            .all(|&(index, floor)| certain_cost(costs[index as usize]) >= floor);
+            .all(|&(index, floor)| lower_bound_cost(costs[index as usize]) >= floor);
         *last_comparison = Some((costmap.version(), holds));
         holds
     }
@@ -116,7 +116,7 @@ fn blocks_near_differences(snapshots: &[Arc<Costmap>]) -> FxHashSet<Cell> {
 
 /// A cost byte that can be compared with others. An unknown cell may turn out to be free, and all
 /// blocked cells are equal.
-fn certain_cost(cost: u8) -> u8 {
+fn lower_bound_cost(cost: u8) -> u8 {
     if cost == UNKNOWN {
         FREE
     } else {
@@ -143,7 +143,7 @@ mod tests {
             site.costmap()
         };
         let snapshots = vec![marked_at(2.525, 2.525), marked_at(2.575, 2.525)];
-        let floor = CostFloor::raise(&mut Costmap::clone(&unmarked), snapshots);
+        let floor = CostFloor::build_and_apply(&mut Costmap::clone(&unmarked), snapshots);
 
         assert!(floor.holds_on(&marked_at(2.475, 2.525)));
         assert!(floor.holds_on(&marked_at(2.525, 2.575)));

@@ -30,7 +30,8 @@ const MIN_DELAY: Duration = Duration::from_secs(1);
 const MAX_SLAM_PERIOD: Duration = Duration::from_secs(15);
 /// Building one landmark's table for 100 cells takes about as long as this many expansions.
 const EXPANSIONS_PER_100_CELLS: usize = 4;
-/// The tables include a mark only if it has stayed for this long, which leaves out people who walk.
+/// The tables include a mark only if it is in two snapshots this far apart, which leaves out
+/// people who walk.
 const MIN_MARK_AGE: Duration = Duration::from_secs(3);
 
 /// Everything that the static tables depend on. Sensor marks change none of it.
@@ -85,7 +86,7 @@ enum State {
     /// The static tables are ready. Tables with marks are due when `MIN_MARK_AGE` has passed.
     WatchingMarks {
         since: Moment,
-        costmap_then: Arc<Costmap>,
+        earlier_costmap: Arc<Costmap>,
     },
     Building {
         cancel: Arc<AtomicBool>,
@@ -125,20 +126,22 @@ impl LandmarkScheduler {
             }
             State::WatchingMarks {
                 since,
-                costmap_then,
+                earlier_costmap,
             } if now.since(*since) >= MIN_MARK_AGE => {
-                vec![costmap_then.clone(), snapshot.costmap.clone()]
+                vec![earlier_costmap.clone(), snapshot.costmap.clone()]
             }
             State::Idle if would_pay_off && can_use_tables_with_marks(snapshot, key) => {
                 self.state = State::WatchingMarks {
                     since: now.moment(),
-                    costmap_then: snapshot.costmap.clone(),
+                    earlier_costmap: snapshot.costmap.clone(),
                 };
                 return None;
             }
             _ => return None,
         };
         let static_costs = effects.updates.static_costs()?;
+        // The memory budget has no room for a third set of tables.
+        self.tables_with_marks = None;
         let cancel = Arc::<AtomicBool>::default();
         self.state = State::Building {
             cancel: cancel.clone(),
@@ -252,7 +255,7 @@ impl LandmarkJob {
     pub fn run(self) -> LandmarkResult {
         let has_marks = !self.marked_costmaps.is_empty();
         let mut costs = self.static_costs.costs();
-        let floor = CostFloor::raise(&mut costs, self.marked_costmaps);
+        let floor = CostFloor::build_and_apply(&mut costs, self.marked_costmaps);
         let limits = Limits {
             cancel: Some(&self.cancel),
             ..Limits::NONE

@@ -23,6 +23,8 @@ pub(crate) struct KeptPath {
     pub(super) goal: Goal,
     /// How old the path was when a robot with a footprint was last seen to advance along it.
     pub(super) age_at_last_progress: Duration,
+    /// How old it was at the last search for a less risky path. `None` if there has been none.
+    pub(super) age_at_last_risk_search: Option<Duration>,
 }
 
 impl KeptPath {
@@ -31,6 +33,7 @@ impl KeptPath {
             plan,
             goal: problem.request.goal(),
             age_at_last_progress: Duration::ZERO,
+            age_at_last_risk_search: None,
         }
     }
 }
@@ -47,6 +50,8 @@ pub(crate) struct GearChange {
 pub(crate) enum ReuseError {
     /// The robot or the goal is too far from the path.
     TooFarFromPath,
+    /// The path is clear, but the robot would touch something or miss its goal on it.
+    CannotBeFollowed,
     /// The rest of the path is blocked, and no short detour repairs it.
     Blocked {
         remaining_length_m: f64,

@@ -7,7 +7,7 @@ use crate::costmap::CachedGrid;
 use crate::grid::Rect;
 use crate::hybrid_astar::collision_checker::{CheckerSettings, CollisionChecker};
 
-/// The stored value of a block whose cost has not been computed. No block costs nothing.
+/// The stored value of a block whose cost has not been computed. A computed cost is never 0.
 const NOT_COMPUTED: u16 = 0;
 
 /// One value for each block, in row-major order, including a border that is one block wide.

@@ -8,7 +8,7 @@ use super::goal_poses::allowed_headings;
 use super::poses::{after_step, costed_plan, is_drivable, turn_on_the_spot};
 use super::settling::{is_correction, with_room_to_settle};
 use super::three_point_turn::three_point_turn;
-use super::trial_drive::{Risks, TrialDriver};
+use super::trial_drive::{Risks, TrialDriver, can_be_simulated};
 use super::vehicle;
 use crate::grid::Pose;
 use crate::hybrid_astar::{is_cusp, is_in_reverse};
@@ -20,9 +20,9 @@ use crate::planner::workspace::Workspace;
 
 /// A straight of this length at the start keeps pure pursuit from turning until the robot has left
 /// a tight place.
-const LEAD_IN_LENGTH_M: f64 = 0.8;
+const INITIAL_STRAIGHT_LENGTH_M: f64 = 0.8;
 /// The turns on the spot that may come before that straight, in radians.
-const LEAD_IN_TURNS: [f64; 8] = [0.5, -0.5, 1.0, -1.0, 1.6, -1.6, 2.4, -2.4];
+const INITIAL_TURNS: [f64; 8] = [0.5, -0.5, 1.0, -1.0, 1.6, -1.6, 2.4, -2.4];
 /// The lengths of the straights with which an alternative may end.
 const FINAL_STRAIGHT_LENGTHS_M: [f64; 4] = [0.4, 0.7, 1.1, 1.6];
 /// A cusp is moved this far along a straight, so that a controller may change gear early.
@@ -34,26 +34,26 @@ const MAX_EXTRA_UNKNOWN_LENGTH_M: f64 = 0.5;
 
 /// The best of `plan` and its alternatives. They all end at the same pose.
 ///
-/// Only a robot that stands gets a three-point turn. One that is driving would begin a new turn each
+/// Only a robot that has stalled gets a three-point turn. One that is driving would begin a new turn each
 /// time that its goal moves, and never finish any.
 pub(super) fn easiest_to_follow(
     workspace: &mut Workspace,
     problem: &Problem,
     driver: &TrialDriver,
     plan: Plan,
-    is_standing: bool,
+    has_stalled: bool,
 ) -> Plan {
-    let mut choice = Choice {
+    let mut best = BestPlan {
         problem,
         driver,
         max_unknown_length_m: plan.unknown_length + MAX_EXTRA_UNKNOWN_LENGTH_M,
         risks: driver.risks(&plan),
-        best: plan,
+        plan,
     };
-    if choice.risks.total_m() == 0.0 {
-        return choice.best;
+    if best.risks.total_penalty_m() == 0.0 {
+        return best.plan;
     }
-    choice.offer(with_extended_cusps(problem, &choice.best));
+    best.offer(with_extended_cusps(problem, &best.plan));
 
     let mut config = problem.config.with_exact_goal();
     let deadline_s = (problem.elapsed)().as_secs_f64() + MAX_SEARCH_TIME_S;
@@ -61,60 +61,61 @@ pub(super) fn easiest_to_follow(
     if *max_seconds == 0.0 || *max_seconds > deadline_s {
         *max_seconds = deadline_s;
     }
-    let end = choice.best.last_pose();
+    let end = best.plan.last_pose();
     let has_final_approach = problem.config.has_final_approach();
     config.path.final_approach_distance = problem.config.path.final_approach_distance;
-    if choice.risks.contact_m > 0.0 {
+    if best.risks.contact_penalty_m > 0.0 {
         config.keeps_extra_clearance = true;
-        choice.offer_search(workspace, &config, None);
+        best.offer_search(workspace, &config, None);
     }
-    if choice.risks.short_leg_m > 0.0 && problem.config.steering.tightest_turn_m().is_none() {
+    if best.risks.short_leg_penalty_m > 0.0 && problem.config.steering.tightest_turn_m().is_none() {
         let mut forwards_config = config.clone();
         forwards_config.steering.allow_reverse = false;
-        choice.offer_search(workspace, &forwards_config, None);
+        best.offer_search(workspace, &forwards_config, None);
     }
-    for lead_in in lead_ins(problem) {
-        if !driver.touches_soon(&choice.best) {
+    for initial_straight in initial_straights(problem) {
+        if !driver.touches_soon(&best.plan) {
             break;
         }
-        choice.offer_search(workspace, &config, Some(lead_in));
+        best.offer_search(workspace, &config, Some(initial_straight));
     }
     if has_final_approach {
-        return choice.best;
+        return best.plan;
     }
 
-    if choice.needs_better_ending() && is_standing && is_correction(&choice.best.poses) {
+    if best.needs_better_ending() && has_stalled && is_correction(&best.plan.poses) {
         let poses = three_point_turn(problem, problem.request.start, end);
-        choice.offer(poses.map(|poses| costed_plan(problem, poses, 0)));
+        best.offer(poses.map(|poses| costed_plan(problem, poses, 0)));
     }
     for length_m in FINAL_STRAIGHT_LENGTHS_M {
-        if !choice.needs_better_ending() || allowed_headings(problem).is_none() {
+        if !best.needs_better_ending() || allowed_headings(problem).is_none() {
             break;
         }
         for signed_length_m in in_allowed_gears(problem, length_m) {
             config.path.final_approach_distance = signed_length_m;
-            choice.offer_search(workspace, &config, None);
+            best.offer_search(workspace, &config, None);
         }
     }
-    choice.best
+    best.plan
 }
 
 /// The straights with which a path may begin. A robot that can turn on the spot may turn first.
-fn lead_ins(problem: &Problem) -> Vec<Vec<Pose>> {
-    let mut lead_ins: Vec<Vec<Pose>> = in_allowed_gears(problem, LEAD_IN_LENGTH_M)
-        .into_iter()
-        .map(|length_m| arc_from_start(problem, length_m, 0.0))
-        .collect();
+fn initial_straights(problem: &Problem) -> Vec<Vec<Pose>> {
+    let mut initial_straights: Vec<Vec<Pose>> =
+        in_allowed_gears(problem, INITIAL_STRAIGHT_LENGTH_M)
+            .into_iter()
+            .map(|length_m| arc_from_start(problem, length_m, 0.0))
+            .collect();
     if problem.config.steering.tightest_turn_m().is_none() {
-        for turn in LEAD_IN_TURNS {
+        for turn in INITIAL_TURNS {
             let mut poses = vec![problem.request.start];
             turn_on_the_spot(&mut poses, turn);
             let after_turn = problem.between(poses[poses.len() - 1], problem.request.goal());
-            poses.extend(&arc_from_start(&after_turn, LEAD_IN_LENGTH_M, 0.0)[1..]);
-            lead_ins.push(poses);
+            poses.extend(&arc_from_start(&after_turn, INITIAL_STRAIGHT_LENGTH_M, 0.0)[1..]);
+            initial_straights.push(poses);
         }
     }
-    lead_ins
+    initial_straights
 }
 
 /// A length forwards, and also as a negative length if the robot may reverse.
@@ -127,52 +128,58 @@ fn in_allowed_gears(problem: &Problem, length_m: f64) -> Vec<f64> {
 }
 
 /// The best plan so far.
-struct Choice<'a> {
+struct BestPlan<'a> {
     problem: &'a Problem<'a>,
     driver: &'a TrialDriver<'a>,
     max_unknown_length_m: f64,
-    best: Plan,
+    plan: Plan,
     risks: Risks,
 }
 
-impl Choice<'_> {
+impl BestPlan<'_> {
     fn needs_better_ending(&self) -> bool {
-        self.risks.miss_m > 0.0 || (self.risks.short_leg_m > 0.0 && is_correction(&self.best.poses))
+        self.risks.goal_miss_penalty_m > 0.0
+            || (self.risks.short_leg_penalty_m > 0.0 && is_correction(&self.plan.poses))
     }
 
     /// Takes `plan` if its cost and its penalties add up to less than those of the best.
     fn offer(&mut self, plan: Option<Plan>) {
-        let Some(plan) = plan else { return };
+        let Some(plan) = plan.filter(can_be_simulated) else {
+            return;
+        };
         let risks = self.driver.risks(&plan);
-        let is_better =
-            plan.grid_cost + risks.total_m() < self.best.grid_cost + self.risks.total_m();
+        let is_better = plan.grid_cost + risks.total_penalty_m()
+            < self.plan.grid_cost + self.risks.total_penalty_m();
         if is_better && plan.unknown_length <= self.max_unknown_length_m {
-            self.best = plan;
+            self.plan = plan;
             self.risks = risks;
         }
     }
 
     /// Searches with `config` for a path to the end of the best plan, and offers it. The path begins
-    /// with the poses of `lead_in`, if those are given.
+    /// with the poses of `initial_straight`, if those are given.
     fn offer_search(
         &mut self,
         workspace: &mut Workspace,
         config: &PlannerConfig,
-        lead_in: Option<Vec<Pose>>,
+        initial_straight: Option<Vec<Pose>>,
     ) {
-        let end = self.best.last_pose();
+        let end = self.plan.last_pose();
+        // A final approach always ends with the goal's heading, whatever the other settings say.
+        let needs_heading = allowed_headings(self.problem).is_some()
+            || (self.problem.config.has_final_approach() && self.problem.request.heading.is_some());
         let goal = Goal {
             point: end.position(),
-            heading: allowed_headings(self.problem).map(|_| end.yaw),
+            heading: needs_heading.then_some(end.yaw),
         };
         let problem = &Problem {
             config,
             ..self.problem.between(self.problem.request.start, goal)
         };
         // With a cost limit, a search that finds nothing better soon gives up.
-        let best_cost_m = costed_plan(problem, self.best.poses.clone(), 0).grid_cost;
-        let cost_limit_m = best_cost_m + self.risks.total_m();
-        let found = match lead_in {
+        let best_cost_m = costed_plan(problem, self.plan.poses.clone(), 0).grid_cost;
+        let cost_limit_m = best_cost_m + self.risks.total_penalty_m();
+        let found = match initial_straight {
             None => workspace.plan_within(problem, cost_limit_m).ok(),
             Some(poses) => plan_after(workspace, problem, poses, cost_limit_m),
         };
@@ -181,8 +188,9 @@ impl Choice<'_> {
         let has_usable_start = |plan: &Plan| {
             plan.poses[0] == self.problem.request.start || self.problem.config.has_final_approach()
         };
-        let Some(found) = found.filter(|plan| plan.escape_len == 0 && has_usable_start(plan))
-        else {
+        let Some(found) = found.filter(|plan| {
+            plan.escape_len == 0 && plan.goal_offset == 0.0 && has_usable_start(plan)
+        }) else {
             return;
         };
         let plan = with_room_to_settle(self.problem, costed_plan(self.problem, found.poses, 0), 0);

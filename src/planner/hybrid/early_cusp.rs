@@ -71,7 +71,11 @@ pub(super) fn continue_in_new_gear(
         .map(|curvature| arc_from_start(problem, distance_m, curvature))
         .filter_map(|arc| plan_after(workspace, problem, arc, cost_limit_m))
         .filter(|plan| plan.goal_offset <= cheapest.goal_offset)
-        .min_by(|a, b| driver.total_m(a).total_cmp(&driver.total_m(b)))
+        .min_by(|a, b| {
+            driver
+                .penalised_cost_m(a)
+                .total_cmp(&driver.penalised_cost_m(b))
+        })
         .unwrap_or(cheapest)
 }
 

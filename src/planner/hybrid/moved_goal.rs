@@ -12,7 +12,7 @@ use crate::params::NavigationSettings;
 use crate::planner::problem::Problem;
 
 /// This many poses at the end of the path are moved with the goal, or are replaced by a curve.
-const MAX_CHANGED_END_POSES: usize = 40;
+const END_SECTION_POSES: usize = 40;
 /// A short path moves with its goal as a whole, if that moves and turns its start by at most this
 /// many metres and radians.
 const MAX_SHIFT_AT_ROBOT_M: f64 = 0.08;
@@ -53,7 +53,7 @@ pub(super) fn fit_end_to_goal(
         snap_end_to_goal(problem, path);
         return Some(());
     }
-    let first = path.len().saturating_sub(MAX_CHANGED_END_POSES);
+    let first = path.len().saturating_sub(END_SECTION_POSES);
     let new_end = curve_to(&path[first..], goal, max_extra_cost_m, problem, &vehicle)?;
     replace_stretch(path, first, last, new_end);
     snap_end_to_goal(problem, path);
@@ -79,14 +79,18 @@ fn with_moved_end(
     };
 
     // With too little path left for a curve to the moved part, the controller makes up the shift.
-    let Some(curve_start) = path.len().checked_sub(2 * MAX_CHANGED_END_POSES) else {
+    let Some(curve_start) = path.len().checked_sub(2 * END_SECTION_POSES) else {
         let whole = moved(path);
         let shift_m = whole[0].position().distance(path[0].position());
         let turn = normalize_angle(whole[0].yaw - path[0].yaw).abs();
         let is_slight = shift_m <= MAX_SHIFT_AT_ROBOT_M && turn <= MAX_TURN_AT_ROBOT;
-        return (is_slight && is_drivable(problem, vehicle, &whole)).then_some(whole);
+        let robot = problem.request.start;
+        let is_usable = is_slight
+            && is_drivable(problem, vehicle, &whole)
+            && hybrid_astar::can_rejoin(problem.costmap, problem.config, &whole, robot);
+        return is_usable.then_some(whole);
     };
-    let joint = path.len() - MAX_CHANGED_END_POSES;
+    let joint = path.len() - END_SECTION_POSES;
     let end = moved(&path[joint..]);
     if !is_drivable(problem, vehicle, &end) {
         return None;
@@ -96,7 +100,8 @@ fn with_moved_end(
     Some([&path[..=curve_start], &curve[1..], &end[1..]].concat())
 }
 
-/// A clear curve from the first pose of `replaced` to `to`, which costs little more than `replaced`.
+/// A clear curve from the first pose of `replaced` to `to`. It costs little more than `replaced`,
+/// or else is a single arc.
 fn curve_to(
     replaced: &[Pose],
     to: Pose,

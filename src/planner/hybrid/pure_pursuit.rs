@@ -16,7 +16,7 @@ const MIN_LOOKAHEAD_M: f64 = 0.6;
 const LOOKAHEAD_PER_TURNING_RADIUS: f64 = 0.6;
 /// A robot that can turn on the spot does so while its target is at a greater bearing than this.
 const MAX_DRIVING_BEARING: f64 = FRAC_PI_4;
-/// The distance between two poses of a track.
+/// The distance between two poses of a trajectory.
 const STEP_M: f64 = 0.04;
 /// A robot that has driven this many times the length of a leg is going in circles.
 const MAX_DETOUR_RATIO: f64 = 2.0;
@@ -40,28 +40,43 @@ struct Leg {
 impl PurePursuit {
     /// The poses that the robot passes, from `robot` until it has reached the end of `path` or has
     /// driven `max_distance_m`.
-    pub fn track(&self, path: &[Pose], robot: Pose, max_distance_m: f64) -> Vec<Pose> {
-        let max_pose_count = (max_distance_m / STEP_M) as usize;
-        let mut track = vec![robot];
+    pub fn simulate(&self, path: &[Pose], robot: Pose, max_distance_m: f64) -> Vec<Pose> {
+        let mut trajectory = vec![robot];
+        let mut steps_left = (max_distance_m / STEP_M) as usize;
         let legs = legs_of(path);
         for (index, leg) in legs.iter().enumerate() {
             let is_last = index + 1 == legs.len();
             let shortfall_m = if is_last { 0.0 } else { self.cusp_shortfall_m };
-            self.drive_leg(leg, shortfall_m, max_pose_count, &mut track);
-            if shortfall_m < 0.0 && track.len() < max_pose_count {
+            self.drive_leg(leg, shortfall_m, &mut steps_left, &mut trajectory);
+            if steps_left == 0 {
+                return trajectory;
+            }
+            if shortfall_m < 0.0 {
                 let overshoot_m = -shortfall_m * leg.gear();
-                track.push(after_step(track[track.len() - 1], overshoot_m, 0.0));
+                trajectory.push(after_step(
+                    trajectory[trajectory.len() - 1],
+                    overshoot_m,
+                    0.0,
+                ));
             }
         }
-        if self.turning_radius_m.is_none() && track.len() < max_pose_count {
-            let turn = normalize_angle(path[path.len() - 1].yaw - track[track.len() - 1].yaw);
-            turn_on_the_spot(&mut track, turn);
+        if self.turning_radius_m.is_none() {
+            let turn =
+                normalize_angle(path[path.len() - 1].yaw - trajectory[trajectory.len() - 1].yaw);
+            turn_on_the_spot(&mut trajectory, turn);
         }
-        track
+        trajectory
     }
 
-    /// Extends `track` until the robot is within `shortfall_m` of the leg's end, or level with it.
-    fn drive_leg(&self, leg: &Leg, shortfall_m: f64, max_pose_count: usize, track: &mut Vec<Pose>) {
+    /// Extends `trajectory` until the robot is within `shortfall_m` of the leg's end, or level with it.
+    /// Each step that the robot drives is taken from `steps_left`, and it stops if none is left.
+    fn drive_leg(
+        &self,
+        leg: &Leg,
+        shortfall_m: f64,
+        steps_left: &mut usize,
+        trajectory: &mut Vec<Pose>,
+    ) {
         let radius_m = self.turning_radius_m.unwrap_or(0.0);
         let lookahead_m = MIN_LOOKAHEAD_M.max(LOOKAHEAD_PER_TURNING_RADIUS * radius_m);
         let max_curvature = CURVATURE_RESERVE / radius_m;
@@ -69,7 +84,7 @@ impl PurePursuit {
         let mut nearest = 0;
         let max_step_count = (MAX_DETOUR_RATIO * (leg.length_m + lookahead_m) / STEP_M) as usize;
         for _ in 0..max_step_count {
-            let robot = track[track.len() - 1];
+            let robot = trajectory[trajectory.len() - 1];
             let distance_to = |index: usize| leg.poses[index].position().distance(robot.position());
             while nearest < last && distance_to(nearest + 1) <= distance_to(nearest) {
                 nearest += 1;
@@ -81,21 +96,22 @@ impl PurePursuit {
             let has_arrived = target == last
                 && (target_distance_m <= shortfall_m.max(STEP_M / 2.0)
                     || (nearest == last && leg.is_passed_by(robot)));
-            if has_arrived || track.len() >= max_pose_count {
+            if has_arrived || *steps_left == 0 {
                 return;
             }
+            *steps_left -= 1;
 
             let mut bearing = leg.bearing(robot, leg.poses[target]);
             if self.turning_radius_m.is_none() && bearing.abs() > MAX_DRIVING_BEARING {
                 let turn = bearing - MAX_DRIVING_BEARING.copysign(bearing);
-                turn_on_the_spot(track, turn);
+                turn_on_the_spot(trajectory, turn);
                 bearing -= turn;
             }
             let curvature =
                 (2.0 * bearing.sin() / target_distance_m).clamp(-max_curvature, max_curvature);
             let gear = leg.gear();
-            track.push(after_step(
-                track[track.len() - 1],
+            trajectory.push(after_step(
+                trajectory[trajectory.len() - 1],
                 gear * STEP_M,
                 gear * curvature,
             ));

@@ -1,4 +1,4 @@
-//! Decides whether a robot with a footprint that is on its way needs a search, and for what.
+//! Decides whether a robot with a footprint keeps its path, or needs a search for a new one.
 //!
 //! The search is slow, so the kept path is tried first. It is kept only while the robot can still
 //! follow it to the goal's pose.
@@ -9,7 +9,7 @@ use super::alternatives::easiest_to_follow;
 use super::poses::starts_in_reverse;
 use super::settling::{final_straight_length, with_room_to_settle};
 use super::tracking::{self, PredictedEnd};
-use super::trial_drive::TrialDriver;
+use super::trial_drive::{TrialDriver, can_be_simulated};
 use super::{SEARCH_NOISE_M, early_cusp, repair};
 use crate::grid::Pose;
 use crate::hybrid_astar::is_cusp;
@@ -21,6 +21,9 @@ use crate::planner::workspace::Workspace;
 
 /// A robot that has not advanced along its path for this long has stalled.
 const STALL_TIME: Duration = Duration::from_millis(1500);
+/// The least time between two searches for a less risky path than the kept one.
+const RISK_SEARCH_INTERVAL: Duration = Duration::from_millis(250);
+const RISK_SEARCH_INTERVAL_AFTER_STALL: Duration = Duration::from_secs(3);
 /// A robot is at the end of its path if no more than this is left.
 const END_OF_PATH_M: f64 = 0.15;
 /// To avoid a small miss, a robot that is driving takes a new path that costs this much more.
@@ -40,15 +43,15 @@ pub(super) fn find_candidates(
 ) -> Candidates {
     let driver = TrialDriver::new(problem, replan.settings);
     let state = advance_along_kept_path(workspace, problem, &mut replan);
-    let finisher = Finisher {
+    let followable = FollowableSearch {
         problem,
         driver: &driver,
         has_stalled: state.has_stalled,
         early_gear_change: state.early_gear_change,
     };
-    let candidates = match state.rest {
-        Some(Ok(kept)) => compare_with_kept(workspace, &finisher, &mut replan, kept),
-        rest => Candidates::new(finisher.search(workspace, &mut replan), rest),
+    let candidates = match state.remaining_path {
+        Some(Ok(kept)) => compare_with_kept(workspace, &followable, &mut replan, kept),
+        remaining_path => Candidates::new(followable.plan(workspace, &mut replan), remaining_path),
     };
     if matches!(candidates, Candidates::Neither(_)) {
         *replan.kept_path = None;
@@ -56,28 +59,28 @@ pub(super) fn find_candidates(
     candidates
 }
 
-/// Turns the result of a search into a path that the robot's controller can follow from here.
-struct Finisher<'a> {
+/// Searches for paths that the robot's controller can follow from here.
+struct FollowableSearch<'a> {
     problem: &'a Problem<'a>,
     driver: &'a TrialDriver<'a>,
     has_stalled: bool,
-    /// The change of gear for which a cusp has just been left out.
+    /// Set if the robot has changed gear before a cusp, so that the path up to it was dropped.
     early_gear_change: Option<GearChange>,
 }
 
-impl Finisher<'_> {
-    fn search(&self, workspace: &mut Workspace, replan: &mut Replan) -> Result<Plan, Explanation> {
+impl FollowableSearch<'_> {
+    fn plan(&self, workspace: &mut Workspace, replan: &mut Replan) -> Result<Plan, Explanation> {
         let plan = (replan.search)(workspace)?;
-        Ok(self.finish(workspace, plan))
+        Ok(self.adapt_to_controller(workspace, plan))
     }
 
     /// Returns `None` unless the search finds a path that costs at most `cost_limit_m`.
-    fn search_within(&self, workspace: &mut Workspace, cost_limit_m: f64) -> Option<Plan> {
+    fn plan_within(&self, workspace: &mut Workspace, cost_limit_m: f64) -> Option<Plan> {
         let plan = workspace.plan_within(self.problem, cost_limit_m).ok()?;
-        (plan.grid_cost <= cost_limit_m).then(|| self.finish(workspace, plan))
+        (plan.grid_cost <= cost_limit_m).then(|| self.adapt_to_controller(workspace, plan))
     }
 
-    fn finish(&self, workspace: &mut Workspace, plan: Plan) -> Plan {
+    fn adapt_to_controller(&self, workspace: &mut Workspace, plan: Plan) -> Plan {
         let problem = self.problem;
         let Some(change) = self.early_gear_change else {
             let plan = with_room_to_settle(problem, plan, 0);
@@ -87,7 +90,7 @@ impl Finisher<'_> {
         let first_replaceable = early_cusp::last_fixed_index(problem, &plan);
         let plan = with_room_to_settle(problem, plan, first_replaceable);
         // An alternative may lead back to the cusp, so it is only worth it to avoid an obstacle.
-        if self.driver.risks(&plan).contact_m > 0.0 {
+        if self.driver.risks(&plan).contact_penalty_m > 0.0 {
             return easiest_to_follow(workspace, problem, self.driver, plan, self.has_stalled);
         }
         plan
@@ -98,9 +101,9 @@ impl Finisher<'_> {
 #[derive(Default)]
 struct KeptPathState {
     /// What is left of the path. `None` if there is no kept path.
-    rest: Option<Result<Plan, ReuseError>>,
+    remaining_path: Option<Result<Plan, ReuseError>>,
     has_stalled: bool,
-    /// The change of gear for which a cusp has just been left out.
+    /// Set if the robot has changed gear before a cusp, so that the path up to it was dropped.
     early_gear_change: Option<GearChange>,
 }
 
@@ -117,26 +120,26 @@ fn advance_along_kept_path(
         .filter(|&change| early_cusp::skip_to_cusp(kept, change));
     let has_advanced = early_gear_change.is_some()
         || repair::passed_pose_count(&kept.plan.poses, problem.request.start) > 0;
-    let mut rest = repair::reuse(kept, workspace, problem, replan.settings);
+    let mut remaining_path = repair::reuse(kept, workspace, problem, replan.settings);
     let has_stalled =
         !has_advanced && replan.kept_path_age >= kept.age_at_last_progress + STALL_TIME;
 
     // A client's controller that stalls just short of a cusp is taken to be done with that cusp.
     let change = early_cusp::next_gear_change_here(kept, problem.request.start);
-    let has_set_off = !kept.age_at_last_progress.is_zero();
+    let has_started_moving = !kept.age_at_last_progress.is_zero();
     if has_stalled
-        && has_set_off
+        && has_started_moving
         && !replan.is_for_active_goal
         && early_cusp::skip_to_cusp(kept, change)
     {
         early_gear_change = Some(change);
-        rest = repair::reuse(kept, workspace, problem, replan.settings);
+        remaining_path = repair::reuse(kept, workspace, problem, replan.settings);
     }
     if has_advanced || early_gear_change.is_some() {
         kept.age_at_last_progress = replan.kept_path_age;
     }
     KeptPathState {
-        rest: Some(rest),
+        remaining_path: Some(remaining_path),
         has_stalled,
         early_gear_change,
     }
@@ -145,35 +148,37 @@ fn advance_along_kept_path(
 /// The candidates if the kept path is still clear.
 fn compare_with_kept(
     workspace: &mut Workspace,
-    finisher: &Finisher,
+    followable: &FollowableSearch,
     replan: &mut Replan,
     kept: Plan,
 ) -> Candidates {
-    let predicted_end = tracking::predict(finisher.problem, &kept, replan.settings);
-    if predicted_end == PredictedEnd::Contact || is_stuck_at_end(finisher, replan, &kept) {
-        let reuse_error = Err(ReuseError::TooFarFromPath);
-        return Candidates::new(finisher.search(workspace, replan), Some(reuse_error));
+    let predicted_end = tracking::predict(followable.problem, &kept, replan.settings);
+    if predicted_end == PredictedEnd::Contact || is_stuck_at_end(followable, replan, &kept) {
+        let reuse_error = Err(ReuseError::CannotBeFollowed);
+        return Candidates::new(followable.plan(workspace, replan), Some(reuse_error));
     }
-    let replacement = find_path_that_avoids_contact(workspace, finisher, replan, &kept)
-        .or_else(|| find_path_that_avoids_miss(workspace, finisher, replan, &kept, predicted_end));
+    let replacement =
+        find_path_that_avoids_contact(workspace, followable, replan, &kept).or_else(|| {
+            find_path_that_avoids_miss(workspace, followable, replan, &kept, predicted_end)
+        });
     if let Some(new) = replacement {
         return Candidates::OnlyNew {
             new,
-            reuse_error: Some(ReuseError::TooFarFromPath),
+            reuse_error: Some(ReuseError::CannotBeFollowed),
         };
     }
-    match find_better_path(workspace, finisher, replan, &kept) {
+    match find_better_path(workspace, followable, replan, &kept) {
         Some(new) => Candidates::Both { new, kept },
         None => Candidates::OnlyKept(kept),
     }
 }
 
-/// Whether Nav2 still asks while the robot stands at the end of its path, but not at the goal's pose.
+/// Whether Nav2 still requests paths while the robot stands at the end of its path, but not at the goal's pose.
 /// Nav2's goal checker is then not satisfied, and the rest of this path cannot change that.
-fn is_stuck_at_end(finisher: &Finisher, replan: &Replan, kept: &Plan) -> bool {
-    let problem = finisher.problem;
+fn is_stuck_at_end(followable: &FollowableSearch, replan: &Replan, kept: &Plan) -> bool {
+    let problem = followable.problem;
     !replan.is_for_active_goal
-        && finisher.has_stalled
+        && followable.has_stalled
         && kept.length <= END_OF_PATH_M
         && !tracking::is_at_end(problem, problem.request.start, kept)
 }
@@ -182,38 +187,62 @@ fn is_stuck_at_end(finisher: &Finisher, replan: &Replan, kept: &Plan) -> bool {
 /// would not on the new one.
 fn find_path_that_avoids_contact(
     workspace: &mut Workspace,
-    finisher: &Finisher,
+    followable: &FollowableSearch,
     replan: &mut Replan,
     kept: &Plan,
 ) -> Option<Plan> {
-    if !finisher.driver.touches_soon(kept) {
+    if !followable.driver.touches_soon(kept) || !claim_search_for_less_risk(followable, replan) {
         return None;
     }
-    let new = finisher.search(workspace, replan).ok()?;
-    (!finisher.driver.touches_soon(&new)).then_some(new)
+    let new = followable.plan(workspace, replan).ok()?;
+    (can_be_simulated(&new) && !followable.driver.touches_soon(&new)).then_some(new)
+}
+
+/// Whether a search for a less risky path than the kept one is due. If so, it is recorded as made.
+/// In a tight place every path is risky, and the search would otherwise be repeated on every call.
+fn claim_search_for_less_risk(followable: &FollowableSearch, replan: &mut Replan) -> bool {
+    let age = replan.kept_path_age;
+    let Some(kept) = replan.kept_path else {
+        return false;
+    };
+    let interval = if followable.has_stalled {
+        RISK_SEARCH_INTERVAL_AFTER_STALL
+    } else {
+        RISK_SEARCH_INTERVAL
+    };
+    let last_age = kept.age_at_last_risk_search;
+    let is_due = last_age.is_none_or(|last_age| age >= last_age + interval);
+    if is_due {
+        kept.age_at_last_risk_search = Some(age);
+    }
+    is_due
 }
 
 /// A new path from the robot's pose, if the robot would miss the goal's pose on the kept path, and
 /// the new one is worth its cost.
 fn find_path_that_avoids_miss(
     workspace: &mut Workspace,
-    finisher: &Finisher,
+    followable: &FollowableSearch,
     replan: &mut Replan,
     kept: &Plan,
     predicted_end: PredictedEnd,
 ) -> Option<Plan> {
-    let problem = finisher.problem;
-    let has_stalled = finisher.has_stalled;
+    let problem = followable.problem;
+    let has_stalled = followable.has_stalled;
     let robot = problem.request.start;
     // A robot that is beside its path may be cutting a corner, and still be on its way to the goal.
-    if predicted_end == PredictedEnd::LargeMiss && (has_stalled || !finisher.driver.arrives(kept)) {
-        return finisher.search(workspace, replan).ok();
+    if predicted_end == PredictedEnd::LargeMiss && (has_stalled || !followable.driver.arrives(kept))
+    {
+        return followable.plan(workspace, replan).ok();
     }
     // The robot may have stalled because its controller cannot drive this path.
     if has_stalled
-        && finisher.driver.risks(kept).total_m() > 0.0
-        && let Ok(new) = finisher.search(workspace, replan)
-        && finisher.driver.total_m(&new) + MIN_GAIN_AFTER_STALL_M < finisher.driver.total_m(kept)
+        && followable.driver.risks(kept).total_penalty_m() > 0.0
+        && claim_search_for_less_risk(followable, replan)
+        && let Ok(new) = followable.plan(workspace, replan)
+        && can_be_simulated(&new)
+        && followable.driver.penalised_cost_m(&new) + MIN_GAIN_AFTER_STALL_M
+            < followable.driver.penalised_cost_m(kept)
     {
         return Some(new);
     }
@@ -223,13 +252,13 @@ fn find_path_that_avoids_miss(
     let is_car = problem.config.steering.tightest_turn_m().is_some();
     let may_miss = predicted_end == PredictedEnd::SmallMiss;
     if has_stalled && is_car && (may_miss || tracking::is_off_path(robot, kept)) {
-        return finisher.search_within(workspace, kept.grid_cost + MAX_EXTRA_COST_AFTER_STALL_M);
+        return followable.plan_within(workspace, kept.grid_cost + MAX_EXTRA_COST_AFTER_STALL_M);
     }
     if may_miss {
         let cost_limit_m = kept.grid_cost + MAX_EXTRA_COST_WHILE_DRIVING_M;
-        let new = finisher.search_within(workspace, cost_limit_m)?;
-        let is_no_riskier =
-            finisher.driver.risks(&new).total_m() <= finisher.driver.risks(kept).total_m();
+        let new = followable.plan_within(workspace, cost_limit_m)?;
+        let is_no_riskier = followable.driver.risks(&new).total_penalty_m()
+            <= followable.driver.risks(kept).total_penalty_m();
         return (is_no_riskier && is_as_easy_to_follow(&new.poses, &kept.poses)).then_some(new);
     }
     None
@@ -251,7 +280,7 @@ fn is_as_easy_to_follow(new: &[Pose], kept: &[Pose]) -> bool {
 /// A new path that may be better than the kept one, if one is wanted now.
 fn find_better_path(
     workspace: &mut Workspace,
-    finisher: &Finisher,
+    followable: &FollowableSearch,
     replan: &mut Replan,
     kept: &Plan,
 ) -> Option<Plan> {
@@ -260,12 +289,13 @@ fn find_better_path(
     }
     // A path that ends nearer to the goal, or keeps to mapped space, is better even if it costs
     // more.
-    let config = finisher.problem.config;
+    let config = followable.problem.config;
     if kept.goal_offset > 0.0 || config.prefers_mapped_route_to(kept.unknown_length) {
-        return finisher.search(workspace, replan).ok();
+        return followable.plan(workspace, replan).ok();
     }
     // Only a cheaper path is of interest. With that cost limit, the search soon gives up.
     let cost_limit_m = kept.grid_cost * (1.0 - replan.settings.replan_margin) - SEARCH_NOISE_M;
-    let new = finisher.search_within(workspace, cost_limit_m)?;
-    (finisher.driver.total_m(&new) < finisher.driver.total_m(kept)).then_some(new)
+    let new = followable.plan_within(workspace, cost_limit_m)?;
+    (followable.driver.penalised_cost_m(&new) < followable.driver.penalised_cost_m(kept))
+        .then_some(new)
 }

@@ -17,8 +17,8 @@ use crate::planner::problem::Problem;
 /// The penalty if the robot's body touches something.
 const CONTACT_PENALTY_M: f64 = 10.0;
 /// A body that comes this near to an obstacle could touch it through noise.
-const NEAR_MISS_M: f64 = 0.04;
-const NEAR_MISS_PENALTY_M: f64 = 2.0;
+const MIN_CLEARANCE_M: f64 = 0.04;
+const LOW_CLEARANCE_PENALTY_M: f64 = 2.0;
 /// Nav2's MPPI changes gear about this far before a cusp.
 const EARLY_CUSP_SHORTFALL_M: f64 = 0.2;
 /// Pure pursuit does not slow down for a cusp, so the robot rolls past it while it brakes. This is
@@ -29,13 +29,13 @@ const MIN_LEG_LENGTH_M: f64 = 0.3;
 const SHORT_LEG_PENALTY_M: f64 = 1.5;
 /// The robot should end within this fraction of `xy_goal_tolerance` and `yaw_goal_tolerance`.
 const TOLERANCE_FRACTION: f64 = 0.6;
-/// After one miss, the client's goal checker may be tight. The robot should then end within these
-/// errors.
+/// A manoeuvre that begins near its goal suggests a tight goal checker. The robot should then end
+/// within these errors. The simulation is too coarse to judge smaller ones.
 const CORRECTION_TOLERANCE_M: f64 = 0.04;
 const CORRECTION_TOLERANCE_RADIANS: f64 = 0.04;
 /// The penalty for missing the goal's pose is about the length of the manoeuvre that follows.
 const MISS_PENALTY_M: f64 = 2.0;
-/// The same for a car that cannot reverse, or that has already missed once.
+/// The same for a car that cannot reverse, or whose manoeuvre begins near its goal.
 const COSTLY_MISS_PENALTY_M: f64 = 8.0;
 /// Errors that exceed the allowed ones by more than this many times are all equally bad.
 const MAX_COUNTED_EXCESS: f64 = 6.0;
@@ -48,16 +48,16 @@ const MIN_SLIDE_ANGLE: f64 = 0.3;
 #[derive(Clone, Copy, Default)]
 pub(super) struct Risks {
     /// For touching something, or nearly so.
-    pub contact_m: f64,
+    pub contact_penalty_m: f64,
     /// For a leg that is too short to drive.
-    pub short_leg_m: f64,
+    pub short_leg_penalty_m: f64,
     /// For missing the goal's pose.
-    pub miss_m: f64,
+    pub goal_miss_penalty_m: f64,
 }
 
 impl Risks {
-    pub fn total_m(self) -> f64 {
-        self.contact_m + self.short_leg_m + self.miss_m
+    pub fn total_penalty_m(self) -> f64 {
+        self.contact_penalty_m + self.short_leg_penalty_m + self.goal_miss_penalty_m
     }
 }
 
@@ -67,7 +67,7 @@ pub(super) struct TrialDriver<'a> {
     settings: &'a NavigationSettings,
     /// The checker for the robot's body without its padding.
     body: CollisionChecker<'a>,
-    /// The checker for the body with a margin of `NEAR_MISS_M`.
+    /// The checker for the body with a margin of `MIN_CLEARANCE_M`.
     body_with_margin: CollisionChecker<'a>,
 }
 
@@ -75,7 +75,7 @@ impl<'a> TrialDriver<'a> {
     pub fn new(problem: &'a Problem<'a>, settings: &'a NavigationSettings) -> Self {
         let costmap = problem.costmap;
         let travel = &problem.config.travel;
-        let margin_m = NEAR_MISS_M - costmap.robot_shape().footprint_padding;
+        let margin_m = MIN_CLEARANCE_M - costmap.robot_shape().footprint_padding;
         Self {
             problem,
             settings,
@@ -88,87 +88,90 @@ impl<'a> TrialDriver<'a> {
     /// one that rolls past each cusp.
     pub fn risks(&self, plan: &Plan) -> Risks {
         let mut risks = Risks::default();
-        if !suits_pure_pursuit(plan) {
+        if !can_be_simulated(plan) {
             return risks;
         }
         let is_correction = is_correction(&plan.poses);
-        let track = self.track(plan, 0.0, f64::INFINITY);
-        risks.contact_m = self.contact_penalty_m(&track);
-        risks.miss_m = self.miss_penalty_m(plan, &track, is_correction);
+        let trajectory = self.trajectory(plan, 0.0, f64::INFINITY);
+        risks.contact_penalty_m = self.contact_penalty_m(&trajectory);
+        risks.goal_miss_penalty_m = self.goal_miss_penalty_m(plan, &trajectory, is_correction);
 
         let shortest_leg_m = shortest_leg_to_cusp_m(&plan.poses);
         if shortest_leg_m.is_finite() {
             // Each of these two drives is less likely than the first, and counts half.
-            let track = self.track(plan, EARLY_CUSP_SHORTFALL_M, f64::INFINITY);
-            risks.contact_m += self.contact_penalty_m(&track) / 2.0;
-            risks.miss_m += self.miss_penalty_m(plan, &track, is_correction) / 2.0;
-            let track = self.track(plan, -CUSP_OVERSHOOT_M, f64::INFINITY);
-            risks.contact_m += self.contact_penalty_m(&track) / 2.0;
+            let trajectory = self.trajectory(plan, EARLY_CUSP_SHORTFALL_M, f64::INFINITY);
+            risks.contact_penalty_m += self.contact_penalty_m(&trajectory) / 2.0;
+            risks.goal_miss_penalty_m +=
+                self.goal_miss_penalty_m(plan, &trajectory, is_correction) / 2.0;
+            let trajectory = self.trajectory(plan, -CUSP_OVERSHOOT_M, f64::INFINITY);
+            risks.contact_penalty_m += self.contact_penalty_m(&trajectory) / 2.0;
         }
         if shortest_leg_m < MIN_LEG_LENGTH_M {
-            risks.short_leg_m = SHORT_LEG_PENALTY_M;
+            risks.short_leg_penalty_m = SHORT_LEG_PENALTY_M;
         }
         risks
     }
 
     /// The plan's cost together with its penalties.
-    pub fn total_m(&self, plan: &Plan) -> f64 {
-        plan.grid_cost + self.risks(plan).total_m()
+    pub fn penalised_cost_m(&self, plan: &Plan) -> f64 {
+        plan.grid_cost + self.risks(plan).total_penalty_m()
     }
 
     /// Whether the robot's body would touch something on the next part of the plan.
     pub fn touches_soon(&self, plan: &Plan) -> bool {
-        suits_pure_pursuit(plan)
-            && !self.is_clear(&self.body, &self.track(plan, 0.0, KEPT_PATH_HORIZON_M))
+        can_be_simulated(plan)
+            && !self.is_clear(&self.body, &self.trajectory(plan, 0.0, KEPT_PATH_HORIZON_M))
     }
 
     /// Whether pure pursuit would take the robot to the plan's end within the goal's tolerances.
     pub fn arrives(&self, plan: &Plan) -> bool {
-        let track = self.track(plan, 0.0, f64::INFINITY);
-        self.miss_penalty_m(plan, &track, false) == 0.0
+        let trajectory = self.trajectory(plan, 0.0, f64::INFINITY);
+        self.goal_miss_penalty_m(plan, &trajectory, false) == 0.0
     }
 
-    fn track(&self, plan: &Plan, cusp_shortfall_m: f64, max_distance_m: f64) -> Vec<Pose> {
+    fn trajectory(&self, plan: &Plan, cusp_shortfall_m: f64, max_distance_m: f64) -> Vec<Pose> {
         let controller = PurePursuit {
             turning_radius_m: self.problem.config.steering.tightest_turn_m(),
             cusp_shortfall_m,
         };
-        controller.track(&plan.poses, self.problem.request.start, max_distance_m)
+        controller.simulate(&plan.poses, self.problem.request.start, max_distance_m)
     }
 
-    fn contact_penalty_m(&self, track: &[Pose]) -> f64 {
-        // No path can help it if the robot is near to something at its start or at its goal.
+    fn contact_penalty_m(&self, trajectory: &[Pose]) -> f64 {
+        // Low clearance at the start and at the goal is ignored, because no path can avoid it.
         let has_margin = |pose: &Pose| self.is_clear(&self.body_with_margin, &[*pose]);
-        let first = track.iter().position(has_margin).unwrap_or(0);
-        let last = track.iter().rposition(has_margin).unwrap_or(first);
-        if !self.is_clear(&self.body, track) {
+        let first = trajectory.iter().position(has_margin).unwrap_or(0);
+        let last = trajectory.iter().rposition(has_margin).unwrap_or(first);
+        if !self.is_clear(&self.body, trajectory) {
             CONTACT_PENALTY_M
-        } else if !self.is_clear(&self.body_with_margin, &track[first..=last]) {
-            NEAR_MISS_PENALTY_M
+        } else if !self.is_clear(&self.body_with_margin, &trajectory[first..=last]) {
+            LOW_CLEARANCE_PENALTY_M
         } else {
             0.0
         }
     }
 
-    fn is_clear(&self, checker: &CollisionChecker, track: &[Pose]) -> bool {
+    fn is_clear(&self, checker: &CollisionChecker, trajectory: &[Pose]) -> bool {
         let geometry = self.problem.costmap.geometry();
-        let poses = to_grid_poses(self.problem, track);
+        let poses = to_grid_poses(self.problem, trajectory);
         poses.iter().all(|pose| geometry.covers(pose.at)) && checker.is_clear(&poses)
     }
 
     /// The penalty grows from 0 at the allowed errors to its full value at twice those errors.
-    fn miss_penalty_m(&self, plan: &Plan, track: &[Pose], is_correction: bool) -> f64 {
+    fn goal_miss_penalty_m(&self, plan: &Plan, trajectory: &[Pose], is_correction: bool) -> f64 {
         let steering = &self.problem.config.steering;
         if steering.tightest_turn_m().is_none() {
             return 0.0;
         }
         let mut allowed_m = TOLERANCE_FRACTION * self.settings.xy_goal_tolerance;
         let mut allowed_radians = TOLERANCE_FRACTION * self.settings.yaw_goal_tolerance;
-        if is_correction {
-            allowed_m = allowed_m.min(CORRECTION_TOLERANCE_M);
-            allowed_radians = allowed_radians.min(CORRECTION_TOLERANCE_RADIANS);
+        if is_correction || allowed_m < CORRECTION_TOLERANCE_M {
+            allowed_m = CORRECTION_TOLERANCE_M;
         }
-        let end = track[track.len() - 1];
+        if is_correction || allowed_radians < CORRECTION_TOLERANCE_RADIANS {
+            allowed_radians = CORRECTION_TOLERANCE_RADIANS;
+        }
+        let end = trajectory[trajectory.len() - 1];
         let goal = plan.last_pose();
         let mut relative_error = end.position().distance(goal.position()) / allowed_m;
         if allowed_headings(self.problem).is_some() {
@@ -180,14 +183,14 @@ impl<'a> TrialDriver<'a> {
         } else {
             MISS_PENALTY_M
         };
-        // The last term still tells a near miss from a far one.
+        // With the last term, a smaller error scores better even beyond the full penalty.
         let excess = (relative_error - 1.0).max(0.0);
         full_penalty_m * excess.min(1.0) + excess.min(MAX_COUNTED_EXCESS)
     }
 }
 
-/// Pure pursuit cannot move sideways, and an escape is near to obstacles by its nature.
-fn suits_pure_pursuit(plan: &Plan) -> bool {
+/// False if the path moves sideways, which pure pursuit cannot do, or starts in collision.
+pub(super) fn can_be_simulated(plan: &Plan) -> bool {
     let slides = |step: &[Pose]| {
         let direction = (step[1].y - step[0].y).atan2(step[1].x - step[0].x);
         step[0].position() != step[1].position()

@@ -104,6 +104,19 @@ fn the_straight_follows_a_goal_that_moves_and_is_never_bent_around_an_obstacle()
 }
 
 #[test]
+fn a_path_that_is_replaced_for_its_risks_still_ends_with_the_straight() {
+    let map = hall([
+        Area::new([0.0, 6.0], [3.0, 3.2]),
+        Area::new([6.85, 12.0], [3.0, 3.2]),
+    ]);
+    let params = with(&Robot::car().params(), "final_approach_distance", 1.0);
+    let params = with(&params, "goal_heading_mode", "all_direction");
+    let goal = Pose::new(10.0, 4.0, 0.0);
+    let mut drive = Drive::new(params, &map, Pose::new(3.0, 2.2, 0.0));
+    assert_ends_straight(&drive.request(goal), goal, 1.0);
+}
+
+#[test]
 fn a_car_docks_under_pure_pursuit_at_the_first_attempt() {
     let controller = PurePursuit {
         lookahead_m: 0.6,
