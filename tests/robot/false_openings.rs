@@ -113,7 +113,8 @@ fn the_way_round_a_false_opening_is_found_in_any_hall() {
             (robot, _) => (
                 robot,
                 Opening::DogLeg {
-                    width: between(0.6, 0.8),
+                    // The cart really gets through some dog-legs that are 0.8 m wide.
+                    width: between(0.6, 0.75),
                 },
             ),
         };
