@@ -1,9 +1,12 @@
 """Starts the planner, and RViz if asked."""
 
+import atexit
+import subprocess
+import tempfile
 from pathlib import Path
 from typing import Any
 
-from ament_index_python.packages import get_package_share_directory
+from ament_index_python.packages import get_package_prefix, get_package_share_directory
 from launch import LaunchContext, LaunchDescription
 from launch.actions import DeclareLaunchArgument, OpaqueFunction
 from launch.conditions import IfCondition
@@ -11,6 +14,7 @@ from launch.substitutions import LaunchConfiguration
 from launch_ros.actions import Node
 
 CONFIG = Path(get_package_share_directory("astar_planner")) / "config"
+COMMAND_LINE = Path(get_package_prefix("astar_planner")) / "lib/astar_planner/astar-planner"
 
 ARGUMENTS = [
     ("map", "", "A map YAML file to load and publish. Without one, the map topic is used."),
@@ -20,6 +24,22 @@ ARGUMENTS = [
     ("use_sim_time", "", "true or false. Without it, the parameter file decides."),
     ("rviz", "false", "Whether to start RViz."),
 ]
+
+
+def rviz_configuration(params_file: Path, map_file: str | None) -> Path:
+    """A file whose view shows the whole map."""
+    command = [str(COMMAND_LINE), "rviz", "--params-file", str(params_file)]
+    if map_file:
+        command.append(map_file)
+    result = subprocess.run(command, capture_output=True, check=False)
+    if result.returncode != 0:
+        # The map cannot be read. The node says why, both in its log and in RViz.
+        return CONFIG / "planner.rviz"
+    folder = tempfile.TemporaryDirectory()
+    atexit.register(folder.cleanup)
+    file = Path(folder.name) / "planner.rviz"
+    file.write_bytes(result.stdout)
+    return file
 
 
 def nodes(context: LaunchContext) -> list[Node]:
@@ -48,7 +68,7 @@ def nodes(context: LaunchContext) -> list[Node]:
     )
     if not flag("rviz"):
         return [planner]
-    view = ["-d", str(CONFIG / "planner.rviz")]
+    view = ["-d", str(rviz_configuration(params_file, map_file.get("map_file")))]
     rviz = Node(package="rviz2", executable="rviz2", arguments=view, parameters=[clock], **common)
     return [planner, rviz]
 

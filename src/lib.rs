@@ -31,6 +31,7 @@ mod engine;
 mod formats;
 mod grid;
 mod hybrid_astar;
+mod incident;
 mod params;
 mod planner;
 #[cfg(feature = "python")]
@@ -55,6 +56,7 @@ pub mod internal {
     pub use crate::demo_controller::{Follower, MAX_PATH_AGE};
     pub use crate::formats::{Query, read_queries};
     pub use crate::grid::Patch;
+    pub use crate::incident::{Replay, SavedIncident, save as save_incident_in};
     #[cfg(feature = "ros")]
     pub use crate::ros::{demo_robot, path_follower, planner_node};
 

@@ -10,6 +10,12 @@ def ros():
     rclpy.shutdown()
 
 
+@pytest.fixture(autouse=True)
+def log_directory(tmp_path, monkeypatch):
+    """The nodes' logs and incidents must not displace those of the user."""
+    monkeypatch.setenv("ROS_LOG_DIR", str(tmp_path))
+
+
 @pytest.fixture
 def client(request):
     """Every test also shows that the node outlives it and exits cleanly."""

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 /// The top-level modules. Each may import only from those before it.
-const MODULES: [&str; 15] = [
+const MODULES: [&str; 16] = [
     "grid",
     "params",
     "costmap",
@@ -14,6 +14,7 @@ const MODULES: [&str; 15] = [
     "formats",
     "config",
     "engine",
+    "incident",
     "site",
     "demo_controller",
     "cli",

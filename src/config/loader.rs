@@ -292,7 +292,7 @@ impl SettingsReader {
 
 /// The value of an assignment is YAML. The exception is a parameter that holds text, such as a file
 /// name. Its value is taken as it was typed, unless it is in quotes.
-fn parse_assigned_value(name: &str, text: &str) -> Yaml {
+pub(super) fn parse_assigned_value(name: &str, text: &str) -> Yaml {
     let holds_text =
         ParamSpec::named(name).is_some_and(|spec| matches!(spec.rule, Rule::Text | Rule::Name));
     if holds_text && !text.starts_with(['"', '\'']) {

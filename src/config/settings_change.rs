@@ -1,7 +1,8 @@
 //! Checks a change of parameters on a running node. The change is taken whole or not at all.
 
-use super::Settings;
+use super::loader::parse_assigned_value;
 use super::map_and_zone_files::FILE_PARAMETERS;
+use super::{Settings, ros_yaml};
 use crate::params::{Params, Value};
 
 impl Settings {
@@ -30,6 +31,23 @@ impl Settings {
             }
         }
         Ok(new)
+    }
+
+    /// Like `changed`, for assignments of the form `name:=value`.
+    pub(crate) fn with_assignments(old: &Params, assignments: &[String]) -> Result<Self, String> {
+        let mut changes = Vec::new();
+        for assignment in assignments {
+            let Some((name, text)) = assignment.split_once(":=") else {
+                return Err(format!("write {assignment} as name:=value"));
+            };
+            let name = name.trim();
+            let Some((rule, _)) = old.rule_of(name) else {
+                return Err(old.unknown_name_error(name).to_string());
+            };
+            let value = ros_yaml::to_value_for(rule, &parse_assigned_value(name, text));
+            changes.push((name.to_string(), Some(value)));
+        }
+        Self::changed(old, &changes)
     }
 
     fn apply_change(

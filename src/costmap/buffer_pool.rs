@@ -13,8 +13,9 @@ use super::overlay::Overlay;
 use super::static_maps::StaticMaps;
 use crate::grid::{OccupancyMap, Rect};
 
-/// One buffer is written, while each of the two searches may still be reading an older one.
-const MAX_BUFFERS: usize = 3;
+/// One buffer is written, while each of the two searches may still be reading an older one. The
+/// last search's buffer is kept too, for an incident.
+const MAX_BUFFERS: usize = 4;
 /// When a buffer has this many stale areas, they are merged into one.
 const MAX_STALE_AREAS: usize = 32;
 

@@ -21,8 +21,8 @@ const BLOCK_SIDE: i32 = 16;
 /// The cells whose floor is above their static cost. The default has none.
 #[derive(Default)]
 pub(crate) struct CostFloor {
-    /// The index of each cell in the costmap's array, with the cell's floor.
-    raised_cells: Vec<(u32, u8)>,
+    /// Each of those cells with its floor.
+    raised_cells: Vec<(Cell, u8)>,
     /// The last costs that were compared with the floor, and whether they were at least as high.
     last_comparison: Mutex<Option<(CostsVersion, bool)>>,
 }
@@ -58,10 +58,10 @@ impl CostFloor {
                 own_cost
             };
             if floor > static_cost {
-                raised_cells.push((static_costs.index(cell) as u32, floor));
+                raised_cells.push((cell, floor));
             }
         }
-        static_costs.overwrite_costs(&raised_cells);
+        static_costs.overwrite_costs(raised_cells.iter().copied());
         Self {
             raised_cells,
             last_comparison: Mutex::default(),
@@ -86,11 +86,10 @@ impl CostFloor {
         {
             return holds;
         }
-        let costs = costmap.bordered();
         let holds = self
             .raised_cells
             .iter()
-            .all(|&(index, floor)| lower_bound_cost(costs[index as usize]) >= floor);
+            .all(|&(cell, floor)| lower_bound_cost(costmap.cost(cell)) >= floor);
         *last_comparison = Some((costmap.version(), holds));
         holds
     }

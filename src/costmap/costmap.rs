@@ -175,11 +175,12 @@ impl Costmap {
         copy
     }
 
-    /// Sets the costs at these indices of `bordered`. The versions do not change, so the result is
+    /// Sets the costs of these cells. The versions do not change, so the result is
     /// only fit for building landmark tables on.
-    pub(super) fn overwrite_costs(&mut self, costs: &[(u32, u8)]) {
-        for &(index, cost) in costs {
-            self.bordered[index as usize] = cost;
+    pub(super) fn overwrite_costs(&mut self, costs: impl Iterator<Item = (Cell, u8)>) {
+        for (cell, cost) in costs {
+            let index = self.index(cell);
+            self.bordered[index] = cost;
         }
         let stride = self.stride();
         let bounds = self.geometry.bounds();

@@ -3,6 +3,7 @@
 //! Start with `layered_costmap`, which is the builder, and `costmap`, which is its result.
 
 mod buffer_pool;
+mod contents;
 pub(crate) mod cost;
 mod cost_floor;
 mod cost_values;
@@ -23,6 +24,7 @@ mod sparse_rows;
 mod static_costs;
 mod static_maps;
 
+pub(crate) use contents::{CostmapContents, MAX_MARK_SOURCES};
 pub(crate) use cost_floor::CostFloor;
 pub(crate) use cost_values::{
     FREE, INSCRIBED, LETHAL, MAX_NON_OBSTACLE, UNKNOWN, UNKNOWN_OCCUPANCY, is_occupied,
@@ -30,6 +32,7 @@ pub(crate) use cost_values::{
 pub use costmap::Costmap;
 pub(crate) use costs_version::CostsVersion;
 pub(crate) use derived::cache::CachedGrid;
+pub(crate) use keepout_mask::KeepoutMask;
 pub(crate) use layered_costmap::{LayeredCostmap, MaskSource};
 pub use layers::KeptMarks;
 pub use layers::zones::{Zone, Zones};

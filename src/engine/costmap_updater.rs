@@ -175,14 +175,16 @@ impl CostmapUpdater {
         if changed_area.is_some() {
             self.costs_revision = self.revision;
         }
+        let params = self.layered.params().clone();
+        let saves_incidents = !params.node().incident_dir.is_empty();
+        let static_costs = self.static_costs().filter(|_| saves_incidents);
         let snapshot = Snapshot {
-            costmap,
-            params: self.layered.params().clone(),
             preprocessor: self.layered.preprocessor(),
-            landmarks: None,
+            static_costs: static_costs.map(Arc::new),
             revision: self.revision,
             costs_revision: self.costs_revision,
             marks_forgotten_at: self.marks_forgotten_at,
+            ..Snapshot::new(costmap, params)
         };
         Some((snapshot, changed_area))
     }

@@ -10,15 +10,17 @@ use super::navigation::sent_escapes::SentEscapes;
 use super::outside_points::OutsidePoints;
 use super::status::diagnostics::Diagnostics;
 use super::update_queue::UpdateQueue;
+use super::view::ShownRequest;
 use crate::grid::Point;
 use crate::params::Params;
-use crate::planner::Blocker;
 
 pub(crate) struct Effects {
     pub updates: UpdateQueue,
     pub diagnostics: Diagnostics,
-    /// What was in the way of the last search. It is shown in RViz.
-    pub blocker: Option<Blocker>,
+    /// The last request, as RViz shows it.
+    pub shown: ShownRequest,
+    /// Whether that request was an action's, and not the active goal.
+    pub is_showing_action: bool,
     /// What the lidars have seen moving near the robot.
     pub give_way: GiveWay,
     pub sent_escapes: SentEscapes,
@@ -30,7 +32,8 @@ impl Effects {
         Self {
             updates: UpdateQueue::new(params),
             diagnostics: Diagnostics::default(),
-            blocker: None,
+            shown: ShownRequest::default(),
+            is_showing_action: false,
             give_way: GiveWay::default(),
             sent_escapes: SentEscapes::default(),
             outside_points: OutsidePoints::default(),

@@ -9,6 +9,7 @@ use std::time::Duration;
 use super::context::Context;
 use super::costmap_updater::{CostmapUpdate, GridId, Region};
 use super::effects::Effects;
+use super::incidents::{Incident, IncidentRecorder};
 use super::inputs::costmap_filters::{CostmapFilters, FilterOutput};
 use super::inputs::localisation_jumps::LocalisationJumps;
 use super::inputs::map_frames::{MapFrames, StampedGrid};
@@ -23,16 +24,14 @@ use super::navigation::active_goal::ActiveGoal;
 use super::plan_job::PlanResult;
 use super::snapshot::{Revision, Snapshot};
 use super::status::diagnostic_status::DiagnosticStatus;
-use super::status::markers::MarkerSet;
 use super::status::readiness::NotReady;
 use super::status::reports;
 use super::time::{Moment, Now, is_clock_reset};
 use super::update_queue::CostmapResult;
 use crate::config::{Level, Settings};
-use crate::costmap::MaskSource;
+use crate::costmap::{MaskSource, Zones};
 use crate::grid::{OccupancyMap, Pose, Rect};
 use crate::params::Params;
-use crate::planner::Blocker;
 
 /// The longest time between two polls while the engine has a goal or is waiting for something.
 const BUSY_POLL_PERIOD: Duration = Duration::from_millis(40);
@@ -56,7 +55,8 @@ pub enum Output {
     SubscribeToMask(String),
     /// Publish this for the costmap filter with this index.
     FilterOutput(usize, FilterOutput),
-    Markers(MarkerSet),
+    /// Write this to a file, and then call `handle_incident_written`.
+    SaveIncident(Incident),
     Log(Level, String),
     /// Publish the diagnostics. The keys are the names of the statuses.
     Diagnostics(BTreeMap<String, DiagnosticStatus>),
@@ -88,8 +88,9 @@ pub struct Engine {
     pub(super) last_jump: Option<Moment>,
     landmarks: LandmarkScheduler,
     diagnostics_updated_at: Moment,
-    /// The blocker that RViz is showing.
-    published_blocker: Option<Blocker>,
+    /// The zones of `zones_file`. They are drawn even while there is no map.
+    pub(super) zones: Zones,
+    pub(super) incidents: IncidentRecorder,
 }
 
 impl Engine {
@@ -128,7 +129,8 @@ impl Engine {
             last_jump: None,
             landmarks: LandmarkScheduler::default(),
             diagnostics_updated_at: Moment::default(),
-            published_blocker: None,
+            zones: Zones::default(),
+            incidents: IncidentRecorder::default(),
         };
         engine.configure(settings);
         let diagnostics = &mut engine.effects.diagnostics;
@@ -158,8 +160,7 @@ impl Engine {
             effects.post_and_commit(update, context);
         }
         if settings.was_given("zones_file") {
-            let markers = MarkerSet::of_zones(&settings.zones);
-            self.outputs.push(Output::Markers(markers));
+            self.zones = settings.zones.clone();
             effects.post_and_commit(CostmapUpdate::Zones(settings.zones), context);
         }
         if let Some(map) = settings.map {
@@ -191,13 +192,13 @@ impl Engine {
     pub fn handle_job_result(&mut self, result: JobResult) {
         match result.0 {
             ResultKind::Costmap(result) => self.handle_costmap_result(result),
-            ResultKind::Goal(result) => {
-                self.handle_any_search(&result);
+            ResultKind::Goal(mut result) => {
+                self.handle_any_search(&mut result);
                 self.active_goal
                     .handle_result(result, &self.context, &mut self.effects);
             }
-            ResultKind::Action(result) => {
-                self.handle_any_search(&result);
+            ResultKind::Action(mut result) => {
+                self.handle_any_search(&mut result);
                 let has_active_goal = self.active_goal.has_goal();
                 self.actions.handle_result(
                     result,
@@ -214,7 +215,17 @@ impl Engine {
     }
 
     /// Does what is common to the searches for the active goal and for actions.
-    fn handle_any_search(&mut self, result: &PlanResult) {
+    fn handle_any_search(&mut self, result: &mut PlanResult) {
+        let now = self.context.now;
+        let tolerance_m = self.context.params.navigation().xy_goal_tolerance;
+        self.incidents
+            .handle_request(result.job.goal.point, tolerance_m, now);
+        if let Some(record) = result.record.take() {
+            self.incidents.record_search(record, now);
+        }
+        if let Some(line) = result.route_change.take() {
+            self.log(Level::Info, format!("route: {line}"));
+        }
         self.landmarks.count_search(result.effort);
         if let Some(blocker) = result.blocker_of_start() {
             self.effects.post(
@@ -267,6 +278,7 @@ impl Engine {
             self.context
                 .gear_changes
                 .update(robot, in_odom, self.context.now);
+            self.incidents.record_robot(robot, self.context.now);
         }
         for sensor in &mut self.sensors {
             sensor.poll(&self.context, &mut self.effects);
@@ -318,25 +330,25 @@ impl Engine {
 
     /// The robot's path comes first, because it may be a stop.
     fn take_outputs(&mut self, jobs: Vec<Job>) -> Vec<Output> {
+        self.update_shown_request();
+        let now = self.context.now;
         let paths = self.active_goal.paths_to_publish.drain(..);
         let mut outputs: Vec<Output> = paths.map(Output::Path).collect();
         outputs.extend(jobs.into_iter().map(Output::Run));
         outputs.append(&mut self.outputs);
-        if self.effects.blocker != self.published_blocker {
-            self.published_blocker.clone_from(&self.effects.blocker);
-            let markers = MarkerSet::of_blocker(self.published_blocker.as_ref());
-            outputs.push(Output::Markers(markers));
-        }
         let diagnostics = &mut self.effects.diagnostics;
         for (level, text) in diagnostics.log_lines.drain(..) {
+            self.incidents.record_log_line(level, &text, now);
             outputs.push(Output::Log(level, text));
         }
         for (request_id, result) in self.actions.results_to_send.drain(..) {
             outputs.push(Output::ActionResult(request_id, result));
         }
-        if let Some(statuses) = diagnostics.poll_statuses(self.context.now) {
+        if let Some(statuses) = diagnostics.poll_statuses(now) {
             outputs.push(Output::Diagnostics(statuses));
         }
+        let folder = &self.context.params.node().incident_dir;
+        outputs.extend(self.incidents.poll(folder, now).map(Output::SaveIncident));
         outputs
     }
 

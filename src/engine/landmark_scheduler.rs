@@ -13,6 +13,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use super::effects::Effects;
+use super::incidents::LandmarkSource;
 use super::snapshot::Snapshot;
 use super::status::diagnostic_status::DiagnosticStatus;
 use super::status::diagnostics::Diagnostics;
@@ -67,12 +68,17 @@ pub(crate) struct LandmarkScheduler {
     wanted: Option<LandmarkKey>,
     state: State,
     /// The newest static tables that are admissible. They may be for older costs.
-    tables: Option<Arc<Landmarks>>,
+    tables: Option<Tables>,
     /// The newest tables with sensor marks. `None` if there are none that are admissible.
-    tables_with_marks: Option<Arc<Landmarks>>,
+    tables_with_marks: Option<Tables>,
     last_costs_change: Option<Moment>,
     /// The expansions of all searches since the static costs last changed or tables were built.
     expansions: u64,
+}
+
+struct Tables {
+    landmarks: Arc<Landmarks>,
+    source: LandmarkSource,
 }
 
 #[derive(Default)]
@@ -103,13 +109,14 @@ impl LandmarkScheduler {
     ) -> Option<LandmarkJob> {
         let key = LandmarkKey::for_snapshot(snapshot);
         let graph = Graph::new(&snapshot.costmap, key.model);
-        let is_unusable = |tables: &mut Arc<Landmarks>| key.count == 0 || !tables.fit(&graph);
+        let is_unusable = |tables: &mut Tables| key.count == 0 || !tables.landmarks.fit(&graph);
         self.tables.take_if(is_unusable);
         if self.tables_with_marks.take_if(is_unusable).is_some() && self.wanted == Some(key) {
             self.report_tables(key, &mut effects.diagnostics);
         }
         let best_tables = self.tables_with_marks.as_ref().or(self.tables.as_ref());
-        snapshot.landmarks = best_tables.cloned();
+        snapshot.landmarks = best_tables.map(|tables| tables.landmarks.clone());
+        snapshot.landmark_source = best_tables.map(|tables| tables.source.clone());
         if self.wanted != Some(key) {
             self.schedule(key, now);
             self.report_schedule(key, &mut effects.diagnostics);
@@ -208,9 +215,9 @@ impl LandmarkScheduler {
         self.state = State::Idle;
         self.expansions = 0;
         if result.has_marks {
-            self.tables_with_marks = result.tables.map(Arc::new);
+            self.tables_with_marks = result.tables;
         } else {
-            self.tables = result.tables.map(Arc::new);
+            self.tables = result.tables;
             self.tables_with_marks = None;
         }
         self.report_tables(result.key, diagnostics);
@@ -245,7 +252,7 @@ pub(crate) struct LandmarkJob {
 
 pub(crate) struct LandmarkResult {
     /// `None` if the job was cancelled, or if it was for marks and none had stayed in place.
-    tables: Option<Landmarks>,
+    tables: Option<Tables>,
     has_marks: bool,
     key: LandmarkKey,
     cancel: Arc<AtomicBool>,
@@ -260,12 +267,20 @@ impl LandmarkJob {
             cancel: Some(&self.cancel),
             ..Limits::NONE
         };
-        let tables = if has_marks && floor.is_empty() {
+        let landmarks = if has_marks && floor.is_empty() {
             None
         } else {
             let graph = Graph::new(&costs, self.key.model);
             Landmarks::build(&graph, floor, self.key.count, limits)
         };
+        let tables = landmarks.map(|landmarks| Tables {
+            landmarks: Arc::new(landmarks),
+            source: LandmarkSource {
+                costs: Arc::new(costs),
+                table_count: self.key.count,
+                allow_unknown: self.key.model.allow_unknown,
+            },
+        });
         LandmarkResult {
             tables,
             has_marks,

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use super::costmap_updater::{CostmapUpdate, Region};
 use super::engine::Engine;
+use super::incidents::Incident;
 use super::inputs::stamped_pose::StampedPose;
 use super::inputs::tf_buffer::FrameError;
 use super::lifecycle::{State, Transition};
@@ -33,6 +34,23 @@ impl Engine {
     /// Stops the robot. Returns true if it had a goal.
     pub fn cancel_goal(&mut self) -> bool {
         self.active_goal.cancel(&mut self.effects)
+    }
+
+    /// Answers `save_incident` with the incident of the last search. The caller must write it, and
+    /// then call `handle_incident_written`.
+    ///
+    /// # Errors
+    /// Why there is no incident to save.
+    pub fn incident_on_request(&mut self) -> Result<Incident, &'static str> {
+        let folder = &self.context.params.node().incident_dir;
+        self.incidents.on_request(folder)
+    }
+
+    /// Takes the path of the file that an incident was written to, or the cause of the failure.
+    pub fn handle_incident_written(&mut self, result: &Result<String, String>) {
+        if let Some((level, text)) = self.incidents.handle_written(result) {
+            self.log(level, text);
+        }
     }
 
     /// Stops the robot if it has a goal, because nothing will monitor its path from now on.

@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 
+use super::incidents::LandmarkSource;
 use crate::block_astar::Landmarks;
-use crate::costmap::{Costmap, Preprocessor};
+use crate::costmap::{Costmap, Preprocessor, StaticCosts};
 use crate::params::{Params, PlannerConfig};
 
 /// Numbers the updates of the costmap in the order in which they were posted.
@@ -20,6 +21,11 @@ pub struct Snapshot {
     /// It lets an observation be judged before the costmap has taken it.
     pub(crate) preprocessor: Arc<Preprocessor>,
     pub(crate) landmarks: Option<Arc<Landmarks>>,
+    /// What those tables were built from.
+    pub(crate) landmark_source: Option<LandmarkSource>,
+    /// What the costmap was made from, apart from marks. `None` if incidents are turned off. While
+    /// this holds the map, each patch has to copy the map.
+    pub(crate) static_costs: Option<Arc<StaticCosts>>,
     /// The costmap includes every update up to this one.
     pub(crate) revision: Revision,
     /// The last update that changed a cost.
@@ -32,6 +38,21 @@ pub struct Snapshot {
 pub(crate) const DEFAULT_PLANNER_ID: &str = "";
 
 impl Snapshot {
+    /// A snapshot with no landmark tables, at the first revision.
+    pub(crate) fn new(costmap: Arc<Costmap>, params: Arc<Params>) -> Self {
+        Self {
+            costmap,
+            params,
+            preprocessor: Arc::default(),
+            landmarks: None,
+            landmark_source: None,
+            static_costs: None,
+            revision: Revision::default(),
+            costs_revision: Revision::default(),
+            marks_forgotten_at: Revision::default(),
+        }
+    }
+
     /// The settings for a planner id. `None` gives the settings for the active goal.
     pub(crate) fn config(&self, planner_id: Option<&str>) -> &PlannerConfig {
         self.params.planner_config(planner_id)

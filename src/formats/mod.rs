@@ -26,4 +26,4 @@ pub(crate) use text::{expand_home, open_text, read_text};
 pub(crate) use yaml::{
     read_yaml, read_yaml_with_repeated_keys, yaml_bool, yaml_number, yaml_to_one_line,
 };
-pub(crate) use zones::read_zones;
+pub(crate) use zones::{parse_zones, read_zones};

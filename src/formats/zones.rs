@@ -35,7 +35,7 @@ pub(crate) fn read_zones(file: &Path) -> Result<Zones, FileError> {
         .map_err(|cause| FileError::new(file, cause))
 }
 
-fn parse_zones(yaml: &Yaml) -> Result<Zones, String> {
+pub(crate) fn parse_zones(yaml: &Yaml) -> Result<Zones, String> {
     check_keys(yaml, &["zones"])?;
     let entries = match yaml.get("zones") {
         Some(Yaml::Sequence(entries)) => &entries[..],

@@ -16,6 +16,7 @@ mod params;
 mod plugin;
 mod robot_shape;
 mod rule;
+mod saved;
 mod scoped_reader;
 mod source_parser;
 mod table;
@@ -35,6 +36,7 @@ pub(crate) use params::INFLATION_KEYS;
 pub use params::Params;
 pub(crate) use plugin::{Plugin, class_name};
 pub(crate) use rule::{Rule, parse_bool};
+pub(crate) use saved::SavedParams;
 pub(crate) use table::{
     AreaSettings, CostSettings, FrameSettings, LandmarkSettings, NavigationSettings, ParamSpec,
     PlannerConfig, RobotShape, SearchSettings, SteeringSettings, TravelSettings,

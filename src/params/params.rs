@@ -9,6 +9,7 @@ use super::layer_config::LayerConfig;
 use super::layer_parser::{ParsedLayers, parse_layers};
 use super::margins::GROWING_PARAMETERS;
 use super::rule::{Rule, Usage};
+use super::saved::SavedParams;
 use super::table::{
     AreaSettings, CostSettings, FrameSettings, Groups, LandmarkSettings, NavigationSettings,
     NodeSettings, ParamSpec, PlannerConfig, RobotShape, SensorSettings,
@@ -216,6 +217,40 @@ impl Params {
             costs.inflation_radius = 0.0;
         }
         costs
+    }
+}
+
+/// Saving and restoring, for incidents.
+impl Params {
+    pub(crate) fn to_saved(&self) -> SavedParams {
+        let mut values = self.scoped_values.clone();
+        for spec in super::table::TABLE {
+            values.insert(spec.name.into(), (spec.get)(&self.groups));
+        }
+        let growing = GROWING_PARAMETERS
+            .into_iter()
+            .filter(|name| !self.given_margins.contains(name));
+        SavedParams {
+            values,
+            growing: growing.map(String::from).collect(),
+            nav2_sources: self.nav2_sources.clone(),
+        }
+    }
+
+    /// A parameter that has no saved value gets its default.
+    pub(crate) fn from_saved(saved: SavedParams) -> Result<Self, ParamError> {
+        let mut params = Self::default();
+        let mut scoped_values = Vec::new();
+        for (name, value) in saved.values {
+            match ParamSpec::named(&name) {
+                Some(_) if saved.growing.contains(&name) => {}
+                Some(spec) => params.assign_flat(spec, value)?,
+                None => scoped_values.push((name, value)),
+            }
+        }
+        params.store_scoped(scoped_values);
+        params.set_nav2_sources(saved.nav2_sources);
+        Ok(params)
     }
 }
 

@@ -320,6 +320,9 @@ parameters! {
             "A map file in which every obstacle is a keepout zone.";
         zones_file: String = String::new(), Rule::Text, LIVE.for_safety(),
             "A YAML file that defines one-way, cost and keepout zones.";
+        incident_dir: String = "astar_planner_incidents".into(), Rule::Text, LIVE,
+            "The folder for incidents, from which a plan can be repeated with no ROS. A relative \
+             path starts in ROS's log directory. If it is empty, none are saved.";
         map_topic: String = "map".into(), Rule::Name, START_ONLY,
             "The topic of the map. Partial updates arrive on the same name followed by _updates.";
         publish_frequency: f64 = 2.0, Rule::Number(0.0, 10.0), LIVE,

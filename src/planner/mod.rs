@@ -25,8 +25,10 @@ mod request;
 mod waypoints;
 mod workspace;
 
+pub(crate) use crate::hybrid_astar::{is_cusp, is_in_reverse};
 pub(crate) use backend::{backend_for, path_checker_for};
 pub use blocker::Blocker;
+pub(crate) use blocker::name_of_obstacle_at;
 pub use error::PlanError;
 pub(crate) use failure::{Explanation, Failure};
 pub(crate) use matrix::{MAX_STATIONS, Matrix, Trip, matrix, station_warning};

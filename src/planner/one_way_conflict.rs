@@ -72,10 +72,6 @@ fn zone_against(costmap: &Costmap, from: Pose, to: Pose) -> Option<Blocker> {
     let (zone_index, cell) = conflict?;
     let source = costmap.zones()[zone_index].name.clone();
     let place = geometry.world_point(cell.centre());
-    Some(Blocker {
-        description: format!("it would drive against the one-way zone \"{source}\" at {place}"),
-        place,
-        source,
-        fits_radius: 0.0,
-    })
+    let description = format!("it would drive against the one-way zone \"{source}\" at {place}");
+    Some(Blocker::of_one_way_zone(source, place, description))
 }

@@ -16,15 +16,16 @@ pub(super) const MAX_REPAIR_EXTRA_LENGTH_M: f64 = 1.0;
 
 /// The path that the robot was given. It is reused while it stays clear, so that the robot does not
 /// switch back and forth between paths of almost equal cost.
+#[derive(Clone)]
 pub(crate) struct KeptPath {
     /// The backend changes this as the robot advances, or when it repairs the path.
-    pub(super) plan: Plan,
+    pub plan: Plan,
     /// The goal that the path was planned for, or that its end was last fitted to.
-    pub(super) goal: Goal,
+    pub goal: Goal,
     /// How old the path was when a robot with a footprint was last seen to advance along it.
-    pub(super) age_at_last_progress: Duration,
+    pub age_at_last_progress: Duration,
     /// How old it was at the last search for a less risky path. `None` if there has been none.
-    pub(super) age_at_last_risk_search: Option<Duration>,
+    pub age_at_last_risk_search: Option<Duration>,
 }
 
 impl KeptPath {
@@ -55,8 +56,8 @@ pub(crate) enum ReuseError {
     /// The rest of the path is blocked, and no short detour repairs it.
     Blocked {
         remaining_length_m: f64,
-        /// The first blocked place on the path.
-        at: Point,
+        /// The first blocked pose on the path. For a round robot, its yaw has no meaning.
+        at: Pose,
     },
 }
 

@@ -1,4 +1,4 @@
-//! Publishes the costmap, the map of `map_file` and the RViz markers, from a low-priority thread.
+//! Publishes the costmap and the map of `map_file`, from a low-priority thread.
 //!
 //! The costmap is published only while it has subscribers, and at most at `publish_frequency`. A
 //! small change is published as a patch, and a large one as the full costmap.
@@ -10,13 +10,11 @@ use std::time::{Duration, Instant};
 use r2r::map_msgs::msg::OccupancyGridUpdate;
 use r2r::nav_msgs::msg::OccupancyGrid;
 use r2r::std_msgs::msg::Header;
-use r2r::visualization_msgs::msg::MarkerArray;
 
 use super::FatalError;
 use super::convert::grid_message;
 use super::driver::Driver;
 use super::executor::Executor;
-use super::markers::markers_message;
 use super::process::lower_priority;
 use super::publisher::Publisher;
 use super::qos::latched;
@@ -49,8 +47,6 @@ pub fn start(
     let publishers = Publishers {
         driver: driver.clone(),
         map: executor.advertise(&driver.params().node().map_topic, latched(1))?,
-        blocker: executor.advertise("blocker", latched(1))?,
-        zones: executor.advertise("zones", latched(1))?,
         costmaps: costmap_topics
             .into_iter()
             .map(CostmapPublisher::new)
@@ -64,8 +60,6 @@ pub fn start(
 struct Publishers {
     driver: Arc<Driver>,
     map: Publisher<OccupancyGrid>,
-    blocker: Publisher<MarkerArray>,
-    zones: Publisher<MarkerArray>,
     costmaps: Vec<CostmapPublisher>,
 }
 
@@ -101,14 +95,6 @@ impl Publishers {
                 for costmap in &mut self.costmaps {
                     costmap.mark_dirty(area);
                 }
-            }
-            Output::Markers(set) => {
-                let publisher = if set.is_of_zones {
-                    &self.zones
-                } else {
-                    &self.blocker
-                };
-                publisher.publish(&markers_message(self.driver.header(), &set.markers));
             }
             _ => {}
         }

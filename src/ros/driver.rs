@@ -15,14 +15,15 @@ use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
 use tokio::sync::{oneshot, watch};
 
 use super::clock::Clock;
-use super::diagnostics::DiagnosticsPublisher;
-use super::log::Log;
 use super::process::lower_priority;
 use super::publisher::Publisher;
+use super::reports::diagnostics::DiagnosticsPublisher;
+use super::reports::incidents::IncidentToWrite;
+use super::reports::log::Log;
 use super::{convert, lock};
 use crate::config::Settings;
 use crate::engine::{
-    ActionResult, Engine, Job, Now, Output, RequestId, Revision, Worker, frame_name,
+    ActionResult, Engine, Job, Now, Output, RequestId, Revision, View, Worker, frame_name,
     paths_worth_publishing,
 };
 use crate::{Costmap, Params, Pose};
@@ -41,8 +42,10 @@ pub struct Driver {
     path_sender: Sender<Vec<Pose>>,
     /// Sends to the worker threads. The index is a `Worker`.
     job_senders: [Sender<Job>; Worker::ALL.len()],
-    /// Sends to the thread that publishes maps, costmaps and markers.
+    /// Sends to the thread that publishes maps and costmaps.
     costmap_sender: Sender<Output>,
+    /// Sends to the thread that writes incidents.
+    pub incident_sender: Sender<IncidentToWrite>,
     /// Sends to the task that serves the costmap filters.
     filter_sender: UnboundedSender<Output>,
     /// For each action goal that has no result yet, where to send the result.
@@ -55,8 +58,9 @@ pub struct Driver {
 
 /// The engine's outputs that other parts of the node handle.
 pub struct OutputReceivers {
-    /// Maps, costmap updates and markers.
+    /// Maps and costmap updates.
     pub costmap: Receiver<Output>,
+    pub incidents: Receiver<IncidentToWrite>,
     /// The outputs of the costmap filters, and the mask topics to subscribe to.
     #[cfg_attr(not(nav2), expect(dead_code))]
     pub filters: UnboundedReceiver<Output>,
@@ -73,6 +77,7 @@ impl Driver {
     ) -> (Arc<Self>, OutputReceivers) {
         let (path_sender, path_receiver) = channel();
         let (costmap_sender, costmap_receiver) = channel();
+        let (incident_sender, incident_receiver) = channel();
         let (filter_sender, filter_receiver) = unbounded_channel();
         let job_channels = Worker::ALL.map(|_| channel());
         let driver = Arc::new(Self {
@@ -89,6 +94,7 @@ impl Driver {
             path_publisher,
             path_sender,
             costmap_sender,
+            incident_sender,
             filter_sender,
         });
 
@@ -102,6 +108,7 @@ impl Driver {
         });
         let receivers = OutputReceivers {
             costmap: costmap_receiver,
+            incidents: incident_receiver,
             filters: filter_receiver,
         };
         (driver, receivers)
@@ -158,8 +165,14 @@ impl Driver {
             Output::SubscribeToMask(_) | Output::FilterOutput(..) => {
                 let _ = self.filter_sender.send(output);
             }
-            Output::Map(_) | Output::Markers(_) => {
+            Output::Map(_) => {
                 let _ = self.costmap_sender.send(output);
+            }
+            Output::SaveIncident(incident) => {
+                let request = None;
+                let _ = self
+                    .incident_sender
+                    .send(IncidentToWrite { incident, request });
             }
         }
     }
@@ -204,6 +217,10 @@ impl Driver {
 
     pub fn params(&self) -> Arc<Params> {
         lock(&self.engine).params()
+    }
+
+    pub fn view(&self) -> View {
+        lock(&self.engine).view()
     }
 
     /// The latest costmap, or `None` if there is none yet.

@@ -4,12 +4,13 @@ use std::process::ExitCode;
 use std::sync::Arc;
 
 use super::costmap_publisher::{self, CostmapTopics, OccupancyGridTopics};
-use super::diagnostics::DiagnosticsPublisher;
 use super::driver::Driver;
-use super::log::Log;
 use super::parameters::{self, NodeRole, ParameterSetter};
 use super::process::{self, Process};
 use super::qos::reliable;
+use super::reports::diagnostics::DiagnosticsPublisher;
+use super::reports::log::Log;
+use super::reports::{incidents, markers};
 use super::{FatalError, graph, sensors, topics};
 use crate::engine::Engine;
 
@@ -55,6 +56,8 @@ async fn run(process: Process) -> Result<(), FatalError> {
         Box::new(nav2.raw_costmap_topics),
     ];
     costmap_publisher::start(&mut executor, &driver, costmap_topics, outputs.costmap)?;
+    markers::start(&mut executor, &driver)?;
+    incidents::start(&mut executor, &driver, outputs.incidents)?;
 
     let _spin_guard = executor.spin();
     tokio::select! {

@@ -4,7 +4,9 @@
 use std::ops::{Deref, DerefMut};
 
 use astar_planner::Value;
-use astar_planner::internal::engine::{ActionResult, Level, Settings, SettingsReader};
+use astar_planner::internal::engine::{
+    ActionResult, Level, MarkerTopic, Settings, SettingsReader, Shape,
+};
 
 use crate::reference::params;
 use crate::sim::floor::Floor;
@@ -136,6 +138,16 @@ impl Fixture {
     /// The path that was last published.
     pub fn path(&self) -> &[Xy] {
         self.paths.last().map_or(&[], Vec::as_slice)
+    }
+
+    /// The texts that RViz is given on a topic.
+    pub fn labels(&self, topic: MarkerTopic) -> Vec<String> {
+        let markers = self.engine.view().markers(topic).into_iter();
+        let texts = markers.filter_map(|marker| match marker.shape {
+            Shape::Text { text, .. } => Some(text),
+            Shape::Lines { .. } => None,
+        });
+        texts.collect()
     }
 
     /// The errors in the log.

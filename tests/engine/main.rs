@@ -4,6 +4,7 @@
 mod driving;
 mod fixture;
 mod frames;
+mod incidents;
 mod maps;
 mod marks;
 mod navigation;
@@ -20,4 +21,5 @@ mod sim;
 mod sites;
 mod stopping;
 mod tables;
+mod view;
 mod zones;

@@ -2,7 +2,7 @@
 
 use std::f64::consts::PI;
 
-use astar_planner::internal::engine::{Settings, Worker};
+use astar_planner::internal::engine::{MarkerTopic, Settings, Worker};
 use tempfile::NamedTempFile;
 
 use crate::fixture::{Fixture, barrier, hall, takes_long_corridor, two_corridors};
@@ -39,17 +39,6 @@ fn value(fixture: &Fixture, key: &str) -> String {
         .unwrap_or_default()
 }
 
-fn labels(fixture: &Fixture, of_zones: bool) -> Vec<&str> {
-    let last = fixture
-        .marker_sets
-        .iter()
-        .rfind(|drawing| drawing.is_of_zones == of_zones);
-    last.iter()
-        .flat_map(|drawing| &drawing.markers)
-        .map(|figure| figure.label.as_str())
-        .collect()
-}
-
 #[test]
 fn zones_are_reloaded_under_a_goal_and_a_bad_file_leaves_the_old_ones() {
     let (mut fixture, file) = (Fixture::new(&two_corridors(), &[]), short_corridor(0.0));
@@ -59,7 +48,7 @@ fn zones_are_reloaded_under_a_goal_and_a_bad_file_leaves_the_old_ones() {
     assert!(
         !fixture.path().is_empty()
             && !takes_long_corridor(fixture.path())
-            && labels(&fixture, true) == ["zone 0"]
+            && fixture.labels(MarkerTopic::Zones) == ["zone 0"]
     );
 
     std::fs::copy(short_corridor(PI), &file).unwrap();
@@ -84,7 +73,7 @@ fn zones_are_reloaded_under_a_goal_and_a_bad_file_leaves_the_old_ones() {
 
     fixture.set_param("zones_file", "".into());
     fixture.run_until(|fixture| !fixture.path().is_empty() && !takes_long_corridor(fixture.path()));
-    assert!(labels(&fixture, true).is_empty());
+    assert!(fixture.labels(MarkerTopic::Zones).is_empty());
 }
 
 #[test]
@@ -109,7 +98,9 @@ fn a_robot_that_is_blocked_inside_an_aisle_waits_and_the_failure_names_the_zone(
 
     fixture.world = Some(two_corridors());
     fixture.run_until(|fixture| !fixture.path().is_empty());
-    assert!(!takes_long_corridor(fixture.path()) && labels(&fixture, false).is_empty());
+    assert!(
+        !takes_long_corridor(fixture.path()) && fixture.labels(MarkerTopic::Blocker).is_empty()
+    );
 }
 
 #[test]
@@ -133,7 +124,7 @@ fn the_sensor_that_narrows_a_door_is_named_everywhere_and_the_stop_does_not_wait
     );
     assert!(
         value(&fixture, "blocker_source") == "scan"
-            && labels(&fixture, false)[0].starts_with("scan: 0.4")
+            && fixture.labels(MarkerTopic::Blocker)[0].starts_with("gap of 0.4")
     );
     assert!(
         fixture

@@ -45,7 +45,7 @@ def test_the_blocker_is_in_diagnostics_the_log_a_marker_and_an_actions_result(cl
     drawn = client.collect(MarkerArray, "blocker", LATCHED)
     assert not client.plan_to(5, 1).poses
     client.wait(
-        lambda: labels(drawn) == ["map: 0.40 m"] and "fits_radius" in client.reports["goal"]
+        lambda: labels(drawn) == ["gap of 0.40 m"] and "fits_radius" in client.reports["goal"]
     )
     report, words = client.reports["goal"], "the widest way is 0.40 m at (3.0"
     numbers = [float(report[key]) for key in ("blocker_x", "blocker_y", "fits_radius")]

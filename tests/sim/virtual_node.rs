@@ -6,8 +6,8 @@ use std::f32::consts::TAU;
 use std::time::Duration;
 
 use astar_planner::internal::engine::{
-    ActionGoal, ActionResult, DiagnosticStatus, Engine, FilterOutput, Job, JobResult, Level,
-    MarkerSet, Now, Output, PointCloud, PointField, Scan, SensorData, SensorMessage, Settings,
+    ActionGoal, ActionResult, DiagnosticStatus, Engine, FilterOutput, Incident, Job, JobResult,
+    Level, Now, Output, PointCloud, PointField, Scan, SensorData, SensorMessage, Settings,
     StampedPose, TransformStamped, Worker,
 };
 use astar_planner::{Geometry, OccupancyMap, Pose, Value};
@@ -39,7 +39,9 @@ pub struct VirtualNode {
     pub paths: Vec<Vec<Xy>>,
     pub paths_with_headings: Vec<Vec<Pose>>,
     pub action_results: Vec<ActionResult>,
-    pub marker_sets: Vec<MarkerSet>,
+    /// The last incident of a failure, and how many there have been.
+    pub last_incident: Option<Incident>,
+    pub incident_count: usize,
     pub filter_outputs: Vec<FilterOutput>,
     /// Each line of the log with its time.
     pub log: Vec<(f64, Level, String)>,
@@ -70,7 +72,8 @@ impl VirtualNode {
             paths: Vec::new(),
             paths_with_headings: Vec::new(),
             action_results: Vec::new(),
-            marker_sets: Vec::new(),
+            last_incident: None,
+            incident_count: 0,
             filter_outputs: Vec::new(),
             log: Vec::new(),
             diagnostics: BTreeMap::new(),
@@ -140,7 +143,11 @@ impl VirtualNode {
             }
             Output::Diagnostics(statuses) => self.diagnostics = statuses,
             Output::FilterOutput(_, output) => self.filter_outputs.push(output),
-            Output::Markers(markers) => self.marker_sets.push(markers),
+            Output::SaveIncident(incident) => {
+                self.last_incident = Some(incident);
+                self.incident_count += 1;
+                self.engine.handle_incident_written(&Ok("FILE".into()));
+            }
             Output::CostmapUpdated(..) | Output::Map(_) | Output::SubscribeToMask(_) => {}
         }
     }

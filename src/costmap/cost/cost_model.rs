@@ -12,7 +12,7 @@ pub(crate) struct CostModel {
     /// The weight of the cost bytes relative to the path's length.
     cost_travel_multiplier: f64,
     /// Whether a path may cross unknown cells.
-    allow_unknown: bool,
+    pub allow_unknown: bool,
     /// Whether diagonal steps are allowed: true on an 8-connected grid, false on a 4-connected
     /// grid.
     pub diagonals: bool,

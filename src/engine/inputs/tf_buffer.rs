@@ -296,10 +296,12 @@ impl TfBuffer {
 
     /// The pose from `initialpose`, if that is in use as the robot's pose.
     fn clicked_pose(&self) -> Option<Pose> {
-        if self.has_received_tf || self.has_received_sensor_message {
-            return None;
-        }
-        self.initial_pose
+        self.initial_pose.filter(|_| self.would_use_initial_pose())
+    }
+
+    /// Whether nothing has shown yet that there is a real robot.
+    pub fn would_use_initial_pose(&self) -> bool {
+        !self.has_received_tf && !self.has_received_sensor_message
     }
 
     /// Whether the robot's pose is known, and comes from TF rather than from a click.

@@ -265,7 +265,7 @@ impl ActionQueue {
     }
 
     /// While there is an active goal, an action neither makes the costmap forget marks nor replaces
-    /// the blocker that RViz shows.
+    /// what RViz shows.
     pub fn handle_result(
         &mut self,
         result: PlanResult,
@@ -285,7 +285,10 @@ impl ActionQueue {
             return;
         }
         if !has_active_goal {
-            effects.blocker = result.decision.blocker();
+            effects.is_showing_action = true;
+            effects.shown.start = (!action.starts_at_robot()).then_some(job.start);
+            effects.shown.goal = Some(job.goal);
+            effects.shown.blocker = result.decision.blocker();
             if let Some(age_s) = result.forget_marks_after_s
                 && action.starts_at_robot()
             {
@@ -302,7 +305,8 @@ impl ActionQueue {
                 self.check_found_path(checked, context, effects);
             }
             Decision::Fail { leg, explanation } => {
-                let status = DiagnosticStatus::of_failure(&explanation, result.effort);
+                let status =
+                    DiagnosticStatus::of_failure(&explanation, job.start, job.goal, result.effort);
                 let error =
                     ActionError::from_plan_error(&explanation.error, leg, job.goal, &job.context);
                 self.count_failure(&action);

@@ -19,6 +19,7 @@ use crate::engine::plan_job::{PlanJob, PlanResult};
 use crate::engine::status::diagnostic_status::DiagnosticStatus;
 use crate::engine::status::readiness::NotReady;
 use crate::engine::time::Moment;
+use crate::engine::view::ShownRequest;
 use crate::grid::Pose;
 use crate::planner::{Goal, PlanError, Workspace};
 
@@ -47,6 +48,19 @@ impl ActiveGoal {
 
     pub fn has_goal(&self) -> bool {
         self.state.is_some()
+    }
+
+    /// Whether there is a goal for which nothing has been reported yet.
+    pub fn awaits_first_result(&self) -> bool {
+        self.state.as_ref().is_some_and(|state| !state.has_reported)
+    }
+
+    /// The goal in the global frame. `None` if there is none, or if TF has not placed it yet.
+    pub fn goal(&self) -> Option<Goal> {
+        match self.state.as_ref()?.pose {
+            GoalPose::Global(goal) => Some(goal),
+            GoalPose::AsReceived(_) => None,
+        }
     }
 
     /// A goal within `xy_goal_tolerance` of the current one only moves it, so that the robot keeps
@@ -81,7 +95,8 @@ impl ActiveGoal {
         self.drop_goal();
         self.stop_robot();
         self.not_ready_since = None;
-        effects.blocker = None;
+        effects.shown = ShownRequest::default();
+        effects.is_showing_action = false;
         let status = DiagnosticStatus::new(Level::Info, "cancelled", "cancelled");
         effects.diagnostics.set_and_log("goal", status);
         had_goal
@@ -237,7 +252,7 @@ impl ActiveGoal {
         }
         state.phase = Phase::Idle;
         state.replanner = job.replanner;
-        effects.blocker = result.decision.blocker();
+        effects.shown.blocker = result.decision.blocker();
         if let Some(age_s) = result.forget_marks_after_s {
             effects.post(CostmapUpdate::ForgetMarks { age_s }, context);
         }
@@ -246,7 +261,7 @@ impl ActiveGoal {
         }
         if self.can_stop_where_it_is(&result.decision, job.goal, context) {
             self.stop_robot();
-            effects.blocker = None;
+            effects.shown.blocker = None;
             self.finish_goal(effects);
             return;
         }
@@ -257,14 +272,14 @@ impl ActiveGoal {
                 state.phase = Phase::Checking(Box::new(found), job.goal);
             }
             Decision::Wait => {
-                let message =
-                    "the route is blocked and the way round is long, so the robot waits a moment";
+                let message = Decision::WAIT_MESSAGE;
                 let status = DiagnosticStatus::new(Level::Info, "waiting_for_way", message);
                 self.report_and_stop(status, effects);
             }
             Decision::Fail { explanation, .. } if explanation.error == PlanError::Cancelled => {}
             Decision::Fail { explanation, .. } => {
-                let status = DiagnosticStatus::of_failure(&explanation, result.effort);
+                let status =
+                    DiagnosticStatus::of_failure(&explanation, job.start, job.goal, result.effort);
                 self.report_and_stop(status, effects);
                 // While the robot drives, a failed search does not work out which obstacle is in
                 // the way. Now that the robot has stopped, another search can identify that

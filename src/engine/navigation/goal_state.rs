@@ -37,6 +37,8 @@ pub(super) struct GoalState {
     pub last_published: LastPublished,
     /// Whether the next status is logged even if it is the same as the last one.
     pub must_log_next_status: bool,
+    /// Whether any status has been reported for this goal.
+    pub has_reported: bool,
 }
 
 pub(super) enum GoalPose {
@@ -82,6 +84,7 @@ impl GoalState {
             last_search: None,
             last_published: LastPublished::Nothing,
             must_log_next_status: true,
+            has_reported: false,
         }
     }
 
@@ -137,5 +140,6 @@ impl GoalState {
             diagnostics.set_and_log_change("goal", status);
         }
         self.must_log_next_status = false;
+        self.has_reported = true;
     }
 }

@@ -3,7 +3,8 @@
 use std::time::Duration;
 
 use crate::config::Level;
-use crate::planner::{Effort, Explanation, Plan};
+use crate::grid::Pose;
+use crate::planner::{Effort, Explanation, Goal, Plan};
 
 #[derive(Clone, Debug)]
 pub struct DiagnosticStatus {
@@ -12,6 +13,8 @@ pub struct DiagnosticStatus {
     pub status: &'static str,
     pub message: String,
     pub values: Vec<(&'static str, String)>,
+    /// A shorter message for RViz, if there is one.
+    pub(crate) summary: Option<String>,
 }
 
 impl DiagnosticStatus {
@@ -21,6 +24,7 @@ impl DiagnosticStatus {
             status,
             message: message.to_string(),
             values: Vec::new(),
+            summary: None,
         }
     }
 
@@ -35,15 +39,42 @@ impl DiagnosticStatus {
         } else {
             Level::Info
         };
+        let milliseconds = effort.total_time.as_secs_f64() * 1e3;
+        let mut summary = format!(
+            "a path of {:.1} m, planned in {milliseconds:.1} ms",
+            plan.length
+        );
+        if plan.goal_offset > 0.0 {
+            let offset_m = plan.goal_offset;
+            summary = format!(
+                "{summary}; it ends {offset_m:.2} m from the goal, which is blocked or unreachable"
+            );
+        }
         Self::new(level, "ok", plan)
+            .with_summary(summary)
             .with_metres("unknown_length", plan.unknown_length)
             .with_metres("goal_offset", plan.goal_offset)
             .with_effort(effort)
     }
 
-    pub(crate) fn of_failure(explanation: &Explanation, effort: Effort) -> Self {
+    /// The error names the two places. With the headings, a user can repeat the request.
+    pub(crate) fn of_failure(
+        explanation: &Explanation,
+        start: Pose,
+        goal: Goal,
+        effort: Effort,
+    ) -> Self {
         let error = &explanation.error;
-        let status = Self::new(Level::Error, error.status(), error).with_effort(effort);
+        let goal_heading = goal
+            .heading
+            .map_or("free".into(), |yaw| format!("{yaw:.3} rad"));
+        let message = format!(
+            "{error}; the heading is {:.3} rad at the start, and {goal_heading} at the goal",
+            start.yaw
+        );
+        let status = Self::new(Level::Error, error.status(), message)
+            .with_summary(explanation.summary())
+            .with_effort(effort);
         let Some(blocker) = &explanation.blocker else {
             return status;
         };
@@ -52,6 +83,13 @@ impl DiagnosticStatus {
             .with_metres("blocker_x", blocker.place.x)
             .with_metres("blocker_y", blocker.place.y)
             .with_metres("fits_radius", blocker.fits_radius)
+    }
+
+    fn with_summary(self, summary: String) -> Self {
+        Self {
+            summary: Some(summary),
+            ..self
+        }
     }
 
     fn with_effort(self, effort: Effort) -> Self {

@@ -70,6 +70,10 @@ impl Diagnostics {
         }
     }
 
+    pub fn get(&self, name: &str) -> Option<&DiagnosticStatus> {
+        self.statuses.get(name)
+    }
+
     pub fn remove(&mut self, name: &str) {
         self.statuses.remove(name);
     }

@@ -1,7 +1,6 @@
-//! What the engine tells its users: the log, diagnostics and markers for RViz.
+//! What the engine tells its users in the log and in diagnostics.
 
 pub(super) mod diagnostic_status;
 pub(super) mod diagnostics;
-pub(super) mod markers;
 pub(super) mod readiness;
 pub(super) mod reports;

@@ -109,7 +109,7 @@ fn reuse_whole_path(
         let at = first_blocked.map_or(end, |&point| geometry.world_point(point));
         let blocked = ReuseError::Blocked {
             remaining_length_m,
-            at,
+            at: Pose::new(at.x, at.y, 0.0),
         };
         path = repair(workspace, problem, &path).ok_or(blocked)?;
     }

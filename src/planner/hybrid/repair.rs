@@ -52,7 +52,7 @@ pub(super) fn reuse(
     if let (Some(&first), Some(&last)) = (validity.blocked.first(), validity.blocked.last()) {
         let blocked = ReuseError::Blocked {
             remaining_length_m: path_length(path),
-            at: path[first].position(),
+            at: path[first],
         };
         if !repair(path, first, last, workspace, problem) {
             return Err(blocked);

@@ -15,7 +15,7 @@ use aborts::TreeHistory;
 pub use contact::ContactCause;
 use knowledge::Knowledge;
 use silence::SilenceWatch;
-pub use violation::{Fault, Verdict};
+pub use violation::{Fault, Verdict, Violation};
 
 use super::geometry::{Area, Xy};
 use super::mission::{Mission, STEP, Sensor};

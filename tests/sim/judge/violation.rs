@@ -25,6 +25,8 @@ pub enum Fault {
     NeedlessAbort,
     FalseArrival,
     TooSlow,
+    /// The replay of an incident has another result than the node had.
+    WrongReplay,
     Panic,
 }
 

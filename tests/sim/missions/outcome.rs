@@ -5,6 +5,7 @@ use crate::sim::judge::{ContactCause, Fault};
 use crate::sim::mission::{Mission, Mode, RADIUS, Trouble};
 use crate::sim::reference_robot;
 use crate::sim::setup::Setup;
+use crate::sim::simulation::replay::Replayed;
 use crate::sim::simulation::{Ending, Simulation};
 
 #[expect(clippy::struct_excessive_bools, reason = "each is counted separately")]
@@ -32,6 +33,8 @@ pub struct Outcome {
     /// in a world that does not change.
     pub distance_ratio: Option<f64>,
     pub excused_contacts: Vec<ContactCause>,
+    /// The search that was saved as an incident at a random time, and replayed.
+    pub replayed: Option<Replayed>,
 }
 
 impl Outcome {
@@ -52,6 +55,7 @@ impl Outcome {
             undone_route_changes: simulation.routes.undone,
             distance_ratio: distance_ratio(simulation),
             excused_contacts: simulation.excused_contacts(),
+            replayed: simulation.replay_check.replayed,
             ..Self::panicked(mission)
         }
     }
@@ -75,6 +79,7 @@ impl Outcome {
             undone_route_changes: 0,
             distance_ratio: None,
             excused_contacts: Vec::new(),
+            replayed: None,
         }
     }
 

@@ -25,6 +25,7 @@ pub fn print(outcomes: &[Outcome], chassis: Chassis) -> bool {
         summary.print_table();
         summary.print_distance(chassis);
         summary.print_route_changes();
+        summary.print_replays();
         summary.print_endings();
         summary.print_contacts();
         summary.print_failures();
@@ -110,6 +111,17 @@ impl Summary<'_> {
         if undone * 10 > changes {
             self.miss("over a tenth of the changes of route among people are undone");
         }
+    }
+
+    fn print_replays(&self) {
+        let replays: Vec<_> = self.outcomes.iter().flat_map(|one| one.replayed).collect();
+        let kept = replays.iter().filter(|one| one.had_kept_path).count();
+        let failures = replays.iter().filter(|one| one.was_failure).count();
+        println!(
+            "{} random searches were replayed exactly; {kept} had a kept path, and {failures} gave \
+             no path.",
+            replays.len()
+        );
     }
 
     /// Prints how many missions are of a kind, with their seeds.

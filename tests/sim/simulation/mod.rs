@@ -3,12 +3,14 @@
 mod drive;
 mod job_times;
 mod planted_fault;
+pub mod replay;
 mod sensing;
 
 use std::ops::Deref;
 
 pub use drive::{Drive, Ending};
 pub use planted_fault::PlantedFault;
+use replay::ReplayCheck;
 
 use super::judge::{ContactCause, Verdict};
 use super::mission::{Mission, STEP};
@@ -24,6 +26,7 @@ pub struct Simulation<'a> {
     /// The mission's own robot, and then the second robot if there is one.
     pub drives: Vec<Drive<'a>>,
     pub arrived: bool,
+    pub replay_check: ReplayCheck,
     pub verdict: Verdict,
 }
 
@@ -50,6 +53,7 @@ impl<'a> Simulation<'a> {
             scene,
             drives,
             arrived: false,
+            replay_check: ReplayCheck::new(mission.seed),
             verdict: Ok(()),
         }
     }
@@ -57,11 +61,16 @@ impl<'a> Simulation<'a> {
     fn run(mut self) -> Self {
         let mut step = 0;
         while self.verdict.is_ok() && !self.is_over() {
-            self.verdict = self.step(step);
+            self.verdict = self.step(step).and_then(|()| self.check_replay());
             step += 1;
         }
         self.arrived = self.ending == Some(Ending::Arrived);
         self
+    }
+
+    fn check_replay(&mut self) -> Verdict {
+        let is_over = self.is_over();
+        self.replay_check.check(&mut self.drives[0].node, is_over)
     }
 
     fn is_over(&self) -> bool {

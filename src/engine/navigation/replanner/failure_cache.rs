@@ -6,7 +6,7 @@
 
 use std::time::Duration;
 
-use super::replanner::ReplanContext;
+use super::ReplanContext;
 use crate::engine::snapshot::Revision;
 use crate::engine::time::Moment;
 use crate::planner::{Explanation, FailedSearch, Failure, Plan, PlanError, Problem, Workspace};
@@ -23,6 +23,8 @@ pub(super) struct FailureCache {
     /// The last search, if it found that no path exists, or ran out of time.
     no_path: Option<NoPath>,
     last_explained: Option<ExplainedFailure>,
+    /// Set whenever a result comes from this cache, and not from a search. The owner resets it.
+    pub was_used: bool,
 }
 
 struct NoPath {
@@ -56,6 +58,7 @@ impl FailureCache {
         if let Some(no_path) = &mut self.no_path
             && no_path.still_holds(problem, context)
         {
+            self.was_used = true;
             return Err(no_path.explanation.clone());
         }
         let earlier_failures = self
@@ -108,6 +111,7 @@ impl FailureCache {
             && !matches!(plain.error, PlanError::NoValidPath(_))
             && context.now.since(last.at) < EXPLANATION_LIFETIME
         {
+            self.was_used = true;
             return last.explanation.clone();
         }
         let explanation = failure.explain(problem);

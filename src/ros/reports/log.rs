@@ -5,12 +5,12 @@ use std::time::{Duration, SystemTime};
 use r2r::LogSeverity;
 use r2r::rcl_interfaces::msg::Log as LogMessage;
 
-use super::FatalError;
-use super::convert::escape_nul;
-use super::executor::Executor;
-use super::publisher::Publisher;
-use super::qos::latched;
 use crate::config::Level;
+use crate::ros::FatalError;
+use crate::ros::convert::escape_nul;
+use crate::ros::executor::Executor;
+use crate::ros::publisher::Publisher;
+use crate::ros::qos::latched;
 
 // These are the constants of `rcl_interfaces/Log`.
 const ROSOUT_INFO: u8 = 20;

@@ -3,6 +3,8 @@
 //! It looks for the widest passage between the start and the goal, even if that is too narrow for
 //! the robot or closed. The obstacle at the bottleneck of that passage is the blocker.
 
+mod summary;
+
 use nalgebra::Vector2;
 
 use super::backend::ClearanceModel;
@@ -29,11 +31,50 @@ pub struct Blocker {
     pub fits_radius: f64,
     /// The place and the source in words, as a clause for an error message.
     pub(crate) description: String,
+    pub(super) kind: BlockerKind,
+    /// The source as it is named in a sentence.
+    pub(super) obstacle_name: String,
+}
+
+/// How a blocker is in the way.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum BlockerKind {
+    /// The widest passage is too narrow for the robot.
+    Gap,
+    /// There is no passage at all.
+    Shut,
+    /// The start, the goal or a pose of the final approach lies in the obstacle itself.
+    Inside,
+    /// The robot would overlap the obstacle at such a pose.
+    TooNear,
+    /// The passage is wide enough, but the robot cannot be steered through it.
+    TightTurn,
+    OneWay,
+    /// The start or the goal is outside the map.
+    OffMap,
 }
 
 impl Blocker {
     /// The colour of a blocker in RViz and in pictures, as red, green and blue.
     pub(crate) const COLOUR: [u8; 3] = [225, 20, 190];
+
+    pub(super) fn of_one_way_zone(name: String, place: Point, description: String) -> Self {
+        Self {
+            place,
+            obstacle_name: format!("the one-way zone \"{name}\""),
+            source: name,
+            fits_radius: 0.0,
+            description,
+            kind: BlockerKind::OneWay,
+        }
+    }
+}
+
+/// The name, for use in a sentence, of the obstacle that is nearest to the robot at a blocked pose.
+pub(crate) fn name_of_obstacle_at(problem: &Problem, pose: Pose) -> Option<String> {
+    let (obstacle, cell) = BlockerSearch::new(problem).obstacle_nearest_to_robot(pose)?;
+    let (_source, name) = problem.costmap.names_of(obstacle, cell);
+    Some(name)
 }
 
 /// Returns `None` if the cause is not an obstacle or a zone, or if the planning time runs out.
@@ -84,6 +125,8 @@ fn nearest_map_edge(costmap: &Costmap, point: Point) -> Option<Blocker> {
         source: "edge".into(),
         fits_radius: 0.0,
         description: String::new(),
+        kind: BlockerKind::OffMap,
+        obstacle_name: "the map's edge".into(),
     })
 }
 
@@ -135,6 +178,12 @@ impl<'a> BlockerSearch<'a> {
             source,
             fits_radius: bottleneck.map_or(0.0, |found| self.radius_that_fits(found.width)),
             description: format!("it is blocked at {place} by {name}"),
+            kind: if self.costmap.geometry().cell_at(pose.position()) == Some(cell) {
+                BlockerKind::Inside
+            } else {
+                BlockerKind::TooNear
+            },
+            obstacle_name: name,
         })
     }
 
@@ -172,6 +221,8 @@ impl<'a> BlockerSearch<'a> {
             source,
             fits_radius: self.robot.inscribed_radius_m(),
             description: format!("the nearest obstacle there is {name}"),
+            kind: BlockerKind::TightTurn,
+            obstacle_name: name,
         })
     }
 
@@ -208,6 +259,12 @@ impl<'a> BlockerSearch<'a> {
             source,
             fits_radius,
             description,
+            kind: if fits_radius > 0.0 {
+                BlockerKind::Gap
+            } else {
+                BlockerKind::Shut
+            },
+            obstacle_name: name,
         })
     }
 
@@ -227,12 +284,7 @@ impl<'a> BlockerSearch<'a> {
         let place = self.centre_of(cell);
         let description =
             format!("the only way runs against the one-way zone \"{source}\" at {place}");
-        Some(Blocker {
-            place,
-            source,
-            fits_radius: 0.0,
-            description,
-        })
+        Some(Blocker::of_one_way_zone(source, place, description))
     }
 
     /// The narrowest point of the widest passage.

@@ -6,12 +6,12 @@ use r2r::builtin_interfaces::msg::Time;
 use r2r::diagnostic_msgs::msg::{DiagnosticArray, DiagnosticStatus, KeyValue};
 use r2r::std_msgs::msg::Header;
 
-use super::FatalError;
-use super::convert::escape_nul;
-use super::executor::Executor;
-use super::publisher::Publisher;
-use super::qos::reliable;
 use crate::engine;
+use crate::ros::FatalError;
+use crate::ros::convert::escape_nul;
+use crate::ros::executor::Executor;
+use crate::ros::publisher::Publisher;
+use crate::ros::qos::reliable;
 
 pub struct DiagnosticsPublisher {
     /// The node's fully qualified name, without the leading slash.

@@ -3,12 +3,19 @@
 //! A `Replanner` remembers what earlier searches for one goal found. The active goal and Nav2's
 //! actions both use it. It runs inside a plan job.
 
+mod failure_cache;
+mod history;
+mod obstacle_wait;
+mod route_change;
+mod stale_mark_recovery;
+
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::failure_cache::FailureCache;
-use super::obstacle_wait::wait_time;
-use super::stale_mark_recovery::StaleMarkRecovery;
+use self::failure_cache::FailureCache;
+pub(crate) use self::history::History;
+use self::obstacle_wait::wait_time;
+use self::stale_mark_recovery::StaleMarkRecovery;
 use crate::costmap::{CostsVersion, Zones};
 use crate::engine::snapshot::{Revision, Snapshot};
 use crate::engine::time::{Moment, Now};
@@ -45,6 +52,8 @@ pub(crate) struct Replanner {
     last_detour: Option<Moment>,
     /// `None` unless the robot is waiting for an obstacle to leave its path.
     wait: Option<Wait>,
+    /// The log line for the last change of route, until it is taken.
+    pub route_change: Option<String>,
     failures: FailureCache,
     recovery: StaleMarkRecovery,
     /// Whether the last search ran out of time.
@@ -118,6 +127,9 @@ pub(crate) enum Decision {
 }
 
 impl Decision {
+    pub const WAIT_MESSAGE: &str =
+        "the route is blocked and the way round is long, so the robot waits a moment";
+
     /// What was in the way, if the search failed and that was found.
     pub fn blocker(&self) -> Option<Blocker> {
         match self {
@@ -128,13 +140,49 @@ impl Decision {
 }
 
 impl Replanner {
+    /// A replanner that remembers nothing but this path, for the replay of an incident.
+    pub fn with_kept_path(kept_path: Option<KeptPath>) -> Self {
+        Self {
+            kept_path,
+            ..Self::default()
+        }
+    }
+
+    pub fn kept_path(&self) -> Option<&KeptPath> {
+        self.kept_path.as_ref()
+    }
+
+    /// Whether the last decision rests on the failure of an earlier search, which was not repeated.
+    pub fn has_reused_failure(&self) -> bool {
+        self.failures.was_used
+    }
+
+    /// Drops what is outdated, and returns the argument for the next call of `decide`.
+    pub fn begin_search(&mut self, context: &ReplanContext) -> History {
+        let now = context.now;
+        let is_same_map = self.drop_outdated_results(&context.snapshot, context.config());
+        self.failures.was_used = false;
+        let is_in_hysteresis = self
+            .last_detour
+            .is_some_and(|detour| now.since(detour) < HYSTERESIS_TIME);
+        let wait = self.wait.take();
+        History {
+            kept_path_age: now.since(self.kept_since),
+            gear_change: self.take_new_gear_change(context),
+            wants_better_path: !is_in_hysteresis && self.take_new_triggers(context),
+            is_in_hysteresis,
+            wait_left: wait.map(|wait| wait.duration.saturating_sub(now.since(wait.since))),
+            is_same_map,
+        }
+    }
+
     pub fn decide(
         &mut self,
         workspace: &mut Workspace,
         problem: &Problem,
         context: &ReplanContext,
+        history: History,
     ) -> Decision {
-        let is_same_map = self.drop_outdated_results(&context.snapshot, problem.config);
         let mut config = problem.config.clone();
         config.search.prefer_mapped_routes &= !context.map_keeps_changing;
         let max_seconds = &mut config.search.max_planning_time;
@@ -150,8 +198,8 @@ impl Replanner {
             ..*problem
         };
         if context.via.is_empty() {
-            let candidates = self.find_candidates(workspace, problem, context);
-            return self.choose(candidates, problem, context, is_same_map);
+            let candidates = self.find_candidates(workspace, problem, context, history);
+            return self.choose(candidates, problem, context, history);
         }
         match workspace.plan_through(problem, &context.via) {
             Ok(plan) => Decision::Drive(plan),
@@ -233,27 +281,15 @@ impl Replanner {
         workspace: &mut Workspace,
         problem: &Problem,
         context: &ReplanContext,
+        history: History,
     ) -> Candidates {
-        let triggers = ReplanTriggers {
-            costs_revision: context.snapshot.costs_revision,
-            map_keeps_changing: context.map_keeps_changing,
-        };
-        let mut wants_better_path = false;
-        if !self.is_in_hysteresis(context.now) {
-            let is_retry_due = self
-                .stopped_search
-                .take_if(|&mut began| context.now.since(began) >= RETRY_TIME)
-                .is_some();
-            wants_better_path = is_retry_due || self.last_triggers != triggers;
-            self.last_triggers = triggers;
-        }
         let replan = Replan {
-            gear_change: self.take_new_gear_change(context),
-            kept_path_age: context.now.since(self.kept_since),
+            gear_change: history.gear_change,
+            kept_path_age: history.kept_path_age,
             is_for_active_goal: context.planner_id.is_none(),
             kept_path: &mut self.kept_path,
             settings: context.snapshot.params.navigation(),
-            wants_better_path,
+            wants_better_path: history.wants_better_path,
             search: &mut |workspace| {
                 let result = self.failures.search(workspace, problem, context);
                 let error = result.as_ref().err().map(|explanation| &explanation.error);
@@ -264,6 +300,21 @@ impl Replanner {
             },
         };
         problem.backend().replan(workspace, problem, replan)
+    }
+
+    /// Whether a search for a better path is due, because a trigger has changed since the last one
+    /// or because that one was stopped.
+    fn take_new_triggers(&mut self, context: &ReplanContext) -> bool {
+        let triggers = ReplanTriggers {
+            costs_revision: context.snapshot.costs_revision,
+            map_keeps_changing: context.map_keeps_changing,
+        };
+        let is_retry_due = self
+            .stopped_search
+            .take_if(|&mut began| context.now.since(began) >= RETRY_TIME)
+            .is_some();
+        let last_triggers = std::mem::replace(&mut self.last_triggers, triggers);
+        is_retry_due || last_triggers != triggers
     }
 
     /// The change of gear that the robot has made on the kept path since the last search.
@@ -279,11 +330,10 @@ impl Replanner {
         candidates: Candidates,
         problem: &Problem,
         context: &ReplanContext,
-        is_same_map: bool,
+        history: History,
     ) -> Decision {
         let now = context.now;
         let settings = context.snapshot.params.navigation();
-        let earlier_wait = self.wait.take();
         let new = match candidates {
             Candidates::Neither(explanation) => {
                 return Decision::Fail {
@@ -293,45 +343,46 @@ impl Replanner {
             }
             Candidates::OnlyKept(kept) => return Decision::Drive(kept),
             Candidates::Both { new, kept } => {
-                if self.is_in_hysteresis(now) || !is_better(&new, &kept, problem, settings) {
+                if history.is_in_hysteresis || !is_better(&new, &kept, problem, settings) {
                     return Decision::Drive(kept);
                 }
+                self.route_change = route_change::for_better_path(&kept, &new);
                 new
             }
             Candidates::OnlyNew { new, reuse_error } => {
-                // If the map is the same, sensor marks block the path, and they may be a person.
                 if let Some(ReuseError::Blocked {
                     remaining_length_m,
                     at,
                 }) = reuse_error
-                    && context.may_wait()
-                    && is_same_map
-                    && new.length > remaining_length_m + LONG_DETOUR_M
                 {
                     let robot = problem.request.start;
-                    let wait = earlier_wait.unwrap_or(Wait {
-                        since: now.moment(),
-                        duration: wait_time((at.y - robot.y).atan2(at.x - robot.x)),
-                    });
-                    if now.since(wait.since) < wait.duration {
-                        self.wait = Some(wait);
+                    let bearing = (at.y - robot.y).atan2(at.x - robot.x);
+                    let wait_left = history.wait_left.unwrap_or_else(|| wait_time(bearing));
+                    // If the map is the same, sensor marks block the path, and they may be a person.
+                    let should_wait = context.may_wait()
+                        && history.is_same_map
+                        && new.length > remaining_length_m + LONG_DETOUR_M
+                        && !wait_left.is_zero();
+                    if should_wait {
+                        self.wait = Some(Wait {
+                            since: now.moment(),
+                            duration: wait_left,
+                        });
                         return Decision::Wait;
                     }
+                    let line =
+                        route_change::for_blocked_path(problem, at, remaining_length_m, &new);
+                    self.route_change = Some(line);
                 }
                 new
             }
         };
         let old_path = self.kept_path.replace(KeptPath::new(new.clone(), problem));
         self.kept_since = now.moment();
-        if old_path.is_some() && is_same_map {
+        if old_path.is_some() && history.is_same_map {
             self.last_detour = Some(now.moment());
         }
         Decision::Drive(new)
-    }
-
-    fn is_in_hysteresis(&self, now: Now) -> bool {
-        self.last_detour
-            .is_some_and(|detour| now.since(detour) < HYSTERESIS_TIME)
     }
 }
 
