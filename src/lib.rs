@@ -19,7 +19,8 @@
 //! ```
 //!
 //! A [`Site`] adds zones, patches and what sensors see. A [`Planner`] also takes waypoints and
-//! several goals, and after a failure names the [`Blocker`].
+//! several goals, and after a failure names the [`Blocker`]. [`matrix`] gives the travel costs
+//! between all pairs of places.
 
 mod block_astar;
 mod cli;
@@ -40,11 +41,13 @@ mod ros;
 mod site;
 mod smoother;
 
-pub use costmap::Costmap;
-pub use formats::{FileError, MapFile};
+pub use costmap::{Costmap, Zone};
+pub use formats::{FileError, MapFile, ZoneError};
 pub use grid::{Geometry, MapError, OccupancyMap, Patch, Point, Pose};
 pub use params::{ParamError, Params, Value};
-pub use planner::{Blocker, Effort, Goal, Plan, PlanError, Planner, Request};
+pub use planner::{
+    Blocker, Effort, Goal, Matrix, MatrixError, Plan, PlanError, Planner, Request, Trip, matrix,
+};
 pub use site::{Sighting, SightingError, Site};
 
 /// For this package's own programs and benchmarks. It may change in any release.

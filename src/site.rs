@@ -6,8 +6,8 @@ use nalgebra::{Point3, Vector3};
 
 use crate::block_astar::Limits;
 use crate::config::Settings;
-use crate::costmap::{CostFloor, Costmap, KeptMarks, LayeredCostmap, Observation};
-use crate::formats::FileError;
+use crate::costmap::{CostFloor, Costmap, KeptMarks, LayeredCostmap, Observation, Zone};
+use crate::formats::{FileError, ZoneError, check_zones};
 use crate::grid::{MapError, OccupancyMap, Patch, Pose};
 use crate::params::Params;
 use crate::planner::{Planner, build_landmarks};
@@ -141,6 +141,25 @@ impl Site {
     pub fn patch(&mut self, patch: &Patch) -> Result<(), MapError> {
         // The result is `None` only for a layer with no map, and a site always has one.
         self.layered.patch_map(0, patch).unwrap_or(Ok(()))
+    }
+
+    /// Replaces all zones, including those of `zones_file`. The mask of `keepout_file` stays.
+    ///
+    /// ```
+    /// use astar_planner::{MapFile, Params, Point, Site, Zone};
+    ///
+    /// let mut site = Site::new(MapFile::load("config/sim/warehouse.yaml")?.map, &Params::default())?;
+    /// let corners = [Point::new(3.0, 0.5), Point::new(5.0, 0.5), Point::new(4.0, 1.2)];
+    /// site.set_zones(&[Zone::new("spill", &corners).keepout()])?;
+    /// assert_eq!(site.costmap().cost_at(Point::new(4.0, 0.8)), Some(254));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
+    /// # Errors
+    /// If a zones file with these zones would be refused. The old zones then stay.
+    pub fn set_zones(&mut self, zones: &[Zone]) -> Result<(), ZoneError> {
+        self.layered.set_zones(&check_zones(zones)?);
+        Ok(())
     }
 
     /// Marks the hits and clears what the rays pass through, by the settings of the source that has

@@ -47,7 +47,7 @@ pub(super) struct PlanArgs {
     /// A waypoint on the way to the goal. Repeat it for several, in their order
     #[arg(long, value_name = "X,Y[,YAW]", value_parser = parse_pose, allow_hyphen_values = true)]
     pub via: Vec<Goal>,
-    /// Draw the map, its inflation and zones, the searched area, and the path or the blocker
+    /// Draw the map with its zones, and the path or the blocker, with axes in metres
     #[arg(long, value_name = "FILE")]
     pub png: Option<PathBuf>,
 }
@@ -74,6 +74,12 @@ pub(super) struct MatrixArgs {
     /// Write the costs to a CSV file, or the costs and the lengths to a .json file
     #[arg(long, value_name = "FILE")]
     pub out: Option<PathBuf>,
+    /// Write each path's length in metres in place of its cost. JSON always has both
+    #[arg(long, alias = "meters")]
+    pub metres: bool,
+    /// Draw the map with its zones and the stations, with axes in metres
+    #[arg(long, value_name = "FILE")]
+    pub png: Option<PathBuf>,
 }
 
 #[derive(Args)]

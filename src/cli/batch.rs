@@ -30,7 +30,7 @@ pub(super) fn run(args: &BatchArgs) -> Result<bool, Error> {
     };
     let starts: Vec<Goal> = queries.iter().map(start_of).collect();
     let goals: Vec<Goal> = queries.iter().map(|query| query.request().goal()).collect();
-    let inputs = load(&args.common, None, &starts, &goals)?;
+    let inputs = load(&args.common, &[], &starts, &goals)?;
 
     let progress = ProgressBar::new(queries.len() as u64);
     progress.tick();

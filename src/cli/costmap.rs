@@ -11,7 +11,7 @@ use super::output::milliseconds;
 use crate::formats::save_costs;
 
 pub(super) fn run(args: &CostmapArgs) -> Result<bool, Error> {
-    let inputs = load(&args.common, Some(&args.out), &[], &[])?;
+    let inputs = load(&args.common, &[&args.out], &[], &[])?;
     save_costs(&inputs.costmap, inputs.row_order, &args.out)?;
     let inflate_ms = milliseconds(inputs.inflate_time);
     let line = if args.common.json {

@@ -6,9 +6,9 @@ use std::time::{Duration, Instant};
 use super::args::CommonArgs;
 use super::error::Error;
 use crate::config::{Level, Settings};
-use crate::formats::{RowOrder, degrees_warning};
+use crate::formats::{RowOrder, degrees_warning, expand_home};
 use crate::planner::path_checker_for;
-use crate::{Costmap, FileError, Goal, MapFile, Params};
+use crate::{Costmap, FileError, Goal, MapFile, Params, Value};
 
 pub(super) struct Inputs {
     pub params: Params,
@@ -19,26 +19,20 @@ pub(super) struct Inputs {
     pub inflate_time: Duration,
 }
 
-/// `output` is the file that the command will write, if it writes one. With `allow_outside_map`,
+/// `outputs` are the files that the command will write. With `allow_outside_map`,
 /// the costmap grows to include the starts and the goals.
 pub(super) fn load(
     args: &CommonArgs,
-    output: Option<&Path>,
+    outputs: &[&Path],
     starts: &[Goal],
     goals: &[Goal],
 ) -> Result<Inputs, Error> {
     let began = Instant::now();
     let map_file = MapFile::load(&args.map)?;
-    if let Some(image) = &map_file.image {
-        refuse_to_overwrite(image, "the map's own image", output)?;
-    }
     let is_moving_ai = map_file.image.is_none();
     let settings = load_settings(args, is_moving_ai)?;
-    refuse_to_overwrite(&args.map, "the map", output)?;
-    let zones_file = Path::new(&settings.params.node().zones_file);
-    refuse_to_overwrite(zones_file, "the zones file", output)?;
-    for file in &args.params_file {
-        refuse_to_overwrite(file, "a parameter file", output)?;
+    for output in outputs {
+        refuse_to_overwrite_inputs(args, &map_file, &settings.params, output)?;
     }
     let load_time = began.elapsed();
 
@@ -80,6 +74,43 @@ fn warning_on_headings(params: &Params, starts: &[Goal], goals: &[Goal]) -> Opti
     ))
 }
 
+/// Returns an error if `output` is one of the files that `load` reads.
+fn refuse_to_overwrite_inputs(
+    args: &CommonArgs,
+    map_file: &MapFile,
+    params: &Params,
+    output: &Path,
+) -> Result<(), FileError> {
+    if !output.exists() {
+        return Ok(());
+    }
+    let output = Some(output);
+    refuse_to_overwrite(&args.map, "the map", output)?;
+    if let Some(image) = &map_file.image {
+        refuse_to_overwrite(image, "the map's own image", output)?;
+    }
+    for file in &args.params_file {
+        refuse_to_overwrite(file, "a parameter file", output)?;
+    }
+    for (parameter, description) in [
+        ("zones_file", "the zones file"),
+        ("keepout_file", "the keepout mask"),
+        ("nav2_params_file", "a parameter file"),
+    ] {
+        if let Some(Value::Text(file)) = params.get(parameter) {
+            refuse_to_overwrite(Path::new(&file), description, output)?;
+        }
+    }
+    // The settings do not keep the name of the mask's image, so the mask is read again.
+    let keepout_file = &params.node().keepout_file;
+    if !keepout_file.is_empty()
+        && let Some(image) = MapFile::load(keepout_file)?.image
+    {
+        refuse_to_overwrite(&image, "the keepout mask's image", output)?;
+    }
+    Ok(())
+}
+
 /// Returns an error if `output` is the same file as `input`. `description` says what that file is.
 pub(super) fn refuse_to_overwrite(
     input: &Path,
@@ -87,7 +118,8 @@ pub(super) fn refuse_to_overwrite(
     output: Option<&Path>,
 ) -> Result<(), FileError> {
     if let Some(output) = output
-        && let (Ok(input_path), Ok(output_path)) = (input.canonicalize(), output.canonicalize())
+        && let (Ok(input_path), Ok(output_path)) =
+            (expand_home(input).canonicalize(), output.canonicalize())
         && input_path == output_path
     {
         let cause = format!("this is {description}; choose another name");

@@ -4,6 +4,7 @@ mod args;
 mod batch;
 mod check;
 mod costmap;
+mod drawing;
 mod error;
 mod load;
 mod matrix;

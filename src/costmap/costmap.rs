@@ -278,7 +278,7 @@ impl Costmap {
     }
 
     /// The topic of the sensor whose mark makes a cell lethal. `None` if the map has a wall there.
-    pub(super) fn mark_topic(&self, cell: Cell) -> Option<&str> {
+    pub(crate) fn mark_topic(&self, cell: Cell) -> Option<&str> {
         let source = usize::from(self.mark_sources.get(cell)).checked_sub(1)?;
         self.source_topics.get(source).map(String::as_str)
     }

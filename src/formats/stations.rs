@@ -19,6 +19,22 @@ const COLUMNS: ColumnNames = ColumnNames {
     optional: &["yaw"],
 };
 
+/// Which number of each trip a table has.
+#[derive(Clone, Copy)]
+pub(crate) enum TripValue {
+    Cost,
+    Length,
+}
+
+impl TripValue {
+    fn of(self, trip: &Trip) -> f64 {
+        match self {
+            Self::Cost => trip.cost,
+            Self::Length => trip.length,
+        }
+    }
+}
+
 /// The stations of a file, in the file's order.
 pub(crate) struct StationList {
     /// Each station's name. No two are equal.
@@ -59,9 +75,9 @@ impl StationList {
         Ok(Self { names, goals })
     }
 
-    /// Writes the costs, with a row for each start and a column for each goal. The value is empty
+    /// Writes a table with a row for each start and a column for each goal. The value is empty
     /// where there is no path.
-    pub fn write_csv(&self, matrix: &Matrix, out: impl Write) -> io::Result<()> {
+    pub fn write_csv(&self, matrix: &Matrix, value: TripValue, out: impl Write) -> io::Result<()> {
         let mut out = io::BufWriter::new(out);
         let mut header = vec!["name".to_string()];
         header.extend(self.names.iter().map(|name| escape_formula(name)));
@@ -69,7 +85,7 @@ impl StationList {
 
         for (name, trips) in self.names.iter().zip(&matrix.rows) {
             let mut row = vec![escape_formula(name)];
-            row.extend(trips.iter().map(format_cost));
+            row.extend(trips.iter().map(|trip| format_value(value.of(trip))));
             write_csv_row(&mut out, &row)?;
         }
         out.flush()
@@ -82,9 +98,9 @@ impl StationList {
         let mut out = io::BufWriter::new(out);
         write!(out, r#"{{"names":{}"#, serde_json::to_string(&self.names)?)?;
         write!(out, r#","cost":"#)?;
-        serde_json::to_writer(&mut out, &values_of(matrix, |trip| trip.cost))?;
+        serde_json::to_writer(&mut out, &values_of(matrix, TripValue::Cost))?;
         write!(out, r#","length":"#)?;
-        serde_json::to_writer(&mut out, &values_of(matrix, |trip| trip.length))?;
+        serde_json::to_writer(&mut out, &values_of(matrix, TripValue::Length))?;
         writeln!(out, "}}")?;
         out.flush()
     }
@@ -99,10 +115,10 @@ fn escape_formula(name: &str) -> String {
     }
 }
 
-/// The cost as a CSV value, which is empty if there is no path.
-fn format_cost(trip: &Trip) -> String {
-    if trip.cost.is_finite() {
-        format!("{:.6}", trip.cost)
+/// A cost or a length as a CSV value, which is empty if there is no path.
+fn format_value(value: f64) -> String {
+    if value.is_finite() {
+        format!("{value:.6}")
     } else {
         String::new()
     }
@@ -120,10 +136,10 @@ fn write_csv_row(out: &mut impl Write, values: &[String]) -> io::Result<()> {
 }
 
 /// One number from each entry of the matrix, by start and then by goal.
-fn values_of(matrix: &Matrix, value: impl Fn(&Trip) -> f64) -> Vec<Vec<f64>> {
+fn values_of(matrix: &Matrix, value: TripValue) -> Vec<Vec<f64>> {
     matrix
         .rows
         .iter()
-        .map(|trips| trips.iter().map(&value).collect())
+        .map(|trips| trips.iter().map(|trip| value.of(trip)).collect())
         .collect()
 }

@@ -42,6 +42,11 @@ fn parse_zones(yaml: &Yaml) -> Result<Zones, String> {
         Some(Yaml::Null) => &[],
         _ => return Err("zones must be a list, with a dash before each zone".into()),
     };
+    parse_zone_list(entries)
+}
+
+/// Checks the entries of the list `zones`, from a file or from a program.
+pub(crate) fn parse_zone_list(entries: &[Yaml]) -> Result<Zones, String> {
     if entries.len() > MAX_ZONES {
         return Err(format!(
             "there are {} zones, and the limit is {MAX_ZONES}",

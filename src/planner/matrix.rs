@@ -18,9 +18,11 @@ pub(crate) const MAX_STATIONS: usize = 2000;
 /// The longest time between two reports of progress.
 const PROGRESS_PERIOD: Duration = Duration::from_millis(50);
 
-/// What `Planner::plan` would find from one station to another.
+/// What [`Planner::plan`](crate::Planner::plan) would find from one station to another. Both numbers
+/// are infinite if there is no path.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) struct Trip {
+#[non_exhaustive]
+pub struct Trip {
     /// The plan's `grid_cost`.
     pub cost: f64,
     /// The length in metres of the path that has this cost. For a round robot, that is the path
@@ -35,24 +37,31 @@ impl Trip {
     };
 }
 
-#[derive(Default)]
-pub(crate) struct Matrix {
+/// The trips between all pairs of stations, as [`matrix`] finds them.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Matrix {
     /// `rows[start][goal]` is the trip between the stations with those indices.
     pub rows: Vec<Vec<Trip>>,
     /// How many trips are given as having no path only because their search ran out of time.
-    timeouts: usize,
+    pub timeouts: usize,
+    /// A sentence for each station that is blocked or outside the map, and one for any timeouts.
+    pub warnings: Vec<String>,
 }
 
-impl Matrix {
-    pub fn warning(&self) -> Option<String> {
-        if self.timeouts == 0 {
-            return None;
-        }
-        Some(format!(
-            "{} trips are given as having no path because max_planning_time ran out",
-            self.timeouts
-        ))
-    }
+/// Why a matrix was not computed.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[non_exhaustive]
+pub enum MatrixError {
+    /// There are too many stations. The field is their number.
+    #[error("there are {0} stations, and the limit is {MAX_STATIONS}")]
+    TooManyStations(usize),
+    /// The station with this index has a coordinate that is not finite.
+    #[error("station {0} must have a finite x and y")]
+    NotFinite(usize),
+    /// The costmap lacks its zones or its keepout mask, because their file could not be used.
+    #[error("{0}")]
+    BadSettings(String),
 }
 
 /// The stations of a matrix, and what the trips between them are planned on.
@@ -92,9 +101,65 @@ pub(crate) struct MatrixRow {
 /// Computes the row of the station that it is given.
 pub(crate) type RowSolver<'a> = Box<dyn FnMut(Goal) -> MatrixRow + 'a>;
 
-/// Computes the matrix on all cores. `progress` is called with the number of finished rows. If it
-/// returns false, the work stops and the result is `None`.
-pub(crate) fn matrix(
+/// Finds the cost and the length of the trip from every station to every other, on all cores.
+///
+/// A round robot needs about one search for each station, and a robot with a footprint needs one
+/// for each pair. As a start, a station with no heading faces along the x axis.
+///
+/// ```
+/// use astar_planner::{Costmap, MapFile, Params, Point, matrix};
+///
+/// let params = Params::default();
+/// let costmap = Costmap::new(&MapFile::load("config/sim/warehouse.yaml")?.map, &params);
+/// let stations = [Point::new(1.0, 0.8).into(), Point::new(4.0, 0.8).into()];
+/// let trip = matrix(&costmap, &params, &stations)?.rows[0][1];
+/// assert!((trip.length - 3.0).abs() < 0.1);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+///
+/// # Errors
+/// If there are over 2,000 stations, one is not finite, or the costmap's files could not be used.
+/// A trip with no path is not an error.
+pub fn matrix(
+    costmap: &Costmap,
+    params: &Params,
+    stations: &[Goal],
+) -> Result<Matrix, MatrixError> {
+    matrix_with_progress(costmap, params, stations, |_| true).map(Option::unwrap_or_default)
+}
+
+/// Like `matrix`, with the `progress` of `compute_trips`.
+pub(crate) fn matrix_with_progress(
+    costmap: &Costmap,
+    params: &Params,
+    stations: &[Goal],
+    progress: impl FnMut(usize) -> bool,
+) -> Result<Option<Matrix>, MatrixError> {
+    if let Some(cause) = &costmap.settings_error {
+        return Err(MatrixError::BadSettings(cause.clone()));
+    }
+    if stations.len() > MAX_STATIONS {
+        return Err(MatrixError::TooManyStations(stations.len()));
+    }
+    let mut warnings = Vec::new();
+    for (index, &station) in stations.iter().enumerate() {
+        if !(station.point.x.is_finite() && station.point.y.is_finite()) {
+            return Err(MatrixError::NotFinite(index));
+        }
+        if let Some(warning) = station_warning(costmap, params, station) {
+            warnings.push(format!("station {index} at {}: {warning}", station.point));
+        }
+    }
+    let Some(mut matrix) = compute_trips(costmap, params, stations, progress) else {
+        return Ok(None);
+    };
+    warnings.append(&mut matrix.warnings);
+    Ok(Some(Matrix { warnings, ..matrix }))
+}
+
+/// Computes a matrix with no warnings about stations. `progress` is called with the number of
+/// finished rows. If it returns false, the work stops and the result is `None`.
+pub(crate) fn compute_trips(
     costmap: &Costmap,
     params: &Params,
     stations: &[Goal],
@@ -148,7 +213,7 @@ fn collect_rows(
 ) -> Option<Matrix> {
     let mut matrix = Matrix {
         rows: vec![Vec::new(); row_count],
-        timeouts: 0,
+        ..Matrix::default()
     };
     let mut finished = 0;
     loop {
@@ -159,12 +224,19 @@ fn collect_rows(
                 finished += 1;
             }
             Err(RecvTimeoutError::Timeout) => {}
-            Err(RecvTimeoutError::Disconnected) => return Some(matrix),
+            Err(RecvTimeoutError::Disconnected) => break,
         }
         if !progress(finished) {
             return None;
         }
     }
+    if matrix.timeouts > 0 {
+        matrix.warnings.push(format!(
+            "{} trips are given as having no path because max_planning_time ran out",
+            matrix.timeouts
+        ));
+    }
+    Some(matrix)
 }
 
 /// Why the robot cannot stand exactly at a station, or `None` if it can. Trips from such a station

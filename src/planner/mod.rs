@@ -29,7 +29,10 @@ pub(crate) use backend::{backend_for, path_checker_for};
 pub use blocker::Blocker;
 pub use error::PlanError;
 pub(crate) use failure::{Explanation, Failure};
-pub(crate) use matrix::{MAX_STATIONS, Matrix, Trip, matrix, station_warning};
+#[cfg(feature = "python")]
+pub(crate) use matrix::matrix_with_progress;
+pub(crate) use matrix::{MAX_STATIONS, compute_trips, station_warning};
+pub use matrix::{Matrix, MatrixError, Trip, matrix};
 pub use plan::Plan;
 pub use planner::Planner;
 pub(crate) use planner::build_landmarks;

@@ -3,24 +3,28 @@
 //! All slow work runs without the global interpreter lock, so that threads can plan in parallel.
 
 mod interrupt;
+mod layout;
 mod results;
+mod zones;
 
-use std::borrow::Cow;
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use interrupt::{check_signals, interruptible};
+use layout::{Layout, Snapshot};
 use numpy::ndarray::Array2;
 use numpy::{IntoPyArray, PyArray2, PyReadonlyArray2};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
-use results::PlanOrError;
+use pyo3::types::{PyDict, PyList};
+use results::{MatrixFields, PlanOrError};
+use zones::{zone_to_python, zones_from_python};
 
 use crate::block_astar::{Landmarks, Limits};
 use crate::config::{Level, Settings};
-use crate::costmap::CostFloor;
-use crate::planner::{self, Goal, MAX_STATIONS, Matrix, Problem, build_landmarks, station_warning};
-use crate::{Costmap, Geometry, MapFile, OccupancyMap, Planner, Point, Pose, Request};
+use crate::costmap::{CostFloor, Zones};
+use crate::planner::{Goal, Matrix, Problem, build_landmarks, matrix_with_progress};
+use crate::{Geometry, MapFile, OccupancyMap, Patch, Planner, Point, Pose, Request};
 
 #[pymodule(name = "_core")]
 fn extension(module: &Bound<'_, PyModule>) -> PyResult<()> {
@@ -33,10 +37,11 @@ type PoseTuple = (f64, f64, Option<f64>);
 /// The state behind one Python `Planner`.
 #[pyclass(frozen)]
 struct Core {
-    map: Arc<OccupancyMap>,
     settings: Settings,
-    costmap: Costmap,
-    landmarks: OnceLock<Arc<Landmarks>>,
+    layout: Layout,
+    /// The tables of the last `prepare`. They may be older than the layout, so each search checks
+    /// that none of its costs is lower than theirs, and otherwise ignores them.
+    landmarks: Mutex<Option<Arc<Landmarks>>>,
     /// The planners that no thread is using now. Reusing one saves allocating its memory again.
     idle_planners: Mutex<Vec<Planner>>,
     /// The warnings about the map and the settings.
@@ -56,13 +61,15 @@ impl Core {
         file: PathBuf,
         params_files: Vec<PathBuf>,
         assignments: Vec<String>,
+        zones: Option<Bound<PyList>>,
     ) -> PyResult<Self> {
+        let zones = zones.as_ref().map(zones_from_python).transpose()?;
         py.detach(|| {
             let map_file = MapFile::load(file).map_err(value_error)?;
             let is_moving_ai = map_file.image.is_none();
             let assignments = assignments.iter().map(String::as_str);
             let settings = Settings::offline(&params_files, assignments, is_moving_ai);
-            Self::new(map_file.map, settings, map_file.warnings)
+            Self::from_map(map_file.map, settings, zones, map_file.warnings)
         })
     }
 
@@ -73,7 +80,9 @@ impl Core {
         origin: (f64, f64, f64),
         params_files: Vec<PathBuf>,
         assignments: Vec<String>,
+        zones: Option<Bound<PyList>>,
     ) -> PyResult<Self> {
+        let zones = zones.as_ref().map(zones_from_python).transpose()?;
         let cells = occupancy.as_array();
         let (x, y, yaw) = origin;
         let geometry = Geometry::new(
@@ -88,7 +97,7 @@ impl Core {
         occupancy.py().detach(|| {
             let assignments = assignments.iter().map(String::as_str);
             let settings = Settings::offline(&params_files, assignments, false);
-            Self::new(map, settings, Vec::new())
+            Self::from_map(map, settings, zones, Vec::new())
         })
     }
 
@@ -102,7 +111,7 @@ impl Core {
                     ..Limits::NONE
                 };
                 build_landmarks(
-                    &self.costmap,
+                    &self.layout.snapshot().costmap,
                     CostFloor::default(),
                     &self.settings.params,
                     limits,
@@ -110,7 +119,7 @@ impl Core {
             })
         })?;
         if let Some(tables) = tables {
-            self.landmarks.get_or_init(|| tables);
+            *lock(&self.landmarks) = Some(tables);
         }
         Ok(())
     }
@@ -129,10 +138,11 @@ impl Core {
             return Err(value_error("there are no goals"));
         };
         let via: Vec<Goal> = via.into_iter().map(to_goal).collect();
-        let mut planner = self.idle_planners().pop().unwrap_or_default();
-        planner.use_landmarks(self.landmarks.get().cloned());
+        let mut planner = lock(&self.idle_planners).pop().unwrap_or_default();
+        planner.use_landmarks(lock(&self.landmarks).clone());
         let result = py.detach(|| {
-            let costmap = self.costmap_including(&[&[start], &via[..], &goals[..]].concat());
+            let places = [&[start], &via[..], &goals[..]].concat();
+            let costmap = self.layout.costmap_including(&places, &self.settings);
             interruptible(|elapsed, cancel| {
                 let problem = Problem {
                     costmap: &costmap,
@@ -157,105 +167,152 @@ impl Core {
             Ok((goal_index, plan)) => PlanOrError::of_plan(py, &plan, goal_index, planner.effort()),
             Err(error) => PlanOrError::of_error(&error, planner.blocker()),
         };
-        self.idle_planners().push(planner);
+        lock(&self.idle_planners).push(planner);
         Ok(fields)
     }
 
-    /// Returns the travel costs between the stations, and any warnings.
+    /// Returns the costs and the lengths of the trips between the stations, and any warnings.
     fn matrix<'py>(
         &self,
         py: Python<'py>,
         stations: Vec<PoseTuple>,
-    ) -> PyResult<(Bound<'py, PyArray2<f64>>, Vec<String>)> {
-        let count = stations.len();
-        if count > MAX_STATIONS {
-            let cause = format!("there are {count} stations, and the limit is {MAX_STATIONS}");
-            return Err(value_error(cause));
-        }
+    ) -> PyResult<MatrixFields<'py>> {
         let stations: Vec<Goal> = stations.into_iter().map(to_goal).collect();
-        let (matrix, warnings) = py.detach(|| self.compute_matrix(&stations))?;
-        let costs = Array2::from_shape_fn([count, count], |(from, to)| matrix.rows[from][to].cost);
-        Ok((costs.into_pyarray(py), warnings))
+        let matrix = py.detach(|| self.compute_matrix(&stations))?;
+        Ok(MatrixFields::new(py, matrix))
+    }
+
+    /// Overwrites the rectangle of the map that begins at a row and a column.
+    fn patch(&self, row: i32, column: i32, occupancy: PyReadonlyArray2<i8>) -> PyResult<()> {
+        let cells = occupancy.as_array();
+        let patch = Patch {
+            corner: [column, row],
+            size: [cells.ncols() as u32, cells.nrows() as u32],
+            data: cells.iter().copied().collect(),
+        };
+        occupancy.py().detach(|| self.layout.patch(&patch))
+    }
+
+    /// Replaces all zones, and returns any warnings.
+    fn set_zones(&self, py: Python, zones: Bound<PyList>) -> PyResult<Vec<String>> {
+        let zones = zones_from_python(&zones)?;
+        let warning = py.detach(|| self.layout.set_zones(&zones))?;
+        Ok(warning.into_iter().collect())
+    }
+
+    fn zones<'py>(&self, py: Python<'py>) -> PyResult<Vec<Bound<'py, PyDict>>> {
+        let costmap = self.snapshot(py).costmap;
+        costmap
+            .zones()
+            .iter()
+            .map(|zone| zone_to_python(py, zone))
+            .collect()
+    }
+
+    fn occupancy<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyArray2<i8>>> {
+        let map = self.snapshot(py).map;
+        let shape = [map.geometry().height(), map.geometry().width()];
+        let occupancy = Array2::from_shape_vec(shape, map.data().to_vec());
+        Ok(occupancy.map_err(value_error)?.into_pyarray(py))
+    }
+
+    /// The number of rows and of columns of the map.
+    fn occupancy_shape(&self, py: Python) -> (usize, usize) {
+        let geometry = *self.snapshot(py).map.geometry();
+        (geometry.height(), geometry.width())
+    }
+
+    fn occupancy_origin(&self, py: Python) -> (f64, f64, f64) {
+        let origin = self.snapshot(py).map.geometry().origin();
+        (origin.x, origin.y, origin.yaw)
+    }
+
+    /// The row and the column of the map's cell at a point, or `None` outside the map.
+    fn index_of(&self, py: Python, x: f64, y: f64) -> Option<(usize, usize)> {
+        let [column, row] = self.snapshot(py).map.geometry().cell_of(Point::new(x, y))?;
+        Some((row, column))
     }
 
     fn costs<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyArray2<u8>>> {
-        let geometry = self.costmap.geometry();
-        let bytes = self.costmap.rows().flatten().copied().collect();
+        let costmap = self.snapshot(py).costmap;
+        let geometry = costmap.geometry();
+        let bytes = costmap.rows().flatten().copied().collect();
         let costs = Array2::from_shape_vec([geometry.height(), geometry.width()], bytes);
         Ok(costs.map_err(value_error)?.into_pyarray(py))
     }
 
-    fn resolution(&self) -> f64 {
-        self.costmap.geometry().resolution()
+    fn resolution(&self, py: Python) -> f64 {
+        self.snapshot(py).costmap.geometry().resolution()
     }
 
-    fn origin(&self) -> (f64, f64, f64) {
-        let origin = self.costmap.geometry().origin();
+    fn origin(&self, py: Python) -> (f64, f64, f64) {
+        let origin = self.snapshot(py).costmap.geometry().origin();
         (origin.x, origin.y, origin.yaw)
     }
 }
 
 impl Core {
-    fn new(map: OccupancyMap, mut settings: Settings, mut warnings: Vec<String>) -> PyResult<Self> {
+    fn new(settings: Settings, layout: Layout, warnings: Vec<String>) -> Self {
+        Self {
+            settings,
+            layout,
+            landmarks: Mutex::default(),
+            idle_planners: Mutex::default(),
+            warnings,
+        }
+    }
+
+    /// Checks the settings, reads the files that they name, and builds the costmap.
+    fn from_map(
+        map: OccupancyMap,
+        mut settings: Settings,
+        zones: Option<Zones>,
+        mut warnings: Vec<String>,
+    ) -> PyResult<Self> {
         if let Some(cause) = settings.offline_error() {
             // Keyword arguments are passed in as assignments, but Python users have typed no `-p`.
             return Err(value_error(cause.trim_start_matches("-p: ")));
         }
         settings.load_keepout_and_zones().map_err(value_error)?;
-        let map = Arc::new(map);
-        let costmap = settings.costmap(map.clone(), Vec::new());
+        if let Some(zones) = zones {
+            // Replacing the file's zones in silence could remove a keepout zone.
+            if !settings.params.node().zones_file.is_empty() {
+                return Err(value_error(
+                    "zones and zones_file are both given; give one, or add to the file's zones \
+                     with set_zones([*planner.zones, ...])",
+                ));
+            }
+            settings.zones = zones;
+        }
+        let layout = Layout::build(map, &settings);
         for (level, note) in settings.notes.iter().chain(&settings.unsupported) {
             if *level > Level::Info {
                 warnings.push(note.clone());
             }
         }
-        warnings.extend(costmap.warning_on_zones());
-        Ok(Self {
-            map,
-            settings,
-            costmap,
-            landmarks: OnceLock::new(),
-            idle_planners: Mutex::default(),
-            warnings,
-        })
+        warnings.extend(layout.snapshot().costmap.warning_on_zones());
+        Ok(Self::new(settings, layout, warnings))
     }
 
-    fn idle_planners(&self) -> MutexGuard<'_, Vec<Planner>> {
-        self.idle_planners
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
+    /// Other Python threads keep running while this waits for a change of the layout to finish.
+    fn snapshot(&self, py: Python) -> Snapshot {
+        py.detach(|| self.layout.snapshot())
     }
 
-    /// With `allow_outside_map`, poses beyond the map's edge get a larger costmap of their own.
-    fn costmap_including(&self, poses: &[Goal]) -> Cow<'_, Costmap> {
-        let is_outside = |pose: &Goal| self.map.geometry().cell_at(pose.point).is_none();
-        if self.settings.params.area().allow_outside_map && poses.iter().any(is_outside) {
-            let points = poses.iter().map(|pose| pose.point).collect();
-            Cow::Owned(self.settings.costmap(self.map.clone(), points))
-        } else {
-            Cow::Borrowed(&self.costmap)
-        }
-    }
-
-    fn compute_matrix(&self, stations: &[Goal]) -> PyResult<(Matrix, Vec<String>)> {
-        let params = &self.settings.params;
-        let costmap = self.costmap_including(stations);
-        let mut warnings = Vec::new();
-        for (index, &station) in stations.iter().enumerate() {
-            if let Some(warning) = station_warning(&costmap, params, station) {
-                warnings.push(format!("station {index} at {}: {warning}", station.point));
-            }
-        }
+    fn compute_matrix(&self, stations: &[Goal]) -> PyResult<Matrix> {
+        let costmap = self.layout.costmap_including(stations, &self.settings);
         let mut signal_result = Ok(());
-        let matrix = planner::matrix(&costmap, params, stations, |_finished_rows| {
+        let result = matrix_with_progress(&costmap, &self.settings.params, stations, |_| {
             signal_result = check_signals();
             signal_result.is_ok()
         });
         signal_result?;
-        let matrix = matrix.unwrap_or_default();
-        warnings.extend(matrix.warning());
-        Ok((matrix, warnings))
+        Ok(result.map_err(value_error)?.unwrap_or_default())
     }
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 fn to_goal((x, y, heading): PoseTuple) -> Goal {

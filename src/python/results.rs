@@ -1,10 +1,10 @@
-//! The results of a plan as dictionaries. Their keys are the arguments of Python's result classes.
+//! Results as dictionaries. The keys of a plan's are the arguments of Python's result classes.
 
 use numpy::ndarray::Array2;
 use numpy::{IntoPyArray, PyArray2};
 use pyo3::prelude::*;
 
-use crate::{Blocker, Effort, Plan, PlanError};
+use crate::{Blocker, Effort, Matrix, Plan, PlanError};
 
 /// The fields of the Python class `Plan`.
 #[derive(IntoPyObject)]
@@ -79,5 +79,26 @@ impl<'py> PlanOrError<'py> {
                 fits_radius: blocker.fits_radius,
             }),
         })
+    }
+}
+
+/// The tables of a matrix, indexed by start and then by goal, and its warnings.
+#[derive(IntoPyObject)]
+pub(super) struct MatrixFields<'py> {
+    costs: Bound<'py, PyArray2<f64>>,
+    lengths: Bound<'py, PyArray2<f64>>,
+    warnings: Vec<String>,
+}
+
+impl<'py> MatrixFields<'py> {
+    pub fn new(py: Python<'py>, matrix: Matrix) -> Self {
+        let shape = [matrix.rows.len(); 2];
+        let costs = Array2::from_shape_fn(shape, |(from, to)| matrix.rows[from][to].cost);
+        let lengths = Array2::from_shape_fn(shape, |(from, to)| matrix.rows[from][to].length);
+        Self {
+            costs: costs.into_pyarray(py),
+            lengths: lengths.into_pyarray(py),
+            warnings: matrix.warnings,
+        }
     }
 }

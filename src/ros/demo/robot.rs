@@ -17,7 +17,7 @@ use r2r::tf2_msgs::msg::TFMessage;
 use tokio::sync::watch;
 
 use super::warehouse::Warehouse;
-use crate::formats::{FIRST_PATH_COLOUR, Picture};
+use crate::formats::{Picture, PlaceKind};
 use crate::ros::FatalError;
 use crate::ros::convert::pose_message;
 use crate::ros::executor::Executor;
@@ -33,6 +33,7 @@ const GOAL_TOLERANCE_M: f64 = 0.1;
 const COLLISION_TOLERANCE_M: f64 = 0.05;
 /// The demo fails if the robot has not arrived after this time.
 const TIMEOUT: Duration = Duration::from_secs(180);
+const PICTURE_SENTENCE: &str = "The robot has arrived. The blue path is the one that it drove.";
 
 const TICK_PERIOD: Duration = Duration::from_millis(20);
 const TICKS_PER_SCAN: u64 = 5;
@@ -94,9 +95,7 @@ async fn run(process: Process, args: &Args) -> Result<(), FatalError> {
             robot.send_goal_or_print_progress(header);
         }
         if robot.distance_to_goal_m() < GOAL_TOLERANCE_M {
-            robot
-                .picture()
-                .save(crate::formats::RowOrder::BottomUp, &args.picture)?;
+            robot.picture().save(PICTURE_SENTENCE, &args.picture)?;
             println!(
                 "Arrived after {:.0?}. The drive is drawn in {}",
                 started_at.elapsed(),
@@ -233,9 +232,10 @@ impl Robot {
     /// Draws the warehouse, the first path, and the poses that the robot really drove through.
     fn picture(&self) -> Picture {
         let mut picture = self.warehouse.picture(&self.params);
-        picture.draw_path_in_colour(&self.first_path.borrow(), FIRST_PATH_COLOUR);
+        picture.draw_track(&self.first_path.borrow(), "first planned path");
         picture.draw_path(&self.trail);
-        picture.draw_start_and_goal(START.position(), GOAL.position());
+        picture.draw_place(PlaceKind::Goal, GOAL.position().into(), "goal");
+        picture.draw_place(PlaceKind::Start, START.into(), "start");
         picture
     }
 }

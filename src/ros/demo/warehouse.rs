@@ -6,13 +6,14 @@ use std::f64::consts::TAU;
 use r2r::sensor_msgs::msg::LaserScan;
 use r2r::std_msgs::msg::Header;
 
-use crate::formats::{OBSTACLE_COLOUR, Picture};
+use crate::formats::{Picture, RowOrder};
 use crate::grid::{Cell, walk};
 use crate::{Costmap, OccupancyMap, Params, Point, Pose};
 
 // These are two opposite corners of the pallet. It blocks the aisle that the first path uses.
 const PALLET_MIN: Point = Point::new(2.6, 2.5);
 const PALLET_MAX: Point = Point::new(3.4, 3.4);
+const PALLET_COLOUR: [u8; 3] = [150, 60, 170];
 const PALLET_OPACITY: f64 = 0.85;
 
 const BEAM_COUNT: u32 = 360;
@@ -47,10 +48,15 @@ impl Warehouse {
 
     /// Draws the costmap of the map, and the pallet on top of it.
     pub fn picture(&self, params: &Params) -> Picture {
-        let mut picture = Picture::from_costmap(&Costmap::new(&self.map, params));
+        let mut picture = Picture::new(&Costmap::new(&self.map, params), RowOrder::BottomUp, &[]);
         let cells = self.map.geometry().bounds().cells();
-        let pallet_cells = cells.filter(|&cell| self.is_on_pallet(cell));
-        picture.tint_cells(pallet_cells, OBSTACLE_COLOUR, PALLET_OPACITY);
+        let pallet_cells: Vec<Cell> = cells.filter(|&cell| self.is_on_pallet(cell)).collect();
+        picture.tint_cells(
+            &pallet_cells,
+            PALLET_COLOUR,
+            PALLET_OPACITY,
+            "pallet, not on the map",
+        );
         picture
     }
 
