@@ -14,7 +14,7 @@ from launch.substitutions import LaunchConfiguration
 from launch_ros.actions import Node
 
 CONFIG = Path(get_package_share_directory("astar_planner")) / "config"
-COMMAND_LINE = Path(get_package_prefix("astar_planner")) / "lib/astar_planner/astar-planner"
+COMMAND_LINE = Path(get_package_prefix("astar_planner")) / "bin/astar-planner"
 
 ARGUMENTS = [
     ("map", "", "A map YAML file to load and publish. Without one, the map topic is used."),

@@ -30,6 +30,10 @@ pub(super) enum Command {
     Costmap(CostmapArgs),
     /// Say which keys of a Nav2 file's planner and global costmap are supported
     Check(CheckArgs),
+    /// Repeat the plan of an incident that the node has saved
+    Replay(ReplayArgs),
+    /// Print a configuration for RViz whose view shows the whole of a map
+    Rviz(RvizArgs),
 }
 
 #[derive(Args)]
@@ -47,7 +51,7 @@ pub(super) struct PlanArgs {
     /// A waypoint on the way to the goal. Repeat it for several, in their order
     #[arg(long, value_name = "X,Y[,YAW]", value_parser = parse_pose, allow_hyphen_values = true)]
     pub via: Vec<Goal>,
-    /// Draw the map, its inflation and zones, the searched area, and the path or the blocker
+    /// Draw the map with its zones, and the path or the blocker, with axes in metres
     #[arg(long, value_name = "FILE")]
     pub png: Option<PathBuf>,
 }
@@ -74,6 +78,12 @@ pub(super) struct MatrixArgs {
     /// Write the costs to a CSV file, or the costs and the lengths to a .json file
     #[arg(long, value_name = "FILE")]
     pub out: Option<PathBuf>,
+    /// Write each path's length in metres in place of its cost. JSON always has both
+    #[arg(long, alias = "meters")]
+    pub metres: bool,
+    /// Draw the map with its zones and the stations, with axes in metres
+    #[arg(long, value_name = "FILE")]
+    pub png: Option<PathBuf>,
 }
 
 #[derive(Args)]
@@ -92,6 +102,30 @@ pub(super) struct CheckArgs {
     /// Print one JSON object
     #[arg(long)]
     pub json: bool,
+}
+
+#[derive(Args)]
+pub(super) struct ReplayArgs {
+    /// A .tar.gz file that the node has saved. Its log names the file
+    pub incident: PathBuf,
+    /// Try another value of a parameter. The result is then a first plan, with no kept path
+    #[arg(short, long, value_name = "NAME:=VALUE")]
+    pub param: Vec<String>,
+    /// Draw the map with the marks of each sensor, the robot's track, and the path or the blocker
+    #[arg(long, value_name = "FILE")]
+    pub png: Option<PathBuf>,
+    /// Print the result as one line of JSON
+    #[arg(long)]
+    pub json: bool,
+}
+
+#[derive(Args)]
+pub(super) struct RvizArgs {
+    #[arg(help = "A map_server YAML file. The default is the map_file of the parameter file")]
+    pub map: Option<PathBuf>,
+    /// A ROS parameter file
+    #[arg(long, value_name = "FILE")]
+    pub params_file: Vec<PathBuf>,
 }
 
 // The arguments of every command that reads a map.

@@ -8,7 +8,7 @@ use indicatif::ProgressBar;
 use super::args::BatchArgs;
 use super::error::Error;
 use super::load::load;
-use super::output::{milliseconds, result_json, result_sentence};
+use super::output::{Report, milliseconds};
 use crate::formats::{Query, read_queries};
 use crate::{Goal, Plan, Planner};
 
@@ -30,7 +30,7 @@ pub(super) fn run(args: &BatchArgs) -> Result<bool, Error> {
     };
     let starts: Vec<Goal> = queries.iter().map(start_of).collect();
     let goals: Vec<Goal> = queries.iter().map(|query| query.request().goal()).collect();
-    let inputs = load(&args.common, None, &starts, &goals)?;
+    let inputs = load(&args.common, &[], &starts, &goals)?;
 
     let progress = ProgressBar::new(queries.len() as u64);
     progress.tick();
@@ -40,9 +40,11 @@ pub(super) fn run(args: &BatchArgs) -> Result<bool, Error> {
     for query in progress.wrap_iter(queries.iter()) {
         let result = planner.plan(&inputs.costmap, &inputs.params, &query.request());
         let line = if args.common.json {
-            result_json(&result, &planner, !args.no_poses).to_string()
+            Report::new(&result, &planner)
+                .json(!args.no_poses)
+                .to_string()
         } else {
-            result_sentence(&result, &planner)
+            Report::new(&result, &planner).sentence()
         };
         progress.suspend(|| writeln!(io::stdout(), "{line}"))?;
         totals.time += planner.effort().total_time;

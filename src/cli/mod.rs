@@ -4,11 +4,14 @@ mod args;
 mod batch;
 mod check;
 mod costmap;
+mod drawing;
 mod error;
 mod load;
 mod matrix;
 mod output;
 mod plan;
+mod replay;
+mod rviz;
 
 use std::io::ErrorKind;
 use std::process::ExitCode;
@@ -25,6 +28,8 @@ pub fn main() -> ExitCode {
         Command::Batch(args) => batch::run(&args),
         Command::Matrix(args) => matrix::run(&args),
         Command::Costmap(args) => costmap::run(&args),
+        Command::Replay(args) => replay::run(&args),
+        Command::Rviz(args) => rviz::run(&args),
         Command::Check(args) => check::run(&args),
     };
     match result {

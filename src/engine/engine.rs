@@ -39,6 +39,10 @@ const BUSY_POLL_PERIOD: Duration = Duration::from_millis(40);
 const IDLE_POLL_PERIOD: Duration = Duration::from_millis(500);
 
 /// Something that the engine asks its caller to do. The outputs of a poll must be done in order.
+#[expect(
+    clippy::large_enum_variant,
+    reason = "an output lives for only one poll"
+)]
 pub enum Output {
     /// Publish this path for the robot. An empty path stops the robot.
     Path(Vec<Pose>),

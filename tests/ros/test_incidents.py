@@ -8,14 +8,14 @@ import subprocess
 import time
 
 import numpy as np
-from harness import pose, program, room, scan
+from harness import pose, room, scan
 from std_srvs.srv import Trigger
 
 FLOOD_SECONDS = float(os.environ.get("INCIDENT_FLOOD_SECONDS", 5))
 
 
 def replay(file, *options):
-    command = [program("astar-planner"), "replay", file, "--json", *options]
+    command = ["astar-planner", "replay", file, "--json", *options]
     result = subprocess.run(command, capture_output=True, text=True, check=False)
     assert result.returncode in (0, 1), result.stderr
     return json.loads(result.stdout)

@@ -1,6 +1,8 @@
 //! The one sentence that tells a user of RViz what the planner is waiting for, what it has done, or
 //! why there is no path.
 
+use std::fmt::Display;
+
 use crate::config::Level;
 use crate::engine::engine::Engine;
 use crate::engine::inputs::tf_buffer::FrameError;
@@ -20,7 +22,7 @@ impl Status {
     }
 
     /// Makes a sentence of a clause from the log.
-    fn new(level: Level, text: impl ToString) -> Self {
+    fn new(level: Level, text: impl Display) -> Self {
         let text = text.to_string();
         let mut characters = text.chars();
         let first = characters.next().map(|first| first.to_ascii_uppercase());

@@ -297,6 +297,10 @@ impl<'a> ObstacleHeuristic<'a> {
 
     /// Whether `cost` is the lowest cost to go so far for a block that is not settled.
     #[inline]
+    #[expect(
+        clippy::needless_bitwise_bool,
+        reason = "branches here are mispredicted often"
+    )]
     fn would_improve(&self, block: usize, cost: u32) -> bool {
         let state = self.states[block];
         let is_cheaper = cost < self.costs_to_go[block];

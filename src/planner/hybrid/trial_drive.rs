@@ -46,6 +46,7 @@ const MIN_SLIDE_ANGLE: f64 = 0.3;
 
 /// What can go wrong on a path. Each value is a penalty in metres.
 #[derive(Clone, Copy, Default)]
+#[expect(clippy::struct_field_names, reason = "the names carry their unit")]
 pub(super) struct Risks {
     /// For touching something, or nearly so.
     pub contact_penalty_m: f64,

@@ -17,7 +17,7 @@ use r2r::tf2_msgs::msg::TFMessage;
 use tokio::sync::watch;
 
 use super::warehouse::Warehouse;
-use crate::formats::{FIRST_PATH_COLOUR, Picture};
+use crate::formats::{Picture, PlaceKind};
 use crate::ros::FatalError;
 use crate::ros::convert::pose_message;
 use crate::ros::executor::Executor;
@@ -33,12 +33,15 @@ const GOAL_TOLERANCE_M: f64 = 0.1;
 const COLLISION_TOLERANCE_M: f64 = 0.05;
 /// The demo fails if the robot has not arrived after this time.
 const TIMEOUT: Duration = Duration::from_secs(180);
+const PICTURE_SENTENCE: &str = "The robot has arrived. The blue path is the one that it drove.";
 
 const TICK_PERIOD: Duration = Duration::from_millis(20);
 const TICKS_PER_SCAN: u64 = 5;
 /// Once in this many ticks, the robot sends its goal or prints its progress.
 const TICKS_PER_REPORT: u64 = 100;
 const FIRST_REPORT_TICK: u64 = 50;
+/// RViz gets this many ticks to draw the map, from when it subscribes to the scan.
+const TICKS_FOR_RVIZ_TO_DRAW: u64 = 150;
 
 #[derive(Parser)]
 struct Args {
@@ -46,9 +49,9 @@ struct Args {
     map: PathBuf,
     /// Where to write a PNG of the drive
     picture: PathBuf,
-    /// Stay up after the drive, for more goals
+    /// Wait for RViz before the drive, and stay up after it for more goals
     #[arg(long)]
-    stay: bool,
+    with_rviz: bool,
 }
 
 /// Drives to the demo's goal. The exit code is a success if the robot arrives.
@@ -71,6 +74,7 @@ async fn run(process: Process, args: &Args) -> Result<(), FatalError> {
     let started_at = Instant::now();
     let mut ticks = tokio::time::interval(TICK_PERIOD);
     let mut has_arrived = false;
+    let mut ticks_with_rviz = 0;
     for tick in 0u64.. {
         tokio::select! {
             () = shutdown.requested() => break,
@@ -89,21 +93,29 @@ async fn run(process: Process, args: &Args) -> Result<(), FatalError> {
             continue;
         }
 
+        if args.with_rviz && ticks_with_rviz < TICKS_FOR_RVIZ_TO_DRAW {
+            // The planner is the scan's other subscriber.
+            if robot.scan_publisher.subscriber_count() >= 2 {
+                ticks_with_rviz += 1;
+            } else if tick % TICKS_PER_REPORT == FIRST_REPORT_TICK {
+                println!("Waiting for RViz");
+            }
+            continue;
+        }
+
         robot.trail.push(robot.pose);
         if tick % TICKS_PER_REPORT == FIRST_REPORT_TICK {
             robot.send_goal_or_print_progress(header);
         }
         if robot.distance_to_goal_m() < GOAL_TOLERANCE_M {
-            robot
-                .picture()
-                .save(crate::formats::RowOrder::BottomUp, &args.picture)?;
+            robot.picture().save(PICTURE_SENTENCE, &args.picture)?;
             println!(
                 "Arrived after {:.0?}. The drive is drawn in {}",
                 started_at.elapsed(),
                 args.picture.display()
             );
             has_arrived = true;
-            if !args.stay {
+            if !args.with_rviz {
                 break;
             }
         } else if robot.is_in_collision() {
@@ -233,9 +245,10 @@ impl Robot {
     /// Draws the warehouse, the first path, and the poses that the robot really drove through.
     fn picture(&self) -> Picture {
         let mut picture = self.warehouse.picture(&self.params);
-        picture.draw_path_in_colour(&self.first_path.borrow(), FIRST_PATH_COLOUR);
+        picture.draw_track(&self.first_path.borrow(), "first planned path");
         picture.draw_path(&self.trail);
-        picture.draw_start_and_goal(START.position(), GOAL.position());
+        picture.draw_place(PlaceKind::Goal, GOAL.position().into(), "goal");
+        picture.draw_place(PlaceKind::Start, START.into(), "start");
         picture
     }
 }

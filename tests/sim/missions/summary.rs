@@ -114,7 +114,11 @@ impl Summary<'_> {
     }
 
     fn print_replays(&self) {
-        let replays: Vec<_> = self.outcomes.iter().flat_map(|one| one.replayed).collect();
+        let replays: Vec<_> = self
+            .outcomes
+            .iter()
+            .filter_map(|one| one.replayed)
+            .collect();
         let kept = replays.iter().filter(|one| one.had_kept_path).count();
         let failures = replays.iter().filter(|one| one.was_failure).count();
         println!(
