@@ -431,3 +431,59 @@ fn a_keepout_zone_covers_the_cells_that_it_overlaps_and_no_others() {
         }
     }
 }
+
+/// An empty map of 5 × 5 m.
+fn empty_room() -> OccupancyMap {
+    let geometry = astar_planner::Geometry::new(100, 100, 0.05, Pose::default()).unwrap();
+    OccupancyMap::new(geometry, vec![0; 100 * 100]).unwrap()
+}
+
+#[test]
+fn a_site_takes_zones_from_a_list_and_keeps_them_if_the_next_list_is_refused() {
+    let params = Params::default();
+    let mut site = astar_planner::Site::new(empty_room(), &params).unwrap();
+    let corners = [(2.0, 0.0), (3.0, 0.0), (3.0, 5.0), (2.0, 5.0)].map(|(x, y)| Point::new(x, y));
+    let lane = || astar_planner::Zone::new("lane", &corners);
+    site.set_zones(&[lane().one_way(0.0).cost(100)]).unwrap();
+    for (zones, cause) in [
+        (vec![lane()], "would do nothing"),
+        (vec![lane().one_way(90.0)], "degrees"),
+        (vec![lane().one_way(f64::NAN)], "one_way must be"),
+        (vec![lane().cost(0)], "from 1 to 252"),
+        (vec![lane().keepout(), lane().keepout()], "twice"),
+    ] {
+        let error = site.set_zones(&zones).unwrap_err().to_string();
+        assert!(error.contains(cause), "{error}");
+    }
+
+    let stations = [1.025, 4.025, 9.0].map(|x| Point::new(x, 2.525).into());
+    let matrix = astar_planner::matrix(&site.costmap(), &params, &stations).unwrap();
+    let with_traffic = matrix.rows[0][1];
+    assert!((with_traffic.length - 3.0).abs() < 0.01 && with_traffic.cost > 3.5);
+    assert!(matrix.rows[1][0].cost.is_infinite());
+    assert_eq!(
+        matrix.warnings,
+        ["station 2 at (9.000, 2.525): it is outside the map"]
+    );
+}
+
+#[test]
+fn a_matrix_refuses_bad_stations_and_a_costmap_that_lacks_its_zones() {
+    use astar_planner::{MatrixError, matrix};
+
+    let mut params = Params::default();
+    let costmap = Costmap::new(&empty_room(), &params);
+    let station: Goal = Point::new(1.0, 1.0).into();
+    let too_many = matrix(&costmap, &params, &vec![station; 2001]);
+    assert_eq!(too_many, Err(MatrixError::TooManyStations(2001)));
+    let not_finite = matrix(
+        &costmap,
+        &params,
+        &[station, Point::new(f64::NAN, 1.0).into()],
+    );
+    assert_eq!(not_finite, Err(MatrixError::NotFinite(1)));
+
+    params.set("zones_file", "missing.yaml").unwrap();
+    let no_zones = matrix(&Costmap::new(&empty_room(), &params), &params, &[station]);
+    assert!(matches!(no_zones, Err(MatrixError::BadSettings(_))));
+}

@@ -6,9 +6,9 @@ import json
 import math
 import os
 import warnings
-from collections.abc import Iterable, Sequence
-from numbers import Real
-from typing import Any, TypeAlias
+from collections.abc import Iterable, Mapping, Sequence
+from numbers import Integral, Real
+from typing import Any, Literal, TypeAlias, overload
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -19,6 +19,10 @@ from ._results import Blocker, Plan, PlanError
 File: TypeAlias = str | os.PathLike[str]
 # (x, y) or (x, y, yaw).
 Place: TypeAlias = Sequence[float] | NDArray[Any]
+# The keys are those of a zones file: name, polygon, and any of one_way, cost and keepout.
+Zone: TypeAlias = Mapping[str, Any]
+# A value for each trip, as [start, goal].
+Table: TypeAlias = NDArray[np.float64]
 MAX_CELLS = 2**28
 
 
@@ -26,15 +30,27 @@ class Planner:
     """Plans on one map, for one robot. Threads may share it, and then plan at the same time.
 
     `map_file` is a map_server YAML file or a Moving AI .map. Any parameter can be given by its
-    name, and overrides `params_file`. A file or value that is refused raises ValueError.
+    name, and overrides `params_file`. `zones` is a list as for `set_zones`, in place of a
+    `zones_file`. A file or value that is refused raises ValueError.
+
+    `patch` and `set_zones` do not affect a call that another thread has already started.
     """
 
     # With slots, `planner.robot_radius = 0.3` raises an error instead of silently doing nothing.
     __slots__ = ("__weakref__", "_core")
 
-    def __init__(self, map_file: File, *, params_file: File | None = None, **params: Any) -> None:
+    def __init__(
+        self,
+        map_file: File,
+        *,
+        params_file: File | None = None,
+        zones: Iterable[Zone] | None = None,
+        **params: Any,
+    ) -> None:
         self._core = Core.from_file(
-            os.fspath(map_file), *_files_and_assignments(params_file, params)
+            os.fspath(map_file),
+            *_files_and_assignments(params_file, params),
+            None if zones is None else _zone_list(zones),
         )
         _warn(self._core.warnings)
 
@@ -46,6 +62,7 @@ class Planner:
         origin: Place = (0.0, 0.0, 0.0),
         *,
         params_file: File | None = None,
+        zones: Iterable[Zone] | None = None,
         **params: Any,
     ) -> Planner:
         """`occupancy[y, x]` is from 0 to 100, or -1 for unknown. Row 0 is at the origin."""
@@ -56,12 +73,17 @@ class Planner:
             resolution,
             (x, y, yaw or 0.0),
             *_files_and_assignments(params_file, params),
+            None if zones is None else _zone_list(zones),
         )
         _warn(planner._core.warnings)
         return planner
 
     def prepare(self) -> None:
-        """Builds landmark tables. That takes a moment, and makes plans two to four times faster."""
+        """Builds landmark tables. That takes a moment, and makes plans two to four times faster.
+
+        They stay in use while `patch` and `set_zones` only raise costs. After any other change,
+        plans ignore them until `prepare` is called again.
+        """
         self._core.prepare()
 
     def plan(self, start: Place, goal: Place, via: Iterable[Place] = ()) -> Plan:
@@ -77,11 +99,82 @@ class Planner:
         goal_tuples = [_pose_tuple(goal) for goal in goals]
         return _plan_or_raise(self._core.plan(_pose_tuple(start), goal_tuples, []))
 
-    def matrix(self, stations: Iterable[Place]) -> NDArray[np.float64]:
-        """The `grid_cost` of each trip as `[start, goal]`. It is inf if there is no path."""
-        costs, warning_texts = self._core.matrix([_pose_tuple(station) for station in stations])
-        _warn(warning_texts)
-        return costs
+    @overload
+    def matrix(
+        self, stations: Iterable[Place], *, return_lengths: Literal[False] = False
+    ) -> Table: ...
+
+    @overload
+    def matrix(
+        self, stations: Iterable[Place], *, return_lengths: Literal[True]
+    ) -> tuple[Table, Table]: ...
+
+    @overload
+    def matrix(
+        self, stations: Iterable[Place], *, return_lengths: bool
+    ) -> Table | tuple[Table, Table]: ...
+
+    def matrix(
+        self, stations: Iterable[Place], *, return_lengths: bool = False
+    ) -> Table | tuple[Table, Table]:
+        """The `grid_cost` of each trip as `[start, goal]`. It is inf if there is no path.
+
+        With `return_lengths`, the result is the costs and the lengths of those paths in metres.
+        """
+        fields = self._core.matrix([_pose_tuple(station) for station in stations])
+        _warn(fields["warnings"])
+        if return_lengths:
+            return fields["costs"], fields["lengths"]
+        return fields["costs"]
+
+    def patch(self, corner: Sequence[int] | NDArray[Any], occupancy: ArrayLike) -> None:
+        """Overwrites a rectangle of the map with the 2D array `occupancy`.
+
+        `corner` is the (row, column) that gets `occupancy[0, 0]`. `index_of` finds it for a place.
+        """
+        row, column = _row_and_column(corner)
+        cells = _occupancy_array(occupancy)
+        patch_rows, patch_columns = cells.shape
+        map_rows, map_columns = self._core.occupancy_shape()
+        if not (0 <= row <= map_rows - patch_rows and 0 <= column <= map_columns - patch_columns):
+            raise ValueError(
+                f"a patch of shape {cells.shape} at row {row} and column {column} reaches "
+                f"outside the map, whose shape is {(map_rows, map_columns)}"
+            )
+        self._core.patch(row, column, cells)
+
+    def set_zones(self, zones: Iterable[Zone]) -> None:
+        """Replaces all zones, including those of `zones_file`. If one is refused, nothing changes.
+
+        Each zone is a dict with the keys of a zones file, such as
+        `{"name": "spill", "polygon": [(1, 1), (2, 1), (2, 2)], "keepout": True}`.
+        """
+        _warn(self._core.set_zones(_zone_list(zones)))
+
+    def index_of(self, place: Place) -> tuple[int, int]:
+        """The (row, column) of a place in `occupancy`. A place outside it raises ValueError."""
+        x, y, _ = _pose_tuple(place)
+        index = self._core.index_of(x, y)
+        if index is None:
+            raise ValueError(f"({x}, {y}) is outside the map")
+        return index
+
+    @property
+    def zones(self) -> list[dict[str, Any]]:
+        """A copy of the zones, in the form that `set_zones` takes."""
+        return self._core.zones()
+
+    @property
+    def occupancy(self) -> NDArray[np.int8]:
+        """A read-only copy of the map with its patches, as `occupancy[y, x]`."""
+        occupancy = self._core.occupancy()
+        occupancy.flags.writeable = False
+        return occupancy
+
+    @property
+    def occupancy_origin(self) -> tuple[float, float, float]:
+        """Like `origin`, for `occupancy`. They differ if `allow_outside_map` enlarges `costs`."""
+        return self._core.occupancy_origin()
 
     @property
     def costs(self) -> NDArray[np.uint8]:
@@ -118,6 +211,25 @@ def _pose_tuple(place: Place) -> tuple[float, float, float | None]:
     if yaw and abs(yaw[0]) > math.tau + 0.02:
         warnings.warn(f"the yaw {yaw[0]} looks like degrees, but is read as radians", stacklevel=3)
     return x, y, yaw[0] if yaw else None
+
+
+def _row_and_column(corner: Sequence[int] | NDArray[Any]) -> tuple[int, int]:
+    numbers = np.asarray(corner, dtype=object)
+    if numbers.shape != (2,) or not all(isinstance(number, Integral) for number in numbers):
+        raise ValueError(
+            f"corner is (row, column) in whole numbers, not {corner!r}; "
+            "index_of converts a place in metres"
+        )
+    return int(numbers[0]), int(numbers[1])
+
+
+def _zone_list(zones: Iterable[Zone]) -> list[Zone]:
+    if isinstance(zones, str | bytes | Mapping) or not isinstance(zones, Iterable):
+        raise ValueError(
+            f"zones must be a list with a dict for each zone, not {type(zones).__name__}; "
+            "give a file as zones_file"
+        )
+    return list(zones)
 
 
 def _occupancy_array(occupancy: ArrayLike) -> NDArray[np.int8]:
