@@ -26,7 +26,8 @@ def hall() -> NDArray[np.int8]:
 
 
 def cost(planner: Planner) -> float:
-    return planner.plan(LEFT, RIGHT).grid_cost
+    """It is rounded, because paths that tie may differ in the last digit."""
+    return round(planner.plan(LEFT, RIGHT).grid_cost, 6)
 
 
 def test_a_patch_gives_the_costs_of_a_new_planner_on_the_patched_map() -> None:
@@ -116,7 +117,7 @@ def test_landmark_tables_are_ignored_after_a_cost_falls(rule: dict[str, Any] | N
     else:
         planner.set_zones([{"name": "door", "polygon": NEAR_DOOR, **rule}])
     planner.prepare()
-    assert cost(planner) > unprepared.grid_cost
+    assert cost(planner) > unprepared.grid_cost + 0.1
 
     planner.patch((0, 60), np.zeros((20, 1)))
     planner.set_zones([])
@@ -128,22 +129,24 @@ def test_threads_get_the_cost_of_one_layout_or_the_other() -> None:
     planner = Planner.from_array(hall())
     both_costs = {cost(planner), cost(Planner.from_array(hall(), zones=[SHUT]))}
     is_done = threading.Event()
+    seen_costs = set()
 
-    def plan_until_done() -> set[float]:
-        costs = set()
+    def plan_until_done() -> None:
         while not is_done.is_set():
-            costs.add(cost(planner))
-        return costs
+            seen_costs.add(cost(planner))
 
     with ThreadPoolExecutor() as pool:
         futures = [pool.submit(plan_until_done) for _ in range(2)]
         try:
             for zones in [[SHUT], []] * 5:
                 planner.set_zones(zones)
+                seen_costs.add(cost(planner))
                 planner.prepare()
         finally:
             is_done.set()
-    assert set().union(*(future.result() for future in futures)) == both_costs
+    for future in futures:
+        future.result()
+    assert seen_costs == both_costs
 
 
 def test_changes_also_apply_to_a_plan_that_leaves_the_map() -> None:
