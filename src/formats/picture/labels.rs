@@ -65,6 +65,11 @@ impl Labels {
                 continue;
             };
             let corner = area.centre - area.half_size;
+            // Among many places, only this line tells which of them a name belongs to.
+            let nearest = anchor.sup(&corner).inf(&(corner + size));
+            if nearest != anchor {
+                canvas.draw_polyline(&[anchor, nearest], 0.09 * font.height(), colours::TEXT);
+            }
             canvas.blend_box(corner, size, colours::PAPER, BACKGROUND_OPACITY);
             font.draw(canvas, &text, corner + padding);
             self.occupied.push(area);
