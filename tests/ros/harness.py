@@ -313,3 +313,10 @@ def slow_map():
     cells[30::60, :-30] = 100
     cells[60::60, 30:] = 100
     return cells
+
+
+def scattered_map():
+    """4000 × 4000 cells with scattered obstacles, which take a while to compress."""
+    cells = np.zeros((4000, 4000), np.int8)
+    cells[200:, 200:][np.random.default_rng(1).random((3800, 3800)) < 0.01] = 100
+    return cells

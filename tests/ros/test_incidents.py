@@ -1,4 +1,4 @@
-"""Incidents of the real node. INCIDENT_FLOOD_SECONDS=60 runs the long form of the flood."""
+"""Incidents of the real node."""
 
 import json
 import os
@@ -7,11 +7,10 @@ import signal
 import subprocess
 import time
 
-import numpy as np
-from harness import pose, room, scan
+from harness import pose, room, scan, scattered_map
 from std_srvs.srv import Trigger
 
-FLOOD_SECONDS = float(os.environ.get("INCIDENT_FLOOD_SECONDS", 5))
+FLOOD_SECONDS = 5
 
 
 def replay(file, *options):
@@ -23,13 +22,6 @@ def replay(file, *options):
 
 def logged_incidents(client):
     return re.findall(r"astar-planner replay (\S+)\n", client.planner.log())
-
-
-def large_map():
-    """4000 × 4000 cells with scattered obstacles, which take a while to compress."""
-    cells = np.zeros((4000, 4000), np.int8)
-    cells[200:, 200:][np.random.default_rng(1).random((3800, 3800)) < 0.01] = 100
-    return cells
 
 
 def test_a_failure_that_a_scan_causes_is_saved_in_the_log_directory_and_replayed(client, tmp_path):
@@ -66,7 +58,7 @@ def test_a_folder_that_cannot_be_written_gives_one_warning_and_planning_goes_on(
 
 def test_killing_the_node_while_it_writes_leaves_only_whole_incidents(client, tmp_path):
     folder = tmp_path / "astar_planner_incidents"
-    client.start(landmarks=0).with_world(large_map())
+    client.start(landmarks=0).with_world(scattered_map())
     assert client.plan_to(5, 1).poses
     assert client.call(Trigger, "save_incident").success
     client.service(Trigger, "save_incident").call_async(Trigger.Request())
@@ -80,7 +72,7 @@ def test_killing_the_node_while_it_writes_leaves_only_whole_incidents(client, tm
 
 
 def test_a_flood_of_failing_goals_fills_neither_the_folder_nor_the_memory(client, tmp_path):
-    client.start(landmarks=0).with_world(large_map())
+    client.start(landmarks=0).with_world(scattered_map())
     megabytes = []
 
     def send_failing_goal():
