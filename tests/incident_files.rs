@@ -64,7 +64,10 @@ fn bad_input_gets_its_cause_and_exit_status_2() {
         (&["Cargo.toml"][..], "not an incident"),
         (&["tests"], "this is a folder"),
         (&[INCIDENT, "-p", "robot_radius:=-1"], "robot_radius"),
-        (&[INCIDENT, "-p", "map_file:=tests/data/v1/map.yaml"], "its own map"),
+        (
+            &[INCIDENT, "-p", "map_file:=tests/data/v1/map.yaml"],
+            "its own map",
+        ),
     ] {
         let output = replay(arguments);
         let message = String::from_utf8(output.stderr).unwrap();

@@ -223,7 +223,7 @@ impl Engine {
         let now = self.context.now;
         let tolerance_m = self.context.params.navigation().xy_goal_tolerance;
         self.incidents
-            .handle_request(result.job.goal.point, tolerance_m, now);
+            .refresh_known_failures(result.job.goal.point, tolerance_m, now);
         if let Some(record) = result.record.take() {
             self.incidents.record_search(record, now);
         }

@@ -3,6 +3,7 @@
 use std::cell::RefCell;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
 
 use super::incidents::{Outcome, RecordedSearch, SearchRequest};
 use super::navigation::replanner::{Decision, History, ReplanContext, Replanner};
@@ -28,6 +29,8 @@ pub(crate) struct PlanResult {
     pub job: PlanJob,
     pub decision: Decision,
     pub effort: Effort,
+    /// How long the search took that found the path. For a kept path, that was an earlier one.
+    pub planning_time: Duration,
     /// If this is set, the marks that no sensor has seen for this many seconds should be forgotten.
     pub forget_marks_after_s: Option<f64>,
     /// The line for the log, if a new path has replaced the kept one.
@@ -65,6 +68,14 @@ impl PlanJob {
             reading
         };
         let (decision, effort) = self.decide(history, &recording_stopwatch);
+        // A path through waypoints is never kept, so it is always new.
+        if !self.context.via.is_empty() {
+            self.replanner.planning_time = None;
+        }
+        let planning_time = *self
+            .replanner
+            .planning_time
+            .get_or_insert(effort.total_time);
         let request = SearchRequest {
             start: self.start,
             goal: self.goal,
@@ -84,6 +95,7 @@ impl PlanJob {
             job: self,
             decision,
             effort,
+            planning_time,
         }
     }
 

@@ -43,7 +43,7 @@ impl Engine {
     /// Why there is no incident to save.
     pub fn incident_on_request(&mut self) -> Result<Incident, &'static str> {
         let folder = &self.context.params.node().incident_dir;
-        self.incidents.on_request(folder)
+        self.incidents.incident_of_last_search(folder)
     }
 
     /// Takes the path of the file that an incident was written to, or the cause of the failure.

@@ -109,7 +109,13 @@ pub(super) fn check_checksums(files: &Files) -> Result<(), String> {
             return Err(edited(format!("{name} is not as it was saved")));
         }
     }
-    Ok(())
+    let mut listed_names = checksums
+        .lines()
+        .filter_map(|line| line.split_whitespace().nth(1));
+    match listed_names.find(|&name| !files.contains_key(name)) {
+        Some(name) => Err(edited(format!("{name} is missing"))),
+        None => Ok(()),
+    }
 }
 
 fn checksum_line(name: &str, bytes: &[u8]) -> String {

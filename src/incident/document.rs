@@ -84,28 +84,28 @@ pub(super) struct KeptPathRecord {
     pub goal: GoalRecord,
     /// `None` if the cost is infinite.
     pub cost: Option<f64>,
-    pub length: f64,
-    pub goal_offset: f64,
-    pub escape_len: usize,
-    pub unknown_length: f64,
+    pub length_m: f64,
+    pub goal_offset_m: f64,
+    pub escape_pose_count: usize,
+    pub unknown_length_m: f64,
     pub age_at_last_progress_ns: u64,
     pub age_at_last_risk_search_ns: Option<u64>,
     pub poses: Vec<PoseRecord>,
 }
 
-/// The fields of `SearchRequest` and `History` that have the same names.
+/// What the node remembered. `SearchRequest` and `History` explain the fields.
 #[derive(Serialize, Deserialize)]
 #[expect(clippy::struct_excessive_bools, reason = "they are independent")]
 pub(super) struct StateRecord {
     pub is_driving: bool,
-    pub may_stop_here: bool,
+    pub is_within_goal_tolerance: bool,
     pub map_keeps_changing: bool,
     pub kept_path_age_ns: u64,
     pub gear_change: Option<GearChangeRecord>,
     pub wants_better_path: bool,
-    pub is_in_hysteresis: bool,
+    pub path_changed_recently: bool,
     pub wait_left_ns: Option<u64>,
-    pub is_same_map: bool,
+    pub static_costs_unchanged: bool,
     pub stopwatch_readings_ns: Vec<u64>,
 }
 
@@ -120,7 +120,7 @@ pub(super) struct GearChangeRecord {
 #[derive(Serialize, Deserialize)]
 pub(super) struct ParametersRecord {
     pub values: BTreeMap<String, ValueRecord>,
-    pub growing: BTreeSet<String>,
+    pub defaults_scaled_with_robot: BTreeSet<String>,
     pub nav2_sources: BTreeSet<String>,
 }
 

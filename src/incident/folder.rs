@@ -14,6 +14,7 @@ use super::store;
 use crate::engine::{Incident, Outcome};
 
 const MAX_INCIDENT_COUNT: usize = 20;
+const MAX_FOLDER_BYTES: u64 = MAX_PACKED_BYTES;
 const NAME_PREFIX: &str = "incident_";
 const NAME_SUFFIX: &str = ".tar.gz";
 /// The UTC time in a file's name. Names sort by it.
@@ -43,11 +44,11 @@ pub fn save(folder: &Path, incident: &Incident) -> Result<PathBuf, Box<dyn Error
         now.strftime(TIME_FORMAT)
     );
     let partial = folder.join(format!("{PARTIAL_PREFIX}{name}{PARTIAL_SUFFIX}"));
-    let file = folder.join(name);
+    let file = folder.join(&name);
 
     // Old incidents are deleted only when the new one is safely on the disk.
     let result = write_durably(&partial, &packed)
-        .and_then(|()| make_room(folder, packed.len() as u64))
+        .and_then(|()| make_room(folder, &name, packed.len() as u64))
         .and_then(|()| fs::rename(&partial, &file));
     if result.is_err() {
         // The first error is the one to report.
@@ -65,7 +66,7 @@ fn write_durably(path: &Path, bytes: &[u8]) -> io::Result<()> {
 
 /// Deletes the oldest incidents until one more of this size fits, and any abandoned partial files.
 /// A file that cannot be deleted is skipped, because another node may have deleted it already.
-fn make_room(folder: &Path, new_bytes: u64) -> io::Result<()> {
+fn make_room(folder: &Path, new_name: &str, new_bytes: u64) -> io::Result<()> {
     let mut incidents = Vec::new();
     for entry in fs::read_dir(folder)?.flatten() {
         let Some(metadata) = entry.metadata().ok().filter(fs::Metadata::is_file) else {
@@ -79,12 +80,13 @@ fn make_room(folder: &Path, new_bytes: u64) -> io::Result<()> {
             let _ = fs::remove_file(entry.path());
         }
     }
-    incidents.sort();
+    // A name with a later time than the new one is from before the clock was set back.
+    incidents.sort_by_key(|(name, _)| (name.as_str() < new_name, name.clone()));
 
     let mut total_bytes = new_bytes;
     for (newer_count, (name, bytes)) in (1..).zip(incidents.iter().rev()) {
         total_bytes += bytes;
-        if newer_count >= MAX_INCIDENT_COUNT || total_bytes > MAX_PACKED_BYTES {
+        if newer_count >= MAX_INCIDENT_COUNT || total_bytes > MAX_FOLDER_BYTES {
             let _ = fs::remove_file(folder.join(name));
         }
     }

@@ -79,8 +79,8 @@ impl SavedIncident {
             .landmarks
             .map(|settings| read_landmarks(files, settings, contents.map.geometry()));
         Ok(Self {
-            params: files.parse(PARAMETERS_FILE, parameters)?,
-            track: files.parse(TRACK_FILE, track)?,
+            params: files.parse(PARAMETERS_FILE, decode_parameters)?,
+            track: files.parse(TRACK_FILE, decode_track)?,
             landmarks: landmarks.transpose()?,
             planner_version: document.planner_version,
             result: document.result,
@@ -145,8 +145,8 @@ fn read_contents(files: &Reader, document: &Document) -> Result<CostmapContents,
         });
     }
     Ok(CostmapContents {
-        zones: files.parse(ZONES_FILE, zones)?,
-        marks: files.parse(MARKS_FILE, |bytes| marks(bytes, map.geometry()))?,
+        zones: files.parse(ZONES_FILE, decode_zones)?,
+        marks: files.parse(MARKS_FILE, |bytes| decode_marks(bytes, map.geometry()))?,
         keepout_masks,
         map,
     })
@@ -165,7 +165,7 @@ fn read_landmarks(
     Ok(SavedLandmarks {
         settings,
         costs: files.parse(LANDMARK_COSTS_FILE, |bytes| pgm::decode(bytes, geometry))?,
-        zones: files.parse(LANDMARK_ZONES_FILE, zones)?,
+        zones: files.parse(LANDMARK_ZONES_FILE, decode_zones)?,
     })
 }
 
@@ -177,12 +177,12 @@ fn occupancy_map(bytes: &[u8], grid: &GridRecord) -> Result<Arc<OccupancyMap>, S
     Ok(Arc::new(map))
 }
 
-fn zones(bytes: &[u8]) -> Result<Zones, String> {
+fn decode_zones(bytes: &[u8]) -> Result<Zones, String> {
     let yaml = parse_yaml(&String::from_utf8_lossy(bytes)).map_err(|error| error.to_string())?;
     parse_zones(&yaml)
 }
 
-fn marks(bytes: &[u8], geometry: &Geometry) -> Result<BTreeMap<String, Vec<Cell>>, String> {
+fn decode_marks(bytes: &[u8], geometry: &Geometry) -> Result<BTreeMap<String, Vec<Cell>>, String> {
     let mut marks: BTreeMap<String, Vec<Cell>> = BTreeMap::new();
     for record in csv::Reader::from_reader(bytes).deserialize() {
         let record: MarkRecord = record.map_err(|error| error.to_string())?;
@@ -201,13 +201,13 @@ fn marks(bytes: &[u8], geometry: &Geometry) -> Result<BTreeMap<String, Vec<Cell>
     Ok(marks)
 }
 
-fn track(bytes: &[u8]) -> csv::Result<Vec<Pose>> {
+fn decode_track(bytes: &[u8]) -> csv::Result<Vec<Pose>> {
     let records = csv::Reader::from_reader(bytes).into_deserialize();
     let to_pose = |record: TrackRecord| Pose::new(record.x, record.y, record.yaw);
     records.map(|record| record.map(to_pose)).collect()
 }
 
-fn parameters(bytes: &[u8]) -> Result<Params, String> {
+fn decode_parameters(bytes: &[u8]) -> Result<Params, String> {
     let record: ParametersRecord =
         parse_yaml(&String::from_utf8_lossy(bytes)).map_err(|error| error.to_string())?;
     let value = |record: ValueRecord| match record {
@@ -220,7 +220,7 @@ fn parameters(bytes: &[u8]) -> Result<Params, String> {
     let values = record.values.into_iter();
     let saved = SavedParams {
         values: values.map(|(name, record)| (name, value(record))).collect(),
-        growing: record.growing,
+        growing: record.defaults_scaled_with_robot,
         nav2_sources: record.nav2_sources,
     };
     Params::from_saved(saved).map_err(|error| error.to_string())
@@ -237,7 +237,7 @@ fn search_request(document: &Document) -> Result<SearchRequest, &'static str> {
         via: request.via.iter().map(goal).collect(),
         planner_id: request.planner_id.clone(),
         is_driving: state.is_driving,
-        may_stop_here: state.may_stop_here,
+        may_stop_here: state.is_within_goal_tolerance,
         map_keeps_changing: state.map_keeps_changing,
         kept_path: document.kept_path.as_ref().map(kept_path).transpose()?,
         history: History {
@@ -247,9 +247,9 @@ fn search_request(document: &Document) -> Result<SearchRequest, &'static str> {
                 is_into_reverse: change.is_into_reverse,
             }),
             wants_better_path: state.wants_better_path,
-            is_in_hysteresis: state.is_in_hysteresis,
+            is_in_hysteresis: state.path_changed_recently,
             wait_left: state.wait_left_ns.map(Duration::from_nanos),
-            is_same_map: state.is_same_map,
+            is_same_map: state.static_costs_unchanged,
         },
         stopwatch_readings: readings.map(Duration::from_nanos).collect(),
     })
@@ -263,10 +263,10 @@ fn kept_path(record: &KeptPathRecord) -> Result<KeptPath, &'static str> {
         plan: Plan {
             poses: record.poses.iter().copied().map(pose).collect(),
             grid_cost: record.cost.unwrap_or(f64::INFINITY),
-            length: record.length,
-            goal_offset: record.goal_offset,
-            escape_len: record.escape_len,
-            unknown_length: record.unknown_length,
+            length: record.length_m,
+            goal_offset: record.goal_offset_m,
+            escape_len: record.escape_pose_count,
+            unknown_length: record.unknown_length_m,
         },
         goal: goal(&record.goal),
         age_at_last_progress: Duration::from_nanos(record.age_at_last_progress_ns),

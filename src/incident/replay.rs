@@ -45,12 +45,13 @@ impl SavedIncident {
             self.contents.zones = settings.zones.clone();
         }
         if settings.was_given("keepout_file") {
+            // The saved masks stay, because some of them may have come from a topic.
             let masks = settings.keepout.iter().map(|mask| KeepoutMask {
                 mask: mask.clone(),
                 is_graded: false,
                 is_inflated: true,
             });
-            self.contents.keepout_masks = masks.collect();
+            self.contents.keepout_masks.extend(masks);
         }
         let notes = settings.notes.iter();
         let mut warnings: Vec<String> = notes
@@ -60,6 +61,13 @@ impl SavedIncident {
         if settings.params.layer_config().sources != self.params.layer_config().sources {
             warnings.push(
                 "the marks stay as they were saved, so the sensors' settings have no effect".into(),
+            );
+        }
+        if settings.params.area() != self.params.area() {
+            warnings.push(
+                "the map keeps the size with which it was saved, so the settings for the \
+                 costmap's area have no effect"
+                    .into(),
             );
         }
         self.params = settings.params;

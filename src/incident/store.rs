@@ -22,7 +22,7 @@ use crate::grid::{Geometry, OccupancyMap, Pose};
 use crate::params::{Params, Value};
 use crate::planner::{Goal, KeptPath};
 
-type Bytes = Result<Vec<u8>, Box<dyn Error>>;
+type EncodeResult = Result<Vec<u8>, Box<dyn Error>>;
 
 pub(super) fn files_of(incident: &Incident) -> Result<Files, Box<dyn Error>> {
     let search = &incident.search;
@@ -41,12 +41,12 @@ pub(super) fn files_of(incident: &Incident) -> Result<Files, Box<dyn Error>> {
         DOCUMENT_FILE,
         serde_json::to_vec_pretty(&document(search, &contents))?,
     );
-    add(PARAMETERS_FILE, parameters(&search.params)?);
+    add(PARAMETERS_FILE, encode_parameters(&search.params)?);
     add(MAP_FILE, occupancy_image(&contents.map)?);
     add(MAP_YAML_FILE, map_yaml(geometry).into_bytes());
-    add(ZONES_FILE, zones(&contents.zones)?);
-    add(MARKS_FILE, marks(&contents)?);
-    add(LOG_FILE, log(&incident.log)?);
+    add(ZONES_FILE, encode_zones(&contents.zones)?);
+    add(MARKS_FILE, encode_marks(&contents)?);
+    add(LOG_FILE, encode_log(&incident.log)?);
     add(TRACK_FILE, csv_of(track)?);
     for (index, mask) in contents.keepout_masks.iter().enumerate() {
         add(&mask_file(index), occupancy_image(&mask.mask)?);
@@ -54,7 +54,7 @@ pub(super) fn files_of(incident: &Incident) -> Result<Files, Box<dyn Error>> {
     if let Some(source) = &search.landmark_source {
         let costs = source.costs.rows().collect::<Vec<_>>().concat();
         add(LANDMARK_COSTS_FILE, pgm::encode(&costs, geometry)?);
-        add(LANDMARK_ZONES_FILE, zones(source.costs.zones())?);
+        add(LANDMARK_ZONES_FILE, encode_zones(source.costs.zones())?);
     }
     Ok(files)
 }
@@ -109,10 +109,10 @@ fn kept_path_record(kept: &KeptPath) -> KeptPathRecord {
     KeptPathRecord {
         goal: goal_record(kept.goal),
         cost: plan.grid_cost.is_finite().then_some(plan.grid_cost),
-        length: plan.length,
-        goal_offset: plan.goal_offset,
-        escape_len: plan.escape_len,
-        unknown_length: plan.unknown_length,
+        length_m: plan.length,
+        goal_offset_m: plan.goal_offset,
+        escape_pose_count: plan.escape_len,
+        unknown_length_m: plan.unknown_length,
         age_at_last_progress_ns: nanoseconds(kept.age_at_last_progress),
         age_at_last_risk_search_ns: kept.age_at_last_risk_search.map(nanoseconds),
         poses: plan.poses.iter().copied().map(pose_record).collect(),
@@ -124,7 +124,7 @@ fn state_record(request: &SearchRequest) -> StateRecord {
     let readings = request.stopwatch_readings.iter().copied();
     StateRecord {
         is_driving: request.is_driving,
-        may_stop_here: request.may_stop_here,
+        is_within_goal_tolerance: request.may_stop_here,
         map_keeps_changing: request.map_keeps_changing,
         kept_path_age_ns: nanoseconds(history.kept_path_age),
         gear_change: history.gear_change.map(|change| GearChangeRecord {
@@ -133,9 +133,9 @@ fn state_record(request: &SearchRequest) -> StateRecord {
             is_into_reverse: change.is_into_reverse,
         }),
         wants_better_path: history.wants_better_path,
-        is_in_hysteresis: history.is_in_hysteresis,
+        path_changed_recently: history.is_in_hysteresis,
         wait_left_ns: history.wait_left.map(nanoseconds),
-        is_same_map: history.is_same_map,
+        static_costs_unchanged: history.is_same_map,
         stopwatch_readings_ns: readings.map(nanoseconds).collect(),
     }
 }
@@ -165,7 +165,7 @@ fn grid_record(geometry: &Geometry) -> GridRecord {
     }
 }
 
-fn parameters(params: &Params) -> Bytes {
+fn encode_parameters(params: &Params) -> EncodeResult {
     let saved = params.to_saved();
     let value_record = |value: Value| match value {
         Value::Bool(value) => ValueRecord::Bool(value),
@@ -179,14 +179,14 @@ fn parameters(params: &Params) -> Bytes {
         values: values
             .map(|(name, value)| (name, value_record(value)))
             .collect(),
-        growing: saved.growing,
+        defaults_scaled_with_robot: saved.growing,
         nav2_sources: saved.nav2_sources,
     };
     Ok(serde_yaml::to_string(&record)?.into_bytes())
 }
 
 /// Each pixel is a cell's occupancy, and 255 is unknown.
-fn occupancy_image(map: &OccupancyMap) -> Bytes {
+fn occupancy_image(map: &OccupancyMap) -> EncodeResult {
     let cells: &[u8] = bytemuck::cast_slice(map.data());
     Ok(pgm::encode(cells, map.geometry())?)
 }
@@ -201,7 +201,7 @@ fn map_yaml(geometry: &Geometry) -> String {
     )
 }
 
-fn zones(zones: &[Zone]) -> Bytes {
+fn encode_zones(zones: &[Zone]) -> EncodeResult {
     let zone_record = |zone: &Zone| ZoneRecord {
         name: zone.name.clone(),
         polygon: zone
@@ -217,7 +217,7 @@ fn zones(zones: &[Zone]) -> Bytes {
     Ok(serde_yaml::to_string(&ZonesRecord { zones })?.into_bytes())
 }
 
-fn marks(contents: &CostmapContents) -> Bytes {
+fn encode_marks(contents: &CostmapContents) -> EncodeResult {
     let geometry = contents.map.geometry();
     csv_of(contents.marks.iter().flat_map(|(source, cells)| {
         cells.iter().map(|cell| {
@@ -233,7 +233,7 @@ fn marks(contents: &CostmapContents) -> Bytes {
     }))
 }
 
-fn csv_of(records: impl Iterator<Item = impl Serialize>) -> Bytes {
+fn csv_of(records: impl Iterator<Item = impl Serialize>) -> EncodeResult {
     let mut writer = csv::Writer::from_writer(Vec::new());
     for record in records {
         writer.serialize(record)?;
@@ -241,7 +241,7 @@ fn csv_of(records: impl Iterator<Item = impl Serialize>) -> Bytes {
     Ok(writer.into_inner()?)
 }
 
-fn log(lines: &[LogLine]) -> Bytes {
+fn encode_log(lines: &[LogLine]) -> EncodeResult {
     let mut text = String::new();
     for line in lines {
         let time_s = line.ros_time.as_secs_f64();

@@ -145,7 +145,7 @@ impl Fixture {
         let markers = self.engine.view().markers(topic).into_iter();
         let texts = markers.filter_map(|marker| match marker.shape {
             Shape::Text { text, .. } => Some(text),
-            Shape::Lines { .. } => None,
+            _ => None,
         });
         texts.collect()
     }

@@ -101,6 +101,12 @@ fn a_goal_saves_one_incident_for_each_cause_and_a_flood_of_goals_only_a_few() {
         fixture.step();
     }
     assert_eq!(fixture.incident_count, 11);
+
+    // The last goal could not be saved during the flood, and it still fails.
+    fixture.run_for(61.0);
+    fixture.send_goal(220.0, 1.0);
+    fixture.step();
+    assert_eq!(fixture.incident_count, 12);
 }
 
 #[test]
@@ -166,6 +172,19 @@ fn the_folder_keeps_the_newest_20_within_200_mib_and_every_file_that_is_not_an_i
     let kept: Vec<bool> = files.iter().map(|file| file.exists()).collect();
     assert_eq!(kept, [[false; 2].as_slice(), &[true; 20]].concat());
     assert!(!older.exists() && others.iter().all(|file| file.exists()));
+}
+
+#[test]
+fn after_the_clock_is_set_back_the_new_incidents_are_kept() {
+    let fixture = fixture_behind_a_shut_door();
+    let folder = tempfile::tempdir().unwrap();
+    for day in 1..=20 {
+        let name = format!("incident_2999-01-{day:02}_00-00-00.000000_ok.tar.gz");
+        File::create(folder.path().join(name)).unwrap();
+    }
+    let files = [(); 3].map(|()| save_last(&fixture, folder.path()));
+    assert!(files.iter().all(|file| file.exists()));
+    assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 20);
 }
 
 #[test]

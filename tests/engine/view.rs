@@ -28,7 +28,7 @@ fn markers(fixture: &Fixture, namespace: &str) -> Vec<Marker> {
 fn points(markers: &[Marker]) -> Vec<Point> {
     let points_of = |marker: &Marker| match &marker.shape {
         Shape::Lines { points, .. } => points.clone(),
-        Shape::Text { .. } => Vec::new(),
+        _ => Vec::new(),
     };
     markers.iter().flat_map(points_of).collect()
 }
@@ -200,4 +200,14 @@ fn a_change_of_route_is_logged_with_its_cause_for_a_goal_and_for_an_action() {
             "{route}"
         );
     }
+}
+
+#[test]
+fn with_a_large_map_from_a_topic_the_status_is_near_enough_to_the_robot_for_the_first_view() {
+    let fixture = Fixture::new(&Floor::filled(xy(80.0, 80.0), false), &[]);
+    let Shape::Rectangle { centre, size_m } = markers(&fixture, "status")[0].shape else {
+        panic!("the status has no background");
+    };
+    let top_px = (centre.y + size_m[1] / 2.0) * FittedView::default().pixels_per_metre;
+    assert!(top_px < RVIZ_VIEW_PX[1] / 2.0, "{top_px}");
 }

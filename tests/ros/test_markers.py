@@ -44,7 +44,8 @@ def test_a_user_with_no_robot_is_told_each_step_and_sees_each_click(client):
     # RViz warns of each of these, or draws the marker wrongly.
     for marker in markers:
         assert marker.header.frame_id == "map" and marker.pose.orientation.w == 1
-        assert marker.scale.x > 0 and marker.color.a == 1 and (marker.points or marker.text)
+        assert marker.scale.x > 0 and marker.color.a == 1
+        assert marker.points or marker.type != Marker.LINE_LIST
 
     client.publish("goal_pose", pose(3.07, 1))
     client.wait(lambda: "the goal is in a wall" in status(drawn))

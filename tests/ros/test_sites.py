@@ -21,7 +21,7 @@ def test_zones_are_obeyed_drawn_and_reloaded(client, tmp_path):
     assert points(client.plan_to(5, 1))[:, 1].max() > 2.5
     drawn = client.collect(MarkerArray, "zones", LATCHED)
     client.wait(lambda: labels(drawn) == ["aisle 3"])
-    wipe, lines, _ = drawn[-1].markers
+    wipe, lines, *_ = drawn[-1].markers
     assert (wipe.action, lines.type, lines.header.frame_id) == (Marker.DELETEALL, 5, "map")
     assert {(2, 0), (4, 1.5)} <= {(point.x, point.y) for point in lines.points}
 

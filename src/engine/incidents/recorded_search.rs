@@ -36,11 +36,11 @@ pub(crate) struct LandmarkSource {
 }
 
 /// All that a search is given besides the costmap, the parameters and the landmark tables.
+/// `ReplanContext` explains the fields that it has too.
 #[derive(Clone)]
 pub(crate) struct SearchRequest {
     pub start: Pose,
     pub goal: Goal,
-    /// `ReplanContext` explains this field and the next four.
     pub via: Vec<Goal>,
     pub planner_id: Option<String>,
     pub is_driving: bool,
@@ -63,7 +63,8 @@ pub(crate) enum Outcome {
 }
 
 impl Outcome {
-    /// Every value of `status` that an incident can have.
+    /// Every value of `status` that an incident can have. A file counts as an incident, and may be
+    /// deleted, only if its name has one of these.
     pub const STATUSES: [&str; 9] = [
         "ok",
         "waiting_for_way",

@@ -16,9 +16,10 @@ const TRACK_PERIOD: Duration = Duration::from_millis(100);
 /// A failure counts as new if its goal has not failed for the same cause for this long.
 const FAILURE_MEMORY: Duration = Duration::from_secs(60);
 const MAX_REMEMBERED_FAILURES: usize = 64;
-/// At most this many failures are saved within `FAILURE_MEMORY`. A flood of failing goals would
+/// At most this many failures are saved within `RATE_LIMIT_WINDOW`. A flood of failing goals would
 /// otherwise keep the disk busy, and soon replace the incidents that show how it began.
-const MAX_SAVED_FAILURES: usize = 10;
+const MAX_INCIDENTS_PER_WINDOW: usize = 10;
+const RATE_LIMIT_WINDOW: Duration = Duration::from_secs(60);
 /// At most this many incidents wait to be written, because each holds on to a costmap.
 const MAX_UNWRITTEN: usize = 2;
 
@@ -46,11 +47,38 @@ struct KnownFailure {
     last_seen: Moment,
 }
 
+impl KnownFailure {
+    /// Two failures do not count: one while driving, because the next search adds the blocker, and
+    /// one within the goal's tolerances, which is an arrival.
+    fn of(search: &RecordedSearch, now: Now) -> Option<Self> {
+        let request = &search.request;
+        let Outcome::Failure(explanation) = &search.outcome else {
+            return None;
+        };
+        if request.is_driving || request.may_stop_here {
+            return None;
+        }
+        let blocker = explanation.blocker.as_ref();
+        Some(Self {
+            goal: request.goal.point,
+            status: explanation.error.status(),
+            blocker_source: blocker.map(|blocker| blocker.source.clone()),
+            last_seen: now.moment(),
+        })
+    }
+
+    fn is_same_as(&self, other: &Self, tolerance_m: f64) -> bool {
+        self.goal.distance(other.goal) <= tolerance_m
+            && self.status == other.status
+            && self.blocker_source == other.blocker_source
+    }
+}
+
 #[derive(Default)]
 pub(crate) struct IncidentRecorder {
     last_search: Option<Arc<RecordedSearch>>,
     /// The failure that is saved at the end of this poll, when its line is in the log.
-    due: Option<Arc<RecordedSearch>>,
+    failure_to_save: Option<Arc<RecordedSearch>>,
     /// The oldest entry of each of these queues is first.
     log: VecDeque<(Moment, LogLine)>,
     track: VecDeque<(Moment, (Duration, Pose))>,
@@ -83,48 +111,25 @@ impl IncidentRecorder {
 
     pub fn record_search(&mut self, search: RecordedSearch, now: Now) {
         let search = Arc::new(search);
-        if self.is_new_failure(&search, now) && self.may_save_failure(now) {
-            self.due = Some(search.clone());
+        if let Some(failure) = KnownFailure::of(&search, now) {
+            let tolerance_m = search.params.navigation().xy_goal_tolerance;
+            let mut known_failures = self.known_failures.iter();
+            let is_known = known_failures.any(|known| known.is_same_as(&failure, tolerance_m));
+            // A failure that cannot be saved now stays unknown, so a later search can save it.
+            if !is_known && self.may_save_failure(now) {
+                self.failure_to_save = Some(search.clone());
+                self.known_failures.push_back(failure);
+            }
+            if self.known_failures.len() > MAX_REMEMBERED_FAILURES {
+                self.known_failures.pop_front();
+            }
         }
         self.last_search = Some(search);
     }
 
-    /// Whether the goal fails for this cause for the first time. The failure is then remembered.
-    fn is_new_failure(&mut self, search: &RecordedSearch, now: Now) -> bool {
-        let request = &search.request;
-        let Outcome::Failure(explanation) = &search.outcome else {
-            return false;
-        };
-        // After a failure while the robot drives, another search finds the blocker. A robot that may
-        // stop where it is has arrived.
-        if request.is_driving || request.may_stop_here {
-            return false;
-        }
-        let blocker = explanation.blocker.as_ref();
-        let failure = KnownFailure {
-            goal: request.goal.point,
-            status: explanation.error.status(),
-            blocker_source: blocker.map(|blocker| blocker.source.clone()),
-            last_seen: now.moment(),
-        };
-        let tolerance_m = search.params.navigation().xy_goal_tolerance;
-        let is_same = |known: &KnownFailure| {
-            known.goal.distance(failure.goal) <= tolerance_m
-                && known.status == failure.status
-                && known.blocker_source == failure.blocker_source
-        };
-        let is_new = !self.known_failures.iter().any(is_same);
-        self.known_failures.retain(|known| !is_same(known));
-        self.known_failures.push_back(failure);
-        if self.known_failures.len() > MAX_REMEMBERED_FAILURES {
-            self.known_failures.pop_front();
-        }
-        is_new
-    }
-
     /// Must be called for every search, even one that is not recorded. It forgets the failures of the
     /// goals that have not been asked for lately.
-    pub fn handle_request(&mut self, goal: Point, tolerance_m: f64, now: Now) {
+    pub fn refresh_known_failures(&mut self, goal: Point, tolerance_m: f64, now: Now) {
         self.known_failures
             .retain(|known| now.since(known.last_seen) < FAILURE_MEMORY);
         for known in &mut self.known_failures {
@@ -135,19 +140,20 @@ impl IncidentRecorder {
     }
 
     fn may_save_failure(&mut self, now: Now) -> bool {
-        self.saved_at.retain(|&at| now.since(at) < FAILURE_MEMORY);
-        self.saved_at.len() < MAX_SAVED_FAILURES && self.unwritten_count < MAX_UNWRITTEN
+        self.saved_at
+            .retain(|&at| now.since(at) < RATE_LIMIT_WINDOW);
+        self.saved_at.len() < MAX_INCIDENTS_PER_WINDOW && self.unwritten_count < MAX_UNWRITTEN
     }
 
     /// The incident of a failure that must be saved now.
     pub fn poll(&mut self, folder: &str, now: Now) -> Option<Incident> {
-        let search = self.due.take()?;
+        let search = self.failure_to_save.take().filter(|_| !folder.is_empty())?;
         self.saved_at.push_back(now.moment());
         Some(self.incident_of(search, folder))
     }
 
     /// The incident of the last search, or why there is none.
-    pub fn on_request(&mut self, folder: &str) -> Result<Incident, &'static str> {
+    pub fn incident_of_last_search(&mut self, folder: &str) -> Result<Incident, &'static str> {
         if folder.is_empty() {
             return Err("incidents are turned off, because incident_dir is empty");
         }

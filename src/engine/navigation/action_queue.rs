@@ -299,7 +299,13 @@ impl ActionQueue {
             Decision::Drive(plan) => {
                 let checked = CheckedAction {
                     action,
-                    path: FoundPath::new(plan, result.effort, &job.context, &effects.updates),
+                    path: FoundPath::new(
+                        plan,
+                        result.effort,
+                        result.planning_time,
+                        &job.context,
+                        &effects.updates,
+                    ),
                     found_at: context.now.moment(),
                 };
                 self.check_found_path(checked, context, effects);

@@ -268,7 +268,13 @@ impl ActiveGoal {
         let Some(state) = &mut self.state else { return };
         match result.decision {
             Decision::Drive(plan) => {
-                let found = FoundPath::new(plan, result.effort, &job.context, &effects.updates);
+                let found = FoundPath::new(
+                    plan,
+                    result.effort,
+                    result.planning_time,
+                    &job.context,
+                    &effects.updates,
+                );
                 state.phase = Phase::Checking(Box::new(found), job.goal);
             }
             Decision::Wait => {

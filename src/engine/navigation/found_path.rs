@@ -3,6 +3,8 @@
 //! A search works on the snapshot that was the newest when it began. While it ran, the costs or the
 //! settings may have changed, and the robot may have driven on.
 
+use std::time::Duration;
+
 use super::path_monitor::PathMonitor;
 use super::replanner::ReplanContext;
 use crate::engine::context::Context;
@@ -38,9 +40,15 @@ pub(super) enum PathCheck {
 }
 
 impl FoundPath {
-    pub fn new(plan: Plan, effort: Effort, search: &ReplanContext, updates: &UpdateQueue) -> Self {
+    pub fn new(
+        plan: Plan,
+        effort: Effort,
+        planning_time: Duration,
+        search: &ReplanContext,
+        updates: &UpdateQueue,
+    ) -> Self {
         Self {
-            status: DiagnosticStatus::of_plan(&plan, effort),
+            status: DiagnosticStatus::of_plan(&plan, effort, planning_time),
             monitor: PathMonitor::new(plan, search.planner_id.clone(), search.snapshot.revision),
             planner_id: search.planner_id.clone(),
             config: search.config().clone(),

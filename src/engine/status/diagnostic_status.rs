@@ -32,14 +32,15 @@ impl DiagnosticStatus {
         Self::new(Level::Info, "ok", message)
     }
 
-    /// A path that ends short of its goal is a warning.
-    pub(crate) fn of_plan(plan: &Plan, effort: Effort) -> Self {
+    /// A path that ends short of its goal is a warning. If the path is a kept one, `effort` is that of
+    /// checking it, and `planning_time` that of the search that found it.
+    pub(crate) fn of_plan(plan: &Plan, effort: Effort, planning_time: Duration) -> Self {
         let level = if plan.goal_offset > 0.0 {
             Level::Warning
         } else {
             Level::Info
         };
-        let milliseconds = effort.total_time.as_secs_f64() * 1e3;
+        let milliseconds = planning_time.as_secs_f64() * 1e3;
         let mut summary = format!(
             "a path of {:.1} m, planned in {milliseconds:.1} ms",
             plan.length

@@ -6,7 +6,7 @@ use super::shapes::{self, Polyline};
 use crate::config::Level;
 use crate::costmap::Zone;
 use crate::grid::{Point, Pose};
-use crate::planner::{Blocker, is_cusp, is_in_reverse};
+use crate::planner::{Blocker, Goal, is_cusp, is_in_reverse};
 
 type Colour = [u8; 3];
 
@@ -15,6 +15,7 @@ const GOAL_COLOUR: Colour = [205, 25, 45];
 const FORWARD_COLOUR: Colour = [20, 90, 220];
 const REVERSE_COLOUR: Colour = [240, 120, 0];
 const FOOTPRINT_COLOUR: Colour = [90, 110, 150];
+const LABEL_BACKGROUND_COLOUR: Colour = [255, 255, 255];
 const STATUS_BACKGROUND_COLOUR: Colour = [24, 24, 24];
 
 // Sizes are in pixels of the view that shows the whole map.
@@ -40,9 +41,11 @@ const MIN_GOAL_OFFSET_M: f64 = 0.01;
 
 // The heights above the map in metres, which decide what hides what.
 const ZONE_ELEVATION_M: f64 = 0.01;
+const LABEL_BACKGROUND_ELEVATION_M: f64 = 0.03;
 const PATH_ELEVATION_M: f64 = 0.05;
 const POSE_ELEVATION_M: f64 = 0.08;
 const LABEL_ELEVATION_M: f64 = 0.1;
+const STATUS_BACKGROUND_ELEVATION_M: f64 = 0.15;
 const STATUS_ELEVATION_M: f64 = 0.2;
 
 /// The topics that have markers.
@@ -67,6 +70,8 @@ pub struct Marker {
 pub enum Shape {
     /// Each pair of points is one line segment, as in RViz's `LINE_LIST`.
     Lines { points: Vec<Point>, width_m: f64 },
+    /// A filled rectangle, with its size along x and y.
+    Rectangle { centre: Point, size_m: [f64; 2] },
     /// Lines of text that are centred on a point. `height_m` is that of one line.
     Text {
         text: String,
@@ -78,34 +83,38 @@ pub enum Shape {
 impl View {
     /// All the markers of one topic. They replace those that were published on it before.
     pub fn markers(&self, topic: MarkerTopic) -> Vec<Marker> {
-        let mut canvas = Canvas {
+        let mut builder = MarkerBuilder {
             view: self,
-            scale: self
-                .geometry
-                .as_ref()
-                .map(FittedView::of)
-                .unwrap_or_default(),
+            scale: self.scale(),
             markers: Vec::new(),
         };
         match topic {
             MarkerTopic::Markers => {
-                canvas.draw_path();
-                canvas.draw_start();
-                canvas.draw_goal();
-                canvas.draw_status();
+                builder.draw_path();
+                builder.draw_start();
+                builder.draw_goal();
+                builder.draw_status();
             }
             MarkerTopic::Zones => {
                 for zone in self.zones.iter() {
-                    canvas.draw_zone(zone);
+                    builder.draw_zone(zone);
                 }
             }
             MarkerTopic::Blocker => {
                 if let Some(blocker) = &self.request.blocker {
-                    canvas.draw_blocker(blocker);
+                    builder.draw_blocker(blocker);
                 }
             }
         }
-        canvas.markers
+        builder.markers
+    }
+
+    fn scale(&self) -> FittedView {
+        match self.geometry.as_ref().map(FittedView::of) {
+            Some(fitted) if self.is_fitted_to_map => fitted,
+            Some(fitted) => fitted.near_default_scale(),
+            None => FittedView::default(),
+        }
     }
 
     fn start(&self) -> Option<Pose> {
@@ -140,27 +149,27 @@ impl Pen {
     }
 }
 
-struct Canvas<'a> {
+struct MarkerBuilder<'a> {
     view: &'a View,
     scale: FittedView,
     markers: Vec<Marker>,
 }
 
-impl Canvas<'_> {
+impl MarkerBuilder<'_> {
     fn draw_start(&mut self) {
         if let Some(start) = self.view.start() {
             let pen = Pen::new("start", START_COLOUR, POSE_ELEVATION_M);
-            self.draw_pose(pen, start, true);
+            self.draw_pose(pen, start.into());
         }
     }
 
-    /// A goal that is blocked is joined by a line to the place at which the path ends instead.
+    /// If the goal was moved, this also draws the footprint at the path's end, and a line to it.
     fn draw_goal(&mut self) {
         let Some(goal) = self.view.request.goal else {
             return;
         };
         let pen = Pen::new("goal", GOAL_COLOUR, POSE_ELEVATION_M);
-        self.draw_pose(pen, goal.pose(), goal.heading.is_some());
+        self.draw_pose(pen, goal);
         if let Some(&end) = self.view.request.path.last()
             && end.position().distance(goal.point) > MIN_GOAL_OFFSET_M
         {
@@ -169,13 +178,14 @@ impl Canvas<'_> {
         }
     }
 
-    fn draw_pose(&mut self, pen: Pen, pose: Pose, has_heading: bool) {
+    fn draw_pose(&mut self, pen: Pen, place: Goal) {
+        let pose = place.pose();
         let shape = &self.view.robot_shape;
         let mut polylines = vec![
             shapes::footprint(shape, pose),
             shapes::ring(pose.position(), self.scale.metres(DOT_RADIUS_PX)),
         ];
-        if has_heading {
+        if place.heading.is_some() {
             let head_m = self.scale.metres(ARROWHEAD_LENGTH_PX);
             let length_m = (shape.circumscribed_radius() + 2.0 * head_m)
                 .max(self.scale.metres(MIN_ARROW_LENGTH_PX));
@@ -254,16 +264,18 @@ impl Canvas<'_> {
             _ if view.is_fitted_to_map => self.scale.status_position,
             _ => Point::default(),
         };
-        let lines = textwrap::wrap(&view.status.sentence, STATUS_LINE_CHARACTERS);
-        let longest = lines.iter().map(|line| line.len()).max().unwrap_or(0);
-        let half_width_px = (longest + 2) as f64 * CHARACTER_WIDTH * TEXT_HEIGHT_PX / 2.0;
-        let ends = [-half_width_px, half_width_px]
-            .map(|offset_px| Point::new(centre.x + self.scale.metres(offset_px), centre.y));
-        let background = Pen {
-            width_px: (lines.len() as f64 + 0.5) * TEXT_HEIGHT_PX,
-            ..Pen::new("status", STATUS_BACKGROUND_COLOUR, LABEL_ELEVATION_M)
-        };
-        self.draw_lines(background, [ends.to_vec()]);
+        let mut line_characters = STATUS_LINE_CHARACTERS;
+        if !view.is_fitted_to_map {
+            // The text may be twice as large in RViz's first view.
+            line_characters /= 2;
+        }
+        let text = textwrap::fill(&view.status.sentence, line_characters);
+        let background = Pen::new(
+            "status",
+            STATUS_BACKGROUND_COLOUR,
+            STATUS_BACKGROUND_ELEVATION_M,
+        );
+        self.draw_background(background, &text, centre);
 
         let colour = match view.status.level {
             Level::Info => [255, 255, 255],
@@ -271,7 +283,7 @@ impl Canvas<'_> {
             Level::Error => [255, 140, 140],
         };
         let pen = Pen::new("status", colour, STATUS_ELEVATION_M);
-        self.draw_text(pen, lines.join("\n"), centre);
+        self.draw_text(pen, text, centre);
     }
 
     fn draw_zone(&mut self, zone: &Zone) {
@@ -283,8 +295,7 @@ impl Canvas<'_> {
             centre.x += corner.x / corner_count;
             centre.y += corner.y / corner_count;
         }
-        let pen = Pen::new("labels", zone.colour(), LABEL_ELEVATION_M);
-        self.draw_text(pen, zone.name.clone(), centre);
+        self.draw_label(zone.name.clone(), zone.colour(), centre);
     }
 
     fn draw_blocker(&mut self, blocker: &Blocker) {
@@ -292,9 +303,27 @@ impl Canvas<'_> {
         let ring = shapes::ring(place, self.scale.metres(BLOCKER_RADIUS_PX));
         self.draw_lines(Pen::new("lines", Blocker::COLOUR, POSE_ELEVATION_M), [ring]);
         let label_offset_m = self.scale.metres(BLOCKER_RADIUS_PX + TEXT_HEIGHT_PX);
-        let pen = Pen::new("labels", Blocker::COLOUR, LABEL_ELEVATION_M);
         let centre = Point::new(place.x, place.y + label_offset_m);
-        self.draw_text(pen, blocker.label(), centre);
+        self.draw_label(blocker.label(), Blocker::COLOUR, centre);
+    }
+
+    /// The label's background is below the path, so it hides only the map and the zones.
+    fn draw_label(&mut self, text: String, colour: Colour, centre: Point) {
+        let background = Pen::new(
+            "labels",
+            LABEL_BACKGROUND_COLOUR,
+            LABEL_BACKGROUND_ELEVATION_M,
+        );
+        self.draw_background(background, &text, centre);
+        self.draw_text(Pen::new("labels", colour, LABEL_ELEVATION_M), text, centre);
+    }
+
+    fn draw_background(&mut self, pen: Pen, text: &str, centre: Point) {
+        let longest_line = text.lines().map(|line| line.chars().count()).max();
+        let width_px = (longest_line.unwrap_or(0) + 1) as f64 * CHARACTER_WIDTH * TEXT_HEIGHT_PX;
+        let height_px = (text.lines().count() as f64 + 0.3) * TEXT_HEIGHT_PX;
+        let size_m = [width_px, height_px].map(|pixels| self.scale.metres(pixels));
+        self.push(pen, Shape::Rectangle { centre, size_m });
     }
 
     /// RViz reports an error for a marker that has no points, or a point that is not finite.

@@ -2,7 +2,7 @@
 //! one sentence of status. No decision depends on it.
 //!
 //! `Engine::view` only copies a few values. The markers are made from that copy by whoever publishes
-//! them, so drawing never delays the engine.
+//! them, without the engine's lock.
 
 mod markers;
 mod scale;

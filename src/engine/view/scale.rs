@@ -50,6 +50,16 @@ impl FittedView {
         }
     }
 
+    /// For a map that RViz has not been fitted to. Markers at this scale are at most twice too large
+    /// in RViz's first view, and can still be seen when the user zooms out.
+    pub(super) fn near_default_scale(self) -> Self {
+        let most = DEFAULT_PIXELS_PER_METRE;
+        Self {
+            pixels_per_metre: self.pixels_per_metre.clamp(most / 2.0, most),
+            ..self
+        }
+    }
+
     /// The length in metres that takes up this many pixels.
     pub(super) fn metres(self, pixels: f64) -> f64 {
         pixels / self.pixels_per_metre

@@ -32,14 +32,14 @@ impl Picture {
             };
             let mut stretch_poses = vec![stretch[0][0]];
             stretch_poses.extend(stretch.iter().map(|step| step[1]));
-            self.draw_route(&stretch_poses, PATH_WIDTH_PX, colour, meaning);
+            self.draw_directed_line(&stretch_poses, PATH_WIDTH_PX, colour, meaning);
         }
     }
 
     /// Draws a thin grey line, such as where the robot has been. `meaning` is for the legend.
     pub fn draw_track(&mut self, poses: &[Pose], meaning: &str) {
         if poses.len() > 1 {
-            self.draw_route(poses, TRACK_WIDTH_PX, colours::TRACK, meaning);
+            self.draw_directed_line(poses, TRACK_WIDTH_PX, colours::TRACK, meaning);
         }
     }
 
@@ -91,7 +91,7 @@ impl Picture {
     }
 
     /// Draws a line through the poses, with arrowheads in the direction of travel.
-    fn draw_route(&mut self, poses: &[Pose], width_px: f64, colour: Colour, meaning: &str) {
+    fn draw_directed_line(&mut self, poses: &[Pose], width_px: f64, colour: Colour, meaning: &str) {
         let mut positions: Vec<Position> = poses
             .iter()
             .map(|pose| self.view.position_of(pose.position()))

@@ -24,6 +24,8 @@ const WATCHED_PERIOD: Duration = Duration::from_millis(100);
 const UNWATCHED_PERIOD: Duration = Duration::from_millis(500);
 /// The child of the transform that makes the global frame known to RViz.
 const VIEW_FRAME: &str = "astar_planner_view";
+/// RViz warns of a cube with no thickness.
+const RECTANGLE_THICKNESS_M: f64 = 0.002;
 
 struct Topic {
     kind: MarkerTopic,
@@ -138,6 +140,16 @@ fn shape_message(marker: &engine::Marker, common: Marker) -> Marker {
                 .iter()
                 .map(|&point| pose_at(point, marker.elevation_m).position)
                 .collect(),
+            ..common
+        },
+        Shape::Rectangle { centre, size_m } => Marker {
+            type_: Marker::CUBE as i32,
+            scale: Vector3 {
+                x: size_m[0],
+                y: size_m[1],
+                z: RECTANGLE_THICKNESS_M,
+            },
+            pose: pose_at(*centre, marker.elevation_m),
             ..common
         },
         Shape::Text {

@@ -40,6 +40,8 @@ pub(crate) struct Replanner {
     kept_path: Option<KeptPath>,
     /// When the kept path was found.
     kept_since: Moment,
+    /// How long the search took that found the kept path. `PlanJob::run` fills this in.
+    pub planning_time: Option<Duration>,
     /// When the robot made the last change of gear that the planner was told of.
     reported_gear_change: Option<Moment>,
     /// What the last search was made with. `None` before the first search.
@@ -379,6 +381,7 @@ impl Replanner {
         };
         let old_path = self.kept_path.replace(KeptPath::new(new.clone(), problem));
         self.kept_since = now.moment();
+        self.planning_time = None;
         if old_path.is_some() && history.is_same_map {
             self.last_detour = Some(now.moment());
         }
