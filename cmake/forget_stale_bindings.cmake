@@ -4,7 +4,8 @@
 file(STRINGS .cargo/config.toml filter REGEX "^IDL_PACKAGE_FILTER")
 string(REGEX MATCHALL "[a-z0-9_]+" packages "${filter}")
 string(REPLACE ":" ";" prefixes "$ENV{AMENT_PREFIX_PATH}")
-set(interfaces "")
+# The environment is compared too. Back in an earlier one, r2r reuses its bindings but leaves out sim time.
+set(interfaces "$ENV{AMENT_PREFIX_PATH}\n$ENV{CMAKE_PREFIX_PATH}\n$ENV{ROS_DISTRO}\n")
 foreach(prefix IN LISTS prefixes)
   foreach(package IN LISTS packages)
     set(share "${prefix}/share/${package}")

@@ -89,4 +89,5 @@ def test_a_flood_of_failing_goals_fills_neither_the_folder_nor_the_memory(client
     assert len(files) <= 20 and sum(file.stat().st_size for file in files) <= 200 * 2**20
     # Writing an incident takes a few copies of the map's 16 MB for a moment.
     assert megabytes[-1] < megabytes[0] + 100
-    assert client.plan_to(5, 1).poses
+    client.publish("goal_pose", pose(5, 1))
+    assert client.next_path(len).poses
