@@ -19,13 +19,17 @@ GOAL_PERIOD_S = 0.05
 
 def stop_ms(client: Any, goal_x: float) -> float:
     """Blocks a straight path with a scan, and times the path that then stops or avoids it."""
+
+    def is_straight_to_goal(points: Any) -> bool:
+        return len(points) > 0 and points[-1, 0] == goal_x and np.ptp(points[:, 1]) < 0.1
+
     client.publish("goal_pose", pose(goal_x, 1))
-    client.next_path(lambda points: len(points) and tuple(points[-1]) == (goal_x, 1))
+    client.next_path(is_straight_to_goal)
     obstacle = scan(dict.fromkeys(range(-5, 6), 1.0))
     started = time.perf_counter()
     obstacle.header.stamp = client.now()
     client.publish("scan", obstacle)
-    client.next_path(lambda points: not len(points) or np.ptp(points[:, 1]) > 0.1)
+    client.next_path(lambda points: not is_straight_to_goal(points))
     elapsed_s = time.perf_counter() - started
     open_space = scan()
     open_space.header.stamp = client.now()
