@@ -42,6 +42,7 @@ fn a_smaller_robot_gets_through_and_the_difference_is_reported() {
         text.starts_with("ok: ") && text.contains("differs from the recorded result"),
         "{text}"
     );
+    assert_eq!(replay(&[INCIDENT, "-p", "robot_radius:=0.6"]).stderr, b"");
 }
 
 #[test]

@@ -58,7 +58,14 @@ impl SavedIncident {
             .filter(|(level, _)| *level > Level::Info)
             .map(|(_, text)| text.clone())
             .collect();
-        if settings.params.layer_config().sources != self.params.layer_config().sources {
+        let robot_shape = settings.params.robot_shape();
+        if settings.was_given("robot_radius") && robot_shape.has_footprint() {
+            warnings.push("the robot has a footprint, so robot_radius has no effect".into());
+        }
+        // The sensors' default ranges follow the robot's size.
+        if robot_shape == self.params.robot_shape()
+            && settings.params.layer_config().sources != self.params.layer_config().sources
+        {
             warnings.push(
                 "the marks stay as they were saved, so the sensors' settings have no effect".into(),
             );

@@ -168,9 +168,13 @@ impl<'a> MessageWriter<'a> {
         } else {
             "the robot's outline cannot be steered to the goal's pose by way of"
         };
+        let other_advice = match self.problem.request.heading {
+            Some(_) => ", or give the goal another heading",
+            None => "",
+        };
         PlanError::NoValidPath(format!(
             "there is no path from {} to {}: {reason} {}, where it is too tight{}; make room \
-             there, or give the goal another heading{}",
+             there{other_advice}{}",
             self.start,
             self.goal,
             self.problem.costmap.geometry().world_point(at),

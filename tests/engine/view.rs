@@ -208,6 +208,20 @@ fn with_a_large_map_from_a_topic_the_status_is_near_enough_to_the_robot_for_the_
     let Shape::Rectangle { centre, size_m } = markers(&fixture, "status")[0].shape else {
         panic!("the status has no background");
     };
-    let top_px = (centre.y + size_m[1] / 2.0) * FittedView::default().pixels_per_metre;
-    assert!(top_px < RVIZ_VIEW_PX[1] / 2.0, "{top_px}");
+    let farthest_px = (centre.y.abs() + size_m[1] / 2.0) * FittedView::default().pixels_per_metre;
+    assert!(farthest_px < RVIZ_VIEW_PX[1] / 2.0, "{farthest_px}");
+}
+
+#[test]
+fn a_goal_outside_the_map_is_logged_once_with_its_headings() {
+    let mut fixture = Fixture::new(&two_corridors(), &[]);
+    for x in [11.0, 20.0] {
+        fixture.send_goal(x, 1.0);
+        fixture.run_for(1.0);
+    }
+    let errors = fixture.errors();
+    assert!(
+        errors.len() == 1 && errors[0].contains("0.000 rad at the goal"),
+        "{errors:#?}"
+    );
 }

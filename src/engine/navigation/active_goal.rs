@@ -294,7 +294,11 @@ impl ActiveGoal {
                     && let Some(state) = &mut self.state
                 {
                     state.search_again();
-                    state.must_log_next_status = true;
+                    // The message for a place outside the map gains nothing from that search.
+                    state.must_log_next_status = !matches!(
+                        explanation.error,
+                        PlanError::StartOutsideMap(_) | PlanError::GoalOutsideMap(_)
+                    );
                 }
             }
         }

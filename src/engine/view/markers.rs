@@ -16,7 +16,9 @@ const FORWARD_COLOUR: Colour = [20, 90, 220];
 const REVERSE_COLOUR: Colour = [240, 120, 0];
 const FOOTPRINT_COLOUR: Colour = [90, 110, 150];
 const LABEL_BACKGROUND_COLOUR: Colour = [255, 255, 255];
-const STATUS_BACKGROUND_COLOUR: Colour = [24, 24, 24];
+const INFO_COLOUR: Colour = [20, 90, 220];
+const WARNING_COLOUR: Colour = [190, 105, 0];
+const ERROR_COLOUR: Colour = [215, 25, 45];
 
 // Sizes are in pixels of the view that shows the whole map.
 const LINE_WIDTH_PX: f64 = 3.0;
@@ -31,7 +33,7 @@ const BLOCKER_RADIUS_PX: f64 = 17.0;
 const PATH_SYMBOL_SPACING_PX: f64 = 45.0;
 /// Footprints are also at least this many circumscribed radii apart.
 const FOOTPRINT_SPACING_RADII: f64 = 1.5;
-/// If the view is not fitted to the map, the status is this far above the robot.
+/// If the view is not fitted to the map, the status is this far from the robot.
 const STATUS_OFFSET_PX: f64 = 110.0;
 const STATUS_LINE_CHARACTERS: usize = 88;
 /// The mean width of a character in RViz's font, as a fraction of the text's height.
@@ -45,8 +47,6 @@ const LABEL_BACKGROUND_ELEVATION_M: f64 = 0.03;
 const PATH_ELEVATION_M: f64 = 0.05;
 const POSE_ELEVATION_M: f64 = 0.08;
 const LABEL_ELEVATION_M: f64 = 0.1;
-const STATUS_BACKGROUND_ELEVATION_M: f64 = 0.15;
-const STATUS_ELEVATION_M: f64 = 0.2;
 
 /// The topics that have markers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -254,15 +254,17 @@ impl MarkerBuilder<'_> {
         self.draw_lines(pen.thin(), outlines);
     }
 
-    /// The text has a dark background, so that it can be read on any part of a map.
+    /// RViz's first view is centred on the origin unless it is fitted to the map. The status is then
+    /// on that side of the robot.
     fn draw_status(&mut self) {
         let view = self.view;
         let centre = match view.start() {
-            Some(start) if !view.is_fitted_to_map => {
-                Point::new(start.x, start.y + self.scale.metres(STATUS_OFFSET_PX))
-            }
             _ if view.is_fitted_to_map => self.scale.status_position,
-            _ => Point::default(),
+            Some(start) => {
+                let offset_m = self.scale.metres(STATUS_OFFSET_PX).copysign(-start.y);
+                Point::new(start.x, start.y + offset_m)
+            }
+            None => Point::default(),
         };
         let mut line_characters = STATUS_LINE_CHARACTERS;
         if !view.is_fitted_to_map {
@@ -270,20 +272,12 @@ impl MarkerBuilder<'_> {
             line_characters /= 2;
         }
         let text = textwrap::fill(&view.status.sentence, line_characters);
-        let background = Pen::new(
-            "status",
-            STATUS_BACKGROUND_COLOUR,
-            STATUS_BACKGROUND_ELEVATION_M,
-        );
-        self.draw_background(background, &text, centre);
-
         let colour = match view.status.level {
-            Level::Info => [255, 255, 255],
-            Level::Warning => [255, 220, 90],
-            Level::Error => [255, 140, 140],
+            Level::Info => INFO_COLOUR,
+            Level::Warning => WARNING_COLOUR,
+            Level::Error => ERROR_COLOUR,
         };
-        let pen = Pen::new("status", colour, STATUS_ELEVATION_M);
-        self.draw_text(pen, text, centre);
+        self.draw_label("status", text, colour, centre);
     }
 
     fn draw_zone(&mut self, zone: &Zone) {
@@ -295,7 +289,7 @@ impl MarkerBuilder<'_> {
             centre.x += corner.x / corner_count;
             centre.y += corner.y / corner_count;
         }
-        self.draw_label(zone.name.clone(), zone.colour(), centre);
+        self.draw_label("labels", zone.name.clone(), zone.colour(), centre);
     }
 
     fn draw_blocker(&mut self, blocker: &Blocker) {
@@ -304,18 +298,18 @@ impl MarkerBuilder<'_> {
         self.draw_lines(Pen::new("lines", Blocker::COLOUR, POSE_ELEVATION_M), [ring]);
         let label_offset_m = self.scale.metres(BLOCKER_RADIUS_PX + TEXT_HEIGHT_PX);
         let centre = Point::new(place.x, place.y + label_offset_m);
-        self.draw_label(blocker.label(), Blocker::COLOUR, centre);
+        self.draw_label("labels", blocker.label(), Blocker::COLOUR, centre);
     }
 
     /// The label's background is below the path, so it hides only the map and the zones.
-    fn draw_label(&mut self, text: String, colour: Colour, centre: Point) {
+    fn draw_label(&mut self, namespace: &'static str, text: String, colour: Colour, centre: Point) {
         let background = Pen::new(
-            "labels",
+            namespace,
             LABEL_BACKGROUND_COLOUR,
             LABEL_BACKGROUND_ELEVATION_M,
         );
         self.draw_background(background, &text, centre);
-        self.draw_text(Pen::new("labels", colour, LABEL_ELEVATION_M), text, centre);
+        self.draw_text(Pen::new(namespace, colour, LABEL_ELEVATION_M), text, centre);
     }
 
     fn draw_background(&mut self, pen: Pen, text: &str, centre: Point) {
