@@ -24,15 +24,15 @@ const STOCK_CONTROLLER: PurePursuit = PurePursuit {
 #[test]
 fn a_car_that_cuts_corners_turns_through_a_narrow_door_without_touching_it() {
     let car = Robot::car().reversing();
-    for door_width in [0.85, 0.9, 0.95, 1.0] {
+    for (door_width, start_y) in [(0.8, 2.2), (0.85, 1.6), (0.9, 2.2), (1.0, 2.2)] {
         let map = hall([
             Area::new([0.0, 6.0], [3.0, 3.2]),
             Area::new([6.0 + door_width, 12.0], [3.0, 3.2]),
             Area::new([0.0, 12.0], [5.0, 8.0]),
         ]);
         let walls = occupancy_map(MapMessage::of(&map));
-        let mut drive = Drive::new(car.params(), &map, Pose::new(3.0, 2.2, 0.0));
-        let track = STOCK_CONTROLLER.navigate(&mut drive, Pose::new(10.0, 4.0, 0.0));
+        let mut drive = Drive::new(car.params(), &map, Pose::new(3.0, start_y, 0.0));
+        let track = STOCK_CONTROLLER.navigate(&mut drive, Pose::new(10.0, 3.7, 0.0));
         let touches = track.unwrap().iter().any(|&pose| car.touches(&walls, pose));
         assert!(!touches, "the door is {door_width} m wide");
     }
@@ -42,7 +42,9 @@ fn a_car_that_cuts_corners_turns_through_a_narrow_door_without_touching_it() {
 fn a_car_that_parks_has_room_to_brake_beyond_each_cusp() {
     let car = Robot::car().reversing();
     let walls = occupancy_map(MapMessage::of(&parking_space()));
-    let mut drive = Drive::new(car.params(), &parking_space(), PARKING_START);
+    // From here, the cheapest path has a cusp right beside a parked car.
+    let start = Pose::new(PARKING_START.x + 1.0, PARKING_START.y, PARKING_START.yaw);
+    let mut drive = Drive::new(car.params(), &parking_space(), start);
     let legs = split_at_cusps(&drive.request(PARKING_GOAL));
     assert!(legs.len() > 1);
     for leg in &legs[..legs.len() - 1] {
