@@ -47,7 +47,7 @@ def flood(client: Any, folder: Path) -> None:
         action.send_async(goal=pose(-next(places), 1))
 
     client.node.create_timer(GOAL_PERIOD_S, send_failing_goal)
-    stops_ms = []
+    stops_ms: list[float] = []
     replies_ms = []
     megabytes = []
     end = time.monotonic() + DURATION_S
