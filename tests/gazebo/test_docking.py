@@ -27,13 +27,13 @@ def sim(ros, tmp_path):
 
 
 def docks_straight(car, x, y, yaw):
-    """Whether the car arrives, and stays within 5 cm of the dock's axis on its last metre."""
+    """Whether the car arrives, and stays within 2 cm of the dock's axis on its last metre."""
     if not reaches(car, x, y, yaw):
         return False
     last_stretch = takewhile(lambda point: math.dist(point, (x, y)) < 1.0, car.trail[::-1])
     offset = max(abs(point[1] - y) for point in last_stretch)
     print(f", at most {offset:.3f} m from the axis", end="")
-    return offset <= 0.05
+    return offset <= 0.02
 
 
 @pytest.mark.parametrize(
