@@ -10,6 +10,7 @@ use nalgebra::Point2;
 
 use super::footprint::Footprint;
 use super::table::RobotShape;
+use crate::grid::{Point, Pose};
 
 /// Where a round robot needs a polygon, it gets one with this many sides, as in Nav2.
 const CIRCLE_SIDES: u32 = 16;
@@ -59,6 +60,15 @@ impl RobotShape {
         (0..CIRCLE_SIDES)
             .map(|corner| (side_angle * (f64::from(corner) + 0.5)).sin_cos())
             .map(|(sin, cos)| [scale(cos), scale(sin)])
+            .collect()
+    }
+
+    /// The corners for a robot at `pose`, as a closed line: the first corner is repeated at the end.
+    pub(crate) fn outline_at(&self, pose: Pose) -> Vec<Point> {
+        let corners = self.corners();
+        let closed = corners.iter().chain(corners.first());
+        closed
+            .map(|&[x, y]| pose.compose(Pose::new(x, y, 0.0)).position())
             .collect()
     }
 

@@ -23,9 +23,7 @@ pub(super) fn footprint(shape: &RobotShape, pose: Pose) -> Polyline {
     if !shape.has_footprint() {
         return ring(pose.position(), shape.robot_radius);
     }
-    let corners = shape.corners();
-    let closed = corners.iter().chain(corners.first());
-    closed.map(|&[x, y]| relative_to(pose, x, y)).collect()
+    shape.outline_at(pose)
 }
 
 /// Two strokes that meet at `tip`, and point along its heading.

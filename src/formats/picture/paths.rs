@@ -6,7 +6,7 @@ use super::Picture;
 use super::canvas::Position;
 use super::colours::{self, Colour};
 use super::legend::Symbol;
-use crate::grid::{Point, Pose, normalize_angle};
+use crate::grid::{Pose, normalize_angle};
 use crate::params::RobotShape;
 
 // These lengths are multiplied by the view's magnification.
@@ -81,13 +81,7 @@ impl Picture {
     }
 
     fn draw_footprint(&mut self, shape: &RobotShape, pose: Pose, width_px: f64, colour: Colour) {
-        let corners = shape.corners();
-        let closed_polygon: Vec<Point> = corners
-            .iter()
-            .chain(corners.first())
-            .map(|&[x, y]| pose.compose(Pose::new(x, y, 0.0)).position())
-            .collect();
-        self.draw_polyline(&closed_polygon, width_px, colour);
+        self.draw_polyline(&shape.outline_at(pose), width_px, colour);
     }
 
     /// Draws a line through the poses, with arrowheads in the direction of travel.
