@@ -1,22 +1,16 @@
 cmake_minimum_required(VERSION 3.16)
 project(astar_planner C)
-find_package(ament_cmake REQUIRED)
+option(BUILD_NAV2_PLUGIN "Build the Nav2 planner plugin, if nav2_core is installed" ON)
 
-# Ubuntu's default Rust is too old, but it offers newer ones under versioned names.
-find_program(CARGO NAMES cargo-1.91 cargo HINTS "$ENV{HOME}/.cargo/bin" NAMES_PER_DIR)
-execute_process(COMMAND "${CARGO}" --version OUTPUT_VARIABLE cargo_says)
-string(REGEX MATCH "[0-9]+\\.[0-9]+" cargo_version "${cargo_says}")
-if(NOT cargo_version OR cargo_version VERSION_LESS 1.89)
-  unset(CARGO CACHE)
-  message(FATAL_ERROR "astar_planner needs Rust 1.89 or newer (found: '${cargo_version}'). "
-    "Install it from https://rustup.rs, or on Ubuntu run: sudo apt install cargo-1.91")
-endif()
+find_package(ament_cmake REQUIRED)
+include(cmake/find_rust.cmake)
 
 set(CARGO_TARGET_DIR "${CMAKE_BINARY_DIR}/cargo" CACHE PATH "Where cargo builds")
 add_custom_target(cargo_build ALL
-  COMMAND "${CMAKE_COMMAND}" "-DCARGO=${CARGO}" "-DTARGET_DIR=${CARGO_TARGET_DIR}"
-    -P cmake/forget_stale_bindings.cmake
-  COMMAND "${CARGO}" build --release --locked --features ros --target-dir "${CARGO_TARGET_DIR}"
+  COMMAND ${CARGO_ENV_COMMAND} "${CMAKE_COMMAND}" "-DCARGO=${CARGO_PROGRAM}"
+    "-DTARGET_DIR=${CARGO_TARGET_DIR}" -P cmake/forget_stale_bindings.cmake
+  COMMAND ${CARGO_COMMAND} build --release --locked --features ros
+    --target-dir "${CARGO_TARGET_DIR}"
   WORKING_DIRECTORY "${CMAKE_SOURCE_DIR}"
   USES_TERMINAL)
 
@@ -25,4 +19,17 @@ install(PROGRAMS "${built}/planner_node" "${built}/path_follower" "${built}/demo
   DESTINATION lib/${PROJECT_NAME})
 install(PROGRAMS "${built}/astar-planner" DESTINATION bin)
 install(DIRECTORY config launch DESTINATION share/${PROJECT_NAME} PATTERN __pycache__ EXCLUDE)
+
+if(BUILD_NAV2_PLUGIN)
+  # Nav2's own CMake files need C++.
+  enable_language(CXX)
+  find_package(nav2_core QUIET)
+  if(nav2_core_FOUND)
+    include(cmake/nav2_plugin.cmake)
+    # The node's build may first remove outdated files of the library.
+    add_dependencies(cargo_build_binding cargo_build)
+  else()
+    message(STATUS "nav2_core is not installed: building without the Nav2 plugin")
+  endif()
+endif()
 ament_package()

@@ -29,6 +29,13 @@
   <depend>bond</depend>
   <depend>nav2_msgs</depend>
 
+  <!-- Without these, the Nav2 planner plugin is left out. -->
+  <depend>nav2_core</depend>
+  <depend>nav2_costmap_2d</depend>
+  <depend>pluginlib</depend>
+  <depend>rclcpp</depend>
+  <depend>tf2_ros</depend>
+
   <exec_depend>launch</exec_depend>
   <exec_depend>launch_ros</exec_depend>
 

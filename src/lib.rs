@@ -65,7 +65,8 @@ pub mod internal {
 
     /// What the node decides, for the mission simulator to drive.
     pub mod engine {
-        pub use crate::config::{Level, Settings, SettingsReader};
+        pub use crate::config::{Declaration, Level, PluginSettings, Settings, SettingsReader};
+        pub use crate::costmap::{CostmapView, LayerView};
         pub use crate::engine::*;
     }
 }

@@ -231,7 +231,7 @@ impl SettingsReader {
         }
     }
 
-    fn report_unknown_name(&mut self, source: &str, name: &str, if_unknown: IfUnknown) {
+    pub(super) fn report_unknown_name(&mut self, source: &str, name: &str, if_unknown: IfUnknown) {
         if let Some(intended) = intended_safety_parameter(name) {
             let error = ParamError::Unknown {
                 name: name.into(),

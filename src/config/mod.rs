@@ -14,5 +14,6 @@ mod settings_change;
 pub use loader::SettingsReader;
 pub(crate) use messages::ConfigError;
 pub use messages::Level;
+pub use nav2::{Declaration, PluginSettings};
 pub(crate) use nav2::{Finding, KeySupport};
 pub use settings::Settings;

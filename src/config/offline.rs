@@ -5,13 +5,11 @@ use std::sync::Arc;
 
 use super::SettingsReader;
 use crate::config::{Level, Settings};
-use crate::costmap::{Costmap, LayeredCostmap, MaskSource};
+use crate::costmap::{Costmap, LayeredCostmap, MaskSource, OCCUPIED};
 use crate::formats::FileError;
 use crate::grid::{OccupancyMap, Point};
 use crate::params::{FilterKind, Params};
 
-/// The occupancy of a cell that is certainly an obstacle.
-const OCCUPIED: i8 = 100;
 /// A Moving AI map is for a point robot, whatever a parameter file says.
 const POINT_ROBOT: [&str; 4] = [
     "robot_radius:=0",

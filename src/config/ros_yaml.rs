@@ -121,6 +121,17 @@ pub(super) fn to_value(yaml: &Yaml) -> Value {
     }
 }
 
+/// The inverse of `to_value`.
+pub(super) fn to_yaml(value: &Value) -> Yaml {
+    match value {
+        Value::Bool(value) => (*value).into(),
+        Value::Integer(value) => (*value).into(),
+        Value::Float(value) => (*value).into(),
+        Value::Text(text) => text.as_str().into(),
+        Value::List(texts) => texts.clone().into(),
+    }
+}
+
 /// Converts YAML to the type that `rule` asks for, if that is possible.
 pub(super) fn to_value_for(rule: Rule, yaml: &Yaml) -> Value {
     // A footprint is a string, but people also write it as a list without the quotes.

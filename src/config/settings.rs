@@ -43,6 +43,12 @@ impl Settings {
         self.given.iter().any(|name| name == parameter)
     }
 
+    /// The causes of all the errors in one line. `None` if there are none.
+    pub(crate) fn error_causes(&self) -> Option<String> {
+        let causes: Vec<&str> = self.errors.iter().map(|error| &*error.cause).collect();
+        (!causes.is_empty()).then(|| causes.join("; "))
+    }
+
     /// One error for each enabled layer that is not supported. The node must not plan without such
     /// a layer, because it could be the one that sees a cliff or a person.
     pub(crate) fn unsupported_layer_errors(&self) -> Vec<ConfigError> {

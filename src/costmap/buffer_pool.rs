@@ -81,16 +81,16 @@ impl BufferPool {
         }
     }
 
-    /// The costs as they are now. `sensors_may_lower_costs` tells whether they may differ from the
-    /// static costs even where there are no marks.
+    /// The costs as they are now. `may_differ_without_marks` tells whether they may differ from
+    /// the static costs even where there are no marks.
     pub fn snapshot(
         &mut self,
         map: &OccupancyMap,
         static_version: CostsVersion,
-        sensors_may_lower_costs: bool,
+        may_differ_without_marks: bool,
         static_maps: &StaticMaps,
     ) -> Arc<Costmap> {
-        let version = if sensors_may_lower_costs || self.overlay.lethal_mark_count > 0 {
+        let version = if may_differ_without_marks || self.overlay.lethal_mark_count > 0 {
             CostsVersion::new_epoch()
         } else {
             static_version

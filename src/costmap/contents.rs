@@ -54,13 +54,9 @@ impl CostmapContents {
     /// The costs for the robot and the inflation in `params`.
     pub fn to_costmap(&self, params: &Params) -> Costmap {
         let static_costs = StaticCosts {
-            map: self.map.clone(),
             keepout_masks: self.keepout_masks.clone(),
             zones: self.zones.clone(),
-            robot_shape: params.robot_shape().clone(),
-            settings: params.effective_costs(),
-            strongest_clearing: Combination::KeepUnknown,
-            version: CostsVersion::new_epoch(),
+            ..StaticCosts::of_map(self.map.clone(), params)
         };
         let mut overlay = static_costs.overlay();
         overlay.source_topics = self.marks.keys().cloned().collect();

@@ -9,6 +9,8 @@ pub(crate) const INSCRIBED: u8 = 253;
 pub(crate) const LETHAL: u8 = 254;
 pub(crate) const UNKNOWN: u8 = 255;
 
+/// The occupancy of a cell that is certainly an obstacle.
+pub(crate) const OCCUPIED: i8 = 100;
 /// The value of an unknown cell in an occupancy grid.
 pub(crate) const UNKNOWN_OCCUPANCY: i8 = -1;
 

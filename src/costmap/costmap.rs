@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::cost_values::{LETHAL, MAX_NON_OBSTACLE, SPARE_BYTES, UNKNOWN};
+use super::cost_values::{INSCRIBED, LETHAL, MAX_NON_OBSTACLE, SPARE_BYTES, UNKNOWN};
 use super::costs_version::CostsVersion;
 use super::derived::cache::GridCache;
 use super::derived::hidden_unknown::HiddenUnknown;
@@ -230,9 +230,14 @@ impl Costmap {
         let overlay = inputs.overlay;
         let row_start = self.row_start(y);
         let costs = &mut self.bordered[row_start..][area.x0..area.x1];
-        // `UNKNOWN` is the greatest byte, so an unknown cell stays unknown.
+        // `UNKNOWN` is the greatest byte, so an unknown cell stays unknown unless it is blocked.
         for (cost, &min_cost) in costs.iter_mut().zip(overlay.min_costs.row(y, area)) {
-            *cost = min_cost.max(*cost);
+            let is_blocked_unknown = min_cost >= INSCRIBED && *cost == UNKNOWN;
+            *cost = if is_blocked_unknown {
+                min_cost
+            } else {
+                min_cost.max(*cost)
+            };
         }
         if !overlay.has_keepout_cells {
             return;
@@ -346,7 +351,7 @@ impl Costmap {
     /// The costs of an area on the scale from 0 to 100 that Nav2 publishes for RViz.
     #[cfg(feature = "ros")]
     pub(crate) fn occupancy(&self, area: Rect) -> Vec<i8> {
-        use super::cost_values::{FREE, INSCRIBED, UNKNOWN_OCCUPANCY};
+        use super::cost_values::{FREE, UNKNOWN_OCCUPANCY};
         let occupancy_of_cost: [i8; 256] = std::array::from_fn(|cost| match cost as u8 {
             FREE => 0,
             INSCRIBED => 99,

@@ -50,15 +50,7 @@ pub struct MasterGrid {
 impl MasterGrid {
     /// Starts with no zones and no marks.
     pub fn new(map: Arc<OccupancyMap>, params: &Params) -> Self {
-        let static_costs = StaticCosts {
-            map,
-            keepout_masks: Vec::new(),
-            zones: Zones::default(),
-            robot_shape: params.robot_shape().clone(),
-            settings: params.effective_costs(),
-            strongest_clearing: Combination::KeepUnknown,
-            version: CostsVersion::new_epoch(),
-        };
+        let static_costs = StaticCosts::of_map(map, params);
         let mut sensor_layers = SensorLayers::default();
         sensor_layers.configure(&params.layer_config().layers);
         Self {

@@ -17,6 +17,7 @@ mod layers;
 mod map_diff;
 mod map_replacement;
 mod master_grid;
+mod nav2_costs;
 mod obstacle_source;
 mod overlay;
 mod perception;
@@ -27,7 +28,7 @@ mod static_maps;
 pub(crate) use contents::{CostmapContents, MAX_MARK_SOURCES};
 pub(crate) use cost_floor::CostFloor;
 pub(crate) use cost_values::{
-    FREE, INSCRIBED, LETHAL, MAX_NON_OBSTACLE, UNKNOWN, UNKNOWN_OCCUPANCY, is_occupied,
+    FREE, INSCRIBED, LETHAL, MAX_NON_OBSTACLE, OCCUPIED, UNKNOWN, UNKNOWN_OCCUPANCY, is_occupied,
 };
 pub use costmap::Costmap;
 pub(crate) use costs_version::CostsVersion;
@@ -38,6 +39,8 @@ pub use layers::KeptMarks;
 pub use layers::zones::{Zone, Zones};
 pub(crate) use layers::{HitFilter, SENSOR_SILENCE};
 pub use master_grid::MasterGrid;
+pub use nav2_costs::{CostmapView, LayerView};
+pub(crate) use nav2_costs::{CostsCopy, Nav2Costmap};
 pub(crate) use obstacle_source::Obstacle;
 pub use perception::Observation;
 pub(crate) use perception::Preprocessor;

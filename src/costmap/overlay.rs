@@ -21,7 +21,8 @@ pub(super) const ANY_MARK: u8 = 8;
 pub(super) struct Overlay {
     /// The flags above, for each cell.
     pub flags: SparseRows,
-    /// The lowest cost that each cell may have. It comes from cost zones and graded masks.
+    /// The lowest cost that each cell may have. It comes from cost zones and graded masks, and for
+    /// the Nav2 plugin also from Nav2's costmap.
     pub min_costs: SparseRows,
     pub has_keepout_cells: bool,
     /// The number of cells that have the flag `LETHAL_MARK`.

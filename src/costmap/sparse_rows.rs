@@ -54,7 +54,7 @@ impl SparseRows {
         }
     }
 
-    fn row_mut(&mut self, y: usize) -> &mut [u8] {
+    pub fn row_mut(&mut self, y: usize) -> &mut [u8] {
         if self.rows.len() <= y {
             self.rows.resize(y + 1, Vec::new());
         }

@@ -11,8 +11,9 @@ use super::inflation::Inflation;
 use super::keepout_mask::KeepoutMask;
 use super::layers::zones::Zones;
 use super::overlay::Overlay;
+use super::sparse_rows::SparseRows;
 use crate::grid::{OccupancyMap, Rect};
-use crate::params::{Combination, CostSettings, RobotShape};
+use crate::params::{Combination, CostSettings, Params, RobotShape};
 
 #[derive(Clone)]
 pub(crate) struct StaticCosts {
@@ -24,16 +25,36 @@ pub(crate) struct StaticCosts {
     /// The strongest `combination_method` with which rays have cleared cells of the map so far. It
     /// is `KeepUnknown` if they have cleared none.
     pub(super) strongest_clearing: Combination,
+    /// For the Nav2 plugin, the lowest cost that each cell has had in Nav2's costmap. It includes
+    /// the costs of the zones.
+    pub(super) lowest_nav2_costs: Option<Arc<SparseRows>>,
     pub(super) version: CostsVersion,
 }
 
 impl StaticCosts {
+    /// The costs of a map with no zones and no masks.
+    pub(super) fn of_map(map: Arc<OccupancyMap>, params: &Params) -> Self {
+        Self {
+            map,
+            keepout_masks: Vec::new(),
+            zones: Zones::default(),
+            robot_shape: params.robot_shape().clone(),
+            settings: params.effective_costs(),
+            strongest_clearing: Combination::KeepUnknown,
+            lowest_nav2_costs: None,
+            version: CostsVersion::new_epoch(),
+        }
+    }
+
     /// An overlay with the zones and the masks, and with no marks.
     pub(super) fn overlay(&self) -> Overlay {
         let geometry = self.map.geometry();
         let mut overlay = Overlay::new(geometry, &self.zones);
         for mask in &self.keepout_masks {
             overlay.add_mask(geometry, mask, self.settings.lethal_cost_threshold as u8);
+        }
+        if let Some(lowest_costs) = &self.lowest_nav2_costs {
+            overlay.min_costs = SparseRows::clone(lowest_costs);
         }
         overlay
     }

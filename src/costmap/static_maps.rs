@@ -7,6 +7,9 @@ pub(crate) struct StaticMaps {
     /// How many times a map has been replaced by a different one, or changed by a patch. Zones,
     /// marks and the motion of a rolling window do not count.
     pub change_count: u64,
+    /// True for the Nav2 plugin if it cannot see the grid of any static layer. All obstacles are
+    /// then recorded as marks.
+    pub marks_may_be_walls: bool,
     pub(super) geometries: Vec<Option<Geometry>>,
 }
 

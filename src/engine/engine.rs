@@ -303,10 +303,15 @@ impl Engine {
     fn poll_jobs(&mut self) -> Vec<Job> {
         let context = &mut self.context;
         let effects = &mut self.effects;
-        let landmarks = context
-            .snapshot
-            .as_mut()
-            .and_then(|snapshot| self.landmarks.poll(snapshot, context.now, effects));
+        let landmarks = context.snapshot.as_mut().and_then(|snapshot| {
+            let static_costs = || effects.updates.static_costs();
+            self.landmarks.poll(
+                snapshot,
+                context.now,
+                static_costs,
+                &mut effects.diagnostics,
+            )
+        });
         let goal = self.active_goal.poll(context, effects);
         let action = self.actions.poll(context, effects);
         let is_navigating = self.active_goal.has_goal() || self.actions.is_navigating(context.now);

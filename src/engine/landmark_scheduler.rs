@@ -12,7 +12,6 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
-use super::effects::Effects;
 use super::incidents::LandmarkSource;
 use super::snapshot::Snapshot;
 use super::status::diagnostic_status::DiagnosticStatus;
@@ -100,26 +99,34 @@ enum State {
 }
 
 impl LandmarkScheduler {
-    /// Gives the snapshot the tables that fit it, and returns a job if new ones are due.
-    pub fn poll(
-        &mut self,
-        snapshot: &mut Snapshot,
-        now: Now,
-        effects: &mut Effects,
-    ) -> Option<LandmarkJob> {
+    /// Gives the snapshot the tables that fit it, and drops those that do not.
+    pub fn attach_tables(&mut self, snapshot: &mut Snapshot, diagnostics: &mut Diagnostics) {
         let key = LandmarkKey::for_snapshot(snapshot);
         let graph = Graph::new(&snapshot.costmap, key.model);
         let is_unusable = |tables: &mut Tables| key.count == 0 || !tables.landmarks.fit(&graph);
         self.tables.take_if(is_unusable);
         if self.tables_with_marks.take_if(is_unusable).is_some() && self.wanted == Some(key) {
-            self.report_tables(key, &mut effects.diagnostics);
+            self.report_tables(key, diagnostics);
         }
         let best_tables = self.tables_with_marks.as_ref().or(self.tables.as_ref());
         snapshot.landmarks = best_tables.map(|tables| tables.landmarks.clone());
         snapshot.landmark_source = best_tables.map(|tables| tables.source.clone());
+    }
+
+    /// Gives the snapshot the tables that fit it, and returns a job if new ones are due.
+    /// `static_costs` returns `None` if they cannot be had just now.
+    pub fn poll(
+        &mut self,
+        snapshot: &mut Snapshot,
+        now: Now,
+        static_costs: impl FnOnce() -> Option<StaticCosts>,
+        diagnostics: &mut Diagnostics,
+    ) -> Option<LandmarkJob> {
+        self.attach_tables(snapshot, diagnostics);
+        let key = LandmarkKey::for_snapshot(snapshot);
         if self.wanted != Some(key) {
             self.schedule(key, now);
-            self.report_schedule(key, &mut effects.diagnostics);
+            self.report_schedule(key, diagnostics);
         }
 
         let cell_count = snapshot.costmap.geometry().bounds().len();
@@ -146,7 +153,7 @@ impl LandmarkScheduler {
             }
             _ => return None,
         };
-        let static_costs = effects.updates.static_costs()?;
+        let static_costs = static_costs()?;
         // The memory budget has no room for a third set of tables.
         self.tables_with_marks = None;
         let cancel = Arc::<AtomicBool>::default();
@@ -161,11 +168,16 @@ impl LandmarkScheduler {
         })
     }
 
-    /// Cancels the job for the tables that were wanted before, and starts the delay for new ones.
-    fn schedule(&mut self, key: LandmarkKey, now: Now) {
+    /// Makes a job that is running end soon. Its result will be ignored.
+    pub fn cancel_job(&mut self) {
         if let State::Building { cancel } = &self.state {
             cancel.store(true, Ordering::Relaxed);
         }
+    }
+
+    /// Cancels the job for the tables that were wanted before, and starts the delay for new ones.
+    fn schedule(&mut self, key: LandmarkKey, now: Now) {
+        self.cancel_job();
         let mut delay = MIN_DELAY;
         if self.wanted.is_none_or(|old| old.costs != key.costs) {
             if let Some(last_change) = self.last_costs_change

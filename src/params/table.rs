@@ -39,7 +39,6 @@ pub(crate) struct ParamSpec {
     group: &'static str,
     pub rule: Rule,
     pub usage: Usage,
-    #[cfg_attr(not(feature = "ros"), expect(dead_code))]
     pub description: &'static str,
     pub get: fn(&Groups) -> Value,
     /// Returns `None` and changes nothing if the value has the wrong type.
@@ -62,6 +61,14 @@ impl ParamSpec {
     /// Whether each planner id can have a value of its own, as in `GridBased.tolerance`.
     pub fn is_per_planner_id(&self) -> bool {
         self.group == "planner"
+    }
+
+    /// The parameters of the Nav2 plugin. Nav2's costmap and server take the place of all others.
+    pub fn of_plugin() -> impl Iterator<Item = &'static Self> {
+        TABLE.iter().filter(|spec| {
+            ["planner", "landmarks", "navigation"].contains(&spec.group)
+                || ["keepout_file", "zones_file"].contains(&spec.name)
+        })
     }
 
     /// Whether Nav2 has this parameter on the node of the global costmap.

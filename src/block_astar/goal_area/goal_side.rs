@@ -82,5 +82,9 @@ impl<'a> GoalSide<'a> {
 }
 
 fn is_wall(costmap: &Costmap, cell: Cell) -> bool {
-    costmap.obstacle_at(cell, true) == Some(Obstacle::Map)
+    match costmap.obstacle_at(cell, true) {
+        Some(Obstacle::Map) => true,
+        Some(Obstacle::Mark) => costmap.static_maps().marks_may_be_walls,
+        _ => false,
+    }
 }

@@ -163,28 +163,38 @@ const SINGLE_VALUE_KEYS: [SingleValueKey; 11] = [
     },
 ];
 
-/// Looks up a key that is not imported by the last part of its name.
-pub(super) fn support_by_name(key: &str, value: &Yaml) -> KeySupport {
+/// Looks up a key under a planner id that is not imported. `None` if the key is not known.
+pub(super) fn planner_key_support(key: &str, value: &Yaml) -> Option<KeySupport> {
+    if key.starts_with("smoother.") {
+        let reason = "smoothing here has no settings but `smooth`";
+        return Some(KeySupport::NoEffect(reason));
+    }
+    known_key_support(key, value)
+}
+
+/// Looks up a key that is not imported by the last part of its name. `None` if it is not known.
+pub(super) fn known_key_support(key: &str, value: &Yaml) -> Option<KeySupport> {
     let name = last_part(key);
     for (names, reason) in NO_EFFECT {
         if names.split_whitespace().any(|known| known == name) {
-            return KeySupport::NoEffect(reason);
+            return Some(KeySupport::NoEffect(reason));
         }
     }
-    match SINGLE_VALUE_KEYS.iter().find(|known| known.name == name) {
-        Some(known) if normalised_text(value) == known.supported_value => {
-            KeySupport::NoEffect("this is what is done anyway")
-        }
-        Some(known) if known.level == Level::Error => {
-            let text = format!("{}; to plan anyway, remove the key", known.effect);
-            KeySupport::Unsupported(known.level, text)
-        }
-        Some(known) => KeySupport::Unsupported(known.level, known.effect.into()),
-        None => KeySupport::Unsupported(
-            Level::Warning,
-            "this key is not known here, so whatever it asks for is not done".into(),
-        ),
-    }
+    let known = SINGLE_VALUE_KEYS.iter().find(|known| known.name == name)?;
+    Some(if normalised_text(value) == known.supported_value {
+        KeySupport::NoEffect("this is what is done anyway")
+    } else if known.level == Level::Error {
+        let text = format!("{}; to plan anyway, remove the key", known.effect);
+        KeySupport::Unsupported(known.level, text)
+    } else {
+        KeySupport::Unsupported(known.level, known.effect.into())
+    })
+}
+
+/// What is said of a key that is neither imported nor known.
+pub(super) fn unknown_key_support() -> KeySupport {
+    let effect = "this key is not known here, so whatever it asks for is not done";
+    KeySupport::Unsupported(Level::Warning, effect.into())
 }
 
 /// Writes equal values in the same way. For example, `False` and `no` both become `false`.

@@ -7,6 +7,9 @@ mod known_keys;
 mod merge;
 mod node_section;
 mod planners;
+mod plugin_settings;
+mod replaced_planner;
 mod support;
 
+pub use plugin_settings::{Declaration, PluginSettings};
 pub(crate) use support::{Finding, KeySupport};

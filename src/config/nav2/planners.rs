@@ -140,7 +140,7 @@ impl PlannerImport<'_> {
             "" => ("ackermann", 0.5),
             file => read_lattice_metadata(file.as_ref()).map_err(|cause| {
                 format!(
-                    "{}.lattice_filepath: {file}: {cause}; correct that, or set this node's own \
+                    "{}.lattice_filepath: {file}: {cause}; correct that, or set this planner's own \
                      motion_model and minimum_turning_radius",
                     self.id
                 )

@@ -3,7 +3,7 @@
 use serde_yaml::Value as Yaml;
 
 use super::import::Import;
-use super::known_keys::support_by_name;
+use super::known_keys::{known_key_support, planner_key_support, unknown_key_support};
 use super::planners::{SUPPORTED_PLANNERS, plugin_of};
 use crate::config::Level;
 use crate::config::messages::UNSUPPORTED_LAYER_EFFECT;
@@ -64,7 +64,7 @@ impl Import {
             return KeySupport::Taken;
         }
         let Some((id, planner_key)) = key.split_once('.') else {
-            return support_by_name(key, value);
+            return known_key_support(key, value).unwrap_or_else(unknown_key_support);
         };
         let planner_configs = &params.layer_config().planner_configs;
         if !planner_configs.iter().any(|(listed, _)| listed == id) {
@@ -81,10 +81,7 @@ impl Import {
             _ if !is_supported => {
                 KeySupport::NoEffect("it belongs to a plugin that is not supported")
             }
-            _ if planner_key.starts_with("smoother.") => {
-                KeySupport::NoEffect("smoothing here has no settings but `smooth`")
-            }
-            _ => support_by_name(planner_key, value),
+            _ => planner_key_support(planner_key, value).unwrap_or_else(unknown_key_support),
         }
     }
 
@@ -109,7 +106,7 @@ impl Import {
         }
         match reason_scope_is_unused(key, params) {
             Some(reason) => KeySupport::NoEffect(reason),
-            None => support_by_name(key, value),
+            None => known_key_support(key, value).unwrap_or_else(unknown_key_support),
         }
     }
 }

@@ -12,7 +12,7 @@ use crate::planner::GearChange;
 /// smaller.
 const MIN_RETURN_DISTANCE_M: f64 = 0.07;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct GearChanges {
     is_reversing: bool,
     /// The farthest place that the robot has reached in its present gear.

@@ -58,7 +58,7 @@ impl StampedPose {
     }
 
     /// The normalised quaternion. It is `None` if the quaternion is all zeros.
-    pub(super) fn rotation(&self) -> Result<Option<UnitQuaternion<f64>>, &'static str> {
+    pub(in crate::engine) fn rotation(&self) -> Result<Option<UnitQuaternion<f64>>, &'static str> {
         if !self.orientation.norm().is_finite() {
             return Err("the quaternion is not finite");
         }

@@ -6,13 +6,13 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::Duration;
 
 use super::action::{Action, ActionGoal, RequestId};
 use super::action_result::{ActionError, ActionResult, ErrorCode};
 use super::early_stop::{EarlyStop, MIN_PLANNING_TIME};
 use super::found_path::{FoundPath, PathCheck};
-use super::replanner::{Decision, ReplanContext, Replanner};
+use super::kept_replanners::{KeptReplanners, NAVIGATION_TIMEOUT};
+use super::replanner::{Decision, ReplanContext};
 use crate::config::Level;
 use crate::engine::context::Context;
 use crate::engine::costmap_updater::CostmapUpdate;
@@ -21,14 +21,8 @@ use crate::engine::plan_job::{PlanJob, PlanResult};
 use crate::engine::status::diagnostic_status::DiagnosticStatus;
 use crate::engine::time::{Moment, Now};
 use crate::engine::update_queue::UpdateQueue;
-use crate::grid::Point;
 use crate::planner::Workspace;
 
-/// Replanners are kept for this many goals, so that several clients can each keep their path.
-const MAX_KEPT_REPLANNERS: usize = 8;
-/// A client does not say when it has arrived or given up. If it asks nothing for this long, the
-/// robot is taken to have stopped navigating. Nav2's behaviour trees ask again sooner.
-const NAVIGATION_TIMEOUT: Duration = Duration::from_secs(20);
 /// An action whose path is outdated after this many searches ends with a timeout.
 const MAX_SEARCHES: u32 = 3;
 
@@ -39,8 +33,7 @@ pub(crate) struct ActionQueue {
     checking: Vec<CheckedAction>,
     /// `None` while a search job owns the workspace.
     workspace: Option<Box<Workspace>>,
-    /// The replanner that was used last is at the end.
-    replanners: Vec<KeptReplanner>,
+    replanners: KeptReplanners,
     /// `None` until a path has been sent for an action that started at the robot.
     early_stop: Option<EarlyStop>,
     /// When a client last showed that the robot is navigating.
@@ -61,12 +54,6 @@ struct CheckedAction {
     found_at: Moment,
 }
 
-struct KeptReplanner {
-    goal: Point,
-    last_used: Moment,
-    replanner: Box<Replanner>,
-}
-
 impl ActionQueue {
     pub fn new() -> Self {
         Self {
@@ -75,7 +62,7 @@ impl ActionQueue {
             running: None,
             checking: Vec::new(),
             workspace: Some(Box::default()),
-            replanners: Vec::new(),
+            replanners: KeptReplanners::default(),
             early_stop: None,
             last_navigation: None,
             results_to_send: Vec::new(),
@@ -211,7 +198,8 @@ impl ActionQueue {
         if action.starts_at_robot() {
             // The robot may have moved while the action was waiting.
             start = context.tf_buffer.robot().unwrap_or(start);
-            replanner = self.take_replanner(goal.point, context);
+            let settings = context.params.navigation();
+            replanner = self.replanners.take(goal.point, settings, context.now);
             self.last_navigation = Some(context.now.moment());
         }
         let job = PlanJob {
@@ -236,34 +224,6 @@ impl ActionQueue {
         Some(job)
     }
 
-    /// The replanner of an earlier goal within `xy_goal_tolerance` of `goal`, or else a new one.
-    fn take_replanner(&mut self, goal: Point, context: &Context) -> Box<Replanner> {
-        let earlier_goals = self.replanners.iter().map(|kept| kept.goal);
-        let Some((index, distance_m)) = goal.nearest_of(earlier_goals) else {
-            return Box::default();
-        };
-        if distance_m <= context.params.navigation().xy_goal_tolerance {
-            let mut kept = self.replanners.remove(index);
-            if context.now.since(kept.last_used) >= NAVIGATION_TIMEOUT {
-                kept.replanner.reset_recovery();
-            }
-            kept.replanner
-        } else {
-            Box::default()
-        }
-    }
-
-    fn keep_replanner(&mut self, goal: Point, replanner: Box<Replanner>, now: Now) {
-        if self.replanners.len() == MAX_KEPT_REPLANNERS {
-            self.replanners.remove(0);
-        }
-        self.replanners.push(KeptReplanner {
-            goal,
-            last_used: now.moment(),
-            replanner,
-        });
-    }
-
     /// While there is an active goal, an action neither makes the costmap forget marks nor replaces
     /// what RViz shows.
     pub fn handle_result(
@@ -279,7 +239,8 @@ impl ActionQueue {
             return;
         };
         if action.starts_at_robot() {
-            self.keep_replanner(job.goal.point, job.replanner, context.now);
+            self.replanners
+                .keep(job.goal.point, job.replanner, context.now);
         }
         if cancel.load(Ordering::Relaxed) {
             return;

@@ -9,6 +9,7 @@ mod early_stop;
 mod found_path;
 pub(super) mod give_way;
 mod goal_state;
+pub(super) mod kept_replanners;
 pub(super) mod map_activity;
 pub(super) mod path_monitor;
 pub(super) mod pending_changes;

@@ -113,6 +113,7 @@ impl StaticLayer {
     pub fn static_maps(&self) -> StaticMaps {
         let geometry_of = |map: &Option<ReceivedMap>| map.as_ref()?.global_geometry().ok();
         StaticMaps {
+            marks_may_be_walls: false,
             change_count: self.change_count,
             geometries: self.maps.iter().map(geometry_of).collect(),
         }
