@@ -4,9 +4,11 @@ The installed launch file is loaded and one node in it is swapped, so the rest o
 always that of the user's own Nav2 release.
 """
 
+import os
 import tempfile
 from pathlib import Path
 
+import yaml
 from ament_index_python.packages import get_package_share_directory
 from launch import LaunchContext, LaunchDescription, LaunchDescriptionEntity
 from launch.actions import (
@@ -26,6 +28,24 @@ PLACEHOLDERS = {
     "KEEPOUT_ZONE_ENABLED": "use_keepout_zones",
     "SPEED_ZONE_ENABLED": "use_speed_zones",
 }
+
+
+def sim_time_in_file(contents: bytes, namespace: str) -> object:
+    """The planner server's use_sim_time in a Nav2 file, or None if the file does not decide it.
+
+    Nav2's own servers take the file's value before the launch argument. Only on Humble does the
+    launch file overwrite it.
+    """
+    if os.environ.get("ROS_DISTRO") == "humble":
+        return None
+    sections = yaml.safe_load(contents) or {}
+    own_names = ["**", "**/planner_server", "planner_server", f"{namespace}/planner_server"]
+    value = None
+    for name, section in sections.items():
+        if str(name).strip("/") in [own_name.strip("/") for own_name in own_names]:
+            parameters = (section or {}).get("ros__parameters") or {}
+            value = parameters.get("use_sim_time", value)
+    return value
 
 
 def planner_server(context: LaunchContext) -> list[Node]:
@@ -49,10 +69,11 @@ def planner_server(context: LaunchContext) -> list[Node]:
     nav2_file = tempfile.NamedTemporaryFile(suffix=".yaml", buffering=0)  # noqa: SIM115
     nav2_file.write(contents)
     context.extend_globals({f"nav2_params_file_{id(nav2_file)}": nav2_file})
+    sim_time = sim_time_in_file(contents, context.launch_configurations.get("namespace", ""))
     settings = {
         "managed": True,
         "nav2_params_file": nav2_file.name,
-        "use_sim_time": flag("use_sim_time"),
+        "use_sim_time": flag("use_sim_time") if sim_time is None else sim_time,
     }
     node = Node(
         package="astar_planner",

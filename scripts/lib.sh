@@ -54,6 +54,11 @@ use_rust() {
   [[ ! -d $HOME/.cargo/bin ]] || prepend PATH "$HOME/.cargo/bin"
   # Ubuntu keeps a versioned Rust out of the way, and its default one is too old.
   [[ ! -d /usr/lib/rust-1.91/bin ]] || prepend PATH /usr/lib/rust-1.91/bin
+  # r2r does not know Kilted by name, but its code for Jazzy fits it. CMake does the same.
+  if [[ ${ROS_DISTRO:-} == kilted ]]; then
+    # shellcheck disable=SC2329 # The scripts that source this file call it.
+    cargo() { ROS_DISTRO=jazzy command cargo "$@"; }
+  fi
 }
 
 apt_install() {

@@ -13,6 +13,7 @@
 #include "nav2_costmap_2d/costmap_layer.hpp"
 #include "nav2_distros.hpp"
 #include "pluginlib/class_list_macros.hpp"
+#include "rust/cxx.h"
 
 namespace astar_planner
 {

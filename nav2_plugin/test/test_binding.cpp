@@ -14,6 +14,7 @@
 #include <vector>
 
 #include "astar_planner_binding/src/bridge.rs.h"
+#include "rust/cxx.h"
 
 using namespace astar_planner::binding;
 

@@ -1,4 +1,4 @@
-"""Usage: interfaces.py humble|early_jazzy|jazzy|lyrical|none FOLDER
+"""Usage: interfaces.py humble|early_jazzy|jazzy|kilted|lyrical|none FOLDER
 
 Writes the declarations of interfaces.yaml into FOLDER as packages for colcon, with nav2_msgs in
 the shape of the given distro, or without it.

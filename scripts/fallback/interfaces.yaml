@@ -62,6 +62,18 @@ jazzy:
     geometry_msgs/PoseStamped pose; float64 reset_distance; ---; std_msgs/Empty response
   nav2_msgs/srv/GetCost: bool use_footprint; float32 x; float32 y; float32 theta; ---; float32 cost
 
+kilted:
+  <<: *early_jazzy
+  nav2_msgs/action/ComputePathThroughPoses: >
+    nav_msgs/Goals goals; geometry_msgs/PoseStamped start; string planner_id; bool use_start; ---;
+    nav_msgs/Path path; builtin_interfaces/Duration planning_time; uint16 error_code;
+    string error_msg; ---
+  nav2_msgs/srv/IsPathValid: >
+    nav_msgs/Path path; uint8 max_cost 254; bool consider_unknown_as_obstacle false; ---;
+    bool is_valid; int32[] invalid_pose_indices
+  nav2_msgs/srv/GetCosts: &costs >
+    bool use_footprint; geometry_msgs/PoseStamped[] poses; ---; float32[] costs; bool success
+
 lyrical:
   nav2_msgs/action/ComputePathToPose: >
     geometry_msgs/PoseStamped goal; geometry_msgs/PoseStamped start;
@@ -83,6 +95,5 @@ lyrical:
   nav2_msgs/srv/ClearCostmapExceptRegion: *near_layers
   nav2_msgs/srv/ClearCostmapAroundPose: >
     geometry_msgs/PoseStamped pose; float64 reset_distance; string[] plugins; ---; bool success
-  nav2_msgs/srv/GetCosts: >
-    bool use_footprint; geometry_msgs/PoseStamped[] poses; ---; float32[] costs; bool success
+  nav2_msgs/srv/GetCosts: *costs
   nav2_msgs/msg/CostmapUpdate: *update

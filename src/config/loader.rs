@@ -6,11 +6,11 @@ use std::path::Path;
 
 use serde_yaml::Value as Yaml;
 
-use super::messages::UNSUPPORTED_LAYER_EFFECT;
 use super::misspellings::intended_safety_parameter;
-use super::nav2::Finding;
+use super::nav2::{Import, Nav2Report};
 use super::ros_yaml::{self, Section, matches_node, name_parts};
 use super::scoped_values::ScopedValue;
+use super::settings::unsupported_layers;
 use super::{ConfigError, Level, Settings};
 use crate::formats::read_yaml;
 use crate::params::{FilterKind, ParamError, ParamSpec, Rule, parse_yaml};
@@ -126,36 +126,35 @@ impl SettingsReader {
 
     /// Returns the settings. If `nav2_params_file` is set, that file supplies the parameters that
     /// were not given. The map, the keepout mask and the zones are not read yet.
-    pub fn finish(self) -> Settings {
-        let (settings, _findings) = self.finish_with_findings();
-        settings
+    pub fn finish(mut self) -> Settings {
+        self.finish_import();
+        self.settings
     }
 
-    /// Like `finish`, but also tells how each key of the Nav2 file is supported.
-    pub(crate) fn finish_with_findings(mut self) -> (Settings, Vec<Finding>) {
+    /// Like `finish`, but also tells how the Nav2 file is supported.
+    pub(crate) fn finish_with_report(mut self) -> (Settings, Nav2Report) {
+        let import = self.finish_import();
+        let params = &self.settings.params;
+        let report = import.map(|import| Nav2Report {
+            findings: import.findings(params),
+            plugin_switches: import.plugin_switches(params),
+        });
+        (self.settings, report.unwrap_or_default())
+    }
+
+    /// Completes the settings. Returns the Nav2 file, if one has been merged into them.
+    fn finish_import(&mut self) -> Option<Import> {
         let import = self.merge_nav2_file();
         self.apply_scoped_values();
-        let mut findings = Vec::new();
-        if let Some(import) = import {
-            findings = import.findings(&self.settings.params);
-            self.report_findings(&findings);
+        if let Some(import) = &import {
+            self.report_findings(&import.findings(&self.settings.params));
         } else if self.settings.params.node().nav2_params_file.is_empty() {
-            self.report_unsupported_layers();
+            self.settings.unsupported = unsupported_layers(&self.settings.params);
         }
         self.explain_keepout_filter();
         self.refuse_misspellings();
         self.warn_of_likely_mistakes();
-        (self.settings, findings)
-    }
-
-    fn report_unsupported_layers(&mut self) {
-        for layer in &self.settings.params.parsed_layers().unsupported {
-            let text = format!(
-                "{}.plugin is {:?}, which is not supported, so {UNSUPPORTED_LAYER_EFFECT}",
-                layer.name, layer.class
-            );
-            self.settings.unsupported.push((Level::Error, text));
-        }
+        import
     }
 
     fn explain_keepout_filter(&mut self) {

@@ -2,7 +2,7 @@
 
 /// The end of each message about a layer that is not supported.
 pub(super) const UNSUPPORTED_LAYER_EFFECT: &str = "there is no path while it is enabled; to plan \
-    without it, disable its layer (enabled: false)";
+    without it, disable its layer (enabled: false), or to keep it, use the Nav2 plugin";
 
 /// How serious a log line or a diagnostic status is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

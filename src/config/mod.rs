@@ -15,5 +15,5 @@ pub use loader::SettingsReader;
 pub(crate) use messages::ConfigError;
 pub use messages::Level;
 pub use nav2::{Declaration, PluginSettings};
-pub(crate) use nav2::{Finding, KeySupport};
+pub(crate) use nav2::{Finding, KeySupport, Nav2Report, PluginSwitch};
 pub use settings::Settings;

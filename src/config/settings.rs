@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::messages::UNSUPPORTED_LAYER_EFFECT;
 use super::{ConfigError, Level};
 use crate::costmap::Zones;
 use crate::grid::OccupancyMap;
@@ -32,6 +33,7 @@ pub struct Settings {
 impl From<Params> for Settings {
     fn from(params: Params) -> Self {
         Self {
+            unsupported: unsupported_layers(&params),
             params,
             ..Self::default()
         }
@@ -49,36 +51,44 @@ impl Settings {
         (!causes.is_empty()).then(|| causes.join("; "))
     }
 
-    /// One error for each enabled layer that is not supported. The node must not plan without such
-    /// a layer, because it could be the one that sees a cliff or a person.
-    pub(crate) fn unsupported_layer_errors(&self) -> Vec<ConfigError> {
-        let layers = self.params.parsed_layers().unsupported.iter();
-        layers
-            .map(|layer| ConfigError {
+    /// Why the node must not plan, although it has accepted each single value.
+    ///
+    /// It must not plan without something unsupported that bears on safety, such as a layer that
+    /// may be the one that sees a cliff or a person. Its costmap must have a size that is allowed,
+    /// and ROS must accept its topics. Those two do not concern a program with no ROS.
+    pub(crate) fn node_errors(&self) -> Vec<ConfigError> {
+        let unsafe_omissions = self
+            .unsupported
+            .iter()
+            .filter(|(level, _)| *level == Level::Error)
+            .map(|(_, text)| text.clone());
+        let area_error = self.params.check_area().err();
+        unsafe_omissions
+            .chain(area_error.map(|error| error.to_string()))
+            .chain(self.params.name_error())
+            .map(|cause| ConfigError {
                 parameter: None,
                 affects_safety: true,
-                cause: format!(
-                    "the layer {name} has the plugin {:?}, which is not supported; correct the \
-                     name, or set {name}.enabled to false to plan without the layer",
-                    layer.class,
-                    name = layer.name,
-                ),
+                cause,
             })
             .collect()
-    }
-
-    /// An error if the node's costmap would have too many cells, or none. It does not concern a
-    /// program with no ROS, whose costmap always has the size of its map.
-    pub(crate) fn area_error(&self) -> Option<ConfigError> {
-        let error = self.params.check_area().err()?;
-        Some(ConfigError {
-            parameter: None,
-            affects_safety: true,
-            cause: error.to_string(),
-        })
     }
 
     pub(super) fn warn(&mut self, text: impl Into<String>) {
         self.notes.push((Level::Warning, text.into()));
     }
+}
+
+/// An entry of `Settings::unsupported` for each enabled layer that is not supported.
+pub(super) fn unsupported_layers(params: &Params) -> Vec<(Level, String)> {
+    let layers = params.parsed_layers().unsupported.iter();
+    layers
+        .map(|layer| {
+            let text = format!(
+                "{}.plugin is {:?}, which is not supported, so {UNSUPPORTED_LAYER_EFFECT}",
+                layer.name, layer.class
+            );
+            (Level::Error, text)
+        })
+        .collect()
 }

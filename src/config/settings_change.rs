@@ -2,6 +2,7 @@
 
 use super::loader::parse_assigned_value;
 use super::map_and_zone_files::FILE_PARAMETERS;
+use super::nav2::has_no_effect;
 use super::{Settings, ros_yaml};
 use crate::params::{Params, Value};
 
@@ -63,9 +64,13 @@ impl Settings {
                 None => format!("{name} must be a value of a parameter"),
             });
         };
-        self.params
-            .assign(name, value)
-            .map_err(|error| error.to_string())?;
+        if old.get(name).is_none() && is_nav2_key_without_effect(old, name, &value) {
+            self.params.store_scoped([(name.into(), value)]);
+        } else {
+            self.params
+                .assign(name, value)
+                .map_err(|error| error.to_string())?;
+        }
         match rule_and_usage {
             Some((_, usage)) if usage.live => self.given.push(old.canonical_name(name).into()),
             Some(_) if self.params.get(name) != old.get(name) => {
@@ -78,4 +83,21 @@ impl Settings {
         }
         Ok(())
     }
+}
+
+/// Whether Nav2 would have a parameter of this name, which changes nothing here. Its planner id or
+/// its layer must exist, so that a misspelt one is still refused.
+fn is_nav2_key_without_effect(params: &Params, name: &str, value: &Value) -> bool {
+    let value = ros_yaml::to_yaml(value);
+    let mut planner_ids = params.layer_config().planner_configs.iter();
+    if let Some((id, key)) = name.split_once('.')
+        && planner_ids.any(|(listed, _)| listed == id)
+    {
+        return has_no_effect(key, &value);
+    }
+    // Every layer and source that is listed has the parameter `enabled`.
+    let scope_exists = name
+        .rsplit_once('.')
+        .is_none_or(|(scope, _)| params.rule_of(&format!("{scope}.enabled")).is_some());
+    scope_exists && has_no_effect(name, &value)
 }

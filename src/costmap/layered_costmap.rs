@@ -48,6 +48,8 @@ pub(crate) struct LayeredCostmap {
     merge_error: Option<MapError>,
     masks: BTreeMap<MaskSource, Arc<OccupancyMap>>,
     zones: Zones,
+    /// The pose under which a static layer with `footprint_clearing_enabled` has no walls.
+    robot: Option<Pose>,
     /// `None` until the first merge that succeeds.
     master_grid: Option<MasterGrid>,
 }
@@ -63,6 +65,7 @@ impl LayeredCostmap {
             merge_error: None,
             masks: BTreeMap::new(),
             zones: Zones::default(),
+            robot: None,
             master_grid: None,
         }
     }
@@ -157,6 +160,11 @@ impl LayeredCostmap {
         &self.params
     }
 
+    /// Only a static layer with `footprint_clearing_enabled` needs the robot's pose.
+    pub fn set_robot(&mut self, robot: Pose) {
+        self.robot = Some(robot);
+    }
+
     /// Moves the centre of a rolling window.
     pub fn move_window(&mut self, centre: Point) {
         self.static_layer.window_centre = Some(centre);
@@ -223,6 +231,8 @@ impl LayeredCostmap {
             return None;
         }
         let master_grid = self.master_grid.as_mut()?;
+        let clears_map = self.params.layer_config().clears_map_under_robot();
+        master_grid.clear_map_under(self.robot.filter(|_| clears_map));
         master_grid.static_maps = self.static_layer.static_maps();
         Some(master_grid.snapshot())
     }

@@ -15,6 +15,7 @@ use super::costmap::Costmap;
 use super::costs_version::CostsVersion;
 use super::keepout_mask::KeepoutMask;
 use super::layers::denoise::is_noise_group;
+use super::layers::footprint_clearing::FootprintClearing;
 use super::layers::static_clearing::StaticClearing;
 use super::layers::zones::Zones;
 use super::layers::{HitFilter, Raytracer, SENSOR_SILENCE, SensorLayers};
@@ -36,6 +37,7 @@ pub struct MasterGrid {
     preprocessor: Arc<Preprocessor>,
     sensor_layers: SensorLayers,
     static_clearing: StaticClearing,
+    footprint_clearing: FootprintClearing,
     /// The last observation of each source. After a clear service, these clear the map again.
     last_observations: BTreeMap<usize, Observation>,
     /// `None` after a change that needs a new pool. The pool is made when it is next used, so that
@@ -59,6 +61,7 @@ impl MasterGrid {
             preprocessor: Arc::default(),
             sensor_layers,
             static_clearing: StaticClearing::default(),
+            footprint_clearing: FootprintClearing::default(),
             last_observations: BTreeMap::new(),
             pool: None,
             previous: None,
@@ -68,6 +71,7 @@ impl MasterGrid {
 
     /// Replaces the map, and drops its patches. Marks stay where they are in the world.
     pub fn set_map(&mut self, map: Arc<OccupancyMap>) {
+        self.clear_map_under(None);
         let old_map = &self.static_costs.map;
         if Arc::ptr_eq(&map, old_map) || map == *old_map {
             return;
@@ -134,6 +138,27 @@ impl MasterGrid {
     /// # Errors
     /// If the rectangle is not inside the map, or the data has another size.
     pub fn patch(&mut self, patch: &Patch) -> Result<(), MapError> {
+        // The patch is for the map as it was sent. The next snapshot clears it again.
+        self.clear_map_under(None);
+        self.overwrite_map(patch)
+    }
+
+    /// Makes the map's walls free under a robot at this pose, and restores those that were made free
+    /// for an earlier one. `None` only restores them.
+    pub(super) fn clear_map_under(&mut self, robot: Option<Pose>) {
+        let map = &self.static_costs.map;
+        for (cell, occupancy) in self.footprint_clearing.update(map, robot, &self.params) {
+            let patch = Patch {
+                corner: [cell.x, cell.y],
+                size: [1, 1],
+                data: vec![occupancy],
+            };
+            self.overwrite_map(&patch)
+                .expect("the cell is one of the map's own");
+        }
+    }
+
+    fn overwrite_map(&mut self, patch: &Patch) -> Result<(), MapError> {
         let Some(area) = self.static_costs.map.changed_by(patch)? else {
             return Ok(());
         };

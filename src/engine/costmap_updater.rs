@@ -42,6 +42,8 @@ pub(crate) enum CostmapUpdate {
     AcceptSlimObjectsAsOwnParts {
         blocker: Point,
     },
+    /// Gives the robot's pose to a static layer that has `footprint_clearing_enabled`.
+    ClearMapUnderRobot(Pose),
     Params(Arc<Params>),
     /// Moves the centre of a rolling window.
     MoveWindow(Point),
@@ -135,6 +137,7 @@ impl CostmapUpdater {
             CostmapUpdate::RemoveMask(source) => self.layered.set_mask(*source, None),
             CostmapUpdate::Patch { layer, patch } => self.patch_map(*layer, patch),
             CostmapUpdate::Zones(zones) => self.layered.set_zones(zones),
+            CostmapUpdate::ClearMapUnderRobot(robot) => self.layered.set_robot(*robot),
             CostmapUpdate::MoveWindow(centre) => self.layered.move_window(*centre),
             CostmapUpdate::GrowToInclude(points) => self.layered.grow_to_include(points.clone()),
             CostmapUpdate::Params(params) => self.layered.set_params(params.clone()),

@@ -10,6 +10,7 @@ use super::context::Context;
 use super::costmap_updater::{CostmapUpdate, GridId, Region};
 use super::effects::Effects;
 use super::incidents::{Incident, IncidentRecorder};
+use super::inputs::clearing_pose::ClearingPose;
 use super::inputs::costmap_filters::{CostmapFilters, FilterOutput};
 use super::inputs::localisation_jumps::LocalisationJumps;
 use super::inputs::map_frames::{MapFrames, StampedGrid};
@@ -90,6 +91,7 @@ pub struct Engine {
     pub(super) outputs: Vec<Output>,
     /// When localisation last jumped. `None` if it never has.
     pub(super) last_jump: Option<Moment>,
+    clearing_pose: ClearingPose,
     landmarks: LandmarkScheduler,
     diagnostics_updated_at: Moment,
     /// The zones of `zones_file`. They are drawn even while there is no map.
@@ -109,8 +111,7 @@ impl Engine {
         // `configure` resolves the error of each parameter that is given. These settings must not
         // resolve the errors that they caused themselves.
         let mut errors = std::mem::take(&mut settings.errors);
-        errors.extend(settings.unsupported_layer_errors());
-        errors.extend(settings.area_error());
+        errors.extend(settings.node_errors());
         settings
             .given
             .retain(|name| !errors.iter().any(|error| error.is_about(name)));
@@ -131,6 +132,7 @@ impl Engine {
             state: State::initial(params.node().managed),
             outputs: Vec::new(),
             last_jump: None,
+            clearing_pose: ClearingPose::default(),
             landmarks: LandmarkScheduler::default(),
             diagnostics_updated_at: Moment::default(),
             zones: Zones::default(),
@@ -283,6 +285,8 @@ impl Engine {
                 .gear_changes
                 .update(robot, in_odom, self.context.now);
             self.incidents.record_robot(robot, self.context.now);
+            self.clearing_pose
+                .update(robot, &self.context, &mut self.effects);
         }
         for sensor in &mut self.sensors {
             sensor.poll(&self.context, &mut self.effects);

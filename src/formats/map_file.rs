@@ -14,6 +14,10 @@ use super::{
 };
 use crate::grid::{OccupancyMap, Pose};
 
+const IMAGE_EXTENSIONS: [&str; 9] = [
+    "pgm", "png", "bmp", "jpg", "jpeg", "tif", "tiff", "gif", "webp",
+];
+
 /// A map read from a file.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
@@ -40,7 +44,7 @@ impl MapFile {
                 warnings: Vec::new(),
                 image: None,
             })
-        } else if has_extension(file, &["pgm", "png", "bmp"]) {
+        } else if has_extension(file, &IMAGE_EXTENSIONS) {
             Err("this is an image; give the map's YAML file, which names it".into())
         } else {
             read_yaml_and_image(file)
@@ -60,7 +64,9 @@ fn read_yaml_and_image(yaml_file: &Path) -> Result<MapFile, String> {
     // A relative name counts from the YAML file's folder.
     let folder = yaml_file.parent().unwrap_or(yaml_file);
     let image_file = folder.join(expand_home(Path::new(image_name)));
-    let (map, mut warnings) = map_image::read(&image_file, resolution as f32, origin, conversion)?;
+    let (map, mut warnings) =
+        map_image::read(&image_file, resolution as f32, origin, conversion)
+            .map_err(|cause| cause + &hint_for_moved_image(&image_file, image_name, folder))?;
 
     if conversion.mode == MapMode::Raw && map.data().iter().all(|&occupancy| occupancy <= 0) {
         warnings.push("mode raw reads black as free, and finds no obstacle".into());
@@ -74,6 +80,16 @@ fn read_yaml_and_image(yaml_file: &Path) -> Result<MapFile, String> {
         warnings,
         image: Some(image_file),
     })
+}
+
+/// A map that was copied from another computer often still names its image by the old path. The
+/// image beside it is not used unasked, because it may be another one with the same name.
+fn hint_for_moved_image(image_file: &Path, image_name: &str, yaml_folder: &Path) -> String {
+    let file_name = image_name.rsplit(['/', '\\']).next().unwrap_or_default();
+    if image_file.exists() || !yaml_folder.join(file_name).is_file() {
+        return String::new();
+    }
+    format!("; {file_name} lies beside the YAML file, so write `image: {file_name}` to use that")
 }
 
 /// Reads the fields that say how the image's grey levels become occupancy values.

@@ -9,7 +9,7 @@ use std::fmt::Display;
 use std::path::Path;
 
 use image::{
-    DynamicImage, ImageDecoder, ImageError, ImageFormat, ImageReader, ImageResult, Limits,
+    DynamicImage, ImageDecoder, ImageError, ImageFormat, ImageReader, ImageResult, Limits, Rgba,
 };
 
 use crate::grid::{Geometry, OccupancyMap, Pose};
@@ -31,8 +31,8 @@ const TRANSPARENT: u8 = 0;
 /// is limited separately, by `Geometry`.
 const MAX_DECODER_MIB: u64 = 64;
 
-/// No image is packed more tightly than a PNG with one bit per pixel, whose compression reaches at
-/// most 1032 to 1. A file that claims more pixels is refused before memory is allocated for them.
+/// The compression of a PNG with one bit per pixel reaches at most 1032 to 1. A file that claims more
+/// pixels is refused before memory is allocated for them. Only WebP and TIFF can pack more tightly.
 const MAX_PIXELS_PER_BYTE: u64 = 8 * 1032;
 
 /// The occupancy for each grey level, indexed by the grey level.
@@ -100,7 +100,7 @@ pub(super) fn read(
     conversion: OccupancyConversion,
 ) -> Result<(OccupancyMap, Vec<String>), String> {
     let with_file_name = |message: &dyn Display| format!("image {}: {message}", file.display());
-    let opened = open(file).map_err(|error| match error {
+    let mut opened = open(file).map_err(|error| match error {
         ImageError::Limits(_) => with_file_name(&format_args!(
             "its metadata and one row of pixels take more than the limit of {MAX_DECODER_MIB} MiB"
         )),
@@ -114,12 +114,22 @@ pub(super) fn read(
         .metadata()
         .map_err(|error| with_file_name(&error))?
         .len();
-    if u64::from(width) * u64::from(height) / MAX_PIXELS_PER_BYTE > file_bytes {
+    let has_packing_limit = !matches!(opened.format, Some(ImageFormat::WebP | ImageFormat::Tiff));
+    if has_packing_limit && u64::from(width) * u64::from(height) / MAX_PIXELS_PER_BYTE > file_bytes
+    {
         return Err(with_file_name(&format_args!(
             "{file_bytes} bytes cannot hold {width} x {height} pixels; it is cut short or damaged"
         )));
     }
-    let image = DynamicImage::from_decoder(opened.decoder)
+    if opened.format == Some(ImageFormat::Jpeg) && !has_end_of_jpeg(file) {
+        return Err(with_file_name(&"it is cut short or damaged"));
+    }
+    // Some decoders count the pixels against their limit, and hold them twice.
+    let limits = limits_beside(2 * opened.decoder.total_bytes());
+    let image = opened
+        .decoder
+        .set_limits(limits)
+        .and_then(|()| DynamicImage::from_decoder(opened.decoder))
         .map_err(|error| format!("{}; it is cut short or damaged", with_file_name(&error)))?;
 
     let pixels = GreyPixels::new(image, conversion.mode);
@@ -147,6 +157,7 @@ pub(super) fn read(
 /// An image file whose header has been read, but whose pixels have not.
 struct OpenedImage {
     decoder: Box<dyn ImageDecoder>,
+    format: Option<ImageFormat>,
     /// A warning for the user if the file is longer than its header says.
     length_warning: Option<String>,
 }
@@ -157,13 +168,36 @@ fn open(file: &Path) -> ImageResult<OpenedImage> {
     if reader.format() == Some(ImageFormat::Pnm) {
         return netpbm::open(reader.into_inner());
     }
-    let mut limits = Limits::no_limits();
-    limits.max_alloc = Some(MAX_DECODER_MIB << 20);
-    reader.limits(limits);
+    reader.limits(limits_beside(0));
     Ok(OpenedImage {
+        format: reader.format(),
         decoder: Box::new(reader.into_decoder()?),
         length_warning: None,
     })
+}
+
+/// The limits for a decoder that may allocate `pixel_bytes` for pixels.
+fn limits_beside(pixel_bytes: u64) -> Limits {
+    let mut limits = Limits::no_limits();
+    limits.max_alloc = Some(pixel_bytes + (MAX_DECODER_MIB << 20));
+    limits
+}
+
+/// The JPEG decoder fills in the pixels that are missing, and reports nothing. So the marker for
+/// the end of the image is looked for, after that for the start of the last scan.
+fn has_end_of_jpeg(file: &Path) -> bool {
+    const START_OF_SCAN: [u8; 2] = [0xFF, 0xDA];
+    const END_OF_IMAGE: [u8; 2] = [0xFF, 0xD9];
+    let bytes = std::fs::read(file).unwrap_or_default();
+    let last = |marker: [u8; 2]| bytes.windows(2).rposition(|pair| pair == marker);
+    last(END_OF_IMAGE) > last(START_OF_SCAN)
+}
+
+/// The brightness of a colour by Rec. 601, as `map_server` has it. The weights are in 1024ths. The
+/// `image` crate would use those of Rec. 709, by which a dark green wall is no obstacle.
+fn luma(colour: [u8; 3]) -> u8 {
+    let [red, green, blue] = colour.map(u32::from);
+    ((306 * red + 601 * green + 117 * blue) / 1024) as u8
 }
 
 /// An image in 8-bit grey, row by row from the top.
@@ -178,7 +212,13 @@ impl GreyPixels {
     fn new(image: DynamicImage, mode: MapMode) -> Self {
         let has_alpha = image.color().has_alpha() && mode != MapMode::Raw;
         let bytes = if has_alpha {
-            image.into_luma_alpha8().into_raw()
+            let pixels = image.into_rgba8();
+            let grey_and_alpha =
+                |&Rgba([red, green, blue, alpha]): &Rgba<u8>| [luma([red, green, blue]), alpha];
+            pixels.pixels().flat_map(grey_and_alpha).collect()
+        } else if image.color().has_color() {
+            let pixels = image.into_rgb8();
+            pixels.pixels().map(|pixel| luma(pixel.0)).collect()
         } else {
             image.into_luma8().into_raw()
         };

@@ -2,6 +2,8 @@
 
 use std::path::Path;
 
+use indexmap::IndexMap;
+use serde::{Deserialize, Serialize};
 use serde_yaml::Value as Yaml;
 
 use super::text::{expand_home, read_text};
@@ -21,10 +23,16 @@ pub(crate) fn read_yaml(file: &Path) -> Result<Yaml, String> {
 /// read parameter files in this way, because they use `PyYAML`.
 pub(crate) fn read_yaml_with_repeated_keys(file: &Path) -> Result<Yaml, String> {
     read_mapping(file, |text| {
-        // A JSON value keeps the last value of a repeated key, where a YAML value gives an error.
-        let json: serde_json::Value = parse_yaml(text)?;
-        serde_yaml::to_value(json)
+        serde_yaml::to_value(parse_yaml::<WithRepeatedKeys>(text)?)
     })
+}
+
+/// An `IndexMap` keeps the last value of a repeated key, where a YAML mapping gives an error.
+#[derive(Deserialize, Serialize)]
+#[serde(untagged)]
+enum WithRepeatedKeys {
+    Mapping(IndexMap<Yaml, WithRepeatedKeys>),
+    Other(Yaml),
 }
 
 /// Reads a file with `parse`, resolves its merge keys (`<<`), and checks that it is a mapping.

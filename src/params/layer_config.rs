@@ -40,6 +40,8 @@ pub(crate) struct MapLayer {
     pub enabled: bool,
     /// Whether planning waits for this map.
     pub is_required: bool,
+    /// Whether the walls under the robot are free.
+    pub clears_footprint: bool,
 }
 
 impl MapLayer {
@@ -221,6 +223,13 @@ pub(crate) enum FilterKind {
 }
 
 impl LayerConfig {
+    /// The maps are cleared after they have been merged. So all the static layers must ask for it,
+    /// or the walls of one that does not would be cleared too.
+    pub fn clears_map_under_robot(&self) -> bool {
+        let mut enabled = self.maps.iter().filter(|map| map.enabled).peekable();
+        enabled.peek().is_some() && enabled.all(|map| map.clears_footprint)
+    }
+
     /// The settings for a planner id, or `None` if it is not listed. The first listed id also
     /// answers an empty id, and `GridBased`, which Nav2's default behaviour trees ask for.
     pub fn config(&self, planner_id: &str) -> Option<&PlannerConfig> {

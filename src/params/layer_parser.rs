@@ -40,6 +40,8 @@ pub(crate) struct ParsedLayers {
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct ListedLayer {
     pub name: String,
+    /// The value of its `plugin` parameter.
+    pub class: String,
     pub plugin: Plugin,
     pub enabled: bool,
 }
@@ -74,11 +76,11 @@ pub(super) fn parse_layers(
     };
     if flat.layers.plugins.0.is_empty() {
         for name in DEFAULT_LAYERS {
-            parser.add_listed_layer(name);
+            parser.add_listed_layer(name, true);
         }
     }
     for name in flat.layers.plugins.0.iter().chain(&flat.layers.filters.0) {
-        parser.add_listed_layer(name);
+        parser.add_listed_layer(name, true);
     }
     parser.add_map_file_layer();
     parser.decide_inflation();
@@ -125,11 +127,12 @@ impl LayerParser<'_> {
         }
     }
 
-    /// Adds an entry of `plugins` or `filters`.
-    fn add_listed_layer(&mut self, name: &str) {
+    /// Adds an entry of `plugins` or `filters`, or of the `plugins` of a container layer. A layer
+    /// in a container that is disabled is disabled too.
+    fn add_listed_layer(&mut self, name: &str, is_container_enabled: bool) {
         let mut reader = self.reader(name);
         let class = reader.text("plugin", Rule::Text, Plugin::default_class(name));
-        let enabled = reader.bool("enabled", true);
+        let enabled = reader.bool("enabled", true) && is_container_enabled;
         let Some(plugin) = Plugin::named(&class) else {
             if enabled {
                 let name = name.into();
@@ -141,10 +144,12 @@ impl LayerParser<'_> {
         };
         self.parsed.listed.push(ListedLayer {
             name: name.into(),
+            class,
             plugin,
             enabled,
         });
         match plugin {
+            Plugin::Container => self.add_container_layer(name, enabled),
             Plugin::Static => self.add_static_layer(name, enabled),
             Plugin::Denoise => self.add_denoise_layer(name, enabled),
             Plugin::Keepout | Plugin::Speed | Plugin::Binary => {
@@ -152,10 +157,12 @@ impl LayerParser<'_> {
             }
             Plugin::Obstacle | Plugin::Voxel | Plugin::SpatioTemporal => {
                 let layer = self.add_sensor_layer(name, plugin, LayerDefaults::NAV2);
+                self.parsed.layer_config.layers[layer].enabled &= enabled;
                 self.add_layer_sources(name, layer, plugin);
             }
             Plugin::RangeSensor => {
                 let layer = self.add_sensor_layer(name, plugin, LayerDefaults::NAV2);
+                self.parsed.layer_config.layers[layer].enabled &= enabled;
                 self.add_range_topics(name, layer);
             }
             // Its parameters are other names for the flat ones.
@@ -163,8 +170,21 @@ impl LayerParser<'_> {
         }
     }
 
+    /// The layers in a container are added as if they were listed in its place. Their names begin
+    /// with the container's, as in `container.static_layer`.
+    fn add_container_layer(&mut self, name: &str, enabled: bool) {
+        let mut added = BTreeSet::new();
+        for short_name in self.reader(name).names("plugins") {
+            if added.insert(short_name.clone()) {
+                self.add_listed_layer(&format!("{name}.{short_name}"), enabled);
+            }
+        }
+    }
+
     fn add_static_layer(&mut self, name: &str, enabled: bool) {
-        let mut topic = self.reader(name).text("map_topic", Rule::Text, "");
+        let mut reader = self.reader(name);
+        let clears_footprint = reader.bool("footprint_clearing_enabled", false);
+        let mut topic = reader.text("map_topic", Rule::Text, "");
         if topic.is_empty() {
             topic.clone_from(&self.flat.node.map_topic);
         }
@@ -174,6 +194,7 @@ impl LayerParser<'_> {
             topic: Some(topic),
             enabled,
             is_required: !is_optional,
+            clears_footprint,
         });
     }
 
@@ -184,6 +205,7 @@ impl LayerParser<'_> {
                 topic: None,
                 enabled: true,
                 is_required: !self.flat.node.map_file.is_empty(),
+                clears_footprint: false,
             });
         }
     }
@@ -195,7 +217,8 @@ impl LayerParser<'_> {
         self.parsed.layer_config.inflation_is_off = has_layer && !has_enabled_layer;
     }
 
-    /// As in Nav2, a denoise layer acts on the layers that are listed before it.
+    /// As in Nav2, a denoise layer acts on the layers that are listed before it. In a container,
+    /// it acts only on the layers of that container.
     fn add_denoise_layer(&mut self, name: &str, enabled: bool) {
         let mut reader = self.reader(name);
         let minimal_group_size = reader.count("minimal_group_size", 2, 50);
@@ -204,18 +227,33 @@ impl LayerParser<'_> {
         if !enabled || minimal_group_size <= 1 {
             return;
         }
+        let container = name.rfind('.').map_or("", |dot| &name[..=dot]);
+        let is_outside = |layer: &ListedLayer| {
+            layer.plugin == Plugin::Static && !layer.name.starts_with(container)
+        };
+        let has_map_outside = self.parsed.listed.iter().any(is_outside);
         let config = &mut self.parsed.layer_config;
         config.denoise = Some(Denoise {
             minimal_group_size,
             diagonals: connectivity == 8,
-            covers_map: !config.maps.is_empty(),
+            covers_map: !config.maps.is_empty() && !has_map_outside,
         });
         for layer in &mut config.layers {
-            layer.is_denoised = true;
+            layer.is_denoised |= layer.name.starts_with(container);
         }
     }
 
     fn add_filter(&mut self, name: &str, plugin: Plugin, enabled: bool) {
+        let node = &self.flat.node;
+        let is_under_nav2 = node.managed || !node.nav2_params_file.is_empty();
+        // Nav2 publishes the state from the costmap's node, which has a namespace of its own.
+        let state_topic = |topic: String| {
+            if is_under_nav2 && !topic.starts_with(['/', '~']) {
+                format!("global_costmap/{topic}")
+            } else {
+                topic
+            }
+        };
         let mut reader = self.reader(name);
         let info_topic = reader.text("filter_info_topic", Rule::Text, "");
         let is_optional = reader.bool("optional", false);
@@ -224,7 +262,7 @@ impl LayerParser<'_> {
                 topic: reader.text("speed_limit_topic", Rule::Name, "speed_limit"),
             },
             Plugin::Binary => FilterKind::Binary {
-                topic: reader.text("binary_state_topic", Rule::Name, "binary_state"),
+                topic: state_topic(reader.text("binary_state_topic", Rule::Name, "binary_state")),
                 default_state: reader.bool("default_state", false),
                 flip_threshold: reader.number("flip_threshold", 50.0, Interval::new(-1e9, 1e9)),
             },

@@ -179,7 +179,7 @@ impl Params {
     /// Turns a name such as `inflation_layer.inflation_radius` into the flat name that it stands
     /// for. Any other name is returned as it is.
     pub(crate) fn canonical_name<'a>(&self, name: &'a str) -> &'a str {
-        if let Some((layer, key)) = name.split_once('.')
+        if let Some((layer, key)) = name.rsplit_once('.')
             && INFLATION_KEYS.contains(&key)
             && self
                 .parsed

@@ -9,6 +9,7 @@ pub(crate) enum Plugin {
     RangeSensor,
     Denoise,
     Inflation,
+    Container,
     Keepout,
     Speed,
     Binary,
@@ -27,6 +28,7 @@ impl Plugin {
             "InflationLayer" | "LegacyInflationLayer" | "AsymmetricInflationLayer" => {
                 Self::Inflation
             }
+            "PluginContainerLayer" => Self::Container,
             "KeepoutFilter" => Self::Keepout,
             "SpeedFilter" => Self::Speed,
             "BinaryFilter" => Self::Binary,

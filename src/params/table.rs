@@ -75,7 +75,13 @@ impl ParamSpec {
     #[cfg(feature = "ros")]
     pub fn is_on_costmap_node(&self) -> bool {
         ["robot_shape", "costs", "area", "layers", "frames"].contains(&self.group)
-            || ["map_topic", "publish_frequency", "use_sim_time"].contains(&self.name)
+            || [
+                "map_topic",
+                "publish_frequency",
+                "always_send_full_costmap",
+                "use_sim_time",
+            ]
+            .contains(&self.name)
     }
 }
 
@@ -334,6 +340,9 @@ parameters! {
             "The topic of the map. Partial updates arrive on the same name followed by _updates.";
         publish_frequency: f64 = 2.0, Rule::Number(0.0, 10.0), LIVE,
             "The highest rate at which the costmap is published, in hertz. 0 turns publishing off.";
+        always_send_full_costmap: bool = false, Rule::Bool, LIVE,
+            "If true, the whole costmap is published at publish_frequency, even if it has not \
+             changed.";
         use_sim_time: bool = false, Rule::Bool, START_ONLY,
             "Whether to take the time from /clock.";
         managed: bool = false, Rule::Bool, START_ONLY,

@@ -1,7 +1,8 @@
 //! Publishes the costmap and the map of `map_file`, from a low-priority thread.
 //!
 //! The costmap is published only while it has subscribers, and at most at `publish_frequency`. A
-//! small change is published as a patch, and a large one as the full costmap.
+//! small change is published as a patch, and a large one as the full costmap. With
+//! `always_send_full_costmap`, the full costmap is published at that frequency, changed or not.
 
 use std::sync::Arc;
 use std::sync::mpsc::Receiver;
@@ -24,7 +25,7 @@ use crate::grid::Rect;
 
 /// The full costmap is published this long after a patch, in case a subscriber missed the patch.
 const FULL_REFRESH_DELAY: Duration = Duration::from_secs(10);
-/// How often the thread wakes while a change is waiting to be published.
+/// How often the thread wakes while a message is waiting to be published.
 const BUSY_POLL_PERIOD: Duration = Duration::from_millis(50);
 /// How often the thread wakes at other times. It then only has to notice new subscribers.
 const IDLE_POLL_PERIOD: Duration = Duration::from_millis(500);
@@ -67,7 +68,12 @@ impl Publishers {
     fn run(mut self, outputs: &Receiver<Output>) {
         lower_priority();
         loop {
-            let timeout = if self.costmaps.iter().any(CostmapPublisher::is_out_of_date) {
+            let always_sends = self.driver.params().node().always_send_full_costmap;
+            let has_message_waiting = |costmap: &CostmapPublisher| {
+                costmap.initialized_subscribers > 0
+                    && (always_sends || costmap.dirty_area.is_some())
+            };
+            let timeout = if self.costmaps.iter().any(has_message_waiting) {
                 BUSY_POLL_PERIOD
             } else {
                 IDLE_POLL_PERIOD
@@ -128,11 +134,6 @@ impl CostmapPublisher {
         self.dirty_area = Some(self.dirty_area.map_or(area, |dirty| dirty.union(area)));
     }
 
-    /// Whether a subscriber has a costmap that lacks a change.
-    fn is_out_of_date(&self) -> bool {
-        self.initialized_subscribers > 0 && self.dirty_area.is_some()
-    }
-
     /// Whether `publish_frequency` allows a message now. A frequency of 0 never does.
     fn is_due(&self, frequency_hz: f64) -> bool {
         let is_too_soon = self
@@ -143,7 +144,8 @@ impl CostmapPublisher {
 
     fn publish_if_due(&mut self, driver: &Driver) {
         let subscribers = self.topics.full_subscriber_count();
-        let frequency_hz = driver.params().node().publish_frequency;
+        let params = driver.params();
+        let frequency_hz = params.node().publish_frequency;
         self.initialized_subscribers = self.initialized_subscribers.min(subscribers);
         if subscribers == 0 || !self.is_due(frequency_hz) {
             return;
@@ -156,7 +158,8 @@ impl CostmapPublisher {
         let is_refresh_due = self
             .first_patch_at
             .is_some_and(|time| time.elapsed() > FULL_REFRESH_DELAY);
-        let needs_full = has_new_subscriber || is_refresh_due;
+        let needs_full =
+            has_new_subscriber || is_refresh_due || params.node().always_send_full_costmap;
         match self.dirty_area.take() {
             None if !needs_full => return,
             Some(area) if !needs_full && self.can_patch(&costmap, area, subscribers) => {

@@ -9,11 +9,14 @@ use std::path::Path;
 use serde_yaml::Value as Yaml;
 
 use super::controller::controller_can_reverse;
+use super::import_layers::ASYMMETRIC_INFLATION_RADIUS_M;
 use super::node_section::NodeSection;
-use super::planners::import_planner;
+use super::planners::{OWN_PLUGIN, import_planner, plugin_of};
+use super::plugin_settings::PluginSettings;
+use crate::config::Level;
 use crate::config::ros_yaml::{self, Section};
 use crate::formats::{read_yaml_with_repeated_keys, yaml_number};
-use crate::params::{GROWING_PARAMETERS, Params};
+use crate::params::{GROWING_PARAMETERS, ParamSpec, Params, class_name};
 
 pub(crate) struct Import {
     pub(super) flat: BTreeMap<&'static str, Yaml>,
@@ -22,6 +25,11 @@ pub(crate) struct Import {
     pub(super) lasers: Vec<Laser>,
     /// Why lattice files could not be read. Such an error leaves the motion model unknown.
     pub(super) lattice_errors: Vec<String>,
+    /// Why the keys of a planner id that has our own plugin were refused, and warnings about them.
+    pub(super) plugin_errors: Vec<String>,
+    pub(super) plugin_notes: Vec<(Level, String)>,
+    /// Whether the node has a `motion_model` of its own. The merge sets this.
+    pub(super) is_motion_model_overridden: bool,
     pub(super) has_costmap_section: bool,
     /// If the costmap's section is missing, these sections were probably meant to be it.
     pub(super) misnamed_sections: Vec<String>,
@@ -49,6 +57,9 @@ impl Import {
             scoped: BTreeMap::new(),
             lasers: Vec::new(),
             lattice_errors: Vec::new(),
+            plugin_errors: Vec::new(),
+            plugin_notes: Vec::new(),
+            is_motion_model_overridden: false,
             has_costmap_section: costmap.is_some(),
             misnamed_sections: Vec::new(),
             server: server.unwrap_or_default(),
@@ -95,7 +106,11 @@ impl Import {
         self.flat.insert("planner_plugins", listed);
         let params = self.trial_params(&["planner_plugins"]);
         for (index, (id, _)) in params.layer_config().planner_configs.iter().enumerate() {
-            let settings = import_planner(&mut self.server, id, &mut self.lattice_errors);
+            let settings = if class_name(&plugin_of(&self.server, id)) == OWN_PLUGIN {
+                self.import_own_plugin(id)
+            } else {
+                import_planner(&mut self.server, id, &mut self.lattice_errors)
+            };
             if index == 0 {
                 self.flat.extend(settings);
             } else {
@@ -104,6 +119,34 @@ impl Import {
                 }
             }
         }
+    }
+
+    /// Returns the settings of a planner id that has our own plugin, read as that plugin reads them.
+    /// Those that the node has only once, such as `zones_file`, become flat parameters.
+    fn import_own_plugin(&mut self, id: &str) -> BTreeMap<&'static str, Yaml> {
+        let keys = self.server.keys_under(id);
+        for key in keys.keys().filter(|&key| key != "plugin") {
+            self.server.taken.insert(format!("{id}.{key}"));
+        }
+        let mut settings = BTreeMap::new();
+        let mut plugin = match PluginSettings::from_keys(id, keys.clone()) {
+            Ok(plugin) => plugin,
+            Err(cause) => {
+                self.plugin_errors.push(cause);
+                return settings;
+            }
+        };
+        self.plugin_notes.append(&mut plugin.notes);
+        for spec in ParamSpec::of_plugin() {
+            let value = plugin.params.get(spec.name);
+            let yaml = value.as_ref().map(ros_yaml::to_yaml).unwrap_or_default();
+            if spec.is_per_planner_id() {
+                settings.insert(spec.name, yaml);
+            } else if keys.contains_key(spec.name) {
+                self.flat.insert(spec.name, yaml);
+            }
+        }
+        settings
     }
 
     /// Default parameters with these imported flat values set, so that the layer parser can be
@@ -141,7 +184,7 @@ impl Import {
 
     fn import_costmap_keys(&mut self) {
         let default_plugins = "static_layer obstacle_layer inflation_layer";
-        let defaults: [(&str, Yaml); 19] = [
+        let defaults: [(&str, Yaml); 20] = [
             ("global_frame", "map".into()),
             ("robot_base_frame", "base_link".into()),
             ("footprint", "[]".into()),
@@ -152,6 +195,7 @@ impl Import {
             ("track_unknown_space", false.into()),
             ("trinary_costmap", true.into()),
             ("publish_frequency", 1.0.into()),
+            ("always_send_full_costmap", false.into()),
             ("map_topic", "map".into()),
             ("rolling_window", false.into()),
             ("width", 5.into()),
@@ -177,8 +221,11 @@ impl Import {
             let is_given = taken_keys
                 .any(|key| last_part(key) == name && self.costmap.values.contains_key(key));
             // `inflation_radius` is 0 if the file lists no inflation layer.
-            let is_off = self.flat.get(name).and_then(yaml_number) == Some(0.0);
-            if !is_given && !is_off {
+            let value = self.flat.get(name).and_then(yaml_number);
+            let is_off = value == Some(0.0);
+            let is_wide_default =
+                name == "inflation_radius" && value == Some(ASYMMETRIC_INFLATION_RADIUS_M);
+            if !is_given && !is_off && !is_wide_default {
                 self.flat.remove(name);
                 self.scoped.retain(|key, _| last_part(key) != name);
             }

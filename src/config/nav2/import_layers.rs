@@ -11,11 +11,14 @@ use super::import::{Import, Laser};
 use crate::config::ros_yaml::to_value;
 use crate::formats::yaml_number;
 use crate::params::{
-    DataType, INFLATION_KEYS, Layer, LayerKind, ListedLayer, Plugin, Source, names_in,
+    DataType, INFLATION_KEYS, Layer, LayerKind, ListedLayer, Plugin, Source, class_name, names_in,
 };
 
 const NAV2_INFLATION_RADIUS_M: f64 = 0.55;
 const NAV2_COST_SCALING_FACTOR: f64 = 10.0;
+/// The defaults of Nav2's `AsymmetricInflationLayer`. It has one scaling factor for each side.
+pub(super) const ASYMMETRIC_INFLATION_RADIUS_M: f64 = 2.0;
+const ASYMMETRIC_COST_SCALING_FACTOR: f64 = 4.0;
 const NAV2_MAX_HEIGHT_M: f64 = 2.0;
 const STVL_MAX_HEIGHT_M: f64 = 3.0;
 
@@ -77,7 +80,7 @@ impl Import {
         let radius_mm = |layer: &ListedLayer| {
             let key = format!("{}.inflation_radius", layer.name);
             let radius_m = self.costmap.values.get(&key).and_then(yaml_number);
-            (radius_m.unwrap_or(NAV2_INFLATION_RADIUS_M) * 1e3) as i64
+            (radius_m.unwrap_or(default_radius_m(layer)) * 1e3) as i64
         };
         let widest = layers
             .iter()
@@ -89,7 +92,10 @@ impl Import {
         };
         for key in INFLATION_KEYS {
             let default: Yaml = match key {
-                "inflation_radius" => NAV2_INFLATION_RADIUS_M.into(),
+                "inflation_radius" => default_radius_m(widest).into(),
+                "cost_scaling_factor" if is_asymmetric(widest) => {
+                    self.take_steeper_scaling_factor(&widest.name).into()
+                }
                 "cost_scaling_factor" => NAV2_COST_SCALING_FACTOR.into(),
                 _ => false.into(),
             };
@@ -98,6 +104,16 @@ impl Import {
                 .take(&format!("{}.{key}", widest.name), default);
             self.flat.insert(key, value);
         }
+    }
+
+    /// An asymmetric layer inflates with the steeper of its two factors wherever no path is near.
+    fn take_steeper_scaling_factor(&mut self, layer: &str) -> f64 {
+        let [left, right] = ["left", "right"].map(|side| {
+            let key = format!("{layer}.cost_scaling_factor_{side}");
+            let factor = self.costmap.take(&key, Yaml::Null);
+            yaml_number(&factor).unwrap_or(ASYMMETRIC_COST_SCALING_FACTOR)
+        });
+        left.max(right)
     }
 
     /// Nav2 inflates a keepout filter's zones only if an inflation layer is listed after it.
@@ -167,5 +183,17 @@ impl Import {
                 topic: source.topic.clone(),
             });
         }
+    }
+}
+
+pub(super) fn is_asymmetric(layer: &ListedLayer) -> bool {
+    class_name(&layer.class) == "AsymmetricInflationLayer"
+}
+
+fn default_radius_m(inflation_layer: &ListedLayer) -> f64 {
+    if is_asymmetric(inflation_layer) {
+        ASYMMETRIC_INFLATION_RADIUS_M
+    } else {
+        NAV2_INFLATION_RADIUS_M
     }
 }

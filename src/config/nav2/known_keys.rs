@@ -6,24 +6,44 @@ use super::import::last_part;
 use super::support::KeySupport;
 use crate::config::Level;
 use crate::formats::{yaml_bool, yaml_number, yaml_to_one_line};
+use crate::params::ParamSpec;
+
+const OF_ANOTHER_PLANNER: &str = "it belongs to another of Nav2's planners";
 
 /// Keys that have no effect here, whatever their value. Each row has the last parts of their names,
 /// separated by spaces, and the reason.
-const NO_EFFECT: [(&str, &str); 18] = [
+const NO_EFFECT: [(&str, &str); 21] = [
     (
         "update_frequency",
         "the costmap is updated with each message",
     ),
     (
-        "always_send_full_costmap map_vis_z",
-        "each listener gets the whole costmap unless it takes patches",
+        "map_vis_z",
+        "the costmap is always published at the height 0",
+    ),
+    (
+        "enable_stamped_cmd_vel",
+        "it concerns only the servers that send velocities",
+    ),
+    (
+        "mark_threshold observation_sources",
+        "Nav2 reads it only under the name of a layer that has it",
+    ),
+    (
+        "combination_method",
+        "each cell gets the highest cost that any of the layers gives it",
+    ),
+    (
+        "plan_topic goal_distance_threshold",
+        "the inflation does not depend on the path",
     ),
     (
         "map_subscribe_transient_local subscribe_to_updates",
         "latched and volatile maps, and patches, are always received",
     ),
     (
-        "publish_voxel_map map_save_duration introspection_mode debug_visualizations",
+        "publish_voxel_map map_save_duration introspection_mode service_introspection_mode \
+         debug_visualizations",
         "this output for debugging is not offered",
     ),
     (
@@ -48,10 +68,6 @@ const NO_EFFECT: [(&str, &str); 18] = [
         "the layer has no floor, and each message is used once",
     ),
     (
-        "filter voxel_min_points",
-        "clouds are always thinned, and every point within the heights marks",
-    ),
-    (
         "input_sensor_type inflate_cone clear_threshold",
         "the message tells the sensor's type, and just its cone is updated",
     ),
@@ -65,7 +81,7 @@ const NO_EFFECT: [(&str, &str); 18] = [
     ),
     (
         "use_astar max_cycles_factor max_iterations max_on_approach_iterations terminal_checking_interval \
-         downsample_costmap downsampling_factor motion_model_for_search w_euc_cost w_traversal_cost",
+         downsample_costmap downsampling_factor",
         "it tunes Nav2's search, and this one is exact",
     ),
     (
@@ -75,89 +91,102 @@ const NO_EFFECT: [(&str, &str); 18] = [
         "it tunes Smac's search, and this one chooses its own resolution",
     ),
     (
-        "cost_travel_multiplier rotation_penalty allow_reverse_expansion minimum_turning_radius",
-        "it belongs to another of Smac's planners",
+        "cost_travel_multiplier rotation_penalty allow_reverse_expansion minimum_turning_radius \
+         motion_model_for_search w_euc_cost w_traversal_cost",
+        OF_ANOTHER_PLANNER,
     ),
     (
-        "max_decel min_lookahead max_lookahead path_topic odom_topic restore_cleared_footprint",
+        "max_decel min_lookahead max_lookahead path_topic odom_topic",
         "it belongs to an option that is off",
     ),
 ];
 
-/// A key of which only one value is supported.
-struct SingleValueKey {
+/// A key of which only some values are supported.
+struct PartlySupportedKey {
     /// The last part of the key's name.
     name: &'static str,
-    supported_value: &'static str,
+    supported_values: &'static [&'static str],
     /// How serious any other value is, and what it means for the robot.
     level: Level,
     effect: &'static str,
 }
 
-const SINGLE_VALUE_KEYS: [SingleValueKey; 11] = [
-    SingleValueKey {
+const PARTLY_SUPPORTED_KEYS: [PartlySupportedKey; 13] = [
+    PartlySupportedKey {
         name: "use_quadratic_cost_penalty",
-        supported_value: "false",
+        supported_values: &["false"],
         level: Level::Warning,
         effect: "costs count linearly, so paths keep farther from obstacles",
     },
-    SingleValueKey {
+    PartlySupportedKey {
         name: "unknown_cost_value",
-        supported_value: "255",
+        supported_values: &["255"],
         level: Level::Warning,
         effect: "only -1 is read as unknown; other values are free or obstacles",
     },
-    SingleValueKey {
+    PartlySupportedKey {
         name: "inscribed_obstacle_cost_value",
-        supported_value: "99",
+        supported_values: &["99"],
         level: Level::Warning,
         effect: "this value in a map is read like any other",
     },
-    SingleValueKey {
-        name: "footprint_clearing_enabled",
-        supported_value: "false",
+    PartlySupportedKey {
+        name: "restore_cleared_footprint",
+        supported_values: &["true"],
         level: Level::Warning,
-        effect: "the map's walls stay under the robot, which gets a way out of them",
+        effect: "walls that were cleared under the robot come back when it has left",
     },
-    SingleValueKey {
+    PartlySupportedKey {
+        name: "voxel_min_points",
+        supported_values: &["0", "1"],
+        level: Level::Warning,
+        effect: "every point marks, so the noise of a sensor may block a way",
+    },
+    PartlySupportedKey {
+        name: "filter",
+        supported_values: &["\"passthrough\"", "\"voxel\""],
+        level: Level::Warning,
+        effect: "points outside the source's height limits are still dropped",
+    },
+    PartlySupportedKey {
         name: "mapping_mode",
-        supported_value: "false",
+        supported_values: &["false"],
         level: Level::Warning,
         effect: "voxels go on decaying, and no map is saved",
     },
-    SingleValueKey {
+    PartlySupportedKey {
         name: "allow_partial_planning",
-        supported_value: "false",
+        supported_values: &["false"],
         level: Level::Warning,
         effect: "a request through poses fails if any leg does",
     },
-    SingleValueKey {
+    PartlySupportedKey {
         name: "autostart_node",
-        supported_value: "false",
+        supported_values: &["false"],
         level: Level::Warning,
         effect: "the node waits for a lifecycle manager",
     },
-    SingleValueKey {
+    PartlySupportedKey {
         name: "enable_path_lookahead",
-        supported_value: "false",
+        supported_values: &["false"],
         level: Level::Error,
         effect: "the speed limit starts at the zone's edge, with no braking before it",
     },
-    SingleValueKey {
+    PartlySupportedKey {
         name: "custom_inscribed_radius",
-        supported_value: "-1",
+        supported_values: &["-1"],
         level: Level::Error,
         effect: "the footprint's own inscribed radius is kept clear",
     },
-    SingleValueKey {
+    PartlySupportedKey {
         name: "subscribe_to_stamped_footprint",
-        supported_value: "false",
+        supported_values: &["false"],
         level: Level::Error,
         effect: "a stamped footprint is not received, so the robot keeps its first footprint",
     },
-    SingleValueKey {
+    PartlySupportedKey {
         name: "transport_type",
-        supported_value: "\"raw\"",
+        supported_values: &["\"raw\""],
         level: Level::Error,
         effect: "only uncompressed clouds are received. THE ROBOT WILL PLAN BLIND to the others",
     },
@@ -180,8 +209,11 @@ pub(super) fn known_key_support(key: &str, value: &Yaml) -> Option<KeySupport> {
             return Some(KeySupport::NoEffect(reason));
         }
     }
-    let known = SINGLE_VALUE_KEYS.iter().find(|known| known.name == name)?;
-    Some(if normalised_text(value) == known.supported_value {
+    let known = PARTLY_SUPPORTED_KEYS
+        .iter()
+        .find(|known| known.name == name)?;
+    let is_supported = known.supported_values.contains(&&*normalised_text(value));
+    Some(if is_supported {
         KeySupport::NoEffect("this is what is done anyway")
     } else if known.level == Level::Error {
         let text = format!("{}; to plan anyway, remove the key", known.effect);
@@ -189,6 +221,15 @@ pub(super) fn known_key_support(key: &str, value: &Yaml) -> Option<KeySupport> {
     } else {
         KeySupport::Unsupported(known.level, known.effect.into())
     })
+}
+
+/// Whether a running node may accept this value for a key that it has no parameter for. That is so
+/// if the key would have no effect under any of Nav2's planners.
+pub(in crate::config) fn has_no_effect(key: &str, value: &Yaml) -> bool {
+    let support = planner_key_support(key, value);
+    let is_own_name = ParamSpec::named(last_part(key)).is_some();
+    !is_own_name
+        && matches!(support, Some(KeySupport::NoEffect(reason)) if reason != OF_ANOTHER_PLANNER)
 }
 
 /// What is said of a key that is neither imported nor known.

@@ -34,10 +34,15 @@ impl OwnParameters {
         let Some((scope, key)) = name.rsplit_once('.') else {
             return false;
         };
-        let is_layer_or_planner_id = !scope.contains('.');
+        let is_nested_layer = import
+            .costmap
+            .values
+            .contains_key(&format!("{scope}.plugin"));
+        let is_layer_or_planner_id = !scope.contains('.') || is_nested_layer;
         let is_laser = import.lasers.iter().any(|laser| laser.name == scope);
-        // The flat `observation_sources` adds sources. It does not replace those of a layer.
-        self.contains(key) && key != "observation_sources" && (is_layer_or_planner_id || is_laser)
+        // These flat lists do not replace the lists of a layer.
+        let is_list = ["observation_sources", "plugins"].contains(&key);
+        self.contains(key) && !is_list && (is_layer_or_planner_id || is_laser)
     }
 }
 
@@ -48,7 +53,7 @@ impl SettingsReader {
         if file.is_empty() {
             return None;
         }
-        let import = Import::read(Path::new(&file), self.namespace.as_deref())
+        let mut import = Import::read(Path::new(&file), self.namespace.as_deref())
             .inspect_err(|cause| self.refuse_source(&file, cause))
             .ok()?;
         if !import.has_costmap_section {
@@ -61,7 +66,12 @@ impl SettingsReader {
         let own = self.own_parameters();
         self.merge_flat_values(&file, &import, &own);
         self.merge_scoped_values(&file, &import, &own);
-        if !own.contains("motion_model") {
+        for cause in &import.plugin_errors {
+            self.refuse_source(&file, cause);
+        }
+        self.settings.notes.append(&mut import.plugin_notes);
+        import.is_motion_model_overridden = own.contains("motion_model");
+        if !import.is_motion_model_overridden {
             for cause in &import.lattice_errors {
                 self.refuse(&file, Some("motion_model"), true, cause);
             }

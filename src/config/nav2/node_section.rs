@@ -6,7 +6,7 @@ use serde_yaml::Value as Yaml;
 
 use crate::config::ros_yaml::{Section, matches_node, name_parts};
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct NodeSection {
     pub values: BTreeMap<String, Yaml>,
     /// The keys that `take` has been called for.
@@ -45,6 +45,15 @@ impl NodeSection {
     pub fn text(&self, key: &str, default: &str) -> String {
         let text = self.values.get(key).and_then(Yaml::as_str);
         text.unwrap_or(default).into()
+    }
+
+    /// The keys that begin with `scope` and a dot, without that beginning.
+    pub fn keys_under(&self, scope: &str) -> BTreeMap<String, Yaml> {
+        let prefix = format!("{scope}.");
+        let values = self.values.iter();
+        values
+            .filter_map(|(key, yaml)| Some((key.strip_prefix(&prefix)?.into(), yaml.clone())))
+            .collect()
     }
 
     pub fn not_taken(&self) -> impl Iterator<Item = (&String, &Yaml)> {

@@ -9,7 +9,10 @@ use super::node_section::NodeSection;
 use crate::formats::{read_text, yaml_bool, yaml_number};
 use crate::params::class_name;
 
-pub(super) const SUPPORTED_PLANNERS: [&str; 5] = [
+/// The class of this package's own planner plugin.
+pub(super) const OWN_PLUGIN: &str = "AStarPlanner";
+pub(super) const SUPPORTED_PLANNERS: [&str; 6] = [
+    OWN_PLUGIN,
     "NavfnPlanner",
     "SmacPlanner2D",
     "ThetaStarPlanner",
@@ -17,6 +20,8 @@ pub(super) const SUPPORTED_PLANNERS: [&str; 5] = [
     "SmacPlannerLattice",
 ];
 const MAX_LATTICE_BYTES: u64 = 64 << 20;
+/// Smac Hybrid raises a turning radius of 0 or less to the size of a cell. This is the usual size.
+const ONE_CELL_RADIUS_M: f64 = 0.05;
 
 /// The plugin that a planner id has. Nav2's default is NavFn.
 pub(super) fn plugin_of(server: &NodeSection, id: &str) -> String {
@@ -59,10 +64,7 @@ pub(super) fn import_planner(
             import.copy("cost_travel_multiplier", 1.0);
             import.copy("max_planning_time", 2.0);
         }
-        "ThetaStarPlanner" => {
-            import.rename("how_many_corners", "connectivity", 8);
-            import.settings.insert("tolerance", 0.0.into());
-        }
+        "ThetaStarPlanner" => import.copy_theta_star_keys(),
         "SmacPlannerHybrid" => import.copy_hybrid_keys(),
         "SmacPlannerLattice" => lattice_errors.extend(import.copy_lattice_keys().err()),
         _ => import.copy("tolerance", 0.25),
@@ -93,6 +95,22 @@ impl PlannerImport<'_> {
         self.rename(key, key, default);
     }
 
+    /// Theta* weighs a path's length with one key and its cells' costs with another. Their ratio
+    /// has the meaning of `cost_travel_multiplier`.
+    fn copy_theta_star_keys(&mut self) {
+        self.rename("how_many_corners", "connectivity", 8);
+        self.settings.insert("tolerance", 0.0.into());
+        let length_weight = self.take("w_euc_cost", 1.0);
+        let cost_weight = self.take("w_traversal_cost", 2.0);
+        // A value that is no number is passed on, so that it is refused and quoted.
+        let multiplier = match (yaml_number(&cost_weight), yaml_number(&length_weight)) {
+            (Some(cost), Some(length)) => (cost / length.max(f64::MIN_POSITIVE)).into(),
+            (None, _) => cost_weight,
+            (_, None) => length_weight,
+        };
+        self.settings.insert("cost_travel_multiplier", multiplier);
+    }
+
     /// The keys that Smac Hybrid and Smac Lattice both have.
     fn copy_smac_keys(&mut self) {
         self.copy("tolerance", 0.25);
@@ -105,7 +123,11 @@ impl PlannerImport<'_> {
 
     fn copy_hybrid_keys(&mut self) {
         self.copy_smac_keys();
-        self.copy("minimum_turning_radius", 0.4);
+        let mut radius = self.take("minimum_turning_radius", 0.4);
+        if yaml_number(&radius).is_some_and(|radius_m| radius_m <= 0.0) {
+            radius = ONE_CELL_RADIUS_M.into();
+        }
+        self.settings.insert("minimum_turning_radius", radius);
         self.copy("non_straight_penalty", 1.2);
         self.copy("change_penalty", 0.0);
         let search_model = self.take("motion_model_for_search", "DUBIN");

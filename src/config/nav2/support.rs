@@ -3,11 +3,13 @@
 use serde_yaml::Value as Yaml;
 
 use super::import::Import;
+use super::import_layers::is_asymmetric;
 use super::known_keys::{known_key_support, planner_key_support, unknown_key_support};
 use super::planners::{SUPPORTED_PLANNERS, plugin_of};
+use super::plugin_switch::PluginSwitch;
 use crate::config::Level;
 use crate::config::messages::UNSUPPORTED_LAYER_EFFECT;
-use crate::params::{Params, class_name};
+use crate::params::{ListedLayer, Params, class_name};
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum KeySupport {
@@ -15,8 +17,16 @@ pub(crate) enum KeySupport {
     Taken,
     /// The key changes nothing here, for this reason.
     NoEffect(&'static str),
-    /// The text says what this means for the robot. The level is `Error` if it could hit something.
+    /// The text says what this means for the robot. The level is `Error` if it could hit something,
+    /// and there is then no path.
     Unsupported(Level, String),
+}
+
+/// What `astar-planner check` says of a file.
+#[derive(Default)]
+pub(crate) struct Nav2Report {
+    pub findings: Vec<Finding>,
+    pub plugin_switches: Vec<PluginSwitch>,
 }
 
 /// How one key of the file is supported.
@@ -74,9 +84,13 @@ impl Import {
         let is_supported = SUPPORTED_PLANNERS.contains(&class_name(&plugin));
         match planner_key {
             "plugin" if is_supported => KeySupport::Taken,
+            "plugin" if self.is_motion_model_overridden => KeySupport::Unsupported(
+                Level::Warning,
+                format!("the settings of {plugin} cannot be read"),
+            ),
             "plugin" => error(format!(
-                "the settings of {plugin} cannot be read, so the robot is taken to turn on the \
-                 spot; remove the key, and set motion_model if the robot cannot do that"
+                "the settings of {plugin} cannot be read, so it is not known how the robot steers; \
+                 remove the key if it turns on the spot, or set this node's own motion_model"
             )),
             _ if !is_supported => {
                 KeySupport::NoEffect("it belongs to a plugin that is not supported")
@@ -87,12 +101,11 @@ impl Import {
 
     fn costmap_key_support(&self, key: &str, value: &Yaml, params: &Params) -> KeySupport {
         let parsed = params.parsed_layers();
-        if let Some((layer_name, layer_key)) = key.split_once('.')
-            && let Some(layer) = parsed
-                .unsupported
-                .iter()
-                .find(|layer| layer.name == layer_name)
-        {
+        let key_within = |layer: &str| key.strip_prefix(layer)?.strip_prefix('.');
+        for layer in &parsed.unsupported {
+            let Some(layer_key) = key_within(&layer.name) else {
+                continue;
+            };
             if layer_key != "plugin" {
                 return KeySupport::NoEffect("it belongs to a layer that is not supported");
             }
@@ -100,6 +113,14 @@ impl Import {
             return error(format!(
                 "there is no such layer as {class} here, so {UNSUPPORTED_LAYER_EFFECT}"
             ));
+        }
+        let is_asymmetric_class = |layer: &ListedLayer| {
+            layer.enabled && is_asymmetric(layer) && key_within(&layer.name) == Some("plugin")
+        };
+        if parsed.listed.iter().any(is_asymmetric_class) {
+            let effect =
+                "obstacles are inflated equally on both sides, so the robot keeps to neither";
+            return KeySupport::Unsupported(Level::Warning, effect.into());
         }
         if self.costmap.taken.contains(key) || parsed.scoped_params.contains_key(key) {
             return KeySupport::Taken;
@@ -124,7 +145,7 @@ fn reason_scope_is_unused(key: &str, params: &Params) -> Option<&'static str> {
         return Some("neither plugins nor filters lists this layer");
     };
     if enabled_param(scope).is_none() {
-        Some("observation_sources does not list this source")
+        Some("its layer lists no such source or layer")
     } else if layer_enabled.value == false.into() {
         Some("its layer is not enabled")
     } else {

@@ -1,6 +1,7 @@
 //! The layers of the costmap: the static layer, the zones, and each kind of sensor layer.
 
 pub(super) mod denoise;
+pub(super) mod footprint_clearing;
 mod hit_filter;
 mod marks;
 mod obstacle_layer;

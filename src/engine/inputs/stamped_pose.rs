@@ -10,7 +10,7 @@ use crate::grid::Pose;
 const MAX_TILT: f64 = 0.01;
 
 /// A `geometry_msgs/PoseStamped`.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct StampedPose {
     /// An empty frame means the global frame.
     pub frame: String,

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use super::action_result::{ActionError, ErrorCode};
+use super::placed_goals::PlacedGoals;
 use crate::engine::context::Context;
 use crate::engine::effects::Effects;
 use crate::engine::inputs::stamped_pose::StampedPose;
@@ -86,7 +87,12 @@ impl Action {
 
     /// Transforms the poses as soon as that is possible. Returns an error if the action must be
     /// aborted. The checks come in Nav2's order, so that a goal with two faults gets Nav2's code.
-    pub fn prepare(&mut self, context: &Context, effects: &mut Effects) -> Result<(), ActionError> {
+    pub fn prepare(
+        &mut self,
+        placed_goals: &mut PlacedGoals,
+        context: &Context,
+        effects: &mut Effects,
+    ) -> Result<(), ActionError> {
         let now = context.now;
         if let Err(reason) = context.ready_snapshot() {
             let timeout_s = context.params.node().costmap_update_timeout;
@@ -107,7 +113,7 @@ impl Action {
 
         let since = *self.waiting_for_tf_since.get_or_insert(now.moment());
         let may_wait = now.seconds_since(since) < context.params.frames().transform_tolerance;
-        let poses = match self.transform_poses(&context.tf_buffer) {
+        let poses = match self.transform_poses(placed_goals, &context.tf_buffer) {
             Ok(poses) => poses,
             Err(FrameError::Missing(_) | FrameError::Stale { .. }) if may_wait => return Ok(()),
             Err(error) => return Err(NotReady::from(error).into()),
@@ -119,14 +125,18 @@ impl Action {
         self.check_planner_id(context)
     }
 
-    fn transform_poses(&self, tf_buffer: &TfBuffer) -> Result<GlobalPoses, FrameError> {
+    fn transform_poses(
+        &self,
+        placed_goals: &mut PlacedGoals,
+        tf_buffer: &TfBuffer,
+    ) -> Result<GlobalPoses, FrameError> {
         let start = match &self.goal.start {
             Some(start) => tf_buffer.to_global(start)?.pose(),
             None => tf_buffer.robot()?,
         };
         let mut goals = Vec::new();
         for goal in &self.goal.goals {
-            goals.push(tf_buffer.to_global(goal)?);
+            goals.push(placed_goals.place(goal, tf_buffer)?);
         }
         Ok(GlobalPoses { start, goals })
     }

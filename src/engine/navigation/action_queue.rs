@@ -12,6 +12,7 @@ use super::action_result::{ActionError, ActionResult, ErrorCode};
 use super::early_stop::{EarlyStop, MIN_PLANNING_TIME};
 use super::found_path::{FoundPath, PathCheck};
 use super::kept_replanners::{KeptReplanners, NAVIGATION_TIMEOUT};
+use super::placed_goals::PlacedGoals;
 use super::replanner::{Decision, ReplanContext};
 use crate::config::Level;
 use crate::engine::context::Context;
@@ -34,6 +35,7 @@ pub(crate) struct ActionQueue {
     /// `None` while a search job owns the workspace.
     workspace: Option<Box<Workspace>>,
     replanners: KeptReplanners,
+    placed_goals: PlacedGoals,
     /// `None` until a path has been sent for an action that started at the robot.
     early_stop: Option<EarlyStop>,
     /// When a client last showed that the robot is navigating.
@@ -63,6 +65,7 @@ impl ActionQueue {
             checking: Vec::new(),
             workspace: Some(Box::default()),
             replanners: KeptReplanners::default(),
+            placed_goals: PlacedGoals::default(),
             early_stop: None,
             last_navigation: None,
             results_to_send: Vec::new(),
@@ -162,7 +165,7 @@ impl ActionQueue {
             self.check_found_path(checked, context, effects);
         }
         for mut action in std::mem::take(&mut self.waiting) {
-            match action.prepare(context, effects) {
+            match action.prepare(&mut self.placed_goals, context, effects) {
                 Ok(()) => self.waiting.push_back(action),
                 Err(error) => {
                     self.count_failure(&action);

@@ -13,5 +13,6 @@ pub(super) mod kept_replanners;
 pub(super) mod map_activity;
 pub(super) mod path_monitor;
 pub(super) mod pending_changes;
+mod placed_goals;
 pub(super) mod replanner;
 pub(super) mod sent_escapes;

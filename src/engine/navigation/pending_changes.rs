@@ -65,6 +65,7 @@ impl PathAhead<'_> {
             CostmapUpdate::MoveMarksWithRobot(_) => true,
             CostmapUpdate::RemoveMask(_)
             | CostmapUpdate::AcceptSlimObjectsAsOwnParts { .. }
+            | CostmapUpdate::ClearMapUnderRobot(_)
             | CostmapUpdate::ClearMarks { .. }
             | CostmapUpdate::ForgetMarks { .. }
             | CostmapUpdate::MoveWindow(_)

@@ -29,6 +29,7 @@ fn open_text_format(file: BufReader<File>) -> ImageResult<OpenedImage> {
         in_comment: false,
     };
     Ok(OpenedImage {
+        format: Some(image::ImageFormat::Pnm),
         decoder: Box::new(PnmDecoder::new(without_comments)?),
         length_warning: None,
     })
@@ -77,6 +78,7 @@ fn open_binary_format(file: BufReader<File>) -> ImageResult<OpenedImage> {
     header.write(&mut standard_header)?;
     file.seek(io::SeekFrom::Start(pixels_start))?;
     Ok(OpenedImage {
+        format: Some(image::ImageFormat::Pnm),
         decoder: Box::new(PnmDecoder::new(Cursor::new(standard_header).chain(file))?),
         length_warning,
     })

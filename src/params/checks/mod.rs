@@ -2,6 +2,7 @@
 
 mod area;
 mod steering;
+mod topics;
 mod unknown_names;
 mod warnings;
 

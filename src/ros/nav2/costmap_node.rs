@@ -7,10 +7,8 @@ use std::sync::Arc;
 
 use crate::ros::FatalError;
 use crate::ros::executor::{Executor, SpinGuard};
-use crate::ros::parameters::{self, NodeRole, ParameterSetter};
+use crate::ros::parameters::{self, COSTMAP_NODE_NAME, NodeRole, ParameterSetter};
 use crate::ros::ros_args::remappings;
-
-const NODE_NAME: &str = "global_costmap";
 
 /// Restarts the program with extra remapping rules, if the costmap node would otherwise get the
 /// name or the namespace of the planner node.
@@ -18,7 +16,7 @@ const NODE_NAME: &str = "global_costmap";
 /// The rules `__node:=` and `__ns:=` of a launch file apply to every node of the process. They can
 /// only be overridden by earlier rules, and r2r reads rules only from the process's command line.
 pub fn restart_if_costmap_node_is_remapped() {
-    let name_rule = format!("{NODE_NAME}:__node:={NODE_NAME}");
+    let name_rule = format!("{COSTMAP_NODE_NAME}:__node:={COSTMAP_NODE_NAME}");
     let has_restarted = std::env::args().any(|arg| arg == name_rule);
     if has_restarted || !remappings().any(|rule| rule.from.starts_with("__")) {
         return;
@@ -28,7 +26,7 @@ pub fn restart_if_costmap_node_is_remapped() {
         .map(|rule| rule.to)
         .unwrap_or_default();
     let namespace = costmap_namespace(&planner_namespace);
-    let namespace_rule = format!("{NODE_NAME}:__ns:={namespace}");
+    let namespace_rule = format!("{COSTMAP_NODE_NAME}:__ns:={namespace}");
 
     // `exec` replaces this process, and returns only if it fails.
     let error = match std::env::current_exe() {
@@ -38,7 +36,7 @@ pub fn restart_if_costmap_node_is_remapped() {
             .exec(),
         Err(error) => error,
     };
-    eprintln!("warning: the node {NODE_NAME} cannot keep its name: {error}");
+    eprintln!("warning: the node {COSTMAP_NODE_NAME} cannot keep its name: {error}");
 }
 
 /// Creates the costmap node, and spins it until the returned guard is dropped.
@@ -47,12 +45,15 @@ pub fn start(
     setter: &Arc<ParameterSetter>,
 ) -> Result<SpinGuard, FatalError> {
     let namespace = costmap_namespace(&planner_executor.node().namespace()?);
-    let node = r2r::Node::create(r2r::Context::create()?, NODE_NAME, &namespace)?;
+    let node = r2r::Node::create(r2r::Context::create()?, COSTMAP_NODE_NAME, &namespace)?;
     let mut executor = Executor::new(node);
     parameters::serve(&mut executor, setter, NodeRole::Costmap)?;
     Ok(executor.spin())
 }
 
 fn costmap_namespace(planner_namespace: &str) -> String {
-    format!("{}/{NODE_NAME}", planner_namespace.trim_end_matches('/'))
+    format!(
+        "{}/{COSTMAP_NODE_NAME}",
+        planner_namespace.trim_end_matches('/')
+    )
 }

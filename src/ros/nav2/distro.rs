@@ -1,6 +1,6 @@
-//! Everything that differs between the `nav2_msgs` of Humble, Jazzy and Lyrical.
+//! Everything that differs between the `nav2_msgs` of Humble, Jazzy, Kilted and Lyrical.
 //!
-//! `build.rs` finds out which version is installed, and sets the `nav2` and `nav2_has` options.
+//! `build.rs` finds out which parts the installed version has, and sets the option `nav2_has`.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -18,7 +18,7 @@ use crate::grid::Rect;
 use crate::ros::driver::Driver;
 use crate::ros::executor::Executor;
 use crate::ros::{FatalError, convert};
-#[cfg(not(nav2 = "humble"))]
+#[cfg(nav2_has = "CostmapUpdate")]
 use crate::ros::{publisher::Publisher, qos::latched};
 
 // The two actions number their error codes in the same order, starting from these values.
@@ -37,9 +37,9 @@ pub trait PathAction: WrappedActionTypeSupport<Goal: Send, Result: Send + Sync> 
 
 impl PathAction for ComputePathToPose::Action {
     fn read_goal(goal: Self::Goal) -> ActionGoal {
-        #[cfg(nav2 = "lyrical")]
+        #[cfg(nav2_has = "viapoints")]
         let goals = [goal.viapoints, vec![goal.goal]].concat();
-        #[cfg(not(nav2 = "lyrical"))]
+        #[cfg(not(nav2_has = "viapoints"))]
         let goals = vec![goal.goal];
         let start = goal.use_start.then_some(&goal.start);
         action_goal(start, &goals, goal.planner_id)
@@ -50,14 +50,14 @@ impl PathAction for ComputePathToPose::Action {
         planning_time: Duration,
         error: Option<ActionError>,
     ) -> Self::Result {
-        #[cfg_attr(nav2 = "humble", expect(unused_variables))]
+        #[cfg_attr(not(nav2_has = "error_code"), expect(unused_variables))]
         let (error_code, error_msg) = error_fields(TO_POSE_FIRST_ERROR_CODE, error);
         Self::Result {
             path,
             planning_time: duration_message(planning_time),
-            #[cfg(not(nav2 = "humble"))]
+            #[cfg(nav2_has = "error_code")]
             error_code,
-            #[cfg(not(nav2 = "humble"))]
+            #[cfg(nav2_has = "error_code")]
             error_msg,
         }
     }
@@ -65,9 +65,9 @@ impl PathAction for ComputePathToPose::Action {
 
 impl PathAction for ComputePathThroughPoses::Action {
     fn read_goal(goal: Self::Goal) -> ActionGoal {
-        #[cfg(nav2 = "lyrical")]
+        #[cfg(nav2_has = "Goals")]
         let goals = goal.goals.goals;
-        #[cfg(not(nav2 = "lyrical"))]
+        #[cfg(not(nav2_has = "Goals"))]
         let goals = goal.goals;
         let start = goal.use_start.then_some(&goal.start);
         action_goal(start, &goals, goal.planner_id)
@@ -78,16 +78,16 @@ impl PathAction for ComputePathThroughPoses::Action {
         planning_time: Duration,
         error: Option<ActionError>,
     ) -> Self::Result {
-        #[cfg_attr(nav2 = "humble", expect(unused_variables))]
+        #[cfg_attr(not(nav2_has = "error_code"), expect(unused_variables))]
         let (error_code, error_msg) = error_fields(THROUGH_POSES_FIRST_ERROR_CODE, error);
         Self::Result {
             path,
             planning_time: duration_message(planning_time),
-            #[cfg(not(nav2 = "humble"))]
+            #[cfg(nav2_has = "error_code")]
             error_code,
-            #[cfg(not(nav2 = "humble"))]
+            #[cfg(nav2_has = "error_code")]
             error_msg,
-            #[cfg(nav2 = "lyrical")]
+            #[cfg(nav2_has = "last_reached_index")]
             last_reached_index: -1,
         }
     }
@@ -123,9 +123,9 @@ fn duration_message(duration: Duration) -> r2r::builtin_interfaces::msg::Duratio
 }
 
 /// How much of the path ahead of the robot `is_path_valid` checks. Only Lyrical can limit this.
-#[cfg_attr(not(nav2 = "lyrical"), expect(unused_variables))]
+#[cfg_attr(not(nav2_has = "lookahead"), expect(unused_variables))]
 pub fn lookahead_m(request: &IsPathValid::Request) -> f64 {
-    #[cfg(nav2 = "lyrical")]
+    #[cfg(nav2_has = "lookahead")]
     if request.max_lookahead_distance > 0.0 {
         return request.max_lookahead_distance;
     }
@@ -136,7 +136,7 @@ pub fn lookahead_m(request: &IsPathValid::Request) -> f64 {
 pub fn is_path_valid_response(blocked: Option<Vec<usize>>) -> IsPathValid::Response {
     let is_valid = blocked.as_ref().is_some_and(Vec::is_empty);
     IsPathValid::Response {
-        #[cfg(nav2 = "lyrical")]
+        #[cfg(nav2_has = "check_success")]
         success: blocked.is_some(),
         is_valid,
         invalid_pose_indices: blocked
@@ -150,12 +150,12 @@ pub fn is_path_valid_response(blocked: Option<Vec<usize>>) -> IsPathValid::Respo
 /// Builds the response of a service that clears the costmap. Only Lyrical reports success.
 macro_rules! clear_response {
     ($service:ident, $success:expr) => {{
-        #[cfg_attr(not(nav2 = "lyrical"), expect(unused_variables))]
+        #[cfg_attr(not(nav2_has = "clear_success"), expect(unused_variables))]
         let success: bool = $success;
         r2r::nav2_msgs::srv::$service::Response {
-            #[cfg(nav2 = "lyrical")]
+            #[cfg(nav2_has = "clear_success")]
             success,
-            #[cfg(not(nav2 = "lyrical"))]
+            #[cfg(not(nav2_has = "clear_success"))]
             response: r2r::std_msgs::msg::Empty::default(),
         }
     }};
@@ -165,7 +165,7 @@ pub(super) use clear_response;
 /// Creates the service that gives the cost at a pose. It does not exist in Humble or in the first
 /// releases of Jazzy, where this function does nothing.
 #[cfg_attr(
-    not(any(nav2_has = "GetCost", nav2 = "lyrical")),
+    not(any(nav2_has = "GetCost", nav2_has = "GetCosts")),
     expect(
         unused_variables,
         clippy::unnecessary_wraps,
@@ -185,7 +185,7 @@ pub fn serve_get_cost(executor: &mut Executor, driver: Arc<Driver>) -> Result<()
             cost: cost.map_or(-1.0, f32::from),
         }
     })?;
-    #[cfg(nav2 = "lyrical")]
+    #[cfg(nav2_has = "GetCosts")]
     executor.serve::<r2r::nav2_msgs::srv::GetCosts::Service>(name, move |request| {
         let poses = request
             .poses
@@ -211,10 +211,10 @@ pub fn serve_get_cost(executor: &mut Executor, driver: Arc<Driver>) -> Result<()
 /// Publishes patches of the raw costmap. Humble has no such topic, so there this type publishes
 /// nothing and reports no subscribers.
 pub struct RawPatchPublisher(
-    #[cfg(not(nav2 = "humble"))] Publisher<r2r::nav2_msgs::msg::CostmapUpdate>,
+    #[cfg(nav2_has = "CostmapUpdate")] Publisher<r2r::nav2_msgs::msg::CostmapUpdate>,
 );
 
-#[cfg(not(nav2 = "humble"))]
+#[cfg(nav2_has = "CostmapUpdate")]
 impl RawPatchPublisher {
     pub fn new(executor: &mut Executor) -> Result<Self, FatalError> {
         let publisher = executor.advertise("global_costmap/costmap_raw_updates", latched(1))?;
@@ -237,7 +237,7 @@ impl RawPatchPublisher {
     }
 }
 
-#[cfg(nav2 = "humble")]
+#[cfg(not(nav2_has = "CostmapUpdate"))]
 #[expect(clippy::unnecessary_wraps, clippy::unused_self)]
 impl RawPatchPublisher {
     pub fn new(_: &mut Executor) -> Result<Self, FatalError> {

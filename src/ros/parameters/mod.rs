@@ -11,3 +11,7 @@ mod setter;
 pub use messages::parameter_message;
 pub use services::{NodeRole, serve};
 pub use setter::ParameterSetter;
+
+/// The name of the node that has the costmap's parameters in Nav2. It is also the last part of that
+/// node's namespace.
+pub const COSTMAP_NODE_NAME: &str = "global_costmap";

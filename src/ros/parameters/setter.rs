@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use r2r::rcl_interfaces::msg::{Parameter, ParameterEvent, SetParametersResult};
 
+use super::COSTMAP_NODE_NAME;
 use super::messages::{parameter_message, read_value};
 use super::services::NodeRole;
 use crate::config::{Level, Settings};
@@ -20,18 +21,22 @@ use crate::ros::qos::reliable;
 pub struct ParameterSetter {
     pub(super) driver: Arc<Driver>,
     events: Publisher<ParameterEvent>,
-    /// The node's fully qualified name.
-    node_name: String,
+    /// The fully qualified names of the two nodes.
+    planner_name: String,
+    costmap_name: String,
     /// This lock is held while a request is handled.
     request_lock: tokio::sync::Mutex<()>,
 }
 
 impl ParameterSetter {
     pub fn new(executor: &mut Executor, driver: &Arc<Driver>) -> Result<Arc<Self>, FatalError> {
+        let namespace = executor.node().namespace()?;
+        let namespace = namespace.trim_end_matches('/');
         Ok(Arc::new(Self {
             driver: driver.clone(),
             events: executor.advertise("/parameter_events", reliable(1000))?,
-            node_name: executor.node().fully_qualified_name()?,
+            planner_name: executor.node().fully_qualified_name()?,
+            costmap_name: format!("{namespace}/{COSTMAP_NODE_NAME}/{COSTMAP_NODE_NAME}"),
             request_lock: tokio::sync::Mutex::default(),
         }))
     }
@@ -60,19 +65,31 @@ impl ParameterSetter {
     }
 
     async fn apply(&self, settings: Settings, changed: Vec<Parameter>) -> SetParametersResult {
+        let costmap_names = NodeRole::Costmap.listed_names(&settings.params);
+        let mut changed_on_costmap = changed.clone();
+        changed_on_costmap.retain(|parameter| costmap_names.contains(&parameter.name));
+
         self.driver.with_engine(|engine| engine.configure(settings));
         self.driver.wait_for_committed_updates().await;
-        if !changed.is_empty() {
-            self.events.publish(&ParameterEvent {
-                stamp: self.driver.clock.stamp(),
-                node: self.node_name.clone(),
-                changed_parameters: changed,
-                ..ParameterEvent::default()
-            });
+        self.announce(&self.planner_name, changed);
+        // The costmap's node exists only if Nav2's messages are installed.
+        if cfg!(nav2) {
+            self.announce(&self.costmap_name, changed_on_costmap);
         }
         SetParametersResult {
             successful: true,
             reason: String::new(),
+        }
+    }
+
+    fn announce(&self, node: &str, changed: Vec<Parameter>) {
+        if !changed.is_empty() {
+            self.events.publish(&ParameterEvent {
+                stamp: self.driver.clock.stamp(),
+                node: node.into(),
+                changed_parameters: changed,
+                ..ParameterEvent::default()
+            });
         }
     }
 
