@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::process::Command;
 
 use astar_planner::{FileError, Geometry, MapError, MapFile, Pose};
-use image::{DynamicImage, GrayAlphaImage, GrayImage};
+use image::{DynamicImage, GrayAlphaImage, GrayImage, ImageFormat, RgbImage};
 
 const YAML: &str = "image: map.pgm\nresolution: 0.05\norigin: [-1.0, -1.0, 0.0]\nnegate: 0\n\
                     occupied_thresh: 0.65\nfree_thresh: 0.196\n";
@@ -441,4 +441,55 @@ fn yaml_with_too_many_open_brackets_is_refused_before_it_is_parsed() {
             .to_string();
         assert!(refusal.contains("1000 brackets"), "{refusal}");
     }
+}
+
+fn encoded(image: &DynamicImage, format: ImageFormat) -> Vec<u8> {
+    let mut bytes = std::io::Cursor::new(Vec::new());
+    image.write_to(&mut bytes, format).unwrap();
+    bytes.into_inner()
+}
+
+#[test]
+fn the_other_formats_that_map_server_reads_give_the_same_map() {
+    let folder = Folder::new();
+    let clean = folder.load(YAML).map;
+    let colour = DynamicImage::from(DynamicImage::from(pixels()).into_rgb8());
+    for format in [ImageFormat::Tiff, ImageFormat::Gif, ImageFormat::WebP] {
+        let bytes = encoded(&colour, format);
+        assert_eq!(folder.cells(&[&bytes]), clean.data(), "{format:?}");
+        assert!(folder.load_image(&[&bytes[..bytes.len() / 2]]).is_err());
+    }
+
+    // JPEG changes the greys a little, so only the walls are sure to be the same.
+    let jpeg = encoded(&pixels().into(), ImageFormat::Jpeg);
+    let walls = |cells: &[i8]| Vec::from_iter(cells.iter().map(|&cell| cell == 100));
+    assert_eq!(walls(&folder.cells(&[&jpeg])), walls(clean.data()));
+    let error = folder.load_image(&[&jpeg[..jpeg.len() - 20]]).unwrap_err();
+    assert!(error.to_string().contains("cut short"), "{error}");
+}
+
+#[test]
+fn a_dark_green_wall_is_an_obstacle_as_in_map_server() {
+    let folder = Folder::new();
+    let green = DynamicImage::from(RgbImage::from_pixel(1, 1, [0, 128, 0].into()));
+    for image in [green.to_rgba8().into(), green] {
+        assert_eq!(folder.cells(&[&encoded(&image, ImageFormat::Png)]), [100]);
+    }
+}
+
+#[test]
+fn a_stale_path_to_the_image_is_refused_with_a_hint_if_the_image_lies_beside_the_yaml_file() {
+    let folder = Folder::new();
+    let error_for = |image: &str| {
+        let result = folder.try_load(&YAML.replace("map.pgm", image));
+        result.unwrap_err().to_string()
+    };
+    for stale in [
+        "/home/robot/maps/map.pgm",
+        "old/map.pgm",
+        r"C:\maps\map.pgm",
+    ] {
+        assert!(error_for(stale).contains("write `image: map.pgm`"));
+    }
+    assert!(!error_for("/home/robot/other.pgm").contains("beside"));
 }

@@ -29,6 +29,18 @@ fn main() -> ExitCode {
             Box::new(steering),
         ),
         trial(
+            "the_exit_status_tells_whether_the_node_would_plan",
+            Box::new(exit_status),
+        ),
+        trial(
+            "keys_that_are_not_obeyed_are_called_unsupported",
+            Box::new(not_obeyed),
+        ),
+        trial(
+            "it_says_whether_the_plugin_or_the_node_suits",
+            Box::new(plugin_or_node),
+        ),
+        trial(
             "real_robots_files_are_supported",
             Box::new(|| real_files(real.unwrap().as_ref())),
         )
@@ -186,6 +198,91 @@ fn steering() {
         assert_eq!(params.get(name), Some(value), "{name}");
     }
     assert_eq!(check(&file).0, 0);
+}
+
+/// A file with these keys in the section of the costmap and under the planner id `GridBased`.
+fn file_with(costmap_keys: &str, planner_keys: &str) -> tempfile::NamedTempFile {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    let text = format!(
+        "global_costmap/global_costmap: {{ros__parameters: {{{costmap_keys}}}}}
+planner_server: {{ros__parameters: {{enable_stamped_cmd_vel: true, GridBased: {{{planner_keys}}}}}}}"
+    );
+    std::fs::write(&file, text).unwrap();
+    file
+}
+
+fn exit_status() {
+    let scan =
+        |keys: &str| format!("obstacle_layer: {{observation_sources: scan, scan: {{{keys}}}}}");
+    for (costmap_keys, would_plan) in [
+        ("mark_threshold: 2".into(), true),
+        ("key_of_a_later_nav2: 2".into(), true),
+        ("unknown_cost_value: 50".into(), true),
+        (scan("topic: ~/scan_2"), true),
+        (scan("topic: $(var robot)/scan"), false),
+        (scan("topic: front scan"), false),
+        (scan("topic: lidars/2d"), false),
+        (scan("transport_type: zlib"), false),
+        ("robot_base_frame: $(var prefix)base_link".into(), false),
+        (
+            "rolling_window: true, width: 9000, height: 9000".into(),
+            false,
+        ),
+    ] {
+        let file = file_with(&costmap_keys, "");
+        let (code, json, stderr) = check(file.path());
+        assert_eq!(code == 0, would_plan, "{costmap_keys}: {json} {stderr}");
+
+        let mut reader = SettingsReader::for_node(None, "planner_server");
+        reader.add_assignment(&format!("nav2_params_file:={}", file.path().display()));
+        reader.add_assignment("managed:=true");
+        let outcome = Engine::new(reader.finish()).change_state(1, "");
+        assert_eq!(outcome.is_some(), would_plan, "{costmap_keys}");
+    }
+    let (_, json, _) = check(file_with("mark_threshold: 2", "").path());
+    assert_eq!(keys(&json, "unsupported"), Vec::<String>::new());
+}
+
+fn not_obeyed() {
+    let voxels = |keys: &str| {
+        format!(
+            "plugins: [voxels], voxels: {{plugin: spatio_temporal_voxel_layer/\
+             SpatioTemporalVoxelLayer, observation_sources: depth, depth: {{{keys}}}}}"
+        )
+    };
+    let asymmetric = "plugins: [margin], margin: {plugin: AsymmetricInflationLayer}";
+    for (costmap_keys, unsupported) in [
+        (voxels("filter: voxel, voxel_min_points: 1"), None),
+        (
+            voxels("voxel_min_points: 5"),
+            Some("voxels.depth.voxel_min_points"),
+        ),
+        (voxels("filter: none"), Some("voxels.depth.filter")),
+        (asymmetric.into(), Some("margin.plugin")),
+    ] {
+        let (_, json, _) = check(file_with(&costmap_keys, "").path());
+        let expected = unsupported.map(|key| format!("global_costmap.{key}"));
+        assert_eq!(keys(&json, "unsupported"), Vec::from_iter(expected));
+    }
+}
+
+fn plugin_or_node() {
+    let (_, own_layer, _) = check_edited("", "");
+    assert_eq!(own_layer["node"]["suits"], false);
+    assert_eq!(own_layer["plugin"]["GridBased"]["suits"], true);
+
+    let verdict = |planner_keys: &str| {
+        let (_, json, _) = check(file_with("", planner_keys).path());
+        json["plugin"]["GridBased"].clone()
+    };
+    let navfn = "plugin: NavfnPlanner, tolerance: 0.5, use_astar: false";
+    assert!(keys(&verdict(navfn), "add").is_empty());
+    // Nothing but the line that is replaced says that this robot is a car.
+    let added = keys(&verdict("plugin: SmacPlannerHybrid"), "add");
+    for line in ["motion_model: \"ackermann\"", "minimum_turning_radius: 0.4"] {
+        assert!(added.contains(&line.into()), "{added:?}");
+    }
+    assert_eq!(verdict("plugin: HomeMadePlanner")["suits"], false);
 }
 
 fn real_files(folder: &Path) {

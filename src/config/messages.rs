@@ -1,8 +1,12 @@
 //! What the user is told about settings: notes with a log level, and errors.
 
 /// The end of each message about a layer that is not supported.
-pub(super) const UNSUPPORTED_LAYER_EFFECT: &str = "there is no path while it is enabled; to plan \
-    without it, disable its layer (enabled: false), or to keep it, use the Nav2 plugin";
+pub(super) fn unsupported_layer_effect(layer: &str) -> String {
+    format!(
+        "there is no path while it is enabled; to plan without it, set {layer}.enabled to false, or \
+         to keep it, use the Nav2 plugin"
+    )
+}
 
 /// How serious a log line or a diagnostic status is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::messages::UNSUPPORTED_LAYER_EFFECT;
+use super::messages::unsupported_layer_effect;
 use super::{ConfigError, Level};
 use crate::costmap::Zones;
 use crate::grid::OccupancyMap;
@@ -85,8 +85,10 @@ pub(super) fn unsupported_layers(params: &Params) -> Vec<(Level, String)> {
     layers
         .map(|layer| {
             let text = format!(
-                "{}.plugin is {:?}, which is not supported, so {UNSUPPORTED_LAYER_EFFECT}",
-                layer.name, layer.class
+                "{}.plugin is {:?}, which is not supported, so {}",
+                layer.name,
+                layer.class,
+                unsupported_layer_effect(&layer.name)
             );
             (Level::Error, text)
         })

@@ -50,9 +50,14 @@ pub fn takes_long_corridor(path: &[Xy]) -> bool {
 
 /// A fixture with no map, started from a Nav2 file whose global costmap has these keys.
 pub fn nav2(costmap_keys: &str) -> Fixture {
+    nav2_file(&format!(
+        "global_costmap: {{global_costmap: {{ros__parameters: {{{costmap_keys}}}}}}}"
+    ))
+}
+
+/// A fixture with no map, started from a Nav2 file with this text.
+pub fn nav2_file(yaml: &str) -> Fixture {
     let file = tempfile::NamedTempFile::new().unwrap();
-    let yaml =
-        format!("global_costmap: {{global_costmap: {{ros__parameters: {{{costmap_keys}}}}}}}");
     std::fs::write(&file, yaml).unwrap();
     let mut reader = SettingsReader::for_node(None, "planner_server");
     reader.add_assignment(&format!("nav2_params_file:={}", file.path().display()));

@@ -7,6 +7,7 @@ mod frames;
 mod incidents;
 mod maps;
 mod marks;
+mod nav2;
 mod navigation;
 mod one_costmap;
 mod perception;

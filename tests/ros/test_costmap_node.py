@@ -6,6 +6,8 @@ from harness import LATCHED, ROOT, grid, length, pose, room
 from nav2_client import Action
 from nav2_msgs.msg import CostmapFilterInfo, SpeedLimit
 from nav2_msgs.srv import GetCost
+from nav_msgs.msg import OccupancyGrid
+from rcl_interfaces.msg import ParameterEvent
 from rcl_interfaces.srv import ListParameters
 from std_msgs.msg import Bool
 from std_srvs.srv import SetBool
@@ -74,3 +76,32 @@ def test_filters_find_their_masks_by_their_info(client):
     assert (limits[0].speed_limit, limits[0].percentage) == (60, False)
     client.robot = (4, 1)
     client.wait(lambda: not states[-1].data)
+
+
+def test_under_nav2_the_binary_state_is_in_the_costmaps_namespace(client):
+    settings = {"filters": "[lamp]", "lamp.plugin": "BinaryFilter", "people.enabled": False}
+    client.start(nav2_params_file=ROOT / "tests/data/nav2_params.yaml", **settings)
+    client.wait(lambda: client.node.count_publishers("global_costmap/binary_state"))
+    assert not client.node.count_publishers("binary_state")
+
+
+def test_a_change_of_the_costmaps_parameter_is_an_event_of_its_node(client):
+    events = client.collect(ParameterEvent, "/parameter_events")
+    client.start()
+
+    def nodes_that_announced(name):
+        return {e.node for e in events if name in [p.name for p in e.changed_parameters]}
+
+    assert client.set("tolerance", 0.4).successful
+    assert client.set("robot_radius", 0.4).successful
+    costmap_node = f"{client.namespace}/{COSTMAP}"
+    client.wait(lambda: costmap_node in nodes_that_announced("robot_radius"))
+    assert nodes_that_announced("tolerance") == {f"{client.namespace}/astar_planner"}
+
+
+def test_the_full_costmap_is_sent_again_and_again_if_that_is_asked_for(client):
+    client.start(always_send_full_costmap=True, publish_frequency=10.0).with_world(room())
+    first_listener = client.collect(OccupancyGrid, "global_costmap/costmap")
+    client.wait(lambda: len(first_listener) >= 3)
+    late_listener = client.collect(OccupancyGrid, "global_costmap/costmap")
+    client.wait(lambda: len(late_listener) >= 3)

@@ -32,3 +32,15 @@ def test_it_answers_both_actions_and_the_services(client):
     assert length(Action(client).ask(goal=pose(5, 1)).result.path) == pytest.approx(4)
     if "success" in cleared.get_fields_and_field_types():
         assert cleared.success
+
+
+def test_it_gives_the_cost_at_a_pose_if_nav2_has_a_service_for_that(client):
+    services = pytest.importorskip("nav2_msgs.srv")
+    client.start().with_world(room((3, 3.2, 0, 4)))
+    name = "global_costmap/get_cost_global_costmap"
+    if hasattr(services, "GetCosts"):
+        assert list(client.call(services.GetCosts, name, poses=[pose(3.1, 2)]).costs) == [254]
+    elif hasattr(services, "GetCost"):
+        assert client.call(services.GetCost, name, x=3.1, y=2.0).cost == 254
+    else:
+        pytest.skip("this nav2_msgs has no such service")

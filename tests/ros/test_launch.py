@@ -143,6 +143,16 @@ def test_nav2s_settings_arrive_with_substitutions_expanded(client, launch_nav2, 
 
 
 @without_namespace
+@pytest.mark.parametrize("in_file", [True, False])
+def test_the_files_use_sim_time_counts_as_for_nav2s_servers(client, launch_nav2, tmp_path, in_file):
+    text = NAV2_PARAMS.replace("planner_plugins:", f"use_sim_time: {in_file}\n    planner_plugins:")
+    file = write(tmp_path / "with_time.yaml", text)
+    launch_nav2(f"params_file:={file}", *([] if in_file else ["use_sim_time:=true"]))
+    does_file_win = os.environ["ROS_DISTRO"] != "humble"
+    assert client.get("use_sim_time").bool_value == (in_file if does_file_win else not in_file)
+
+
+@without_namespace
 @pytest.mark.parametrize("keepout", [True, False])
 def test_the_arguments_for_zones_are_obeyed(client, launch_nav2, keepout):
     launch_nav2(f"use_keepout_zones:={keepout}", f"use_speed_zones:={not keepout}")

@@ -155,6 +155,8 @@ impl SettingsReader {
                 self.add_planner_key(id, key, yaml);
             }
         }
+        // An imported default must not excuse a misspelling of its name.
+        self.settings.given.retain(|name| keys.contains_key(name));
     }
 
     fn add_planner_key(&mut self, id: &str, key: &str, yaml: &Yaml) {

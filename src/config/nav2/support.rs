@@ -8,7 +8,7 @@ use super::known_keys::{known_key_support, planner_key_support, unknown_key_supp
 use super::planners::{SUPPORTED_PLANNERS, plugin_of};
 use super::plugin_switch::PluginSwitch;
 use crate::config::Level;
-use crate::config::messages::UNSUPPORTED_LAYER_EFFECT;
+use crate::config::messages::unsupported_layer_effect;
 use crate::params::{ListedLayer, Params, class_name};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -53,7 +53,8 @@ impl Import {
         for layer in &params.parsed_layers().unsupported {
             if layer.class.is_empty() {
                 let effect = format!(
-                    "the layer is listed, but names no plugin, so {UNSUPPORTED_LAYER_EFFECT}"
+                    "the layer is listed, but names no plugin, so {}",
+                    unsupported_layer_effect(&layer.name)
                 );
                 add(
                     format!("global_costmap.{}.plugin", layer.name),
@@ -111,7 +112,8 @@ impl Import {
             }
             let class = &layer.class;
             return error(format!(
-                "there is no such layer as {class} here, so {UNSUPPORTED_LAYER_EFFECT}"
+                "there is no such layer as {class} here, so {}",
+                unsupported_layer_effect(&layer.name)
             ));
         }
         let is_asymmetric_class = |layer: &ListedLayer| {

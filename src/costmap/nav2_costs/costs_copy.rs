@@ -3,6 +3,8 @@
 //! Nav2 does not say what has changed since the last plan, so the costs are compared with the copy.
 //! That only reads memory. All further work is done for the changed cells alone.
 
+use std::ops::Range;
+
 use rustc_hash::FxHashSet;
 
 use super::view::{AlignedLayers, CostmapView, LayerView};
@@ -58,11 +60,15 @@ pub(super) struct Layout {
     pub has_static_layer: bool,
     pub has_filters: bool,
     pub is_rolling: bool,
+    /// How many layers are compared in addition to the master grid. It is all of them or none.
+    compared_layer_count: usize,
 }
 
 pub(crate) struct CostsCopy {
     pub(super) layout: Layout,
     costs: Vec<u8>,
+    /// The costs of each layer that is compared.
+    layer_costs: Vec<Vec<u8>>,
     origins: SparseRows,
     /// The cells whose origin is a sensor layer.
     sensor_marks: FxHashSet<Cell>,
@@ -72,7 +78,14 @@ pub(crate) struct CostsCopy {
 
 impl CostsCopy {
     /// Returns a copy of `view`. It reuses `earlier` if that has the same layout.
-    pub fn updated(earlier: Option<Self>, view: &CostmapView) -> Result<Self, MapError> {
+    ///
+    /// Beside an obstacle, a cell can become known or unknown with no change of its cost. That
+    /// matters only if unknown cells are forbidden, so only then are the layers compared too.
+    pub fn updated(
+        earlier: Option<Self>,
+        view: &CostmapView,
+        allow_unknown: bool,
+    ) -> Result<Self, MapError> {
         let mut layers = view.aligned_layers();
         layers.sensor_layers.truncate(MAX_SENSOR_LAYERS);
         let sensor_layers = layers.sensor_layers.iter();
@@ -82,6 +95,11 @@ impl CostsCopy {
             has_static_layer: !layers.static_layers.is_empty(),
             has_filters: view.has_filters,
             is_rolling: view.is_rolling,
+            compared_layer_count: if allow_unknown {
+                0
+            } else {
+                layers.iter().count()
+            },
         };
         let Some(mut copy) = earlier.filter(|earlier| earlier.layout == layout) else {
             return Ok(Self::new(layout, view.costs, &layers));
@@ -94,8 +112,9 @@ impl CostsCopy {
     fn new(layout: Layout, costs: &[u8], layers: &AlignedLayers) -> Self {
         let geometry = layout.geometry;
         let mut copy = Self {
-            layout,
             costs: vec![0; costs.len()],
+            layer_costs: vec![vec![0; costs.len()]; layout.compared_layer_count],
+            layout,
             origins: SparseRows::new(&geometry),
             sensor_marks: FxHashSet::default(),
             changes: Vec::new(),
@@ -112,17 +131,17 @@ impl CostsCopy {
     }
 
     fn copy_changed_segments(&mut self, costs: &[u8], layers: &AlignedLayers) {
-        if self.costs == costs {
+        if !self.differs_at(0..costs.len(), costs, layers) {
             return;
         }
         for row in rows_of(self.layout.geometry.bounds()) {
-            if !self.differs_in(row, costs) {
+            if !self.differs_at(self.offsets_of(row), costs, layers) {
                 continue;
             }
             for x0 in (0..row.x1).step_by(SEGMENT_CELLS) {
                 let x1 = row.x1.min(x0 + SEGMENT_CELLS);
                 let segment = Rect { x0, x1, ..row };
-                if self.differs_in(segment, costs) {
+                if self.differs_at(self.offsets_of(segment), costs, layers) {
                     self.copy_row_part(segment, costs, layers);
                 }
             }
@@ -142,14 +161,19 @@ impl CostsCopy {
         }
     }
 
-    fn differs_in(&self, part: Rect, costs: &[u8]) -> bool {
-        self.row_part(part) != &costs[self.offsets_of(part)]
+    fn differs_at(&self, offsets: Range<usize>, costs: &[u8], layers: &AlignedLayers) -> bool {
+        let differ = |old: &[u8], new: &[u8]| old[offsets.clone()] != new[offsets.clone()];
+        let mut compared_layers = self.layer_costs.iter().zip(layers.iter());
+        differ(&self.costs, costs) || compared_layers.any(|(old, layer)| differ(old, layer.costs))
     }
 
     fn copy_row_part(&mut self, part: Rect, costs: &[u8], layers: &AlignedLayers) {
         let offsets = self.offsets_of(part);
         let new_costs = &costs[offsets.clone()];
         self.costs[offsets.clone()].copy_from_slice(new_costs);
+        for (copy, layer) in self.layer_costs.iter_mut().zip(layers.iter()) {
+            copy[offsets.clone()].copy_from_slice(&layer.costs[offsets.clone()]);
+        }
 
         let old_origins: Vec<(Cell, Origin)> = self.origins_in(part).collect();
         for (cell, origin) in old_origins {
@@ -187,7 +211,7 @@ impl CostsCopy {
             .map(move |(index, byte)| (cell_in(part, index), Origin::from_byte(byte)))
     }
 
-    fn offsets_of(&self, part: Rect) -> std::ops::Range<usize> {
+    fn offsets_of(&self, part: Rect) -> Range<usize> {
         let row_start = part.y0 * self.layout.geometry.width();
         row_start + part.x0..row_start + part.x1
     }
@@ -196,9 +220,8 @@ impl CostsCopy {
 /// The origin of a cell whose cost is `INSCRIBED` or `LETHAL`. `None` for ordinary inflation.
 fn origin_of(cost: u8, offset: usize, layers: &AlignedLayers) -> Option<Origin> {
     if cost == INSCRIBED {
-        let mut all_layers = layers.static_layers.iter().chain(&layers.sensor_layers);
         let is_unknown = !layers.static_layers.is_empty()
-            && all_layers.all(|layer| layer.costs[offset] == UNKNOWN);
+            && layers.iter().all(|layer| layer.costs[offset] == UNKNOWN);
         return is_unknown.then_some(Origin::InflatedUnknown);
     }
     if index_of_lethal_layer(&layers.static_layers, offset).is_some() {

@@ -69,3 +69,9 @@ pub(super) struct AlignedLayers<'a> {
     /// All the other layers. Their obstacles are taken to be marks, which may come and go.
     pub sensor_layers: Vec<LayerView<'a>>,
 }
+
+impl<'a> AlignedLayers<'a> {
+    pub fn iter(&self) -> impl Iterator<Item = &LayerView<'a>> {
+        self.static_layers.iter().chain(&self.sensor_layers)
+    }
+}

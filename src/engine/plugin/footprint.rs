@@ -22,6 +22,13 @@ pub struct Nav2Footprint {
 impl Nav2Footprint {
     /// Gives `params` the robot's size.
     pub(super) fn apply_to(&self, params: &mut Params) -> Result<(), ParamError> {
+        // As a parameter, an empty footprint would select our default radius.
+        if self.corners.is_empty() {
+            return Err(ParamError::Unfit {
+                name: "footprint",
+                cause: "has no corners".into(),
+            });
+        }
         // Nav2 accepts a negative padding. Leaving it out only makes the robot larger.
         params.assign("footprint_padding", self.padding.max(0.0).into())?;
         if let Some(radius_m) = self.radius_if_circle() {

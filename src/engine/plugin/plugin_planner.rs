@@ -105,7 +105,8 @@ impl PluginPlanner {
     /// large, the next plan says so.
     pub fn copy_costs(&mut self, view: &CostmapView) {
         let earlier = std::mem::replace(&mut self.costs, Err(MapError::Size(0, 0)));
-        self.costs = CostsCopy::updated(earlier.ok(), view);
+        let allow_unknown = self.settings.params.planner().travel.allow_unknown;
+        self.costs = CostsCopy::updated(earlier.ok(), view, allow_unknown);
     }
 
     /// Plans on the costs that were last copied. `elapsed` must return how long this call has been
@@ -184,6 +185,10 @@ impl PluginPlanner {
     pub fn handle_job_result(&mut self, result: JobResult) {
         if let ResultKind::Landmarks(result) = result.0 {
             self.landmarks.handle_result(result, &mut self.diagnostics);
+        }
+        if let Some(snapshot) = &mut self.snapshot {
+            self.landmarks
+                .attach_tables(snapshot, &mut self.diagnostics);
         }
     }
 
