@@ -25,6 +25,11 @@ const INITIAL_STRAIGHT_LENGTH_M: f64 = 0.8;
 const INITIAL_TURNS: [f64; 8] = [0.5, -0.5, 1.0, -1.0, 1.6, -1.6, 2.4, -2.4];
 /// The lengths of the straights with which an alternative may end.
 const FINAL_STRAIGHT_LENGTHS_M: [f64; 4] = [0.4, 0.7, 1.1, 1.6];
+/// A search for a better ending replaces only the last part of a path, within this distance of its
+/// end. That leaves room for a full circle and the longest final straight.
+const MIN_ENDING_RADIUS_M: f64 = 4.0;
+/// See `MIN_ENDING_RADIUS_M`.
+const ENDING_RADIUS_PER_TURNING_RADIUS: f64 = 5.0;
 /// A cusp is moved this far along a straight, so that a controller may change gear early.
 const CUSP_EXTENSION_M: f64 = 0.25;
 /// All searches for alternatives share this time, because the robot may be driving on meanwhile.
@@ -93,10 +98,20 @@ pub(super) fn easiest_to_follow(
         }
         for signed_length_m in in_allowed_gears(problem, length_m) {
             config.path.final_approach_distance = signed_length_m;
-            best.offer_search(workspace, &config, None);
+            best.offer_search(workspace, &config, part_before_ending(problem, &best.plan));
         }
     }
     best.plan
+}
+
+/// The poses that stay when another ending is searched for. `None` if the ending is the whole path.
+fn part_before_ending(problem: &Problem, plan: &Plan) -> Option<Vec<Pose>> {
+    let radius_m = problem.config.steering.tightest_turn_m().unwrap_or(0.0);
+    let ending_radius_m = MIN_ENDING_RADIUS_M.max(ENDING_RADIUS_PER_TURNING_RADIUS * radius_m);
+    let end = plan.last_pose().position();
+    let is_far_from_end = |pose: &Pose| pose.position().distance(end) > ending_radius_m;
+    let last_kept = plan.poses.iter().rposition(is_far_from_end)?;
+    Some(plan.poses[..=last_kept].to_vec())
 }
 
 /// The straights with which a path may begin. A robot that can turn on the spot may turn first.
@@ -144,25 +159,29 @@ impl BestPlan<'_> {
 
     /// Takes `plan` if its cost and its penalties add up to less than those of the best.
     fn offer(&mut self, plan: Option<Plan>) {
-        let Some(plan) = plan.filter(can_be_simulated) else {
+        let best_total_m = self.plan.grid_cost + self.risks.total_penalty_m();
+        let is_worth_a_trial = |plan: &Plan| {
+            plan.grid_cost < best_total_m
+                && plan.unknown_length <= self.max_unknown_length_m
+                && can_be_simulated(plan)
+        };
+        let Some(plan) = plan.filter(is_worth_a_trial) else {
             return;
         };
         let risks = self.driver.risks(&plan);
-        let is_better = plan.grid_cost + risks.total_penalty_m()
-            < self.plan.grid_cost + self.risks.total_penalty_m();
-        if is_better && plan.unknown_length <= self.max_unknown_length_m {
+        if plan.grid_cost + risks.total_penalty_m() < best_total_m {
             self.plan = plan;
             self.risks = risks;
         }
     }
 
     /// Searches with `config` for a path to the end of the best plan, and offers it. The path begins
-    /// with the poses of `initial_straight`, if those are given.
+    /// with the poses of `beginning`, if those are given.
     fn offer_search(
         &mut self,
         workspace: &mut Workspace,
         config: &PlannerConfig,
-        initial_straight: Option<Vec<Pose>>,
+        beginning: Option<Vec<Pose>>,
     ) {
         let end = self.plan.last_pose();
         // A final approach always ends with the goal's heading, whatever the other settings say.
@@ -179,7 +198,7 @@ impl BestPlan<'_> {
         // With a cost limit, a search that finds nothing better soon gives up.
         let best_cost_m = costed_plan(problem, self.plan.poses.clone(), 0).grid_cost;
         let cost_limit_m = best_cost_m + self.risks.total_penalty_m();
-        let found = match initial_straight {
+        let found = match beginning {
             None => workspace.plan_within(problem, cost_limit_m).ok(),
             Some(poses) => plan_after(workspace, problem, poses, cost_limit_m),
         };

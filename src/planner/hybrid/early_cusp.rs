@@ -2,7 +2,7 @@
 //!
 //! A path that led back to that cusp would make the controller change gear again, for ever.
 
-use super::poses::{after_step, costed_plan, is_drivable, starts_in_reverse};
+use super::poses::{after_step, cost, costed_plan, is_drivable, starts_in_reverse};
 use super::trial_drive::TrialDriver;
 use super::vehicle;
 use crate::grid::Pose;
@@ -92,7 +92,7 @@ pub(super) fn arc_from_start(problem: &Problem, distance_m: f64, curvature: f64)
     poses
 }
 
-/// The plan that drives `poses`, and then goes on to the goal.
+/// The plan that drives `poses`, and then goes on to the goal. `cost_limit_m` is for the whole plan.
 pub(super) fn plan_after(
     workspace: &mut Workspace,
     problem: &Problem,
@@ -105,7 +105,8 @@ pub(super) fn plan_after(
     }
     let joint = poses[poses.len() - 1];
     let rest_problem = problem.between(joint, problem.request.goal());
-    let rest = workspace.plan_within(&rest_problem, cost_limit_m).ok()?;
+    let rest_limit_m = cost_limit_m - cost(problem, &vehicle, &poses);
+    let rest = workspace.plan_within(&rest_problem, rest_limit_m).ok()?;
     // A path along a final approach may start beside the pose that it was asked for.
     if rest.poses[0] != joint {
         return None;

@@ -2,13 +2,17 @@
 //!
 //! The controller steers for the pose that lies one *lookahead distance* ahead, and ignores the
 //! path's headings. So it cuts corners, and it arrives with whatever heading its last arc gives.
+//!
+//! The model works in the grid's frame, so that the collision checker can take its poses as they
+//! are. Lengths are in cells unless their names end in `_m`.
 
-use std::f64::consts::{FRAC_PI_4, PI};
+use std::f64::consts::FRAC_PI_4;
 
-use super::poses::{after_step, turn_on_the_spot};
+use nalgebra::Vector2;
+
 use super::tracking::CURVATURE_RESERVE;
-use crate::grid::{Pose, normalize_angle};
-use crate::hybrid_astar::is_in_reverse;
+use crate::grid::{GridPoint, normalize_angle};
+use crate::hybrid_astar::{GridPose, MAX_TURN_PER_STEP};
 
 /// Nav2's default. A car with a large turning circle is taken to look farther ahead.
 const MIN_LOOKAHEAD_M: f64 = 0.6;
@@ -21,150 +25,176 @@ const STEP_M: f64 = 0.04;
 /// A robot that has driven this many times the length of a leg is going in circles.
 const MAX_DETOUR_RATIO: f64 = 2.0;
 
+/// The controller, with the path that it follows.
 pub(super) struct PurePursuit {
+    legs: Vec<Leg>,
+    final_yaw: f64,
     /// `None` for a robot that can turn on the spot.
-    pub turning_radius_m: Option<f64>,
-    /// The robot changes gear this far before each cusp. With a negative value, it rolls that far
-    /// past each cusp.
-    pub cusp_shortfall_m: f64,
+    turning_radius_m: Option<f64>,
+    /// The side of a cell, in metres.
+    resolution: f64,
 }
 
 /// A part of a path between two cusps, without its turns on the spot.
 struct Leg {
     /// There are at least two.
-    poses: Vec<Pose>,
-    is_in_reverse: bool,
-    length_m: f64,
+    points: Vec<GridPoint>,
+    /// The sign of the speed.
+    gear: f64,
+    length: f64,
 }
 
 impl PurePursuit {
-    /// The poses that the robot passes, from `robot` until it has reached the end of `path` or has
+    /// `path` must not be empty.
+    pub fn new(path: &[GridPose], turning_radius_m: Option<f64>, resolution: f64) -> Self {
+        Self {
+            legs: legs_of(path),
+            final_yaw: path[path.len() - 1].yaw,
+            turning_radius_m,
+            resolution,
+        }
+    }
+
+    /// The length of the shortest part of the path that ends at a cusp. It is infinite with no cusp.
+    pub fn shortest_leg_to_cusp_m(&self) -> f64 {
+        let lengths = self.legs.iter().rev().skip(1).map(|leg| leg.length);
+        lengths.fold(f64::INFINITY, f64::min) * self.resolution
+    }
+
+    /// The poses that the robot passes, from `robot` until it has reached the end of the path or has
     /// driven `max_distance_m`.
-    pub fn simulate(&self, path: &[Pose], robot: Pose, max_distance_m: f64) -> Vec<Pose> {
+    ///
+    /// The robot changes gear `cusp_shortfall_m` before each cusp. With a negative value, it rolls
+    /// that far past each cusp.
+    pub fn simulate(
+        &self,
+        robot: GridPose,
+        cusp_shortfall_m: f64,
+        max_distance_m: f64,
+    ) -> Vec<GridPose> {
         let mut trajectory = vec![robot];
         let mut steps_left = (max_distance_m / STEP_M) as usize;
-        let legs = legs_of(path);
-        for (index, leg) in legs.iter().enumerate() {
-            let is_last = index + 1 == legs.len();
-            let shortfall_m = if is_last { 0.0 } else { self.cusp_shortfall_m };
-            self.drive_leg(leg, shortfall_m, &mut steps_left, &mut trajectory);
+        for (index, leg) in self.legs.iter().enumerate() {
+            let is_last = index + 1 == self.legs.len();
+            let shortfall_m = if is_last { 0.0 } else { cusp_shortfall_m };
+            let shortfall = shortfall_m / self.resolution;
+            self.drive_leg(leg, shortfall, &mut steps_left, &mut trajectory);
             if steps_left == 0 {
                 return trajectory;
             }
-            if shortfall_m < 0.0 {
-                let overshoot_m = -shortfall_m * leg.gear();
-                trajectory.push(after_step(
-                    trajectory[trajectory.len() - 1],
-                    overshoot_m,
-                    0.0,
-                ));
+            if shortfall < 0.0 {
+                drive_arc(&mut trajectory, -shortfall * leg.gear, 0.0);
             }
         }
         if self.turning_radius_m.is_none() {
-            let turn =
-                normalize_angle(path[path.len() - 1].yaw - trajectory[trajectory.len() - 1].yaw);
+            let turn = normalize_angle(self.final_yaw - trajectory[trajectory.len() - 1].yaw);
             turn_on_the_spot(&mut trajectory, turn);
         }
         trajectory
     }
 
-    /// Extends `trajectory` until the robot is within `shortfall_m` of the leg's end, or level with it.
+    /// Extends `trajectory` until the robot is within `shortfall` of the leg's end, or level with it.
     /// Each step that the robot drives is taken from `steps_left`, and it stops if none is left.
     fn drive_leg(
         &self,
         leg: &Leg,
-        shortfall_m: f64,
+        shortfall: f64,
         steps_left: &mut usize,
-        trajectory: &mut Vec<Pose>,
+        trajectory: &mut Vec<GridPose>,
     ) {
         let radius_m = self.turning_radius_m.unwrap_or(0.0);
         let lookahead_m = MIN_LOOKAHEAD_M.max(LOOKAHEAD_PER_TURNING_RADIUS * radius_m);
-        let max_curvature = CURVATURE_RESERVE / radius_m;
-        let last = leg.poses.len() - 1;
+        let lookahead = lookahead_m / self.resolution;
+        let step = STEP_M / self.resolution;
+        let max_curvature = CURVATURE_RESERVE * self.resolution / radius_m;
+        let last = leg.points.len() - 1;
         let mut nearest = 0;
-        let max_step_count = (MAX_DETOUR_RATIO * (leg.length_m + lookahead_m) / STEP_M) as usize;
+        let max_step_count = (MAX_DETOUR_RATIO * (leg.length + lookahead) / step) as usize;
         for _ in 0..max_step_count {
             let robot = trajectory[trajectory.len() - 1];
-            let distance_to = |index: usize| leg.poses[index].position().distance(robot.position());
-            while nearest < last && distance_to(nearest + 1) <= distance_to(nearest) {
+            let squared_distance = |index: usize| (leg.points[index] - robot.at).norm_squared();
+            while nearest < last && squared_distance(nearest + 1) <= squared_distance(nearest) {
                 nearest += 1;
             }
             let target = (nearest..last)
-                .find(|&index| distance_to(index) >= lookahead_m)
+                .find(|&index| squared_distance(index) >= lookahead * lookahead)
                 .unwrap_or(last);
-            let target_distance_m = distance_to(target);
             let has_arrived = target == last
-                && (target_distance_m <= shortfall_m.max(STEP_M / 2.0)
-                    || (nearest == last && leg.is_passed_by(robot)));
+                && (squared_distance(last).sqrt() <= shortfall.max(step / 2.0)
+                    || (nearest == last && leg.is_passed_by(robot.at)));
             if has_arrived || *steps_left == 0 {
                 return;
             }
             *steps_left -= 1;
 
-            let mut bearing = leg.bearing(robot, leg.poses[target]);
-            if self.turning_radius_m.is_none() && bearing.abs() > MAX_DRIVING_BEARING {
-                let turn = bearing - MAX_DRIVING_BEARING.copysign(bearing);
-                turn_on_the_spot(trajectory, turn);
-                bearing -= turn;
+            let mut to_target = leg.offset_from(&robot, target);
+            if self.turning_radius_m.is_none() {
+                let bearing = to_target.y.atan2(to_target.x);
+                if bearing.abs() > MAX_DRIVING_BEARING {
+                    turn_on_the_spot(trajectory, bearing - MAX_DRIVING_BEARING.copysign(bearing));
+                    to_target = leg.offset_from(&trajectory[trajectory.len() - 1], target);
+                }
             }
             let curvature =
-                (2.0 * bearing.sin() / target_distance_m).clamp(-max_curvature, max_curvature);
-            let gear = leg.gear();
-            trajectory.push(after_step(
-                trajectory[trajectory.len() - 1],
-                gear * STEP_M,
-                gear * curvature,
-            ));
+                (2.0 * to_target.y / to_target.norm_squared()).clamp(-max_curvature, max_curvature);
+            drive_arc(trajectory, leg.gear * step, curvature * step);
         }
     }
 }
 
 impl Leg {
-    /// The sign of the speed.
-    fn gear(&self) -> f64 {
-        if self.is_in_reverse { -1.0 } else { 1.0 }
-    }
-
-    /// The angle from the robot's direction of travel on this leg to `target`.
-    fn bearing(&self, robot: Pose, target: Pose) -> f64 {
-        let travel_direction = robot.yaw + if self.is_in_reverse { PI } else { 0.0 };
-        normalize_angle((target.y - robot.y).atan2(target.x - robot.x) - travel_direction)
+    /// Where the point with this index lies, with x along the robot's direction of travel.
+    fn offset_from(&self, robot: &GridPose, index: usize) -> Vector2<f64> {
+        self.gear * robot.rotate_to_robot(self.points[index] - robot.at)
     }
 
     /// Whether the robot is level with the leg's end, or beyond it.
-    fn is_passed_by(&self, robot: Pose) -> bool {
-        let before = self.poses[self.poses.len() - 2];
-        let end = self.poses[self.poses.len() - 1];
-        (end.x - before.x) * (robot.x - end.x) + (end.y - before.y) * (robot.y - end.y) >= 0.0
+    fn is_passed_by(&self, robot: GridPoint) -> bool {
+        let before = self.points[self.points.len() - 2];
+        let end = self.points[self.points.len() - 1];
+        (end - before).dot(&(robot - end)) >= 0.0
     }
 }
 
-fn legs_of(path: &[Pose]) -> Vec<Leg> {
+fn legs_of(path: &[GridPose]) -> Vec<Leg> {
     let mut legs: Vec<Leg> = Vec::new();
     for step in path.windows(2) {
-        let length_m = step[0].position().distance(step[1].position());
-        if length_m == 0.0 {
+        let shift = step[1].at - step[0].at;
+        let length = shift.norm();
+        if length == 0.0 {
             continue;
         }
-        let is_in_reverse = is_in_reverse(step[0], step[1]);
+        let is_in_reverse = shift.dot(&step[1].heading_vector) < 0.0;
         match legs.last_mut() {
-            Some(leg) if leg.is_in_reverse == is_in_reverse => {
-                leg.poses.push(step[1]);
-                leg.length_m += length_m;
+            Some(leg) if (leg.gear < 0.0) == is_in_reverse => {
+                leg.points.push(step[1].at);
+                leg.length += length;
             }
             _ => legs.push(Leg {
-                poses: step.to_vec(),
-                is_in_reverse,
-                length_m,
+                points: vec![step[0].at, step[1].at],
+                gear: if is_in_reverse { -1.0 } else { 1.0 },
+                length,
             }),
         }
     }
     legs
 }
 
-/// The length of the shortest part of a path that ends at a cusp. It is infinite with no cusp.
-pub(super) fn shortest_leg_to_cusp_m(path: &[Pose]) -> f64 {
-    let legs = legs_of(path);
-    let lengths_m = legs.iter().rev().skip(1).map(|leg| leg.length_m);
-    lengths_m.fold(f64::INFINITY, f64::min)
+/// Adds the pose after a short arc that turns by `turn` radians. `distance` is negative in reverse.
+fn drive_arc(trajectory: &mut Vec<GridPose>, distance: f64, turn: f64) {
+    // The chord of an arc points at half of the arc's turn.
+    let (sin, cos) = (turn / 2.0).sin_cos();
+    let motion = GridPose {
+        at: GridPoint::new(distance * cos, distance * sin),
+        yaw: turn,
+        heading_vector: Vector2::new(cos * cos - sin * sin, 2.0 * sin * cos),
+    };
+    trajectory.push(trajectory[trajectory.len() - 1].compose(&motion));
+}
+
+fn turn_on_the_spot(trajectory: &mut Vec<GridPose>, turn: f64) {
+    let step_count = (turn.abs() / MAX_TURN_PER_STEP).ceil();
+    for _ in 0..step_count as u32 {
+        drive_arc(trajectory, 0.0, turn / step_count);
+    }
 }

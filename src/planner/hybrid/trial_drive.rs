@@ -6,10 +6,10 @@
 
 use super::goal_poses::allowed_headings;
 use super::poses::to_grid_poses;
-use super::pure_pursuit::{PurePursuit, shortest_leg_to_cusp_m};
+use super::pure_pursuit::PurePursuit;
 use super::settling::is_correction;
 use crate::grid::{Pose, normalize_angle};
-use crate::hybrid_astar::CollisionChecker;
+use crate::hybrid_astar::{CollisionChecker, GridPose};
 use crate::params::NavigationSettings;
 use crate::planner::plan::Plan;
 use crate::planner::problem::Problem;
@@ -66,6 +66,7 @@ impl Risks {
 pub(super) struct TrialDriver<'a> {
     problem: &'a Problem<'a>,
     settings: &'a NavigationSettings,
+    robot: GridPose,
     /// The checker for the robot's body without its padding.
     body: CollisionChecker<'a>,
     /// The checker for the body with a margin of `MIN_CLEARANCE_M`.
@@ -80,6 +81,7 @@ impl<'a> TrialDriver<'a> {
         Self {
             problem,
             settings,
+            robot: GridPose::of(problem.request.start, costmap.geometry()),
             body: CollisionChecker::new(costmap, travel).without_padding(),
             body_with_margin: CollisionChecker::with_margin(costmap, travel, margin_m),
         }
@@ -93,18 +95,21 @@ impl<'a> TrialDriver<'a> {
             return risks;
         }
         let is_correction = is_correction(&plan.poses);
-        let trajectory = self.trajectory(plan, 0.0, f64::INFINITY);
+        let controller = self.controller_for(plan);
+        let drive =
+            |cusp_shortfall_m| controller.simulate(self.robot, cusp_shortfall_m, f64::INFINITY);
+        let trajectory = drive(0.0);
         risks.contact_penalty_m = self.contact_penalty_m(&trajectory);
         risks.goal_miss_penalty_m = self.goal_miss_penalty_m(plan, &trajectory, is_correction);
 
-        let shortest_leg_m = shortest_leg_to_cusp_m(&plan.poses);
+        let shortest_leg_m = controller.shortest_leg_to_cusp_m();
         if shortest_leg_m.is_finite() {
             // Each of these two drives is less likely than the first, and counts half.
-            let trajectory = self.trajectory(plan, EARLY_CUSP_SHORTFALL_M, f64::INFINITY);
+            let trajectory = drive(EARLY_CUSP_SHORTFALL_M);
             risks.contact_penalty_m += self.contact_penalty_m(&trajectory) / 2.0;
             risks.goal_miss_penalty_m +=
                 self.goal_miss_penalty_m(plan, &trajectory, is_correction) / 2.0;
-            let trajectory = self.trajectory(plan, -CUSP_OVERSHOOT_M, f64::INFINITY);
+            let trajectory = drive(-CUSP_OVERSHOOT_M);
             risks.contact_penalty_m += self.contact_penalty_m(&trajectory) / 2.0;
         }
         if shortest_leg_m < MIN_LEG_LENGTH_M {
@@ -121,45 +126,62 @@ impl<'a> TrialDriver<'a> {
     /// Whether the robot's body would touch something on the next part of the plan.
     pub fn touches_soon(&self, plan: &Plan) -> bool {
         can_be_simulated(plan)
-            && !self.is_clear(&self.body, &self.trajectory(plan, 0.0, KEPT_PATH_HORIZON_M))
+            && !self.is_clear(&self.body, &self.trajectory(plan, KEPT_PATH_HORIZON_M))
     }
 
     /// Whether pure pursuit would take the robot to the plan's end within the goal's tolerances.
     pub fn arrives(&self, plan: &Plan) -> bool {
-        let trajectory = self.trajectory(plan, 0.0, f64::INFINITY);
+        let trajectory = self.trajectory(plan, f64::INFINITY);
         self.goal_miss_penalty_m(plan, &trajectory, false) == 0.0
     }
 
-    fn trajectory(&self, plan: &Plan, cusp_shortfall_m: f64, max_distance_m: f64) -> Vec<Pose> {
-        let controller = PurePursuit {
-            turning_radius_m: self.problem.config.steering.tightest_turn_m(),
-            cusp_shortfall_m,
-        };
-        controller.simulate(&plan.poses, self.problem.request.start, max_distance_m)
+    fn controller_for(&self, plan: &Plan) -> PurePursuit {
+        PurePursuit::new(
+            &to_grid_poses(self.problem, &plan.poses),
+            self.problem.config.steering.tightest_turn_m(),
+            self.problem.costmap.geometry().resolution(),
+        )
     }
 
-    fn contact_penalty_m(&self, trajectory: &[Pose]) -> f64 {
+    /// The drive of a robot that stops at each cusp.
+    fn trajectory(&self, plan: &Plan, max_distance_m: f64) -> Vec<GridPose> {
+        self.controller_for(plan)
+            .simulate(self.robot, 0.0, max_distance_m)
+    }
+
+    fn contact_penalty_m(&self, trajectory: &[GridPose]) -> f64 {
         // Low clearance at the start and at the goal is ignored, because no path can avoid it.
-        let has_margin = |pose: &Pose| self.is_clear(&self.body_with_margin, &[*pose]);
+        let has_margin = |pose: &GridPose| self.is_clear(&self.body_with_margin, &[*pose]);
         let first = trajectory.iter().position(has_margin).unwrap_or(0);
         let last = trajectory.iter().rposition(has_margin).unwrap_or(first);
-        if !self.is_clear(&self.body, trajectory) {
+        let middle = &trajectory[first..=last];
+        let middle_has_margin = self.is_clear(&self.body_with_margin, middle);
+
+        let is_body_clear = |part: &[GridPose]| self.is_clear(&self.body, part);
+        let touches_nothing = is_body_clear(&trajectory[..=first])
+            && is_body_clear(&trajectory[last..])
+            && (middle_has_margin || is_body_clear(middle));
+        if !touches_nothing {
             CONTACT_PENALTY_M
-        } else if !self.is_clear(&self.body_with_margin, &trajectory[first..=last]) {
+        } else if !middle_has_margin {
             LOW_CLEARANCE_PENALTY_M
         } else {
             0.0
         }
     }
 
-    fn is_clear(&self, checker: &CollisionChecker, trajectory: &[Pose]) -> bool {
+    fn is_clear(&self, checker: &CollisionChecker, poses: &[GridPose]) -> bool {
         let geometry = self.problem.costmap.geometry();
-        let poses = to_grid_poses(self.problem, trajectory);
-        poses.iter().all(|pose| geometry.covers(pose.at)) && checker.is_clear(&poses)
+        poses.iter().all(|pose| geometry.covers(pose.at)) && checker.is_clear(poses)
     }
 
     /// The penalty grows from 0 at the allowed errors to its full value at twice those errors.
-    fn goal_miss_penalty_m(&self, plan: &Plan, trajectory: &[Pose], is_correction: bool) -> f64 {
+    fn goal_miss_penalty_m(
+        &self,
+        plan: &Plan,
+        trajectory: &[GridPose],
+        is_correction: bool,
+    ) -> f64 {
         let steering = &self.problem.config.steering;
         if steering.tightest_turn_m().is_none() {
             return 0.0;
@@ -172,7 +194,7 @@ impl<'a> TrialDriver<'a> {
         if is_correction || allowed_radians < CORRECTION_TOLERANCE_RADIANS {
             allowed_radians = CORRECTION_TOLERANCE_RADIANS;
         }
-        let end = trajectory[trajectory.len() - 1];
+        let end = trajectory[trajectory.len() - 1].in_world(self.problem.costmap.geometry());
         let goal = plan.last_pose();
         let mut relative_error = end.position().distance(goal.position()) / allowed_m;
         if allowed_headings(self.problem).is_some() {
@@ -193,9 +215,9 @@ impl<'a> TrialDriver<'a> {
 /// False if the path moves sideways, which pure pursuit cannot do, or starts in collision.
 pub(super) fn can_be_simulated(plan: &Plan) -> bool {
     let slides = |step: &[Pose]| {
-        let direction = (step[1].y - step[0].y).atan2(step[1].x - step[0].x);
-        step[0].position() != step[1].position()
-            && (direction - step[1].yaw).sin().abs() > MIN_SLIDE_ANGLE.sin()
+        let (sin, cos) = step[1].yaw.sin_cos();
+        let sideways_m = (step[1].y - step[0].y) * cos - (step[1].x - step[0].x) * sin;
+        sideways_m.abs() > MIN_SLIDE_ANGLE.sin() * step[0].position().distance(step[1].position())
     };
     plan.escape_len == 0 && plan.poses.len() > 1 && !plan.poses.windows(2).any(slides)
 }
