@@ -91,7 +91,8 @@ impl Import {
             ),
             "plugin" => error(format!(
                 "the settings of {plugin} cannot be read, so it is not known how the robot steers; \
-                 remove the key if it turns on the spot, or set this node's own motion_model"
+                 remove the key if it turns on the spot, or set motion_model among this \
+                 planner's own parameters"
             )),
             _ if !is_supported => {
                 KeySupport::NoEffect("it belongs to a plugin that is not supported")

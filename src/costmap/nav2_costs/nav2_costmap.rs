@@ -141,9 +141,9 @@ impl Nav2Costmap {
             return;
         }
         for (&old, &new) in old_occupancies.iter().zip(&occupancies) {
-            changes.has_new_wall |= (old != OCCUPIED) & (new == OCCUPIED);
-            changes.has_lost_wall |= (old == OCCUPIED) & (new != OCCUPIED);
-            changes.has_cleared_unknown_cell |= (old == UNKNOWN_OCCUPANCY) & (new == 0);
+            changes.has_new_wall |= old != OCCUPIED && new == OCCUPIED;
+            changes.has_lost_wall |= old == OCCUPIED && new != OCCUPIED;
+            changes.has_cleared_unknown_cell |= old == UNKNOWN_OCCUPANCY && new == 0;
         }
         Arc::make_mut(&mut self.static_costs.map).overwrite(part, &occupancies);
     }
