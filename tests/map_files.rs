@@ -462,7 +462,7 @@ fn the_other_formats_that_map_server_reads_give_the_same_map() {
 
     // JPEG changes the greys a little, so only the walls are sure to be the same.
     let jpeg = encoded(&pixels().into(), ImageFormat::Jpeg);
-    let walls = |cells: &[i8]| Vec::from_iter(cells.iter().map(|&cell| cell == 100));
+    let walls = |cells: &[i8]| cells.iter().map(|&cell| cell == 100).collect::<Vec<_>>();
     assert_eq!(walls(&folder.cells(&[&jpeg])), walls(clean.data()));
     let error = folder.load_image(&[&jpeg[..jpeg.len() - 20]]).unwrap_err();
     assert!(error.to_string().contains("cut short"), "{error}");
