@@ -4,12 +4,14 @@ Source Nav2 (Jazzy or later) and this package, and set ASTAR_PLANNER_MAPS. Then 
 
     PYTHONPATH=tests/ros:$PYTHONPATH python3 benches/in_nav2.py
 
-For each map and robot, one server holds all the planners on the same costmap. They take turns at
-each query, so a change in the machine's load affects them alike. Nav2's planners keep their stock
-settings. Ours gets the keys of the planner that it replaces, with only `plugin` changed.
+Each planner has a server of its own, because NavFn and Theta* write into the costmap that they are
+given. The servers have the same map and settings. They take turns at each query, so a change in the
+machine's load affects them alike. Nav2's planners keep their stock settings. Ours gets the keys of
+the planner that it replaces, with only `plugin` changed.
 """
 
 import argparse
+import contextlib
 import csv
 import math
 import statistics
@@ -147,12 +149,16 @@ def measure(map_name: str, robot: Robot, planners: list[str], count: int) -> dic
         occupancy = occupancy.coarsened(robot.resolution)
     obstacles = Obstacles(occupancy)
     queries = read_queries(map_name, robot, obstacles, count)
-    sections = {planner: robot.planners[planner] for planner in planners}
-    with quiet_client() as client, tempfile.TemporaryDirectory() as scratch:
-        server = PlannerServer(client, occupancy, robot.costmap, sections, Path(scratch))
+    with contextlib.ExitStack() as stack:
+        servers = {}
+        for planner in planners:
+            client = stack.enter_context(quiet_client())
+            scratch = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+            section = robot.planners[planner]
+            servers[planner] = PlannerServer(client, occupancy, robot.costmap, section, scratch)
 
         def ask_all(query: Floats) -> dict[str, Plan | None]:
-            return {planner: server.plan(planner, query) for planner in planners}
+            return {planner: server.plan(query) for planner, server in servers.items()}
 
         # The untimed plans run from goal to start, so that no planner can reuse one later.
         first = ask_all(queries[0][::-1])

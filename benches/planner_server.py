@@ -45,24 +45,28 @@ class Plan:
 
 
 class PlannerServer:
-    """An active planner server with several planners on one costmap. It ends with its client."""
+    """An active planner server with one planner. It ends with its client."""
 
     def __init__(
         self,
         client: Any,
         occupancy: OccupancyMap,
         costmap: Parameters,
-        planners: dict[str, Parameters],
+        planner: Parameters,
         scratch: Path,
     ) -> None:
-        """`costmap` changes the stock costmap. `planners` gives each planner id its parameters."""
+        """`costmap` changes the stock costmap. `planner` is the section of the id `GridBased`."""
         self.client = client
         namespace = client.namespace
         costmap = STOCK_COSTMAP | costmap
         # Smac reads the resolution when it is configured, which may be before the map arrives.
         costmap["resolution"] = occupancy.resolution
         costmap["map_topic"] = costmap["static_layer.map_topic"] = f"{namespace}/map"
-        server = {"planner_plugins": list(planners), "expected_planner_frequency": 20.0} | planners
+        server = {
+            "planner_plugins": ["GridBased"],
+            "GridBased": planner,
+            "expected_planner_frequency": 20.0,
+        }
         sections = {"planner_server": server, "global_costmap/global_costmap": costmap}
         content = {f"{namespace}/{node}": {"ros__parameters": p} for node, p in sections.items()}
         file = scratch / "nav2_params.yaml"
@@ -86,10 +90,10 @@ class PlannerServer:
         self._change_state(Transition.TRANSITION_ACTIVATE)
         self.action = Action(client)
 
-    def plan(self, planner: str, query: Floats) -> Plan | None:
+    def plan(self, query: Floats) -> Plan | None:
         """Plans between the two poses of `query`. Returns None if the planner fails."""
         start, goal = (pose(*end) for end in query)
-        handle = self.action.send(start=start, goal=goal, planner_id=planner)
+        handle = self.action.send(start=start, goal=goal, planner_id="GridBased")
         reply = handle.get_result_async()
         self._wait(reply.done)
         outcome = reply.result()
