@@ -78,8 +78,7 @@ pub(crate) struct HybridAStar<'a> {
     pub limits: Limits<'a>,
     /// Only paths that cost less than this limit are looked for. It may be infinite.
     pub cost_limit_cells: f64,
-    /// The limit on the expansions of each search that has no cost limit. It is at most
-    /// `MAX_EXPANSIONS`.
+    /// The limit on the expansions of each search. It is at most `MAX_EXPANSIONS`.
     pub max_expansions: u64,
     /// The number of expansions so far. Each call of `run` adds to it.
     pub expansions: u64,
@@ -145,7 +144,7 @@ impl<'a> HybridAStar<'a> {
         let mut trees = self.create_trees(&grid, starts, goals)?;
         let mut monitors = [Forward, Backward].map(StallMonitor::new);
         let max_expansions = if cost_limit_cells.is_finite() {
-            MAX_EXPANSIONS_TO_IMPROVE
+            self.max_expansions.min(MAX_EXPANSIONS_TO_IMPROVE)
         } else {
             self.max_expansions
         };

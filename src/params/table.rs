@@ -30,6 +30,9 @@ pub(crate) struct PlannerConfig {
     /// Whether a footprint keeps farther from obstacles than usual. This is not a parameter: the
     /// planner sets it where a controller could not follow the usual path.
     pub keeps_extra_clearance: bool,
+    /// A search over poses gives up after this many expansions at the latest. This is not a
+    /// parameter either: the planner sets it for a search whose result it can do without.
+    pub max_expansions: Option<u64>,
 }
 
 /// The definition of one flat parameter. It is one row of `TABLE`.

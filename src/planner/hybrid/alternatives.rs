@@ -5,7 +5,7 @@
 
 use super::early_cusp::{arc_from_start, plan_after};
 use super::goal_poses::allowed_headings;
-use super::poses::{after_step, costed_plan, is_drivable, turn_on_the_spot};
+use super::poses::{after_step, cost, costed_plan, is_drivable, turn_on_the_spot};
 use super::settling::{is_correction, with_room_to_settle};
 use super::three_point_turn::three_point_turn;
 use super::trial_drive::{Risks, TrialDriver, can_be_simulated};
@@ -30,6 +30,8 @@ const FINAL_STRAIGHT_LENGTHS_M: [f64; 4] = [0.4, 0.7, 1.1, 1.6];
 const MIN_ENDING_RADIUS_M: f64 = 4.0;
 /// See `MIN_ENDING_RADIUS_M`.
 const ENDING_RADIUS_PER_TURNING_RADIUS: f64 = 5.0;
+/// A search for a better ending that needs more expansions than this hardly ever finds one.
+const MAX_EXPANSIONS_FOR_ENDING: u64 = 600;
 /// A cusp is moved this far along a straight, so that a controller may change gear early.
 const CUSP_EXTENSION_M: f64 = 0.25;
 /// All searches for alternatives share this time, because the robot may be driving on meanwhile.
@@ -92,6 +94,7 @@ pub(super) fn easiest_to_follow(
         let poses = three_point_turn(problem, problem.request.start, end);
         best.offer(poses.map(|poses| costed_plan(problem, poses, 0)));
     }
+    config.max_expansions = Some(MAX_EXPANSIONS_FOR_ENDING);
     for length_m in FINAL_STRAIGHT_LENGTHS_M {
         if !best.needs_better_ending() || allowed_headings(problem).is_none() {
             break;
@@ -196,7 +199,7 @@ impl BestPlan<'_> {
             ..self.problem.between(self.problem.request.start, goal)
         };
         // With a cost limit, a search that finds nothing better soon gives up.
-        let best_cost_m = costed_plan(problem, self.plan.poses.clone(), 0).grid_cost;
+        let best_cost_m = cost(problem, &vehicle(problem), &self.plan.poses);
         let cost_limit_m = best_cost_m + self.risks.total_penalty_m();
         let found = match beginning {
             None => workspace.plan_within(problem, cost_limit_m).ok(),

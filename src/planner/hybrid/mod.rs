@@ -275,11 +275,12 @@ fn search(
     problem.limits().check().map_err(Cause::Stopped)?;
     let nearest_goals = nearest_goals.ok_or(Cause::FootprintOverlapsAtGoal)?;
 
+    let max_expansions = problem.config.max_expansions.unwrap_or(u64::MAX);
     let mut hybrid_astar = HybridAStar {
         vehicle,
         limits: problem.limits(),
         cost_limit_cells: budget.cost_limit_m / problem.costmap.geometry().resolution(),
-        max_expansions: budget.max_expansions,
+        max_expansions: max_expansions.min(budget.max_expansions),
         expansions: 0,
         start_enclosure: None,
     };

@@ -101,8 +101,16 @@ pub(super) fn costed_plan(problem: &Problem, poses: Vec<Pose>, escape_len: usize
 
 pub(super) fn to_grid_poses(problem: &Problem, path: &[Pose]) -> Vec<GridPose> {
     let geometry = problem.costmap.geometry();
-    let poses = path.iter();
-    poses.map(|&pose| GridPose::of(pose, geometry)).collect()
+    let mut grid_poses = Vec::with_capacity(path.len());
+    // Most poses are on straights, and those of one straight share the sine and cosine of the yaw.
+    for straight in path.chunk_by(|a, b| a.yaw.to_bits() == b.yaw.to_bits()) {
+        let first = GridPose::of(straight[0], geometry);
+        grid_poses.extend(straight.iter().map(|pose| GridPose {
+            at: geometry.grid_point(pose.position()),
+            ..first
+        }));
+    }
+    grid_poses
 }
 
 /// The cost of a path, as `Plan::grid_cost`.
