@@ -1,5 +1,6 @@
 # The Nav2 planner plugin. The package's CMakeLists.txt includes this file if Nav2 is installed.
-find_package(nav2_costmap_2d REQUIRED)
+# On Humble, the target of nav2_costmap_2d needs Eigen's, but its package does not look for it.
+find_package(Eigen3 QUIET)
 find_package(pluginlib REQUIRED)
 find_package(tf2_ros REQUIRED)
 include(cmake/binding.cmake)
@@ -14,8 +15,8 @@ target_link_libraries(${plugin} PRIVATE
   nav2_costmap_2d::nav2_costmap_2d_core
   pluginlib::pluginlib
   tf2_ros::tf2_ros)
-# A plain `colcon build` sets no build type, and filling in the path would then take longer than
-# finding it.
+# A plain `colcon build` sets no build type. Without optimisation, building the Path message takes
+# longer than the search.
 target_compile_options(${plugin} PRIVATE -Wall -Wextra $<$<CONFIG:>:-O2>)
 # The first two options keep Rust's symbols apart from those of other plugins, and drop the unused
 # ones. The last keeps the code loaded, because Rust runs destructors when a thread ends.

@@ -142,6 +142,7 @@ fn bad_input() {
             "cameras.depth.data_type must be one of",
         ),
         ("4.0", "far", "obstacle_max_range must be a number"),
+        ("4.0", "far", "the plugin accepts the keys of GridBased"),
         ("[walls", "[[walls", "not valid YAML"),
     ] {
         let (code, _, stderr) = check_edited(from, to);

@@ -19,7 +19,7 @@ namespace astar_planner
 {
 
 constexpr std::chrono::milliseconds TICK_PERIOD{100};
-// This is the frame's name in REP 105. If it has another, the global pose is used in its place.
+// This is the frame's name in REP 105. Without it, changes of gear are found in the global frame.
 constexpr char ODOMETRY_FRAME[] = "odom";
 
 class AStarPlanner : public GlobalPlannerOfAnyDistro
@@ -36,7 +36,7 @@ public:
     clock_ = node->get_clock();
     tf_ = tf;
     costmap_ros_ = costmap_ros;
-    findLayers();
+    findLayersAndFilters();
     planner_ = binding::new_planner(id, sliceOf(toBinding(givenParameters(*node, id))));
     declareParameters(*node);
     parameter_callback_ = node->add_on_set_parameters_callback(
@@ -57,6 +57,7 @@ public:
     parameter_callback_.reset();
     planner_.reset();
     layers_.clear();
+    filter_plugins_.clear();
   }
 
 private:
@@ -121,20 +122,29 @@ private:
     costmap.origin = {master.getOriginX(), master.getOriginY()};
     costmap.costs = costsOf(master);
     costmap.layers = sliceOf(layers);
-    costmap.has_filters = !layered.getFilters()->empty();
+    costmap.filter_plugins = sliceOf(filter_plugins_);
     costmap.is_rolling = layered.isRolling();
     planner().copy_costs(costmap);
   }
 
-  void findLayers()
+  void findLayersAndFilters()
   {
-    for (const auto & layer : *costmap_ros_->getLayeredCostmap()->getPlugins()) {
+    auto & layered = *costmap_ros_->getLayeredCostmap();
+    for (const auto & layer : *layered.getPlugins()) {
       if (auto * grid = dynamic_cast<nav2_costmap_2d::CostmapLayer *>(layer.get())) {
-        std::string plugin;
-        costmap_ros_->get_parameter(layer->getName() + ".plugin", plugin);
-        layers_.push_back({layer->getName(), plugin, grid});
+        layers_.push_back({layer->getName(), classOf(*layer), grid});
       }
     }
+    for (const auto & filter : *layered.getFilters()) {
+      filter_plugins_.push_back(rust::String::lossy(classOf(*filter)));
+    }
+  }
+
+  std::string classOf(const nav2_costmap_2d::Layer & layer) const
+  {
+    std::string plugin;
+    costmap_ros_->get_parameter(layer.getName() + ".plugin", plugin);
+    return plugin;
   }
 
   void tick()
@@ -227,6 +237,7 @@ private:
   std::shared_ptr<tf2_ros::Buffer> tf_;
   std::shared_ptr<nav2_costmap_2d::Costmap2DROS> costmap_ros_;
   std::vector<GridLayer> layers_;
+  std::vector<rust::String> filter_plugins_;
   std::optional<rust::Box<binding::Planner>> planner_;
   // These call the planner, so they come last, and are destroyed first.
   rclcpp::node_interfaces::OnSetParametersCallbackHandle::SharedPtr parameter_callback_;

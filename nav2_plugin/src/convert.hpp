@@ -31,7 +31,7 @@ inline binding::Parameter toBinding(const rclcpp::Parameter & parameter)
       result.number = parameter.as_double();
       break;
     default:
-      // No parameter of the plugin is an array, so an array is needed only for messages.
+      // No parameter of the plugin is an array. So an array is passed as text, for error messages.
       result.value_type = binding::ValueType::Text;
       result.text = rust::String::lossy(parameter.value_to_string());
   }

@@ -55,7 +55,16 @@ fn read_as_node(file: &Path) -> Result<(Nav2Report, Vec<String>), Error> {
     let (settings, report) = reader.finish_with_report();
     let settings = settings.with_files();
     if let Some(causes) = settings.error_causes() {
-        return Err(Error::Parameters(causes));
+        let switches = report.plugin_switches.iter();
+        let suited = switches.filter(|switch| switch.added_parameters.is_ok());
+        let ids: Vec<&str> = suited.map(|switch| switch.planner_id.as_str()).collect();
+        if ids.is_empty() {
+            return Err(Error::Parameters(causes));
+        }
+        return Err(Error::Parameters(format!(
+            "{causes}; the node would refuse that, but the plugin accepts the keys of {}",
+            ids.join(" and ")
+        )));
     }
     for (level, note) in &settings.notes {
         if *level != Level::Info {

@@ -53,9 +53,9 @@ impl Settings {
 
     /// Why the node must not plan, although it has accepted each single value.
     ///
-    /// It must not plan without something unsupported that bears on safety, such as a layer that
-    /// may be the one that sees a cliff or a person. Its costmap must have a size that is allowed,
-    /// and ROS must accept its topics. Those two do not concern a program with no ROS.
+    /// - Something that bears on safety is not supported, such as a layer that may see a cliff.
+    /// - The costmap would have a size that is not allowed.
+    /// - ROS would not accept the name of a topic or a frame.
     pub(crate) fn node_errors(&self) -> Vec<ConfigError> {
         let unsafe_omissions = self
             .unsupported
@@ -65,7 +65,7 @@ impl Settings {
         let area_error = self.params.check_area().err();
         unsafe_omissions
             .chain(area_error.map(|error| error.to_string()))
-            .chain(self.params.name_error())
+            .chain(self.params.topic_or_frame_error())
             .map(|cause| ConfigError {
                 parameter: None,
                 affects_safety: true,

@@ -10,8 +10,8 @@ use super::context::Context;
 use super::costmap_updater::{CostmapUpdate, GridId, Region};
 use super::effects::Effects;
 use super::incidents::{Incident, IncidentRecorder};
-use super::inputs::clearing_pose::ClearingPose;
 use super::inputs::costmap_filters::{CostmapFilters, FilterOutput};
+use super::inputs::footprint_clearing_updater::FootprintClearingUpdater;
 use super::inputs::localisation_jumps::LocalisationJumps;
 use super::inputs::map_frames::{MapFrames, StampedGrid};
 use super::inputs::observation_buffer::{ObservationBuffer, missing_sensors};
@@ -91,7 +91,7 @@ pub struct Engine {
     pub(super) outputs: Vec<Output>,
     /// When localisation last jumped. `None` if it never has.
     pub(super) last_jump: Option<Moment>,
-    clearing_pose: ClearingPose,
+    footprint_clearing_updater: FootprintClearingUpdater,
     landmarks: LandmarkScheduler,
     diagnostics_updated_at: Moment,
     /// The zones of `zones_file`. They are drawn even while there is no map.
@@ -132,7 +132,7 @@ impl Engine {
             state: State::initial(params.node().managed),
             outputs: Vec::new(),
             last_jump: None,
-            clearing_pose: ClearingPose::default(),
+            footprint_clearing_updater: FootprintClearingUpdater::default(),
             landmarks: LandmarkScheduler::default(),
             diagnostics_updated_at: Moment::default(),
             zones: Zones::default(),
@@ -285,7 +285,7 @@ impl Engine {
                 .gear_changes
                 .update(robot, in_odom, self.context.now);
             self.incidents.record_robot(robot, self.context.now);
-            self.clearing_pose
+            self.footprint_clearing_updater
                 .update(robot, &self.context, &mut self.effects);
         }
         for sensor in &mut self.sensors {

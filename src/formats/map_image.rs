@@ -125,7 +125,7 @@ pub(super) fn read(
         return Err(with_file_name(&"it is cut short or damaged"));
     }
     // Some decoders count the pixels against their limit, and hold them twice.
-    let limits = limits_beside(2 * opened.decoder.total_bytes());
+    let limits = limits_with_room_for(2 * opened.decoder.total_bytes());
     let image = opened
         .decoder
         .set_limits(limits)
@@ -168,7 +168,7 @@ fn open(file: &Path) -> ImageResult<OpenedImage> {
     if reader.format() == Some(ImageFormat::Pnm) {
         return netpbm::open(reader.into_inner());
     }
-    reader.limits(limits_beside(0));
+    reader.limits(limits_with_room_for(0));
     Ok(OpenedImage {
         format: reader.format(),
         decoder: Box::new(reader.into_decoder()?),
@@ -177,7 +177,7 @@ fn open(file: &Path) -> ImageResult<OpenedImage> {
 }
 
 /// The limits for a decoder that may allocate `pixel_bytes` for pixels.
-fn limits_beside(pixel_bytes: u64) -> Limits {
+fn limits_with_room_for(pixel_bytes: u64) -> Limits {
     let mut limits = Limits::no_limits();
     limits.max_alloc = Some(pixel_bytes + (MAX_DECODER_MIB << 20));
     limits

@@ -9,6 +9,7 @@
 //! Far from obstacles, one look-up in the distance field replaces all of this.
 
 use std::cell::RefCell;
+use std::sync::Arc;
 
 use nalgebra::Vector2;
 
@@ -76,7 +77,7 @@ impl CheckerSettings {
 
 pub(crate) struct CollisionChecker<'a> {
     pub(super) costmap: &'a Costmap,
-    pub(super) footprint: GridFootprint,
+    pub(super) footprint: Arc<GridFootprint>,
     pub(super) distance_field: DistanceField<'a>,
     pub(super) settings: CheckerSettings,
     line_costs: LineCost<'a>,
@@ -113,9 +114,7 @@ impl<'a> CollisionChecker<'a> {
 
     fn with_settings(costmap: &'a Costmap, settings: CheckerSettings) -> Self {
         let resolution = costmap.geometry().resolution();
-        let mut robot_shape = costmap.robot_shape().clone();
-        robot_shape.footprint_padding += settings.extra_padding_m;
-        let footprint = GridFootprint::new(&robot_shape, resolution);
+        let footprint = GridFootprint::shared(costmap, settings.extra_padding_m);
         let proximity_range = settings.proximity_range_m / resolution;
         let max_distance = footprint.circumscribed_radius
             + DISTANCE_FIELD_SLACK

@@ -3,9 +3,12 @@
 
 use std::cmp::Ordering;
 use std::f64::consts::TAU;
+use std::sync::Arc;
 
 use nalgebra::Vector2;
 
+use crate::costmap::{CachedGrid, Costmap};
+use crate::grid::Rect;
 use crate::params::{Footprint, MAX_CHECKED_CORNERS, RobotShape};
 
 /// The four diagonal directions, anticlockwise. They are also the corners of a square of side 2.
@@ -36,7 +39,27 @@ pub(super) struct GridFootprint {
     padding: f64,
 }
 
+/// The footprint does not depend on the costs. It is cached because one plan needs it many times.
+impl CachedGrid for GridFootprint {
+    fn invalidate(&mut self, _: Rect) {}
+}
+
 impl GridFootprint {
+    /// The footprint of the costmap's robot, with `extra_padding_m` added to its padding.
+    pub fn shared(costmap: &Costmap, extra_padding_m: f64) -> Arc<Self> {
+        let resolution = costmap.geometry().resolution();
+        let footprint_padding = costmap.robot_shape().footprint_padding + extra_padding_m;
+        let padding = footprint_padding / resolution;
+        costmap.cache().get_or_create(
+            |footprint: &Self| footprint.padding.to_bits() == padding.to_bits(),
+            || {
+                let mut robot_shape = costmap.robot_shape().clone();
+                robot_shape.footprint_padding = footprint_padding;
+                Self::new(&robot_shape, resolution)
+            },
+        )
+    }
+
     /// `resolution` is the side of a cell in metres.
     pub fn new(robot_shape: &RobotShape, resolution: f64) -> Self {
         let mut corners_m = robot_shape.corners();

@@ -78,7 +78,7 @@ impl Executor {
         let publisher = self
             .node
             .create_publisher(topic, qos)
-            .map_err(|error| name_error(topic, &error))?;
+            .map_err(|error| topic_or_frame_error(topic, &error))?;
         Ok(Publisher::new(publisher))
     }
 
@@ -105,7 +105,7 @@ impl Executor {
         let messages = self
             .node
             .subscribe(topic, qos)
-            .map_err(|error| name_error(topic, &error))?;
+            .map_err(|error| topic_or_frame_error(topic, &error))?;
         Ok(Subscription::new(messages, callback))
     }
 
@@ -130,7 +130,7 @@ impl Executor {
         let requests = self
             .node
             .create_service::<S>(name, reliable(SERVICE_QUEUE_DEPTH))
-            .map_err(|error| name_error(name, &error))?;
+            .map_err(|error| topic_or_frame_error(name, &error))?;
         self.subscriptions
             .push(Subscription::new(requests, callback));
         Ok(())
@@ -210,6 +210,6 @@ pub fn respond<S: WrappedServiceTypeSupport + 'static>(
     let _ = request.respond(response);
 }
 
-fn name_error(name: &str, error: &r2r::Error) -> String {
+fn topic_or_frame_error(name: &str, error: &r2r::Error) -> String {
     format!("ROS refused the name {name:?}: {error}")
 }

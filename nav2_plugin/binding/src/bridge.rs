@@ -3,7 +3,7 @@
 //! A function that returns a `Result` throws `rust::Error` in C++. That is how a panic gets there.
 #![allow(
     unsafe_code,
-    reason = "cxx generates unsafe code, and asks for the word before declarations of C++ functions"
+    reason = "cxx generates unsafe code, and requires `unsafe` on the `extern \"C++\"` block"
 )]
 
 use crate::planner::{Planner, new_planner};
@@ -44,7 +44,8 @@ pub mod ffi {
         origin: Point,
         costs: &'a [u8],
         layers: &'a [Layer<'a>],
-        has_filters: bool,
+        /// The class of each filter.
+        filter_plugins: &'a [String],
         is_rolling: bool,
     }
 

@@ -62,7 +62,7 @@ pub fn to_view<'a>(costmap: &ffi::Costmap<'a>) -> CostmapView<'a> {
         origin: to_point(&costmap.origin),
         costs: costmap.costs,
         layers: layers.collect(),
-        has_filters: costmap.has_filters,
+        filter_plugins: costmap.filter_plugins.iter().map(String::as_str).collect(),
         is_rolling: costmap.is_rolling,
     }
 }

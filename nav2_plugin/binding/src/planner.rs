@@ -25,12 +25,12 @@ const JOB_NICENESS: i32 = 5;
 pub struct Planner {
     created: Instant,
     /// A plan holds this lock from beginning to end.
-    planning: Mutex<Planning>,
+    state: Mutex<PlannerWithJobs>,
     /// This has a lock of its own, so that the robot is followed during a plan too.
     robot: Mutex<RobotTracker>,
 }
 
-struct Planning {
+struct PlannerWithJobs {
     planner: PluginPlanner,
     /// The threads whose results have not been taken yet. All but the last have been cancelled.
     jobs: Vec<JoinHandle<JobResult>>,
@@ -41,7 +41,7 @@ pub fn new_planner(id: &str, parameters: &[ffi::Parameter]) -> Result<Box<Planne
         let settings = PluginSettings::read(id, &convert::to_parameters(parameters))?;
         Ok(Box::new(Planner {
             created: Instant::now(),
-            planning: Mutex::new(Planning::new(settings)),
+            state: Mutex::new(PlannerWithJobs::new(settings)),
             robot: Mutex::default(),
         }))
     })?
@@ -50,14 +50,14 @@ pub fn new_planner(id: &str, parameters: &[ffi::Parameter]) -> Result<Box<Planne
 /// The methods that C++ calls. They are described in `bridge`.
 impl Planner {
     pub fn declarations(&self) -> Result<Vec<ffi::Parameter>, String> {
-        lock(&self.planning).guarded(|planning| {
-            let declarations = planning.planner.settings().declarations().into_iter();
+        lock(&self.state).run_or_reset(|state| {
+            let declarations = state.planner.settings().declarations().into_iter();
             declarations.map(convert::from_declaration).collect()
         })
     }
 
     pub fn set_parameters(&self, parameters: &[ffi::Parameter]) -> Result<(), String> {
-        lock(&self.planning).guarded(|Planning { planner, .. }| {
+        lock(&self.state).run_or_reset(|PlannerWithJobs { planner, .. }| {
             let parameters = convert::to_parameters(parameters);
             if let Some(settings) = planner.settings().changed(&parameters)? {
                 planner.set_settings(settings);
@@ -67,8 +67,7 @@ impl Planner {
     }
 
     pub fn copy_costs(&self, costmap: &ffi::Costmap) -> Result<(), String> {
-        lock(&self.planning)
-            .guarded(|planning| planning.planner.copy_costs(&convert::to_view(costmap)))
+        lock(&self.state).run_or_reset(|state| state.planner.copy_costs(&convert::to_view(costmap)))
     }
 
     pub fn plan(
@@ -76,7 +75,7 @@ impl Planner {
         request: &ffi::Request,
         cancel_checker: &ffi::CancelChecker,
     ) -> Result<ffi::Answer, String> {
-        lock(&self.planning).guarded(|planning| {
+        lock(&self.state).run_or_reset(|state| {
             let request = PluginRequest {
                 start: convert::to_pose(&request.start),
                 viapoints: request.viapoints.iter().map(convert::to_pose).collect(),
@@ -86,8 +85,8 @@ impl Planner {
                 cancel: Arc::default(),
             };
             let stopwatch = cancelling_stopwatch(cancel_checker, &request.cancel);
-            planning.take_job_results();
-            let result = planning.planner.plan(&request, self.now(), &stopwatch);
+            state.take_job_results();
+            let result = state.planner.plan(&request, self.now(), &stopwatch);
             convert::from_result(result)
         })
     }
@@ -101,18 +100,18 @@ impl Planner {
             }
         })?;
         // If a plan is running, the next tick does the rest.
-        let Ok(mut planning) = self.planning.try_lock() else {
+        let Ok(mut state) = self.state.try_lock() else {
             return Ok(());
         };
-        planning.guarded(|planning| {
-            planning.take_job_results();
-            planning.start_due_job(self.now());
+        state.run_or_reset(|state| {
+            state.take_job_results();
+            state.start_due_job(self.now());
         })
     }
 
     pub fn take_log_lines(&self) -> Result<Vec<ffi::LogLine>, String> {
-        lock(&self.planning).guarded(|planning| {
-            let lines = planning.planner.take_log_lines().into_iter();
+        lock(&self.state).run_or_reset(|state| {
+            let lines = state.planner.take_log_lines().into_iter();
             lines
                 .map(|(level, text)| ffi::LogLine {
                     is_warning: level != Level::Info,
@@ -132,7 +131,7 @@ impl Planner {
     }
 }
 
-impl Planning {
+impl PlannerWithJobs {
     fn new(settings: PluginSettings) -> Self {
         Self {
             planner: PluginPlanner::new(settings),
@@ -141,7 +140,7 @@ impl Planning {
     }
 
     /// Runs `work`. A panic may leave the planner half changed, so it is then replaced by a new one.
-    fn guarded<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> Result<T, String> {
+    fn run_or_reset<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> Result<T, String> {
         catch_panic(|| work(self))
             .inspect_err(|_| *self = Self::new(self.planner.settings().clone()))
     }
@@ -166,8 +165,8 @@ impl Planning {
     }
 }
 
-/// No thread may outlive the plugin, because the server may then unload its code.
-impl Drop for Planning {
+/// Stops the job that builds landmark tables, so that no thread runs after a cleanup.
+impl Drop for PlannerWithJobs {
     fn drop(&mut self) {
         self.planner.cancel_job();
         for job in self.jobs.drain(..) {

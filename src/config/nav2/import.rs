@@ -69,10 +69,10 @@ impl Import {
             import.misnamed_sections = sections_named_like_costmap(&sections);
         }
         import.import_server_keys();
-        import.import_planners();
         if controller_can_reverse(&sections, namespace) {
             import.flat.insert("reverse_as_last_resort", true.into());
         }
+        import.import_planners();
         import.replace_launch_placeholders();
         import.import_costmap_keys();
         import.import_layers();
@@ -140,6 +140,10 @@ impl Import {
         for spec in ParamSpec::of_plugin() {
             let value = plugin.params.get(spec.name);
             let yaml = value.as_ref().map(ros_yaml::to_yaml).unwrap_or_default();
+            if spec.name == "reverse_as_last_resort" && !keys.contains_key(spec.name) {
+                // The node takes this from the controller's section, which the plugin cannot see.
+                continue;
+            }
             if spec.is_per_planner_id() {
                 settings.insert(spec.name, yaml);
             } else if keys.contains_key(spec.name) {
@@ -223,9 +227,9 @@ impl Import {
             // `inflation_radius` is 0 if the file lists no inflation layer.
             let value = self.flat.get(name).and_then(yaml_number);
             let is_off = value == Some(0.0);
-            let is_wide_default =
+            let is_asymmetric_layer_default =
                 name == "inflation_radius" && value == Some(ASYMMETRIC_INFLATION_RADIUS_M);
-            if !is_given && !is_off && !is_wide_default {
+            if !is_given && !is_off && !is_asymmetric_layer_default {
                 self.flat.remove(name);
                 self.scoped.retain(|key, _| last_part(key) != name);
             }

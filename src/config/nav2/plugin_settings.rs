@@ -1,7 +1,8 @@
 //! The settings of the Nav2 planner plugin, from the parameters under its planner id.
 //!
 //! Those may be our own parameters, or keys that one of Nav2's planners has left there. Nav2's keys
-//! are imported as the node imports them from a file, and our own then override the result.
+//! are imported as the node imports them from a file, and our own then override the result. That
+//! happens only at the start. A later change sets exactly the parameters that it names.
 
 use std::sync::Arc;
 
@@ -28,6 +29,26 @@ const KEYS_SHARED_WITH_NAV2: [&str; 7] = [
     "non_straight_penalty",
     "change_penalty",
     "rotation_penalty",
+];
+/// The keys of Nav2's that are imported under another name, each with our parameter for it.
+const RENAMED_KEYS: [(&str, &str); 8] = [
+    ("motion_model_for_search", "motion_model and allow_reverse"),
+    (
+        "lattice_filepath",
+        "motion_model and minimum_turning_radius",
+    ),
+    ("allow_reverse_expansion", "allow_reverse"),
+    ("smooth_path", "smooth"),
+    ("how_many_corners", "connectivity"),
+    ("cost_penalty", "cost_travel_multiplier"),
+    ("w_traversal_cost", "cost_travel_multiplier"),
+    ("w_euc_cost", "cost_travel_multiplier"),
+];
+/// Files for one of Smac's planners often keep a key of another, which Nav2 then ignores. Each of
+/// these names is also one of ours, and is listed with the key that supersedes it.
+const SUPERSEDED_KEYS: [(&str, &str); 2] = [
+    ("cost_travel_multiplier", "cost_penalty"),
+    ("minimum_turning_radius", "lattice_filepath"),
 ];
 /// Under a planner id these would have no effect, and the robot could be larger than is planned for.
 const SIZE_KEYS: [&str; 3] = ["robot_radius", "footprint", "footprint_padding"];
@@ -75,11 +96,20 @@ impl PluginSettings {
         if changes.is_empty() {
             return Ok(None);
         }
+        let mut reader = SettingsReader::for_node(None, "planner_server");
+        reader.settings.params = self.params.clone();
+        // Only the files of parameters that count as given are read.
+        reader.settings.given = vec!["keepout_file".into(), "zones_file".into()];
+        for (key, yaml) in &changes {
+            let is_same_nav2_key =
+                plugin_parameter(key).is_none() && self.given.get(key) == Some(yaml);
+            if key != "plugin" && !is_same_nav2_key {
+                reader.change_planner_key(&self.id, key, yaml);
+            }
+        }
         let mut given = self.given.clone();
         given.extend(changes);
-        let mut new = Self::from_keys(&self.id, given)?;
-        new.notes.retain(|(level, _)| *level != Level::Info);
-        Ok(Some(new))
+        Self::from_reader(&self.id, given, reader).map(Some)
     }
 
     /// All of our own parameters, and the other keys that were given.
@@ -103,6 +133,10 @@ impl PluginSettings {
     pub(super) fn from_keys(id: &str, given: PlannerKeys) -> Result<Self, String> {
         let mut reader = SettingsReader::for_node(None, "planner_server");
         reader.add_planner_keys(id, &given);
+        Self::from_reader(id, given, reader)
+    }
+
+    fn from_reader(id: &str, given: PlannerKeys, reader: SettingsReader) -> Result<Self, String> {
         let settings = reader.finish().with_files();
         if let Some(causes) = settings.error_causes() {
             return Err(causes);
@@ -140,23 +174,37 @@ impl SettingsReader {
             self.refuse(id, Some("motion_model"), true, cause);
         }
         let was_imported = |key: &str| server.taken.contains(&format!("{id}.{key}"));
-        // Files for one of Smac's planners often keep a key of another, which must stay unused.
-        let is_left_over = |key: &str| match key {
-            "cost_travel_multiplier" => {
-                keys.contains_key("cost_penalty") && was_imported("cost_penalty")
-            }
-            "minimum_turning_radius" => {
-                was_imported("lattice_filepath") && !keys.contains_key("motion_model")
-            }
-            _ => key == "plugin",
+        // None of Nav2's planners has `motion_model`, so beside it our other names are meant too.
+        let is_own_section = keys.contains_key("motion_model");
+        let superseding_key = |key: &str| {
+            let (_, other) = SUPERSEDED_KEYS.into_iter().find(|&(name, _)| name == key)?;
+            (!is_own_section && keys.contains_key(other) && was_imported(other)).then_some(other)
         };
         for (key, yaml) in keys {
-            if !was_imported(key) && !is_left_over(key) {
+            if let Some(other) = superseding_key(key) {
+                self.settings.warn(format!(
+                    "{id}: as in Nav2, {key} is ignored beside {other}; to use it, set motion_model \
+                     too"
+                ));
+            } else if key != "plugin" && !was_imported(key) {
                 self.add_planner_key(id, key, yaml);
             }
         }
-        // An imported default must not excuse a misspelling of its name.
+        // Only keys that the user wrote count as given. Otherwise an imported default would hide the
+        // error for a misspelling of its name.
         self.settings.given.retain(|name| keys.contains_key(name));
+    }
+
+    /// A key that is imported under another name is refused. Accepting it would change parameters
+    /// of ours that the server would go on showing with their old values.
+    fn change_planner_key(&mut self, id: &str, key: &str, yaml: &Yaml) {
+        match RENAMED_KEYS.into_iter().find(|&(name, _)| name == key) {
+            Some((_, own_names)) => {
+                let cause = format!("{key} is read only at the start; set {own_names} instead");
+                self.refuse(id, None, true, cause);
+            }
+            None => self.add_planner_key(id, key, yaml),
+        }
     }
 
     fn add_planner_key(&mut self, id: &str, key: &str, yaml: &Yaml) {

@@ -11,9 +11,9 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use crate::grid::Rect;
 
-/// The cache holds this many grids at most. A robot needs one for each padding and each set of cost
-/// settings that it plans with.
-const MAX_GRIDS: usize = 12;
+/// The cache holds this many grids at most. A robot needs two for each padding, and one for each set
+/// of cost settings that it plans with.
+const MAX_GRIDS: usize = 16;
 
 /// A grid of values that are computed from the costs when they are first read.
 pub(crate) trait CachedGrid: Any + Send + Sync {

@@ -14,25 +14,25 @@ use crate::grid::{Cell, Geometry, MapError, Rect, sparse};
 
 /// A row that has changed is compared again in segments of this many cells.
 const SEGMENT_CELLS: usize = 64;
-/// An `Origin` is stored in one byte, which leaves room for this many sensor layers.
+/// A `BlockedBy` is stored in one byte, which leaves room for this many sensor layers.
 const MAX_SENSOR_LAYERS: usize = 250;
 
 /// Why a cell has the cost `INSCRIBED` or `LETHAL`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Origin {
+pub(super) enum BlockedBy {
     /// No layer knows the cell, but the inflation has replaced its cost `UNKNOWN`.
     InflatedUnknown,
     /// The cell is an obstacle in a static layer.
     Wall,
-    /// The cell is an obstacle, but not in any layer's own grid. So it comes from a filter, or from
-    /// a layer that writes straight into the master grid.
+    /// The cell is an obstacle, but not in any layer's own grid. It may come from a filter, from a
+    /// layer that writes straight into the master grid, or from a static layer in a rolling window.
     Unidentified,
     /// The cell is an obstacle in the sensor layer with this index.
     SensorLayer(u8),
 }
 
-impl Origin {
-    /// The byte 0 is left for a cell that has no origin.
+impl BlockedBy {
+    /// The byte 0 is left for a cell that has no cause.
     fn to_byte(self) -> u8 {
         match self {
             Self::InflatedUnknown => 1,
@@ -58,9 +58,10 @@ pub(super) struct Layout {
     pub geometry: Geometry,
     pub sensor_layer_names: Vec<String>,
     pub has_static_layer: bool,
-    pub has_filters: bool,
+    pub has_keepout_filter: bool,
     pub is_rolling: bool,
-    /// How many layers are compared in addition to the master grid. It is all of them or none.
+    /// How many layers are compared in addition to the master grid. That is all of them if
+    /// `allow_unknown` is false, and otherwise none.
     compared_layer_count: usize,
 }
 
@@ -69,8 +70,8 @@ pub(crate) struct CostsCopy {
     costs: Vec<u8>,
     /// The costs of each layer that is compared.
     layer_costs: Vec<Vec<u8>>,
-    origins: SparseRows,
-    /// The cells whose origin is a sensor layer.
+    causes: SparseRows,
+    /// The cells whose cause is a sensor layer.
     sensor_marks: FxHashSet<Cell>,
     /// The parts of rows that have changed since `take_changes` was last called.
     changes: Vec<Rect>,
@@ -93,7 +94,7 @@ impl CostsCopy {
             geometry: view.geometry()?,
             sensor_layer_names: sensor_layers.map(|layer| layer.name.into()).collect(),
             has_static_layer: !layers.static_layers.is_empty(),
-            has_filters: view.has_filters,
+            has_keepout_filter: view.has_keepout_filter(),
             is_rolling: view.is_rolling,
             compared_layer_count: if allow_unknown {
                 0
@@ -115,7 +116,7 @@ impl CostsCopy {
             costs: vec![0; costs.len()],
             layer_costs: vec![vec![0; costs.len()]; layout.compared_layer_count],
             layout,
-            origins: SparseRows::new(&geometry),
+            causes: SparseRows::new(&geometry),
             sensor_marks: FxHashSet::default(),
             changes: Vec::new(),
         };
@@ -175,20 +176,20 @@ impl CostsCopy {
             copy[offsets.clone()].copy_from_slice(&layer.costs[offsets.clone()]);
         }
 
-        let old_origins: Vec<(Cell, Origin)> = self.origins_in(part).collect();
-        for (cell, origin) in old_origins {
-            self.origins.set(cell, 0);
-            if matches!(origin, Origin::SensorLayer(_)) {
+        let old_causes: Vec<(Cell, BlockedBy)> = self.causes_in(part).collect();
+        for (cell, cause) in old_causes {
+            self.causes.set(cell, 0);
+            if matches!(cause, BlockedBy::SensorLayer(_)) {
                 self.sensor_marks.remove(&cell);
             }
         }
         for (index, cost) in sparse(new_costs, |cost| matches!(cost, INSCRIBED | LETHAL)) {
-            let Some(origin) = origin_of(cost, offsets.start + index, layers) else {
+            let Some(cause) = cause_of(cost, offsets.start + index, layers) else {
                 continue;
             };
             let cell = cell_in(part, index);
-            self.origins.set(cell, origin.to_byte());
-            if matches!(origin, Origin::SensorLayer(_)) {
+            self.causes.set(cell, cause.to_byte());
+            if matches!(cause, BlockedBy::SensorLayer(_)) {
                 self.sensor_marks.insert(cell);
             }
         }
@@ -205,10 +206,10 @@ impl CostsCopy {
         &self.costs[self.offsets_of(part)]
     }
 
-    /// The cells that have an origin, in a part of one row.
-    pub(super) fn origins_in(&self, part: Rect) -> impl Iterator<Item = (Cell, Origin)> {
-        sparse(self.origins.row(part.y0, part), |byte| byte != 0)
-            .map(move |(index, byte)| (cell_in(part, index), Origin::from_byte(byte)))
+    /// The cells that have a cause, in a part of one row.
+    pub(super) fn causes_in(&self, part: Rect) -> impl Iterator<Item = (Cell, BlockedBy)> {
+        sparse(self.causes.row(part.y0, part), |byte| byte != 0)
+            .map(move |(index, byte)| (cell_in(part, index), BlockedBy::from_byte(byte)))
     }
 
     fn offsets_of(&self, part: Rect) -> Range<usize> {
@@ -217,19 +218,19 @@ impl CostsCopy {
     }
 }
 
-/// The origin of a cell whose cost is `INSCRIBED` or `LETHAL`. `None` for ordinary inflation.
-fn origin_of(cost: u8, offset: usize, layers: &AlignedLayers) -> Option<Origin> {
+/// The cause of a cell whose cost is `INSCRIBED` or `LETHAL`. `None` for ordinary inflation.
+fn cause_of(cost: u8, offset: usize, layers: &AlignedLayers) -> Option<BlockedBy> {
     if cost == INSCRIBED {
         let is_unknown = !layers.static_layers.is_empty()
             && layers.iter().all(|layer| layer.costs[offset] == UNKNOWN);
-        return is_unknown.then_some(Origin::InflatedUnknown);
+        return is_unknown.then_some(BlockedBy::InflatedUnknown);
     }
     if index_of_lethal_layer(&layers.static_layers, offset).is_some() {
-        return Some(Origin::Wall);
+        return Some(BlockedBy::Wall);
     }
     match index_of_lethal_layer(&layers.sensor_layers, offset) {
-        Some(index) => Some(Origin::SensorLayer(index as u8)),
-        None => Some(Origin::Unidentified),
+        Some(index) => Some(BlockedBy::SensorLayer(index as u8)),
+        None => Some(BlockedBy::Unidentified),
     }
 }
 

@@ -14,7 +14,7 @@ use crate::costmap::sparse_rows::SparseRows;
 use crate::grid::{Cell, Geometry, Rect, sparse};
 
 /// A mark is assumed to raise costs up to this far beyond the robot's circumscribed radius. If
-/// Nav2's inflation reaches farther, the tables are only built once more.
+/// Nav2's inflation reaches farther, the tables are built again when the mark has gone.
 const MARK_REACH_M: f64 = 1.0;
 /// The surroundings of marks are handled in square blocks with this many cells on a side.
 const BLOCK_SIDE: usize = 16;
@@ -33,7 +33,7 @@ pub(super) fn without_marks(
         for (x, _) in sparse(sources, |source| source != 0) {
             marked_blocks.insert((x / BLOCK_SIDE, row.y0 / BLOCK_SIDE));
         }
-        // All blocked costs are equal to a search, so a change between them is no fall.
+        // A change from `LETHAL` to `INSCRIBED` must not make the tables invalid.
         for cost in lowest.row_mut(row.y0) {
             *cost = INSCRIBED.min(*cost);
         }

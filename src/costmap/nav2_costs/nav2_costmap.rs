@@ -1,12 +1,12 @@
 //! Turns the copy of Nav2's costs into the `Costmap` that a search reads.
 //!
 //! Nav2's obstacles are sorted into a map of walls and the marks of sensors, as the node has them.
-//! Nav2's costs become the least costs of the cells. Our own inflation then only blocks the robot's
+//! No cell costs less than it does in Nav2. Our own inflation then only blocks the robot's
 //! inscribed radius, so the robot stays clear even if Nav2 inflates too little or not at all.
 
 use std::sync::Arc;
 
-use super::costs_copy::{CostsCopy, Layout, Origin, cell_in, rows_of};
+use super::costs_copy::{BlockedBy, CostsCopy, Layout, cell_in, rows_of};
 use super::lowest_costs;
 use crate::costmap::buffer_pool::BufferPool;
 use crate::costmap::cost_values::{FREE, MAX_NON_OBSTACLE, OCCUPIED, UNKNOWN, UNKNOWN_OCCUPANCY};
@@ -19,7 +19,7 @@ use crate::costmap::static_maps::StaticMaps;
 use crate::grid::{Cell, OccupancyMap, Rect, sparse};
 use crate::params::{Combination, Params};
 
-/// What a failure calls an obstacle whose origin is `Origin::Unidentified`.
+/// What a failure calls an obstacle whose cause is `BlockedBy::Unidentified`.
 const UNIDENTIFIED_SOURCE: &str = "Nav2's costmap";
 
 pub(crate) struct Nav2Costmap {
@@ -57,10 +57,11 @@ impl Nav2Costmap {
     ) -> Self {
         let layout = copy.layout.clone();
         let bounds = layout.geometry.bounds();
-        let static_maps = static_maps_after(earlier, &layout);
+        let static_maps = static_maps_for_new_layout(earlier, &layout);
         let mut static_costs = empty_map_with_zones(&layout, params, keepout, zones);
         let has_zones = keepout.is_some() || !zones.is_empty();
         let zone_costs = has_zones.then(|| static_costs.inflated());
+        // Nav2 supplies the graded costs. A radius of 0 still blocks the inscribed radius.
         static_costs.settings.inflation_radius = 0.0;
 
         let mut overlay = static_costs.overlay();
@@ -128,12 +129,12 @@ impl Nav2Costmap {
             }
         };
         let mut occupancies: Vec<i8> = copy.row_part(part).iter().map(occupancy_of).collect();
-        for (cell, origin) in copy.origins_in(part) {
+        for (cell, cause) in copy.causes_in(part) {
             let occupancy = &mut occupancies[cell.x as usize - part.x0];
-            match origin {
-                Origin::Wall => *occupancy = OCCUPIED,
-                Origin::InflatedUnknown => *occupancy = UNKNOWN_OCCUPANCY,
-                Origin::Unidentified | Origin::SensorLayer(_) => {}
+            match cause {
+                BlockedBy::Wall => *occupancy = OCCUPIED,
+                BlockedBy::InflatedUnknown => *occupancy = UNKNOWN_OCCUPANCY,
+                BlockedBy::Unidentified | BlockedBy::SensorLayer(_) => {}
             }
         }
         let old_occupancies = self.static_costs.map.row(part.y0, part);
@@ -158,14 +159,14 @@ impl Nav2Costmap {
             overlay.mark_sources.set(cell, 0);
             overlay.set(cell, LETHAL_MARK, false);
         }
-        for (cell, origin) in copy.origins_in(part) {
-            let (source_index, is_inflated) = match origin {
-                Origin::Wall | Origin::InflatedUnknown => continue,
-                Origin::SensorLayer(index) => (index, true),
+        for (cell, cause) in copy.causes_in(part) {
+            let (source_index, is_inflated) = match cause {
+                BlockedBy::Wall | BlockedBy::InflatedUnknown => continue,
+                BlockedBy::SensorLayer(index) => (index, true),
                 // In Nav2, only the robot's centre has to stay out of a filter's keepout zones.
-                Origin::Unidentified => (
+                BlockedBy::Unidentified => (
                     self.layout.sensor_layer_names.len() as u8,
-                    !self.layout.has_filters,
+                    !self.layout.has_keepout_filter,
                 ),
             };
             overlay.mark_sources.set(cell, source_index + 1);
@@ -212,7 +213,8 @@ impl Nav2Costmap {
             self.static_maps.change_count += 1;
         }
         if has_cost_fallen || changes.has_new_wall {
-            self.static_costs.version = self.static_costs.version.next(!has_cost_fallen);
+            let costs_only_rise = !has_cost_fallen;
+            self.static_costs.version = self.static_costs.version.next(costs_only_rise);
         }
     }
 
@@ -246,7 +248,7 @@ fn empty_map_with_zones(
 }
 
 /// A static layer that gets another size counts as a change of the map, as when SLAM grows it.
-fn static_maps_after(earlier: Option<Nav2Costmap>, layout: &Layout) -> StaticMaps {
+fn static_maps_for_new_layout(earlier: Option<Nav2Costmap>, layout: &Layout) -> StaticMaps {
     let change_count = earlier.map_or(0, |earlier| {
         let is_resized = layout.has_static_layer && earlier.layout.geometry != layout.geometry;
         earlier.static_maps.change_count + u64::from(is_resized)

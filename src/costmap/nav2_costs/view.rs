@@ -15,10 +15,11 @@ pub struct CostmapView<'a> {
     pub origin: Point,
     /// The cost bytes, row by row from the origin.
     pub costs: &'a [u8],
-    /// They only tell where an obstacle comes from. What is an obstacle is decided by `costs`.
+    /// These are used only to find which layer an obstacle comes from. `costs` decides whether a
+    /// cell is an obstacle.
     pub layers: Vec<LayerView<'a>>,
-    /// Whether the costmap has filters, such as a keepout filter.
-    pub has_filters: bool,
+    /// The class of each of its filters, such as `nav2_costmap_2d::KeepoutFilter`.
+    pub filter_plugins: Vec<&'a str>,
     /// Whether the costmap is a window that moves with the robot.
     pub is_rolling: bool,
 }
@@ -43,6 +44,11 @@ impl<'a> CostmapView<'a> {
             return Err(MapError::DataLength(self.costs.len(), cell_count));
         }
         Ok(geometry)
+    }
+
+    pub(super) fn has_keepout_filter(&self) -> bool {
+        let mut plugins = self.filter_plugins.iter();
+        plugins.any(|plugin| Plugin::named(plugin) == Some(Plugin::Keepout))
     }
 
     /// The layers whose cells are those of the master grid. In a rolling window, a static layer

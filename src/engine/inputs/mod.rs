@@ -1,7 +1,7 @@
 //! What arrives from the robot: transforms, sensor messages, maps and filter masks.
 
-pub(super) mod clearing_pose;
 pub(super) mod costmap_filters;
+pub(super) mod footprint_clearing_updater;
 pub(super) mod gear_changes;
 pub(super) mod localisation_jumps;
 pub(super) mod map_frames;

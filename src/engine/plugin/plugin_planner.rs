@@ -265,7 +265,7 @@ impl RobotParams {
         let mut params = settings.params.clone();
         footprint.apply_to(&mut params)?;
         params.assign("rolling_window", is_rolling.into())?;
-        // The plugin is always under Nav2's behaviour trees, and so has the error codes for them.
+        // This selects the error codes after which Nav2's behaviour trees run their recoveries.
         params.assign("managed", true.into())?;
         params.check_steering()?;
         Ok(Self {

@@ -6,7 +6,7 @@ use crate::params::params::Params;
 
 impl Params {
     /// Why one of the names cannot be used, if that is so.
-    pub(crate) fn name_error(&self) -> Option<String> {
+    pub(crate) fn topic_or_frame_error(&self) -> Option<String> {
         let frames = self.frames();
         let sources = self.layer_config().sources.iter();
         let frames = [&frames.global_frame, &frames.robot_base_frame]

@@ -141,6 +141,21 @@ fn a_file_that_names_our_plugin_gives_the_node_the_same_settings() {
 }
 
 #[test]
+fn our_plugins_section_may_forbid_the_reversing_that_the_controller_allows() {
+    for (keys, may_reverse) in [("", true), ("reverse_as_last_resort: false", false)] {
+        let fixture = nav2_file(&format!(
+            "planner_server: {{ros__parameters: {{GridBased: {{plugin: AStarPlanner, {keys}}}}}}}\n\
+             controller_server: {{ros__parameters: {{FollowPath: {{plugin: MPPIController, \
+             vx_min: -0.3}}}}}}"
+        ));
+        assert_eq!(
+            value_of(&fixture, "reverse_as_last_resort"),
+            may_reverse.into()
+        );
+    }
+}
+
+#[test]
 fn a_key_of_nav2s_that_has_no_effect_can_be_set() {
     let params = nav2("").engine.params();
     let is_accepted = |name: &str, value: Value| {

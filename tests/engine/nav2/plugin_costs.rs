@@ -134,6 +134,7 @@ fn the_robot_stays_clear_of_obstacles_that_nav2_does_not_inflate() {
     for add_obstacle in obstacles {
         let mut server = Server::new(hall([]), &[]);
         server.inflation_radius = 0.0;
+        server.filters = vec!["nav2_costmap_2d::SpeedFilter"];
         add_obstacle(&mut server, post);
         let plan = server.plan(START, GOAL).unwrap();
         let distances = plan.poses.iter().map(|at| post.distance(xy(at.x, at.y)));
@@ -145,7 +146,7 @@ fn the_robot_stays_clear_of_obstacles_that_nav2_does_not_inflate() {
 #[test]
 fn only_the_robots_centre_stays_out_of_a_filters_zones() {
     let mut server = Server::new(hall([]), &[]);
-    server.has_filters = true;
+    server.filters = vec!["nav2_costmap_2d::KeepoutFilter"];
     server.painted = vec![
         (Area::new([5.0, 6.0], [0.0, 0.9]), LETHAL),
         (Area::new([5.0, 6.0], [1.15, 8.0]), LETHAL),

@@ -1,5 +1,7 @@
 //! The parameters under the plugin's planner id: our own, and those that Nav2's planners left.
 
+use std::collections::BTreeMap;
+
 use astar_planner::Value;
 use astar_planner::internal::engine::{Level, PluginPlanner, PluginSettings};
 
@@ -7,16 +9,15 @@ use super::server::{settings, under_id};
 
 #[track_caller]
 fn assert_reads_as(keys: &[(&str, Value)], expected: &[(&str, Value)]) {
-    let settings = settings(keys).unwrap();
+    let declared = declared_values(&settings(keys).unwrap());
     for (key, value) in expected {
-        assert_eq!(&declared(&settings, key), value, "{key}");
+        assert_eq!(&declared[&format!("GridBased.{key}")], value, "{key}");
     }
 }
 
-fn declared(settings: &PluginSettings, key: &str) -> Value {
-    let name = format!("GridBased.{key}");
-    let mut declarations = settings.declarations().into_iter();
-    declarations.find(|own| own.name == name).unwrap().value
+fn declared_values(settings: &PluginSettings) -> BTreeMap<String, Value> {
+    let declarations = settings.declarations().into_iter();
+    declarations.map(|own| (own.name, own.value)).collect()
 }
 
 fn warnings(keys: &[(&str, Value)]) -> Vec<String> {
@@ -105,6 +106,7 @@ fn a_lattice_file_selects_its_model() {
         ("minimum_turning_radius", 1.0.into()),
     ];
     assert_reads_as(&keys, &expected);
+    assert!(warnings(&keys)[0].contains("minimum_turning_radius is ignored"));
 }
 
 #[test]
@@ -160,6 +162,43 @@ fn a_value_that_is_refused_gives_its_cause() {
         let later = running.changed(&under_id(&keys)).err().unwrap();
         assert!(at_start.contains(cause) && later == at_start, "{at_start}");
     }
+}
+
+#[test]
+fn a_change_sets_only_the_parameter_that_it_names() {
+    let navfn = [("use_astar", false.into())];
+    let hybrid = [
+        ("minimum_turning_radius", 1.0.into()),
+        ("cost_penalty", 2.0.into()),
+    ];
+    for (keys, (key, value)) in [
+        (&navfn[..], ("minimum_turning_radius", Value::from(0.3))),
+        (&navfn, ("allow_unknown", true.into())),
+        (&navfn, ("use_astar", true.into())),
+        (&hybrid, ("cost_travel_multiplier", 7.0.into())),
+    ] {
+        let old = settings(keys).unwrap();
+        let new = old.changed(&under_id(&[(key, value.clone())]));
+        let new = new.unwrap().unwrap();
+        let mut expected = declared_values(&old);
+        expected.insert(format!("GridBased.{key}"), value);
+        assert_eq!(declared_values(&new), expected);
+
+        // After a cleanup, the server still has all that was declared.
+        let parameters: Vec<_> = expected.clone().into_iter().collect();
+        let configured_again = PluginSettings::read("GridBased", &parameters).unwrap();
+        assert_eq!(declared_values(&configured_again), expected);
+    }
+}
+
+#[test]
+fn a_change_cannot_make_a_car_turn_on_the_spot_or_reverse_unseen() {
+    let car = [("motion_model_for_search", "DUBIN".into())];
+    let change = |key, value: Value| settings(&car).unwrap().changed(&under_id(&[(key, value)]));
+    assert!(change("minimum_turning_radius", 0.into()).is_err());
+    let refusal = change("motion_model_for_search", "REEDS_SHEPP".into());
+    assert!(refusal.err().unwrap().contains("allow_reverse instead"));
+    assert!(change("motion_model_for_search", "DUBIN".into()).is_ok());
 }
 
 #[test]

@@ -31,7 +31,7 @@ pub struct Server {
     pub unknown: Vec<Area>,
     /// Costs that are written into the master grid after the inflation, as a filter does.
     pub painted: Vec<(Area, u8)>,
-    pub has_filters: bool,
+    pub filters: Vec<&'static str>,
     pub is_rolling: bool,
     /// 0 stands for a costmap with no inflation layer.
     pub inflation_radius: f64,
@@ -76,7 +76,7 @@ impl Server {
             marks: Vec::new(),
             unknown: Vec::new(),
             painted: Vec::new(),
-            has_filters: false,
+            filters: Vec::new(),
             is_rolling: false,
             inflation_radius: 0.55,
             footprint: circle(0.22),
@@ -135,7 +135,7 @@ impl Server {
                     &obstacle_layer,
                 ),
             ],
-            has_filters: self.has_filters,
+            filter_plugins: self.filters.clone(),
             is_rolling: self.is_rolling,
         });
         let request = PluginRequest {

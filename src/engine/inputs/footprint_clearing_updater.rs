@@ -7,15 +7,16 @@ use crate::grid::{Pose, normalize_angle};
 
 /// The costmap is told again when a point of the robot has moved by this much.
 const MIN_MOTION_M: f64 = 0.02;
-/// After a step of this size, the robot may stand on other walls, so plans wait for the clearing.
+/// After a step of this size, the robot may cover walls that are not cleared yet, so plans wait
+/// for the clearing.
 const LARGE_STEP_M: f64 = 0.25;
 
 #[derive(Default)]
-pub(crate) struct ClearingPose {
+pub(crate) struct FootprintClearingUpdater {
     last_posted: Option<Pose>,
 }
 
-impl ClearingPose {
+impl FootprintClearingUpdater {
     pub fn update(&mut self, robot: Pose, context: &Context, effects: &mut Effects) {
         if !context.params.layer_config().clears_map_under_robot() {
             self.last_posted = None;
