@@ -281,7 +281,7 @@ def main() -> None:
         "--queries", type=int, default=50, help="for the round robot on each map (0 skips it)"
     )
     parser.add_argument(
-        "--drives", type=int, default=20, help="for the car on each map (0 skips it)"
+        "--drives", type=int, default=40, help="for the car on each map (0 skips it)"
     )
     options = parser.parse_args()
     rclpy.init()
