@@ -57,18 +57,26 @@ fn segment(steering: TurnDirection, length: f64) -> UnitSegment {
 }
 
 /// Calls `visit` with each curve from `GridPose::ORIGIN` to `goal`. Curves that are longer than
-/// `max_length` cells may be left out.
+/// `max_length` cells may be left out. For that, a length in reverse counts `reverse_weight` times.
 pub(super) fn for_each_curve(
     goal: &GridPose,
     turning_radius: f64,
     family: CurveFamily,
     max_length: f64,
+    reverse_weight: f64,
     mut visit: impl FnMut(Curve),
 ) {
     // Every curve is constructed with a first arc to the left. A curve that starts to the right is
     // the mirror image, in the x axis, of such a curve to the mirrored goal.
     for first_steering in [Left, Right] {
         let mirror = first_steering.sign();
+        let weighted_length = |segment: &UnitSegment| {
+            if segment.length < 0.0 {
+                -segment.length * reverse_weight
+            } else {
+                segment.length
+            }
+        };
         let primitive_of = |segment: UnitSegment| Primitive::Arc {
             distance: segment.length * turning_radius,
             turn: segment.length * segment.steering.sign() * mirror,
@@ -83,7 +91,7 @@ pub(super) fn for_each_curve(
             for_each_middle(between_centres.norm(), last_steering, family, |middle| {
                 // The first and the last arc must make up the turn that the middle lacks. This
                 // bound on the length saves the trigonometry for most curves.
-                let middle_length: f64 = middle.iter().map(|segment| segment.length.abs()).sum();
+                let middle_length: f64 = middle.iter().map(weighted_length).sum();
                 let middle_turn: f64 = middle
                     .iter()
                     .map(|segment| segment.length * segment.steering.sign())
@@ -244,7 +252,7 @@ mod tests {
             };
 
             let mut curve_count = 0;
-            for_each_curve(&goal, TURNING_RADIUS, family, f64::INFINITY, |curve| {
+            for_each_curve(&goal, TURNING_RADIUS, family, f64::INFINITY, 1.0, |curve| {
                 assert_ends_at(&curve, &goal);
                 if family == CurveFamily::Dubins {
                     assert!(curve.iter().all(is_forward_arc));
@@ -252,6 +260,36 @@ mod tests {
                 curve_count += 1;
             });
             assert!(curve_count >= 2);
+        }
+    }
+
+    #[test]
+    fn no_curve_within_the_greatest_length_is_left_out() {
+        const REVERSE_WEIGHT: f64 = 2.0;
+        let weighted_length = |primitive: &Primitive| match *primitive {
+            Primitive::Arc { distance, .. } => distance.max(-distance * REVERSE_WEIGHT),
+            Primitive::Slide { .. } => unreachable!("a curve has only arcs"),
+        };
+        let mut rng = fastrand::Rng::with_seed(2);
+        for _ in 0..1000 {
+            let mut draw = |max_magnitude: f64| max_magnitude * (2.0 * rng.f64() - 1.0);
+            let goal = GridPose::new([draw(8.0), draw(8.0)].into(), draw(2.0) * FRAC_PI_2);
+            let max_length = 20.0 + draw(15.0);
+            let count_short_curves = |limit: f64| {
+                let mut count = 0;
+                let visit = |curve: Curve| {
+                    let length: f64 = curve.iter().map(weighted_length).sum();
+                    count += usize::from(length <= max_length);
+                };
+                let family = CurveFamily::ReedsShepp;
+                for_each_curve(&goal, TURNING_RADIUS, family, limit, REVERSE_WEIGHT, visit);
+                count
+            };
+            assert_eq!(
+                count_short_curves(max_length),
+                count_short_curves(f64::INFINITY),
+                "{goal:?}"
+            );
         }
     }
 

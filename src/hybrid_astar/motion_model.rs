@@ -254,6 +254,7 @@ impl Vehicle<'_> {
             capabilities.turning_radius,
             family,
             cost_limit_cells,
+            1.0 + self.penalties.reverse_per_cell,
             &mut offer,
         );
         if capabilities.can_turn_on_the_spot {
