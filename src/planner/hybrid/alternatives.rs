@@ -30,7 +30,8 @@ const FINAL_STRAIGHT_LENGTHS_M: [f64; 4] = [0.4, 0.7, 1.1, 1.6];
 const MIN_ENDING_RADIUS_M: f64 = 4.0;
 /// See `MIN_ENDING_RADIUS_M`.
 const ENDING_RADIUS_PER_TURNING_RADIUS: f64 = 5.0;
-/// A search for a better ending that needs more expansions than this hardly ever finds one.
+/// A search for a better ending that needs more expansions than this hardly ever finds one. The limit
+/// does not apply to a car that cannot reverse, because it has to drive a whole loop after a miss.
 const MAX_EXPANSIONS_FOR_ENDING: u64 = 600;
 /// A cusp is moved this far along a straight, so that a controller may change gear early.
 const CUSP_EXTENSION_M: f64 = 0.25;
@@ -94,7 +95,9 @@ pub(super) fn easiest_to_follow(
         let poses = three_point_turn(problem, problem.request.start, end);
         best.offer(poses.map(|poses| costed_plan(problem, poses, 0)));
     }
-    config.max_expansions = Some(MAX_EXPANSIONS_FOR_ENDING);
+    if problem.config.steering.allow_reverse {
+        config.max_expansions = Some(MAX_EXPANSIONS_FOR_ENDING);
+    }
     for length_m in FINAL_STRAIGHT_LENGTHS_M {
         if !best.needs_better_ending() || allowed_headings(problem).is_none() {
             break;
