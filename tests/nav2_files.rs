@@ -41,6 +41,10 @@ fn main() -> ExitCode {
             Box::new(plugin_or_node),
         ),
         trial(
+            "under_our_plugin_only_the_keys_that_it_uses_are_taken",
+            Box::new(keys_under_our_plugin),
+        ),
+        trial(
             "real_robots_files_are_supported",
             Box::new(|| real_files(real.unwrap().as_ref())),
         )
@@ -284,6 +288,31 @@ fn plugin_or_node() {
         assert!(added.contains(&line.into()), "{added:?}");
     }
     assert_eq!(verdict("plugin: HomeMadePlanner")["suits"], false);
+}
+
+fn keys_under_our_plugin() {
+    let planner_keys = "plugin: 'astar_planner::AStarPlanner', motion_model_for_search: DUBIN, \
+                        cost_penalty: 1.5, cost_travel_multiplier: 3.0, lookup_table_size: 20.0, \
+                        landmarks: 4, final_aproach_distance: 0.5";
+    let (_, json, _) = check(file_with("", planner_keys).path());
+    let planner_keys_in = |group| -> Vec<String> {
+        let under_id = |key: &String| Some(key.strip_prefix("planner_server.GridBased.")?.into());
+        keys(&json, group).iter().filter_map(under_id).collect()
+    };
+    assert_eq!(
+        planner_keys_in("taken"),
+        [
+            "cost_penalty",
+            "landmarks",
+            "motion_model_for_search",
+            "plugin"
+        ]
+    );
+    assert_eq!(
+        planner_keys_in("no_effect"),
+        ["cost_travel_multiplier", "lookup_table_size"]
+    );
+    assert_eq!(planner_keys_in("unsupported"), ["final_aproach_distance"]);
 }
 
 fn real_files(folder: &Path) {

@@ -126,6 +126,9 @@ impl Report<'_> {
         for switch in self.plugin_switches {
             let id = &switch.planner_id;
             match added_lines(switch) {
+                Ok(_) if switch.is_done => {
+                    writeln!(out, "The plugin suits {id}, which names it already.")?;
+                }
                 Ok(lines) => {
                     writeln!(out, "The plugin suits {id}. Write under that id:")?;
                     writeln!(out, "    plugin: astar_planner::AStarPlanner")?;

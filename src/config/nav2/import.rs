@@ -125,18 +125,21 @@ impl Import {
     /// Those that the node has only once, such as `zones_file`, become flat parameters.
     fn import_own_plugin(&mut self, id: &str) -> BTreeMap<&'static str, Yaml> {
         let keys = self.server.keys_under(id);
-        for key in keys.keys().filter(|&key| key != "plugin") {
-            self.server.taken.insert(format!("{id}.{key}"));
-        }
         let mut settings = BTreeMap::new();
         let mut plugin = match PluginSettings::from_keys(id, keys.clone()) {
             Ok(plugin) => plugin,
             Err(cause) => {
                 self.plugin_errors.push(cause);
+                // The error covers the whole section, so its keys are not reported one by one.
+                let names = keys.keys().map(|key| format!("{id}.{key}"));
+                self.server.taken.extend(names);
                 return settings;
             }
         };
         self.plugin_notes.append(&mut plugin.notes);
+        for key in &plugin.used_keys {
+            self.server.taken.insert(format!("{id}.{key}"));
+        }
         for spec in ParamSpec::of_plugin() {
             let value = plugin.params.get(spec.name);
             let yaml = value.as_ref().map(ros_yaml::to_yaml).unwrap_or_default();

@@ -4,6 +4,7 @@
 //! are imported as the node imports them from a file, and our own then override the result. That
 //! happens only at the start. A later change sets exactly the parameters that it names.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use serde_yaml::Value as Yaml;
@@ -19,8 +20,8 @@ use crate::costmap::Zones;
 use crate::grid::OccupancyMap;
 use crate::params::{ParamSpec, Params, Value};
 
-/// Nav2's planners have these keys too, and accept any number for them. So a number that is out of
-/// our range is not refused, but replaced by the nearest one that is allowed.
+/// Nav2's planners have these keys too, and accept any number for them. So at the start, a number
+/// that is out of our range is not refused, but replaced by the nearest one that is allowed.
 const KEYS_SHARED_WITH_NAV2: [&str; 7] = [
     "tolerance",
     "cost_travel_multiplier",
@@ -58,6 +59,8 @@ const SIZE_KEYS: [&str; 3] = ["robot_radius", "footprint", "footprint_padding"];
 pub struct PluginSettings {
     id: String,
     given: PlannerKeys,
+    /// Those of the keys given at the start that have an effect.
+    pub(super) used_keys: BTreeSet<String>,
     /// The robot's size is not among them, because it comes from Nav2's costmap.
     pub(crate) params: Params,
     pub(crate) keepout: Option<Arc<OccupancyMap>>,
@@ -109,7 +112,7 @@ impl PluginSettings {
         }
         let mut given = self.given.clone();
         given.extend(changes);
-        Self::from_reader(&self.id, given, reader).map(Some)
+        Self::from_reader(&self.id, given, self.used_keys.clone(), reader).map(Some)
     }
 
     /// All of our own parameters, and the other keys that were given.
@@ -132,18 +135,27 @@ impl PluginSettings {
 
     pub(super) fn from_keys(id: &str, given: PlannerKeys) -> Result<Self, String> {
         let mut reader = SettingsReader::for_node(None, "planner_server");
-        reader.add_planner_keys(id, &given);
-        Self::from_reader(id, given, reader)
+        let used_keys = reader.add_planner_keys(id, &given);
+        Self::from_reader(id, given, used_keys, reader)
     }
 
-    fn from_reader(id: &str, given: PlannerKeys, reader: SettingsReader) -> Result<Self, String> {
-        let settings = reader.finish().with_files();
+    fn from_reader(
+        id: &str,
+        given: PlannerKeys,
+        used_keys: BTreeSet<String>,
+        reader: SettingsReader,
+    ) -> Result<Self, String> {
+        let mut settings = reader.finish();
         if let Some(causes) = settings.error_causes() {
             return Err(causes);
         }
+        settings
+            .load_keepout_and_zones()
+            .map_err(|error| format!("{id}: {error}"))?;
         Ok(Self {
             id: id.into(),
             given,
+            used_keys,
             params: settings.params,
             keepout: settings.keepout,
             zones: settings.zones,
@@ -153,7 +165,8 @@ impl PluginSettings {
 }
 
 impl SettingsReader {
-    fn add_planner_keys(&mut self, id: &str, keys: &PlannerKeys) {
+    /// Returns the keys that have an effect.
+    fn add_planner_keys(&mut self, id: &str, keys: &PlannerKeys) -> BTreeSet<String> {
         let replaced = replaced_planner(keys);
         let mut server = NodeSection::default();
         for (key, yaml) in keys {
@@ -162,7 +175,9 @@ impl SettingsReader {
         let class = replaced.unwrap_or_default();
         server.values.insert(format!("{id}.plugin"), class.into());
         if replaced.is_some() {
-            let text = format!("{id}: the keys that {class} has left are read with its defaults");
+            let text = format!(
+                "{id}: the keys are read as those of {class}, with its defaults for missing ones"
+            );
             self.settings.notes.push((Level::Info, text));
         }
 
@@ -180,19 +195,24 @@ impl SettingsReader {
             let (_, other) = SUPERSEDED_KEYS.into_iter().find(|&(name, _)| name == key)?;
             (!is_own_section && keys.contains_key(other) && was_imported(other)).then_some(other)
         };
+        let mut used_keys = BTreeSet::new();
         for (key, yaml) in keys {
             if let Some(other) = superseding_key(key) {
                 self.settings.warn(format!(
                     "{id}: as in Nav2, {key} is ignored beside {other}; to use it, set motion_model \
                      too"
                 ));
-            } else if key != "plugin" && !was_imported(key) {
+            } else if was_imported(key) {
+                used_keys.insert(key.clone());
+            } else if key != "plugin" {
                 self.add_planner_key(id, key, yaml);
+                used_keys.extend(plugin_parameter(key).map(|_| key.clone()));
             }
         }
         // Only keys that the user wrote count as given. Otherwise an imported default would hide the
         // error for a misspelling of its name.
         self.settings.given.retain(|name| keys.contains_key(name));
+        used_keys
     }
 
     /// A key that is imported under another name is refused. Accepting it would change parameters
@@ -203,7 +223,10 @@ impl SettingsReader {
                 let cause = format!("{key} is read only at the start; set {own_names} instead");
                 self.refuse(id, None, true, cause);
             }
-            None => self.add_planner_key(id, key, yaml),
+            None if plugin_parameter(key).is_some() => {
+                self.add_value(id, key, yaml, IfUnknown::Error);
+            }
+            None => self.report_other_planner_key(id, key, yaml),
         }
     }
 
@@ -231,10 +254,10 @@ impl SettingsReader {
                 self.settings
                     .warn(format!("{id}: {key} is not supported: {effect}"));
             }
-            Some(KeySupport::Taken | KeySupport::NoEffect(_)) => {}
-            None if ParamSpec::named(key).is_some() => self.settings.warn(format!(
+            _ if ParamSpec::named(key).is_some() => self.settings.warn(format!(
                 "{id}: {key} is a parameter of the node, and has no effect on the plugin"
             )),
+            Some(KeySupport::Taken | KeySupport::NoEffect(_)) => {}
             None => self.report_unknown_name(id, key, IfUnknown::Warning),
         }
     }

@@ -12,6 +12,8 @@ use crate::params::{Params, Value, class_name};
 /// What the switch to our plugin needs for one planner id.
 pub(crate) struct PluginSwitch {
     pub planner_id: String,
+    /// Whether the `plugin` line names our plugin already.
+    pub is_done: bool,
     /// The parameters to add under the id, or why the `plugin` line and those are not enough.
     pub added_parameters: Result<Vec<(&'static str, Value)>, String>,
 }
@@ -23,6 +25,7 @@ impl Import {
         planner_configs
             .map(|(id, _)| PluginSwitch {
                 planner_id: id.clone(),
+                is_done: class_name(&plugin_of(&self.server, id)) == OWN_PLUGIN,
                 added_parameters: self.parameters_to_add(id, params),
             })
             .collect()

@@ -136,6 +136,7 @@ fn a_key_of_nav2s_is_never_refused() {
         ("use_quadratic_cost_penalty", true.into(), "not supported"),
         ("key_of_a_later_nav2", 1.into(), "no parameter"),
         ("incident_dir", "here".into(), "a parameter of the node"),
+        ("inflation_radius", 1.into(), "a parameter of the node"),
     ] {
         assert!(warnings(&[(key, value)])[0].contains(warning), "{key}");
     }
@@ -161,6 +162,17 @@ fn a_value_that_is_refused_gives_its_cause() {
         let running = settings(&[]).unwrap();
         let later = running.changed(&under_id(&keys)).err().unwrap();
         assert!(at_start.contains(cause) && later == at_start, "{at_start}");
+        // The old value stays in force.
+        assert!(!later.contains("not in force"), "{later}");
+    }
+}
+
+#[test]
+fn a_change_to_a_number_that_is_out_of_range_is_refused() {
+    let running = settings(&[("use_astar", false.into())]).unwrap();
+    for key in ["tolerance", "max_planning_time", "reverse_penalty"] {
+        let change = running.changed(&under_id(&[(key, (-1).into())]));
+        assert!(change.err().unwrap().contains(key));
     }
 }
 
