@@ -3,8 +3,8 @@
 /// The end of each message about a layer that is not supported.
 pub(super) fn unsupported_layer_effect(layer: &str) -> String {
     format!(
-        "there is no path while it is enabled; to plan without it, disable its layer \
-         ({layer}.enabled: false), or to keep it, use the Nav2 plugin"
+        "there is no path while it is enabled; to disable its layer, set {layer}.enabled to false, \
+         or to keep the layer, use the Nav2 plugin"
     )
 }
 
