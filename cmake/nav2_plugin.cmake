@@ -15,6 +15,10 @@ target_link_libraries(${plugin} PRIVATE
   nav2_costmap_2d::nav2_costmap_2d_core
   pluginlib::pluginlib
   tf2_ros::tf2_ros)
+# From Lyrical on, Nav2's headers need C++20.
+if(nav2_core_VERSION VERSION_GREATER_EQUAL 1.5)
+  target_compile_features(${plugin} PRIVATE cxx_std_20)
+endif()
 # A plain `colcon build` sets no build type. Without optimisation, building the Path message takes
 # longer than the search.
 target_compile_options(${plugin} PRIVATE -Wall -Wextra $<$<CONFIG:>:-O2>)

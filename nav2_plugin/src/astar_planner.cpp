@@ -46,14 +46,32 @@ public:
 
   void activate() override
   {
-    timer_ = node_.lock()->create_wall_timer(TICK_PERIOD, [this]() {tick();});
+    tick_guard_ = std::make_shared<TickGuard>();
+    timer_ = node_.lock()->create_wall_timer(
+      TICK_PERIOD, [this, guard = tick_guard_]() {
+        const std::lock_guard lock(guard->mutex);
+        if (guard->is_active) {
+          tick();
+        }
+      });
   }
 
-  void deactivate() override {timer_.reset();}
+  void deactivate() override
+  {
+    if (tick_guard_) {
+      const std::lock_guard lock(tick_guard_->mutex);
+      tick_guard_->is_active = false;
+    }
+    timer_.reset();
+  }
 
   void cleanup() override
   {
-    timer_.reset();
+    deactivate();
+    // Unlike a reset of the handle, the removal waits for a callback that is running.
+    if (const auto node = node_.lock(); node && parameter_callback_) {
+      node->remove_on_set_parameters_callback(parameter_callback_.get());
+    }
     parameter_callback_.reset();
     planner_.reset();
     layers_.clear();
@@ -61,6 +79,14 @@ public:
   }
 
 private:
+  // On Ctrl-C, Nav2 deactivates and destroys the plugin on another thread, while the executor may
+  // still run the timer. The timer's callback shares this guard, so it can tell that.
+  struct TickGuard
+  {
+    std::mutex mutex;
+    bool is_active = true;
+  };
+
   // A layer that has a grid of its own. The costmap owns it.
   struct GridLayer
   {
@@ -239,6 +265,7 @@ private:
   std::vector<GridLayer> layers_;
   std::vector<rust::String> filter_plugins_;
   std::optional<rust::Box<binding::Planner>> planner_;
+  std::shared_ptr<TickGuard> tick_guard_;
   // These call the planner, so they come last, and are destroyed first.
   rclcpp::node_interfaces::OnSetParametersCallbackHandle::SharedPtr parameter_callback_;
   rclcpp::TimerBase::SharedPtr timer_;
